@@ -1,0 +1,122 @@
+"""Definitions, instances, their values and their log."""
+
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+# Payloads are JSON in `text`: jsonb refuses \u0000, reorders keys and expands exponents.
+_SCHEMA = """
+-- The one clock. Tests replace it.
+CREATE FUNCTION stepwell.now() RETURNS timestamptz
+    LANGUAGE sql STABLE PARALLEL SAFE AS 'SELECT statement_timestamp()';
+
+CREATE TABLE stepwell.definitions (
+    name        text COLLATE "C" NOT NULL,
+    version     integer NOT NULL CHECK (version > 0),
+    document    text NOT NULL,      -- as submitted
+    raises      text[] NOT NULL,
+    pins        text NOT NULL,      -- {"processes": {name: version}}; a put pins no process
+    digest      bytea,              -- of document and pins, on versions stored by a batch
+    created_at  timestamptz NOT NULL DEFAULT stepwell.now(),
+    PRIMARY KEY (name, version),
+    UNIQUE (name, digest)
+);
+CREATE INDEX definitions_by_created ON stepwell.definitions (created_at, name, version);
+
+CREATE TABLE stepwell.channels (
+    name     text COLLATE "C" NOT NULL,
+    channel  text COLLATE "C" NOT NULL,
+    version  integer NOT NULL,
+    PRIMARY KEY (name, channel),
+    FOREIGN KEY (name, version) REFERENCES stepwell.definitions
+);
+
+-- No foreign keys from here on: each would lock a hot row on every insert.
+CREATE TABLE stepwell.instances (
+    id           uuid PRIMARY KEY,
+    process      text COLLATE "C" NOT NULL,
+    version      integer NOT NULL,
+    created_at   timestamptz NOT NULL,
+    updated_at   timestamptz NOT NULL,
+
+    root_id      uuid NOT NULL,
+    parent_id    uuid,
+    depth        integer NOT NULL,
+    parent_step  bigint,            -- the parent's step that spawned it
+    position     integer,           -- among the children of that spawn
+
+    status       text NOT NULL CHECK (status IN (
+        'running', 'pausing', 'paused', 'cancelling', 'failing',
+        'completed', 'raised', 'failed', 'cancelled')),
+    task         text NOT NULL,
+    phase        text NOT NULL CHECK (phase IN (
+        'ready', 'backoff', 'delay', 'waiting', 'collecting', 'external', 'answered', 'window')),
+    pool         text COLLATE "C" NOT NULL,
+    retry_count  bigint NOT NULL DEFAULT 0,
+    error_code   text COLLATE "C",
+    error        text,
+
+    spawn_step          bigint,     -- the step at which the current task spawned its children
+    children            integer NOT NULL DEFAULT 0,
+    unsettled_children  integer NOT NULL DEFAULT 0,
+
+    step         bigint NOT NULL DEFAULT 0,     -- rises with each transition; messages name it
+    revision     bigint NOT NULL DEFAULT 0,     -- rises with each change of state, by anyone
+    due_at       timestamptz,                   -- when a worker is next wanted
+    expected_at  timestamptz,                   -- when its message is ready; null until one is sent
+
+    -- The record of an attempt. Not indexed, so that claiming touches no index.
+    claim        uuid,
+    lease_until  timestamptz,
+    lapses       integer NOT NULL DEFAULT 0,    -- claims in a row whose lease ran out
+
+    CHECK ((parent_id IS NULL) = (root_id = id)),
+    CHECK (unsettled_children BETWEEN 0 AND children),
+    CHECK ((claim IS NULL) = (lease_until IS NULL)),
+    CHECK (expected_at IS NULL OR due_at IS NOT NULL),
+    CHECK ((error_code IS NOT NULL) = (status IN ('failing', 'failed', 'raised'))),
+    CHECK (status NOT IN ('completed', 'raised', 'failed', 'cancelled')
+           OR (due_at IS NULL AND claim IS NULL AND unsettled_children = 0))
+) WITH (fillfactor = 70);
+
+CREATE INDEX instances_unsent ON stepwell.instances (pool, due_at)
+    WHERE due_at IS NOT NULL AND expected_at IS NULL AND status <> 'paused';
+CREATE INDEX instances_expected ON stepwell.instances (pool, expected_at)
+    WHERE expected_at IS NOT NULL;
+CREATE UNIQUE INDEX instances_by_spawn ON stepwell.instances (parent_id, parent_step, position)
+    WHERE parent_id IS NOT NULL;
+CREATE INDEX instances_by_created ON stepwell.instances (created_at, id);
+CREATE INDEX instances_by_updated ON stepwell.instances (updated_at, id);
+CREATE INDEX instances_by_process ON stepwell.instances (process, created_at, id);
+CREATE INDEX instances_by_status ON stepwell.instances (status, created_at, id);
+CREATE INDEX instances_by_error_code ON stepwell.instances (error_code, created_at, id)
+    WHERE error_code IS NOT NULL;
+
+-- A row for each value, so that a step writes only what it changed.
+CREATE TABLE stepwell.payloads (
+    instance_id  uuid NOT NULL,
+    slot         text COLLATE "C" NOT NULL,     -- see stepwell_engine.machine.slots
+    position     integer NOT NULL,              -- the order in which slots were first written
+    value        text NOT NULL,
+    PRIMARY KEY (instance_id, slot)
+);
+
+CREATE TABLE stepwell.logs (
+    instance_id  uuid NOT NULL,
+    time         timestamptz NOT NULL,
+    id           bigint GENERATED ALWAYS AS IDENTITY,   -- orders entries of one time
+    level        text NOT NULL CHECK (level IN ('debug', 'info', 'warn', 'error')),
+    event        text NOT NULL,
+    task         text,
+    message      text,
+    code         text,
+    data         text,
+    meta         text,
+    PRIMARY KEY (instance_id, time, id)
+);
+"""
+
+
+def upgrade() -> None:
+    op.get_bind().exec_driver_sql(_SCHEMA)

@@ -1,0 +1,1 @@
+"""The transition rules, the store, and the operations that join them."""

@@ -1,0 +1,38 @@
+"""What the machine asks of an HTTP caller, and the two things that it can hear back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+MAX_RESPONSE_BYTES = 8 * 1024 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    method: str
+    url: str
+    headers: Mapping[str, str]
+    """No two names differ by case alone."""
+    body: bytes | None
+    timeout_ms: int
+    """One deadline for all of it, from name lookup to the last byte, redirects included."""
+    only_once: bool
+    """Never use a kept-alive connection: its reset would look like a crash after receipt."""
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    status: int
+    headers: Mapping[str, str]
+    """Names in lower case; repeated headers joined with a comma and a space."""
+    body: bytes
+    """Decompressed. Reading stops soon after `MAX_RESPONSE_BYTES` is passed."""
+    acted_on: bool = False
+    """A 301, 302 or 303 was followed, so the first request took effect."""
+
+
+@dataclass(frozen=True, slots=True)
+class NoResponse:
+    code: Literal["pre.error", "pre.timeout", "http.timeout", "http.disconnected"]
+    message: str
+    acted_on: bool = False

@@ -1,0 +1,20 @@
+"""The names under which an instance's JSON values are stored. An absent slot reads as null."""
+
+INPUT = "input"
+OUTPUT = "output"
+"""The process output. Written only by a definition that has one."""
+ERROR = "error"
+"""The error that the current task was entered with."""
+FINAL_ERROR = "final_error"
+"""The error that the instance ended on. It hides `ERROR`, which an operator's retry needs."""
+
+_TASK_OUTPUT = "outputs."
+
+
+def task_output(task: str) -> str:
+    return _TASK_OUTPUT + task
+
+
+def task_of(slot: str) -> str | None:
+    """The task whose output the slot holds, if it holds one."""
+    return slot.removeprefix(_TASK_OUTPUT) if slot.startswith(_TASK_OUTPUT) else None

@@ -1,0 +1,97 @@
+"""Connections to Postgres."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias, TypeVar
+
+import psycopg
+from psycopg.errors import DeadlockDetected, ProgramLimitExceeded
+from psycopg_pool import ConnectionPool, PoolTimeout
+
+from stepwell_engine.errors import Unavailable
+
+Connection: TypeAlias = psycopg.Connection[tuple[Any, ...]]
+T = TypeVar("T")
+
+_DEADLOCK_TRIES = 5
+
+# Without these a dead peer blocks a caller for minutes.
+_CONNECT_OPTIONS: dict[str, Any] = {
+    "autocommit": True,
+    "application_name": "stepwell",
+    "client_encoding": "UTF8",
+    "connect_timeout": 3,
+    "tcp_user_timeout": 10_000,
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+}
+
+# Every query has an index that fits, but a plan prepared while its table was still small would go
+# on scanning. The timeout frees the locks of a process that froze inside a transaction.
+_SESSION_SETTINGS = """
+    SET enable_seqscan = off;
+    SET jit = off;
+    SET TimeZone = 'UTC';
+    SET idle_in_transaction_session_timeout = '10s'
+"""
+
+
+def connect(url: str) -> Connection:
+    """A connection outside the pool, in autocommit mode."""
+    connection = psycopg.connect(url, **_CONNECT_OPTIONS)
+    _configure(connection)
+    return connection
+
+
+def _configure(connection: Connection) -> None:
+    connection.execute(_SESSION_SETTINGS, prepare=False)
+
+
+class Database:
+    """A pool of autocommit connections. Open it after any fork."""
+
+    def __init__(self, url: str, *, max_connections: int = 8) -> None:
+        self._pool: ConnectionPool[Connection] = ConnectionPool(
+            url,
+            kwargs=_CONNECT_OPTIONS,
+            configure=_configure,
+            min_size=1,
+            max_size=max_connections,
+            timeout=5,
+            reconnect_timeout=3,
+            open=True,
+        )
+
+    @contextmanager
+    def connection(self, *, timeout: float | None = None) -> Iterator[Connection]:
+        """Lend a connection on which each statement commits by itself."""
+        try:
+            connection = self._pool.getconn(timeout)
+        except PoolTimeout as error:
+            raise Unavailable("the database cannot be reached") from error
+        try:
+            yield connection
+        except (DeadlockDetected, ProgramLimitExceeded):
+            raise
+        except psycopg.Error as error:
+            if connection.broken:
+                # Its siblings are probably dead too, and each would fail one more caller.
+                self._pool.drain()
+            elif not isinstance(error, psycopg.OperationalError):
+                raise
+            raise Unavailable("the database cannot be reached") from error
+        finally:
+            self._pool.putconn(connection)
+
+    def transaction(self, work: Callable[[Connection], T]) -> T:
+        """Run `work` in one transaction, and again if Postgres chose it to break a deadlock."""
+        for _ in range(_DEADLOCK_TRIES):
+            try:
+                with self.connection() as connection, connection.transaction():
+                    return work(connection)
+            except DeadlockDetected:
+                continue
+        raise Unavailable("the database is too contended; try again")
+
+    def close(self) -> None:
+        self._pool.close()

@@ -1,0 +1,1 @@
+"""The process language: values, expressions, schemas, time and definitions. No I/O."""

@@ -1,0 +1,183 @@
+"""A process definition, compiled: templates are ready to evaluate and schemas to conform."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import tzinfo
+from typing import Literal, TypeAlias
+
+from stepwell_schema.config import Config
+from stepwell_schema.expressions import Template
+from stepwell_schema.schemas import Schema
+from stepwell_schema.time import Duration, Instant
+from stepwell_schema.values import Json, Number
+
+DEFAULT_POOL = "default"
+
+
+@dataclass(frozen=True, slots=True)
+class Timer:
+    """A delay, or a task's timeout."""
+
+    kind: Literal["for", "until"]
+    value: Duration | Instant | int | Template
+    """A number, written or computed, is milliseconds: Unix ones for `until`."""
+    zone: tzinfo
+
+
+@dataclass(frozen=True, slots=True)
+class Fetch:
+    url: Template
+    method: Template | None
+    headers: Template | None
+    query: Template | None
+    body: Template | None
+    accepted_status: Template | None
+    result_schema: Schema | None
+    responses: Mapping[str, Schema | None]
+    """By single status pattern, `404` or `4xx`. None says that the status has no body."""
+
+
+@dataclass(frozen=True, slots=True)
+class Delay:
+    timer: Timer
+
+
+@dataclass(frozen=True, slots=True)
+class ChildRef:
+    name: str
+    version: int
+    """0 leaves the choice to the engine."""
+
+
+@dataclass(frozen=True, slots=True)
+class Child:
+    process: ChildRef
+    input: Template | None
+    result_schema: Schema | None
+
+
+@dataclass(frozen=True, slots=True)
+class ChildMap:
+    children: Mapping[str, Child]
+    """In code-point order of the keys, with the action's defaults filled in."""
+
+
+@dataclass(frozen=True, slots=True)
+class ChildList:
+    process: ChildRef
+    over: Template
+    result_schema: Schema | None
+
+
+@dataclass(frozen=True, slots=True)
+class External:
+    input: Template | None
+    result_schema: Schema | None
+    raises: Mapping[str, Schema | None] | None
+
+
+Action: TypeAlias = Fetch | Delay | Child | ChildMap | ChildList | External
+
+
+@dataclass(frozen=True, slots=True)
+class Goto:
+    task: str
+    """A task's id; `next` is already resolved."""
+
+
+@dataclass(frozen=True, slots=True)
+class End:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Stop:
+    kind: Literal["raise", "panic"]
+    code: str
+    message: Template
+
+
+Route: TypeAlias = Goto | End | Stop
+
+
+@dataclass(frozen=True, slots=True)
+class Arm:
+    case: Template | None
+    route: Route
+
+
+@dataclass(frozen=True, slots=True)
+class Retry:
+    attempts: Number | Template
+    delay_ms: Number | Template
+    factor: Number | Template
+    max_delay_ms: Number | Template | None
+    """None means five minutes, or `delay_ms` if that is longer."""
+
+
+@dataclass(frozen=True, slots=True)
+class ErrorRule:
+    patterns: tuple[str, ...]
+    """Empty on a catch-all."""
+    retry: Retry | None
+    """None when the rule can never retry."""
+    route: Route | None
+    not_reached: bool
+
+    def matches(self, code: str) -> bool:
+        return not self.patterns or any(code_matches(pattern, code) for pattern in self.patterns)
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    id: str
+    index: int
+    action: Action | None
+    timeout: Timer | None
+    only_once: bool
+    on_error: tuple[ErrorRule, ...]
+    output: Template | None
+    """What it exports: its `output`, or `$: self.result` where a result schema implies that."""
+    switch: tuple[Arm, ...]
+    pool: str = DEFAULT_POOL
+
+
+@dataclass(frozen=True, slots=True)
+class Definition:
+    name: str
+    tasks: Mapping[str, Task]
+    """By id, in the order written."""
+    input_schema: Schema | None
+    config: Config | None
+    output: Template | None
+    document: Json
+    """As it was submitted."""
+
+    @property
+    def first_task(self) -> Task:
+        return next(iter(self.tasks.values()))
+
+
+def code_matches(pattern: str, code: str) -> bool:
+    """Whether the pattern, in which `%` is any run of characters, matches the whole code."""
+    if "%" not in pattern:
+        return pattern == code
+    head, *middle, tail = pattern.split("%")
+    if not code.startswith(head):
+        return False
+    position = len(head)
+    for part in middle:
+        position = code.find(part, position)
+        if position < 0:
+            return False
+        position += len(part)
+    return code[position:].endswith(tail)
+
+
+STATUS_PATTERN = re.compile(r"[0-9]{3}|[1-5]xx")
+
+
+def status_patterns(status: int) -> tuple[str, str]:
+    """The two patterns that match an HTTP status, the exact one first."""
+    return str(status), f"{status // 100}xx"

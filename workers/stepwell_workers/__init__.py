@@ -1,0 +1,1 @@
+"""The Celery worker, its HTTP caller and its background duties."""
