@@ -1,0 +1,153 @@
+"""Versions of definitions, and the channels that point at them."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from stepwell_engine.store.database import Connection
+from stepwell_engine.store.paging import (
+    Integer,
+    Listing,
+    Page,
+    PageRequest,
+    Text,
+    Time,
+    read_page,
+    time_bound,
+)
+from stepwell_schema.values import dumps, loads
+
+LATEST = "latest"
+
+_READ_VERSION = """
+    SELECT document, pins, created_at FROM stepwell.definitions
+    WHERE name = %(name)s AND version = %(version)s
+"""
+
+_READ_HEAD = """
+    SELECT
+        (SELECT version FROM stepwell.channels WHERE name = %(name)s AND channel = %(channel)s),
+        (SELECT max(version) FROM stepwell.definitions WHERE name = %(name)s)
+"""
+
+# The two-key form cannot collide with the one-key locks on trees and migrations.
+_LOCK_REGISTRY = "SELECT pg_advisory_xact_lock(hashtext('stepwell.definitions'), 0)"
+
+# A null digest equals none, so a put always inserts.
+_INSERT_UNLESS_STORED = """
+    WITH stored AS (
+        SELECT version FROM stepwell.definitions WHERE name = %(name)s AND digest = %(digest)s
+    ), inserted AS (
+        INSERT INTO stepwell.definitions (name, version, document, raises, pins, digest)
+        SELECT
+            %(name)s,
+            (SELECT coalesce(max(version), 0) + 1 FROM stepwell.definitions WHERE name = %(name)s),
+            %(document)s, %(raises)s::text[], %(pins)s, %(digest)s
+        WHERE NOT EXISTS (SELECT FROM stored)
+        RETURNING version
+    )
+    SELECT version, false FROM stored UNION ALL SELECT version, true FROM inserted
+"""
+
+_POINT_IF_UNSET = """
+    INSERT INTO stepwell.channels (name, channel, version)
+    SELECT name, %(channel)s, version
+    FROM unnest(%(names)s::text[], %(versions)s::integer[]) AS pointers (name, version)
+    ON CONFLICT (name, channel) DO NOTHING
+"""
+_POINT = _POINT_IF_UNSET.replace("DO NOTHING", "DO UPDATE SET version = excluded.version")
+
+_LISTING = Listing(
+    name="definitions",
+    columns="name, version, created_at, raises",
+    source="stepwell.definitions",
+    sorts={
+        "created": {"created_at": Time, "name": Text, "version": Integer},
+        "name": {"name": Text, "version": Integer},
+    },
+)
+_FILTERS = {
+    "name": "name = %(name)s",
+    "created_after": "created_at >= %(created_after)s",
+    "created_before": "created_at < %(created_before)s",
+}
+
+
+class StoredVersion(NamedTuple):
+    document: str
+    pins: Mapping[str, int]
+    created_at: datetime
+
+
+class Head(NamedTuple):
+    on_channel: int | None
+    highest: int | None
+    """None if there is no such process."""
+
+
+class Saved(NamedTuple):
+    name: str
+    version: int
+    saved: bool
+    """False when an earlier version was reused."""
+
+
+def read_version(connection: Connection, name: str, version: int) -> StoredVersion | None:
+    row = connection.execute(_READ_VERSION, {"name": name, "version": version}).fetchone()
+    return StoredVersion(row[0], loads(row[1])["processes"], row[2]) if row else None
+
+
+def read_head(connection: Connection, name: str, channel: str = LATEST) -> Head:
+    (row,) = connection.execute(_READ_HEAD, {"name": name, "channel": channel}).fetchall()
+    return Head(*row)
+
+
+def lock_registry(connection: Connection) -> None:
+    """Writers take turns until they commit, so version numbers have no gap or duplicate."""
+    connection.execute(_LOCK_REGISTRY)
+
+
+def insert_unless_stored(
+    connection: Connection,
+    *,
+    name: str,
+    document: str,
+    raises: Sequence[str],
+    pins: Mapping[str, int],
+    digest: bytes | None,
+) -> Saved:
+    """Store the next version, unless one has this digest. Call it after `lock_registry`."""
+    values = {
+        "name": name,
+        "document": document,
+        "raises": list(raises),
+        "pins": dumps({"processes": pins}),
+        "digest": digest,
+    }
+    (row,) = connection.execute(_INSERT_UNLESS_STORED, values).fetchall()
+    return Saved(name, *row)
+
+
+def point_channel(
+    connection: Connection, channel: str, versions: Mapping[str, int], *, if_unset: bool = False
+) -> None:
+    connection.execute(
+        _POINT_IF_UNSET if if_unset else _POINT,
+        {"channel": channel, "names": list(versions), "versions": list(versions.values())},
+    )
+
+
+def list_versions(
+    connection: Connection,
+    request: PageRequest,
+    *,
+    name: str | None,
+    created_after_ms: int,
+    created_before_ms: int,
+) -> Page:
+    values = {
+        "name": name,
+        "created_after": time_bound(created_after_ms),
+        "created_before": time_bound(created_before_ms),
+    }
+    return read_page(connection, _LISTING, request, conditions=_FILTERS, values=values)

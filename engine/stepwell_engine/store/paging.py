@@ -1,0 +1,170 @@
+"""Keyset paging, for every list."""
+
+import base64
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
+from psycopg.rows import dict_row
+
+from stepwell_engine.errors import Invalid
+from stepwell_engine.store.database import Connection
+
+DEFAULT_PAGE_SIZE = 20
+MAX_PAGE_SIZE = 100
+MAX_COUNT = 1001
+ORDERS = ("asc", "desc")
+
+# What a cursor may hold, besides UUID. Each admits only values that Postgres accepts.
+Time = Annotated[datetime, msgspec.Meta(tz=True)]
+Integer = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
+Text = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*$")]
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_LAST_MS = 253_402_300_799_999  # The end of the year 9999.
+
+# One statement, so that the page and its counts agree.
+_READ_PAGE = """
+    {prelude}
+    SELECT page.*,
+        (SELECT count(*) FROM (
+            SELECT FROM {source} WHERE {where} AND {ahead} LIMIT {size} + {max_count}
+        ) AS counted) AS rows_ahead,
+        (SELECT count(*) FROM (
+            SELECT FROM {source} WHERE {where} AND {behind} LIMIT {max_count}
+        ) AS counted) AS rows_behind
+    FROM (
+        SELECT {columns} FROM {source} WHERE {where} AND {ahead} ORDER BY {order} LIMIT {size}
+    ) AS page
+    ORDER BY {order}
+"""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Listing:
+    """A kind of list. Its texts are SQL, and never come from a request."""
+
+    name: str
+    columns: str
+    source: str
+    sorts: Mapping[str, Mapping[str, Any]]
+    """The type of each key column, by sort. The first sort is the default; each key is unique."""
+    default_order: str = "desc"
+    prelude: str = ""
+    """A `WITH` clause that `source` reads."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PageRequest:
+    limit: int = 0
+    sort: str | None = None
+    order: str | None = None
+    after: str | None = None
+    before: str | None = None
+
+
+class Page(NamedTuple):
+    rows: list[dict[str, Any]]
+    position: dict[str, Any]
+    """The `page` object of the reply."""
+
+
+def time_bound(unix_ms: int) -> datetime | None:
+    """The value of a time filter, where 0 is no bound."""
+    return _EPOCH + timedelta(milliseconds=min(unix_ms, _LAST_MS)) if unix_ms else None
+
+
+def read_page(
+    connection: Connection,
+    listing: Listing,
+    request: PageRequest,
+    *,
+    conditions: Mapping[str, str],
+    values: Mapping[str, object],
+) -> Page:
+    """A page of the rows that meet each condition whose value, of the same name, is not None."""
+    sort = request.sort or next(iter(listing.sorts))
+    order = request.order or listing.default_order
+    _check(listing, request, sort=sort, order=order)
+    key = listing.sorts[sort]
+    scope = f"{listing.name} {sort} {order}".encode()
+    size = min(request.limit or DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE)
+    backwards = request.before is not None
+    ascending = (order == "asc") != backwards
+
+    ahead, behind, marks = "true", "false", {}
+    if (cursor := request.before if backwards else request.after) is not None:
+        marks = {f"mark_{i}": mark for i, mark in enumerate(_read_cursor(cursor, scope, key))}
+        row, mark = ", ".join(key), ", ".join(f"%({name})s" for name in marks)
+        ahead = f"({row}) {'>' if ascending else '<'} ({mark})"
+        behind = f"({row}) {'<=' if ascending else '>='} ({mark})"
+    where = [sql for name, sql in conditions.items() if values.get(name) is not None]
+    query = _READ_PAGE.format(
+        prelude=listing.prelude,
+        columns=listing.columns,
+        source=listing.source,
+        where=" AND ".join(where) or "true",
+        ahead=ahead,
+        behind=behind,
+        order=", ".join(f"{column} {'ASC' if ascending else 'DESC'}" for column in key),
+        size=size,
+        max_count=MAX_COUNT,
+    )
+    # Not prepared: which index is best depends on the values.
+    reader = connection.cursor(row_factory=dict_row)
+    rows = reader.execute(query, {**values, **marks}, prepare=False).fetchall()
+
+    before, after = (rows[0]["rows_behind"], rows[0]["rows_ahead"] - len(rows)) if rows else (0, 0)
+    if backwards:
+        rows.reverse()
+        before, after = after, before
+    position = {
+        "size": size,
+        "items_before": before,
+        "items_after": after,
+        "sort": sort,
+        "order": order,
+    }
+    if before:
+        position["before"] = _cursor([rows[0][column] for column in key], scope)
+    if after:
+        position["after"] = _cursor([rows[-1][column] for column in key], scope)
+    return Page(rows, position)
+
+
+def _check(listing: Listing, request: PageRequest, *, sort: str, order: str) -> None:
+    if sort not in listing.sorts:
+        raise Invalid(f"sort: must be one of {', '.join(listing.sorts)}")
+    if order not in ORDERS:
+        raise Invalid(f"order: must be one of {', '.join(ORDERS)}")
+    if request.after is not None and request.before is not None:
+        raise Invalid("give one of the cursors after and before, not both")
+
+
+def _cursor(marks: Sequence[object], scope: bytes) -> str:
+    """The checksum catches damage, and use under another list, sort or order."""
+    payload = msgspec.json.encode([_in_utc(mark) for mark in marks])
+    checksum = zlib.crc32(scope + payload).to_bytes(4)
+    return base64.urlsafe_b64encode(checksum + payload).decode().rstrip("=")
+
+
+def _in_utc(mark: object) -> object:
+    return mark.astimezone(UTC) if isinstance(mark, datetime) else mark
+
+
+def _read_cursor(cursor: str, scope: bytes, key: Mapping[str, Any]) -> Sequence[object]:
+    shape: Any = tuple.__class_getitem__(tuple(key.values()))
+    try:
+        payload = base64.urlsafe_b64decode(cursor + "==")[4:]
+        marks: Sequence[object] = msgspec.json.decode(payload, type=shape)
+        if _cursor(marks, scope) == cursor:
+            return marks
+    except (ValueError, OverflowError, msgspec.DecodeError):
+        pass
+    raise Invalid(
+        "the cursor is garbled, or was made under another sort or order; "
+        "send page.after or page.before back unchanged"
+    )
