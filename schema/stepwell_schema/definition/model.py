@@ -1,13 +1,14 @@
 """A process definition, compiled: templates are ready to evaluate and schemas to conform."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import tzinfo
 from typing import Literal, TypeAlias
 
 from stepwell_schema.config import Config
 from stepwell_schema.expressions import Template
+from stepwell_schema.problems import Path
 from stepwell_schema.schemas import Schema
 from stepwell_schema.time import Duration, Instant
 from stepwell_schema.values import Json, Number
@@ -141,6 +142,13 @@ class Task:
     """What it exports: its `output`, or `$: self.result` where a result schema implies that."""
     switch: tuple[Arm, ...]
     pool: str = DEFAULT_POOL
+
+    def stops(self) -> Iterator[tuple[Path, Stop]]:
+        """Each `raise` and `panic`, with its path from the task."""
+        for key, branches in (("on_error", self.on_error), ("switch", self.switch)):
+            for index, branch in enumerate(branches):
+                if isinstance(branch.route, Stop):
+                    yield (key, index, branch.route.kind), branch.route
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,181 @@
+"""The definition format: a table of keys for each kind of object in it.
+
+The checks for unknown, missing and mistyped keys come from these tables, so a new key starts here.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+Kind: TypeAlias = Literal[
+    "null", "boolean", "integer", "number", "string", "expression", "array", "object"
+]
+"""A JSON kind. An `expression` is a string that starts with `$:`."""
+
+ANY: tuple[Kind, ...] = ("boolean", "number", "string", "array", "object")
+SCHEMA: tuple[Kind, ...] = ("object", "boolean")
+TIME: tuple[Kind, ...] = ("string", "number")
+
+
+@dataclass(frozen=True, slots=True)
+class Key:
+    name: str
+    kinds: tuple[Kind, ...]
+    """Besides null, which is the same as leaving the key out."""
+    description: str
+    required: bool = False
+    may_be_empty: bool = False
+    """Whether a required key takes an empty value. An optional one always does."""
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    title: str
+    """What messages call the object: `a task`."""
+    keys: Mapping[str, Key]
+    allows_x_keys: bool
+
+
+def _table(title: str, *keys: Key, allows_x_keys: bool = False) -> Table:
+    return Table(title, {key.name: key for key in keys}, allows_x_keys)
+
+
+_DESCRIPTION = Key("description", ("string",), "A note for people.")
+
+DEFINITION = _table(
+    "a definition",
+    Key("name", ("string",), "The name of the process.", required=True),
+    _DESCRIPTION,
+    Key("tasks", ("array",), "The tasks. An instance starts at the first.", required=True),
+    Key("input_schema", SCHEMA, "The schema that an instance's input is conformed to."),
+    Key("config_schema", ("object",), "Variables that come from the server's environment."),
+    Key("$defs", ("object",), "Named schemas that every schema here can refer to."),
+    Key("output", ANY, "A template for the output of a completed instance."),
+    allows_x_keys=True,
+)
+
+TASK = _table(
+    "a task",
+    Key("id", ("string",), "Names the task. Unique, and not `end` or `next`.", required=True),
+    _DESCRIPTION,
+    Key("action", ("object",), "The work to do. Without it the task only routes."),
+    Key("timeout", (*TIME, "object"), "How long a fetch or an external task may take."),
+    Key("only_once", ("boolean",), "Never repeat an attempt that may have taken effect."),
+    Key("on_error", ("array",), "Rules for a failed action. The first that matches is used."),
+    Key("output", ANY, "A template for what the task exports as `outputs.ID`."),
+    Key("switch", ("string", "array"), "`next`, `end`, `$id` or a list of cases.", required=True),
+    allows_x_keys=True,
+)
+
+_RAISE = Key("raise", ("object",), "End the instance as `raised`, which a parent can catch.")
+_PANIC = Key("panic", ("object",), "End the instance as `failed`, and its ancestors with it.")
+
+CASE = _table(
+    "a case",
+    Key("case", ("string",), "A condition, written without `$:`. The last case has none."),
+    Key("goto", ("string",), "Where to go: `$id`, `next` or `end`."),
+    _RAISE,
+    _PANIC,
+)
+
+RULE = _table(
+    "an on_error rule",
+    Key("code", ("array",), "Error codes, in which `%` is any text. Without any, every code."),
+    Key("retry", ("integer", "object"), "How many times to try again, or a retry policy."),
+    Key("goto", ("string",), "Where to go once the retries are spent: `$id` or `end`."),
+    _RAISE,
+    _PANIC,
+    Key("not_reached", ("boolean",), "Vouches that these codes mean the call had no effect."),
+)
+
+RETRY = _table(
+    "a retry policy",
+    Key("attempts", ("integer", "expression"), "Retries after the first try. Default 0."),
+    Key("delay", TIME, "The wait before the first retry. Default 1s."),
+    Key("factor", ("number", "expression"), "Multiplies the wait at each retry. Default 2."),
+    Key("max_delay", TIME, "The longest wait. Default 5m, or `delay` if that is longer."),
+)
+
+STOP = _table(
+    "a raise or panic",
+    Key("code", ("string",), "The instance's `error_code`, such as `no_stock`.", required=True),
+    Key("message", ("string",), "A template for the instance's `error`.", required=True),
+)
+
+_TIMER = (
+    Key("for", TIME, "A duration such as `2h30m`, or milliseconds."),
+    Key("until", TIME, "An instant such as `mon 09:00`, or Unix milliseconds."),
+    Key("tz", ("string",), "A zone such as `Europe/Prague` or `+02:00`. Default UTC."),
+)
+
+TIMEOUT = _table("a timeout", *_TIMER)
+
+ACTION_TYPE = Key("type", ("string",), "The kind of action.", required=True)
+
+FETCH = _table(
+    "a fetch action",
+    ACTION_TYPE,
+    Key("url", ("string",), "A template for an http or https address.", required=True),
+    Key("method", ("string",), "A template for the HTTP method. Default POST."),
+    Key("headers", ("object", "expression"), "Request headers, each a string."),
+    Key("query", ("object", "expression"), "Parameters to escape and add to the address."),
+    Key("body", ANY, "The request body. A string is sent as it is, anything else as JSON."),
+    Key("accepted_status", ("array", "expression"), "Statuses that succeed. Default `2xx`."),
+    Key("result_schema", SCHEMA, "The schema of the body, for every accepted status."),
+    Key("responses", ("object",), "The schema of the body by status, or null for no body."),
+)
+
+DELAY = _table("a delay action", ACTION_TYPE, *_TIMER)
+
+_CHILD_NAME = Key("name", ("string",), "The process to run.", required=True)
+_CHILD_VERSION = Key("version", ("integer",), "The version to run. Default 0, the latest.")
+_CHILD_INPUT = Key("input", ANY, "A template for the child's input. Default `{}`.")
+_CHILD_RESULT = Key("result_schema", SCHEMA, "The schema that a child's output is conformed to.")
+
+CHILD = _table(
+    "a child action", ACTION_TYPE, _CHILD_NAME, _CHILD_VERSION, _CHILD_INPUT, _CHILD_RESULT
+)
+
+CHILD_ENTRY = _table(
+    "an entry of children", _CHILD_NAME, _CHILD_VERSION, _CHILD_INPUT, _CHILD_RESULT
+)
+
+CHILD_MAP = _table(
+    "a child_map action",
+    ACTION_TYPE,
+    Key("children", ("object",), "The children to run side by side, by key.", required=True),
+    Key("version", ("integer",), "The `version` of entries that give none."),
+    Key("result_schema", SCHEMA, "The `result_schema` of entries that give none."),
+)
+
+CHILD_LIST = _table(
+    "a child_list action",
+    ACTION_TYPE,
+    _CHILD_NAME,
+    _CHILD_VERSION,
+    Key(
+        "over",
+        ("array", "expression"),
+        "An array of inputs, one for each child.",
+        required=True,
+        may_be_empty=True,
+    ),
+    _CHILD_RESULT,
+)
+
+EXTERNAL = _table(
+    "an external action",
+    ACTION_TYPE,
+    Key("input", ANY, "A template for what the worker is shown. Default `{}`."),
+    Key("result_schema", SCHEMA, "The schema that a submitted result is conformed to."),
+    Key("raises", ("object",), "Error codes to accept, each with its data's schema or null."),
+)
+
+ACTIONS: Mapping[str, Table] = {
+    "fetch": FETCH,
+    "delay": DELAY,
+    "child": CHILD,
+    "child_map": CHILD_MAP,
+    "child_list": CHILD_LIST,
+    "external": EXTERNAL,
+}

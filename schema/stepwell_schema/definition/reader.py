@@ -1,0 +1,86 @@
+"""From a document to a `Definition`."""
+
+from collections.abc import Mapping
+
+from stepwell_schema.config import compile_config
+from stepwell_schema.definition import keys
+from stepwell_schema.definition.fields import check_name, read_fields
+from stepwell_schema.definition.model import Definition, Task
+from stepwell_schema.definition.tasks import read_tasks, task_place
+from stepwell_schema.problems import Problem, Problems
+from stepwell_schema.schemas import compile_defs
+from stepwell_schema.values import InvalidJson, Json, check_limits, dumps
+
+MAX_TASKS = 10_000
+# A parent's wildcard patterns are each tried on each raise code of its child.
+MAX_RAISE_CODES = 1000
+MAX_WILDCARD_PATTERNS = 1000
+
+
+def read_definition(document: Json) -> tuple[Definition | None, list[Problem]]:
+    """Compile a submitted document, and find every problem that it shows by itself.
+
+    Beside problems the definition is a best effort that must not be run. It is None if the
+    document has no usable name or tasks, or is too large to read.
+    """
+    problems = Problems()
+    _check_size(document, problems)
+    definition = None if problems.found else _read(document, problems)
+    return definition, problems.found
+
+
+def load_definition(document: Json) -> Definition:
+    """Compile a stored document. Nothing is refused, so a stricter release strands no instance."""
+    definition = _read(document, Problems())
+    if definition is None:
+        raise ValueError("the document is not a definition: it has no name or no tasks")
+    return definition
+
+
+def _check_size(document: Json, problems: Problems) -> None:
+    tasks = document.get("tasks") if isinstance(document, dict) else None
+    if isinstance(tasks, list) and len(tasks) > MAX_TASKS:
+        problems.at("tasks").add(
+            f"has more than the limit of {MAX_TASKS} tasks; move some into child processes"
+        )
+    try:
+        check_limits(document)
+    except InvalidJson as error:
+        problems.add(str(error))
+
+
+def _read(document: Json, problems: Problems) -> Definition | None:
+    fields = read_fields(document, keys.DEFINITION, problems)
+    if fields is None:
+        return None
+    name = fields.text("name") or ""
+    check_name(name, fields.at("name"))
+    defs = compile_defs(fields.values.get("$defs"), fields.at("$defs"))
+    input_schema = fields.schema("input_schema", defs)
+    config = None
+    if "config_schema" in fields.values:
+        config = compile_config(fields.values["config_schema"], name, fields.at("config_schema"))
+    tasks = read_tasks(fields, defs)
+    _check_codes(tasks, problems)
+    output = fields.template("output")
+    if not name or not tasks:
+        return None
+    return Definition(name, tasks, input_schema, config, output, document)
+
+
+def _check_codes(tasks: Mapping[str, Task], problems: Problems) -> None:
+    stops = [(task, path, stop) for task in tasks.values() for path, stop in task.stops()]
+    raised = {stop.code for _, _, stop in stops if stop.kind == "raise"}
+    for task, path, stop in stops:
+        if stop.kind == "panic" and stop.code in raised:
+            task_place(problems, task.index, task.id).at(*path, "code").add(
+                f"{dumps(stop.code)} is used by both a raise and a panic; give one another code"
+            )
+    if len(raised) > MAX_RAISE_CODES:
+        problems.at("tasks").add(f"raise more than the limit of {MAX_RAISE_CODES} different codes")
+    rules = (rule for task in tasks.values() for rule in task.on_error)
+    wildcards = {pattern for rule in rules for pattern in rule.patterns if "%" in pattern}
+    if len(wildcards) > MAX_WILDCARD_PATTERNS:
+        problems.at("tasks").add(
+            f"have more than the limit of {MAX_WILDCARD_PATTERNS} different patterns with %"
+        )
