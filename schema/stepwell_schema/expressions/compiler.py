@@ -1,0 +1,175 @@
+"""Turns a syntax tree into closures, and notes which parts of the scope they read."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from stepwell_schema.expressions import nodes, numbers, operators
+from stepwell_schema.expressions.errors import EvaluationError, Fault, a_kind
+from stepwell_schema.expressions.functions import FUNCTIONS, Callback
+from stepwell_schema.expressions.runtime import ELEMENT_BYTES, MEMBER_BYTES, Code, Run
+from stepwell_schema.expressions.text import scalar_text
+from stepwell_schema.problems import Path, did_you_mean
+from stepwell_schema.values import Json, is_number
+
+Read: TypeAlias = tuple[str, str | None]
+"""A root and its member, or None where any member may be read."""
+_Argument: TypeAlias = Code | Callable[[Run], Callback]
+
+
+class Compiler:
+    def __init__(self) -> None:
+        self.reads: set[Read] = set()
+
+    def template(self, node: nodes.TemplateNode) -> Code:
+        match node:
+            case nodes.Constant():
+                return _constant(node.value)
+            case nodes.TypedLeaf():
+                return _leaf(node.path, self.expression(node.expression))
+            case nodes.Text():
+                parts = [
+                    part if isinstance(part, str) else self.expression(part) for part in node.parts
+                ]
+                return _leaf(node.path, _text(parts))
+            case nodes.Broken():
+                return _leaf(node.path, _failure(node.message))
+            case nodes.ArrayTemplate():
+                return _array(list(map(self.template, node.items)))
+            case nodes.ObjectTemplate():
+                return _object(list(node.members), list(map(self.template, node.members.values())))
+
+    def expression(self, node: nodes.Expression) -> Code:
+        code = self.expression
+        match node:
+            case nodes.Literal():
+                return _constant(node.value)
+            case nodes.Parameter(slot=slot):
+                return lambda run: run.arguments[slot]
+            case nodes.Name() | nodes.Member():
+                return self._members(node)
+            case nodes.Index(key=nodes.Literal(value=index, written_as_decimal=False)) if (
+                type(index) is int
+            ):
+                return operators.element(code(node.target), index)
+            case nodes.Index():
+                return operators.computed_key(code(node.target), code(node.key))
+            case nodes.Unary():
+                return operators.unary(node.operator, code(node.operand))
+            case nodes.Binary(left=left):
+                is_sum = isinstance(left, nodes.Binary) and left.operator == "+"
+                return operators.binary(
+                    node.operator, code(left), code(node.right), left_is_sum=is_sum
+                )
+            case nodes.Conditional():
+                return operators.conditional(
+                    code(node.condition), code(node.then), code(node.otherwise)
+                )
+            case nodes.ArrayLiteral():
+                return _array(list(map(code, node.items)))
+            case nodes.ObjectLiteral():
+                return _object(list(node.members), list(map(code, node.members.values())))
+            case nodes.Call():
+                return _call(node.function, list(map(self._argument, node.arguments)))
+
+    def _members(self, node: nodes.Expression) -> Code:
+        names: list[str] = []
+        while isinstance(node, nodes.Member):
+            names.insert(0, node.name)
+            node = node.target
+        if not isinstance(node, nodes.Name):
+            code = self.expression(node)
+            for name in names:
+                code = operators.member(code, name)
+            return code
+        if node.name not in nodes.ROOTS:
+            return _failure(f"unknown name `{node.name}`{did_you_mean(node.name, nodes.ROOTS)}")
+        self.reads.add((node.name, names[0] if names else None))
+        return operators.root_members(node.name, names)
+
+    def _argument(self, node: nodes.Expression | nodes.Lambda) -> _Argument:
+        if not isinstance(node, nodes.Lambda):
+            return self.expression(node)
+        body = self.expression(node.body)
+        item_slot, index_slot = node.first_slot, node.first_slot + 1
+
+        def callback(run: Run, item: Json, index: int) -> Json:
+            run.count_lambda_call()
+            # Without a second parameter its slot is an inner lambda's, which sets it before use.
+            run.arguments[item_slot] = item
+            run.arguments[index_slot] = index
+            return body(run)
+
+        return lambda _: callback
+
+
+def _constant(value: Json) -> Code:
+    return lambda _: value
+
+
+def _failure(message: str) -> Code:
+    def fail(_: Run) -> Json:
+        raise Fault(message)
+
+    return fail
+
+
+def _leaf(path: Path, code: Code) -> Code:
+    def evaluate(run: Run) -> Json:
+        try:
+            return code(run)
+        except Fault as fault:
+            raise EvaluationError(path, str(fault)) from None
+
+    return evaluate
+
+
+def _text(parts: list[str | Code]) -> Code:
+    def build(run: Run) -> Json:
+        pieces = []
+        for part in parts:
+            value = part if isinstance(part, str) else part(run)
+            pieces.append(value if type(value) is str else _interpolated(run, value))
+        return run.join(pieces)
+
+    return build
+
+
+def _interpolated(run: Run, value: Json) -> str:
+    text = scalar_text(numbers.checked(value) if is_number(value) else value)
+    if text is None:
+        advice = "give it a default with `??`" if value is None else "use `$:` to pass it on whole"
+        raise Fault(f"`${{ }}` cannot write {a_kind(value)} as text; {advice}")
+    run.reserve(len(text))
+    return text
+
+
+def _array(items: list[Code]) -> Code:
+    size_bytes = len(items) * ELEMENT_BYTES
+
+    def build(run: Run) -> Json:
+        run.reserve(size_bytes)
+        result = []
+        for item in items:
+            result.append(item(run))
+        return result
+
+    return build
+
+
+def _object(keys: list[str], values: list[Code]) -> Code:
+    members = list(zip(keys, values, strict=True))
+    size_bytes = len(members) * MEMBER_BYTES
+
+    def build(run: Run) -> Json:
+        run.reserve(size_bytes)
+        result = {}
+        for key, value in members:
+            result[key] = value(run)
+        return result
+
+    return build
+
+
+def _call(name: str, arguments: list[_Argument]) -> Code:
+    evaluate = FUNCTIONS[name].evaluate
+    return lambda run: evaluate(run, *[argument(run) for argument in arguments])

@@ -1,0 +1,101 @@
+"""A template: any JSON value, compiled once and evaluated leaf by leaf."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from stepwell_schema.expressions import nodes
+from stepwell_schema.expressions.compiler import Compiler, Read
+from stepwell_schema.expressions.errors import EvaluationError, Fault, InvalidSyntax, excerpt
+from stepwell_schema.expressions.parser import parse
+from stepwell_schema.expressions.runtime import Run, check_result
+from stepwell_schema.expressions.text import parse_string
+from stepwell_schema.problems import Path, Problems
+from stepwell_schema.values import Json
+
+MAX_TEMPLATE_NESTING = 100
+
+
+class Template:
+    """It never changes, so any number of threads can evaluate it at once."""
+
+    __slots__ = ("_code", "_folded", "is_constant", "node", "path", "reads", "source")
+
+    def __init__(self, source: Json, node: nodes.TemplateNode) -> None:
+        compiler = Compiler()
+        self._code = compiler.template(node)
+        self.source = source
+        self.node = node
+        self.path: Path = node.path
+        self.reads: frozenset[Read] = frozenset(compiler.reads)
+        self.is_constant = isinstance(node, nodes.Constant)
+        self._folded: nodes.Constant | None = None
+        if isinstance(node, nodes.Constant):
+            # One that is too large is left to fail when it is reached.
+            with suppress(Fault):
+                check_result(node.value)
+                self._folded = node
+
+    def __repr__(self) -> str:
+        return f"Template({self.source!r})"
+
+    def evaluate(self, scope: Mapping[str, Json]) -> Json:
+        """Its value, or raise `EvaluationError`. A root that `scope` lacks reads as null.
+
+        The value may share structure with `scope` and with other results: never change it.
+        """
+        if self._folded is not None:
+            return self._folded.value
+        try:
+            result = self._code(Run(scope))
+            if result is not True and result is not False:
+                check_result(result)
+        except Fault as fault:
+            raise EvaluationError(self.path, str(fault)) from None
+        return result
+
+
+def compile_template(value: Json, problems: Problems) -> Template:
+    """Report each leaf that cannot be read, and return a template that fails at those leaves."""
+    return Template(value, _parse_template(value, problems, depth=1))
+
+
+def compile_expression(text: str, problems: Problems) -> Template:
+    """As `compile_template`, for an expression written without `$:`, such as a switch `case`."""
+    try:
+        expression, _ = parse(text)
+    except InvalidSyntax as error:
+        return Template(text, _broken(text, error, problems))
+    return Template(text, nodes.TypedLeaf(problems.path, text, expression))
+
+
+def _parse_template(value: Json, problems: Problems, *, depth: int) -> nodes.TemplateNode:
+    path = problems.path
+    if isinstance(value, str):
+        try:
+            return parse_string(value, path)
+        except InvalidSyntax as error:
+            return _broken(value, error, problems)
+    if not isinstance(value, (list, dict)):
+        return nodes.Constant(path, value)
+    if depth > MAX_TEMPLATE_NESTING:
+        message = f"the template is nested deeper than the limit of {MAX_TEMPLATE_NESTING} levels"
+        problems.add(message)
+        return nodes.Broken(path, message)
+
+    children = []
+    for key, member in value.items() if isinstance(value, dict) else enumerate(value):
+        children.append(_parse_template(member, problems.at(key), depth=depth + 1))
+    constants = [child.value for child in children if isinstance(child, nodes.Constant)]
+    is_constant = len(constants) == len(children)
+    if isinstance(value, list):
+        if is_constant:
+            return nodes.Constant(path, constants)
+        return nodes.ArrayTemplate(path, tuple(children))
+    if is_constant:
+        return nodes.Constant(path, dict(zip(value, constants, strict=True)))
+    return nodes.ObjectTemplate(path, dict(zip(value, children, strict=True)))
+
+
+def _broken(source: str, error: InvalidSyntax, problems: Problems) -> nodes.Broken:
+    problems.add(error.message, excerpt=excerpt(source, error.position))
+    return nodes.Broken(problems.path, error.message)

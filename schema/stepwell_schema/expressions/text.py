@@ -1,0 +1,51 @@
+"""The two kinds of string in a template: a `$:` typed leaf, and text with `${ }` blocks."""
+
+import re
+from decimal import Decimal
+
+from stepwell_schema.expressions import nodes
+from stepwell_schema.expressions.parser import parse
+from stepwell_schema.problems import Path
+from stepwell_schema.values import Json, number_text
+
+_TYPED_LEAF = re.compile(r"\s*+\$:")
+_MARKER = re.compile(r"\$[${]")
+
+
+def is_typed_leaf(value: Json) -> bool:
+    return isinstance(value, str) and _TYPED_LEAF.match(value) is not None
+
+
+def has_interpolation(text: str) -> bool:
+    """Whether the text has a `${` that is not escaped."""
+    return _find_block(text, 0) is not None
+
+
+def scalar_text(value: Json) -> str | None:
+    """A value as `${ }` writes it, or None for null, an array or an object."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return number_text(value) if isinstance(value, (int, Decimal)) else None
+
+
+def parse_string(source: str, path: Path) -> nodes.TemplateNode:
+    """Read one string of a template, or raise `InvalidSyntax`."""
+    if marker := _TYPED_LEAF.match(source):
+        expression, _ = parse(source, marker.end())
+        return nodes.TypedLeaf(path, source, expression)
+    parts: list[str | nodes.Expression] = []
+    position = 0
+    while block := _find_block(source, position):
+        expression, closer = parse(source, block.end(), in_block=True)
+        parts += [source[position : block.start()].replace("$$", "$"), expression]
+        position = closer + 1
+    tail = source[position:].replace("$$", "$")
+    if not parts:
+        return nodes.Constant(path, tail)
+    return nodes.Text(path, source, tuple(part for part in [*parts, tail] if part != ""))
+
+
+def _find_block(text: str, start: int) -> re.Match[str] | None:
+    return next((match for match in _MARKER.finditer(text, start) if match[0] == "${"), None)
