@@ -1,0 +1,53 @@
+"""The API and the workers as child processes."""
+
+import http.client
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+
+from stepwell.local.ports import HOST
+from stepwell.local.processes import Process, Supervisor
+
+
+def start_api(
+    supervisor: Supervisor,
+    *,
+    port: int,
+    environ: Mapping[str, str],
+    on_line: Callable[[str, str], None] | None = None,
+) -> Process:
+    return Process(
+        supervisor,
+        "api",
+        [sys.executable, "-P", "-m", "stepwell_api", "--host", HOST, "--port", str(port)],
+        ready_probe=lambda: _answers_health_check(port),
+        on_line=on_line,
+        env=environ,
+    )
+
+
+def start_worker(
+    supervisor: Supervisor,
+    *,
+    name: str,
+    environ: Mapping[str, str],
+    arguments: Sequence[str] = (),
+    on_line: Callable[[str, str], None] | None = None,
+) -> Process:
+    return Process(
+        supervisor,
+        name,
+        [sys.executable, "-P", "-m", "stepwell_workers", *arguments],
+        ready_text="worker ready",
+        on_line=on_line,
+        env=environ,
+    )
+
+
+def _answers_health_check(port: int) -> bool:
+    try:
+        with closing(http.client.HTTPConnection(HOST, port, timeout=5)) as connection:
+            connection.request("GET", "/healthz")
+            return connection.getresponse().status == 200
+    except (OSError, http.client.HTTPException):
+        return False

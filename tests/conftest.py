@@ -1,0 +1,83 @@
+"""Fixtures for every test. Servers and processes start only when a test asks for them."""
+
+from contextlib import closing
+
+import pytest
+
+from stepwell.local.servers import private_servers
+from stepwell_engine.store.database import Database
+from tests.support.databases import Databases
+from tests.support.remote import Remote
+from tests.support.stack import Stack, audited_stack
+
+
+@pytest.fixture(scope="session")
+def servers(tmp_path_factory):
+    """One private Postgres and Redis for this pytest process."""
+    with private_servers(tmp_path_factory.mktemp("servers")) as servers:
+        yield servers
+
+
+@pytest.fixture(scope="session")
+def databases(servers):
+    """For a test that needs an unmigrated database, or a fixture of a wider scope."""
+    return Databases(servers)
+
+
+@pytest.fixture
+def database_url(databases):
+    """A fresh, migrated database."""
+    with databases.postgres() as url:
+        yield url
+
+
+@pytest.fixture
+def redis_url(databases):
+    """An empty Redis database."""
+    with databases.redis() as url:
+        yield url
+
+
+@pytest.fixture
+def database(database_url):
+    with closing(Database(database_url)) as database:
+        yield database
+
+
+@pytest.fixture
+def remote():
+    """An HTTP service for processes to call."""
+    with closing(Remote()) as remote:
+        yield remote
+
+
+@pytest.fixture
+def stack(database_url, redis_url):
+    """Starts the API and workers on request."""
+    with audited_stack(database_url=database_url, redis_url=redis_url) as stack:
+        yield stack
+
+
+@pytest.fixture(scope="module")
+def running_stack(databases):
+    """The API and one worker, on databases that the module's tests share."""
+    with (
+        databases.postgres() as database_url,
+        databases.redis() as redis_url,
+        audited_stack(database_url=database_url, redis_url=redis_url) as stack,
+    ):
+        stack.start_worker(wait=False)
+        stack.start_api()
+        stack.workers[0].wait_until_ready()
+        yield stack
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """Show what the API and workers wrote when a test fails."""
+    report = yield
+    if report.failed:
+        for name, value in (getattr(item, "funcargs", None) or {}).items():
+            if isinstance(value, Stack):
+                report.sections.append((f"Output of {name}", value.output()))
+    return report

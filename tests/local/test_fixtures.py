@@ -1,0 +1,47 @@
+"""The fixtures that the other tests stand on."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
+
+import pytest
+import redis
+import requests
+
+from tests.support.remote import Reply
+from tests.support.waiting import wait_until
+
+
+@pytest.mark.parametrize("turn", [1, 2])
+def test_each_test_gets_empty_databases(database, redis_url, turn):
+    with database.connection() as connection:
+        assert connection.execute("SELECT count(*) FROM stepwell.logs").fetchone() == (0,)
+        connection.execute(
+            "INSERT INTO stepwell.logs (instance_id, time, level, event)"
+            " VALUES (gen_random_uuid(), now(), 'info', 'left behind')"
+        )
+    with redis.Redis.from_url(redis_url) as client:
+        assert client.incr("left behind") == 1
+
+
+def test_the_remote_plays_its_script_and_repeats_the_last_reply(remote):
+    url = remote.script("/pay", Reply(status=500), Reply(json={"sum": Decimal("0.10")}))
+
+    replies = [requests.post(f"{url}?a=1", data=b'{"n": 1.10}') for _ in range(3)]
+
+    assert [reply.status_code for reply in replies] == [500, 200, 200]
+    assert replies[2].text == '{"sum":0.10}'
+    call = remote.calls("/pay")[0]
+    assert (call.method, call.query, str(call.json["n"])) == ("POST", {"a": "1"}, "1.10")
+
+
+def test_the_remote_records_a_call_that_it_holds_and_can_hang_up(remote):
+    release = threading.Event()
+    url = remote.script("/pay", Reply(hold=release, disconnect=True))
+
+    with ThreadPoolExecutor() as pool:
+        pending = pool.submit(requests.get, url)
+        wait_until(lambda: remote.calls("/pay"))
+        assert not pending.done()
+        release.set()
+        assert isinstance(pending.exception(), requests.ConnectionError)
