@@ -1,0 +1,91 @@
+"""One request of an attempt: checked, turned into bytes, and changed by a redirect. No I/O."""
+
+import re
+from typing import NamedTuple
+from urllib.parse import urljoin
+
+from stepwell_engine.machine.http import Request
+from stepwell_workers.caller.errors import CallError
+from stepwell_workers.caller.url import Origin, Url, read_url
+
+REDIRECTS_AS_GET = frozenset({301, 302, 303})
+REDIRECTS = REDIRECTS_AS_GET | {307, 308}
+
+_TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+_UNSENDABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
+_FRAMING_HEADERS = frozenset({"content-length", "host", "transfer-encoding", "upgrade"})
+_CREDENTIAL_HEADERS = frozenset({"authorization", "cookie"})
+_DEFAULT_HEADERS = {
+    "user-agent": "User-Agent: stepwell",
+    "accept": "Accept: */*",
+    "accept-encoding": "Accept-Encoding: gzip",
+}
+
+
+class Hop(NamedTuple):
+    method: str
+    url: Url
+    header_lines: dict[str, str]
+    """By lower-case name."""
+    body: bytes | None
+
+    @property
+    def asks_to_close(self) -> bool:
+        return "close" in self.header_lines.get("connection", "").lower()
+
+    def encode(self) -> bytes:
+        lines = [
+            f"{self.method} {self.url.target} HTTP/1.1",
+            f"Host: {self.url.origin.authority}",
+            *self.header_lines.values(),
+        ]
+        body = self.body or b""
+        if body or self.method in ("POST", "PUT", "PATCH"):
+            lines.append(f"Content-Length: {len(body)}")
+        return b"".join(("\r\n".join(lines).encode(), b"\r\n\r\n", body))
+
+
+def first_hop(request: Request) -> Hop:
+    url = read_url(request.url)
+    if not _TOKEN.fullmatch(request.method) or request.method == "CONNECT":
+        raise CallError("the method must be one word, such as GET or POST, and not CONNECT")
+    lines = _DEFAULT_HEADERS.copy()
+    for name, value in request.headers.items():
+        lines[name.lower()] = _header_line(name, value)
+    return Hop(request.method, url, _with_userinfo(lines, url), request.body)
+
+
+def next_hop(hop: Hop, *, status: int, location: str) -> Hop:
+    try:
+        url = read_url(urljoin(hop.url.without_userinfo, location))
+    except (CallError, ValueError):
+        raise CallError("the redirect does not lead to a valid http or https URL") from None
+    lines = hop.header_lines
+    if not _may_share_credentials(hop.url.origin, url.origin):
+        lines = {name: line for name, line in lines.items() if name not in _CREDENTIAL_HEADERS}
+    lines = _with_userinfo(lines, url)
+    if status in REDIRECTS_AS_GET:
+        return Hop("HEAD" if hop.method == "HEAD" else "GET", url, lines, None)
+    return Hop(hop.method, url, lines, hop.body)
+
+
+def _header_line(name: str, value: str) -> str:
+    if not _TOKEN.fullmatch(name):
+        raise CallError("a header name is empty or has a character such as a space or a colon")
+    if name.lower() in _FRAMING_HEADERS:
+        raise CallError("headers cannot set Host, Content-Length, Transfer-Encoding or Upgrade")
+    if _UNSENDABLE.search(value):
+        raise CallError("a header value contains a line break or another control character")
+    return name + ": " + value.strip(" \t")
+
+
+def _with_userinfo(lines: dict[str, str], url: Url) -> dict[str, str]:
+    if url.basic_auth is None or "authorization" in lines:
+        return lines
+    return {**lines, "authorization": f"Authorization: {url.basic_auth}"}
+
+
+def _may_share_credentials(old: Origin, new: Origin) -> bool:
+    """Another port may be another party's service, except in the usual move from http to https."""
+    upgraded = new.tls and old.has_default_port and new.has_default_port
+    return old == new or (old.host == new.host and upgraded)

@@ -1,0 +1,77 @@
+"""Kept-alive connections, between one call and the next."""
+
+import socket
+import ssl
+import time
+from collections import deque
+
+import gevent
+
+from stepwell_workers.caller.url import Origin
+
+MAX_IDLE_CONNECTIONS = 1024
+# Below the shortest common server setting, 2 s. A request that crosses the server's close
+# cannot be told from one that it received, and would fail as http.disconnected.
+MAX_IDLE_S = 1.0
+
+
+class IdleConnections:
+    """Needs no lock: nothing here yields to another greenlet."""
+
+    def __init__(self) -> None:
+        self._by_origin: dict[Origin, deque[tuple[socket.socket, float]]] = {}
+        self._count = 0
+        self._sweep_is_due = False
+        self._closed = False
+
+    def take(self, origin: Origin) -> socket.socket | None:
+        idle = self._by_origin.get(origin)
+        while idle:
+            sock, expires_at = idle.pop()
+            self._count -= 1
+            if time.monotonic() < expires_at and _is_open_and_silent(sock):
+                return sock
+            sock.close()
+        return None
+
+    def keep(self, origin: Origin, sock: socket.socket) -> None:
+        if self._closed or self._count >= MAX_IDLE_CONNECTIONS:
+            sock.close()
+            return
+        self._by_origin.setdefault(origin, deque()).append((sock, time.monotonic() + MAX_IDLE_S))
+        self._count += 1
+        self._schedule_sweep()
+
+    def close(self) -> None:
+        self._closed = True
+        self._close_expired(now=float("inf"))
+
+    def _schedule_sweep(self) -> None:
+        if self._count and not self._sweep_is_due:
+            self._sweep_is_due = True
+            gevent.spawn_later(MAX_IDLE_S, self._sweep)
+
+    def _sweep(self) -> None:
+        self._sweep_is_due = False
+        self._close_expired(now=time.monotonic())
+        self._schedule_sweep()
+
+    def _close_expired(self, *, now: float) -> None:
+        for origin, idle in list(self._by_origin.items()):
+            while idle and idle[0][1] <= now:
+                idle.popleft()[0].close()
+                self._count -= 1
+            if not idle:
+                del self._by_origin[origin]
+
+
+def _is_open_and_silent(sock: socket.socket) -> bool:
+    sock.settimeout(0)
+    try:
+        sock.recv(1)
+    except (BlockingIOError, ssl.SSLWantReadError):
+        sock.settimeout(None)
+        return True
+    except OSError:
+        return False
+    return False

@@ -1,0 +1,145 @@
+"""Reading one response.
+
+`http.client` does the parsing. It takes several kinds of broken response for whole ones, and an
+interim response for the final one; this module closes those gaps.
+"""
+
+import gzip
+import http.client
+import io
+import re
+import socket
+import zlib
+from typing import Any, cast
+
+import gevent
+import urllib3
+
+from stepwell_engine.machine.http import MAX_RESPONSE_BYTES
+from stepwell_workers.caller.errors import CallError
+
+# Bounds what adds nothing to the body: interim responses, trailers, empty compressed blocks.
+MAX_WIRE_BYTES = 8 * MAX_RESPONSE_BYTES
+_READS_BETWEEN_YIELDS = 32
+_LENGTH = re.compile(r"([0-9]{1,18})(?:, *\1)*")
+
+
+class Reply:
+    """Creating one waits for the final status and its headers."""
+
+    def __init__(self, sock: socket.socket, *, method: str) -> None:
+        self._wire = _Wire(sock)
+        self._stream = _Stream(self._wire)
+        self._parser = self._read_head(method)
+        while self._parser.status < 200:
+            self._parser = self._read_head(method)
+        self.status = self._parser.status
+        self.headers = _joined_headers(self._parser.headers)
+        self._has_body = method != "HEAD" and self.status not in (204, 304)
+        self._was_read = False
+
+    @property
+    def leaves_connection_clean(self) -> bool:
+        """No byte of this response could be taken for the start of the next."""
+        announces_nothing = not self._parser.chunked and self.headers.get("content-length") in (
+            ("0",) if self._has_body else ("0", None)
+        )
+        return (
+            (self._was_read or announces_nothing)
+            and not self._parser.will_close
+            and self._stream.tell() == self._wire.tell()
+        )
+
+    def read_body(self) -> bytes:
+        """The whole body, decompressed, or one byte more than the limit."""
+        if not self._has_body:
+            return b""
+        self._check_framing()
+        try:
+            body = self._decompressed().read(MAX_RESPONSE_BYTES + 1)
+        except (gzip.BadGzipFile, zlib.error, urllib3.exceptions.DecodeError):
+            raise CallError("the response body could not be decompressed") from None
+        if len(body) <= MAX_RESPONSE_BYTES:
+            if self._parser.length:
+                raise EOFError
+            self._was_read = self._parser.isclosed()
+        return body
+
+    def _read_head(self, method: str) -> http.client.HTTPResponse:
+        parser = http.client.HTTPResponse(cast(socket.socket, self._stream), method=method)
+        parser.begin()
+        return parser
+
+    def _check_framing(self) -> None:
+        if self._parser.chunked:
+            return
+        length = self.headers.get("content-length", "0")
+        if "transfer-encoding" in self.headers or not _LENGTH.fullmatch(length):
+            raise CallError("the response does not say clearly where its body ends")
+        if "content-length" in self.headers:
+            self._parser.length = int(length.partition(",")[0])
+
+    def _decompressed(self) -> io.BufferedIOBase | urllib3.HTTPResponse:
+        encoding = self.headers.get("content-encoding", "").lower()
+        if not encoding:
+            return self._parser
+        if encoding in ("gzip", "x-gzip"):
+            # Unlike urllib3, this notices a stream that stops short.
+            return gzip.GzipFile(fileobj=self._parser, mode="rb")
+        return urllib3.HTTPResponse(
+            self._parser, headers={"content-encoding": encoding}, preload_content=False
+        )
+
+
+def _joined_headers(message: http.client.HTTPMessage) -> dict[str, str]:
+    unparsed = message.get_payload()
+    if unparsed and isinstance(unparsed, str):
+        raise CallError("the response has a malformed header")
+    headers: dict[str, str] = {}
+    for name, raw in message.raw_items():
+        value = raw.encode("latin-1").decode(errors="replace").strip(" \t")
+        if "\n" in value or "\r" in value:
+            value = " ".join(value.split())
+        key = name.lower()
+        headers[key] = f"{headers[key]}, {value}" if key in headers else value
+    return headers
+
+
+class _Wire(io.RawIOBase):
+    def __init__(self, sock: socket.socket) -> None:
+        self._sock = sock
+        self._reads = 0
+        self._received_bytes = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._received_bytes
+
+    def readinto(self, buffer: Any) -> int:
+        self._reads += 1
+        if self._reads % _READS_BETWEEN_YIELDS == 0:
+            # A fast sender never makes us wait, and deadlines and other calls run only in a wait.
+            gevent.sleep(1e-6)
+        if self._received_bytes > MAX_WIRE_BYTES:
+            raise CallError(f"the response went on for more than {MAX_WIRE_BYTES >> 20} MiB")
+        count = self._sock.recv_into(buffer)
+        self._received_bytes += count
+        return count
+
+
+class _Stream(io.BufferedReader):
+    """Stands in for the socket, so that interim and final responses come from one buffer."""
+
+    def makefile(self, mode: str) -> "_Stream":
+        return self
+
+    def close(self) -> None:
+        """Each parser closes its stream when done, but the next one still needs it."""
+
+    def readline(self, size: int | None = -1, /) -> bytes:
+        line = super().readline(size)
+        if not line.endswith(b"\n") and len(line) != size:
+            raise EOFError
+        return line
