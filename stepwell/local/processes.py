@@ -118,6 +118,7 @@ class Process:
         supervisor.processes.append(self)
 
     def start(self) -> None:
+        self.started_at = time.monotonic()
         self._said_ready = self._ready_text is None
         self._asked_to_stop = False
         self._popen = subprocess.Popen(
@@ -128,7 +129,6 @@ class Process:
             start_new_session=True,
             **self._options,
         )
-        self.started_at = time.monotonic()
         self._supervisor.watch(self.pid, orphan_signal=self._orphan_signal)
         self._reader = threading.Thread(target=self._read, args=[self._popen.stdout], daemon=True)
         self._reader.start()
@@ -200,13 +200,15 @@ class Process:
 
 
 def stop_together(processes: Iterable[Process], *, grace_seconds: float) -> None:
-    """Ask all to stop, and kill those that outlast the grace period."""
+    """Ask all to stop. Kill those that outlast the grace period, or a Ctrl-C during it."""
     processes = list(processes)
     deadline = time.monotonic() + grace_seconds
-    for process in processes:
-        process.terminate()
-    for process in processes:
-        try:
-            process.wait(max(deadline - time.monotonic(), 0))
-        except subprocess.TimeoutExpired:
+    try:
+        for process in processes:
+            process.terminate()
+        for process in processes:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(max(deadline - time.monotonic(), 0))
+    finally:
+        for process in processes:
             process.kill()

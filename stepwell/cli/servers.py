@@ -1,0 +1,128 @@
+"""The commands that run servers. Each imports what it needs, so that `--help` stays quick."""
+
+import os
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+DEFAULT_PORT = 8448
+
+
+@click.command()
+def migrate() -> None:
+    """Create or update the tables in STEPWELL_DATABASE_URL."""
+    from stepwell.local import migrate as migration
+    from stepwell_engine.settings import read_database_url
+
+    with _explaining_setup_errors():
+        changed = migration.migrate(read_database_url())
+    click.echo("Migrated the database." if changed else "The database is up to date.")
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option(
+    "--port",
+    type=click.IntRange(1, 65535),
+    default=DEFAULT_PORT,
+    show_default=True,
+    help="The port to listen on.",
+)
+def api(host: str, port: int) -> None:
+    """Serve the HTTP API.
+
+    Needs STEPWELL_DATABASE_URL and STEPWELL_REDIS_URL.
+    """
+    _become("stepwell_api", "--host", host, "--port", str(port))
+
+
+@click.command()
+@click.option(
+    "--concurrency",
+    type=click.IntRange(1, 100_000),
+    default=1000,
+    show_default=True,
+    help="The most steps to run at once.",
+)
+def worker(concurrency: int) -> None:
+    """Run a worker. Start one for each core.
+
+    Needs STEPWELL_DATABASE_URL and STEPWELL_REDIS_URL.
+    """
+    _become("stepwell_workers", "--concurrency", str(concurrency))
+
+
+@click.command()
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=DEFAULT_PORT,
+    show_default=True,
+    help="The API's port; 0 picks a free one.",
+)
+@click.option(
+    "--data-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=".stepwell",
+    show_default=True,
+    help="Where the private Postgres keeps its data.",
+)
+def dev(port: int, data_dir: Path) -> None:
+    """Run all of Stepwell on this machine, until Ctrl-C.
+
+    Starts its own Postgres and Redis, unless STEPWELL_DATABASE_URL and STEPWELL_REDIS_URL are set.
+    """
+    with suppress(KeyboardInterrupt), _explaining_setup_errors():
+        _interrupt_on_signals()
+        from stepwell.local.stack import local_stack, print_line
+
+        with local_stack(data_dir, port=port, on_line=print_line) as stack:
+            click.echo(f"Stepwell is ready at {stack.url}")
+            while True:
+                # Not signal.pause(), which would sleep through a signal that another thread took.
+                time.sleep(0.5)
+
+
+COMMANDS: list[click.Command] = [dev, migrate, api, worker]
+
+
+def _become(module: str, *arguments: str) -> NoReturn:
+    """Replace this process, since gevent must patch an interpreter that has imported nothing."""
+    # -P: a file in the current directory must not stand in for a library.
+    os.execv(sys.executable, [sys.executable, "-P", "-m", module, *arguments])
+
+
+@contextmanager
+def _explaining_setup_errors() -> Iterator[None]:
+    from stepwell_engine.errors import SetupError
+
+    try:
+        yield
+    except SetupError as error:
+        raise click.ClickException(str(error)) from None
+
+
+def _interrupt_on_signals() -> None:
+    """The first signal starts an orderly stop. After it, only Ctrl-C cuts that short."""
+    stopping = False
+
+    def interrupt(number: int, _: object) -> None:
+        nonlocal stopping
+        if not stopping:
+            stopping = True
+            with suppress(OSError):
+                os.write(2, b"Stopping. Calls under way may finish; Ctrl-C ends them now.\n")
+        elif number != signal.SIGINT:
+            return
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    signal.signal(signal.SIGTERM, interrupt)
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as under nohup
+        signal.signal(signal.SIGHUP, interrupt)

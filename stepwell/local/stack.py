@@ -1,0 +1,139 @@
+"""The whole of Stepwell: servers, migrations, the API and workers, kept running."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from stepwell.local.migrate import migrate
+from stepwell.local.ports import HOST, reserve_port
+from stepwell.local.processes import Process, Supervisor, stop_together
+from stepwell.local.servers import private_servers
+from stepwell.local.services import start_api, start_worker
+from stepwell_engine.errors import SetupError
+from stepwell_engine.preflight import check_redis
+from stepwell_engine.settings import read_settings
+
+MAX_DEFAULT_WORKERS = 4
+STOP_GRACE_SECONDS = 30
+
+_DATABASE_URL = "STEPWELL_DATABASE_URL"
+_REDIS_URL = "STEPWELL_REDIS_URL"
+_WATCH_SECONDS = 0.2
+# Keeps a process that dies as it starts from spinning.
+_SECONDS_BETWEEN_STARTS = 3
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LocalStack:
+    url: str
+    """The server's root, without `/api`."""
+    database_url: str = field(repr=False)
+    redis_url: str = field(repr=False)
+    api: Process
+    workers: Sequence[Process]
+
+
+def print_line(name: str, line: str) -> None:
+    # A closed terminal must not stop the reading, or the child would block on a full pipe.
+    with suppress(OSError, ValueError):
+        sys.stderr.write(f"{name} | {line}")
+
+
+@contextmanager
+def local_stack(
+    data_dir: Path,
+    *,
+    port: int = 0,
+    workers: int | None = None,
+    environ: Mapping[str, str] = os.environ,
+    on_line: Callable[[str, str], None] | None = None,
+) -> Iterator[LocalStack]:
+    """Run Stepwell for the length of the block, or raise `SetupError`.
+
+    `environ` is the environment of the API and the workers. If it holds both server URLs, those
+    servers are used and `data_dir` is not. `on_line` gets each process's name and log lines.
+    """
+    with ExitStack() as cleanup:
+        # Before anything slow, such as a download.
+        reserve_port(port)
+        watched: list[Process] = []
+        if not _names_servers(environ):
+            servers = cleanup.enter_context(private_servers(data_dir))
+            watched += [servers.postgres, servers.redis]
+            environ = {**environ, _DATABASE_URL: servers.database_url()}
+            environ[_REDIS_URL] = servers.redis_url()
+        settings = read_settings(environ)
+        check_redis(settings.redis_url)
+        migrate(settings.database_url)
+
+        supervisor = cleanup.enter_context(Supervisor())
+        cleanup.callback(stop_together, supervisor.processes, grace_seconds=STOP_GRACE_SECONDS)
+        port = reserve_port(port)
+        api = start_api(supervisor, port=port, environ=environ, on_line=on_line)
+        pool = [
+            start_worker(supervisor, name=f"worker {index + 1}", environ=environ, on_line=on_line)
+            for index in range(_default_workers() if workers is None else workers)
+        ]
+        for process in supervisor.processes:
+            process.wait_until_ready()
+        cleanup.enter_context(_restarting([*watched, api, *pool], on_line=on_line))
+        yield LocalStack(
+            url=f"http://{HOST}:{port}",
+            database_url=settings.database_url,
+            redis_url=settings.redis_url,
+            api=api,
+            workers=pool,
+        )
+
+
+def _names_servers(environ: Mapping[str, str]) -> bool:
+    given = [name for name in (_DATABASE_URL, _REDIS_URL) if environ.get(name, "").strip()]
+    if len(given) == 1:
+        missing = _REDIS_URL if given == [_DATABASE_URL] else _DATABASE_URL
+        raise SetupError(
+            f"{given[0]} is set but {missing} is not. "
+            "Set both to use your own servers, or neither to have private ones started."
+        )
+    return bool(given)
+
+
+def _default_workers() -> int:
+    # A container may be given fewer cores than the machine has.
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    return min(cores or 1, MAX_DEFAULT_WORKERS)
+
+
+@contextmanager
+def _restarting(
+    processes: Sequence[Process], *, on_line: Callable[[str, str], None] | None
+) -> Iterator[None]:
+    done = threading.Event()
+
+    def watch() -> None:
+        while not done.wait(_WATCH_SECONDS):
+            for process in processes:
+                _restart_if_ended(process, on_line or (lambda name, line: None))
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        done.set()
+        watcher.join()
+
+
+def _restart_if_ended(process: Process, on_line: Callable[[str, str], None]) -> None:
+    status = process.poll()
+    if status is None or time.monotonic() - process.started_at < _SECONDS_BETWEEN_STARTS:
+        return
+    on_line(process.name, f"ended with status {status}; starting it again\n")
+    try:
+        process.start()
+    except OSError as error:
+        on_line(process.name, f"could not be started: {error}\n")
