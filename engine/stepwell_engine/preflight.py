@@ -116,7 +116,7 @@ def check_redis(url: str) -> None:
     try:
         parts = urlsplit(url)
         # An unescaped password spills into the host and port, which errors repeat.
-        if parts.scheme != "unix" and not parts.netloc.count("@") and "@" in url:
+        if parts.scheme != "unix" and url.count("@") > parts.netloc.count("@"):
             raise _malformed("STEPWELL_REDIS_URL")
         with redis.Redis.from_url(
             url,

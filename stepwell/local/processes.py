@@ -112,7 +112,8 @@ class Process:
         self._on_line = on_line
         self._stop_signal = stop_signal
         self._orphan_signal = orphan_signal
-        self._options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT} | options
+        self._options: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        self._options |= options
         self._lines: deque[str] = deque(maxlen=_KEPT_LINES)
         self.start()
         supervisor.processes.append(self)

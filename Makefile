@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+CONFORMANCE := ../shared/conformance
+CONFORMANCE_FOLDERS := core
+
+.PHONY: help install demo test lint conformance
+
+help:
+	@echo "make demo         run an example process on a throwaway stack"
+	@echo "make test         check style, types and imports, and run the tests"
+	@echo "make lint         only the checks"
+	@echo "make install      only create .venv, which then holds the stepwell command"
+	@echo "make conformance  play the HTTP conformance cases, where they are at hand"
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
+		echo "Stepwell needs Python 3.11 or newer; $(PYTHON) is $$($(PYTHON) -V 2>/dev/null || echo missing)."; \
+		echo "Name another, as in: make $(MAKECMDGOALS) PYTHON=python3.12"; exit 1; } >&2
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	@touch $@
+
+demo: $(INSTALLED)
+	$(BIN)/python examples/demo.py
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# By file, so that a module's tests share one running stack.
+test: lint
+	$(BIN)/pytest -q -n 2 --dist loadfile
+
+conformance: $(INSTALLED)
+ifeq ($(wildcard $(CONFORMANCE)/run),)
+	@echo "Nothing to play: there is no $(CONFORMANCE)."
+else
+	$(BIN)/python .ci/conformance.py $(CONFORMANCE)/run $(CONFORMANCE_FOLDERS:%=$(CONFORMANCE)/cases/%)
+endif
