@@ -145,10 +145,12 @@ class Task:
 
     def stops(self) -> Iterator[tuple[Path, Stop]]:
         """Each `raise` and `panic`, with its path from the task."""
-        for key, branches in (("on_error", self.on_error), ("switch", self.switch)):
-            for index, branch in enumerate(branches):
-                if isinstance(branch.route, Stop):
-                    yield (key, index, branch.route.kind), branch.route
+        for index, rule in enumerate(self.on_error):
+            if isinstance(rule.route, Stop):
+                yield ("on_error", index, rule.route.kind), rule.route
+        for index, arm in enumerate(self.switch):
+            if isinstance(arm.route, Stop):
+                yield ("switch", index, arm.route.kind), arm.route
 
 
 @dataclass(frozen=True, slots=True)
