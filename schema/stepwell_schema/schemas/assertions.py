@@ -1,0 +1,85 @@
+"""The run-time assertions that `jsonschema` checks.
+
+It is only ever given the flat keywords below, so it has no reference to follow or fetch.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import re2
+from jsonschema import Draft202012Validator, ValidationError, validators
+
+from stepwell_schema.values import Json, Number, canonical, dumps, is_number
+
+# The library's own messages quote the value, which may be a secret.
+_MESSAGES = {
+    "pattern": "must match the pattern {}",
+    "multipleOf": "must be a multiple of {}",
+    "exclusiveMinimum": "must be above {}",
+    "exclusiveMaximum": "must be below {}",
+    "uniqueItems": "must not have two equal elements",
+    "minProperties": "has fewer keys than the minimum of {}",
+    "maxProperties": "has more keys than the maximum of {}",
+}
+ASSERTION_KEYWORDS = tuple(_MESSAGES)
+
+_ESCAPE = re.compile(r"\\(?:u([0-9A-Fa-f]{4})|.)", re.DOTALL)
+
+
+@dataclass(frozen=True, slots=True)
+class Pattern:
+    text: str
+    search: Callable[[bytes], object]
+    instructions: int
+
+
+def compile_pattern(text: str) -> Pattern:
+    """Compile with RE2, which matches in linear time. Raises `ValueError`."""
+    options = re2.Options()
+    options.log_errors = False
+    options.never_capture = True
+    # Patterns written for JavaScript spell a code point \u00e9, where RE2 wants \x{00e9}.
+    source = _ESCAPE.sub(lambda match: rf"\x{{{match[1]}}}" if match[1] else match[0], text)
+    try:
+        compiled = re2.compile(source.encode(), options)
+    except re2.error as error:
+        raise ValueError(error.args[0].decode(errors="replace")) from None
+    return Pattern(text, compiled.search, compiled.programsize)
+
+
+def _pattern(_: object, pattern: Pattern, value: Json, __: object) -> Iterator[ValidationError]:
+    if isinstance(value, str) and not pattern.search(value.encode()):
+        yield ValidationError("pattern")
+
+
+def _multiple_of(_: object, step: Number, value: Json, __: object) -> Iterator[ValidationError]:
+    if is_number(value) and Fraction(value) % Fraction(step):
+        yield ValidationError("multipleOf")
+
+
+def _unique_items(_: object, unique: bool, value: Json, __: object) -> Iterator[ValidationError]:
+    if unique and isinstance(value, list) and len(set(map(canonical, value))) < len(value):
+        yield ValidationError("uniqueItems")
+
+
+_Validator: Any = validators.extend(  # type: ignore[no-untyped-call]
+    Draft202012Validator,
+    {"pattern": _pattern, "multipleOf": _multiple_of, "uniqueItems": _unique_items},
+)
+
+
+def compile_assertions(keywords: Mapping[str, object]) -> Callable[[Json], str | None]:
+    """A function that tells what is wrong with a value, if anything."""
+    errors_of = _Validator(keywords).iter_errors
+
+    def fault(value: Json) -> str | None:
+        for error in errors_of(value):
+            limit = error.validator_value
+            shown = dumps(limit.text if isinstance(limit, Pattern) else limit)
+            return _MESSAGES[error.validator].format(shown)
+        return None
+
+    return fault

@@ -1,0 +1,346 @@
+"""Compiles nodes into closures that check a value and return its cleaned copy."""
+
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from typing import Any, TypeAlias
+
+from stepwell_schema.problems import Path, did_you_mean, path_text
+from stepwell_schema.schemas.assertions import compile_assertions
+from stepwell_schema.schemas.limits import ATTEMPT_STEPS
+from stepwell_schema.schemas.nodes import TYPE_NAMES, Choice, Node, Shape
+from stepwell_schema.values import Json, Number, canonical, dumps, is_integer, kind_of, loads
+
+_CLASSES: dict[str, tuple[type, ...]] = {
+    "null": (type(None),),
+    "boolean": (bool,),
+    "integer": (int, Decimal),
+    "number": (int, Decimal),
+    "string": (str,),
+    "array": (list,),
+    "object": (dict,),
+}
+_MAX_LISTED = 8
+_MAX_QUOTED_LENGTH = 160
+
+
+class Mismatch(ValueError):
+    """A value does not conform. The message never holds the value, which may be a secret."""
+
+    def __init__(self, path: Path, message: str) -> None:
+        self.path = path
+        """From the root of the value."""
+        self.message = message
+
+    def __str__(self) -> str:
+        return f"{path_text(self.path)}: {self.message}" if self.path else self.message
+
+
+class DefaultMismatch(Mismatch):
+    """The fault lies in a default that was filled in, not in the value that was given."""
+
+
+class OutOfSteps(Exception):
+    """Not a `Mismatch`, so that no choice takes it for an arm that does not fit."""
+
+
+class Run:
+    """The state of conforming one value."""
+
+    __slots__ = ("outcomes", "steps_left")
+
+    def __init__(self, steps: int) -> None:
+        self.steps_left = steps
+        # What each choice made of each array or object, by its id. Without this, a recursive
+        # choice takes time exponential in the depth of the value. The value is held so that
+        # its id is not reused.
+        self.outcomes: dict[tuple[Choice, int], tuple[Json, Json | Mismatch]] = {}
+
+    def spend(self, steps: int) -> None:
+        self.steps_left -= steps
+        if self.steps_left < 0:
+            raise OutOfSteps
+
+
+Conformer: TypeAlias = Callable[[Any, Run], Json]
+_Check: TypeAlias = Callable[[Any, Run], None]
+
+
+class Conformers:
+    """One closure for each node, and so one stack frame for each level of a value."""
+
+    def __init__(self) -> None:
+        self._compiled: dict[Node, Conformer] = {}
+        self._fillers: dict[Node, Callable[[Run], Json]] = {}
+        self._unlinked: list[Callable[[], None]] = []
+
+    def of(self, node: Node) -> Conformer:
+        conformer = self._closure(node)
+        while self._unlinked:
+            self._unlinked.pop()()
+        return conformer
+
+    def _closure(self, node: Node) -> Conformer:
+        if node not in self._compiled:
+            made = self._shape(node) if isinstance(node, Shape) else self._choice(node)
+            self._compiled[node] = made
+        return self._compiled[node]
+
+    def _default_filler(self, node: Node) -> Callable[[Run], Json]:
+        if node not in self._fillers:
+            self._fillers[node] = _filler(node.default, self._closure(node))
+        return self._fillers[node]
+
+    def _shape(self, shape: Shape) -> Conformer:
+        checks: dict[type, list[_Check]] = {cls: [] for cls in _classes(shape)}
+        properties: dict[str, Conformer] = {}
+        defaults: list[tuple[str, Callable[[Run], Json]]] = []
+        additional: Conformer | None = None
+        items: Conformer | None = None
+        required, refuses_additional = shape.required, shape.refuses_additional
+        is_unknown = shape.is_unknown
+
+        def link() -> None:
+            # Runs once the closure below is registered, since a child may lead back to it.
+            nonlocal additional, items
+            for classes, check in self._checks(shape):
+                for cls in checks.keys() & classes:
+                    checks[cls].append(check)
+            for name, node in shape.properties.items():
+                properties[name] = self._closure(node)
+                if node.default is not None:
+                    defaults.append((name, self._default_filler(node)))
+            additional = self._closure(shape.additional) if shape.additional else None
+            items = self._closure(shape.items) if shape.items else None
+
+        def conform(value: Any, run: Run) -> Any:
+            cls = type(value)
+            if cls not in checks:
+                raise _wrong_kind(shape, value)
+            for check in checks[cls]:
+                check(value, run)
+            if cls is dict and not is_unknown:
+                run.spend(len(value))
+                if not value.keys() >= required:
+                    missing = min(required - value.keys())
+                    raise Mismatch((missing,), "is required")
+                cleaned = {}
+                try:
+                    for key, member in value.items():
+                        if conform_member := properties.get(key, additional):
+                            cleaned[key] = conform_member(member, run)
+                        elif refuses_additional:
+                            raise _undeclared(key, shape, run)
+                    for key, fill in defaults:
+                        if key not in cleaned:
+                            cleaned[key] = fill(run)
+                except Mismatch as mismatch:
+                    mismatch.path = (key, *mismatch.path)
+                    raise
+                return cleaned
+            if cls is list and items:
+                run.spend(len(value))
+                elements: list[Json] = []
+                try:
+                    for element in value:
+                        elements.append(items(element, run))
+                except Mismatch as mismatch:
+                    mismatch.path = (len(elements), *mismatch.path)
+                    raise
+                return elements
+            return value
+
+        self._unlinked.append(link)
+        return conform
+
+    def _checks(self, shape: Shape) -> Iterator[tuple[tuple[type, ...], _Check]]:
+        """What to check on a value as it arrived, with the classes that each check is for."""
+        every_class = tuple(_classes(shape))
+        if shape.types and "integer" in shape.types:
+            yield (Decimal,), _check_whole
+        if shape.enum is not None:
+            yield every_class, _enum_check(shape.enum, secret=shape.secret)
+        if shape.minimum is not None or shape.maximum is not None:
+            yield (int, Decimal), _bounds_check(shape.minimum, shape.maximum)
+        if shape.min_length is not None or shape.max_length is not None:
+            yield (str,), _length_check(shape.min_length, shape.max_length, "characters")
+        if shape.min_items is not None or shape.max_items is not None:
+            yield (list,), _length_check(shape.min_items, shape.max_items, "elements")
+        for keywords in shape.assertions.keywords:
+            yield every_class, _assertion_check(compile_assertions(keywords))
+        for excluded in shape.assertions.excluded:
+            yield every_class, _not_check(self._closure(excluded))
+        if shape.assertions.property_names:
+            yield (dict,), _names_check(self._closure(shape.assertions.property_names))
+
+    def _choice(self, choice: Choice) -> Conformer:
+        arms: dict[type, list[tuple[Node, Conformer]]] = {}
+        for arm in choice.arms:
+            for cls in _classes(arm):
+                arms.setdefault(cls, []).append((arm, self._closure(arm)))
+
+        def conform(value: Any, run: Run) -> Json:
+            cls = type(value)
+            if cls not in arms:
+                raise _wrong_kind(choice, value)
+            candidates = arms[cls]
+            if len(candidates) == 1:
+                return candidates[0][1](value, run)
+            key = (choice, id(value))
+            if key in run.outcomes:
+                outcome = run.outcomes[key][1]
+            else:
+                exclusive = choice.exclusive and not (value is None and choice.shares_null)
+                results: list[Json] = []
+                failures: list[tuple[Node, Mismatch]] = []
+                for arm, conform_arm in candidates:
+                    run.spend(ATTEMPT_STEPS)
+                    try:
+                        results.append(conform_arm(value, run))
+                    except Mismatch as mismatch:
+                        failures.append((arm, mismatch.with_traceback(None)))
+                    if len(results) > (1 if exclusive else 0):
+                        break
+                if len(results) > 1:
+                    outcome = Mismatch((), "matches more than one of the alternatives of oneOf")
+                else:
+                    outcome = results[0] if results else _no_arm_fits(failures, value)
+                if cls is dict or cls is list:
+                    run.outcomes[key] = (value, outcome)
+            if isinstance(outcome, Mismatch):
+                # A new one, since its path grows on the way out.
+                raise type(outcome)(outcome.path, outcome.message)
+            return outcome
+
+        return conform
+
+
+def _classes(node: Node) -> set[type]:
+    types = TYPE_NAMES if node.types is None else node.types
+    return {cls for name in types for cls in _CLASSES[name]}
+
+
+def _filler(default: Json, conform: Conformer) -> Callable[[Run], Json]:
+    text = dumps(default) if isinstance(default, (list, dict)) else None
+    steps = ATTEMPT_STEPS + len(text or "")
+
+    def fill(run: Run) -> Json:
+        run.spend(steps)
+        try:
+            # A fresh copy, so that no two results share it.
+            return conform(default if text is None else loads(text), run)
+        except DefaultMismatch:
+            raise
+        except Mismatch as mismatch:
+            raise DefaultMismatch((), f"is absent, and its default fails: {mismatch}") from None
+
+    return fill
+
+
+def _check_whole(value: Decimal, _: Run) -> None:
+    if not is_integer(value):
+        raise Mismatch((), "must be an integer, but has a fraction")
+
+
+def _enum_check(enum: tuple[Json, ...], *, secret: bool) -> _Check:
+    strings = {value for value in enum if isinstance(value, str)}
+    others = {canonical(value) for value in enum if not isinstance(value, str)}
+    if secret or len(enum) > _MAX_LISTED:
+        message = "must be one of the values that its enum lists"
+    else:
+        listed = _shortened(", ".join(map(dumps, enum)))
+        message = f"must be {listed}" if len(enum) == 1 else f"must be one of {listed}"
+
+    def check(value: Json, _: Run) -> None:
+        if not (value in strings if isinstance(value, str) else canonical(value) in others):
+            raise Mismatch((), message)
+
+    return check
+
+
+def _bounds_check(minimum: Number | None, maximum: Number | None) -> _Check:
+    def check(value: Number, _: Run) -> None:
+        if minimum is not None and value < minimum:
+            raise Mismatch((), f"must be at least {dumps(minimum)}")
+        if maximum is not None and value > maximum:
+            raise Mismatch((), f"must be at most {dumps(maximum)}")
+
+    return check
+
+
+def _length_check(minimum: int | None, maximum: int | None, unit: str) -> _Check:
+    def check(value: str | list[Json], _: Run) -> None:
+        if minimum is not None and len(value) < minimum:
+            raise Mismatch((), f"has fewer {unit} than the minimum of {minimum}")
+        if maximum is not None and len(value) > maximum:
+            raise Mismatch((), f"has more {unit} than the maximum of {maximum}")
+
+    return check
+
+
+def _assertion_check(fault_of: Callable[[Json], str | None]) -> _Check:
+    def check(value: Json, run: Run) -> None:
+        run.spend(ATTEMPT_STEPS + (len(value) if isinstance(value, (list, dict)) else 0))
+        if fault := fault_of(value):
+            raise Mismatch((), fault)
+
+    return check
+
+
+def _not_check(conform: Conformer) -> _Check:
+    def check(value: Json, run: Run) -> None:
+        run.spend(ATTEMPT_STEPS)
+        try:
+            conform(value, run)
+        except Mismatch:
+            return
+        raise Mismatch((), 'must not match the schema under "not"')
+
+    return check
+
+
+def _names_check(conform: Conformer) -> _Check:
+    def check(value: dict[str, Json], run: Run) -> None:
+        run.spend(len(value))
+        for key in value:
+            try:
+                conform(key, run)
+            except Mismatch as mismatch:
+                raise Mismatch((key,), f"the key {mismatch.message}") from None
+
+    return check
+
+
+def _wrong_kind(node: Node, value: Json) -> Mismatch:
+    if not node.types:
+        return Mismatch((), "cannot conform, since the parts of its schema contradict each other")
+    return Mismatch((), f"must be {' or '.join(node.types)}, got {kind_of(value)}")
+
+
+def _undeclared(key: str, shape: Shape, run: Run) -> Mismatch:
+    run.spend(ATTEMPT_STEPS * len(shape.properties))
+    return Mismatch((), "is not a declared property" + did_you_mean(key, shape.properties))
+
+
+def _no_arm_fits(failures: list[tuple[Node, Mismatch]], value: Json) -> Mismatch:
+    """Speak of the arms that the sender probably meant."""
+    meant = [mismatch for arm, mismatch in failures if not _has_other_tag(arm, value)]
+    if len(meant) == 1:
+        return meant[0]
+    mismatches = meant or [mismatch for _, mismatch in failures]
+    reasons = dict.fromkeys(_shortened(str(mismatch)) for mismatch in mismatches[:_MAX_LISTED])
+    return Mismatch((), f"matches none of the alternatives ({'; or '.join(reasons)})")
+
+
+def _has_other_tag(arm: Node, value: Json) -> bool:
+    """Whether a property such as `kind` tells that the object is meant for another arm."""
+    if not isinstance(arm, Shape) or not isinstance(value, dict):
+        return False
+    return any(
+        isinstance(tag, Shape) and len(tag.enum or ()) == 1 and tag.enum != (value[name],)
+        for name, tag in arm.properties.items()
+        if name in value
+    )
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _MAX_QUOTED_LENGTH else text[:_MAX_QUOTED_LENGTH] + "…"

@@ -1,0 +1,26 @@
+"""How much work a schema may cause. Depth is bounded by the nesting limit of JSON values."""
+
+MAX_COMPILE_STEPS = 500_000
+"""For all the schemas of one definition. A step is a keyword read, or a part or name merged."""
+MAX_CHOICE_DEPTH = 16
+"""`anyOf` and `oneOf` that apply to one and the same value."""
+MAX_CONFORM_STEPS = 5_000_000
+"""For one value. A step is an element or key visited."""
+ATTEMPT_STEPS = 5
+"""What it costs to try an alternative, check an assertion or fill in a default."""
+
+
+class Budget:
+    """The steps that are left for compiling a definition's schemas."""
+
+    def __init__(self) -> None:
+        self.steps_left = MAX_COMPILE_STEPS
+
+    @property
+    def is_spent(self) -> bool:
+        return self.steps_left < 0
+
+    def spend(self, steps: int) -> bool:
+        """Whether they were there to spend."""
+        self.steps_left -= steps
+        return self.steps_left >= 0
