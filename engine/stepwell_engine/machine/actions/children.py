@@ -1,0 +1,152 @@
+"""The `child`, `child_map` and `child_list` actions: spawn, wait, resolve."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+from stepwell_engine.machine.creation import new_instance
+from stepwell_engine.machine.outcomes import EngineFailure, Failed, Outcome, Parked, Succeeded
+from stepwell_engine.machine.run import Missing, Run
+from stepwell_engine.machine.state import ChildResult, NeedChildren, NeedProcesses, Process
+from stepwell_schema.definition import Child, ChildList, ChildMap, ChildRef
+from stepwell_schema.schemas import Mismatch, Schema
+from stepwell_schema.values import Json, dumps, kind_of, loads
+
+MAX_CHILDREN = 100_000
+MAX_DEPTH = 10_000
+MAX_PAYLOAD_BYTES = 128 * 1024 * 1024
+"""For the inputs of one task's children together, and again for their outputs."""
+
+Action: TypeAlias = Child | ChildMap | ChildList
+
+
+class _Member(NamedTuple):
+    """One child's place in its action."""
+
+    key: str | int | None
+    process: ChildRef
+    result_schema: Schema | None
+
+    def __str__(self) -> str:
+        place = "" if self.key is None else f" [{dumps(self.key)}]"
+        return f"child {dumps(self.process.name)}{place}"
+
+
+def act(run: Run, action: Action) -> Outcome:
+    return _spawn(run, action) if run.instance.spawn_step is None else _resolve(run, action)
+
+
+def _members(action: Action, count: int) -> list[_Member]:
+    match action:
+        case Child():
+            return [_Member(None, action.process, action.result_schema)]
+        case ChildMap():
+            return [_Member(k, c.process, c.result_schema) for k, c in action.children.items()]
+        case ChildList():
+            return [_Member(i, action.process, action.result_schema) for i in range(count)]
+
+
+def _failure(run: Run, code: str, message: str) -> EngineFailure:
+    return EngineFailure(code, f"task {dumps(run.task.id)}: {message}")
+
+
+# Spawning
+
+
+def _spawn(run: Run, action: Action) -> Outcome:
+    processes = _processes(run, action)
+    inputs = _inputs(run, action)
+    if not inputs:
+        return Succeeded([])
+    if len(inputs) > MAX_CHILDREN:
+        raise _failure(run, "engine.spawn", f"a task spawns at most {MAX_CHILDREN} children")
+    if run.instance.depth >= MAX_DEPTH:
+        raise _failure(run, "engine.spawn", f"a tree is at most {MAX_DEPTH} deep")
+
+    spawn, size = [], 0
+    for member, value in zip(_members(action, len(inputs)), inputs, strict=True):
+        process = processes[member.process]
+        if process is None:
+            raise _failure(run, "engine.definition", f"{member} cannot be found")
+        try:
+            spawn.append(new_instance(process, value))
+        except Mismatch as error:
+            raise _failure(run, "engine.input", f"the input of {member}: {error}") from None
+        size += len(spawn[-1].input)
+        if size > MAX_PAYLOAD_BYTES:
+            raise _failure(run, "engine.spawn", f"the inputs are over {MAX_PAYLOAD_BYTES} bytes")
+
+    run.spawn = spawn
+    run.instance.spawn_step = run.instance.step
+    run.park("waiting")
+    run.log(run.entry("child_spawned", meta={"children": len(spawn)}))
+    return Parked()
+
+
+def _processes(run: Run, action: Action) -> dict[ChildRef, Process | None]:
+    refs = frozenset(member.process for member in _members(action, 1))
+    if unknown := refs - run.facts.processes.keys():
+        raise Missing(NeedProcesses(frozenset(unknown)))
+    return run.facts.processes
+
+
+def _inputs(run: Run, action: Action) -> list[Json]:
+    if isinstance(action, ChildList):
+        elements = run.evaluate(action.over)
+        if not isinstance(elements, list):
+            raise run.unusable(action.over.path, f"must be an array, not {kind_of(elements)}")
+        return elements
+    entries = [action] if isinstance(action, Child) else action.children.values()
+    return [run.evaluate(entry.input) if entry.input else {} for entry in entries]
+
+
+# Resolving
+
+
+def _resolve(run: Run, action: Action) -> Outcome:
+    declared = any(member.result_schema for member in _members(action, 1))
+    wanted = declared or run.reads_self("result")
+    results = run.facts.children
+    if results is None:
+        raise Missing(NeedChildren(with_outputs=wanted))
+    pairs = list(zip(_members(action, len(results)), results, strict=True))
+    run.log(run.entry("child_collected", meta={"children": len(results)}))
+
+    for member, result in pairs:
+        if result.status == "raised":
+            return _raised(member, result)
+    if not wanted:
+        return Succeeded()
+
+    outputs: dict[str | int | None, Json] = {}
+    for member, result in pairs:
+        if result.output is None:
+            raise _failure(run, "engine.collect", f"the outputs are over {MAX_PAYLOAD_BYTES} bytes")
+        # Beside declared outputs, an undeclared one stays hidden: the result has no type for it.
+        if declared and not member.result_schema:
+            continue
+        output = loads(result.output)
+        try:
+            outputs[member.key] = (
+                member.result_schema.conform(output) if member.result_schema else output
+            )
+        except Mismatch as error:
+            return Failed("output.invalid", f"the output of {member} does not fit: {error}")
+    return Succeeded(_shaped(action, list(outputs.items())))
+
+
+def _raised(member: _Member, result: ChildResult) -> Failed:
+    details: dict[str, Json] = {}
+    if member.key is not None:
+        details["child_key" if isinstance(member.key, str) else "child_index"] = member.key
+    code = result.error_code or ""
+    return Failed(code, result.error or f"{member} raised {code}", details, origin=str(member))
+
+
+def _shaped(action: Action, outputs: Sequence[tuple[str | int | None, Json]]) -> Json:
+    match action:
+        case Child():
+            return outputs[0][1]
+        case ChildMap():
+            return {str(key): output for key, output in outputs}
+        case ChildList():
+            return [output for _, output in outputs]

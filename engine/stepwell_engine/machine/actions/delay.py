@@ -1,0 +1,19 @@
+"""The `delay` action."""
+
+from stepwell_engine.machine import timers
+from stepwell_engine.machine.log import time_text
+from stepwell_engine.machine.outcomes import Outcome, Parked, Succeeded
+from stepwell_engine.machine.run import Run
+from stepwell_schema.definition import Delay
+
+
+def act(run: Run, action: Delay) -> Outcome:
+    # A driver wakes an instance only once it is due.
+    if run.instance.phase == "delay":
+        return Succeeded()
+    due_at = timers.due_at(run, action.timer, "action", action.timer.kind)
+    run.log(run.entry("delay_armed", message=f"until {time_text(due_at)}"))
+    if due_at <= run.facts.now:
+        return Succeeded()
+    run.park("delay", until=due_at)
+    return Parked()

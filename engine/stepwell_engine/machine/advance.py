@@ -1,0 +1,130 @@
+"""The transition function. Workers and the offline test runner both drive it."""
+
+from copy import copy
+
+from stepwell_engine.machine import log, routing
+from stepwell_engine.machine.actions import children, delay, fetch
+from stepwell_engine.machine.http import NoResponse, Response
+from stepwell_engine.machine.outcomes import EngineFailure, Failed, Outcome, Parked, Succeeded
+from stepwell_engine.machine.run import Missing, Run
+from stepwell_engine.machine.state import (
+    Call,
+    Event,
+    Facts,
+    Fault,
+    Instance,
+    Need,
+    Transition,
+    Withheld,
+    Woken,
+)
+from stepwell_schema.config import ConfigError
+from stepwell_schema.definition import Child, ChildList, ChildMap, Definition, Delay, Fetch
+from stepwell_schema.values import dumps
+
+MAX_TASKS_PER_STEP = 1000
+MAX_LAPSES = 10
+
+
+def advance(
+    definition: Definition | None, instance: Instance, event: Event, facts: Facts
+) -> Transition | Call | Need:
+    """Decide what an instance does next. Nothing passed in is changed.
+
+    A `Need` asks for more facts, and a `Call` for a request's outcome. Either way the driver
+    then advances the same state again.
+    """
+    if isinstance(event, Woken) and event.lapses >= MAX_LAPSES:
+        event = Fault(f"{event.lapses} workers in a row died or stalled while running it")
+    if isinstance(event, Fault):
+        return _abort(instance, "engine.panic", event.message, facts)
+    if definition is None:
+        missing = f"version {instance.version} of {dumps(instance.process)} cannot be found"
+        return _abort(instance, "engine.definition", missing, facts)
+
+    run = Run(definition, instance, facts)
+    try:
+        try:
+            return _step(run, event) or run.finish()
+        except EngineFailure as failure:
+            run.fail(failure.code, failure.message)
+            return run.finish()
+    except Missing as lack:
+        return lack.need
+
+
+def _step(run: Run, event: Woken | Response | NoResponse | Withheld) -> Call | None:
+    instance = run.instance
+    if instance.status == "failing":
+        run.settle("failed", instance.error_code, instance.error)
+        run.log(run.entry("inst_settled"))
+        return None
+    if isinstance(event, Withheld):
+        run.park("ready", until=run.facts.now)
+        return None
+
+    _resolve_config(run)
+    action = run.task.action
+    if not isinstance(action, Fetch):
+        outcome = _act(run)
+    elif not isinstance(event, Woken):
+        outcome = fetch.judge(run, action, event)
+    elif event.lapses and run.task.only_once:
+        outcome = fetch.interrupted(run)
+    else:
+        return fetch.prepare(run, action)
+    _route(run, outcome)
+    return None
+
+
+def _route(run: Run, outcome: Outcome) -> None:
+    """Go from task to task until the instance waits, ends, or needs a step of its own."""
+    pool = run.instance.pool
+    for count in range(1, MAX_TASKS_PER_STEP + 1):
+        match outcome:
+            case Parked():
+                return
+            case Succeeded():
+                moved = routing.after_success(run, outcome)
+            case Failed():
+                moved = routing.after_failure(run, outcome)
+        if not moved or count == MAX_TASKS_PER_STEP:
+            return
+        task = run.task
+        # A fetch always opens a step, so that the step's claim is the record of its attempt.
+        if isinstance(task.action, Fetch) or (task.action and task.pool != pool):
+            return
+        outcome = _act(run)
+
+
+def _act(run: Run) -> Outcome:
+    """Begin or carry on an action that happens wholly inside the transition."""
+    action = run.task.action
+    match action:
+        case None:
+            return Succeeded()
+        case Delay():
+            return delay.act(run, action)
+        case Child() | ChildMap() | ChildList():
+            return children.act(run, action)
+    raise EngineFailure("engine.panic", f"task {dumps(run.task.id)}: its action cannot run")
+
+
+def _resolve_config(run: Run) -> None:
+    if run.definition.config:
+        try:
+            run.config = run.definition.config.resolve(run.facts.environ)
+        except ConfigError as error:
+            raise EngineFailure("engine.config", f"task {dumps(run.task.id)}: {error}") from None
+
+
+def _abort(instance: Instance, code: str, cause: str, facts: Facts) -> Transition:
+    """Fail without looking at the definition or the values, either of which may be at fault."""
+    failed = copy(instance)
+    failed.status, failed.phase, failed.due_at = "failed", "ready", None
+    failed.error_code, failed.error = code, f"task {dumps(instance.task)}: {cause}"
+    failed.step += 1
+    entry = log.entry(
+        "inst_failed", time=facts.now, task=instance.task, code=code, message=failed.error
+    )
+    return Transition(facts.now, failed, {}, [entry], [])

@@ -1,0 +1,84 @@
+"""Entries of an instance's audit trail."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from stepwell_schema.values import Json, dumps
+
+MAX_TEXT_BYTES = 64 * 1024
+
+LEVELS = {
+    "inst_created": "info",
+    "work_started": "info",
+    "action_started": "debug",
+    "action_succeeded": "debug",
+    "action_failed": "debug",
+    "task_completed": "info",
+    "retry_scheduled": "warn",
+    "error_routed": "info",
+    "error_handled": "info",
+    "delay_armed": "info",
+    "child_spawned": "info",
+    "child_collected": "info",
+    "inst_completed": "info",
+    "inst_raised": "info",
+    "inst_failed": "error",
+    "inst_settled": "info",
+    "lease_lost": "warn",
+}
+
+
+class Entry(Struct, frozen=True, omit_defaults=True):
+    level: str
+    event: str
+    time: datetime | None = None
+    """None stands for the moment at which it is stored."""
+    task: str | None = None
+    message: str | None = None
+    code: str | None = None
+    data: str | None = None
+    meta: str | None = None
+    """JSON text."""
+
+
+def entry(
+    event: str,
+    *,
+    time: datetime | None = None,
+    task: str | None = None,
+    message: str | None = None,
+    code: str | None = None,
+    data: str | None = None,
+    meta: dict[str, Json] | None = None,
+) -> Entry:
+    if data is not None:
+        whole, data = data, cut(data, MAX_TEXT_BYTES)
+        if len(data) < len(whole):
+            meta = {**(meta or {}), "truncated": True}
+    return Entry(
+        level=LEVELS[event],
+        event=event,
+        time=time,
+        task=task,
+        message=message and storable(cut(message, MAX_TEXT_BYTES)),
+        code=code,
+        data=data and storable(data),
+        meta=dumps(meta) if meta else None,
+    )
+
+
+def cut(text: str, limit_bytes: int) -> str:
+    """The whole characters that fit in so many bytes of UTF-8."""
+    if len(text) * 4 <= limit_bytes:
+        return text
+    return text[:limit_bytes].encode()[:limit_bytes].decode(errors="ignore")
+
+
+def storable(text: str) -> str:
+    """Free text without NUL, which Postgres cannot hold. In JSON text it is already escaped."""
+    return text.replace("\x00", "\ufffd")
+
+
+def time_text(instant: datetime) -> str:
+    return instant.isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -1,0 +1,44 @@
+"""How an action can turn out."""
+
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from stepwell_schema.values import Json
+
+
+@dataclass(frozen=True, slots=True)
+class Succeeded:
+    result: Json = None
+    details: dict[str, Json] = field(default_factory=dict)
+    """More members of `self`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Failed:
+    """An error that `on_error` may catch."""
+
+    code: str
+    message: str
+    details: dict[str, Json] = field(default_factory=dict)
+    """More members of `error`."""
+    origin: str | None = None
+    """Who failed, if it was not the task's own action."""
+    acted_on: bool = False
+    """The remote is known to have acted, whatever the code suggests."""
+
+
+@dataclass(frozen=True, slots=True)
+class Parked:
+    """The instance waits. The action has set its phase."""
+
+
+Outcome: TypeAlias = Succeeded | Failed | Parked
+
+
+class EngineFailure(Exception):
+    """An `engine.*` error, which ends the instance and which no rule catches."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message

@@ -1,0 +1,94 @@
+"""Where control goes once an action has an outcome.
+
+Each function returns whether the instance has entered a task, rather than ended or parked.
+"""
+
+from stepwell_engine.machine import retry, slots
+from stepwell_engine.machine.outcomes import EngineFailure, Failed, Succeeded
+from stepwell_engine.machine.run import Run
+from stepwell_schema.definition import Arm, End, Goto, Stop
+from stepwell_schema.values import Json, dumps, kind_of
+
+
+def after_success(run: Run, outcome: Succeeded) -> bool:
+    task = run.task
+    slot = slots.task_output(task.id)
+    own = {"result": outcome.result, **outcome.details}
+    if run.reads_self("previous"):
+        own["previous"] = run.read(slot)
+    if task.output:
+        output = run.evaluate(task.output, own)
+        run.write(slot, output)
+        # A new object, because the output may hold `self` itself.
+        own = {**own, "output": output}
+
+    route = next(arm.route for arm in task.switch if _selects(run, arm, own))
+    match route:
+        case Goto():
+            run.log(run.entry("task_completed", message=f"on to {route.task}"))
+            run.enter(route.task)
+        case End():
+            run.log(run.entry("inst_completed", data=_complete(run)))
+        case Stop():
+            _stop(run, route, own)
+    return isinstance(route, Goto)
+
+
+def after_failure(run: Run, failure: Failed) -> bool:
+    task = run.task
+    rule = next((rule for rule in task.on_error if rule.matches(failure.code)), None)
+    if rule and rule.retry and retry.schedule(run, rule.retry, failure):
+        return False
+
+    error = {"code": failure.code, "message": failure.message, "task": task.id, **failure.details}
+    route = rule.route if rule else None
+    if isinstance(route, Goto):
+        run.log(run.entry("error_routed", code=failure.code, message=f"on to {route.task}"))
+        run.enter(route.task, error=error)
+        return True
+
+    run.write(slots.FINAL_ERROR, error)
+    match route:
+        case End():
+            run.log(run.entry("error_handled", code=failure.code, data=_complete(run)))
+        case Stop():
+            _stop(run, route, None)
+        case None:
+            cause = f"{failure.origin} raised {failure.code}" if failure.origin else failure.code
+            run.fail(failure.code, f"task {dumps(task.id)}: {cause}: {failure.message}")
+    return False
+
+
+def _selects(run: Run, arm: Arm, own: dict[str, Json]) -> bool:
+    if arm.case is None:
+        return True
+    verdict = run.evaluate(arm.case, own)
+    if not isinstance(verdict, bool):
+        raise run.unusable(arm.case.path, f"must be a boolean, not {kind_of(verdict)}")
+    return verdict
+
+
+def _complete(run: Run) -> str | None:
+    """End normally, and give the output as the log shows it."""
+    shown = None
+    if run.definition.output:
+        output = run.evaluate(run.definition.output)
+        run.write(slots.OUTPUT, output)
+        shown = dumps(output)
+    run.settle("completed")
+    return shown
+
+
+def _stop(run: Run, stop: Stop, own: dict[str, Json] | None) -> None:
+    try:
+        message = run.evaluate(stop.message, own)
+    except EngineFailure:
+        message = None
+    # A broken message must not change how the instance ends.
+    if not isinstance(message, str):
+        message = str(stop.message.source)
+    if stop.kind == "panic":
+        run.fail(stop.code, message)
+    else:
+        run.settle("raised", stop.code, message)
+        run.log(run.entry("inst_raised", code=stop.code, message=message))

@@ -1,0 +1,181 @@
+"""The working copy of an instance during one transition."""
+
+from copy import copy
+from datetime import datetime, timedelta
+
+from stepwell_engine.machine import log, slots
+from stepwell_engine.machine.outcomes import EngineFailure
+from stepwell_engine.machine.state import (
+    Facts,
+    Instance,
+    Need,
+    NeedValue,
+    NewInstance,
+    Phase,
+    Status,
+    Transition,
+)
+from stepwell_schema.definition import Definition, Stop, Task
+from stepwell_schema.expressions import EvaluationError, Template
+from stepwell_schema.problems import Path, place_text
+from stepwell_schema.time import from_unix_ms
+from stepwell_schema.values import Json, dumps, loads
+
+_EPOCH = from_unix_ms(0)
+
+
+class Missing(Exception):
+    """Abandons the decision until the driver has looked something up."""
+
+    def __init__(self, need: Need) -> None:
+        self.need = need
+
+
+class Run:
+    def __init__(self, definition: Definition, instance: Instance, facts: Facts) -> None:
+        self.definition = definition
+        self.instance = copy(instance)
+        self.facts = facts
+        self.config: dict[str, Json] = {}
+        self.spawn: list[NewInstance] = []
+        self._entries: list[log.Entry] = []
+        self._decoded: dict[str, Json] = {}
+        self._written: dict[str, Json] = {}
+
+    @property
+    def task(self) -> Task:
+        return self.definition.tasks[self.instance.task]
+
+    # Values
+
+    def read(self, slot: str) -> Json:
+        if slot not in self._decoded:
+            text = self.facts.values.get(slot, "null")
+            if text is None:
+                raise Missing(NeedValue(slot))
+            self._decoded[slot] = loads(text)
+        return self._decoded[slot]
+
+    def write(self, slot: str, value: Json) -> None:
+        self._decoded[slot] = self._written[slot] = value
+
+    def has(self, slot: str) -> bool:
+        return slot in self._written or slot in self.facts.values
+
+    def evaluate(self, template: Template, own: dict[str, Json] | None = None) -> Json:
+        """Evaluate with `own` as `self`."""
+        try:
+            return template.evaluate(self._scope(template, own))
+        except EvaluationError as error:
+            raise self.unusable(error.path, error.message) from None
+
+    def reads_self(self, member: str) -> bool:
+        """Whether the current task's output or switch may read `self.<member>`."""
+        templates = [self.task.output]
+        for arm in self.task.switch:
+            templates += [arm.case, arm.route.message if isinstance(arm.route, Stop) else None]
+        return any(
+            ("self", member) in template.reads or ("self", None) in template.reads
+            for template in templates
+            if template
+        )
+
+    def unusable(self, path: Path, message: str) -> EngineFailure:
+        """The failure of a template, or of the value that it gave."""
+        in_task = path[:1] == ("tasks",)
+        place = place_text(path, self.instance.task if in_task else None)
+        if not in_task:
+            place = f"process {place}, ending at task {dumps(self.instance.task)}"
+        return EngineFailure("engine.expression", f"{place}: {message}")
+
+    def _scope(self, template: Template, own: dict[str, Json] | None) -> dict[str, Json]:
+        """Only what the template reads, so that a large value costs only those who use it."""
+        scope: dict[str, Json] = {"self": own, "config": self.config}
+        tasks: set[str | None] = set()
+        for root, member in template.reads:
+            if root == "outputs":
+                tasks.add(member)
+            elif root == "input" and self.definition.input_schema:
+                scope[root] = self.read(slots.INPUT)
+            elif root == "error":
+                ended = slots.FINAL_ERROR in self._written
+                scope[root] = self.read(slots.FINAL_ERROR if ended else slots.ERROR)
+            elif root == "instance":
+                scope[root] = self._identity()
+        if tasks:
+            scope["outputs"] = self._outputs(tasks)
+        return scope
+
+    def _outputs(self, tasks: set[str | None]) -> dict[str, Json]:
+        """The outputs of these tasks; None among them stands for all."""
+        everything = None in tasks
+        wanted = map(slots.task_of, [*self.facts.values, *self._written]) if everything else tasks
+        return {
+            task: self.read(slots.task_output(task))
+            for task in wanted
+            if task is not None and self.has(slots.task_output(task))
+        }
+
+    def _identity(self) -> dict[str, Json]:
+        instance = self.instance
+        return {
+            "id": instance.id,
+            "root_id": instance.root_id,
+            "process": instance.process,
+            "version": instance.version,
+            "started_at": (instance.created_at - _EPOCH) // timedelta(milliseconds=1),
+        }
+
+    # The log
+
+    def entry(
+        self,
+        event: str,
+        *,
+        message: str | None = None,
+        code: str | None = None,
+        data: str | None = None,
+        meta: dict[str, Json] | None = None,
+    ) -> log.Entry:
+        return log.entry(
+            event,
+            time=self.facts.now,
+            task=self.instance.task,
+            message=message,
+            code=code,
+            data=data,
+            meta=meta,
+        )
+
+    def log(self, entry: log.Entry) -> None:
+        self._entries.append(entry)
+
+    # Movement
+
+    def enter(self, task: str, *, error: Json = None) -> None:
+        if error is not None or self.has(slots.ERROR):
+            self.write(slots.ERROR, error)
+        self.instance.task = task
+        self.instance.pool = self.task.pool
+        self.instance.retry_count = 0
+        self.instance.spawn_step = None
+        self.park("ready", until=self.facts.now)
+
+    def park(self, phase: Phase, *, until: datetime | None = None) -> None:
+        self.instance.phase = phase
+        self.instance.due_at = until
+
+    def settle(self, status: Status, code: str | None = None, message: str | None = None) -> None:
+        self.instance.status = status
+        self.instance.error_code = code
+        self.instance.error = message and log.storable(message)
+        self.park("ready")
+
+    def fail(self, code: str, message: str) -> None:
+        self.settle("failed", code, message)
+        self.log(self.entry("inst_failed", code=code, message=message))
+
+    def finish(self) -> Transition:
+        self.instance.step += 1
+        values = {slot: dumps(value) for slot, value in self._written.items()}
+        return Transition(self.facts.now, self.instance, values, self._entries, self.spawn)

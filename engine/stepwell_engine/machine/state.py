@@ -1,0 +1,174 @@
+"""What the machine is given, and what it answers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal, TypeAlias, get_args
+
+from msgspec import Struct
+
+from stepwell_engine.machine.http import NoResponse, Request, Response
+from stepwell_engine.machine.log import Entry
+from stepwell_schema.definition import ChildRef, Definition
+
+Status: TypeAlias = Literal[
+    "running",
+    "pausing",
+    "paused",
+    "cancelling",
+    "failing",
+    "completed",
+    "raised",
+    "failed",
+    "cancelled",
+]
+STATUSES: tuple[Status, ...] = get_args(Status)
+SETTLED: frozenset[Status] = frozenset({"completed", "raised", "failed", "cancelled"})
+
+Phase: TypeAlias = Literal[
+    "ready",  # its action may begin
+    "backoff",  # its action begins again at `due_at`
+    "delay",
+    "waiting",  # for children
+    "collecting",  # its children have all settled
+    "external",
+    "answered",  # its external task has an outcome
+    "window",
+]
+
+
+class Instance(Struct, kw_only=True):
+    """Where an instance stands. Its JSON values are apart, in slots."""
+
+    id: str
+    process: str
+    version: int
+    created_at: datetime
+    root_id: str
+    parent_id: str | None = None
+    depth: int = 0
+
+    status: Status = "running"
+    task: str
+    phase: Phase = "ready"
+    pool: str
+    retry_count: int = 0
+    error_code: str | None = None
+    error: str | None = None
+    spawn_step: int | None = None
+    """The step at which the current task spawned its children."""
+    step: int = 0
+    due_at: datetime | None = None
+    """When a worker is next wanted."""
+
+
+# What just happened.
+
+
+@dataclass(frozen=True, slots=True)
+class Woken:
+    lapses: int = 0
+    """How many workers in a row claimed this step and never finished it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Withheld:
+    """The worker was not sure of its lease, so it sent nothing."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """Stepwell itself went wrong on this instance."""
+
+    message: str
+
+
+Event: TypeAlias = Woken | Response | NoResponse | Withheld | Fault
+
+
+# What the machine may ask its driver to look up.
+
+
+@dataclass(frozen=True, slots=True)
+class NeedValue:
+    slot: str
+
+
+@dataclass(frozen=True, slots=True)
+class NeedProcesses:
+    refs: frozenset[ChildRef]
+
+
+@dataclass(frozen=True, slots=True)
+class NeedChildren:
+    with_outputs: bool
+
+
+Need: TypeAlias = NeedValue | NeedProcesses | NeedChildren
+
+
+@dataclass(frozen=True, slots=True)
+class Process:
+    version: int
+    definition: Definition
+
+
+@dataclass(frozen=True, slots=True)
+class ChildResult:
+    id: str
+    process: str
+    status: Status
+    error_code: str | None
+    error: str | None
+    output: str | None
+    """JSON text. None if it was not asked for, or the outputs together are too large."""
+
+
+@dataclass(slots=True, kw_only=True)
+class Facts:
+    """All that the machine knows of the world. The driver adds to it when asked."""
+
+    now: datetime
+    environ: Mapping[str, str]
+    jitter: float
+    """A random number from 0 to 1."""
+    values: dict[str, str | None]
+    """JSON text for every slot that is stored; None for one that is not loaded yet."""
+    processes: dict[ChildRef, Process | None] = field(default_factory=dict)
+    children: Sequence[ChildResult] | None = None
+    """Of the current task's spawn, in order."""
+
+
+# What the machine decides.
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """Send this, then advance the same state again with what came back."""
+
+    request: Request
+    entry: Entry
+    """To be logged, unless nothing is sent."""
+
+
+@dataclass(frozen=True, slots=True)
+class NewInstance:
+    process: str
+    version: int
+    task: str
+    pool: str
+    input: str
+    """JSON text, conformed."""
+    entry: Entry
+
+
+@dataclass(frozen=True, slots=True)
+class Transition:
+    """To be stored whole, or not at all."""
+
+    now: datetime
+    instance: Instance
+    values: Mapping[str, str]
+    """JSON text for the slots that changed."""
+    log: Sequence[Entry]
+    spawn: Sequence[NewInstance]

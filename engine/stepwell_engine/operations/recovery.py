@@ -1,0 +1,39 @@
+"""Sending the messages that nobody has sent yet, and those that went missing."""
+
+from datetime import datetime
+
+from stepwell_engine.engine import Engine
+from stepwell_engine.store import recovery
+
+BATCH = 1000
+GRACE_MS = 3000
+"""How long a message may take from the commit to the queue, or from the queue to the claim."""
+
+
+def send_near_timers(engine: Engine, pool: str, *, horizon_ms: int) -> int:
+    """Send one batch, and say how many were in it."""
+    with engine.database.connection() as connection:
+        wake_ups = recovery.take_unsent(connection, pool, horizon_ms=horizon_ms, limit=BATCH)
+    engine.notifier.wake(wake_ups)
+    return len(wake_ups)
+
+
+def resend_lost(
+    engine: Engine, pool: str, *, oldest_queued: datetime | None, take_lapsed: bool
+) -> int:
+    """Send one batch, and say how many were in it.
+
+    `oldest_queued` is when the message at the head of the pool's queue was sent. Whatever was
+    sent after it is only waiting its turn, and sending that again would multiply the backlog.
+    """
+    with engine.database.connection() as connection:
+        wake_ups = recovery.take_lost(
+            connection,
+            pool,
+            consumed_until=oldest_queued,
+            grace_ms=GRACE_MS,
+            take_lapsed=take_lapsed,
+            limit=BATCH,
+        )
+    engine.notifier.wake(wake_ups)
+    return len(wake_ups)

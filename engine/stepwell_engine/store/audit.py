@@ -1,0 +1,21 @@
+"""A check of the whole database, for tests and for people. It reads every unsettled instance."""
+
+from stepwell_engine.store.database import Connection
+
+_STRANDED = """
+SELECT id::text FROM stepwell.instances i
+WHERE status NOT IN ('completed', 'raised', 'failed', 'cancelled')
+    AND NOT (
+        due_at IS NOT NULL
+        OR status = 'paused'
+        OR (phase = 'waiting' AND unsettled_children > 0 AND unsettled_children = (
+            SELECT count(*) FROM stepwell.instances child
+            WHERE child.parent_id = i.id
+                AND child.status NOT IN ('completed', 'raised', 'failed', 'cancelled')))
+    )
+"""
+
+
+def stranded_instances(connection: Connection) -> list[str]:
+    """The unsettled instances that nothing will ever move. There must be none."""
+    return [row[0] for row in connection.execute(_STRANDED).fetchall()]

@@ -1,0 +1,163 @@
+"""Creating instances, and what a child does to its ancestors.
+
+Lists travel as one JSON parameter, which is far cheaper to build than an array per column.
+Whoever waits for several rows locks them in the order of `(depth, id)`.
+"""
+
+from collections.abc import Collection, Sequence
+
+from msgspec import Struct
+
+from stepwell_engine.engine import WakeUp
+from stepwell_engine.machine import slots
+from stepwell_engine.machine.state import ChildResult, Instance, NewInstance
+from stepwell_engine.store.database import Connection
+from stepwell_engine.store.logs import ENTRY_COLUMNS, ENTRY_RECORD
+from stepwell_schema.values import dumps
+
+WAKE_UP = "i.id::text, i.step, i.pool, stepwell.now(), i.due_at"
+"""The columns of a `WakeUp`, from instances `i`."""
+
+
+class Placed(Struct, frozen=True, omit_defaults=True):
+    """A new instance and its place in a tree."""
+
+    id: str
+    new: NewInstance
+    root_id: str
+    parent_id: str | None = None
+    depth: int = 0
+    parent_step: int | None = None
+    position: int | None = None
+
+
+_INSERT = f"""
+WITH placed AS MATERIALIZED (
+    SELECT p.id, p.root_id, p.parent_id, p.depth, p.parent_step, p.position, n.*
+    FROM jsonb_to_recordset(%(placed)s::jsonb) AS p(
+            id uuid, new jsonb, root_id uuid, parent_id uuid, depth integer,
+            parent_step bigint, position integer),
+        jsonb_to_record(p.new) AS n(
+            process text, version integer, task text, pool text, input text, entry jsonb)
+), inputs AS (
+    INSERT INTO stepwell.payloads (instance_id, slot, position, value)
+    SELECT id, '{slots.INPUT}', 0, input FROM placed
+), entries AS (
+    INSERT INTO stepwell.logs (instance_id, time, {ENTRY_COLUMNS})
+    SELECT id, stepwell.now(), e.*
+    FROM placed, LATERAL (SELECT {ENTRY_COLUMNS} FROM jsonb_to_record(entry) AS e({ENTRY_RECORD})) e
+)
+INSERT INTO stepwell.instances AS i (
+    id, process, version, root_id, parent_id, depth, parent_step, position, task, pool,
+    status, phase, created_at, updated_at, due_at, expected_at)
+SELECT id, process, version, root_id, parent_id, coalesce(depth, 0), parent_step, position,
+    task, pool, 'running', 'ready', stepwell.now(), stepwell.now(), stepwell.now(), stepwell.now()
+FROM placed
+RETURNING {WAKE_UP}
+"""
+
+
+def insert(connection: Connection, placed: Sequence[Placed]) -> list[WakeUp]:
+    rows = connection.execute(_INSERT, {"placed": dumps(placed)})
+    return [WakeUp(*row) for row in rows.fetchall()]
+
+
+# An operator's command takes the same lock exclusively, so it cannot miss a child being spawned.
+_SHARE_TREES = """
+SELECT pg_advisory_xact_lock_shared(key)
+FROM (SELECT DISTINCT hashtextextended(root, 0) AS key FROM unnest(%s::text[]) root ORDER BY key) k
+"""
+
+
+def share_trees(connection: Connection, root_ids: Collection[str]) -> None:
+    connection.execute(_SHARE_TREES, [list(root_ids)])
+
+
+_LOCK = """
+SELECT FROM stepwell.instances WHERE id = ANY(%s::uuid[]) ORDER BY depth, id FOR NO KEY UPDATE
+"""
+
+
+def lock(connection: Connection, ids: Collection[str]) -> None:
+    connection.execute(_LOCK, [list(ids)])
+
+
+# Above a failing instance all are failing already, so the walk stops there.
+_ANCESTORS_NOT_FAILING = """
+WITH RECURSIVE chain AS (
+    SELECT id, parent_id FROM stepwell.instances WHERE id = %s AND status <> 'failing'
+    UNION ALL
+    SELECT i.id, i.parent_id FROM chain JOIN stepwell.instances i ON i.id = chain.parent_id
+    WHERE i.status <> 'failing'
+)
+SELECT id::text FROM chain
+"""
+
+
+def ancestors_not_failing(connection: Connection, parent_id: str) -> list[str]:
+    """From this parent upward."""
+    return [row[0] for row in connection.execute(_ANCESTORS_NOT_FAILING, [parent_id]).fetchall()]
+
+
+# The first failure is kept, and a cancel outranks it.
+_MARK_FAILING = """
+UPDATE stepwell.instances
+SET status = 'failing', error_code = %s, error = %s,
+    revision = revision + 1, updated_at = greatest(updated_at, stepwell.now())
+WHERE id = ANY(%s::uuid[]) AND status IN ('running', 'pausing', 'paused')
+"""
+
+
+def mark_failing(connection: Connection, ids: Sequence[str], cause: Instance) -> None:
+    connection.execute(_MARK_FAILING, [cause.error_code, cause.error, list(ids)])
+
+
+_COUNT_SETTLED_CHILDREN = """
+UPDATE stepwell.instances i
+SET unsettled_children = unsettled_children - settled.count, revision = revision + 1
+FROM (SELECT id, count(*) FROM unnest(%(parents)s::uuid[]) id GROUP BY id) settled
+WHERE i.id = settled.id AND i.id = ANY(%(parents)s::uuid[])
+RETURNING i.id::text, i.unsettled_children
+"""
+
+_WAKE_TO_COLLECT = f"""
+UPDATE stepwell.instances i
+SET phase = 'collecting', step = step + 1, revision = revision + 1, due_at = stepwell.now(),
+    expected_at = stepwell.now(), updated_at = greatest(updated_at, stepwell.now())
+WHERE id = ANY(%s::uuid[])
+RETURNING {WAKE_UP}
+"""
+
+
+def count_settled_children(connection: Connection, parent_ids: Sequence[str]) -> list[WakeUp]:
+    """Take one child off each parent, as often as it is named; wake those that have none left."""
+    counts = connection.execute(_COUNT_SETTLED_CHILDREN, {"parents": list(parent_ids)}).fetchall()
+    done = [parent for parent, unsettled in counts if unsettled == 0]
+    if not done:
+        return []
+    return [WakeUp(*row) for row in connection.execute(_WAKE_TO_COLLECT, [done]).fetchall()]
+
+
+# octet_length reads a value's header, so outputs that are too large are never fetched.
+_CHILD_RESULTS = f"""
+SELECT i.id::text, i.process, i.status, i.error_code, i.error,
+    CASE WHEN coalesce(sum(octet_length(p.value)) OVER (), 0) <= %(max_bytes)s
+        THEN coalesce(p.value, 'null') END
+FROM stepwell.instances i
+LEFT JOIN LATERAL (
+    SELECT value FROM stepwell.payloads WHERE instance_id = i.id AND slot = '{slots.OUTPUT}' LIMIT 1
+) p ON true
+WHERE i.parent_id = %(parent)s AND i.parent_step = %(step)s
+ORDER BY i.position
+"""
+
+
+def child_results(
+    connection: Connection, parent: Instance, *, max_output_bytes: int
+) -> list[ChildResult]:
+    """The children of the parent's current task."""
+    rows = connection.execute(
+        _CHILD_RESULTS,
+        {"parent": parent.id, "step": parent.spawn_step, "max_bytes": max_output_bytes},
+    )
+    return [ChildResult(*row) for row in rows.fetchall()]

@@ -1,0 +1,59 @@
+"""Finding the instances that need a message. Each query takes one bounded batch."""
+
+from datetime import datetime
+
+from stepwell_engine.engine import WakeUp
+from stepwell_engine.store.database import Connection
+from stepwell_engine.store.instances import WAKE_UP
+
+
+def _expect(selection: str) -> str:
+    return f"""
+        UPDATE stepwell.instances i SET expected_at = greatest(due_at, stepwell.now())
+        WHERE id = ANY(ARRAY({selection} LIMIT %(limit)s FOR NO KEY UPDATE SKIP LOCKED))
+        RETURNING {WAKE_UP}
+    """
+
+
+_TAKE_UNSENT = _expect("""
+    SELECT id FROM stepwell.instances
+    WHERE pool = %(pool)s AND expected_at IS NULL AND status <> 'paused'
+        AND due_at <= stepwell.now() + %(horizon_ms)s * interval '1 millisecond'
+    ORDER BY due_at
+""")
+
+
+def take_unsent(connection: Connection, pool: str, *, horizon_ms: int, limit: int) -> list[WakeUp]:
+    """Timers that have come near."""
+    params = {"pool": pool, "horizon_ms": horizon_ms, "limit": limit}
+    return [WakeUp(*row) for row in connection.execute(_TAKE_UNSENT, params).fetchall()]
+
+
+_TAKE_LOST = _expect("""
+    SELECT id FROM stepwell.instances
+    WHERE pool = %(pool)s
+        AND expected_at < least(%(consumed_until)s::timestamptz, stepwell.now())
+            - %(grace_ms)s * interval '1 millisecond'
+        AND (claim IS NULL OR (%(take_lapsed)s AND lease_until < stepwell.now()))
+    ORDER BY expected_at
+""")
+
+
+def take_lost(
+    connection: Connection,
+    pool: str,
+    *,
+    consumed_until: datetime | None,
+    grace_ms: int,
+    take_lapsed: bool,
+    limit: int,
+) -> list[WakeUp]:
+    """Steps whose message left the queue a while ago, and that no live worker holds."""
+    params = {
+        "pool": pool,
+        "consumed_until": consumed_until,
+        "grace_ms": grace_ms,
+        "take_lapsed": take_lapsed,
+        "limit": limit,
+    }
+    return [WakeUp(*row) for row in connection.execute(_TAKE_LOST, params).fetchall()]
