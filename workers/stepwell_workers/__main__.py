@@ -1,0 +1,40 @@
+"""Starts a worker. gevent must patch the standard library before anything imports `ssl`."""
+
+import os
+
+# Tracking would cost more than a small step itself.
+os.environ.setdefault("GEVENT_TRACK_GREENLET_TREE", "0")
+
+from gevent import monkey
+
+monkey.patch_all()
+
+import argparse  # noqa: E402
+import sys  # noqa: E402
+
+from stepwell_engine.errors import SetupError  # noqa: E402
+from stepwell_engine.preflight import check_database, check_redis  # noqa: E402
+from stepwell_engine.settings import read_settings  # noqa: E402
+from stepwell_workers.app import run_worker  # noqa: E402
+from stepwell_workers.limits import allow_many_sockets  # noqa: E402
+from stepwell_workers.logs import configure_logging  # noqa: E402
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="stepwell worker")
+    parser.add_argument("--concurrency", type=int, default=1000)
+    options = parser.parse_args()
+    try:
+        settings = read_settings()
+        check_database(settings.database_url)
+        check_redis(settings.redis_url)
+    except SetupError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1
+    configure_logging(settings)
+    allow_many_sockets()
+    return run_worker(settings, concurrency=options.concurrency)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,105 @@
+"""The Celery app and the worker that runs it."""
+
+import logging
+import os
+import socket
+import warnings
+from typing import Any
+
+import gevent
+from celery import Celery, signals
+from celery.exceptions import SecurityWarning
+
+from stepwell_engine.catalog import Catalog
+from stepwell_engine.engine import Engine
+from stepwell_engine.settings import Settings
+from stepwell_engine.store.database import Database
+from stepwell_schema.definition import DEFAULT_POOL
+from stepwell_workers import broker
+from stepwell_workers.caller import Caller
+from stepwell_workers.leases import Leases
+from stepwell_workers.publisher import Publisher
+from stepwell_workers.reconciler import Reconciler
+from stepwell_workers.stepper import Stepper
+
+logger = logging.getLogger("stepwell.worker")
+
+
+def create_app(settings: Settings) -> Celery:
+    app = Celery("stepwell", set_as_current=True)
+    app.conf.update(
+        broker_url=broker.broker_url(settings.redis_url),
+        broker_use_ssl=broker.broker_ssl(settings.redis_url),
+        broker_transport_options=dict(broker.TRANSPORT_OPTIONS),
+        broker_connection_max_retries=None,
+        broker_connection_retry_on_startup=True,
+        broker_channel_error_retry=True,
+        task_ignore_result=True,
+        result_backend_thread_safe=True,
+        # The gevent pool stops reading when it is full, so a prefetch limit could only stall it.
+        worker_prefetch_multiplier=0,
+        worker_enable_prefetch_count_reduction=False,
+        worker_disable_rate_limits=True,
+        worker_redirect_stdouts=False,
+    )
+    return app
+
+
+def run_worker(settings: Settings, *, concurrency: int) -> int:
+    """Serve until a signal stops it, and give the exit status."""
+    name = f"stepwell-{os.getpid()}@{socket.gethostname()}"
+    pools = [DEFAULT_POOL]
+    database = Database(settings.database_url, max_connections=settings.database_connections)
+    publisher = Publisher(settings.redis_url)
+    engine = Engine(database, Catalog(database), publisher, dict(os.environ))
+    leases = Leases(settings.database_url, lease_ms=settings.lease_ms)
+    caller = Caller()
+    stepper = Stepper(engine, name=name, leases=leases, publisher=publisher, caller=caller)
+    reconciler = Reconciler(
+        engine,
+        pools,
+        publisher=publisher,
+        leases=leases,
+        redis_client=broker.redis_client(settings.redis_url),
+    )
+
+    app = create_app(settings)
+    app.task(name=broker.STEP_TASK, typing=False)(lambda *message: stepper.run(*message))
+    if not settings.stock_transport:
+        app.conf.broker_transport = "stepwell_workers.transport:Transport"
+        app.conf.broker_transport_options["free_slots"] = lambda: worker.pool._pool.free_count()
+
+    def on_ready(**_: object) -> None:
+        logger.info("worker ready: %s, pools %s, %d slots", name, ", ".join(pools), concurrency)
+
+    def on_shutdown(**_: object) -> None:
+        stepper.stopping = True
+
+    signals.worker_ready.connect(on_ready)
+    signals.worker_shutting_down.connect(on_shutdown)
+    # Any receiver keeps Celery from replacing the logging that is already set up.
+    signals.setup_logging.connect(lambda **_: None, weak=False)
+    # The warning is about pickled messages, and only JSON is accepted.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
+
+    worker: Any = app.Worker(
+        hostname=name,
+        pool="gevent",
+        concurrency=concurrency,
+        queues=[broker.queue_name(pool) for pool in pools],
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+        quiet=True,
+    )
+    leases.start()
+    reconciling = gevent.spawn(reconciler.run_forever)
+    try:
+        worker.start()
+    finally:
+        reconciling.kill()
+        caller.close()
+        publisher.close()
+        database.close()
+    logger.info("worker stopped")
+    return int(worker.exitcode or 0)

@@ -1,0 +1,55 @@
+"""Groups the database work of concurrent greenlets."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
+
+import gevent
+from gevent.event import AsyncResult
+
+from stepwell_engine.errors import Unavailable
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MAX_GROUP = 256
+
+
+class Batcher(Generic[Item, Result]):
+    """What arrives while one group is at the database makes up the next, with no timer."""
+
+    def __init__(self, work: Callable[[Sequence[Item]], Sequence[Result]]) -> None:
+        self._work = work
+        self._waiting: deque[tuple[Item, AsyncResult]] = deque()
+        self._draining = False
+
+    def submit(self, item: Item) -> Result:
+        answer = AsyncResult()
+        self._waiting.append((item, answer))
+        if not self._draining:
+            self._draining = True
+            gevent.spawn_raw(self._drain)
+        result: Result = answer.get()
+        return result
+
+    def _drain(self) -> None:
+        try:
+            while waiting := self._waiting:
+                self._run([waiting.popleft() for _ in range(min(len(waiting), MAX_GROUP))])
+        finally:
+            self._draining = False
+
+    def _run(self, group: list[tuple[Item, AsyncResult]]) -> None:
+        try:
+            results = self._work([item for item, _ in group])
+        except Exception as error:
+            if len(group) > 1 and not isinstance(error, Unavailable):
+                # One bad item must not fail its group.
+                for member in group:
+                    self._run([member])
+            else:
+                for _, answer in group:
+                    answer.set_exception(error)
+        else:
+            for (_, answer), result in zip(group, results, strict=True):
+                answer.set(result)

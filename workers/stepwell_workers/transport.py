@@ -1,0 +1,44 @@
+"""Everything that leans on kombu's private methods and its format in Redis.
+
+kombu reads one message per round trip, so steps reach the database one by one and nothing can be
+grouped. This transport follows each blocking read by taking the messages that wait behind it.
+"""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+import redis
+from kombu.transport import redis as stock
+
+from stepwell_schema.values import loads
+from stepwell_workers.broker import queue_name
+
+MAX_READ = 64
+
+
+class Channel(stock.Channel):
+    free_slots: Callable[[], int] = staticmethod(lambda: MAX_READ)
+    """Taking more than the worker can start would keep messages from workers that can."""
+
+    from_transport_options = (*stock.Channel.from_transport_options, "free_slots")
+
+    def _brpop_read(self, **options: Any) -> bool:
+        super()._brpop_read(**options)
+        # The queue that was just served has been rotated to the end.
+        queue = self._queue_cycle.items[-1]
+        if (count := min(self.free_slots(), MAX_READ)) > 0:
+            for item in self.client.rpop(queue, count) or ():
+                self.connection._deliver(loads(item), queue)
+        return True
+
+
+class Transport(stock.Transport):
+    Channel = Channel
+
+
+def oldest_queued(client: redis.Redis, pool: str) -> datetime | None:
+    """When the message at the head of the pool's queue was sent, if there is one."""
+    head: Any = client.lindex(queue_name(pool), -1)
+    sent_at = head and loads(head)["headers"].get("sent_at")
+    return datetime.fromisoformat(sent_at) if sent_at else None
