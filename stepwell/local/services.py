@@ -20,6 +20,8 @@ def start_api(
         supervisor,
         "api",
         [sys.executable, "-P", "-m", "stepwell_api", "--host", HOST, "--port", str(port)],
+        # The probe alone could be answered by another copy that took the port first.
+        ready_text="listening on" if _logs_info(environ) else None,
         ready_probe=lambda: _answers_health_check(port),
         on_line=on_line,
         env=environ,
@@ -38,10 +40,14 @@ def start_worker(
         supervisor,
         name,
         [sys.executable, "-P", "-m", "stepwell_workers", *arguments],
-        ready_text="worker ready",
+        ready_text="worker ready" if _logs_info(environ) else None,
         on_line=on_line,
         env=environ,
     )
+
+
+def _logs_info(environ: Mapping[str, str]) -> bool:
+    return environ.get("STEPWELL_LOG_LEVEL", "").strip().lower() not in ("warning", "error")
 
 
 def _answers_health_check(port: int) -> bool:
