@@ -20,8 +20,11 @@ from stepwell_schema.values import dumps, loads
 LATEST = "latest"
 
 _READ_VERSION = """
-    SELECT document, pins, created_at FROM stepwell.definitions
-    WHERE name = %(name)s AND version = %(version)s
+    SELECT document, pins FROM stepwell.definitions WHERE name = %(name)s AND version = %(version)s
+"""
+
+_READ_CREATED_AT = """
+    SELECT created_at FROM stepwell.definitions WHERE name = %(name)s AND version = %(version)s
 """
 
 _READ_HEAD = """
@@ -29,6 +32,8 @@ _READ_HEAD = """
         (SELECT version FROM stepwell.channels WHERE name = %(name)s AND channel = %(channel)s),
         (SELECT max(version) FROM stepwell.definitions WHERE name = %(name)s)
 """
+
+_READ_NAMES = "SELECT DISTINCT name FROM stepwell.channels ORDER BY name LIMIT %(limit)s"
 
 # The two-key form cannot collide with the one-key locks on trees and migrations.
 _LOCK_REGISTRY = "SELECT pg_advisory_xact_lock(hashtext('stepwell.definitions'), 0)"
@@ -76,7 +81,6 @@ _FILTERS = {
 class StoredVersion(NamedTuple):
     document: str
     pins: Mapping[str, int]
-    created_at: datetime
 
 
 class Head(NamedTuple):
@@ -94,12 +98,22 @@ class Saved(NamedTuple):
 
 def read_version(connection: Connection, name: str, version: int) -> StoredVersion | None:
     row = connection.execute(_READ_VERSION, {"name": name, "version": version}).fetchone()
-    return StoredVersion(row[0], loads(row[1])["processes"], row[2]) if row else None
+    return StoredVersion(row[0], loads(row[1])["processes"]) if row else None
+
+
+def read_created_at(connection: Connection, name: str, version: int) -> datetime:
+    (row,) = connection.execute(_READ_CREATED_AT, {"name": name, "version": version}).fetchall()
+    created_at: datetime = row[0]
+    return created_at
 
 
 def read_head(connection: Connection, name: str, channel: str = LATEST) -> Head:
     (row,) = connection.execute(_READ_HEAD, {"name": name, "channel": channel}).fetchall()
     return Head(*row)
+
+
+def read_names(connection: Connection, *, limit: int) -> list[str]:
+    return [name for (name,) in connection.execute(_READ_NAMES, {"limit": limit})]
 
 
 def lock_registry(connection: Connection) -> None:

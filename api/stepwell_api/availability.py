@@ -1,0 +1,35 @@
+"""Quick answers while the database is down."""
+
+import gevent
+from flask import Response, request
+
+from stepwell_engine.errors import Unavailable
+from stepwell_engine.store.database import Database
+from stepwell_engine.store.health import ping
+
+_PATIENCE_WHILE_DOWN_S = 0.5
+
+
+def check_database(database: Database, *, within_s: float) -> None:
+    # The pool's own timeout does not cover a server that is connected but frozen.
+    with gevent.Timeout(within_s, Unavailable("the database cannot be reached")):
+        ping(database, timeout_s=within_s)
+
+
+class OutageGate:
+    """After a 503, requests try the database briefly instead of each waiting out the pool."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._down = False
+
+    def before_request(self) -> None:
+        # The health check has a time limit of its own.
+        if self._down and request.blueprint not in (None, "health"):
+            check_database(self._database, within_s=_PATIENCE_WHILE_DOWN_S)
+            self._down = False
+
+    def after_request(self, response: Response) -> Response:
+        if response.status_code == 503:
+            self._down = True
+        return response

@@ -1,0 +1,73 @@
+"""Every failure becomes the API's error body."""
+
+import logging
+
+from flask import Flask, Response, jsonify, request
+from werkzeug.exceptions import HTTPException, MethodNotAllowed
+
+from stepwell_api.routing import MAX_BODY_BYTES
+from stepwell_engine.errors import EngineError, Invalid
+from stepwell_schema.problems import path_text
+from stepwell_schema.values import MAX_NAME_LENGTH, dumps
+
+logger = logging.getLogger("stepwell.api")
+
+STATUS_BY_CODE = {
+    "invalid": 400,
+    "unauthenticated": 401,
+    "forbidden": 403,
+    "not_found": 404,
+    "method_not_allowed": 405,
+    "conflict": 409,
+    "too_large": 413,
+    "internal": 500,
+    "unavailable": 503,
+}
+_CODE_BY_STATUS = {status: code for code, status in STATUS_BY_CODE.items()}
+_MAX_FIELDS = 100
+
+
+def render_errors(app: Flask) -> None:
+    app.register_error_handler(EngineError, _refusal)
+    app.register_error_handler(HTTPException, _http_error)
+    app.register_error_handler(Exception, _fault)
+
+
+def _reply(code: str, text: str, **more: object) -> Response:
+    response = jsonify({"error": text, "code": code, **more})
+    response.status_code = STATUS_BY_CODE[code]
+    return response
+
+
+def _refusal(error: EngineError) -> Response:
+    if error.code == "internal":
+        return _fault(error)
+    missing = [p for p in error.problems if p.rule] if isinstance(error, Invalid) else []
+    if not missing:
+        return _reply(error.code, str(error))
+    fields = [
+        {"field": path_text(problem.path), "rule": problem.rule, "message": problem.message}
+        | ({"param": "1"} if problem.rule == "min" else {})
+        for problem in missing[:_MAX_FIELDS]
+    ]
+    return _reply(error.code, str(error), fields=fields)
+
+
+def _http_error(error: HTTPException) -> Response:
+    code = _CODE_BY_STATUS.get(error.code or 500, "invalid")
+    path = dumps(request.path[:MAX_NAME_LENGTH])
+    if isinstance(error, MethodNotAllowed):
+        allowed = ", ".join(sorted(error.valid_methods or ()))
+        response = _reply(code, f"{path} takes {allowed}, not {request.method}")
+        response.headers["Allow"] = allowed
+        return response
+    texts = {
+        "not_found": f"there is no route {path}",
+        "too_large": f"the body is over the limit of {MAX_BODY_BYTES // 2**20} MiB",
+    }
+    return _reply(code, texts.get(code) or error.description or error.name)
+
+
+def _fault(error: Exception) -> Response:
+    logger.error("%s %r failed", request.method, request.path, exc_info=error)
+    return _reply("internal", "a fault in Stepwell; the server's log has the details")

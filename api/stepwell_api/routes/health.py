@@ -1,0 +1,16 @@
+from stepwell_api.availability import check_database
+from stepwell_api.routing import Routes
+from stepwell_api.services import services
+from stepwell_engine.operations.replies import Reply
+
+routes = Routes("health")
+
+_PATIENCE_S = 2
+
+
+@routes.route("GET", "/healthz")
+@routes.route("GET", "/api/healthz")
+def health() -> Reply:
+    """Whether this server can reach its database."""
+    check_database(services().engine.database, within_s=_PATIENCE_S)
+    return {"status": "ok", "database": "postgres"}

@@ -1,0 +1,150 @@
+"""The API as a process: gunicorn, with one gevent worker."""
+
+import argparse
+import logging
+import os
+import resource
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
+
+import gevent
+from flask import Flask
+from gunicorn.app.base import BaseApplication
+
+from stepwell_api.app import create_app
+from stepwell_api.cross_site import is_loopback
+from stepwell_api.gunicorn_worker import ApiWorker
+from stepwell_api.waiters import Waiters
+from stepwell_engine.catalog import Catalog
+from stepwell_engine.engine import Engine
+from stepwell_engine.errors import SetupError
+from stepwell_engine.operations.reading import topics_to_rouse
+from stepwell_engine.preflight import check_database, check_redis
+from stepwell_engine.settings import Settings, read_settings
+from stepwell_engine.store.database import Database
+from stepwell_workers.logs import configure_logging
+from stepwell_workers.publisher import Publisher
+
+logger = logging.getLogger("stepwell.api")
+T = TypeVar("T")
+
+MAX_CONNECTIONS = 10_000
+_FILES_KEPT_BACK = 64
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="stepwell api", description="Serve the HTTP API.")
+    parser.add_argument("--host", default="127.0.0.1")
+    parser.add_argument("--port", type=int, default=8448)
+    options = parser.parse_args()
+    try:
+        settings = read_settings()
+        check_database(settings.database_url)
+        check_redis(settings.redis_url)
+        listener = _listen(options.host, options.port)
+    except SetupError as error:
+        sys.exit(str(error))
+    configure_logging(settings)
+    _Server(settings, options.host, listener).run()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    """Gunicorn would retry a busy port for five seconds, with a log line each time."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, OverflowError, TypeError) as error:
+        reason = str(getattr(error, "strerror", error)).partition(" (while")[0]
+        raise SetupError(
+            f"Cannot listen on {host} port {port}: {reason}. Choose another with --host or --port."
+        ) from None
+
+
+def _room_for_connections(settings: Settings) -> int:
+    """Each connection is a file, and the usual soft limit is 1,024 of them or fewer."""
+    kept_back = _FILES_KEPT_BACK + settings.database_connections
+    wanted = MAX_CONNECTIONS + kept_back
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < wanted:
+        with suppress(ValueError, OSError):
+            raised = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (raised, hard))
+            soft = raised
+        return max(soft - kept_back, 2)
+    return MAX_CONNECTIONS
+
+
+def _in_native_thread(work: Callable[[], T], /) -> T:
+    def attempt() -> Callable[[], T]:
+        # The pool would print whatever is raised in it, refusals included.
+        try:
+            result = work()
+        except Exception as error:
+            return partial(_raise, error)
+        return lambda: result
+
+    outcome: Callable[[], T] = gevent.get_hub().threadpool.apply(attempt)
+    return outcome()
+
+
+def _raise(error: Exception) -> Any:
+    raise error
+
+
+class _Server(BaseApplication):  # type: ignore[misc]
+    def __init__(self, settings: Settings, host: str, listener: socket.socket) -> None:
+        self._settings = settings
+        self._connections = _room_for_connections(settings)
+        address, port = listener.getsockname()[:2]
+        self._url = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
+        self._loopback_names = {"localhost", host.lower()} if is_loopback(address) else None
+        self._descriptor = listener.detach()
+        self._cleanups: list[Callable[[], None]] = []
+        super().__init__()
+
+    def load_config(self) -> None:
+        options = {
+            "bind": f"fd://{self._descriptor}",
+            "workers": 1,
+            "worker_class": ApiWorker,
+            "worker_connections": self._connections,
+            # Longer than the idle limit of common load balancers, so that they hang up first.
+            "keepalive": 75,
+            "graceful_timeout": 10,
+            # Room for a name and a channel of 255 characters each, percent-encoded.
+            "limit_request_line": 8190,
+            "forwarder_headers": "",
+            "control_socket_disable": True,
+            "loglevel": "warning",
+            "worker_exit": lambda arbiter, worker: self._clean_up(),
+        }
+        for name, value in options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Flask:
+        """Gunicorn calls this in the worker, after the fork."""
+        settings = self._settings
+        database = Database(settings.database_url, max_connections=settings.database_connections)
+        publisher = Publisher(settings.redis_url)
+        self._cleanups = [publisher.close, database.close]
+        catalog = Catalog(database, offload=_in_native_thread)
+        engine = Engine(database, catalog, publisher, os.environ)
+        waiters = Waiters(
+            settings.redis_url,
+            poll=partial(topics_to_rouse, engine),
+            capacity=self._connections // 2,
+        )
+        logger.info("the API is listening on %s", self._url)
+        if self._loopback_names is None:
+            logger.warning(
+                "there is no authentication: whoever can reach this port can do anything"
+            )
+        return create_app(engine, waiters, loopback_names=self._loopback_names)
+
+    def _clean_up(self) -> None:
+        for cleanup in self._cleanups:
+            cleanup()

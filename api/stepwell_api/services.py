@@ -1,0 +1,22 @@
+"""What routes work with."""
+
+from dataclasses import dataclass
+
+from flask import current_app
+
+from stepwell_api.waiters import Waiters
+from stepwell_engine.engine import Engine
+
+EXTENSION = "stepwell"
+
+
+@dataclass(frozen=True, slots=True)
+class Services:
+    engine: Engine
+    waiters: Waiters
+
+
+def services() -> Services:
+    """Those of the app that is serving this request."""
+    found: Services = current_app.extensions[EXTENSION]
+    return found

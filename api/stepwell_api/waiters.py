@@ -1,0 +1,126 @@
+"""Requests that wait for something to happen, holding no database connection.
+
+Announcements through Redis rouse them at once. Since those can be lost, one slow poll stands
+behind all the waiters of a process. Under gevent the threads here are greenlets.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+import msgspec
+import redis
+
+from stepwell_engine.errors import Unavailable
+from stepwell_workers.publisher import ANNOUNCEMENTS
+
+logger = logging.getLogger("stepwell.api")
+
+POLL_INTERVAL_S = 0.5
+_RECONNECT_INTERVAL_S = 1
+
+
+class Watch:
+    """One request's wait."""
+
+    def __init__(self, wait_ms: int) -> None:
+        self._deadline = time.monotonic() + wait_ms / 1000
+        self._roused = threading.Event()
+
+    @property
+    def is_over(self) -> bool:
+        return time.monotonic() >= self._deadline
+
+    def wait(self) -> None:
+        """Return when it is worth looking again. A rousing since the last call counts."""
+        self._roused.wait(max(self._deadline - time.monotonic(), 0))
+        self._roused.clear()
+
+    def rouse(self) -> None:
+        self._roused.set()
+
+    def end(self) -> None:
+        self._deadline = time.monotonic()
+        self._roused.set()
+
+
+class Waiters:
+    def __init__(
+        self, redis_url: str, *, poll: Callable[[list[str]], Iterable[str]], capacity: int = 5000
+    ) -> None:
+        """`poll` is given the topics being waited on, and returns those worth another look."""
+        self._poll = poll
+        self._capacity = capacity
+        self._watches: dict[str, set[Watch]] = {}
+        self._count = 0
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
+        self._redis = redis.Redis.from_url(
+            redis_url, socket_connect_timeout=2, socket_timeout=2, health_check_interval=10
+        )
+        for duty in (self._keep_listening, self._keep_polling):
+            threading.Thread(target=duty, name="stepwell-waiters", daemon=True).start()
+
+    @contextmanager
+    def watch(self, topic: str, *, wait_ms: int) -> Iterator[Watch]:
+        """Enter before the first look, so that nothing happens unnoticed in between."""
+        watch = Watch(wait_ms)
+        with self._lock:
+            if self._closed.is_set() or self._count >= self._capacity:
+                watch.end()
+            self._watches.setdefault(topic, set()).add(watch)
+            self._count += 1
+        try:
+            yield watch
+        finally:
+            with self._lock:
+                self._count -= 1
+                self._watches[topic].remove(watch)
+                if not self._watches[topic]:
+                    del self._watches[topic]
+
+    def close(self) -> None:
+        """End every wait, present and future."""
+        with self._lock:
+            self._closed.set()
+            for watches in self._watches.values():
+                for watch in watches:
+                    watch.end()
+
+    def _rouse(self, topics: Iterable[str]) -> None:
+        with self._lock:
+            for topic in topics:
+                for watch in self._watches.get(topic, ()):
+                    watch.rouse()
+
+    def _keep_polling(self) -> None:
+        while not self._closed.wait(POLL_INTERVAL_S):
+            with self._lock:
+                topics = list(self._watches)
+            if not topics:
+                continue
+            try:
+                self._rouse(self._poll(topics))
+            except Unavailable:
+                logger.debug("waiters keep waiting while the database is down")
+            except Exception:
+                logger.exception("polling for waiters failed")
+
+    def _keep_listening(self) -> None:
+        warned = False
+        while not self._closed.is_set():
+            try:
+                with self._redis.pubsub(ignore_subscribe_messages=True) as subscription:
+                    subscription.subscribe(ANNOUNCEMENTS)
+                    warned = False
+                    while not self._closed.is_set():
+                        if message := subscription.get_message(timeout=1):
+                            self._rouse(msgspec.json.decode(message["data"], type=list[str]))
+            except (redis.RedisError, OSError, msgspec.DecodeError) as error:
+                if not warned:
+                    logger.warning("waiters rely on polling until Redis is heard again: %s", error)
+                warned = True
+                self._closed.wait(_RECONNECT_INTERVAL_S)
+        self._redis.close()

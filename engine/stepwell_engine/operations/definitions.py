@@ -1,0 +1,50 @@
+"""Get and list definitions."""
+
+from typing import Any
+
+from stepwell_engine.engine import Engine
+from stepwell_engine.operations.replies import Reply, page_reply, present, time_text
+from stepwell_engine.store import definitions
+from stepwell_engine.store.paging import PageRequest
+
+
+def get_definition(
+    engine: Engine, name: str, *, version: int = 0, channel: str | None = None
+) -> Reply:
+    chosen = engine.catalog.choose(name, version=version, channel=channel)
+    with engine.database.connection() as connection:
+        created_at = definitions.read_created_at(connection, name, chosen.version)
+    return {
+        "name": name,
+        "version": chosen.version,
+        "created_at": time_text(created_at, milliseconds=True),
+        "definition": chosen.definition.document,
+    }
+
+
+def list_definitions(
+    engine: Engine,
+    request: PageRequest,
+    *,
+    name: str | None = None,
+    created_after_ms: int = 0,
+    created_before_ms: int = 0,
+) -> Reply:
+    with engine.database.connection() as connection:
+        page = definitions.list_versions(
+            connection,
+            request,
+            name=name,
+            created_after_ms=created_after_ms,
+            created_before_ms=created_before_ms,
+        )
+    return page_reply(page, _version)
+
+
+def _version(row: dict[str, Any]) -> Reply:
+    return present(
+        name=row["name"],
+        version=row["version"],
+        created_at=time_text(row["created_at"], milliseconds=True),
+        raises=row["raises"] or None,
+    )

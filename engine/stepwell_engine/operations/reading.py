@@ -1,0 +1,118 @@
+"""Get and list instances, and list their logs."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+from uuid import UUID
+
+from stepwell_engine.engine import Engine, settled_topic
+from stepwell_engine.errors import NotFound
+from stepwell_engine.machine import slots
+from stepwell_engine.machine.state import SETTLED
+from stepwell_engine.operations.replies import Reply, page_reply, present, time_text
+from stepwell_engine.store import reading
+from stepwell_engine.store.paging import PageRequest
+from stepwell_engine.store.reading import InstanceFilter, LogFilter
+from stepwell_schema.values import MAX_NAME_LENGTH, dumps, loads
+
+LOG_LEVELS = ("debug", "info", "warn", "error")
+
+_WAIT_STATES = frozenset({"external", "waiting", "collecting", "window"})
+_UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+
+
+def instance_uuid(text: str) -> UUID:
+    """Text that is no UUID names no instance."""
+    if not _UUID.fullmatch(text):
+        raise _no_instance(text)
+    return UUID(text)
+
+
+def get_instance(engine: Engine, instance_id: UUID) -> Reply:
+    with engine.database.connection() as connection:
+        row = reading.read_instance(connection, instance_id)
+    if row is None:
+        raise _no_instance(str(instance_id))
+    return _summary(row) | {"context": _context(row)}
+
+
+def list_instances(engine: Engine, keep: InstanceFilter, request: PageRequest) -> Reply:
+    with engine.database.connection() as connection:
+        page = reading.list_instances(connection, keep, request)
+    return page_reply(page, _summary)
+
+
+def list_log(engine: Engine, instance_id: UUID, keep: LogFilter, request: PageRequest) -> Reply:
+    with engine.database.connection() as connection:
+        page = reading.list_log(connection, instance_id, keep, request)
+        if not page.rows and not reading.read_statuses(connection, [instance_id]):
+            raise _no_instance(str(instance_id))
+    return page_reply(page, _entry)
+
+
+def topics_to_rouse(engine: Engine, topics: Iterable[str]) -> set[str]:
+    """All but the topics of unsettled instances. It is one query, however many requests wait."""
+    topics, prefix = set(topics), settled_topic("")
+    ids = [UUID(topic.removeprefix(prefix)) for topic in topics if topic.startswith(prefix)]
+    with engine.database.connection() as connection:
+        statuses = reading.read_statuses(connection, ids)
+    return topics - {
+        settled_topic(str(instance_id))
+        for instance_id, status in statuses.items()
+        if status not in SETTLED
+    }
+
+
+def _no_instance(text: str) -> NotFound:
+    return NotFound(f"there is no instance {dumps(text[:MAX_NAME_LENGTH])}")
+
+
+def _summary(row: dict[str, Any]) -> Reply:
+    waits = row["phase"] in _WAIT_STATES and row["status"] not in SETTLED
+    children = None
+    if waits and row["phase"] == "waiting":
+        total = row["children"]
+        children = {"total": total, "settled": total - row["unsettled_children"]}
+    return present(
+        id=str(row["id"]),
+        process=row["process"],
+        version=row["version"],
+        status=row["status"],
+        task=row["task"],
+        wait_state=row["phase"] if waits else None,
+        retry_count=row["retry_count"],
+        error=row["error"],
+        error_code=row["error_code"],
+        parent_id=row["parent_id"] and str(row["parent_id"]),
+        children=children,
+        created_at=time_text(row["created_at"]),
+        updated_at=time_text(row["updated_at"]),
+    )
+
+
+def _context(row: dict[str, Any]) -> Reply:
+    """The one place where an instance's payloads become a reply."""
+    values = {slot: loads(text) for slot, text in row["payloads"]}
+    context = {
+        "input": values.get(slots.INPUT),
+        "outputs": {task: value for slot, value in values.items() if (task := slots.task_of(slot))},
+    }
+    if row["status"] == "completed" and slots.OUTPUT in values:
+        context["output"] = values[slots.OUTPUT]
+    context["error"] = values.get(slots.FINAL_ERROR) or values.get(slots.ERROR) or {}
+    return context
+
+
+def _entry(row: dict[str, Any]) -> Reply:
+    return present(
+        time=time_text(row["time"], milliseconds=True),
+        instance=str(row["instance_id"]),
+        depth=row["depth"],
+        level=row["level"],
+        event=row["event"],
+        task=row["task"],
+        message=row["message"],
+        code=row["code"],
+        data=row["data"],
+        meta=row["meta"] and loads(row["meta"]),
+    )

@@ -1,0 +1,247 @@
+"""Put, batch and validate: check definitions, choose their children and store them."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from stepwell_engine.engine import Engine
+from stepwell_engine.errors import Invalid
+from stepwell_engine.operations.replies import Reply
+from stepwell_engine.store import definitions as store
+from stepwell_engine.store.database import Connection
+from stepwell_engine.store.definitions import LATEST, Saved
+from stepwell_schema.config import ConfigError
+from stepwell_schema.definition import (
+    BatchError,
+    ChildRef,
+    Definition,
+    check_children,
+    child_refs,
+    order_batch,
+    raise_codes,
+    read_definition,
+)
+from stepwell_schema.problems import Problem
+from stepwell_schema.values import MAX_NAME_LENGTH, Json, canonical, dumps, loads
+
+MAX_BATCH_SIZE = 500
+
+_MAX_PROBLEMS_SHOWN = 20
+_MAX_NAMES_TO_SUGGEST_FROM = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class _Children:
+    """What the child references of a request resolve to."""
+
+    found: dict[ChildRef, Definition] = field(default_factory=dict)
+    pins: dict[str, int] = field(default_factory=dict)
+    """The version of each unversioned child that is not in the request."""
+    foreseen: set[ChildRef] = field(default_factory=set)
+    """References by number to a version that this very request is about to store."""
+    missing: set[ChildRef] = field(default_factory=set)
+
+
+@dataclass(frozen=True, slots=True)
+class _Draft:
+    """A definition made ready, so that the transaction has little left to compute."""
+
+    name: str
+    document: str
+    raises: list[str]
+    content_digest: bytes
+    to_pin: list[str]
+
+
+def put_definition(engine: Engine, document: Json) -> Saved:
+    """Store the next version, even of the same content, and point `latest` at it."""
+    ordered, children = _check(engine, [document], channel=None)
+    draft = engine.catalog.offload(lambda: _draft(ordered[0]))
+
+    def write(connection: Connection) -> Saved:
+        store.lock_registry(connection)
+        saved = _insert(connection, draft, pins={}, digest=None)
+        _confirm_foreseen(connection, children)
+        store.point_channel(connection, LATEST, {saved.name: saved.version})
+        return saved
+
+    return engine.database.transaction(write)
+
+
+def apply_batch(engine: Engine, documents: Json, *, channel: str | None = None) -> list[Saved]:
+    """Apply all the definitions to the channel or none. Children come first in the result."""
+    channel = channel or LATEST
+    ordered, children = _check(engine, _batch_of(documents), channel=channel)
+    drafts = engine.catalog.offload(lambda: [_draft(definition) for definition in ordered])
+
+    def write(connection: Connection) -> list[Saved]:
+        store.lock_registry(connection)
+        versions, applied = dict(children.pins), []
+        for draft in drafts:
+            pins = {name: versions[name] for name in draft.to_pin}
+            digest = hashlib.sha256(draft.content_digest + dumps(pins).encode()).digest()
+            applied.append(_insert(connection, draft, pins=pins, digest=digest))
+            versions[draft.name] = applied[-1].version
+        _confirm_foreseen(connection, children)
+        pointers = {saved.name: saved.version for saved in applied}
+        store.point_channel(connection, channel, pointers)
+        store.point_channel(connection, LATEST, pointers, if_unset=True)
+        return applied
+
+    return engine.database.transaction(write)
+
+
+def validate_definitions(engine: Engine, documents: Json) -> list[Reply]:
+    """Run the checks of a batch on `latest`, and describe each definition in request order."""
+    batch = _batch_of(documents)
+    ordered, _ = _check(engine, batch, channel=LATEST)
+    by_name = {definition.name: definition for definition in ordered}
+    return engine.catalog.offload(lambda: [_describe(document, by_name) for document in batch])
+
+
+def _batch_of(documents: Json) -> list[Json]:
+    if not isinstance(documents, list) or not documents:
+        raise Invalid("definitions must be an array of at least one definition")
+    if len(documents) > MAX_BATCH_SIZE:
+        raise Invalid(f"{len(documents)} definitions are over the limit of {MAX_BATCH_SIZE}")
+    return documents
+
+
+def _check(
+    engine: Engine, documents: Sequence[Json], *, channel: str | None
+) -> tuple[list[Definition], _Children]:
+    """The definitions, children first. No channel means a put, which takes the highest version."""
+    ordered = engine.catalog.offload(lambda: _read(documents, engine.environ))
+    children = _find_children(engine, ordered, channel=channel)
+    names: list[str] = []
+    if children.missing:
+        with engine.database.connection() as connection:
+            names = store.read_names(connection, limit=_MAX_NAMES_TO_SUGGEST_FROM)
+    engine.catalog.offload(lambda: _check_children(ordered, children, names, channel=channel))
+    return ordered, children
+
+
+def _read(documents: Sequence[Json], environ: Mapping[str, str]) -> list[Definition]:
+    definitions = []
+    for index, document in enumerate(documents):
+        definition, problems = read_definition(document)
+        if definition is None or problems:
+            raise _refusal(_subject(document, index if len(documents) > 1 else None), problems)
+        if definition.config:
+            try:
+                definition.config.resolve(environ)
+            except ConfigError as error:
+                raise Invalid(f"{_subject(document)}: {error}") from None
+        definitions.append(definition)
+    try:
+        return order_batch(definitions)
+    except BatchError as error:
+        raise Invalid(str(error)) from None
+
+
+def _find_children(
+    engine: Engine, definitions: Sequence[Definition], *, channel: str | None
+) -> _Children:
+    given = {definition.name: definition for definition in definitions}
+    children = _Children()
+    for ref in {ref for definition in definitions for _, ref in child_refs(definition)}:
+        if ref.name in given and not ref.version:
+            children.found[ref] = given[ref.name]
+            continue
+        head = engine.catalog.head(ref.name, channel or LATEST)
+        version = ref.version or (head.on_channel if channel else head.highest)
+        if version and (stored := engine.catalog.get(ref.name, version)):
+            children.found[ref] = stored.definition
+            if not ref.version:
+                children.pins[ref.name] = version
+        elif ref.name in given and ref.version == (head.highest or 0) + 1:
+            children.found[ref] = given[ref.name]
+            children.foreseen.add(ref)
+        else:
+            children.missing.add(ref)
+    return children
+
+
+def _check_children(
+    definitions: Sequence[Definition],
+    children: _Children,
+    stored_names: Sequence[str],
+    *,
+    channel: str | None,
+) -> None:
+    names = {*stored_names, *(definition.name for definition in definitions)}
+    for definition in definitions:
+        problems = check_children(definition, children.found.get, known_names=lambda: names)
+        if not problems:
+            continue
+        refs = (ref for _, ref in child_refs(definition))
+        advice = None
+        if channel and any(ref in children.missing and not ref.version for ref in refs):
+            advice = f"a child must be in the same request, or on channel {dumps(channel)}"
+        raise _refusal(_subject(definition.document), problems, advice=advice)
+
+
+def _subject(document: Json, index: int | None = None) -> str:
+    name = document.get("name") if isinstance(document, dict) else None
+    if isinstance(name, str) and name:
+        return f"process {dumps(name[:MAX_NAME_LENGTH])}"
+    return "definition" if index is None else f"definitions[{index}]"
+
+
+def _refusal(subject: str, problems: Sequence[Problem], *, advice: str | None = None) -> Invalid:
+    lines = [f"{subject}: {problem}" for problem in problems[:_MAX_PROBLEMS_SHOWN]]
+    if len(problems) > _MAX_PROBLEMS_SHOWN:
+        lines.append(f"and {len(problems) - _MAX_PROBLEMS_SHOWN} more problems")
+    return Invalid("\n".join([*lines, advice] if advice else lines), problems)
+
+
+def _draft(definition: Definition) -> _Draft:
+    unversioned = {ref.name for _, ref in child_refs(definition) if not ref.version}
+    return _Draft(
+        name=definition.name,
+        document=dumps(definition.document),
+        raises=raise_codes(definition),
+        content_digest=hashlib.sha256(canonical(definition.document).encode()).digest(),
+        to_pin=sorted(unversioned - {definition.name}),
+    )
+
+
+def _insert(
+    connection: Connection, draft: _Draft, *, pins: Mapping[str, int], digest: bytes | None
+) -> Saved:
+    return store.insert_unless_stored(
+        connection,
+        name=draft.name,
+        document=draft.document,
+        raises=draft.raises,
+        pins=pins,
+        digest=digest,
+    )
+
+
+def _confirm_foreseen(connection: Connection, children: _Children) -> None:
+    """The child may have reused an older version, or another writer taken the number."""
+    for ref in children.foreseen:
+        stored = store.read_version(connection, ref.name, ref.version)
+        checked = children.found[ref].document
+        if stored is None or loads(stored.document) != checked:
+            raise Invalid(
+                f"a child task names version {ref.version} of process {dumps(ref.name)}, "
+                "and this request would not store it under that number"
+            )
+
+
+def _describe(document: Any, by_name: Mapping[str, Definition]) -> Reply:
+    """`document` has passed the checks, so its shape is known."""
+    reply = {"process": document["name"]}
+    if schema := by_name[document["name"]].input_schema:
+        standalone = schema.standalone()
+        reply["process_input"] = keywords = dict(standalone) if isinstance(standalone, dict) else {}
+        if defs := keywords.pop("$defs", None):
+            reply["$defs"] = defs
+    reply["tasks"] = {
+        task["id"]: {"action_type": (task.get("action") or {}).get("type", "")}
+        for task in document["tasks"]
+    }
+    return reply

@@ -1,0 +1,23 @@
+"""The shapes that replies share."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any, TypeAlias
+
+from stepwell_engine.store.paging import Page
+
+Reply: TypeAlias = dict[str, Any]
+
+
+def time_text(moment: datetime, *, milliseconds: bool = False) -> str:
+    text = moment.astimezone(UTC).isoformat(timespec="milliseconds" if milliseconds else "seconds")
+    return text.removesuffix("+00:00") + "Z"
+
+
+def present(**fields: object) -> Reply:
+    """The fields that have a value."""
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def page_reply(page: Page, render: Callable[[dict[str, Any]], Reply]) -> Reply:
+    return {"items": [render(row) for row in page.rows], "page": page.position}

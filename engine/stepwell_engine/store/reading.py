@@ -1,0 +1,152 @@
+"""Instances and their logs, as people read them."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+from uuid import UUID
+
+from psycopg.rows import dict_row
+
+from stepwell_engine.store.database import Connection
+from stepwell_engine.store.paging import (
+    Integer,
+    Listing,
+    Page,
+    PageRequest,
+    Time,
+    read_page,
+    time_bound,
+)
+
+_COLUMNS = """
+    id, process, version, created_at, updated_at, parent_id, status, task, phase,
+    retry_count, error_code, error, children, unsettled_children
+"""
+
+# One statement, so that the row and its payloads are from the same moment.
+_READ_INSTANCE = f"""
+    SELECT {_COLUMNS}, ARRAY(
+        SELECT ARRAY[slot, value] FROM stepwell.payloads
+        WHERE instance_id = %(id)s ORDER BY position
+    ) AS payloads
+    FROM stepwell.instances WHERE id = %(id)s
+"""
+
+_READ_STATUSES = "SELECT id, status FROM stepwell.instances WHERE id = ANY(%(ids)s::uuid[])"
+
+_INSTANCES = Listing(
+    name="instances",
+    columns=_COLUMNS,
+    source="stepwell.instances",
+    sorts={
+        "created": {"created_at": Time, "id": UUID},
+        "updated": {"updated_at": Time, "id": UUID},
+    },
+)
+# OFFSET 0 keeps the planner to the parent's index. It would otherwise look for the children of a
+# wide, old parent by walking every newer instance.
+_CHILDREN = replace(
+    _INSTANCES,
+    source=f"""(
+        SELECT {_COLUMNS} FROM stepwell.instances WHERE parent_id = %(parent_id)s OFFSET 0
+    ) AS children_of_parent""",
+)
+_INSTANCE_FILTERS = {
+    "status": "status = %(status)s",
+    "error_code": "error_code = %(error_code)s",
+    "process": "process = %(process)s",
+    "version": "version = %(version)s",
+    "created_after": "created_at >= %(created_after)s",
+    "created_before": "created_at < %(created_before)s",
+    "updated_after": "updated_at >= %(updated_after)s",
+    "updated_before": "updated_at < %(updated_before)s",
+}
+
+_ENTRY_COLUMNS = "instance_id, time, id, level, event, task, message, code, data, meta"
+_LOG = Listing(
+    name="logs",
+    columns=f"{_ENTRY_COLUMNS}, 0 AS depth",
+    source="(SELECT * FROM stepwell.logs WHERE instance_id = %(instance_id)s) AS entries",
+    sorts={"created": {"time": Time, "id": Integer}},
+)
+# OFFSET 0 makes each join a look-up by index, so the cost follows the tree and not the table.
+_TREE_LOG = replace(
+    _LOG,
+    prelude="""
+        WITH RECURSIVE tree (member, depth) AS (
+            SELECT %(instance_id)s::uuid, 0
+            UNION ALL
+            SELECT child.id, tree.depth + 1 FROM tree, LATERAL (
+                SELECT id FROM stepwell.instances WHERE parent_id = tree.member OFFSET 0
+            ) AS child
+        )
+    """,
+    columns=f"{_ENTRY_COLUMNS}, depth",
+    source="""tree, LATERAL (
+        SELECT * FROM stepwell.logs WHERE instance_id = tree.member OFFSET 0
+    ) AS entries""",
+)
+_LOG_FILTERS = {
+    "level": "level = %(level)s",
+    "created_after": "time >= %(created_after)s",
+    "created_before": "time < %(created_before)s",
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class InstanceFilter:
+    status: str | None = None
+    error_code: str | None = None
+    process: str | None = None
+    version: int = 0
+    parent_id: UUID | None = None
+    created_after_ms: int = 0
+    created_before_ms: int = 0
+    updated_after_ms: int = 0
+    updated_before_ms: int = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LogFilter:
+    level: str | None = None
+    recursive: bool = False
+    created_after_ms: int = 0
+    created_before_ms: int = 0
+
+
+def read_instance(connection: Connection, instance_id: UUID) -> dict[str, Any] | None:
+    """The row, whose `payloads` are pairs of slot and JSON text in the order first written."""
+    reader = connection.cursor(row_factory=dict_row, binary=True)
+    return reader.execute(_READ_INSTANCE, {"id": instance_id}).fetchone()
+
+
+def read_statuses(connection: Connection, ids: list[UUID]) -> dict[UUID, str]:
+    return dict(connection.execute(_READ_STATUSES, {"ids": ids}).fetchall())
+
+
+def list_instances(connection: Connection, keep: InstanceFilter, request: PageRequest) -> Page:
+    values = {
+        "status": keep.status,
+        "error_code": keep.error_code,
+        "process": keep.process,
+        "version": keep.version or None,
+        "parent_id": keep.parent_id,
+        "created_after": time_bound(keep.created_after_ms),
+        "created_before": time_bound(keep.created_before_ms),
+        "updated_after": time_bound(keep.updated_after_ms),
+        "updated_before": time_bound(keep.updated_before_ms),
+    }
+    listing = _CHILDREN if keep.parent_id else _INSTANCES
+    return read_page(connection, listing, request, conditions=_INSTANCE_FILTERS, values=values)
+
+
+def list_log(
+    connection: Connection, instance_id: UUID, keep: LogFilter, request: PageRequest
+) -> Page:
+    values = {
+        "instance_id": instance_id,
+        "level": keep.level,
+        "created_after": time_bound(keep.created_after_ms),
+        "created_before": time_bound(keep.created_before_ms),
+    }
+    listing = _TREE_LOG if keep.recursive else _LOG
+    return read_page(connection, listing, request, conditions=_LOG_FILTERS, values=values)
