@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import Any, TypeAlias
 
-from stepwell_schema.problems import Path, did_you_mean, path_text
+from stepwell_schema.problems import Path, path_text
 from stepwell_schema.schemas.assertions import compile_assertions
 from stepwell_schema.schemas.limits import ATTEMPT_STEPS
 from stepwell_schema.schemas.nodes import TYPE_NAMES, Choice, Node, Shape
@@ -50,9 +50,8 @@ class Run:
 
     def __init__(self, steps: int) -> None:
         self.steps_left = steps
-        # What each choice made of each array or object, by its id. Without this, a recursive
-        # choice takes time exponential in the depth of the value. The value is held so that
-        # its id is not reused.
+        # What each choice made of each value, by its id. Without this, a recursive choice takes
+        # time exponential in the depth of the value. The value is held so its id is not reused.
         self.outcomes: dict[tuple[Choice, int], tuple[Json, Json | Mismatch]] = {}
 
     def spend(self, steps: int) -> None:
@@ -129,7 +128,7 @@ class Conformers:
                         if conform_member := properties.get(key, additional):
                             cleaned[key] = conform_member(member, run)
                         elif refuses_additional:
-                            raise _undeclared(key, shape, run)
+                            raise Mismatch((), "is not a declared property")
                     for key, fill in defaults:
                         if key not in cleaned:
                             cleaned[key] = fill(run)
@@ -204,8 +203,7 @@ class Conformers:
                     outcome = Mismatch((), "matches more than one of the alternatives of oneOf")
                 else:
                     outcome = results[0] if results else _no_arm_fits(failures, value)
-                if cls is dict or cls is list:
-                    run.outcomes[key] = (value, outcome)
+                run.outcomes[key] = (value, outcome)
             if isinstance(outcome, Mismatch):
                 # A new one, since its path grows on the way out.
                 raise type(outcome)(outcome.path, outcome.message)
@@ -316,19 +314,15 @@ def _wrong_kind(node: Node, value: Json) -> Mismatch:
     return Mismatch((), f"must be {' or '.join(node.types)}, got {kind_of(value)}")
 
 
-def _undeclared(key: str, shape: Shape, run: Run) -> Mismatch:
-    run.spend(ATTEMPT_STEPS * len(shape.properties))
-    return Mismatch((), "is not a declared property" + did_you_mean(key, shape.properties))
-
-
 def _no_arm_fits(failures: list[tuple[Node, Mismatch]], value: Json) -> Mismatch:
     """Speak of the arms that the sender probably meant."""
     meant = [mismatch for arm, mismatch in failures if not _has_other_tag(arm, value)]
-    if len(meant) == 1:
-        return meant[0]
     mismatches = meant or [mismatch for _, mismatch in failures]
-    reasons = dict.fromkeys(_shortened(str(mismatch)) for mismatch in mismatches[:_MAX_LISTED])
-    return Mismatch((), f"matches none of the alternatives ({'; or '.join(reasons)})")
+    distinct = list({(one.path, one.message): one for one in mismatches}.values())
+    if len(distinct) == 1:
+        return distinct[0]
+    reasons = "; or ".join(_shortened(str(one)) for one in distinct[:_MAX_LISTED])
+    return Mismatch((), f"matches none of the alternatives ({reasons})")
 
 
 def _has_other_tag(arm: Node, value: Json) -> bool:

@@ -22,8 +22,12 @@ from stepwell_schema.schemas.limits import Budget
 from stepwell_schema.values import InvalidJson, Json, check_limits, dumps, kind_of
 
 _REF_PREFIXES = ("#/$defs/", "#/components/schemas/")
-_SUGGESTION_STEPS = 20
-_INSTRUCTIONS_PER_STEP = 50
+
+# What the slow parts of reading are charged to the budget.
+_REFUSED_KEYWORD_STEPS = 100
+_REFUSED_PATTERN_STEPS = 10_000
+_SUGGESTED_NAME_STEPS = 5
+_PATTERN_INSTRUCTIONS_PER_STEP = 10
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -139,15 +143,16 @@ class Reader:
             if keyword in ANNOTATIONS or keyword.startswith("x-"):
                 continue
             if fault := keyword_fault(keyword, value):
-                self._budget.spend(_SUGGESTION_STEPS)
+                self._budget.spend(_REFUSED_KEYWORD_STEPS)
                 problems.at(keyword).add(fault)
             else:
                 keywords[keyword] = value
         if "pattern" in keywords:
             try:
                 keywords["pattern"] = pattern = compile_pattern(keywords.pop("pattern"))
-                self._budget.spend(pattern.instructions // _INSTRUCTIONS_PER_STEP)
+                self._budget.spend(pattern.instructions // _PATTERN_INSTRUCTIONS_PER_STEP)
             except ValueError as error:
+                self._budget.spend(_REFUSED_PATTERN_STEPS)
                 problems.at("pattern").add(
                     f"invalid pattern: {error} (the syntax is RE2's, which has no lookaround "
                     "or back-references)"
@@ -174,7 +179,7 @@ class Reader:
         for table in tables:
             if name in table:
                 return table[name]
-        if self._budget.spend(_SUGGESTION_STEPS * sum(map(len, tables))):
+        if self._budget.spend(_SUGGESTED_NAME_STEPS * sum(map(len, tables))):
             known = (known for table in tables for known in table)
             problems.add(f"{dumps(ref)} does not resolve" + did_you_mean(name, known))
         return None
