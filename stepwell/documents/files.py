@@ -1,0 +1,72 @@
+"""From paths and bytes to documents."""
+
+import json
+import os
+from pathlib import Path
+from typing import IO
+
+from stepwell.documents.json_text import NotJson, read_json
+from stepwell.documents.model import Document, DocumentError, Fault
+
+SUFFIXES = (".yaml", ".yml", ".json")
+MAX_FILE_MIB = 10
+
+
+def find_files(path: Path) -> list[Path]:
+    """The file itself, or the YAML and JSON files below a folder, sorted, without hidden ones."""
+    if not path.is_dir():
+        return [path]
+
+    def refuse(error: OSError) -> None:
+        raise _unreadable(error.filename, error)
+
+    found = []
+    for folder, subfolders, names in os.walk(path, onerror=refuse):
+        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        found += [
+            Path(folder, name)
+            for name in names
+            if name.lower().endswith(SUFFIXES) and not name.startswith(".")
+        ]
+    return sorted(found)
+
+
+def read_file(path: Path) -> list[Document]:
+    """The file's documents, empty ones left out. Raises `DocumentError`."""
+    try:
+        with path.open("rb") as stream:
+            return read_stream(stream, source=str(path))
+    except OSError as error:
+        raise _unreadable(str(path), error) from None
+
+
+def read_stream(stream: IO[bytes], *, source: str) -> list[Document]:
+    """As `read_file`. A source named `*.json` must be JSON; any other may be JSON or YAML."""
+    text = _read_text(stream, source)
+    if not text.strip():
+        return []
+    # JSON is YAML too, but the YAML parser is far slower and trips over tabs and long keys.
+    try:
+        return [read_json(text, source=source)]
+    except NotJson:
+        if source.lower().endswith(".json"):
+            raise
+    from stepwell.documents.yaml_text import parse_yaml  # Slow to import.
+
+    return parse_yaml(text, source)
+
+
+def _read_text(stream: IO[bytes], source: str) -> str:
+    data = stream.read(MAX_FILE_MIB * 2**20 + 1)
+    if len(data) > MAX_FILE_MIB * 2**20:
+        raise DocumentError(Fault(source, None, f"is larger than the limit of {MAX_FILE_MIB} MiB"))
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        message = f"is not {error.encoding.upper()} text; save the file as UTF-8"
+        raise DocumentError(Fault(source, line, message)) from None
+
+
+def _unreadable(source: str, error: OSError) -> DocumentError:
+    return DocumentError(Fault(source, None, f"cannot be read: {error.strerror}"))
