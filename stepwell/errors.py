@@ -1,0 +1,88 @@
+"""What the client raises. Act on the class or on `code`; the text is for people."""
+
+from collections.abc import Mapping, Sequence
+
+from stepwell.records import Instance
+
+
+class StepwellError(Exception):
+    """The root of the family. Raised as it is for a code that has no class, such as `internal`."""
+
+    code = "internal"
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        code: str | None = None,
+        status: int | None = None,
+        fields: Sequence[Mapping[str, str]] = (),
+    ) -> None:
+        super().__init__(message)
+        self.code = code or self.code
+        self.status = status
+        """The reply's HTTP status, if there was a reply."""
+        self.fields = fields
+        """A definition's missing or empty fields, each with `field`, `rule` and `message`."""
+
+
+class Invalid(StepwellError):
+    """The request can never succeed as written."""
+
+    code = "invalid"
+
+
+class Unauthenticated(StepwellError):
+    """The token is missing, unknown or revoked."""
+
+    code = "unauthenticated"
+
+
+class Forbidden(StepwellError):
+    """The token lacks a permission."""
+
+    code = "forbidden"
+
+
+class NotFound(StepwellError):
+    """There is no such definition, version, channel or instance."""
+
+    code = "not_found"
+
+
+class Conflict(StepwellError):
+    """The target's present state forbids it."""
+
+    code = "conflict"
+
+
+class Unavailable(StepwellError):
+    """The server or its database is down. A write may or may not have taken effect."""
+
+    code = "unavailable"
+
+
+class Unreachable(Unavailable):
+    """No connection could be made, so nothing was sent."""
+
+    code = "unreachable"
+
+
+class NoReply(Unavailable):
+    """The request may have arrived, but no whole reply came."""
+
+    code = "no_reply"
+
+
+class BadReply(StepwellError):
+    """What answered is not Stepwell's API."""
+
+    code = "bad_reply"
+
+
+class WaitTimeout(StepwellError):
+    """The instance did not settle in time. It goes on running."""
+
+    code = "wait_timeout"
+    instance: Instance
+    """As it was last seen."""

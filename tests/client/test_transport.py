@@ -1,0 +1,203 @@
+"""The client against a scripted server, for what a healthy Stepwell never does."""
+
+import enum
+import pickle
+import socket
+import threading
+from datetime import UTC, datetime
+from decimal import Decimal
+
+import pytest
+
+import stepwell
+from stepwell import Client
+from tests.support.remote import Reply
+
+STARTED = {"id": "i", "process": "p", "version": 1, "status": "running"}
+TIME = "2026-01-02T03:04:05Z"
+
+
+def instance(status):
+    times = {"created_at": TIME, "updated_at": TIME}
+    fields = {"status": status, "task": "a", "retry_count": 0, "context": {}}
+    return Reply(json=STARTED | times | fields)
+
+
+def page(*items):
+    return Reply(json={"items": items, "page": {}})
+
+
+def entry(second, event):
+    time = f"2026-01-02T03:04:{second:02}.000Z"
+    return {"time": time, "instance": "i", "depth": 0, "level": "info", "event": event}
+
+
+@pytest.fixture
+def client(remote):
+    with Client(remote.url(), token="") as client:
+        yield client
+
+
+def test_the_url_and_token_come_from_arguments_then_the_environment(remote, monkeypatch):
+    remote.script("/stepwell/api/healthz", Reply(json={}))
+    monkeypatch.setenv("STEPWELL_URL", remote.url("/stepwell/"))
+    monkeypatch.setenv("STEPWELL_TOKEN", "outer\n")
+    for token in (None, "given", ""):
+        with Client(token=token) as client:
+            client.health()
+    sent = [call.headers["Authorization"] for call in remote.calls("/stepwell/api/healthz")]
+    assert sent == ["Bearer outer", "Bearer given", None]
+    monkeypatch.delenv("STEPWELL_URL")
+    assert repr(Client()) == "Client('http://127.0.0.1:8448')"
+
+
+def test_netrc_and_proxy_variables_are_ignored(remote, client, monkeypatch, tmp_path):
+    (tmp_path / ".netrc").write_text("default login someone password secret")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("http_proxy", remote.url())
+    remote.script("/api/healthz", Reply(json={}))
+    client.health()
+    assert "Authorization" not in remote.calls("/api/healthz")[0].headers
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"url": "localhost:8448"},
+        {"url": "http://host:port"},
+        {"url": "http://me:secret@host"},
+        {"token": "secret\r\nX: y"},
+        {"timeout_s": 0},
+    ],
+)
+def test_bad_settings_are_refused_without_showing_secrets(options):
+    with pytest.raises(stepwell.Invalid) as caught:
+        Client(**options)
+    assert "secret" not in str(caught.value)
+
+
+def test_numbers_are_sent_as_written(remote, client):
+    remote.script("/api/instances", Reply(json=STARTED))
+    size = enum.StrEnum("Size", ["small"])
+    client.start("p", (0.1, 1e22, Decimal("19.90"), 2**53 + 1, True, size.small))
+    sent = '[0.1,10000000000000000000000,19.90,9007199254740993,true,"small"]'
+    assert sent in remote.calls("/api/instances")[0].text
+
+
+def endless():
+    cycle = []
+    cycle.append(cycle)
+    return cycle
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        (float("nan"), "input.a: NaN is not a JSON number"),
+        (Decimal("1e999999999"), "limit of 1000 digits"),
+        ({1, 2}, "input.a: a value of type set is not JSON"),
+        ({1: 2}, "the key 1 is not a string"),
+        ("\ud800", "unpaired surrogate"),
+        (endless(), "limit of 128 levels"),
+    ],
+    ids=range(6),
+)
+def test_what_json_cannot_hold_is_not_sent(remote, client, value, expected):
+    with pytest.raises(stepwell.Invalid, match=expected):
+        client.start("p", {"a": value})
+    assert remote.calls("/api/instances") == []
+
+
+@pytest.mark.parametrize(
+    ("status", "code", "kind"),
+    [
+        (400, "invalid", stepwell.Invalid),
+        (401, "unauthenticated", stepwell.Unauthenticated),
+        (403, "forbidden", stepwell.Forbidden),
+        (404, "not_found", stepwell.NotFound),
+        (409, "conflict", stepwell.Conflict),
+        (413, "too_large", stepwell.Invalid),
+        (500, "internal", stepwell.StepwellError),
+        (503, "unavailable", stepwell.Unavailable),
+    ],
+)
+def test_a_refusal_carries_the_code_and_is_not_resent(remote, client, status, code, kind):
+    remote.script("/api/instances", Reply(status=status, json={"error": "no", "code": code}))
+    with pytest.raises(stepwell.StepwellError) as caught:
+        client.start("p")
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert (type(error), error.status, error.code, str(error)) == (kind, status, code, "no")
+    assert len(remote.calls("/api/instances")) == 1
+
+
+@pytest.mark.parametrize(
+    ("reply", "kind"),
+    [
+        (Reply(disconnect=True), stepwell.NoReply),
+        (Reply(status=502, body="<html>"), stepwell.Unavailable),
+        (Reply(status=307, headers={"Location": "/api/instances"}), stepwell.BadReply),
+        (Reply(body="<html>"), stepwell.BadReply),
+        (Reply(json={"hello": 1}), stepwell.BadReply),
+    ],
+)
+def test_a_write_is_sent_once_whatever_comes_back(remote, client, reply, kind):
+    remote.script("/api/instances", reply, Reply(json=STARTED))
+    with pytest.raises(kind):
+        client.start("p")
+    assert len(remote.calls("/api/instances")) == 1
+
+
+def test_a_read_is_tried_again(remote, client):
+    remote.script("/api/instances/i", Reply(disconnect=True), Reply(status=503), instance("paused"))
+    assert client.get_instance("i").status == "paused"
+
+
+def test_a_silent_server_times_out(remote):
+    remote.script("/api/instances", Reply(hold=threading.Event()))
+    with (
+        Client(remote.url(), timeout_s=0.2) as client,
+        pytest.raises(stepwell.NoReply, match="may have taken effect"),
+    ):
+        client.start("p")
+
+
+def test_a_refused_connection_is_unreachable():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        with pytest.raises(stepwell.Unreachable, match="Connection refused"):
+            Client(f"http://127.0.0.1:{unused.getsockname()[1]}").start("p")
+
+
+def test_waiting_rides_out_an_outage_and_early_answers(remote, client):
+    outage = [Reply(disconnect=True)] * 4
+    running = instance("running")
+    remote.script("/api/instances/i", running, *outage, running, instance("failed"))
+    assert client.wait("i").status == "failed"
+    assert remote.calls("/api/instances/i")[-1].query == {"wait_ms": "30000"}
+
+
+def test_waiting_gives_up_on_a_server_that_stays_down(remote):
+    remote.script("/api/instances/i", instance("running"), Reply(status=503))
+    with Client(remote.url(), timeout_s=1) as client, pytest.raises(stepwell.Unavailable):
+        client.wait("i")
+
+
+def test_following_gives_twins_and_latecomers_once_each(remote, client):
+    first, twin, late, very_late = entry(1, "a"), entry(30, "b"), entry(29, "c"), entry(2, "d")
+    running = instance("running")
+    remote.script("/api/instances/i", running, running, instance("completed"))
+    remote.script(
+        "/api/instances/i/logs",
+        page(first, twin),
+        page(late, twin, twin),
+        page(first, very_late, late, twin, twin),
+    )
+    assert [found.event for found in client.follow_logs("i")] == ["a", "b", "c", "b", "d"]
+    asked = [call.query.get("created_after") for call in remote.calls("/api/instances/i/logs")]
+    overlap = datetime(2026, 1, 2, 3, 4, 28, tzinfo=UTC)
+    assert asked[1:] == [f"{overlap.timestamp():.0f}000", None]
+
+
+def test_a_field_from_a_newer_server_is_kept(remote, client):
+    remote.script("/api/instances", Reply(json=STARTED | {"cost": Decimal("0.10")}))
+    assert str(client.start("p").raw["cost"]) == "0.10"
