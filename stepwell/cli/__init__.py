@@ -1,15 +1,57 @@
-"""The `stepwell` command."""
+"""The `stepwell` command.
+
+To add a command, write it in the module of its topic and list it in that module's `COMMANDS`.
+`options.with_client` gives it a `Client`, and `terminal` prints safely. Import anything heavy
+inside the command, so that `--help` stays quick and loads no server code.
+"""
+
+import io
+import sys
+from typing import Any
 
 import click
 
-from stepwell.cli import servers
+from stepwell.cli import definitions, instances, logs, servers, terminal
+from stepwell.cli.options import EXIT_REFUSED, EXIT_UNREACHABLE, url_option
+from stepwell.documents import DocumentError
+from stepwell.errors import BadReply, StepwellError, Unavailable, Unreachable
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+class _Stepwell(click.Group):
+    """Turns the errors of every command into a message and an exit status."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except DocumentError as error:
+            for fault in error.faults:
+                terminal.tell(str(fault))
+            ctx.exit(EXIT_REFUSED)
+        except StepwellError as error:
+            terminal.tell(f"Error: {error}")
+            if isinstance(error, Unreachable):
+                terminal.tell("Start a server with `stepwell dev`, or name one in STEPWELL_URL.")
+            unreachable = isinstance(error, (Unavailable, BadReply))
+            ctx.exit(EXIT_UNREACHABLE if unreachable else EXIT_REFUSED)
+
+
+@click.group(cls=_Stepwell, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="stepwell", message="stepwell %(version)s")
-def main() -> None:
-    """Stepwell, a durable process engine."""
+@url_option
+def main(url: str | None) -> None:
+    """Stepwell, a durable process engine.
+
+    \b
+    Exit status:
+      0  success
+      1  a refusal, or an awaited instance that did not complete
+      2  wrong usage
+      3  the server cannot be reached
+    """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
-for command in servers.COMMANDS:
-    main.add_command(command)
+for module in (definitions, instances, logs, servers):
+    for command in module.COMMANDS:
+        main.add_command(command)

@@ -1,0 +1,91 @@
+"""The checks of registration that need no server, with each problem traced to its line."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from operator import getitem
+from typing import Any
+
+from stepwell.documents import Document, Fault
+from stepwell_schema.definition import (
+    BatchError,
+    ChildRef,
+    Definition,
+    check_children,
+    order_batch,
+    read_definition,
+)
+from stepwell_schema.problems import Problem, did_you_mean, place_text
+from stepwell_schema.values import dumps
+
+
+@dataclass(slots=True)
+class Report:
+    problems: list[Fault] = field(default_factory=list)
+    unchecked: list[tuple[str, Fault]] = field(default_factory=list)
+    """Each mention of a child that only the server can know, with the child's name."""
+
+
+def check_documents(documents: Sequence[Document]) -> Report:
+    report = Report()
+    read: list[tuple[Document, Definition]] = []
+    homes: dict[str, Document] = {}
+    given: dict[str, Definition] = {}
+    for document in documents:
+        definition, problems = read_definition(document.value)
+        report.problems += [_locate(problem, document) for problem in problems]
+        if definition is None:
+            continue
+        read.append((document, definition))
+        given.setdefault(definition.name, definition)
+        home = homes.setdefault(definition.name, document)
+        if home is not document:
+            where = f"{home.source}:{home.line_of(('name',))}"
+            twice = f"process {dumps(definition.name)} is given twice; it is also at {where}"
+            report.problems.append(_locate(Problem(("name",), twice), document))
+    for document, definition in read:
+        _check_children(document, definition, given, report)
+    try:
+        order_batch(list(given.values()))
+    except BatchError as cycle:
+        home = next(home for name, home in homes.items() if dumps(name) in str(cycle))
+        report.problems.append(Fault(home.source, home.line_of(("name",)), str(cycle)))
+    return report
+
+
+def _check_children(
+    document: Document, definition: Definition, given: Mapping[str, Definition], report: Report
+) -> None:
+    def find(ref: ChildRef) -> Definition | None:
+        return None if ref.version else given.get(ref.name)
+
+    for problem in check_children(definition, find):
+        match problem.path:
+            case ("tasks", _, "action", "name") | ("tasks", _, "action", "children", _, "name"):
+                # The child was not found. That is no problem yet: the server may have it.
+                name = _value_at(document, problem)
+                report.unchecked.append((name, _unchecked(name, problem, document, given)))
+            case _:
+                report.problems.append(_locate(problem, document))
+
+
+def _unchecked(
+    name: str, problem: Problem, document: Document, given: Mapping[str, Definition]
+) -> Fault:
+    reason = (
+        "names a stored version"
+        if name in given
+        else f"is not among these files{did_you_mean(name, given)}"
+    )
+    place = place_text(problem.path, problem.task)
+    message = f"{place}: the child {dumps(name)} was not checked offline, since it {reason}"
+    return Fault(document.source, document.line_of(problem.path), message)
+
+
+def _value_at(document: Document, problem: Problem) -> str:
+    value: Any = document.value
+    return str(reduce(getitem, problem.path, value))
+
+
+def _locate(problem: Problem, document: Document) -> Fault:
+    return Fault(document.source, document.line_of(problem.path), str(problem))

@@ -1,0 +1,159 @@
+"""`stepwell validate`, `apply` and `definitions`."""
+
+import dataclasses
+import sys
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any, cast
+
+import click
+
+from stepwell.cli import options, terminal
+from stepwell.client import Client
+from stepwell.documents import Document, DocumentError, Fault, find_files, read_file, read_stream
+from stepwell.errors import Invalid
+from stepwell_schema.values import dumps
+
+files_argument = click.argument(
+    "paths",
+    metavar="FILE...",
+    nargs=-1,
+    required=True,
+    type=click.Path(exists=True, allow_dash=True, path_type=Path),
+)
+
+
+@click.command()
+@files_argument
+@options.json_option
+def validate(paths: Sequence[Path], as_json: bool) -> None:
+    """Check definitions without a server, and list every problem.
+
+    FILE is YAML or JSON, a folder of such files, or - for standard input.
+    """
+    from stepwell.cli.checking import check_documents
+
+    documents, problems = _read_definitions(paths)
+    report = check_documents(documents)
+    problems += report.problems
+    problems.sort(key=lambda fault: (fault.source, fault.line or 0))
+    notes = [note for _, note in report.unchecked]
+    if as_json:
+        terminal.print_json(
+            {
+                "valid": not problems,
+                "problems": [_fault_json(fault) for fault in problems],
+                "notes": [_fault_json(fault) for fault in notes],
+            }
+        )
+    else:
+        for fault in (*problems, *map(_as_note, notes)):
+            terminal.say(str(fault))
+        if problems:
+            terminal.say(f"{terminal.count(len(problems), 'problem')} found.")
+        else:
+            terminal.say(f"{terminal.count(len(documents), 'definition')} checked, no problems.")
+    if problems:
+        sys.exit(options.EXIT_REFUSED)
+
+
+@click.command()
+@files_argument
+@click.option("--channel", metavar="NAME", help="The channel to point at them. [default: latest]")
+@options.json_option
+@options.with_client
+def apply(client: Client, paths: Sequence[Path], channel: str | None, as_json: bool) -> None:
+    """Store definitions on the server, all or none.
+
+    FILE is YAML or JSON, a folder of such files, or - for standard input. A child without a
+    version is pinned to the one applied with it, or else to the one now on the channel.
+    """
+    documents, faults = _read_definitions(paths)
+    if faults:
+        raise DocumentError(*faults)
+    try:
+        applied = client.apply_definitions(
+            [cast(dict[str, Any], document.value) for document in documents], channel=channel
+        )
+    except Invalid as refusal:
+        _locate_refusal(refusal, documents)
+        raise
+    if as_json:
+        terminal.print_json([item.raw for item in applied])
+    else:
+        rows = [(it.name, it.version, "saved" if it.saved else "unchanged") for it in applied]
+        terminal.print_table(("NAME", "VERSION", "RESULT"), rows)
+
+
+@click.command()
+@click.option("--name", metavar="NAME", help="Only the versions of this process.")
+@options.since_option
+@options.until_option
+@options.limit_option
+@options.json_option
+@options.with_client
+def definitions(
+    client: Client,
+    name: str | None,
+    since: datetime | None,
+    until: datetime | None,
+    limit: int,
+    as_json: bool,
+) -> None:
+    """List stored versions, newest first."""
+    found = options.take(
+        client.list_definitions(name=name, created_after=since, created_before=until), limit
+    )
+    if as_json:
+        terminal.print_json([item.raw for item in found])
+    elif found:
+        rows = [(it.name, it.version, it.created_at, ", ".join(it.raises)) for it in found]
+        terminal.print_table(("NAME", "VERSION", "CREATED", "RAISES"), rows)
+    else:
+        terminal.tell("No definitions found.")
+
+
+COMMANDS = [validate, apply, definitions]
+
+
+def _read_definitions(paths: Sequence[Path]) -> tuple[list[Document], list[Fault]]:
+    """The definitions of every file that can be read, and the faults of the others."""
+    documents: list[Document] = []
+    faults: list[Fault] = []
+    seen: set[Path] = set()
+    for path in paths:
+        files = [file for file in find_files(path) if file.resolve() not in seen]
+        seen.update(file.resolve() for file in files)
+        before = len(documents) + len(faults)
+        for file in files:
+            try:
+                documents += [part for document in _read(file) for part in document.split()]
+            except DocumentError as error:
+                faults += error.faults
+        if len(documents) + len(faults) == before and (files or not find_files(path)):
+            faults.append(Fault(str(path), None, "holds no definition"))
+    return documents, faults
+
+
+def _read(file: Path) -> list[Document]:
+    return read_stream(sys.stdin.buffer, source="<stdin>") if str(file) == "-" else read_file(file)
+
+
+def _locate_refusal(refusal: Invalid, documents: Sequence[Document]) -> None:
+    """The server knows nothing of files, so find the same faults here, with their lines."""
+    from stepwell.cli.checking import check_documents
+
+    report = check_documents(documents)
+    notes = [_as_note(note) for name, note in report.unchecked if dumps(name) in str(refusal)]
+    for fault in report.problems or notes:
+        terminal.tell(str(fault))
+
+
+def _as_note(fault: Fault) -> Fault:
+    return dataclasses.replace(fault, message=f"note: {fault.message}")
+
+
+def _fault_json(fault: Fault) -> dict[str, object]:
+    file = click.format_filename(fault.source)
+    return {"file": file, "line": fault.line, "message": fault.message}

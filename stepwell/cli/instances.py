@@ -1,0 +1,202 @@
+"""`stepwell run`, `get` and `instances`."""
+
+import sys
+from collections.abc import Sequence
+from datetime import datetime
+
+import click
+
+from stepwell.cli import options, terminal
+from stepwell.cli.inputs import read_input, split_settings
+from stepwell.client import Client
+from stepwell.errors import Invalid, WaitTimeout
+from stepwell.records import STATUSES, Instance, StartedInstance
+from stepwell_schema.values import Json
+
+wait_option = click.option(
+    "--wait", is_flag=True, help="Wait until it settles, and exit 1 unless it completed."
+)
+timeout_option = click.option(
+    "--timeout",
+    "timeout_s",
+    type=click.FloatRange(0, 10**9),
+    metavar="SECONDS",
+    help="Wait, but no longer than this. The instance goes on running.",
+)
+
+
+@click.command()
+@click.argument("process")
+@click.option(
+    "--input",
+    "input_text",
+    metavar="JSON",
+    help="The input: JSON, @FILE (YAML or JSON), or - for standard input.",
+)
+@click.option(
+    "--set",
+    "settings",
+    metavar="FIELD=VALUE",
+    multiple=True,
+    callback=lambda ctx, param, texts: split_settings(texts),
+    help="One field of the input, such as address.zip=01234, typed by input_schema. Repeatable.",
+)
+@click.option("--version", type=click.IntRange(min=0), metavar="N", help="The version to run.")
+@click.option("--channel", metavar="NAME", help="Run the version on it. [default: latest]")
+@wait_option
+@timeout_option
+@options.json_option
+@options.with_client
+def run(
+    client: Client,
+    process: str,
+    input_text: str | None,
+    settings: Sequence[tuple[str, str]],
+    version: int | None,
+    channel: str | None,
+    wait: bool,
+    timeout_s: float | None,
+    as_json: bool,
+) -> None:
+    """Start an instance of a process, and print its id."""
+    value = None if input_text is None else read_input(input_text)
+    if settings:
+        from stepwell.cli.fields import set_fields
+
+        stored = client.get_definition(process, version=version, channel=channel)
+        value = set_fields(value, settings, stored.definition)
+        version = stored.version  # The one that typed the fields, even if the channel moves.
+
+    def start(value: Json) -> StartedInstance:
+        return client.start(process, value, version=version, channel=channel)
+
+    try:
+        started = start(value)
+    except Invalid as refusal:
+        if input_text is not None or settings or not str(refusal).startswith("input validation"):
+            raise
+        # No input is null to the API, but to a person it is "no fields: use the defaults".
+        started = start({})
+
+    if wait or timeout_s is not None:
+        # Said first, so that the id is known even if the wait is cut short.
+        terminal.tell(f"Started {started.id}")
+        _await(client, started.id, timeout_s=timeout_s, as_json=as_json)
+    elif as_json:
+        terminal.print_json(started.raw)
+    else:
+        terminal.say(started.id)
+
+
+@click.command()
+@click.argument("instance_id", metavar="ID")
+@wait_option
+@timeout_option
+@options.json_option
+@options.with_client
+def get(
+    client: Client, instance_id: str, wait: bool, timeout_s: float | None, as_json: bool
+) -> None:
+    """Show an instance, with its input and outputs."""
+    if wait or timeout_s is not None:
+        _await(client, instance_id, timeout_s=timeout_s, as_json=as_json)
+    else:
+        _show(client.get_instance(instance_id), as_json=as_json)
+
+
+@click.command()
+@click.option("--process", metavar="NAME", help="Only instances of this process.")
+@click.option("--version", type=click.IntRange(min=1), metavar="N", help="Only of this version.")
+@click.option("--status", type=click.Choice(STATUSES), help="Only with this status.")
+@click.option("--error-code", metavar="CODE", help="Only with this error code.")
+@click.option("--parent", metavar="ID", help="Only the direct children of this instance.")
+@options.since_option
+@options.until_option
+@options.limit_option
+@options.json_option
+@options.with_client
+def instances(
+    client: Client,
+    process: str | None,
+    version: int | None,
+    status: str | None,
+    error_code: str | None,
+    parent: str | None,
+    since: datetime | None,
+    until: datetime | None,
+    limit: int,
+    as_json: bool,
+) -> None:
+    """List instances, newest first."""
+    matching = client.list_instances(
+        process=process,
+        version=version,
+        status=status,
+        error_code=error_code,
+        parent_id=parent,
+        created_after=since,
+        created_before=until,
+    )
+    found = options.take(matching, limit)
+    if as_json:
+        terminal.print_json([item.raw for item in found])
+    elif found:
+        rows = [
+            (
+                item.id,
+                item.process,
+                item.version,
+                terminal.Status(item.status),
+                item.task,
+                item.created_at,
+                item.error_code,
+            )
+            for item in found
+        ]
+        header = ("ID", "PROCESS", "VERSION", "STATUS", "TASK", "CREATED", "ERROR")
+        terminal.print_table(header, rows)
+    else:
+        terminal.tell("No instances found.")
+
+
+COMMANDS = [run, get, instances]
+
+
+def _await(client: Client, instance_id: str, *, timeout_s: float | None, as_json: bool) -> None:
+    try:
+        instance = client.wait(instance_id, timeout_s=timeout_s)
+    except WaitTimeout as timeout:
+        _show(timeout.instance, as_json=as_json)
+        raise
+    _show(instance, as_json=as_json)
+    if instance.status != "completed":
+        sys.exit(options.EXIT_REFUSED)
+
+
+def _show(instance: Instance, *, as_json: bool) -> None:
+    if as_json:
+        terminal.print_json(instance.raw)
+        return
+    facts = {
+        "Instance": instance.id,
+        "Process": f"{instance.process}, version {instance.version}",
+        "Parent": instance.parent_id,
+        "Status": terminal.Status(instance.status),
+        "Task": instance.task,
+        "Waiting": instance.wait_state,
+        "Retries": instance.retry_count,
+        "Error code": instance.error_code,
+        "Error": instance.error,
+        "Created": instance.created_at,
+        "Updated": instance.updated_at,
+    }
+    terminal.print_table(None, [fact for fact in facts.items() if fact[1]])
+    payloads = {
+        "Input": instance.input,
+        "Task outputs": instance.outputs or None,
+        "Caught error": instance.context.get("error") or None,
+        "Output": instance.output,
+    }
+    for title, payload in payloads.items():
+        if payload is not None:
+            click.echo(f"\n{click.style(title, bold=True)}\n{terminal.json_text(payload)}")

@@ -1,0 +1,81 @@
+"""Options and exit statuses that commands share."""
+
+import functools
+import re
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+from typing import Any, TypeVar
+
+import click
+
+from stepwell.cli import terminal
+from stepwell.client import DEFAULT_URL, Client
+from stepwell.errors import Invalid
+
+EXIT_REFUSED = 1
+EXIT_UNREACHABLE = 3
+
+T = TypeVar("T")
+
+_AGE = re.compile(r"([0-9]{1,6})([smhdw])")
+_AGE_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+
+def _moment(ctx: click.Context, param: click.Parameter, text: str | None) -> datetime | None:
+    if text is None:
+        return None
+    try:
+        if age := _AGE.fullmatch(text):
+            return datetime.now(UTC) - timedelta(**{_AGE_UNITS[age[2]]: int(age[1])})
+        moment = datetime.fromisoformat(text)
+    except (ValueError, OverflowError):
+        raise click.BadParameter(
+            "give an age such as 30m, 2h or 7d, or a time such as 2026-01-02T08:00"
+        ) from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+url_option = click.option(
+    "--url", metavar="URL", help=f"The server. [default: $STEPWELL_URL, or {DEFAULT_URL}]"
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+since_option = click.option(
+    "--since",
+    metavar="WHEN",
+    callback=_moment,
+    help="Created at or after an age (2h, 7d) or a time (2026-01-02T08:00, in UTC).",
+)
+until_option = click.option("--until", metavar="WHEN", callback=_moment, help="Created before it.")
+limit_option = click.option(
+    "--limit",
+    type=click.IntRange(0, 10**9),
+    default=50,
+    show_default=True,
+    metavar="N",
+    help="The most rows to show; 0 shows all.",
+)
+
+
+def with_client(command: Callable[..., None]) -> Callable[..., None]:
+    """Add `--url`, and pass a `Client` for it as the command's first argument."""
+
+    @url_option
+    @functools.wraps(command)
+    def connect(*, url: str | None, **options: Any) -> None:
+        try:
+            client = Client(url or click.get_current_context().find_root().params["url"])
+        except Invalid as error:
+            raise click.UsageError(str(error)) from None
+        with client:
+            command(client, **options)
+
+    return connect
+
+
+def take(rows: Iterator[T], limit: int) -> list[T]:
+    """The rows that `--limit` lets through, with a note if there are more."""
+    taken = list(islice(rows, limit or None))
+    if next(rows, None) is not None:
+        terminal.tell(f"Showing the first {limit}; --limit 0 shows all.")
+    return taken
