@@ -7,6 +7,7 @@ import pytest
 from stepwell.local.servers import private_servers
 from stepwell_engine.store.database import Database
 from tests.support.databases import Databases
+from tests.support.engine import Rig
 from tests.support.remote import Remote
 from tests.support.stack import Stack, audited_stack
 
@@ -42,6 +43,14 @@ def redis_url(databases):
 def database(database_url):
     with closing(Database(database_url)) as database:
         yield database
+
+
+@pytest.fixture
+def rig(database):
+    """The engine without workers. Afterwards every instance must have a reason to move."""
+    rig = Rig(database)
+    yield rig
+    assert rig.stranded() == []
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from stepwell_engine.engine import Engine
 from stepwell_engine.settings import Settings
 from stepwell_engine.store.database import Database
 from stepwell_schema.definition import DEFAULT_POOL
-from stepwell_workers import broker
+from stepwell_workers import broker, transport
 from stepwell_workers.caller import Caller
 from stepwell_workers.leases import Leases
 from stepwell_workers.publisher import Publisher
@@ -26,6 +26,9 @@ logger = logging.getLogger("stepwell.worker")
 
 
 def create_app(settings: Settings) -> Celery:
+    # These would outrank the settings below, and are meant for some other Celery app.
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[name]
     app = Celery("stepwell", set_as_current=True)
     app.conf.update(
         broker_url=broker.broker_url(settings.redis_url),
@@ -64,9 +67,13 @@ def run_worker(settings: Settings, *, concurrency: int) -> int:
     )
 
     app = create_app(settings)
-    app.task(name=broker.STEP_TASK, typing=False)(lambda *message: stepper.run(*message))
+
+    def step(instance_id: str, step: int) -> None:
+        stepper.run(instance_id, step)
+
+    app.task(step, name=broker.STEP_TASK)
     if not settings.stock_transport:
-        app.conf.broker_transport = "stepwell_workers.transport:Transport"
+        transport.install()
         app.conf.broker_transport_options["free_slots"] = lambda: worker.pool._pool.free_count()
 
     def on_ready(**_: object) -> None:
@@ -74,6 +81,8 @@ def run_worker(settings: Settings, *, concurrency: int) -> int:
 
     def on_shutdown(**_: object) -> None:
         stepper.stopping = True
+        # This runs inside a signal handler, where logging could block.
+        gevent.spawn(logger.info, "worker stopping once its steps have finished")
 
     signals.worker_ready.connect(on_ready)
     signals.worker_shutting_down.connect(on_shutdown)

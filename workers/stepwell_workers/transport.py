@@ -33,8 +33,9 @@ class Channel(stock.Channel):
         return True
 
 
-class Transport(stock.Transport):
-    Channel = Channel
+def install() -> None:
+    """A URL's scheme outranks any transport that is named, so the stock one is changed instead."""
+    stock.Transport.Channel = Channel
 
 
 def oldest_queued(client: redis.Redis, pool: str) -> datetime | None:

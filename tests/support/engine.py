@@ -1,0 +1,92 @@
+"""The engine on a real database, with the test in the place of the workers and of Redis."""
+
+from datetime import timedelta
+
+from stepwell_engine.catalog import Catalog
+from stepwell_engine.engine import Engine
+from stepwell_engine.ids import new_id
+from stepwell_engine.machine.state import Call, Woken
+from stepwell_engine.operations import reading, registration, steps
+from stepwell_engine.operations.start import prepare_start, start_instances
+from stepwell_engine.store.audit import stranded_instances
+from stepwell_engine.store.steps import Bid
+from tests.support.machine import document, response
+
+LEASE_MS = 60_000
+HORIZON_MS = 60_000
+
+
+class Outbox:
+    def __init__(self):
+        self.wake_ups, self.topics = [], []
+
+    def wake(self, wake_ups):
+        self.wake_ups += wake_ups
+
+    def announce(self, topics):
+        self.topics += topics
+
+    def take(self):
+        taken, self.wake_ups = self.wake_ups, []
+        return taken
+
+
+class Rig:
+    def __init__(self, database):
+        self.outbox = Outbox()
+        self.engine = Engine(database, Catalog(database), self.outbox, {})
+        self._offset = timedelta()
+
+    def sql(self, query, *params):
+        with self.engine.database.connection() as connection:
+            cursor = connection.execute(query, params or None)
+            return cursor.fetchall() if cursor.description else None
+
+    def advance_clock(self, **span):
+        self._offset += timedelta(**span)
+        self.sql(f"""
+            CREATE OR REPLACE FUNCTION stepwell.now() RETURNS timestamptz LANGUAGE sql STABLE
+            AS $$ SELECT statement_timestamp() + interval '{self._offset.total_seconds()} s' $$
+        """)
+
+    def define(self, text):
+        registration.put_definition(self.engine, document(text))
+
+    def start(self, process="p", input=None, *, count=1):
+        """The first message of each new instance."""
+        starts = [prepare_start(self.engine, process, input=input) for _ in range(count)]
+        start_instances(self.engine, starts)
+        return self.outbox.take()
+
+    def claim(self, *messages, take_lapsed=True, max_lapses=100, claim=None):
+        bids = [Bid(m.instance_id, m.step, claim or new_id(), max_lapses) for m in messages]
+        return steps.claim_steps(self.engine, bids, lease_ms=LEASE_MS, take_lapsed=take_lapsed)
+
+    def decide(self, claim, answer=None):
+        decision = steps.decide(self.engine, claim, Woken(claim.snapshot.lapses))
+        if isinstance(decision, Call):
+            decision = steps.decide(self.engine, claim, answer or response())
+        return steps.Commit(claim, decision)
+
+    def commit(self, *commits):
+        return steps.commit_steps(self.engine, commits, horizon_ms=HORIZON_MS)
+
+    def work(self, *messages, answer=None):
+        """Run the messages as one group, and give the messages that follow."""
+        assert all(self.commit(*[self.decide(claim, answer) for claim in self.claim(*messages)]))
+        return self.outbox.take()
+
+    def drain(self, *messages):
+        while messages:
+            messages = self.work(*messages)
+
+    def get(self, message):
+        return reading.get_instance(self.engine, reading.instance_uuid(message.instance_id))
+
+    def events(self, message):
+        query = "SELECT event FROM stepwell.logs WHERE instance_id = %s ORDER BY time, id"
+        return [event for (event,) in self.sql(query, message.instance_id)]
+
+    def stranded(self):
+        with self.engine.database.connection() as connection:
+            return stranded_instances(connection)

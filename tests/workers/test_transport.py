@@ -1,0 +1,67 @@
+"""Holds the transport to the private parts of kombu that it uses."""
+
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+
+import kombu
+import pytest
+
+from stepwell_engine.engine import WakeUp
+from stepwell_workers import broker, publisher, transport
+from stepwell_workers.publisher import Publisher
+from stepwell_workers.transport import MAX_READ, oldest_queued
+
+THEN = datetime(2027, 1, 1, tzinfo=UTC)
+
+
+def publish(redis_url, pool, count, *, due_in=timedelta()):
+    with closing(Publisher(redis_url)) as sender:
+        sent = [THEN + timedelta(seconds=n) for n in range(count)]
+        sender.wake([WakeUp(pool, n, pool, at, at + due_in) for n, at in enumerate(sent)])
+        return sender.horizon_ms()
+
+
+def read_once(redis_url, pools, *, free_slots):
+    """The messages that one blocking read brings."""
+    got = []
+    options = broker.TRANSPORT_OPTIONS | {"free_slots": lambda: free_slots}
+    transport.install()
+    with (
+        kombu.Connection(broker.broker_url(redis_url), transport_options=options) as connection,
+        connection.Consumer(
+            [kombu.Queue(broker.queue_name(pool)) for pool in pools],
+            on_message=got.append,
+            no_ack=True,
+        ),
+    ):
+        connection.drain_events(timeout=30)
+    return got
+
+
+@pytest.mark.parametrize(("free_slots", "taken"), [(0, 1), (5, 6), (1000, MAX_READ + 1)])
+def test_a_read_takes_what_the_worker_has_room_for_in_order(redis_url, free_slots, taken):
+    publish(redis_url, "b", 100)
+    messages = read_once(redis_url, ["a", "b", "c"], free_slots=free_slots)
+    assert [message.payload[0] for message in messages] == [["b", n] for n in range(taken)]
+    with broker.redis_client(redis_url) as client:
+        assert oldest_queued(client, "b") == THEN + timedelta(seconds=taken)
+        assert oldest_queued(client, "a") is None
+
+
+def test_an_eta_is_set_by_the_distance_to_the_due_time_whatever_the_clocks_say(redis_url):
+    before = datetime.now(UTC)
+    publish(redis_url, "a", 1, due_in=timedelta(seconds=30))
+    (message,) = read_once(redis_url, ["a"], free_slots=0)
+    eta = datetime.fromisoformat(message.headers["eta"]) - timedelta(seconds=30)
+    assert before <= eta <= datetime.now(UTC)
+
+
+def test_the_horizon_closes_in_when_many_timers_are_out(redis_url):
+    later = timedelta(minutes=10)
+    assert publish(redis_url, "a", 10, due_in=later) == publisher.HORIZON_MS
+    assert publish(redis_url, "a", publisher.MAX_TIMERS, due_in=later) < publisher.HORIZON_MS
+
+
+def test_publishing_while_redis_is_down_only_warns(tmp_path, caplog):
+    publish(f"unix://{tmp_path}/none.sock", "a", 1)
+    assert "cannot publish to Redis" in caplog.text
