@@ -8,7 +8,7 @@ from stepwell.cli import options, terminal
 from stepwell.client import Client
 from stepwell.records import LEVELS, LogEntry
 
-_DATA_CHARS = 100
+_DATA_CHARS = 60
 
 
 @click.command()
@@ -70,4 +70,6 @@ def _detail(entry: LogEntry) -> str:
         for key, value in entry.meta.items()
     ]
     data = entry.data and terminal.shorten(entry.data, _DATA_CHARS)
-    return "  ".join(filter(None, [entry.code, entry.message, *meta, data]))
+    # An HTTP error's message is its body, which `data` holds too.
+    message = None if entry.message == entry.data else entry.message
+    return "  ".join(filter(None, [entry.code, message, *meta, data]))
