@@ -1,0 +1,114 @@
+"""A small shop for the example processes to call: `python examples/shop.py [PORT]`.
+
+It misbehaves on purpose. Each order's first two reservations get a 503. The card "declined" is
+refused, and the card "silent" is charged but gets no answer. It keeps everything in memory.
+"""
+
+import contextlib
+import json
+import sys
+import threading
+from collections import Counter
+from decimal import Decimal
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+DEFAULT_PORT = 8449
+PRICES = {"tea": Decimal("4.10"), "mug": Decimal("12.35"), "kettle": Decimal("39.90")}
+
+Fields = dict[str, Any]
+Reply = tuple[int, str] | None
+"""A status and JSON text, or None to hang up."""
+
+
+class Shop(ThreadingHTTPServer):
+    def __init__(self, port: int) -> None:
+        super().__init__(("127.0.0.1", port), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.lock = threading.Lock()
+        self.reservations: Counter[str] = Counter()
+        self.charges: list[Fields] = []
+        self.parcels: dict[tuple[str, int], str] = {}
+        self.polls: Counter[str] = Counter()
+        self.routes = {
+            "POST /reservations": self.reserve,
+            "POST /charges": self.charge,
+            "GET /charges": self.find_charge,
+            "POST /parcels": self.book_parcel,
+            "GET /parcels": self.track_parcel,
+        }
+
+    def reserve(self, order: Fields) -> Reply:
+        self.reservations[order["order_id"]] += 1
+        if self.reservations[order["order_id"]] <= 2:
+            return reply(503, error="the warehouse is busy")
+        if any(item["sku"] not in PRICES for item in order["items"]):
+            return reply(409, error=f"only {', '.join(PRICES)} are in stock")
+        total = sum(PRICES[item["sku"]] * item["quantity"] for item in order["items"])
+        return 200, f'{{"total": {total}}}'  # The json module cannot write an exact decimal.
+
+    def charge(self, payment: Fields) -> Reply:
+        if payment["card"] == "declined":
+            return reply(402, error="declined")
+        # Nothing here stops a second charge for one order. That is the engine's job.
+        charge_id = f"C-{len(self.charges) + 1}"
+        self.charges.append({**payment, "charge_id": charge_id})
+        return None if payment["card"] == "silent" else reply(200, charge_id=charge_id)
+
+    def find_charge(self, query: Fields) -> Reply:
+        for charge in self.charges:
+            if charge["order_id"] == query["order_id"]:
+                return reply(200, charge_id=charge["charge_id"])
+        return reply(404, error="no such charge")
+
+    def book_parcel(self, item: Fields) -> Reply:
+        key = item["order_id"], item["line"]
+        return reply(200, parcel=self.parcels.setdefault(key, f"P-{len(self.parcels) + 1}"))
+
+    def track_parcel(self, query: Fields) -> Reply:
+        self.polls[query["id"]] += 1
+        return reply(200, delivered=self.polls[query["id"]] >= 3)
+
+
+class Handler(BaseHTTPRequestHandler):
+    server: Shop
+
+    def do_GET(self) -> None:
+        answer = self.answer()
+        if answer is not None:
+            status, body = answer
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body.encode())
+
+    do_POST = do_GET
+
+    def answer(self) -> Reply:
+        url = urlsplit(self.path)
+        route = self.server.routes.get(f"{self.command} {url.path}")
+        if route is None:
+            return reply(404, error="no such route")
+        try:
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            fields = json.loads(body, parse_float=Decimal) if body else dict(parse_qsl(url.query))
+            with self.server.lock:
+                return route(fields)
+        except (KeyError, TypeError, ValueError) as error:
+            return reply(400, error=f"bad request: {error!r}")
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Stay quiet: the instance's trail shows every call."""
+
+
+def reply(status: int, **fields: object) -> Reply:
+    return status, json.dumps(fields)
+
+
+if __name__ == "__main__":
+    with Shop(int(sys.argv[1]) if len(sys.argv) > 1 else DEFAULT_PORT) as shop:
+        print(f"The shop is open at {shop.url}", flush=True)
+        with contextlib.suppress(KeyboardInterrupt):
+            shop.serve_forever()

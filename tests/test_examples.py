@@ -1,0 +1,170 @@
+"""The examples, the demo, and the code in the manual."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from decimal import Decimal
+from pathlib import Path
+
+import psutil
+import pytest
+from click.testing import CliRunner
+
+from stepwell import Client
+from stepwell.cli import main
+from stepwell.documents import read_file
+from tests.support.stack import clean_environ
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "examples"
+
+
+def blocks(page, language):
+    fence = rf"^( *)```{language}\n(.*?)^\1```"
+    found = re.findall(fence, page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+    return [re.sub(rf"(?m)^{indent}", "", text) for indent, text in found]
+
+
+def definitions_on(page):
+    return [
+        block
+        for block in blocks(page, "yaml")
+        if re.search(r"(?m)^name:", block) and re.search(r"(?m)^tasks:", block)
+    ]
+
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def test_every_example_is_valid_and_has_its_children():
+    result = CliRunner().invoke(main, ["validate", str(EXAMPLES)])
+    assert re.fullmatch(r"\d+ definitions checked, no problems.\n", result.output), result.output
+
+
+@pytest.mark.parametrize("page", [*filter(definitions_on, PAGES)], ids=lambda page: page.name)
+def test_the_definitions_of_a_page_are_valid_together(page):
+    result = CliRunner().invoke(main, ["validate", "-"], input="---\n".join(definitions_on(page)))
+    assert result.exit_code == 0, result.output
+
+
+def test_the_cli_page_covers_every_command_and_option_of_the_client_side():
+    page = (ROOT / "docs/cli.md").read_text(encoding="utf-8")
+    for name, command in main.commands.items():
+        assert f"stepwell {name}" in page
+        if command.callback.__module__ != "stepwell.cli.servers":
+            options = [text for option in command.params for text in option.opts if "--" in text]
+            assert [option for option in options if option not in page] == []
+
+
+@pytest.mark.parametrize(
+    ("page", "language", "interpreter"),
+    [("cli.md", "sh", ["sh", "-e"]), ("client.md", "python", [sys.executable])],
+)
+def test_the_code_of_a_page_runs(running_stack, tmp_path, page, language, interpreter):
+    page = ROOT / "docs" / page
+    (tmp_path / "examples").symlink_to(EXAMPLES)
+    (tmp_path / "label.yaml").write_text("---\n".join(definitions_on(page)))
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        [*interpreter, "-c", "\n".join(blocks(page, language))],
+        env=clean_environ() | {"STEPWELL_URL": running_stack.url, "PATH": path},
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert done.returncode == 0, done.stderr
+    assert "completed" in done.stdout
+
+
+@pytest.fixture(scope="module")
+def client(running_stack):
+    """With the examples applied, and calling a shop of their own."""
+    command = [sys.executable, EXAMPLES / "shop.py", "0"]
+    with (
+        subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as shop,
+        Client(running_stack.url) as client,
+    ):
+        try:
+            shop_url = shop.stdout.readline().split()[-1]
+            files = [EXAMPLES / "order.yaml", EXAMPLES / "polling.yaml"]
+            definitions = [document.value for file in files for document in read_file(file)]
+            for definition in definitions:
+                definition["config_schema"]["properties"]["shop_url"]["default"] = shop_url
+            client.apply_definitions(definitions)
+            yield client
+        finally:
+            shop.terminate()
+
+
+def run(client, process, **fields):
+    return client.wait(client.start(process, fields).id, timeout_s=60)
+
+
+def test_an_order_whose_charge_gets_no_answer_finds_it_and_goes_on(client):
+    items = [{"sku": "tea", "quantity": 3}]
+    order = run(client, "order", order_id="A", card="silent", items=items)
+    assert list(order.outputs) == ["reserve", "find_charge", "ship"]
+    assert (order.output["total"], order.output["charge_id"]) == (Decimal("12.30"), "C-1")
+
+
+@pytest.mark.parametrize(
+    ("card", "sku", "code"),
+    [("declined", "tea", "card_declined"), ("visa", "cake", "out_of_stock")],
+)
+def test_an_order_that_cannot_go_ahead_raises(client, card, sku, code):
+    order = run(client, "order", order_id=code, card=card, items=[{"sku": sku}])
+    assert (order.status, order.error_code) == ("raised", code)
+
+
+def test_polling_ends_on_delivery_or_gives_up(client):
+    assert run(client, "track-parcel", parcel="near").output == {"polls": 3}
+    assert run(client, "track-parcel", parcel="far", max_polls=2).error_code == "not_delivered"
+
+
+@pytest.fixture
+def demo():
+    with subprocess.Popen(
+        [sys.executable, EXAMPLES / "demo.py"],
+        env=clean_environ(),
+        stdout=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # A shell starts background jobs with Ctrl-C ignored, and children inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as demo:
+        yield demo
+        demo.terminate()
+
+
+def stack_of(demo):
+    """The demo's processes and its data folder, once it has begun to run commands."""
+    assert any(line.startswith("$ stepwell apply") for line in demo.stdout)
+    started = psutil.Process(demo.pid).children(recursive=True)
+    dev = next(process for process in started if "--data-dir" in process.cmdline())
+    return started, Path(dev.cmdline()[-1])
+
+
+def assert_gone(started, data_dir):
+    _, alive = psutil.wait_procs(started, timeout=10)
+    assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
+    assert not data_dir.exists()
+
+
+def test_the_demo_completes_an_order_and_stops_everything(demo):
+    stack = stack_of(demo)
+    output = demo.stdout.read()
+    assert demo.wait() == 0, output
+    for expected in ("retry_scheduled", "delay_armed", "child_collected", '"total": 76.90'):
+        assert expected in output
+    assert "3 tries to reserve, 1 charge and 3 parcels" in output
+    assert_gone(*stack)
+
+
+def test_ctrl_c_stops_the_demo_and_everything_in_it(demo):
+    stack = stack_of(demo)
+    os.killpg(demo.pid, signal.SIGINT)
+    assert demo.wait(timeout=60) != 0
+    assert_gone(*stack)
