@@ -22,7 +22,6 @@ View = TypeVar("View", bound=Callable[..., object])
 MAX_BODY_BYTES = 10 * 1024 * 1024
 
 _OFFLOAD_ABOVE_BYTES = 256 * 1024
-_MAX_FAULTS_SHOWN = 10
 
 
 class Routes:
@@ -106,7 +105,7 @@ class _Parser(FlaskParser):
     def handle_error(self, error: ValidationError, *_: Any, **__: Any) -> NoReturn:
         (by_field,) = error.messages_dict.values()
         faults = [f"{field}: {_plain(messages)}" for field, messages in dict(by_field).items()]
-        raise Invalid("; ".join(faults[:_MAX_FAULTS_SHOWN]))
+        raise Invalid("; ".join(faults))
 
 
 def _plain(messages: list[str]) -> str:

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from types import GenericAlias
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
@@ -31,15 +32,15 @@ _READ_PAGE = """
     {prelude}
     SELECT page.*,
         (SELECT count(*) FROM (
-            SELECT FROM {source} WHERE {where} AND {ahead} LIMIT {size} + {max_count}
+            SELECT FROM {source} WHERE {where} AND {ahead} {scan_ahead} LIMIT {size} + {max_count}
         ) AS counted) AS rows_ahead,
         (SELECT count(*) FROM (
-            SELECT FROM {source} WHERE {where} AND {behind} LIMIT {max_count}
+            SELECT FROM {source} WHERE {where} AND {behind} {scan_behind} LIMIT {max_count}
         ) AS counted) AS rows_behind
     FROM (
-        SELECT {columns} FROM {source} WHERE {where} AND {ahead} ORDER BY {order} LIMIT {size}
+        SELECT {columns} FROM {source} WHERE {where} AND {ahead} {order} LIMIT {size}
     ) AS page
-    ORDER BY {order}
+    {order}
 """
 
 
@@ -55,6 +56,13 @@ class Listing:
     default_order: str = "desc"
     prelude: str = ""
     """A `WITH` clause that `source` reads."""
+    within: str | None = None
+    """A column that is filtered to one value, and has an index that goes on with the sort key.
+
+    Ordering by it first makes the planner use that index. Left alone it assumes that matching rows
+    are spread evenly, and walks a million newer rows to reach them. The filter must be written
+    `= ANY(ARRAY[...])`, since after a plain `=` the planner drops the column from the order.
+    """
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -102,6 +110,7 @@ def read_page(
         ahead = f"({row}) {'>' if ascending else '<'} ({mark})"
         behind = f"({row}) {'<=' if ascending else '>='} ({mark})"
     where = [sql for name, sql in conditions.items() if values.get(name) is not None]
+    ordering = [listing.within, *key] if listing.within else list(key)
     query = _READ_PAGE.format(
         prelude=listing.prelude,
         columns=listing.columns,
@@ -109,7 +118,9 @@ def read_page(
         where=" AND ".join(where) or "true",
         ahead=ahead,
         behind=behind,
-        order=", ".join(f"{column} {'ASC' if ascending else 'DESC'}" for column in key),
+        order=_order_by(ordering, ascending=ascending),
+        scan_ahead=_order_by(ordering, ascending=ascending) if listing.within else "",
+        scan_behind=_order_by(ordering, ascending=not ascending) if listing.within else "",
         size=size,
         max_count=MAX_COUNT,
     )
@@ -135,6 +146,10 @@ def read_page(
     return Page(rows, position)
 
 
+def _order_by(columns: Sequence[str], *, ascending: bool) -> str:
+    return "ORDER BY " + ", ".join(f"{name} {'ASC' if ascending else 'DESC'}" for name in columns)
+
+
 def _check(listing: Listing, request: PageRequest, *, sort: str, order: str) -> None:
     if sort not in listing.sorts:
         raise Invalid(f"sort: must be one of {', '.join(listing.sorts)}")
@@ -156,7 +171,7 @@ def _in_utc(mark: object) -> object:
 
 
 def _read_cursor(cursor: str, scope: bytes, key: Mapping[str, Any]) -> Sequence[object]:
-    shape: Any = tuple.__class_getitem__(tuple(key.values()))
+    shape: Any = GenericAlias(tuple, tuple(key.values()))
     try:
         payload = base64.urlsafe_b64decode(cursor + "==")[4:]
         marks: Sequence[object] = msgspec.json.decode(payload, type=shape)

@@ -135,8 +135,22 @@ def list_instances(connection: Connection, keep: InstanceFilter, request: PageRe
         "updated_after": time_bound(keep.updated_after_ms),
         "updated_before": time_bound(keep.updated_before_ms),
     }
-    listing = _CHILDREN if keep.parent_id else _INSTANCES
-    return read_page(connection, listing, request, conditions=_INSTANCE_FILTERS, values=values)
+    listing, conditions = _INSTANCES, _INSTANCE_FILTERS
+    if keep.parent_id:
+        listing = _CHILDREN
+    elif request.sort != "updated" and (column := _narrowest_index(keep)):
+        listing = replace(listing, within=column)
+        conditions = conditions | {column: f"{column} = ANY(ARRAY[%({column})s::text])"}
+    return read_page(connection, listing, request, conditions=conditions, values=values)
+
+
+def _narrowest_index(keep: InstanceFilter) -> str | None:
+    """Of the filtered columns that are indexed with `created_at`, the one likely to keep least."""
+    if keep.error_code:
+        return "error_code"
+    if keep.process and keep.status in (None, "completed"):
+        return "process"
+    return "status" if keep.status else None
 
 
 def list_log(
