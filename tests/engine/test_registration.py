@@ -1,0 +1,139 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from stepwell_engine.errors import Invalid
+from stepwell_engine.operations.registration import (
+    apply_batch,
+    put_definition,
+    validate_definitions,
+)
+from tests.support.registry import calling, plain, quiet_engine
+
+
+@pytest.fixture
+def engine(database):
+    return quiet_engine(database)
+
+
+def stored(engine):
+    with engine.database.connection() as connection:
+        query = "SELECT name, version FROM stepwell.definitions ORDER BY 1, 2"
+        return connection.execute(query).fetchall()
+
+
+def test_concurrent_writers_number_versions_with_no_gap_or_duplicate(engine):
+    def write(number):
+        if number % 2:
+            return put_definition(engine, plain("a")).version
+        batch = [plain("a", output=number), plain("b", output=number)]
+        applied = apply_batch(engine, batch if number % 4 else batch[::-1])
+        return next(saved.version for saved in applied if saved.name == "a")
+
+    with ThreadPoolExecutor(6) as pool:
+        assert sorted(pool.map(write, range(24))) == list(range(1, 25))
+    assert engine.catalog.choose("a").version == 24
+
+
+def test_concurrent_batches_of_one_content_store_it_once(engine):
+    with ThreadPoolExecutor(6) as pool:
+        results = list(pool.map(lambda _: apply_batch(engine, [plain("a")])[0], range(12)))
+    assert sorted(saved.saved for saved in results) == [False] * 11 + [True]
+    assert stored(engine) == [("a", 1)]
+
+
+def test_a_batch_reuses_its_own_versions_but_not_those_of_a_put(engine):
+    put_definition(engine, plain("a"))
+    assert apply_batch(engine, [plain("a")]) == [("a", 2, True)]
+    apply_batch(engine, [plain("a", output=1)])
+
+    assert apply_batch(engine, [dict(reversed(plain("a").items()))]) == [("a", 2, False)]
+    assert engine.catalog.choose("a").version == 2
+
+
+def test_a_changed_child_gives_every_ancestor_a_new_version(engine):
+    family = [calling("top", "middle"), plain("apart"), calling("middle", "leaf")]
+    apply_batch(engine, [*family, plain("leaf")])
+
+    assert apply_batch(engine, [*family, plain("leaf", output=1)]) == [
+        ("leaf", 2, True),
+        ("middle", 2, True),
+        ("top", 2, True),
+        ("apart", 1, False),
+    ]
+    assert [engine.catalog.get("top", v).pins for v in (1, 2)] == [{"middle": 1}, {"middle": 2}]
+
+
+def test_a_child_outside_the_batch_is_pinned_from_its_channel(engine):
+    apply_batch(engine, [plain("leaf")], channel="trial")
+    put_definition(engine, plain("leaf"))
+    apply_batch(engine, [calling("top", "leaf", "top")], channel="trial")
+
+    assert engine.catalog.get("top", 1).pins == {"leaf": 1}
+    with pytest.raises(Invalid, match='on channel "other"'):
+        apply_batch(engine, [calling("top", "leaf")], channel="other")
+
+
+def test_a_numbered_child_may_be_stored_by_the_same_batch(engine):
+    batch = [calling("top", ("leaf", 1)), plain("leaf")]
+    assert apply_batch(engine, batch) == [("leaf", 1, True), ("top", 1, True)]
+    assert apply_batch(engine, batch) == [("leaf", 1, False), ("top", 1, False)]
+
+
+def test_a_numbered_child_that_the_batch_does_not_create_undoes_it(engine):
+    apply_batch(engine, [plain("leaf")])
+    with pytest.raises(Invalid, match="version 2"):
+        apply_batch(engine, [calling("top", ("leaf", 2)), plain("leaf")])
+    assert stored(engine) == [("leaf", 1)]
+
+
+@pytest.mark.parametrize("operation", [apply_batch, validate_definitions])
+@pytest.mark.parametrize(
+    ("batch", "text"),
+    [
+        ([], "at least one"),
+        (plain("a"), "array"),
+        ([plain(f"p{n}") for n in range(501)], "limit of 500"),
+        ([plain("a"), plain("a")], "twice"),
+        ([calling("a", "b"), calling("b", "a")], "cycle"),
+        ([plain("grind"), calling("a", "grnid")], 'did you mean "grind"'),
+        ([plain("a"), calling("b", ("a", 3))], "version 3"),
+        ([plain("a"), {"name": "b", "tasks": []}], 'process "b": tasks'),
+        ([plain("a"), None], r"definitions\[1\]"),
+    ],
+)
+def test_a_bad_batch_is_refused_whole(engine, operation, batch, text):
+    with pytest.raises(Invalid, match=text):
+        operation(engine, batch)
+    assert stored(engine) == []
+
+
+def test_a_chain_of_five_hundred_is_applied_leaf_first(engine):
+    chain = [calling(f"p{n}", f"p{n + 1}") for n in range(499)] + [plain("p499")]
+    applied = apply_batch(engine, chain)
+    assert [saved.name for saved in applied] == [document["name"] for document in reversed(chain)]
+
+
+def test_required_config_must_be_set_at_registration(database):
+    schema = {"type": "object", "properties": {"key": {"type": "string"}}, "required": ["key"]}
+    document = plain("pay", config_schema=schema)
+    with pytest.raises(Invalid, match="GENROC_PAY_KEY"):
+        put_definition(quiet_engine(database), document)
+    assert put_definition(quiet_engine(database, {"GENROC_PAY_KEY": "k"}), document).version == 1
+
+
+def test_validate_describes_in_request_order_and_stores_nothing(engine):
+    shared = {"Size": {"type": "integer"}}
+    schema = {"type": "object", "properties": {"size": {"$ref": "#/$defs/Size"}}}
+    leaf = plain("leaf", input_schema=schema) | {"$defs": shared}
+
+    assert validate_definitions(engine, [calling("top", "leaf"), leaf]) == [
+        {"process": "top", "tasks": {"call0": {"action_type": "child"}}},
+        {
+            "process": "leaf",
+            "process_input": schema,
+            "$defs": shared,
+            "tasks": {"work": {"action_type": ""}},
+        },
+    ]
+    assert stored(engine) == []
