@@ -77,8 +77,8 @@ def apply(client: Client, paths: Sequence[Path], channel: str | None, as_json: b
             [cast(dict[str, Any], document.value) for document in documents], channel=channel
         )
     except Invalid as refusal:
-        _locate_refusal(refusal, documents)
-        raise
+        _explain_refusal(str(refusal), documents)
+        sys.exit(options.EXIT_REFUSED)
     if as_json:
         terminal.print_json([item.raw for item in applied])
     else:
@@ -140,14 +140,17 @@ def _read(file: Path) -> list[Document]:
     return read_stream(sys.stdin.buffer, source="<stdin>") if str(file) == "-" else read_file(file)
 
 
-def _locate_refusal(refusal: Invalid, documents: Sequence[Document]) -> None:
+def _explain_refusal(refusal: str, documents: Sequence[Document]) -> None:
     """The server knows nothing of files, so find the same faults here, with their lines."""
     from stepwell.cli.checking import check_documents
 
     report = check_documents(documents)
-    notes = [_as_note(note) for name, note in report.unchecked if dumps(name) in str(refusal)]
+    notes = [_as_note(note) for name, note in report.unchecked if dumps(name) in refusal]
     for fault in report.problems or notes:
         terminal.tell(str(fault))
+    if not any(fault.message.partition("\n")[0] in refusal for fault in report.problems):
+        terminal.tell(f"Error: {refusal}")
+    terminal.tell("Nothing was applied.")
 
 
 def _as_note(fault: Fault) -> Fault:

@@ -54,7 +54,9 @@ def test_a_channel_or_version_chooses_what_runs(cli):
 def test_a_refused_apply_shows_the_line_and_stores_nothing(cli):
     Path("a.json").write_text(dumps(process("innocent")))
     Path("b.yaml").write_text("name: b\ntasks:\n  - id: a\n    switch: $lost\n")
-    assert cli("apply", ".", status=1).stderr.startswith("b.yaml:4: ")
+    problem, summary = cli("apply", ".", status=1).stderr.splitlines()
+    assert problem.startswith("b.yaml:4: ")
+    assert summary == "Nothing was applied."
     Path("b.yaml").write_text("name: b\ntasks:\n\t- id: a\n")
     assert cli("apply", ".", status=1).stderr.startswith("b.yaml:3: ")
     assert loads(cli("definitions", "--name", "innocent", "--json").stdout) == []
@@ -62,7 +64,9 @@ def test_a_refused_apply_shows_the_line_and_stores_nothing(cli):
 
 def test_a_child_that_the_server_lacks_is_traced_to_its_line(cli):
     text = "name: a\ntasks:\n  - id: a\n    action: {type: child, name: nobody}\n    switch: end"
-    assert cli("apply", "-", input=text, status=1).stderr.startswith("<stdin>:4: ")
+    note, refusal, *_ = cli("apply", "-", input=text, status=1).stderr.splitlines()
+    assert note.startswith("<stdin>:4: ")
+    assert refusal.startswith("Error: ")
 
 
 def test_input_comes_from_an_argument_a_file_or_standard_input(cli):
