@@ -5,6 +5,9 @@ INSTALLED := .venv/.installed
 CONFORMANCE := ../shared/conformance
 CONFORMANCE_FOLDERS := core
 
+# Without bytecode, each of the many processes that the tests start would compile everything again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: help install demo test lint conformance
 
 help:

@@ -3,11 +3,9 @@
 import argparse
 import logging
 import os
-import resource
 import socket
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -26,6 +24,7 @@ from stepwell_engine.operations.reading import topics_to_rouse
 from stepwell_engine.preflight import check_database, check_redis
 from stepwell_engine.settings import Settings, read_settings
 from stepwell_engine.store.database import Database
+from stepwell_workers.limits import allow_open_files
 from stepwell_workers.logs import configure_logging
 from stepwell_workers.publisher import Publisher
 
@@ -65,17 +64,9 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _room_for_connections(settings: Settings) -> int:
-    """Each connection is a file, and the usual soft limit is 1,024 of them or fewer."""
+    """Each connection is an open file."""
     kept_back = _FILES_KEPT_BACK + settings.database_connections
-    wanted = MAX_CONNECTIONS + kept_back
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if 0 <= soft < wanted:
-        with suppress(ValueError, OSError):
-            raised = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
-            resource.setrlimit(resource.RLIMIT_NOFILE, (raised, hard))
-            soft = raised
-        return max(soft - kept_back, 2)
-    return MAX_CONNECTIONS
+    return max(allow_open_files(MAX_CONNECTIONS + kept_back) - kept_back, 2)
 
 
 def _in_native_thread(work: Callable[[], T], /) -> T:

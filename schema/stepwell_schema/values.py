@@ -17,7 +17,7 @@ MAX_NESTING = 128
 MAX_DIGITS = 1000
 MAX_NAME_LENGTH = 255
 
-_SMALLEST_TOO_LONG = 10**MAX_DIGITS
+_SMALLEST_TOO_LONG: int = 10**MAX_DIGITS
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING} levels"
 _TOO_LONG = f"a number is longer than the limit of {MAX_DIGITS} digits"

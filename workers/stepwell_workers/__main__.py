@@ -16,7 +16,7 @@ from stepwell_engine.errors import SetupError  # noqa: E402
 from stepwell_engine.preflight import check_database, check_redis  # noqa: E402
 from stepwell_engine.settings import read_settings  # noqa: E402
 from stepwell_workers.app import run_worker  # noqa: E402
-from stepwell_workers.limits import allow_many_sockets  # noqa: E402
+from stepwell_workers.limits import allow_open_files  # noqa: E402
 from stepwell_workers.logs import configure_logging  # noqa: E402
 
 
@@ -32,7 +32,8 @@ def main() -> int:
         print(f"Error: {error}", file=sys.stderr)
         return 1
     configure_logging(settings)
-    allow_many_sockets()
+    # A socket for each call, and room for idle connections and the servers.
+    allow_open_files(options.concurrency + 2048)
     return run_worker(settings, concurrency=options.concurrency)
 
 

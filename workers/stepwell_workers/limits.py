@@ -1,13 +1,16 @@
 """The operating system's limits on a server process."""
 
 import resource
+from contextlib import suppress
 
-_OPEN_FILES = 65_536
 
-
-def allow_many_sockets() -> None:
-    """The usual soft limit of 1,024 is too low for a thousand calls or waiting requests."""
+def allow_open_files(wanted: int) -> int:
+    """Raise the soft limit, usually 1,024, toward `wanted`, and say how many are allowed."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
-    if soft != resource.RLIM_INFINITY and soft < wanted:
-        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+    if soft == resource.RLIM_INFINITY or soft >= wanted:
+        return wanted
+    with suppress(ValueError, OSError):
+        raised = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (raised, hard))
+        return raised
+    return soft

@@ -78,7 +78,3 @@ def cut(text: str, limit_bytes: int) -> str:
 def storable(text: str) -> str:
     """Free text without NUL, which Postgres cannot hold. In JSON text it is already escaped."""
     return text.replace("\x00", "\ufffd")
-
-
-def time_text(instant: datetime) -> str:
-    return instant.isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -3,12 +3,12 @@
 from decimal import MAX_EMAX, Context, Decimal
 from math import ceil
 
-from stepwell_engine.machine.log import time_text
 from stepwell_engine.machine.outcomes import Failed
 from stepwell_engine.machine.run import Run
 from stepwell_engine.machine.timers import after_ms
 from stepwell_schema.definition import Retry
 from stepwell_schema.expressions import Template
+from stepwell_schema.time import time_text
 from stepwell_schema.values import Number, is_integer, is_number
 
 DEFAULT_MAX_DELAY_MS = 5 * 60 * 1000
@@ -37,7 +37,7 @@ def schedule(run: Run, retry: Retry, failure: Failed) -> bool:
     due_at = after_ms(run, wait_ms, ("tasks", run.task.index, "on_error"))
     run.instance.retry_count += 1
     run.park("backoff", until=due_at)
-    message = f"retry {spent + 1} of {attempts} at {time_text(due_at)}"
+    message = f"retry {spent + 1} of {attempts} at {time_text(due_at, milliseconds=True)}"
     run.log(run.entry("retry_scheduled", code=failure.code, message=message))
     return True
 

@@ -12,7 +12,7 @@ from stepwell_schema.values import is_integer
 
 def due_at(run: Run, timer: Timer, *keys: str) -> datetime:
     """`keys` say where in the current task the timer is written."""
-    path = ("tasks", run.task.index, *keys)
+    path: Path = ("tasks", run.task.index, *keys)
     value = timer.value
     if isinstance(value, Template):
         computed = run.evaluate(value)

@@ -3,9 +3,10 @@
 from typing import Any
 
 from stepwell_engine.engine import Engine
-from stepwell_engine.operations.replies import Reply, page_reply, present, time_text
+from stepwell_engine.operations.replies import Reply, page_reply, present
 from stepwell_engine.store import definitions
 from stepwell_engine.store.paging import PageRequest
+from stepwell_schema.time import time_text
 
 
 def get_definition(

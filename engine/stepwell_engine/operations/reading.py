@@ -9,10 +9,11 @@ from stepwell_engine.engine import Engine, settled_topic
 from stepwell_engine.errors import NotFound
 from stepwell_engine.machine import slots
 from stepwell_engine.machine.state import SETTLED
-from stepwell_engine.operations.replies import Reply, page_reply, present, time_text
+from stepwell_engine.operations.replies import Reply, page_reply, present
 from stepwell_engine.store import reading
 from stepwell_engine.store.paging import PageRequest
 from stepwell_engine.store.reading import InstanceFilter, LogFilter
+from stepwell_schema.time import time_text
 from stepwell_schema.values import MAX_NAME_LENGTH, dumps, loads
 
 LOG_LEVELS = ("debug", "info", "warn", "error")

@@ -1,17 +1,11 @@
 """The shapes that replies share."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime
 from typing import Any, TypeAlias
 
 from stepwell_engine.store.paging import Page
 
 Reply: TypeAlias = dict[str, Any]
-
-
-def time_text(moment: datetime, *, milliseconds: bool = False) -> str:
-    text = moment.astimezone(UTC).isoformat(timespec="milliseconds" if milliseconds else "seconds")
-    return text.removesuffix("+00:00") + "Z"
 
 
 def present(**fields: object) -> Reply:

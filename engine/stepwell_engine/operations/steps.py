@@ -73,7 +73,7 @@ def reread(engine: Engine, claim: Claim) -> Claim | None:
     with engine.database.connection() as connection:
         asked_at = time.monotonic()
         fresh = steps.reread_if_held(connection, claim.snapshot.instance.id, claim.snapshot.claim)
-    return fresh and Claim(fresh, asked_at)
+    return Claim(fresh, asked_at) if fresh else None
 
 
 # Deciding
@@ -114,7 +114,7 @@ def _look_up(engine: Engine, claim: Claim, need: Need, facts: Facts) -> None:
             parent = engine.catalog.get(instance.process, instance.version)
             for ref in refs:
                 child = parent and engine.catalog.child(parent, ref)
-                facts.processes[ref] = child and Process(child.version, child.definition)
+                facts.processes[ref] = Process(child.version, child.definition) if child else None
 
 
 # Committing

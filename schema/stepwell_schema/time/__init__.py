@@ -3,6 +3,7 @@
 from stepwell_schema.time.durations import Duration, parse_duration
 from stepwell_schema.time.errors import TimeError
 from stepwell_schema.time.instants import Instant, from_unix_ms, parse_instant
+from stepwell_schema.time.text import time_text
 from stepwell_schema.time.zones import parse_zone
 
 __all__ = [
@@ -13,4 +14,5 @@ __all__ = [
     "parse_duration",
     "parse_instant",
     "parse_zone",
+    "time_text",
 ]

@@ -1,10 +1,10 @@
 """The `delay` action."""
 
 from stepwell_engine.machine import timers
-from stepwell_engine.machine.log import time_text
 from stepwell_engine.machine.outcomes import Outcome, Parked, Succeeded
 from stepwell_engine.machine.run import Run
 from stepwell_schema.definition import Delay
+from stepwell_schema.time import time_text
 
 
 def act(run: Run, action: Delay) -> Outcome:
@@ -12,7 +12,7 @@ def act(run: Run, action: Delay) -> Outcome:
     if run.instance.phase == "delay":
         return Succeeded()
     due_at = timers.due_at(run, action.timer, "action", action.timer.kind)
-    run.log(run.entry("delay_armed", message=f"until {time_text(due_at)}"))
+    run.log(run.entry("delay_armed", message=f"until {time_text(due_at, milliseconds=True)}"))
     if due_at <= run.facts.now:
         return Succeeded()
     run.park("delay", until=due_at)
