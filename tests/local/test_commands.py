@@ -81,7 +81,7 @@ def alive(processes):
 
 
 def answers(url):
-    with suppress(requests.ConnectionError):
+    with suppress(requests.RequestException):
         return requests.get(f"{url}/healthz", timeout=30).ok
 
 
@@ -158,10 +158,10 @@ def test_dev_refuses_one_server_url_without_the_other(run, redis_url):
 def test_dev_keeps_its_data_and_leaves_no_process_however_it_ends(dev, run, remote):
     process, url = dev()
     port = int(url.rpartition(":")[2])
+    assert "is in use by another `stepwell dev`" in run("dev", "--port=0").stderr
     release = threading.Event()
     instance = start_call(url, remote.script("/pay", Reply(json={}, hold=release)))
     wait_until(lambda: remote.calls("/pay"))
-    assert "is in use by another `stepwell dev`" in run("dev", "--port=0").stderr
 
     family = descendants(process)
     psutil.Process(process.pid).send_signal(signal.SIGINT)
