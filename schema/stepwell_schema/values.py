@@ -73,12 +73,22 @@ def name_fault(name: str) -> str | None:
     return "has a control character" if _CONTROL.search(name) else None
 
 
+def _plain_digits(number: Decimal) -> msgspec.Raw:
+    return msgspec.Raw(format(number, "f"))
+
+
 _decoder = msgspec.json.Decoder(float_hook=Decimal)
-_encoder = msgspec.json.Encoder(decimal_format=lambda number: msgspec.Raw(format(number, "f")))
+_encoder = msgspec.json.Encoder(decimal_format=_plain_digits)
+_sorting_encoder = msgspec.json.Encoder(decimal_format=_plain_digits, order="sorted")
 
 
 def encode(value: object) -> bytes:
     return _encoder.encode(value)
+
+
+def encode_sorted(value: Json) -> bytes:
+    """Key order does not count. Unlike in `canonical`, `10.5` and `10.50` differ."""
+    return _sorting_encoder.encode(value)
 
 
 def dumps(value: object) -> str:

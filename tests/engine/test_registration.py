@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
 
 import pytest
 
@@ -49,6 +50,12 @@ def test_a_batch_reuses_its_own_versions_but_not_those_of_a_put(engine):
 
     assert apply_batch(engine, [dict(reversed(plain("a").items()))]) == [("a", 2, False)]
     assert engine.catalog.choose("a").version == 2
+
+
+def test_a_batch_stores_a_number_written_with_more_digits_as_a_new_version(engine):
+    apply_batch(engine, [plain("a", output=Decimal("10.5"))])
+
+    assert apply_batch(engine, [plain("a", output=Decimal("10.50"))]) == [("a", 2, True)]
 
 
 def test_a_changed_child_gives_every_ancestor_a_new_version(engine):

@@ -23,7 +23,7 @@ from stepwell_schema.definition import (
     read_definition,
 )
 from stepwell_schema.problems import Problem
-from stepwell_schema.values import MAX_NAME_LENGTH, Json, canonical, dumps, loads
+from stepwell_schema.values import MAX_NAME_LENGTH, Json, dumps, encode_sorted, loads
 
 MAX_BATCH_SIZE = 500
 
@@ -202,7 +202,7 @@ def _draft(definition: Definition) -> _Draft:
         name=definition.name,
         document=dumps(definition.document),
         raises=raise_codes(definition),
-        content_digest=hashlib.sha256(canonical(definition.document).encode()).digest(),
+        content_digest=hashlib.sha256(encode_sorted(definition.document)).digest(),
         to_pin=sorted(unversioned - {definition.name}),
     )
 
