@@ -37,7 +37,7 @@ def validate(paths: Sequence[Path], as_json: bool) -> None:
     documents, problems = _read_definitions(paths)
     report = check_documents(documents)
     problems += report.problems
-    problems.sort(key=lambda fault: (fault.source, fault.line or 0))
+    problems.sort(key=_place)
     notes = [note for _, note in report.unchecked]
     if as_json:
         terminal.print_json(
@@ -146,11 +146,15 @@ def _explain_refusal(refusal: str, documents: Sequence[Document]) -> None:
 
     report = check_documents(documents)
     notes = [_as_note(note) for name, note in report.unchecked if dumps(name) in refusal]
-    for fault in report.problems or notes:
+    for fault in sorted(report.problems or notes, key=_place):
         terminal.tell(str(fault))
     if not any(fault.message.partition("\n")[0] in refusal for fault in report.problems):
         terminal.tell(f"Error: {refusal}")
     terminal.tell("Nothing was applied.")
+
+
+def _place(fault: Fault) -> tuple[str, int]:
+    return fault.source, fault.line or 0
 
 
 def _as_note(fault: Fault) -> Fault:

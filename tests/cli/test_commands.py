@@ -51,6 +51,12 @@ def test_a_channel_or_version_chooses_what_runs(cli):
     assert [line.split()[:2] for line in listed[1:]] == [["staged", "2"], ["staged", "1"]]
 
 
+def test_a_refused_apply_lists_problems_in_the_order_of_their_lines(cli):
+    Path("a.yaml").write_text("name: a\ntasks:\n  - id: a\n    swich: end\n")
+    *problems, _ = cli("apply", "a.yaml", status=1).stderr.splitlines()
+    assert [problem.split()[0] for problem in problems] == ["a.yaml:3:", "a.yaml:4:"]
+
+
 def test_a_refused_apply_shows_the_line_and_stores_nothing(cli):
     Path("a.json").write_text(dumps(process("innocent")))
     Path("b.yaml").write_text("name: b\ntasks:\n  - id: a\n    switch: $lost\n")
