@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -32,6 +32,12 @@ def test_a_long_loop_gives_way_after_a_thousand_tasks():
     assert run.step().output == 1500
 
 
+def test_a_costly_loop_gives_way_when_the_driver_says_so():
+    run = Driver(COUNTER, 5)
+    run.more_facts = {"should_yield": lambda: True}
+    assert [run.step().value("outputs.count") for _ in range(2)] == [1, 2]
+
+
 def test_a_step_loads_only_the_values_that_it_reads():
     run = Driver(
         """
@@ -45,7 +51,7 @@ def test_a_step_loads_only_the_values_that_it_reads():
         "a large input",
     )
     assert run.step().step().output == 2
-    assert run.loaded == ["outputs.b"]
+    assert run.loaded == [("outputs.b",)]
     assert list(run.transition.values) == ["output"]
 
 
@@ -59,6 +65,22 @@ def test_all_outputs_come_in_order_of_first_completion():
         output: "$: outputs"
     """)
     assert list(run.step().step().output.items()) == [("z", 1), ("m", False)]
+
+
+def test_the_outputs_that_a_template_reads_are_asked_for_together():
+    run = Driver("""
+        tasks:
+          - {id: a, output: 1, switch: next}
+          - {id: b, output: 2, switch: next}
+          - {id: nap, action: {type: delay, for: 1s}, switch: end}
+        output: "$: outputs"
+    """)
+    assert run.step().step().loaded == [("outputs.a", "outputs.b")]
+
+
+def test_a_long_message_is_cut():
+    text = "{input_schema: {}, tasks: [{id: t, switch: [{raise: {code: c, message: '$: input'}}]}]}"
+    assert Driver(text, "x" * 100_000).step().instance.error == "x" * 64 * 1024
 
 
 def test_an_output_may_hold_self_whole():
@@ -182,6 +204,14 @@ def test_a_delay_parks_until_its_instant(fields, due_at):
 @pytest.mark.parametrize("fields", ["for: 0s", "until: '2001-01-01'", "until: -5"])
 def test_a_delay_that_is_already_due_does_not_park(fields):
     assert delay(fields).ending == ("completed", None)
+
+
+def test_an_instant_that_may_not_have_passed_is_left_to_the_database():
+    run = Driver(
+        "tasks: [{id: t, action: {type: delay, until: '2027-05-10 11:59:59'}, switch: end}]"
+    )
+    run.more_facts = {"doubt": timedelta(seconds=2)}
+    assert run.step().instance.phase == "delay"
 
 
 @pytest.mark.parametrize(

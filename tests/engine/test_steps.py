@@ -1,11 +1,13 @@
 """Claims, fences, trees and recovery, on real Postgres."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from datetime import timedelta
 
 import pytest
 
 from stepwell_engine.engine import settled_topic
+from stepwell_engine.errors import Unavailable
 from stepwell_engine.ids import new_id
 from stepwell_engine.operations import recovery, steps
 from stepwell_engine.store.steps import Unclaimed, renew_if_held
@@ -119,6 +121,17 @@ def test_a_commit_that_finds_the_revision_moved_decides_again(rig, first):
     assert rig.commit(rig.decide(steps.reread(rig.engine, claim))) == [True]
 
 
+def test_a_database_that_turns_read_only_is_an_outage_and_not_a_fault(rig, first):
+    commit = rig.decide(rig.claim(first)[0])
+    with ExitStack() as lent:
+        for _ in range(8):
+            connection = lent.enter_context(rig.engine.database.connection())
+            connection.execute("SET default_transaction_read_only = on")
+    with pytest.raises(Unavailable):
+        rig.commit(commit)
+    assert rig.commit(commit) == [True]
+
+
 def test_a_large_value_is_neither_read_nor_written_by_steps_that_do_not_use_it(rig):
     rig.define(CALLS)
     (second,) = rig.work(*rig.start(input="x" * 100_000), answer=response(json="y" * 100_000))
@@ -228,6 +241,14 @@ def test_a_far_timer_is_published_once_when_it_comes_near(rig):
         rig.advance_clock(minutes=minutes)
         sent.append(recovery.send_near_timers(rig.engine, "default", horizon_ms=HORIZON_MS))
     assert sent == [0, 1, 0]
+
+
+def test_timers_that_workers_may_have_dropped_are_published_again(rig):
+    rig.define(NAP)
+    (timer,) = rig.work(*rig.start(input=50_000))
+    recovery.forget_sent_timers(rig.engine, "default")
+    recovery.send_near_timers(rig.engine, "default", horizon_ms=HORIZON_MS)
+    assert [message.due_at for message in rig.outbox.take()] == [timer.due_at]
 
 
 def test_a_message_is_lost_once_its_queue_has_been_empty_for_a_while(rig, first):

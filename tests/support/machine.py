@@ -15,7 +15,7 @@ from stepwell_engine.machine.state import (
     Instance,
     NeedChildren,
     NeedProcesses,
-    NeedValue,
+    NeedValues,
     Process,
     Woken,
 )
@@ -58,6 +58,7 @@ class Driver:
         self.now = NOON
         self.jitter = 1.0
         self.children = []
+        self.more_facts = {}
         self.log, self.loaded, self.transition = [], [], None
 
     def decide(self, event=None):
@@ -66,12 +67,13 @@ class Driver:
             environ=self.environ,
             jitter=self.jitter,
             values=dict.fromkeys(self.values),
+            **self.more_facts,
         )
         while True:
             match decision := advance(self.definition, self.instance, event or Woken(), facts):
-                case NeedValue(slot):
-                    self.loaded.append(slot)
-                    facts.values[slot] = self.values[slot]
+                case NeedValues(wanted):
+                    self.loaded.append(wanted)
+                    facts.values |= {slot: self.values[slot] for slot in wanted}
                 case NeedProcesses(refs):
                     facts.processes |= {ref: self.processes.get(ref.name) for ref in refs}
                 case NeedChildren():

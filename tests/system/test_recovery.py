@@ -204,16 +204,19 @@ def test_an_outcome_is_kept_through_a_database_outage(stack, client, remote, dat
     assert once == scalar(stack, "SELECT id::text FROM stepwell.instances")
 
 
-def test_sigterm_lets_a_call_finish(stack, client, remote):
-    worker = stack.start_worker()
+def test_sigterm_lets_a_call_finish_and_begins_no_other(stack, client, remote):
+    worker = stack.start_worker(args=["--concurrency", "1"])
     answer = threading.Event()
     once = payment(client, remote.script("/pay", Reply(hold=answer)), only_once=True)
     wait_until(lambda: remote.calls("/pay"))
+    for _ in range(3):
+        client.start("p")
     worker.terminate()
     wait_until(lambda: "stopping" in worker.output())
     answer.set()
     assert worker.wait(timeout=30) == 0
     assert output(client, once) == "paid"
+    assert len(remote.calls("/pay")) == 1
 
 
 def test_a_step_that_keeps_lapsing_ends_as_a_panic_and_harms_no_other(stack, client, remote):

@@ -1,6 +1,6 @@
 """Holds the transport to the private parts of kombu that it uses."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 
 import kombu
@@ -34,7 +34,9 @@ def read_once(redis_url, pools, *, free_slots):
             no_ack=True,
         ),
     ):
-        connection.drain_events(timeout=30)
+        while not got:
+            with suppress(TimeoutError):
+                connection.drain_events()
     return got
 
 

@@ -4,11 +4,14 @@ import logging
 import os
 import socket
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import gevent
 from celery import Celery, signals
 from celery.exceptions import SecurityWarning
+from celery.worker.consumer import Consumer
+from celery.worker.state import maybe_shutdown
 
 from stepwell_engine.catalog import Catalog
 from stepwell_engine.engine import Engine
@@ -34,7 +37,6 @@ def create_app(settings: Settings) -> Celery:
         broker_url=broker.broker_url(settings.redis_url),
         broker_use_ssl=broker.broker_ssl(settings.redis_url),
         broker_transport_options=dict(broker.TRANSPORT_OPTIONS),
-        broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
         broker_channel_error_retry=True,
         task_ignore_result=True,
@@ -46,6 +48,22 @@ def create_app(settings: Settings) -> Celery:
         worker_redirect_stdouts=False,
     )
     return app
+
+
+def _consumer_class(on_connected: Callable[[], None]) -> type:
+    class PromptConsumer(Consumer):  # type: ignore[misc]
+        def ensure_connected(self, connection: Any) -> Any:
+            """Celery's own pauses grow to 30 s, during which Redis may long be back."""
+            connection.ensure_connection(
+                lambda error, _: logger.warning("cannot reach Redis: %s", error),
+                interval_start=1,
+                interval_step=0,
+                callback=maybe_shutdown,
+            )
+            on_connected()
+            return connection
+
+    return PromptConsumer
 
 
 def run_worker(settings: Settings, *, concurrency: int) -> int:
@@ -94,6 +112,7 @@ def run_worker(settings: Settings, *, concurrency: int) -> int:
     worker: Any = app.Worker(
         hostname=name,
         pool="gevent",
+        consumer_cls=_consumer_class(reconciler.doubt_timers),
         concurrency=concurrency,
         queues=[broker.queue_name(pool) for pool in pools],
         without_gossip=True,
@@ -107,6 +126,7 @@ def run_worker(settings: Settings, *, concurrency: int) -> int:
         worker.start()
     finally:
         reconciling.kill()
+        stepper.close()
         caller.close()
         publisher.close()
         database.close()

@@ -93,5 +93,8 @@ class Leases:
     def _keep(self) -> None:
         sleep = get_original("time", "sleep")
         while True:
-            self.run_once()
+            try:
+                self.run_once()
+            except Exception:
+                logger.exception("renewing leases failed, and will be tried again")
             sleep(self._length_s / _BEATS_PER_LEASE)

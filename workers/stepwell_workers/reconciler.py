@@ -33,9 +33,18 @@ class Reconciler:
         self._publisher = publisher
         self._leases = leases
         self._redis = redis_client
+        self._timers_in_doubt = False
+
+    def doubt_timers(self) -> None:
+        """Celery drops its ETA tasks with its connection, as does a worker that is killed."""
+        self._timers_in_doubt = True
 
     def run_once(self) -> bool:
         """Do one batch of each duty for each pool, and say whether more is waiting."""
+        if self._timers_in_doubt:
+            for pool in self._pools:
+                recovery.forget_sent_timers(self._engine, pool)
+            self._timers_in_doubt = False
         more = False
         for pool in self._pools:
             # Asked first, so that nothing is marked as sent while Redis is down.

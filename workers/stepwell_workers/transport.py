@@ -8,13 +8,25 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
+import kombu.transport
 import redis
 from kombu.transport import redis as stock
+from kombu.transport import virtual
 
 from stepwell_schema.values import loads
 from stepwell_workers.broker import queue_name
 
 MAX_READ = 64
+
+# Celery looks for a signal to stop only between waits.
+_POLL_S = 0.25
+
+
+class _QoS(virtual.QoS):
+    def restore_unacked(self) -> list[Any]:
+        """kombu would dump what it cannot hand back into a file. Postgres has it all."""
+        super().restore_unacked()
+        return []
 
 
 class Channel(stock.Channel):
@@ -22,6 +34,10 @@ class Channel(stock.Channel):
     """Taking more than the worker can start would keep messages from workers that can."""
 
     from_transport_options = (*stock.Channel.from_transport_options, "free_slots")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.QoS = _QoS
 
     def _brpop_read(self, **options: Any) -> bool:
         super()._brpop_read(**options)
@@ -33,9 +49,17 @@ class Channel(stock.Channel):
         return True
 
 
+class Transport(stock.Transport):
+    Channel = Channel
+    brpop_timeout = _POLL_S
+
+    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+        super().drain_events(connection, min(timeout or _POLL_S, _POLL_S))
+
+
 def install() -> None:
-    """A URL's scheme outranks any transport that is named, so the stock one is changed instead."""
-    stock.Transport.Channel = Channel
+    """A URL's scheme outranks any transport that is named, so the schemes are taken over."""
+    kombu.transport._transport_cache.update(redis=Transport, rediss=Transport)
 
 
 def oldest_queued(client: redis.Redis, pool: str) -> datetime | None:

@@ -88,7 +88,7 @@ def _route(run: Run, outcome: Outcome) -> None:
                 moved = routing.after_success(run, outcome)
             case Failed():
                 moved = routing.after_failure(run, outcome)
-        if not moved or count == MAX_TASKS_PER_STEP:
+        if not moved or count == MAX_TASKS_PER_STEP or run.facts.should_yield():
             return
         task = run.task
         # A fetch always opens a step, so that the step's claim is the record of its attempt.

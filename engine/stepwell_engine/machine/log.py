@@ -53,7 +53,7 @@ def entry(
     meta: dict[str, Json] | None = None,
 ) -> Entry:
     if data is not None:
-        whole, data = data, cut(data, MAX_TEXT_BYTES)
+        whole, data = data, storable(data)
         if len(data) < len(whole):
             meta = {**(meta or {}), "truncated": True}
     return Entry(
@@ -61,9 +61,9 @@ def entry(
         event=event,
         time=time,
         task=task,
-        message=message and storable(cut(message, MAX_TEXT_BYTES)),
+        message=message and storable(message),
         code=code,
-        data=data and storable(data),
+        data=data,
         meta=dumps(meta) if meta else None,
     )
 
@@ -76,5 +76,5 @@ def cut(text: str, limit_bytes: int) -> str:
 
 
 def storable(text: str) -> str:
-    """Free text without NUL, which Postgres cannot hold. In JSON text it is already escaped."""
-    return text.replace("\x00", "\ufffd")
+    """Bounded, and without NUL, which Postgres cannot hold. In JSON text that is escaped."""
+    return cut(text, MAX_TEXT_BYTES).replace("\x00", "\ufffd")

@@ -9,7 +9,7 @@ from stepwell_engine.machine.state import (
     Facts,
     Instance,
     Need,
-    NeedValue,
+    NeedValues,
     NewInstance,
     Phase,
     Status,
@@ -52,7 +52,7 @@ class Run:
         if slot not in self._decoded:
             text = self.facts.values.get(slot, "null")
             if text is None:
-                raise Missing(NeedValue(slot))
+                raise Missing(NeedValues((slot,)))
             self._decoded[slot] = loads(text)
         return self._decoded[slot]
 
@@ -110,11 +110,13 @@ class Run:
         """The outputs of these tasks; None among them stands for all."""
         everything = None in tasks
         wanted = map(slots.task_of, [*self.facts.values, *self._written]) if everything else tasks
-        return {
-            task: self.read(slots.task_output(task))
-            for task in wanted
-            if task is not None and self.has(slots.task_output(task))
-        }
+        held = {task: slots.task_output(task) for task in wanted if task is not None}
+        held = {task: slot for task, slot in held.items() if self.has(slot)}
+        # All at once, because each request makes the driver start the decision again.
+        unread = (slot for slot in held.values() if slot not in self._decoded)
+        if lacking := tuple(slot for slot in unread if self.facts.values[slot] is None):
+            raise Missing(NeedValues(lacking))
+        return {task: self.read(slot) for task, slot in held.items()}
 
     def _identity(self) -> dict[str, Json]:
         instance = self.instance

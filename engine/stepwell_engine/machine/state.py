@@ -1,8 +1,8 @@
 """What the machine is given, and what it answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal, TypeAlias, get_args
 
 from msgspec import Struct
@@ -90,8 +90,8 @@ Event: TypeAlias = Woken | Response | NoResponse | Withheld | Fault
 
 
 @dataclass(frozen=True, slots=True)
-class NeedValue:
-    slot: str
+class NeedValues:
+    slots: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +104,7 @@ class NeedChildren:
     with_outputs: bool
 
 
-Need: TypeAlias = NeedValue | NeedProcesses | NeedChildren
+Need: TypeAlias = NeedValues | NeedProcesses | NeedChildren
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,6 +120,7 @@ class ChildResult:
     status: Status
     error_code: str | None
     error: str | None
+    """Only of the first child that raised."""
     output: str | None
     """JSON text. None if it was not asked for, or the outputs together are too large."""
 
@@ -129,6 +130,11 @@ class Facts:
     """All that the machine knows of the world. The driver adds to it when asked."""
 
     now: datetime
+    """It errs late, so that no span of time is cut short."""
+    doubt: timedelta = timedelta()
+    """By how much, at most."""
+    should_yield: Callable[[], bool] = lambda: False
+    """Whether this step has had its share of the worker."""
     environ: Mapping[str, str]
     jitter: float
     """A random number from 0 to 1."""
@@ -137,6 +143,9 @@ class Facts:
     processes: dict[ChildRef, Process | None] = field(default_factory=dict)
     children: Sequence[ChildResult] | None = None
     """Of the current task's spawn, in order."""
+
+    def has_passed(self, instant: datetime) -> bool:
+        return instant <= self.now - self.doubt
 
 
 # What the machine decides.

@@ -18,6 +18,12 @@ def send_near_timers(engine: Engine, pool: str, *, horizon_ms: int) -> int:
     return len(wake_ups)
 
 
+def forget_sent_timers(engine: Engine, pool: str) -> None:
+    """Have the near timers sent again, since the workers that held them may have dropped them."""
+    with engine.database.connection() as connection:
+        recovery.forget_sent_timers(connection, pool)
+
+
 def resend_lost(
     engine: Engine, pool: str, *, oldest_queued: datetime | None, take_lapsed: bool
 ) -> int:

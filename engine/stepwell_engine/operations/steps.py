@@ -20,13 +20,16 @@ from stepwell_engine.machine.state import (
     Need,
     NeedChildren,
     NeedProcesses,
-    NeedValue,
+    NeedValues,
     Process,
     Transition,
 )
 from stepwell_engine.store import instances, logs, steps
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.steps import Bid, Snapshot, Unclaimed
+
+ROUTING_SHARE_S = 0.025
+"""A step that has routed for this long is saved, so that a costly loop starves nothing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,11 +38,17 @@ class Claim:
 
     snapshot: Snapshot
     asked_at: float
-    """The monotonic clock just before the snapshot was asked for."""
+    answered_at: float
+    """The monotonic clock before and after the statement that took the snapshot."""
 
-    def now(self) -> datetime:
-        """The database's clock. It errs late, so that a delay is never cut short."""
-        return self.snapshot.now + timedelta(seconds=time.monotonic() - self.asked_at)
+    def clock(self) -> tuple[datetime, timedelta]:
+        """The latest that the database's clock can read now, and how much earlier it may be."""
+        moment, snapshot = time.monotonic(), self.snapshot
+        earliest = snapshot.now + timedelta(seconds=moment - self.answered_at)
+        latest = snapshot.now + timedelta(seconds=moment - self.asked_at)
+        # Time never runs backward for an instance, so its log stays in order.
+        latest = max(latest, snapshot.updated_at)
+        return latest, latest - earliest
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +70,7 @@ def claim_steps(
     with engine.database.connection() as connection:
         asked_at = time.monotonic()
         for won in steps.claim_if_due(connection, bids, lease_ms=lease_ms, take_lapsed=take_lapsed):
-            answers[won.claim] = Claim(won, asked_at)
+            answers[won.claim] = Claim(won, asked_at, time.monotonic())
         if lost := [bid for bid in bids if bid.claim not in answers]:
             for step in steps.still_wanted(connection, lost, take_lapsed=take_lapsed):
                 answers[step.claim] = step
@@ -73,7 +82,7 @@ def reread(engine: Engine, claim: Claim) -> Claim | None:
     with engine.database.connection() as connection:
         asked_at = time.monotonic()
         fresh = steps.reread_if_held(connection, claim.snapshot.instance.id, claim.snapshot.claim)
-    return Claim(fresh, asked_at) if fresh else None
+    return Claim(fresh, asked_at, time.monotonic()) if fresh else None
 
 
 # Deciding
@@ -85,8 +94,12 @@ def decide(engine: Engine, claim: Claim, event: Event) -> Transition | Call:
     # After a fault nothing more is loaded, in case loading was the fault.
     broken = isinstance(event, Fault)
     registered = None if broken else engine.catalog.get(instance.process, instance.version)
+    now, doubt = claim.clock()
+    yield_at = time.monotonic() + ROUTING_SHARE_S
     facts = Facts(
-        now=claim.now(),
+        now=now,
+        doubt=doubt,
+        should_yield=lambda: time.monotonic() > yield_at,
         environ=engine.environ,
         jitter=random.random(),
         values=claim.snapshot.values,
@@ -96,15 +109,15 @@ def decide(engine: Engine, claim: Claim, event: Event) -> Transition | Call:
         if isinstance(decision, (Transition, Call)):
             return decision
         _look_up(engine, claim, decision, facts)
-        facts.now = claim.now()
+        facts.now, facts.doubt = claim.clock()
 
 
 def _look_up(engine: Engine, claim: Claim, need: Need, facts: Facts) -> None:
     instance = claim.snapshot.instance
     match need:
-        case NeedValue(slot):
+        case NeedValues(slots):
             with engine.database.connection() as connection:
-                facts.values[slot] = steps.read_value(connection, instance.id, slot)
+                facts.values |= steps.read_values(connection, instance.id, slots)
         case NeedChildren(with_outputs):
             with engine.database.connection() as connection:
                 facts.children = instances.child_results(

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any, TypeAlias, TypeVar
 
 import psycopg
-from psycopg.errors import DeadlockDetected, ProgramLimitExceeded
+from psycopg.errors import DeadlockDetected, ProgramLimitExceeded, ReadOnlySqlTransaction
 from psycopg_pool import ConnectionPool, PoolTimeout
 
 from stepwell_engine.errors import Unavailable
@@ -32,7 +32,7 @@ _SESSION_SETTINGS = """
     SET enable_seqscan = off;
     SET jit = off;
     SET TimeZone = 'UTC';
-    SET idle_in_transaction_session_timeout = '10s'
+    SET idle_in_transaction_session_timeout = '5s'
 """
 
 
@@ -74,7 +74,8 @@ class Database:
         except (DeadlockDetected, ProgramLimitExceeded):
             raise
         except psycopg.Error as error:
-            if connection.broken:
+            # Read-only is what a demoted primary looks like, until one connects anew.
+            if connection.broken or isinstance(error, ReadOnlySqlTransaction):
                 # Its siblings are probably dead too, and each would fail one more caller.
                 self._pool.drain()
             elif not isinstance(error, psycopg.OperationalError):

@@ -87,7 +87,8 @@ _ANCESTORS_NOT_FAILING = """
 WITH RECURSIVE chain AS (
     SELECT id, parent_id FROM stepwell.instances WHERE id = %s AND status <> 'failing'
     UNION ALL
-    SELECT i.id, i.parent_id FROM chain JOIN stepwell.instances i ON i.id = chain.parent_id
+    SELECT i.id, i.parent_id
+    FROM chain, LATERAL (SELECT * FROM stepwell.instances WHERE id = chain.parent_id LIMIT 1) i
     WHERE i.status <> 'failing'
 )
 SELECT id::text FROM chain
@@ -140,7 +141,9 @@ def count_settled_children(connection: Connection, parent_ids: Sequence[str]) ->
 
 # octet_length reads a value's header, so outputs that are too large are never fetched.
 _CHILD_RESULTS = f"""
-SELECT i.id::text, i.process, i.status, i.error_code, i.error,
+SELECT i.id::text, i.process, i.status, i.error_code,
+    CASE WHEN i.position = min(i.position) FILTER (WHERE i.status = 'raised') OVER ()
+        THEN i.error END,
     CASE WHEN coalesce(sum(octet_length(p.value)) OVER (), 0) <= %(max_bytes)s
         THEN coalesce(p.value, 'null') END
 FROM stepwell.instances i

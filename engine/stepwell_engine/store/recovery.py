@@ -1,4 +1,4 @@
-"""Finding the instances that need a message. Each query takes one bounded batch."""
+"""Finding the instances that need a message."""
 
 from datetime import datetime
 
@@ -27,6 +27,19 @@ def take_unsent(connection: Connection, pool: str, *, horizon_ms: int, limit: in
     """Timers that have come near."""
     params = {"pool": pool, "horizon_ms": horizon_ms, "limit": limit}
     return [WakeUp(*row) for row in connection.execute(_TAKE_UNSENT, params).fetchall()]
+
+
+_FORGET_SENT_TIMERS = """
+    UPDATE stepwell.instances SET expected_at = NULL
+    WHERE id = ANY(ARRAY(
+        SELECT id FROM stepwell.instances WHERE pool = %s AND expected_at > stepwell.now()
+        FOR NO KEY UPDATE SKIP LOCKED))
+"""
+
+
+def forget_sent_timers(connection: Connection, pool: str) -> None:
+    """There are only so many, because each process limits the timers that it has out."""
+    connection.execute(_FORGET_SENT_TIMERS, [pool])
 
 
 _TAKE_LOST = _expect("""

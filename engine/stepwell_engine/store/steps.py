@@ -38,16 +38,15 @@ class Snapshot(Struct, frozen=True):
     claim: str
     revision: int
     lapses: int
+    updated_at: datetime
     now: datetime
 
 
 _snapshots = Decoder(list[Snapshot])
 
-# The clock never runs backward for an instance, so its log stays in order.
 _SNAPSHOTS = f"""
 SELECT coalesce(json_agg(snapshot), '[]')::text FROM (
-    SELECT i AS instance, i.claim, i.revision, i.lapses,
-        greatest(i.updated_at, stepwell.now()) AS now,
+    SELECT i AS instance, i.claim, i.revision, i.lapses, i.updated_at, stepwell.now() AS now,
         (SELECT json_object_agg(
                 slot, CASE WHEN octet_length(value) <= {INLINE_BYTES} THEN value END
                 ORDER BY position)
@@ -130,10 +129,12 @@ def reread_if_held(connection: Connection, instance_id: str, claim: str) -> Snap
     return next(iter(_snapshots.decode(rows[0][0])), None)
 
 
-def read_value(connection: Connection, instance_id: str, slot: str) -> str:
-    query = "SELECT value FROM stepwell.payloads WHERE instance_id = %s AND slot = %s"
-    row = connection.execute(query, [instance_id, slot]).fetchone()
-    return row[0] if row else "null"
+_READ_VALUES = "SELECT slot, value FROM stepwell.payloads WHERE instance_id = %s AND slot = ANY(%s)"
+
+
+def read_values(connection: Connection, instance_id: str, slots: Sequence[str]) -> dict[str, str]:
+    rows = connection.execute(_READ_VALUES, [instance_id, list(slots)]).fetchall()
+    return dict.fromkeys(slots, "null") | {row[0]: row[1] for row in rows}
 
 
 # Skipping locked rows keeps one busy row from costing the others their leases. Moving
@@ -193,7 +194,8 @@ class Saved(NamedTuple):
 _SAVE_IF_HELD = f"""
 WITH change AS MATERIALIZED (
     SELECT c.id, c.claim, c.revision, c.now, c.spawned, c.values, c.log, next.*,
-        CASE WHEN next.due_at <= c.now THEN stepwell.now() ELSE next.due_at END AS due
+        CASE WHEN next.phase = 'ready' AND next.due_at IS NOT NULL
+            THEN stepwell.now() ELSE next.due_at END AS due
     FROM jsonb_to_recordset(%(changes)s::jsonb) AS c(
             id uuid, claim uuid, revision bigint, now timestamptz, instance jsonb,
             spawned integer, "values" jsonb, log jsonb),

@@ -13,7 +13,7 @@ def act(run: Run, action: Delay) -> Outcome:
         return Succeeded()
     due_at = timers.due_at(run, action.timer, "action", action.timer.kind)
     run.log(run.entry("delay_armed", message=f"until {time_text(due_at, milliseconds=True)}"))
-    if due_at <= run.facts.now:
+    if run.facts.has_passed(due_at):
         return Succeeded()
     run.park("delay", until=due_at)
     return Parked()
