@@ -1,4 +1,4 @@
-"""Definitions, instances, their values and their log."""
+"""Definitions, instances with their values, signals and log, and API tokens."""
 
 from alembic import op
 
@@ -61,6 +61,16 @@ CREATE TABLE stepwell.instances (
     children            integer NOT NULL DEFAULT 0,
     unsettled_children  integer NOT NULL DEFAULT 0,
 
+    -- The arming of an external task, and an outside worker's claim on it.
+    arming         bigint NOT NULL DEFAULT 0,   -- counts the instance's armings
+    parked_at      timestamptz,
+    deadline       timestamptz,
+    grants         bigint NOT NULL DEFAULT 0,   -- counts the instance's outside claims
+    claimed_by     text,
+    claim_expires  timestamptz,
+    reclaimable    boolean NOT NULL DEFAULT false,  -- an expired claim may be granted again
+    signals        integer NOT NULL DEFAULT 0,      -- buffered, for any of its tasks
+
     step         bigint NOT NULL DEFAULT 0,     -- rises with each transition; messages name it
     revision     bigint NOT NULL DEFAULT 0,     -- rises with each change of state, by anyone
     due_at       timestamptz,                   -- when a worker is next wanted
@@ -74,6 +84,9 @@ CREATE TABLE stepwell.instances (
     CHECK ((parent_id IS NULL) = (root_id = id)),
     CHECK (unsettled_children BETWEEN 0 AND children),
     CHECK ((claim IS NULL) = (lease_until IS NULL)),
+    CHECK ((parked_at IS NOT NULL) = (phase = 'external')),
+    CHECK ((claimed_by IS NULL) = (claim_expires IS NULL)),
+    CHECK (claimed_by IS NULL OR phase = 'external'),
     CHECK (expected_at IS NULL OR due_at IS NOT NULL),
     CHECK ((error_code IS NOT NULL) = (status IN ('failing', 'failed', 'raised'))),
     CHECK (status NOT IN ('completed', 'raised', 'failed', 'cancelled')
@@ -86,6 +99,14 @@ CREATE INDEX instances_expected ON stepwell.instances (pool, expected_at)
     WHERE expected_at IS NOT NULL;
 CREATE UNIQUE INDEX instances_by_spawn ON stepwell.instances (parent_id, parent_step, position)
     WHERE parent_id IS NOT NULL;
+CREATE INDEX instances_armed ON stepwell.instances (parked_at, id)
+    WHERE phase = 'external' AND status = 'running';
+CREATE INDEX instances_armed_by_process ON stepwell.instances (process, parked_at, id)
+    WHERE phase = 'external' AND status = 'running';
+CREATE INDEX instances_armed_by_task ON stepwell.instances (task, parked_at, id)
+    WHERE phase = 'external' AND status = 'running';
+CREATE INDEX instances_armed_by_both ON stepwell.instances (process, task, parked_at, id)
+    WHERE phase = 'external' AND status = 'running';
 CREATE INDEX instances_by_created ON stepwell.instances (created_at, id);
 CREATE INDEX instances_by_updated ON stepwell.instances (updated_at, id);
 CREATE INDEX instances_by_process ON stepwell.instances (process, created_at, id);
@@ -102,6 +123,16 @@ CREATE TABLE stepwell.payloads (
     PRIMARY KEY (instance_id, slot)
 );
 
+-- Outcomes that came before their external task could take them.
+CREATE TABLE stepwell.signals (
+    instance_id  uuid NOT NULL,
+    task         text NOT NULL,
+    id           bigint GENERATED ALWAYS AS IDENTITY,
+    answer       text NOT NULL,
+    created_at   timestamptz NOT NULL DEFAULT stepwell.now(),
+    PRIMARY KEY (instance_id, task, id)
+);
+
 CREATE TABLE stepwell.logs (
     instance_id  uuid NOT NULL,
     time         timestamptz NOT NULL,
@@ -114,6 +145,16 @@ CREATE TABLE stepwell.logs (
     data         text,
     meta         text,
     PRIMARY KEY (instance_id, time, id)
+);
+
+CREATE TABLE stepwell.tokens (
+    id            uuid PRIMARY KEY,
+    digest        bytea NOT NULL UNIQUE,    -- SHA-256; the token itself is never stored
+    label         text,
+    perms         text[] NOT NULL CHECK (cardinality(perms) > 0),
+    created_at    timestamptz NOT NULL DEFAULT stepwell.now(),
+    last_used_at  timestamptz,
+    revoked_at    timestamptz
 );
 """
 
