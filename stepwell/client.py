@@ -10,25 +10,30 @@ from functools import partial
 from typing import Any, Literal, Self, TypeAlias, TypeVar
 from urllib.parse import quote
 
-import msgspec
-
-from stepwell.errors import BadReply, Invalid, Unavailable, WaitTimeout
+from stepwell.errors import Invalid, TaskError, Unavailable, WaitTimeout
 from stepwell.records import (
     AppliedDefinition,
     DefinitionSummary,
+    ExternalTask,
     Instance,
     InstanceSummary,
     LogEntry,
+    NewToken,
     Record,
+    Renewal,
+    SignalReceipt,
     StartedInstance,
     StoredDefinition,
+    Token,
 )
+from stepwell.replies import Grant, Listing, UnpagedListing, convert, record
 from stepwell_schema.values import encode
 
 DEFAULT_URL = "http://127.0.0.1:8448"
 
 _PAGE_SIZE = 100
 _LONGEST_HOLD_S = 30
+_LONGEST_CLAIM_WAIT_MS = 60_000
 _POLL_PAUSE_S = 0.25
 # Instances commit apart, so an entry can appear after a later one from elsewhere in the tree.
 _FOLLOW_OVERLAP = timedelta(seconds=2)
@@ -43,7 +48,7 @@ class Client:
     """A connection to one Stepwell server, which threads may share.
 
     `url` defaults to STEPWELL_URL and `token` to STEPWELL_TOKEN. `timeout_s` is how long the
-    server may be silent. Reads are tried again after a failure; writes never are.
+    server may be silent. Only what is safe to repeat is tried again after a failure.
     """
 
     def __init__(
@@ -74,7 +79,7 @@ class Client:
 
     def health(self) -> dict[str, Any]:
         """The server's health report. Raises `Unavailable` if it or its database is down."""
-        return _convert(self._transport.read("/healthz", {}), dict[str, Any])
+        return convert(self._transport.read("/healthz", {}), dict[str, Any])
 
     # Definitions
 
@@ -82,20 +87,22 @@ class Client:
         self, definitions: Iterable[Mapping[str, Any]], *, channel: str | None = None
     ) -> list[AppliedDefinition]:
         """Store what changed, all or nothing, pin its children, and point the channel at it."""
-        body = {"definitions": _as_list(definitions), "channel": channel}
+        body = {"definitions": _as_list(definitions, "definitions"), "channel": channel}
         reply = self._transport.write("PUT", "/definitions/batch", body)
-        return [_record(item, AppliedDefinition) for item in _convert(reply, list[Any])]
+        return [record(item, AppliedDefinition) for item in convert(reply, list[Any])]
 
     def put_definition(self, definition: Mapping[str, Any]) -> AppliedDefinition:
         """Store a new version, changed or not, whose children are not pinned."""
-        return _record(self._transport.write("PUT", "/definitions", definition), AppliedDefinition)
+        return record(self._transport.write("PUT", "/definitions", definition), AppliedDefinition)
 
     def validate_definitions(
         self, definitions: Iterable[Mapping[str, Any]]
     ) -> list[dict[str, Any]]:
         """Run the checks of an apply and store nothing. Gives each one's inferred types."""
-        reply = self._transport.write("POST", "/definitions/validate", _as_list(definitions))
-        return _convert(reply, list[dict[str, Any]])
+        reply = self._transport.write(
+            "POST", "/definitions/validate", _as_list(definitions, "definitions")
+        )
+        return convert(reply, list[dict[str, Any]])
 
     def get_definition(
         self, name: str, *, version: int | None = None, channel: str | None = None
@@ -103,7 +110,7 @@ class Client:
         """The version that a start with these options would run."""
         query = {"version": version, "channel": channel}
         reply = self._transport.read(f"/definitions/{_segment(name)}", query)
-        return _record(reply, StoredDefinition)
+        return record(reply, StoredDefinition)
 
     def list_definitions(
         self,
@@ -136,7 +143,7 @@ class Client:
     ) -> StartedInstance:
         """Start an instance. It is durably stored when this returns."""
         body = {"process": process, "input": input, "version": version, "channel": channel}
-        return _record(self._transport.write("POST", "/instances", body), StartedInstance)
+        return record(self._transport.write("POST", "/instances", body), StartedInstance)
 
     def get_instance(self, instance_id: str) -> Instance:
         return self._get_instance(instance_id, held_s=0)
@@ -245,18 +252,98 @@ class Client:
         # Once more from the start, for any entry that came later than the overlap allows.
         yield from self._through_outage(partial(unseen, None))
 
+    # External tasks
+
+    def list_tasks(
+        self,
+        *,
+        process: str | None = None,
+        version: int | None = None,
+        task: str | None = None,
+        updated_after: datetime | None = None,
+        updated_before: datetime | None = None,
+        order: Order = "asc",
+    ) -> Iterator[ExternalTask]:
+        """The external tasks that are waiting, claimed or not. It leases nothing."""
+        query = {
+            "process": process,
+            "version": version,
+            "task": task,
+            "updated_after": _unix_ms(updated_after),
+            "updated_before": _unix_ms(updated_before),
+            "order": order,
+        }
+        return self._walk("/external-tasks", query, ExternalTask)
+
+    def claim(
+        self,
+        worker_id: str,
+        *,
+        process: str | None = None,
+        version: int | None = None,
+        task: str | None = None,
+        limit: int = 1,
+        lease_ms: int = 30_000,
+        wait_ms: int = 0,
+    ) -> list[ExternalTask]:
+        """Lease the tasks that have waited longest, waiting up to `wait_ms` for the first."""
+        if not isinstance(wait_ms, int):
+            raise Invalid("wait_ms must be a whole number")
+        body = {"worker_id": worker_id, "limit": limit, "lease_ms": lease_ms, "wait_ms": wait_ms}
+        body |= _given(process=process, version=version, task=task)
+        held_s = min(max(0, wait_ms), _LONGEST_CLAIM_WAIT_MS) / 1000
+        reply = self._transport.write("POST", "/external-tasks/claim", body, held_s=held_s)
+        return convert(reply, Grant).tasks()
+
+    def renew(self, worker_id: str, tokens: Iterable[str], *, lease_ms: int = 30_000) -> Renewal:
+        """Make each claim's lease end `lease_ms` from now, and learn which are over."""
+        body = {"worker_id": worker_id, "tokens": _as_list(tokens, "tokens"), "lease_ms": lease_ms}
+        return record(self._transport.write_repeatable("/external-tasks/renew", body), Renewal)
+
+    def release(self, token: str) -> None:
+        """Hand back a claim whose work was not begun. Even an `only_once` task is offered again."""
+        self._transport.write_repeatable("/external-tasks/release", {"token": token})
+
+    def resolve(self, token: str, result: object = None, *, error: TaskError | None = None) -> None:
+        """Answer a claimed or listed task. The outcome is durably stored when this returns."""
+        body = {"token": token, **_outcome(result, error)}
+        self._transport.write_repeatable("/external-tasks/resolve", body)
+
+    def signal(
+        self, instance_id: str, task: str, result: object = None, *, error: TaskError | None = None
+    ) -> SignalReceipt:
+        """Answer the instance's task now if it is waiting and unclaimed, else when it next is."""
+        body = {"instance_id": instance_id, "task": task, **_outcome(result, error)}
+        return record(self._transport.write("POST", "/external-tasks/signal", body), SignalReceipt)
+
+    # Tokens
+
+    def create_token(self, perms: Iterable[str], *, label: str | None = None) -> NewToken:
+        """Make a bearer token. Its secret is shown only here."""
+        body = _given(perms=_as_list(perms, "perms"), label=label)
+        return record(self._transport.write("POST", "/tokens", body), NewToken)
+
+    def list_tokens(self) -> list[Token]:
+        """Every token, revoked or not, newest first."""
+        listing = convert(self._transport.read("/tokens", {}), UnpagedListing)
+        return [record(item, Token) for item in listing.items]
+
+    def revoke_token(self, id: str) -> None:
+        """Refuse the token from the next request on."""
+        self._transport.write("DELETE", f"/tokens/{_segment(id)}", {})
+
     def _get_instance(self, instance_id: str, *, held_s: float) -> Instance:
         query = {"wait_ms": math.ceil(held_s * 1000) or None}
         reply = self._transport.read(f"/instances/{_segment(instance_id)}", query, held_s=held_s)
-        return _record(reply, Instance)
+        return record(reply, Instance)
 
     def _walk(self, path: str, query: Mapping[str, object], kind: type[R]) -> Iterator[R]:
         after = None
         while True:
             reply = self._transport.read(path, {**query, "limit": _PAGE_SIZE, "after": after})
-            listing = _convert(reply, _Listing)
+            listing = convert(reply, Listing)
             for item in listing.items:
-                yield _record(item, kind)
+                yield record(item, kind)
             if not (after := listing.page.get("after")):
                 return
 
@@ -272,27 +359,24 @@ class Client:
             time.sleep(_POLL_PAUSE_S)
 
 
-class _Listing(msgspec.Struct):
-    items: list[Any]
-    page: dict[str, Any]
+def _as_list(members: Iterable[T], name: str) -> list[T]:
+    if isinstance(members, (Mapping, str)):
+        raise Invalid(f"{name} must be a list; put a single one in brackets")
+    return list(members)
 
 
-def _convert(reply: object, kind: type[T]) -> T:
-    try:
-        return msgspec.convert(reply, kind)
-    except msgspec.ValidationError as error:
-        raise BadReply(f"the reply is not one of Stepwell's ({error}); check the URL") from None
+def _outcome(result: object, error: TaskError | None) -> dict[str, object]:
+    if error is None:
+        return {"result": result}
+    if not isinstance(error, TaskError):
+        raise Invalid("error must be a stepwell.TaskError(code, message)")
+    if result is not None:
+        raise Invalid("give a result or an error, not both")
+    return {"error": {"code": error.code, "message": error.message, "data": error.data}}
 
 
-def _record(reply: object, kind: type[R]) -> R:
-    fields = _convert(reply, dict[str, Any])
-    return _convert({**fields, "raw": fields}, kind)
-
-
-def _as_list(definitions: Iterable[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
-    if isinstance(definitions, (Mapping, str)):
-        raise Invalid("definitions must be a list; put a single one in brackets")
-    return list(definitions)
+def _given(**fields: object) -> dict[str, object]:
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _segment(text: str) -> str:

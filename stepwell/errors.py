@@ -86,3 +86,20 @@ class WaitTimeout(StepwellError):
     code = "wait_timeout"
     instance: Instance
     """As it was last seen."""
+
+
+class TaskError(Exception):
+    """An external task's error outcome, whose `code` the task declares in `raises`.
+
+    A handler raises it, and `resolve` and `signal` take it. It is not a `StepwellError`: it tells
+    of the work, not of a request that failed.
+    """
+
+    def __init__(self, code: str, message: str, data: object = None) -> None:
+        super().__init__(code, message, data)
+        self.code = code
+        self.message = message
+        self.data = data
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.message}"

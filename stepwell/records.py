@@ -98,3 +98,61 @@ class LogEntry(Record):
     code: str | None = None
     data: str | None = None
     meta: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExternalTask(Record):
+    """An external task that an instance is waiting at."""
+
+    token: str
+    process: str
+    version: int
+    task: str
+    input: Any
+    """The API's `external_input`."""
+    waiting_since: datetime
+    result_schema: Any = None
+    raises: dict[str, Any] = field(default_factory=dict)
+    """The codes that a `TaskError` may have, each with the schema of its data or None."""
+    deadline: datetime | None = None
+    claimed_by: str | None = None
+    claim_expires: datetime | None = None
+
+    @property
+    def instance_id(self) -> str:
+        return self.token.partition(".")[0]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Renewal(Record):
+    renewed: list[str]
+    lost: list[str]
+    """No longer this worker's: stop, and do not release."""
+    cancelled: list[str]
+    """No longer wanted: stop, then release."""
+    renew_before_ms: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class SignalReceipt(Record):
+    delivered: bool
+    buffered: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewToken(Record):
+    id: str
+    token: str = field(repr=False)
+    """The secret, which the server never shows again."""
+    perms: tuple[str, ...]
+    label: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Token(Record):
+    id: str
+    perms: tuple[str, ...]
+    created_at: datetime
+    label: str | None = None
+    last_used_at: datetime | None = None
+    revoked_at: datetime | None = None
