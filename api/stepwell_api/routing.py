@@ -1,7 +1,7 @@
 """How routes are declared, and how their requests are read."""
 
 from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar
+from typing import Any, Literal, NoReturn, TypeVar
 
 from flask import Request, request
 from flask_smorest import Blueprint
@@ -18,6 +18,7 @@ from stepwell_schema.problems import did_you_mean
 from stepwell_schema.values import MAX_NAME_LENGTH, InvalidJson, Json, decode, dumps
 
 View = TypeVar("View", bound=Callable[..., object])
+Permission = Literal["read", "operate", "deploy", "worker", "admin", "public"]
 
 MAX_BODY_BYTES = 10 * 1024 * 1024
 
@@ -25,17 +26,20 @@ _OFFLOAD_ABOVE_BYTES = 256 * 1024
 
 
 class Routes:
-    """A blueprint whose routes declare what they read."""
+    """A blueprint whose routes declare who may call them and what they read."""
 
     def __init__(self, name: str) -> None:
         self.blueprint = Blueprint(name, __name__)
         self.blueprint.ARGUMENTS_PARSER = _Parser()
+        # By endpoint, as `request.endpoint` names it.
+        self.permissions: dict[str, Permission] = {}
 
     def route(
         self,
         method: str,
         path: str,
         *,
+        permission: Permission,
         body: type[Schema] | None = None,
         query: type[Schema] | None = None,
     ) -> Callable[[View], View]:
@@ -46,7 +50,10 @@ class Routes:
             for schema, location in ((query, "query"), (body, "json")):
                 if schema:
                     parsing = self.blueprint.arguments(schema(), location=location)(parsing)
-            self.blueprint.route(path, methods=[method])(parsing)
+            # Each declaration is its own endpoint, so that two of one view can differ.
+            endpoint = f"{view.__name__}_{len(self.permissions)}"
+            self.blueprint.route(path, methods=[method], endpoint=endpoint)(parsing)
+            self.permissions[f"{self.blueprint.name}.{endpoint}"] = permission
             return view
 
         return register

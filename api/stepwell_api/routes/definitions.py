@@ -27,13 +27,13 @@ class DefinitionQuery(Schema):
     channel = Name()
 
 
-@routes.route("PUT", "/definitions")
+@routes.route("PUT", "/definitions", permission="deploy")
 def put_definition() -> Reply:
     """Store the next version of a definition."""
     return registration.put_definition(services().engine, read_json())._asdict()
 
 
-@routes.route("PUT", "/definitions/batch", body=BatchBody)
+@routes.route("PUT", "/definitions/batch", permission="deploy", body=BatchBody)
 def apply_batch(body: dict[str, Any]) -> list[Reply]:
     """Apply definitions to a channel, all or nothing, and pin their children."""
     engine = services().engine
@@ -41,20 +41,20 @@ def apply_batch(body: dict[str, Any]) -> list[Reply]:
     return [saved._asdict() for saved in applied]
 
 
-@routes.route("POST", "/definitions/validate")
+@routes.route("POST", "/definitions/validate", permission="read")
 def validate_definitions() -> list[Reply]:
     """Check definitions as a batch would, and store nothing."""
     return registration.validate_definitions(services().engine, read_json())
 
 
-@routes.route("GET", "/definitions", query=DefinitionsQuery)
+@routes.route("GET", "/definitions", permission="read", query=DefinitionsQuery)
 def list_definitions(query: dict[str, Any]) -> Reply:
     """List every version."""
     page = take_page(query)
     return definitions.list_definitions(services().engine, page, **query)
 
 
-@routes.route("GET", "/definitions/<name:name>", query=DefinitionQuery)
+@routes.route("GET", "/definitions/<name:name>", permission="read", query=DefinitionQuery)
 def get_definition(query: dict[str, Any], name: str) -> Reply:
     """Read a definition as it was submitted."""
     return definitions.get_definition(services().engine, name, **query)

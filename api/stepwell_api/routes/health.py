@@ -8,8 +8,8 @@ routes = Routes("health")
 _PATIENCE_S = 2
 
 
-@routes.route("GET", "/healthz")
-@routes.route("GET", "/api/healthz")
+@routes.route("GET", "/healthz", permission="public")
+@routes.route("GET", "/api/healthz", permission="public")
 def health() -> Reply:
     """Whether this server can reach its database."""
     check_database(services().engine.database, within_s=_PATIENCE_S)

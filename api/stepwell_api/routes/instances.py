@@ -60,7 +60,7 @@ class LogQuery(PageQuery):
     created_before_ms = unix_ms("created_before")
 
 
-@routes.route("POST", "/instances", body=StartBody)
+@routes.route("POST", "/instances", permission="operate", body=StartBody)
 def start_instance(body: dict[str, Any]) -> Reply:
     """Start an instance, and with `wait_ms` wait for it to settle."""
     engine = services().engine
@@ -90,14 +90,14 @@ def start_instance(body: dict[str, Any]) -> Reply:
             return started
 
 
-@routes.route("GET", "/instances", query=InstancesQuery)
+@routes.route("GET", "/instances", permission="read", query=InstancesQuery)
 def list_instances(query: dict[str, Any]) -> Reply:
     """List instances, roots and children alike."""
     page = take_page(query)
     return reading.list_instances(services().engine, InstanceFilter(**query), page)
 
 
-@routes.route("GET", "/instances/<id>", query=WaitQuery)
+@routes.route("GET", "/instances/<id>", permission="read", query=WaitQuery)
 def get_instance(query: dict[str, Any], id: str) -> Reply:
     """Read an instance, and with `wait_ms` wait for it to settle."""
     engine, instance_id = services().engine, reading.instance_uuid(id)
@@ -108,7 +108,7 @@ def get_instance(query: dict[str, Any], id: str) -> Reply:
         return _get_once_settled(engine, instance_id, watch)
 
 
-@routes.route("GET", "/instances/<id>/logs", query=LogQuery)
+@routes.route("GET", "/instances/<id>/logs", permission="read", query=LogQuery)
 def list_log(query: dict[str, Any], id: str) -> Reply:
     """List an instance's audit trail."""
     page = take_page(query)
