@@ -1,4 +1,4 @@
-"""`--set FIELD=VALUE`: the process's `input_schema` says what type the text has."""
+"""`--set FIELD=VALUE`: the schema of the input or result says what type the text has."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -8,9 +8,8 @@ from itertools import islice, product
 import click
 
 from stepwell.documents import DocumentError, read_json
-from stepwell_schema.definition import load_definition
 from stepwell_schema.problems import Path, did_you_mean, path_text
-from stepwell_schema.schemas import Choice, Mismatch, Node, Shape
+from stepwell_schema.schemas import Choice, Mismatch, Node, Schema, Shape
 from stepwell_schema.values import MAX_NESTING, Json, dumps, is_integer, kind_of
 
 _UNKNOWN = Shape()
@@ -27,19 +26,20 @@ _WANTED = {
 }
 
 
-def set_fields(base: Json, settings: Sequence[tuple[str, str]], document: Json) -> Json:
-    """`base` with each field set, in order. `document` is the process's definition."""
-    schema = load_definition(document).input_schema
+def set_fields(
+    base: Json, settings: Sequence[tuple[str, str]], schema: Schema | None, *, noun: str
+) -> Json:
+    """`base` with each field set, in order. Messages call the whole value `noun`."""
     paths, readings = [], []
     for field, text in settings:
-        path, shapes = _find(field, schema.node if schema else _UNKNOWN)
+        path, shapes = _find(field, schema.node if schema else _UNKNOWN, noun)
         paths.append(path)
         readings.append(_readings(field, text, shapes))
 
     def build(values: Iterable[Json]) -> Json:
         built = base
         for path, value in zip(paths, values, strict=True):
-            built = _with(built, path, value)
+            built = _with(built, path, value, noun)
         return built
 
     # In a union 42 may be a number or text, and the other fields may decide which.
@@ -51,7 +51,7 @@ def set_fields(base: Json, settings: Sequence[tuple[str, str]], document: Json) 
     return build(values[0] for values in readings)
 
 
-def _find(field: str, root: Node) -> tuple[Path, list[Shape]]:
+def _find(field: str, root: Node, noun: str) -> tuple[Path, list[Shape]]:
     """The path that a dotted name means, and each shape that its value may have."""
     names = field.split(".")
     if not all(names) or len(names) > MAX_NESTING:
@@ -73,7 +73,7 @@ def _find(field: str, root: Node) -> tuple[Path, list[Shape]]:
             listing = f"; it has {', '.join(map(dumps, known))}" if known else ""
             indexing = "; give a position, counted from 0" if arrays else ""
             advice = did_you_mean(name, known) or listing or indexing
-            raise _refusal(f"{path_text(('input', *path))} has no field {name!r}{advice}")
+            raise _refusal(f"{path_text((noun, *path))} has no field {name!r}{advice}")
         path += (name,)
         shapes = _shapes(members)
     return path, shapes
@@ -117,15 +117,15 @@ def _readings(field: str, text: str, shapes: Sequence[Shape]) -> list[Json]:
     return readings
 
 
-def _with(container: Json, path: Path, value: Json, depth: int = 0) -> Json:
+def _with(container: Json, path: Path, value: Json, noun: str, depth: int = 0) -> Json:
     """A copy with the value at the path, and with the objects and arrays on the way to it."""
     if depth == len(path):
         return value
     key = path[depth]
-    place = path_text(("input", *path[:depth]))
+    place = path_text((noun, *path[:depth]))
     if isinstance(key, str) and (container is None or isinstance(container, dict)):
         members = container or {}
-        return {**members, key: _with(members.get(key), path, value, depth + 1)}
+        return {**members, key: _with(members.get(key), path, value, noun, depth + 1)}
     if container is None or isinstance(container, list):
         elements = container or []
         index = int(key) if _INDEX.fullmatch(str(key)) else -1
@@ -133,7 +133,8 @@ def _with(container: Json, path: Path, value: Json, depth: int = 0) -> Json:
             raise _refusal(
                 f"{place} is an array, and its next position is {len(elements)}, not {key!r}"
             )
-        element = _with(elements[index] if index < len(elements) else None, path, value, depth + 1)
+        before = elements[index] if index < len(elements) else None
+        element = _with(before, path, value, noun, depth + 1)
         return [*elements[:index], element, *elements[index + 1 :]]
     raise _refusal(
         f"cannot set {key!r} in {place}, which is already given as a JSON {kind_of(container)}"

@@ -1,4 +1,4 @@
-"""The text of `--input` and `--set`."""
+"""The text of `--input`, `--result`, `--data` and `--set`."""
 
 import sys
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from stepwell.documents import DocumentError, Fault, read_file, read_json, read_
 from stepwell_schema.values import Json
 
 
-def read_input(text: str) -> Json:
+def read_value(text: str, *, option: str) -> Json:
     """JSON, `@FILE`, or `-` for standard input."""
     if text in ("-", "@-"):
         source = "<stdin>"
@@ -20,16 +20,16 @@ def read_input(text: str) -> Json:
         documents = read_file(Path(source))
     else:
         try:
-            return read_json(text, source="--input").value
+            return read_json(text, source=option).value
         except DocumentError as error:
             hint = """give JSON such as '{"id": 7}', or @FILE to read a file"""
             reason = f"{error.faults[0].message}; {hint}"
-            raise click.BadParameter(reason, param_hint="--input") from None
+            raise click.BadParameter(reason, param_hint=option) from None
     if not documents:
-        raise DocumentError(Fault(source, None, "is empty; an input is one YAML or JSON value"))
+        raise DocumentError(Fault(source, None, f"is empty; {option} takes one YAML or JSON value"))
     if len(documents) > 1:
         line = documents[1].line_of()
-        raise DocumentError(Fault(source, line, "a second document; an input is one value"))
+        raise DocumentError(Fault(source, line, f"a second document; {option} takes one value"))
     return documents[0].value
 
 

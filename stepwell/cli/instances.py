@@ -7,7 +7,7 @@ from datetime import datetime
 import click
 
 from stepwell.cli import options, terminal
-from stepwell.cli.inputs import read_input, split_settings
+from stepwell.cli.inputs import read_value, split_settings
 from stepwell.client import Client
 from stepwell.errors import Invalid, WaitTimeout
 from stepwell.records import STATUSES, Instance, StartedInstance
@@ -59,12 +59,14 @@ def run(
     as_json: bool,
 ) -> None:
     """Start an instance of a process, and print its id."""
-    value = None if input_text is None else read_input(input_text)
+    value = None if input_text is None else read_value(input_text, option="--input")
     if settings:
         from stepwell.cli.fields import set_fields
+        from stepwell_schema.definition import load_definition
 
         stored = client.get_definition(process, version=version, channel=channel)
-        value = set_fields(value, settings, stored.definition)
+        schema = load_definition(stored.definition).input_schema
+        value = set_fields(value, settings, schema, noun="input")
         version = stored.version  # The one that typed the fields, even if the channel moves.
 
     def start(value: Json) -> StartedInstance:

@@ -3,6 +3,7 @@ import pytest
 
 from stepwell.cli.fields import set_fields
 from stepwell.cli.inputs import split_settings
+from stepwell_schema.definition import load_definition
 from stepwell_schema.values import dumps
 
 
@@ -35,7 +36,8 @@ DEFINITION = {
 
 
 def build(*texts, base=None, definition=DEFINITION):
-    return dumps(set_fields(base, split_settings(texts), definition))
+    schema = load_definition(definition).input_schema
+    return dumps(set_fields(base, split_settings(texts), schema, noun="input"))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,48 @@
+# A person or a worker approves an expense. If nobody answers in time, a manager is asked.
+#
+#   stepwell apply examples/approval.yaml
+#   stepwell run expense-approval --set amount=420 --set submitter=alice
+#   stepwell tasks
+#   stepwell resolve TOKEN --set approved=true     # or: python examples/approval_worker.py
+name: expense-approval
+$defs:
+  decision:
+    type: object
+    required: [approved]
+    properties:
+      approved: {type: boolean}
+input_schema:
+  type: object
+  required: [amount, submitter]
+  properties:
+    amount: {type: number, minimum: 0}
+    submitter: {type: string}
+    escalate_after_ms: {type: integer, minimum: 1, default: 86400000}  # one day
+tasks:
+  - id: approval
+    action:
+      type: external
+      input: {amount: "$: input.amount", submitter: "$: input.submitter"}
+      result_schema: {$ref: "#/$defs/decision"}
+      raises: {over_budget: null}
+    timeout: "$: input.escalate_after_ms"
+    on_error:
+      - code: [external.timeout]
+        goto: $manager_approval
+      - code: [over_budget]
+        raise: {code: over_budget, message: "${ error.message }"}
+    switch: end
+
+  - id: manager_approval
+    action:
+      type: external
+      input: {amount: "$: input.amount", submitter: "$: input.submitter"}
+      result_schema: {$ref: "#/$defs/decision"}
+    timeout: 7d
+    on_error:
+      - code: [external.timeout]
+        raise: {code: unanswered, message: "Nobody decided on the expense of ${ input.submitter }"}
+    switch: end
+output:
+  approved: "$: outputs.approval.approved ?? outputs.manager_approval.approved"
+  escalated: "$: outputs.manager_approval != null"

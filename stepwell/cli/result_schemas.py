@@ -1,0 +1,41 @@
+"""Finds the `result_schema` that types `--set`, with whichever permission the caller has."""
+
+from itertools import islice
+
+from stepwell.client import Client
+from stepwell.errors import Forbidden
+from stepwell_schema.definition import External, load_definition
+from stepwell_schema.problems import Problems
+from stepwell_schema.schemas import Schema, compile_defs, compile_schema
+
+MAX_TASKS_SEARCHED = 10_000
+
+
+def find_result_schema(client: Client, instance_id: str, *, task: str | None) -> Schema | None:
+    """That of `task`, or of the task that the instance is at. None if it declares none."""
+    try:
+        return _from_definition(client, instance_id, task)
+    except Forbidden:
+        return _from_listing(client, instance_id, task)
+
+
+def _from_definition(client: Client, instance_id: str, task: str | None) -> Schema | None:
+    instance = client.get_instance(instance_id)
+    stored = client.get_definition(instance.process, version=instance.version)
+    found = load_definition(stored.definition).tasks.get(task or instance.task or "")
+    # The server refuses an outcome for any other task, and says why.
+    return found.action.result_schema if found and isinstance(found.action, External) else None
+
+
+def _from_listing(client: Client, instance_id: str, task: str | None) -> Schema | None:
+    for waiting in islice(client.list_tasks(task=task, order="asc"), MAX_TASKS_SEARCHED):
+        if waiting.instance_id == instance_id.lower():
+            if waiting.result_schema is None:
+                return None
+            problems = Problems()
+            return compile_schema(waiting.result_schema, compile_defs({}, problems), problems)
+    raise Forbidden(
+        "--set needs the task's result_schema, but the task is not waiting now (or is not among"
+        f" the {MAX_TASKS_SEARCHED:,} oldest that are). Give the whole result with --result, or"
+        ' use an API token that also has the "read" permission. Nothing was sent.'
+    )

@@ -1,0 +1,175 @@
+"""`stepwell tasks`, `resolve` and `signal`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import click
+
+from stepwell.cli import options, terminal
+from stepwell.cli.inputs import read_value, split_settings
+from stepwell.client import Client
+from stepwell.errors import BadReply, TaskError, Unavailable, Unreachable
+from stepwell_schema.values import Json, dumps
+
+_BRIEF_LENGTH = 60
+
+_OUTCOME_OPTIONS = [
+    click.option(
+        "--result",
+        "result_text",
+        metavar="JSON",
+        help="The result: JSON, @FILE (YAML or JSON), or - for standard input. [default: null]",
+    ),
+    click.option(
+        "--set",
+        "settings",
+        metavar="FIELD=VALUE",
+        multiple=True,
+        callback=lambda ctx, param, texts: split_settings(texts),
+        help="One field of the result, such as approved=true, typed by result_schema. Repeatable.",
+    ),
+    click.option("--error", "code", metavar="CODE", help="Answer with an error from `raises`."),
+    click.option("--message", metavar="TEXT", help="The error's message."),
+    click.option("--data", "data_text", metavar="JSON", help="The error's data, as for --result."),
+]
+
+
+def _outcome_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_OUTCOME_OPTIONS):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.option("--process", metavar="NAME", help="Only tasks of this process.")
+@click.option("--version", type=click.IntRange(min=1), metavar="N", help="Only of this version.")
+@click.option("--task", metavar="ID", help="Only tasks with this id.")
+@options.since_option
+@options.until_option
+@options.limit_option
+@options.json_option
+@options.with_client
+def tasks(
+    client: Client,
+    process: str | None,
+    version: int | None,
+    task: str | None,
+    since: datetime | None,
+    until: datetime | None,
+    limit: int,
+    as_json: bool,
+) -> None:
+    """List the external tasks that wait for an answer, oldest first."""
+    matching = client.list_tasks(
+        process=process,
+        version=version,
+        task=task,
+        updated_after=since,
+        updated_before=until,
+        order="asc",
+    )
+    found = options.take(matching, limit)
+    if as_json:
+        terminal.print_json([item.raw for item in found])
+    elif found:
+        rows = [
+            (
+                item.token,
+                item.process,
+                item.task,
+                item.waiting_since,
+                item.deadline,
+                item.claimed_by,
+                terminal.shorten(dumps(item.input), _BRIEF_LENGTH),
+            )
+            for item in found
+        ]
+        header = ("TOKEN", "PROCESS", "TASK", "SINCE", "DEADLINE", "HOLDER", "INPUT")
+        terminal.print_table(header, rows)
+    else:
+        terminal.tell("No waiting tasks found.")
+
+
+@click.command()
+@click.argument("token")
+@_outcome_options
+@options.json_option
+@options.with_client
+def resolve(client: Client, token: str, as_json: bool, **given: Any) -> None:
+    """Answer a waiting task, by its token from `stepwell tasks`."""
+    instance_id = token.partition(".")[0]
+    if not (instance_id and "." in token):
+        raise click.BadParameter("copy a whole token from `stepwell tasks`", param_hint="TOKEN")
+    result, error = _Answer(**given).read(client, instance_id, task=None)
+    client.resolve(token, result, error=error)
+    if as_json:
+        terminal.print_json({"resolved": True})
+    else:
+        terminal.say("Resolved.")
+
+
+@click.command()
+@click.argument("instance_id", metavar="ID")
+@click.argument("task")
+@_outcome_options
+@options.json_option
+@options.with_client
+def signal(client: Client, instance_id: str, task: str, as_json: bool, **given: Any) -> None:
+    """Answer an instance's task now, or when the instance next reaches it."""
+    result, error = _Answer(**given).read(client, instance_id, task=task)
+    try:
+        receipt = client.signal(instance_id, task, result, error=error)
+    except (Unavailable, BadReply) as failure:
+        if not isinstance(failure, Unreachable):
+            terminal.tell(
+                "The signal may have been delivered, and a second one would answer the task's next"
+                f" turn. Read `stepwell logs {instance_id}` before you send it again."
+            )
+        raise
+    if as_json:
+        terminal.print_json(receipt.raw)
+    elif receipt.delivered:
+        terminal.say("Delivered.")
+    else:
+        terminal.say("Buffered: the task is not waiting now, or a worker holds it.")
+
+
+COMMANDS = [tasks, resolve, signal]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Answer:
+    """The outcome options, as they were typed."""
+
+    result_text: str | None
+    settings: Sequence[tuple[str, str]]
+    code: str | None
+    message: str | None
+    data_text: str | None
+
+    def read(
+        self, client: Client, instance_id: str, *, task: str | None
+    ) -> tuple[Json, TaskError | None]:
+        if self.code is not None:
+            return None, self._error(self.code)
+        if self.message is not None or self.data_text is not None:
+            raise click.UsageError("--message and --data belong to an error; add --error CODE")
+        text = self.result_text
+        result = None if text is None else read_value(text, option="--result")
+        if self.settings:
+            from stepwell.cli.fields import set_fields
+            from stepwell.cli.result_schemas import find_result_schema
+
+            schema = find_result_schema(client, instance_id, task=task)
+            result = set_fields(result, self.settings, schema, noun="result")
+        return result, None
+
+    def _error(self, code: str) -> TaskError:
+        if self.result_text is not None or self.settings:
+            raise click.UsageError("give a result (--result, --set) or an --error, not both")
+        if not self.message:
+            raise click.UsageError("--error needs a --message that says what went wrong")
+        data = None if self.data_text is None else read_value(self.data_text, option="--data")
+        return TaskError(code, self.message, data)
