@@ -1,12 +1,14 @@
 """How routes are declared, and how their requests are read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any, Literal, NoReturn, TypeVar
 
 from flask import Request, request
 from flask_smorest import Blueprint
 from gunicorn.http.errors import ParseException
 from marshmallow import Schema, ValidationError
+from marshmallow.exceptions import SCHEMA
 from webargs.flaskparser import FlaskParser
 from werkzeug.datastructures import MultiDict
 from werkzeug.exceptions import RequestEntityTooLarge
@@ -14,7 +16,7 @@ from werkzeug.routing import PathConverter
 
 from stepwell_api.services import services
 from stepwell_engine.errors import Invalid
-from stepwell_schema.problems import did_you_mean
+from stepwell_schema.problems import Path, did_you_mean, path_text
 from stepwell_schema.values import MAX_NAME_LENGTH, InvalidJson, Json, decode, dumps
 
 View = TypeVar("View", bound=Callable[..., object])
@@ -22,6 +24,7 @@ Permission = Literal["read", "operate", "deploy", "worker", "admin", "public"]
 
 MAX_BODY_BYTES = 10 * 1024 * 1024
 
+_MAX_FAULTS_SHOWN = 10
 _OFFLOAD_ABOVE_BYTES = 256 * 1024
 
 
@@ -111,10 +114,14 @@ class _Parser(FlaskParser):
 
     def handle_error(self, error: ValidationError, *_: Any, **__: Any) -> NoReturn:
         (by_field,) = error.messages_dict.values()
-        faults = [f"{field}: {_plain(messages)}" for field, messages in dict(by_field).items()]
-        raise Invalid("; ".join(faults))
+        raise Invalid("; ".join(islice(_faults((), by_field), _MAX_FAULTS_SHOWN)))
 
 
-def _plain(messages: list[str]) -> str:
-    """Marshmallow's own messages are sentences, and ours are not."""
-    return (messages[0][:1].lower() + messages[0][1:]).removesuffix(".")
+def _faults(path: Path, messages: Any) -> Iterator[str]:
+    if isinstance(messages, dict):
+        for key, inner in messages.items():
+            yield from _faults(path if key == SCHEMA else (*path, key), inner)
+    else:
+        # Marshmallow's own messages are sentences, and ours are not.
+        plain = (messages[0][:1].lower() + messages[0][1:]).removesuffix(".")
+        yield f"{path_text(path)[:MAX_NAME_LENGTH]}: {plain}"

@@ -29,10 +29,6 @@ class Notifier(Protocol):
         """Rouse the API requests that wait on these topics."""
 
 
-def settled_topic(instance_id: str) -> str:
-    return f"settled:{instance_id}"
-
-
 @dataclass(frozen=True, slots=True)
 class Engine:
     database: Database

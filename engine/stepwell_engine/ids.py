@@ -1,7 +1,14 @@
 """Instance ids."""
 
 import os
+import re
 import time
+
+_UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+
+
+def is_id(text: str) -> bool:
+    return _UUID.fullmatch(text) is not None
 
 
 def new_id() -> str:

@@ -6,11 +6,11 @@ from datetime import timedelta
 
 import pytest
 
-from stepwell_engine.engine import settled_topic
 from stepwell_engine.errors import Unavailable
 from stepwell_engine.ids import new_id
 from stepwell_engine.operations import recovery, steps
 from stepwell_engine.store.steps import Unclaimed, renew_if_held
+from stepwell_engine.topics import settled_topic
 from tests.support.engine import HORIZON_MS, LEASE_MS
 from tests.support.machine import response
 

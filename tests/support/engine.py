@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from stepwell_engine.catalog import Catalog
-from stepwell_engine.engine import Engine
+from stepwell_engine.engine import Engine, WakeUp
 from stepwell_engine.ids import new_id
 from stepwell_engine.machine.state import Call, Woken
 from stepwell_engine.operations import reading, registration, steps
@@ -75,6 +75,21 @@ class Rig:
         """Run the messages as one group, and give the messages that follow."""
         assert all(self.commit(*[self.decide(claim, answer) for claim in self.claim(*messages)]))
         return self.outbox.take()
+
+    def run_due(self):
+        """Do as a worker does with whatever is due, racing callers and all."""
+        due = "SELECT id::text, step FROM stepwell.instances WHERE due_at <= stepwell.now()"
+        messages = [WakeUp(*row, "default", None, None) for row in self.sql(due)]
+        claims = [claim for claim in self.claim(*messages) if isinstance(claim, steps.Claim)]
+        for claim in claims:
+            while not self.commit(self.decide(claim))[0]:
+                claim = steps.reread(self.engine, claim)
+        return len(messages)
+
+    def settle(self):
+        while self.run_due():
+            pass
+        self.outbox.take()
 
     def drain(self, *messages):
         while messages:

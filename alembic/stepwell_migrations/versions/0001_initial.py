@@ -49,7 +49,7 @@ CREATE TABLE stepwell.instances (
     status       text NOT NULL CHECK (status IN (
         'running', 'pausing', 'paused', 'cancelling', 'failing',
         'completed', 'raised', 'failed', 'cancelled')),
-    task         text NOT NULL,
+    task         text COLLATE "C" NOT NULL,
     phase        text NOT NULL CHECK (phase IN (
         'ready', 'backoff', 'delay', 'waiting', 'collecting', 'external', 'answered', 'window')),
     pool         text COLLATE "C" NOT NULL,
@@ -105,7 +105,8 @@ CREATE INDEX instances_armed_by_process ON stepwell.instances (process, parked_a
     WHERE phase = 'external' AND status = 'running';
 CREATE INDEX instances_armed_by_task ON stepwell.instances (task, parked_at, id)
     WHERE phase = 'external' AND status = 'running';
-CREATE INDEX instances_armed_by_both ON stepwell.instances (process, task, parked_at, id)
+CREATE INDEX instances_armed_by_both
+    ON stepwell.instances ((process || E'\\n' || task), parked_at, id)
     WHERE phase = 'external' AND status = 'running';
 CREATE INDEX instances_by_created ON stepwell.instances (created_at, id);
 CREATE INDEX instances_by_updated ON stepwell.instances (updated_at, id);

@@ -18,13 +18,14 @@ from stepwell_api.fields import (
 from stepwell_api.routing import Routes
 from stepwell_api.services import services
 from stepwell_api.waiters import Watch
-from stepwell_engine.engine import Engine, settled_topic
+from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Unavailable
 from stepwell_engine.machine.state import SETTLED, STATUSES
 from stepwell_engine.operations import reading
 from stepwell_engine.operations.replies import Reply
 from stepwell_engine.operations.start import prepare_start, start_instances
 from stepwell_engine.store.reading import InstanceFilter, LogFilter
+from stepwell_engine.topics import settled_topic
 
 routes = Routes("instances")
 

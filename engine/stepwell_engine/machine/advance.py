@@ -3,7 +3,7 @@
 from copy import copy
 
 from stepwell_engine.machine import log, routing
-from stepwell_engine.machine.actions import children, delay, fetch
+from stepwell_engine.machine.actions import children, delay, external, fetch
 from stepwell_engine.machine.http import NoResponse, Response
 from stepwell_engine.machine.outcomes import EngineFailure, Failed, Outcome, Parked, Succeeded
 from stepwell_engine.machine.run import Missing, Run
@@ -19,7 +19,15 @@ from stepwell_engine.machine.state import (
     Woken,
 )
 from stepwell_schema.config import ConfigError
-from stepwell_schema.definition import Child, ChildList, ChildMap, Definition, Delay, Fetch
+from stepwell_schema.definition import (
+    Child,
+    ChildList,
+    ChildMap,
+    Definition,
+    Delay,
+    External,
+    Fetch,
+)
 from stepwell_schema.values import dumps
 
 MAX_TASKS_PER_STEP = 1000
@@ -60,13 +68,13 @@ def _step(run: Run, event: Woken | Response | NoResponse | Withheld) -> Call | N
         run.log(run.entry("inst_settled"))
         return None
     if isinstance(event, Withheld):
-        run.park("ready", until=run.facts.now)
+        run.instance.park("ready", until=run.facts.now)
         return None
 
     _resolve_config(run)
     action = run.task.action
     if not isinstance(action, Fetch):
-        outcome = _act(run)
+        outcome = _act(run, action)
     elif not isinstance(event, Woken):
         outcome = fetch.judge(run, action, event)
     elif event.lapses and run.task.only_once:
@@ -94,20 +102,20 @@ def _route(run: Run, outcome: Outcome) -> None:
         # A fetch always opens a step, so that the step's claim is the record of its attempt.
         if isinstance(task.action, Fetch) or (task.action and task.pool != pool):
             return
-        outcome = _act(run)
+        outcome = _act(run, task.action)
 
 
-def _act(run: Run) -> Outcome:
+def _act(run: Run, action: Delay | External | children.Action | None) -> Outcome:
     """Begin or carry on an action that happens wholly inside the transition."""
-    action = run.task.action
     match action:
         case None:
             return Succeeded()
         case Delay():
             return delay.act(run, action)
+        case External():
+            return external.act(run, action)
         case Child() | ChildMap() | ChildList():
             return children.act(run, action)
-    raise EngineFailure("engine.panic", f"task {dumps(run.task.id)}: its action cannot run")
 
 
 def _resolve_config(run: Run) -> None:
@@ -121,10 +129,11 @@ def _resolve_config(run: Run) -> None:
 def _abort(instance: Instance, code: str, cause: str, facts: Facts) -> Transition:
     """Fail without looking at the definition or the values, either of which may be at fault."""
     failed = copy(instance)
-    failed.status, failed.phase, failed.due_at = "failed", "ready", None
+    failed.status = "failed"
+    failed.park("ready")
     failed.error_code, failed.error = code, f"task {dumps(instance.task)}: {cause}"
     failed.step += 1
     entry = log.entry(
         "inst_failed", time=facts.now, task=instance.task, code=code, message=failed.error
     )
-    return Transition(facts.now, failed, {}, [entry], [])
+    return Transition(facts.now, failed, {}, [entry])

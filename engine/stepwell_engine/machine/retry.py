@@ -36,7 +36,7 @@ def schedule(run: Run, retry: Retry, failure: Failed) -> bool:
     wait_ms = ceil(_ROUGH.multiply(ceiling, Decimal((1 + run.facts.jitter) / 2)))
     due_at = after_ms(run, wait_ms, ("tasks", run.task.index, "on_error"))
     run.instance.retry_count += 1
-    run.park("backoff", until=due_at)
+    run.instance.park("backoff", until=due_at)
     message = f"retry {spent + 1} of {attempts} at {time_text(due_at, milliseconds=True)}"
     run.log(run.entry("retry_scheduled", code=failure.code, message=message))
     return True

@@ -1,7 +1,7 @@
 """The working copy of an instance during one transition."""
 
 from copy import copy
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from stepwell_engine.machine import log, slots
 from stepwell_engine.machine.outcomes import EngineFailure
@@ -11,7 +11,6 @@ from stepwell_engine.machine.state import (
     Need,
     NeedValues,
     NewInstance,
-    Phase,
     Status,
     Transition,
 )
@@ -38,6 +37,7 @@ class Run:
         self.facts = facts
         self.config: dict[str, Json] = {}
         self.spawn: list[NewInstance] = []
+        self.used_signal: int | None = None
         self._entries: list[log.Entry] = []
         self._decoded: dict[str, Json] = {}
         self._written: dict[str, Json] = {}
@@ -161,17 +161,13 @@ class Run:
         self.instance.pool = self.task.pool
         self.instance.retry_count = 0
         self.instance.spawn_step = None
-        self.park("ready", until=self.facts.now)
-
-    def park(self, phase: Phase, *, until: datetime | None = None) -> None:
-        self.instance.phase = phase
-        self.instance.due_at = until
+        self.instance.park("ready", until=self.facts.now)
 
     def settle(self, status: Status, code: str | None = None, message: str | None = None) -> None:
         self.instance.status = status
         self.instance.error_code = code
         self.instance.error = message and log.storable(message)
-        self.park("ready")
+        self.instance.park("ready")
 
     def fail(self, code: str, message: str) -> None:
         self.settle("failed", code, message)
@@ -180,4 +176,6 @@ class Run:
     def finish(self) -> Transition:
         self.instance.step += 1
         values = {slot: dumps(value) for slot, value in self._written.items()}
-        return Transition(self.facts.now, self.instance, values, self._entries, self.spawn)
+        return Transition(
+            self.facts.now, self.instance, values, self._entries, self.spawn, self.used_signal
+        )

@@ -7,6 +7,10 @@ ERROR = "error"
 """The error that the current task was entered with."""
 FINAL_ERROR = "final_error"
 """The error that the instance ended on. It hides `ERROR`, which an operator's retry needs."""
+EXTERNAL_INPUT = "external_input"
+"""What the latest arming shows to whoever answers it."""
+ANSWER = "answer"
+"""The outcome that a caller gave the latest arming."""
 
 _TASK_OUTPUT = "outputs."
 

@@ -61,6 +61,23 @@ class Instance(Struct, kw_only=True):
     due_at: datetime | None = None
     """When a worker is next wanted."""
 
+    arming: int = 0
+    """How many times it has parked on an external task."""
+    parked_at: datetime | None = None
+    deadline: datetime | None = None
+    claimed_by: str | None = None
+    claim_expires: datetime | None = None
+    """An outside worker's claim stays current past this, until it is replaced."""
+    reclaimable: bool = False
+    """Whether the arming is offered again when that claim expires."""
+    signals: int = 0
+    """How many are buffered, for all its tasks."""
+
+    def park(self, phase: Phase, *, until: datetime | None = None) -> None:
+        self.phase, self.due_at = phase, until
+        if phase != "external":
+            self.parked_at = self.deadline = self.claimed_by = self.claim_expires = None
+
 
 # What just happened.
 
@@ -104,7 +121,19 @@ class NeedChildren:
     with_outputs: bool
 
 
-Need: TypeAlias = NeedValues | NeedProcesses | NeedChildren
+@dataclass(frozen=True, slots=True)
+class NeedSignal:
+    task: str
+
+
+Need: TypeAlias = NeedValues | NeedProcesses | NeedChildren | NeedSignal
+
+
+@dataclass(frozen=True, slots=True)
+class Signal:
+    id: int
+    answer: str
+    """JSON text."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,6 +172,8 @@ class Facts:
     processes: dict[ChildRef, Process | None] = field(default_factory=dict)
     children: Sequence[ChildResult] | None = None
     """Of the current task's spawn, in order."""
+    signals: dict[str, Signal | None] = field(default_factory=dict)
+    """The oldest that is buffered, by task."""
 
     def has_passed(self, instant: datetime) -> bool:
         return instant <= self.now - self.doubt
@@ -180,4 +211,5 @@ class Transition:
     values: Mapping[str, str]
     """JSON text for the slots that changed."""
     log: Sequence[Entry]
-    spawn: Sequence[NewInstance]
+    spawn: Sequence[NewInstance] = ()
+    used_signal: int | None = None

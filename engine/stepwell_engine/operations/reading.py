@@ -1,12 +1,11 @@
 """Get and list instances, and list their logs."""
 
-import re
-from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 
-from stepwell_engine.engine import Engine, settled_topic
+from stepwell_engine.engine import Engine
 from stepwell_engine.errors import NotFound
+from stepwell_engine.ids import is_id
 from stepwell_engine.machine import slots
 from stepwell_engine.machine.state import SETTLED
 from stepwell_engine.operations.replies import Reply, page_reply, present
@@ -19,13 +18,12 @@ from stepwell_schema.values import MAX_NAME_LENGTH, dumps, loads
 LOG_LEVELS = ("debug", "info", "warn", "error")
 
 _WAIT_STATES = frozenset({"external", "waiting", "collecting", "window"})
-_UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 
 
 def instance_uuid(text: str) -> UUID:
     """Text that is no UUID names no instance."""
-    if not _UUID.fullmatch(text):
-        raise _no_instance(text)
+    if not is_id(text):
+        raise no_instance(text)
     return UUID(text)
 
 
@@ -33,7 +31,7 @@ def get_instance(engine: Engine, instance_id: UUID) -> Reply:
     with engine.database.connection() as connection:
         row = reading.read_instance(connection, instance_id)
     if row is None:
-        raise _no_instance(str(instance_id))
+        raise no_instance(str(instance_id))
     return _summary(row) | {"context": _context(row)}
 
 
@@ -47,24 +45,11 @@ def list_log(engine: Engine, instance_id: UUID, keep: LogFilter, request: PageRe
     with engine.database.connection() as connection:
         page = reading.list_log(connection, instance_id, keep, request)
         if not page.rows and not reading.read_statuses(connection, [instance_id]):
-            raise _no_instance(str(instance_id))
+            raise no_instance(str(instance_id))
     return page_reply(page, _entry)
 
 
-def topics_to_rouse(engine: Engine, topics: Iterable[str]) -> set[str]:
-    """All but the topics of unsettled instances. It is one query, however many requests wait."""
-    topics, prefix = set(topics), settled_topic("")
-    ids = [UUID(topic.removeprefix(prefix)) for topic in topics if topic.startswith(prefix)]
-    with engine.database.connection() as connection:
-        statuses = reading.read_statuses(connection, ids)
-    return topics - {
-        settled_topic(str(instance_id))
-        for instance_id, status in statuses.items()
-        if status not in SETTLED
-    }
-
-
-def _no_instance(text: str) -> NotFound:
+def no_instance(text: str) -> NotFound:
     return NotFound(f"there is no instance {dumps(text[:MAX_NAME_LENGTH])}")
 
 

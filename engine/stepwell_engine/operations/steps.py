@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from stepwell_engine.engine import Engine, WakeUp, settled_topic
+from stepwell_engine.engine import Engine, WakeUp
 from stepwell_engine.ids import new_id
 from stepwell_engine.machine.actions.children import MAX_PAYLOAD_BYTES
 from stepwell_engine.machine.advance import advance
@@ -17,16 +17,19 @@ from stepwell_engine.machine.state import (
     Event,
     Facts,
     Fault,
+    Instance,
     Need,
     NeedChildren,
     NeedProcesses,
+    NeedSignal,
     NeedValues,
     Process,
     Transition,
 )
-from stepwell_engine.store import instances, logs, steps
+from stepwell_engine.store import external, instances, logs, steps
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.steps import Bid, Snapshot, Unclaimed
+from stepwell_engine.topics import offer_topics, settled_topic
 
 ROUTING_SHARE_S = 0.025
 """A step that has routed for this long is saved, so that a costly loop starves nothing."""
@@ -123,6 +126,9 @@ def _look_up(engine: Engine, claim: Claim, need: Need, facts: Facts) -> None:
                 facts.children = instances.child_results(
                     connection, instance, max_output_bytes=MAX_PAYLOAD_BYTES if with_outputs else 0
                 )
+        case NeedSignal(task):
+            with engine.database.connection() as connection:
+                facts.signals[task] = external.oldest_signal(connection, instance.id, task)
         case NeedProcesses(refs):
             parent = engine.catalog.get(instance.process, instance.version)
             for ref in refs:
@@ -147,14 +153,20 @@ def commit_steps(engine: Engine, commits: Sequence[Commit], *, horizon_ms: int) 
             stored, wake_ups = _save(connection, commits, horizon_ms)
 
     engine.notifier.wake(wake_ups)
-    after = [commit.transition.instance for commit in stored.values()]
-    engine.notifier.announce([settled_topic(i.id) for i in after if i.status in SETTLED])
+    topics = {topic for commit in stored.values() for topic in _topics(commit.transition.instance)}
+    engine.notifier.announce(list(topics))
     return [commit.claim.snapshot.claim in stored for commit in commits]
 
 
 def append_to_log(engine: Engine, entries: Sequence[tuple[str, Entry]]) -> None:
     with engine.database.connection() as connection:
         logs.append(connection, entries)
+
+
+def _topics(instance: Instance) -> list[str]:
+    if instance.phase == "external":
+        return offer_topics(instance.process, instance.task)
+    return [settled_topic(instance.id)] if instance.status in SETTLED else []
 
 
 def _touches_tree(transition: Transition) -> bool:
@@ -183,6 +195,7 @@ def _change(commit: Commit) -> steps.Change:
         now=transition.now,
         instance=transition.instance,
         spawned=len(transition.spawn),
+        used_signal=transition.used_signal,
         values=values,
         log=[*commit.earlier, *transition.log],
     )

@@ -8,6 +8,9 @@ WHERE status NOT IN ('completed', 'raised', 'failed', 'cancelled')
     AND NOT (
         due_at IS NOT NULL
         OR status = 'paused'
+        OR (phase = 'external' AND deadline IS NULL AND (claimed_by IS NULL OR reclaimable)
+            AND NOT EXISTS (
+                SELECT FROM stepwell.signals WHERE instance_id = i.id AND task = i.task))
         OR (phase = 'waiting' AND unsettled_children > 0 AND unsettled_children = (
             SELECT count(*) FROM stepwell.instances child
             WHERE child.parent_id = i.id

@@ -150,7 +150,7 @@ WITH held AS (
 )
 UPDATE stepwell.instances
 SET lease_until = stepwell.now() + %(lease_ms)s * interval '1 millisecond',
-    expected_at = stepwell.now()
+    expected_at = CASE WHEN due_at <= stepwell.now() THEN stepwell.now() ELSE expected_at END
 WHERE id = ANY(ARRAY(SELECT id FROM held))
 RETURNING claim::text
 """
@@ -179,6 +179,7 @@ class Change(Struct, frozen=True):
     now: datetime
     instance: Instance
     spawned: int
+    used_signal: int | None
     values: Sequence[Value]
     log: Sequence[Entry]
 
@@ -193,15 +194,17 @@ class Saved(NamedTuple):
 # overwrite a change that it has not seen.
 _SAVE_IF_HELD = f"""
 WITH change AS MATERIALIZED (
-    SELECT c.id, c.claim, c.revision, c.now, c.spawned, c.values, c.log, next.*,
+    SELECT c.id, c.claim, c.revision, c.now, c.spawned, c.used_signal, c.values, c.log, next.*,
         CASE WHEN next.phase = 'ready' AND next.due_at IS NOT NULL
             THEN stepwell.now() ELSE next.due_at END AS due
     FROM jsonb_to_recordset(%(changes)s::jsonb) AS c(
             id uuid, claim uuid, revision bigint, now timestamptz, instance jsonb,
-            spawned integer, "values" jsonb, log jsonb),
+            spawned integer, used_signal bigint, "values" jsonb, log jsonb),
         jsonb_to_record(c.instance) AS next(
             status text, task text, phase text, pool text, retry_count bigint, error_code text,
-            error text, spawn_step bigint, step bigint, due_at timestamptz)
+            error text, spawn_step bigint, step bigint, due_at timestamptz,
+            arming bigint, parked_at timestamptz, deadline timestamptz, claimed_by text,
+            claim_expires timestamptz, reclaimable boolean, signals integer)
 ), locked AS (
     SELECT id FROM stepwell.instances WHERE id = ANY(ARRAY(SELECT id FROM change))
     ORDER BY depth, id FOR NO KEY UPDATE
@@ -212,6 +215,9 @@ WITH change AS MATERIALIZED (
         spawn_step = c.spawn_step, step = c.step, revision = i.revision + 1,
         children = CASE WHEN c.spawned > 0 THEN c.spawned ELSE i.children END,
         unsettled_children = c.spawned,
+        arming = c.arming, parked_at = c.parked_at, deadline = c.deadline,
+        claimed_by = c.claimed_by, claim_expires = c.claim_expires,
+        reclaimable = c.reclaimable, signals = c.signals,
         due_at = c.due,
         expected_at = CASE
             WHEN c.due <= stepwell.now() + %(horizon_ms)s * interval '1 millisecond'
@@ -221,7 +227,11 @@ WITH change AS MATERIALIZED (
     FROM change c
     WHERE i.id = ANY(ARRAY(SELECT id FROM locked))
         AND i.id = c.id AND i.claim = c.claim AND i.revision = c.revision
-    RETURNING i.id, i.step, i.pool, i.due_at, i.expected_at, c.claim, c.values, c.log
+    RETURNING i.id, i.step, i.pool, i.due_at, i.expected_at, c.claim, c.used_signal, c.values, c.log
+), used AS (
+    DELETE FROM stepwell.signals
+    WHERE instance_id = ANY(ARRAY(SELECT id FROM saved WHERE used_signal IS NOT NULL))
+        AND id = ANY(ARRAY(SELECT used_signal FROM saved))
 ), written AS (
     INSERT INTO stepwell.payloads (instance_id, slot, position, value)
     SELECT saved.id, v.*

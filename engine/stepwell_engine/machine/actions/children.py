@@ -77,7 +77,7 @@ def _spawn(run: Run, action: Action) -> Outcome:
 
     run.spawn = spawn
     run.instance.spawn_step = run.instance.step
-    run.park("waiting")
+    run.instance.park("waiting")
     run.log(run.entry("child_spawned", meta={"children": len(spawn)}))
     return Parked()
 

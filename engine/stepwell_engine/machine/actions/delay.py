@@ -15,5 +15,5 @@ def act(run: Run, action: Delay) -> Outcome:
     run.log(run.entry("delay_armed", message=f"until {time_text(due_at, milliseconds=True)}"))
     if run.facts.has_passed(due_at):
         return Succeeded()
-    run.park("delay", until=due_at)
+    run.instance.park("delay", until=due_at)
     return Parked()

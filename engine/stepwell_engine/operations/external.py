@@ -1,0 +1,221 @@
+"""What outside workers and people do with external tasks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from stepwell_engine.engine import Engine, WakeUp
+from stepwell_engine.errors import Conflict, Invalid, NotFound
+from stepwell_engine.ids import is_id
+from stepwell_engine.machine.actions.external import BadAnswer, error_answer, result_answer
+from stepwell_engine.machine.state import Signal
+from stepwell_engine.operations.external_tokens import Token
+from stepwell_engine.operations.reading import no_instance
+from stepwell_engine.operations.replies import Reply, page_reply, present
+from stepwell_engine.store import external
+from stepwell_engine.store.database import Connection
+from stepwell_engine.store.external import Standing, TaskFilter
+from stepwell_engine.store.paging import PageRequest
+from stepwell_engine.topics import offer_topics
+from stepwell_schema.definition import External
+from stepwell_schema.problems import did_you_mean
+from stepwell_schema.time import time_text
+from stepwell_schema.values import Json, dumps, loads
+
+MAX_SIGNALS = 1000
+
+_TAKES_OUTCOMES = ("running", "pausing", "paused")
+
+
+@dataclass(frozen=True, slots=True)
+class Error:
+    code: str
+    message: str
+    data: Json = None
+
+
+# The queue
+
+
+def claim(
+    engine: Engine, keep: TaskFilter, *, worker_id: str, limit: int, lease_ms: int
+) -> list[Reply]:
+    with engine.database.connection() as connection:
+        rows = external.grant_oldest(
+            connection, keep, worker=worker_id, limit=limit, lease_ms=lease_ms
+        )
+    return [_item(engine, row, granted=True) for row in rows]
+
+
+def list_tasks(
+    engine: Engine,
+    keep: TaskFilter,
+    request: PageRequest,
+    *,
+    updated_after_ms: int = 0,
+    updated_before_ms: int = 0,
+) -> Reply:
+    with engine.database.connection() as connection:
+        page = external.list_armed(
+            connection,
+            keep,
+            request,
+            parked_after_ms=updated_after_ms,
+            parked_before_ms=updated_before_ms,
+        )
+
+    def listed(row: dict[str, Any]) -> Reply:
+        item = _item(engine, row, granted=False)
+        return item | {"task_id": item["task"], "input": item["external_input"]}
+
+    return page_reply(page, listed)
+
+
+def _item(engine: Engine, row: dict[str, Any], *, granted: bool) -> Reply:
+    action = _action(engine, row["process"], row["version"], row["task"])
+    live = granted or row["claim_is_live"]
+    raises = action.raises and {
+        code: schema.standalone() if schema else None for code, schema in action.raises.items()
+    }
+    return {
+        "token": f"{row['id']}.{row['arming']}" + (f".{row['grants']}" if granted else ""),
+        "process": row["process"],
+        "version": row["version"],
+        "task": row["task"],
+        "external_input": loads(row["input"]),
+    } | present(
+        result_schema=action.result_schema.standalone() if action.result_schema else None,
+        raises=raises,
+        waiting_since=time_text(row["parked_at"]),
+        deadline=row["deadline"] and time_text(row["deadline"]),
+        claimed_by=row["claimed_by"] if live else None,
+        claim_expires=time_text(row["claim_expires"]) if live else None,
+    )
+
+
+# Claims
+
+
+def renew(engine: Engine, tokens: Sequence[str], *, worker_id: str, lease_ms: int) -> Reply:
+    grants = [Token.parse(token, needs_claim=True).grant() for token in tokens]
+    possible = [grant for grant in grants if grant]
+    renewed = engine.database.transaction(
+        lambda connection: external.renew_if_current(
+            connection, possible, worker=worker_id, lease_ms=lease_ms
+        )
+    )
+    lists: dict[str, list[str]] = {"renewed": [], "lost": [], "cancelled": []}
+    for token, grant in zip(tokens, grants, strict=True):
+        lists["renewed" if grant in renewed else "lost"].append(token)
+    return {**lists}
+
+
+def release(engine: Engine, token: str) -> None:
+    handle = Token.parse(token, needs_claim=True)
+    while True:
+        standing = _standing(engine, handle.instance_id)
+        if standing is None:
+            raise Conflict("the token names no claim")
+        _require_current(standing, handle)
+        with engine.database.connection() as connection:
+            if signal := _waiting_signal(connection, standing, standing.task):
+                wake_up = external.answer_if_unchanged(
+                    connection, standing, signal.answer, signal_id=signal.id
+                )
+                if wake_up:
+                    return engine.notifier.wake([wake_up])
+            elif external.release_if_unchanged(connection, standing):
+                return engine.notifier.announce(offer_topics(standing.process, standing.task))
+
+
+# Outcomes
+
+
+def resolve(engine: Engine, token: str, *, result: Json = None, error: Error | None = None) -> None:
+    handle = Token.parse(token)
+    while True:
+        standing = _standing(engine, handle.instance_id)
+        if standing is None:
+            raise no_instance(handle.instance_id)
+        _require_current(standing, handle)
+        answer = _answer(engine, standing, standing.task, result, error)
+        with engine.database.connection() as connection:
+            if wake_up := external.answer_if_unchanged(connection, standing, answer):
+                return engine.notifier.wake([wake_up])
+
+
+def signal(
+    engine: Engine, instance_id: str, task: str, *, result: Json = None, error: Error | None = None
+) -> Reply:
+    """Answer the task if it is armed and free, or else keep the outcome until it is."""
+    first_look = _standing(engine, instance_id)
+    if first_look is None:
+        raise no_instance(instance_id)
+    _require_open(first_look)
+    answer = _answer(engine, first_look, task, result, error)
+
+    # Under a lock, since many signals may come for one instance at once.
+    def deliver(connection: Connection) -> WakeUp | None:
+        standing = external.read_standing(connection, instance_id, lock=True)
+        if standing is None:
+            raise no_instance(instance_id)
+        _require_open(standing)
+        armed = standing.phase == "external" and standing.task == task
+        if armed and not standing.claim_is_live and not _waiting_signal(connection, standing, task):
+            return external.answer_if_unchanged(connection, standing, answer)
+        if standing.signals >= MAX_SIGNALS:
+            raise Conflict(f"the instance already has the limit of {MAX_SIGNALS} buffered signals")
+        external.buffer_signal(connection, instance_id, task, answer)
+        return None
+
+    if wake_up := engine.database.transaction(deliver):
+        engine.notifier.wake([wake_up])
+    return {"delivered": wake_up is not None, "buffered": wake_up is None}
+
+
+def _standing(engine: Engine, instance_id: str) -> Standing | None:
+    if not is_id(instance_id):
+        return None
+    with engine.database.connection() as connection:
+        return external.read_standing(connection, instance_id)
+
+
+def _waiting_signal(connection: Connection, standing: Standing, task: str) -> Signal | None:
+    return external.oldest_signal(connection, standing.id, task) if standing.signals else None
+
+
+def _require_open(standing: Standing) -> None:
+    if standing.status not in _TAKES_OUTCOMES:
+        raise Conflict(f"the instance is {standing.status}")
+
+
+def _require_current(standing: Standing, token: Token) -> None:
+    _require_open(standing)
+    if fault := token.fault(standing):
+        raise Conflict(fault)
+
+
+def _answer(
+    engine: Engine, standing: Standing, task: str, result: Json, error: Error | None
+) -> str:
+    action = _action(engine, standing.process, standing.version, task)
+    if error and result is not None:
+        raise Invalid("give a result or an error, not both")
+    try:
+        if error:
+            return error_answer(action, error.code, error.message, error.data)
+        return result_answer(action, result)
+    except BadAnswer as fault:
+        raise Invalid(str(fault)) from None
+
+
+def _action(engine: Engine, process: str, version: int, task: str) -> External:
+    registered = engine.catalog.get(process, version)
+    tasks = registered.definition.tasks if registered else {}
+    if task not in tasks:
+        place = f"version {version} of {dumps(process)}"
+        raise NotFound(f"{place} has no task {dumps(task)}{did_you_mean(task, tasks)}")
+    action = tasks[task].action
+    if not isinstance(action, External):
+        raise Invalid(f"task {dumps(task)} is not an external task")
+    return action

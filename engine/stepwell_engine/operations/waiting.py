@@ -1,0 +1,25 @@
+"""The slow poll that stands behind announcements, which can be lost."""
+
+from collections.abc import Iterable
+from uuid import UUID
+
+from stepwell_engine.engine import Engine
+from stepwell_engine.machine.state import SETTLED
+from stepwell_engine.store import external, reading
+from stepwell_engine.topics import OFFERED, settled_topic
+
+
+def topics_to_rouse(engine: Engine, topics: Iterable[str]) -> set[str]:
+    """Those worth another look. The cost does not grow with the requests that wait on each."""
+    topics, prefix = set(topics), settled_topic("")
+    ids = [UUID(topic.removeprefix(prefix)) for topic in topics if topic.startswith(prefix)]
+    with engine.database.connection() as connection:
+        statuses = reading.read_statuses(connection, ids) if ids else {}
+        quiet = {settled_topic(str(id)) for id, status in statuses.items() if status not in SETTLED}
+        for topic in topics:
+            if topic.startswith(OFFERED):
+                process, task = topic.removeprefix(OFFERED).split("\n")
+                keep = external.TaskFilter(process=process, task=task)
+                if not external.any_claimable(connection, keep):
+                    quiet.add(topic)
+    return topics - quiet
