@@ -16,6 +16,7 @@ from stepwell import Client
 from stepwell.cli import main
 from stepwell.documents import read_file
 from tests.support.stack import clean_environ
+from tests.support.waiting import wait_until
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
@@ -53,14 +54,18 @@ def test_the_cli_page_covers_every_command_and_option_of_the_client_side():
     page = (ROOT / "docs/cli.md").read_text(encoding="utf-8")
     for name, command in main.commands.items():
         assert f"stepwell {name}" in page
-        if command.callback.__module__ != "stepwell.cli.servers":
+        if command.callback.__module__ not in ("stepwell.cli.servers", "stepwell.cli.tokens"):
             options = [text for option in command.params for text in option.opts if "--" in text]
             assert [option for option in options if option not in page] == []
 
 
 @pytest.mark.parametrize(
     ("page", "language", "interpreter"),
-    [("cli.md", "sh", ["sh", "-e"]), ("client.md", "python", [sys.executable])],
+    [
+        ("cli.md", "sh", ["sh", "-e"]),
+        ("client.md", "python", [sys.executable]),
+        ("external-tasks.md", "sh", ["sh", "-e"]),
+    ],
 )
 def test_the_code_of_a_page_runs(running_stack, tmp_path, page, language, interpreter):
     page = ROOT / "docs" / page
@@ -93,7 +98,8 @@ def client(running_stack):
             definitions = [document.value for file in files for document in read_file(file)]
             for definition in definitions:
                 definition["config_schema"]["properties"]["shop_url"]["default"] = shop_url
-            client.apply_definitions(definitions)
+            (approval,) = read_file(EXAMPLES / "approval.yaml")
+            client.apply_definitions([*definitions, approval.value])
             yield client
         finally:
             shop.terminate()
@@ -122,6 +128,31 @@ def test_an_order_that_cannot_go_ahead_raises(client, card, sku, code):
 def test_polling_ends_on_delivery_or_gives_up(client):
     assert run(client, "track-parcel", parcel="near").output == {"polls": 3}
     assert run(client, "track-parcel", parcel="far", max_polls=2).error_code == "not_delivered"
+
+
+def test_an_expense_that_nobody_answers_goes_to_a_manager(client):
+    expense = {"amount": Decimal("75.50"), "submitter": "u-17"}
+    started = client.start("expense-approval", expense | {"escalate_after_ms": 50})
+    (task,) = wait_until(lambda: list(client.list_tasks(task="manager_approval")))
+    assert task.input == expense
+    client.resolve(task.token, {"approved": False})
+    assert client.wait(started.id, timeout_s=60).output == {"approved": False, "escalated": True}
+
+
+def test_the_approval_worker_approves_refuses_or_raises(client):
+    command = [sys.executable, EXAMPLES / "approval_worker.py"]
+    with subprocess.Popen(command, env=clean_environ() | {"STEPWELL_URL": client.url}) as worker:
+        try:
+            small, large, huge = (
+                run(client, "expense-approval", amount=amount, submitter="u-17")
+                for amount in (420, 5_000, 50_000)
+            )
+        finally:
+            worker.terminate()
+    assert small.output == {"approved": True, "escalated": False}
+    assert large.output == {"approved": False, "escalated": False}
+    assert (huge.status, huge.error_code) == ("raised", "over_budget")
+    assert worker.returncode == 0
 
 
 @pytest.fixture
