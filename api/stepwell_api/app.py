@@ -6,11 +6,12 @@ from typing import Any
 from flask import Flask, Response
 from flask.json.provider import JSONProvider
 
+from stepwell_api.authentication import Guard
 from stepwell_api.availability import OutageGate
 from stepwell_api.cross_site import refuse_cross_site
 from stepwell_api.errors import render_errors
-from stepwell_api.routes import definitions, health, instances
-from stepwell_api.routing import NameConverter
+from stepwell_api.routes import definitions, external, health, instances, tokens
+from stepwell_api.routing import NameConverter, Permission
 from stepwell_api.services import EXTENSION, Services
 from stepwell_api.waiters import Waiters
 from stepwell_engine.engine import Engine
@@ -18,7 +19,11 @@ from stepwell_schema import values
 
 
 def create_app(
-    engine: Engine, waiters: Waiters, *, loopback_names: Collection[str] | None = ("localhost",)
+    engine: Engine,
+    waiters: Waiters,
+    *,
+    auth: bool,
+    loopback_names: Collection[str] | None = ("localhost",),
 ) -> Flask:
     """`loopback_names` are the server's host names, or None if it listens beyond loopback."""
     app = Flask(__name__, static_folder=None)
@@ -28,14 +33,24 @@ def create_app(
     app.url_map.converters["name"] = NameConverter
     render_errors(app)
 
-    gate = OutageGate(engine.database)
-    app.before_request(lambda: refuse_cross_site(loopback_names))
-    app.before_request(gate.before_request)
-    app.after_request(gate.after_request)
+    permissions: dict[str, Permission] = {}
+    for resource in (health, definitions, instances, external, tokens):
+        prefix = None if resource is health else "/api"
+        app.register_blueprint(resource.routes.blueprint, url_prefix=prefix)
+        permissions |= resource.routes.permissions
 
-    app.register_blueprint(health.routes.blueprint)
-    for resource in (definitions, instances):
-        app.register_blueprint(resource.routes.blueprint, url_prefix="/api")
+    # These run in order, and before Flask reads a body or answers 404 or 405.
+    gate = OutageGate(engine.database)
+    guard = Guard(engine.database, permissions)
+    if auth:
+        app.before_request(guard.require_token)
+        app.before_request(gate.before_request)
+        app.before_request(guard.check_token)
+    else:
+        app.before_request(lambda: refuse_cross_site(loopback_names))
+        app.before_request(gate.before_request)
+    app.before_request(guard.refuse_undeclared_route)
+    app.after_request(gate.after_request)
     return app
 
 

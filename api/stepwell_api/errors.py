@@ -1,12 +1,14 @@
 """Every failure becomes the API's error body."""
 
 import logging
+import re
 
 from flask import Flask, Response, jsonify, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from stepwell_api.routing import MAX_BODY_BYTES
 from stepwell_engine.errors import EngineError, Invalid
+from stepwell_engine.operations.tokens import TOKEN_PREFIX
 from stepwell_schema.problems import path_text
 from stepwell_schema.values import MAX_NAME_LENGTH, dumps
 
@@ -25,6 +27,7 @@ STATUS_BY_CODE = {
 }
 _CODE_BY_STATUS = {status: code for code, status in STATUS_BY_CODE.items()}
 _MAX_FIELDS = 100
+_TOKEN = re.compile(rf"(?<={TOKEN_PREFIX})[\w-]+|(?<=/api/tokens/)[^\s\"]+")
 
 
 def render_errors(app: Flask) -> None:
@@ -33,9 +36,16 @@ def render_errors(app: Flask) -> None:
     app.register_error_handler(Exception, _fault)
 
 
+def without_tokens(text: str) -> str:
+    """Errors repeat parts of the request, where a token may have been put by mistake."""
+    return _TOKEN.sub("***", text)
+
+
 def _reply(code: str, text: str, **more: object) -> Response:
-    response = jsonify({"error": text, "code": code, **more})
+    response = jsonify({"error": without_tokens(text), "code": code, **more})
     response.status_code = STATUS_BY_CODE[code]
+    if code == "unauthenticated":
+        response.headers["WWW-Authenticate"] = "Bearer"
     return response
 
 
@@ -69,5 +79,5 @@ def _http_error(error: HTTPException) -> Response:
 
 
 def _fault(error: Exception) -> Response:
-    logger.error("%s %r failed", request.method, request.path, exc_info=error)
+    logger.error("%s %r failed", request.method, without_tokens(request.path), exc_info=error)
     return _reply("internal", "a fault in Stepwell; the server's log has the details")

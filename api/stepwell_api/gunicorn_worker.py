@@ -13,9 +13,10 @@ import gevent
 from gevent.event import Event
 from gevent.pool import Pool
 from gevent.server import StreamServer
-from gunicorn.http.errors import ParseException
+from gunicorn.http.errors import InvalidHeader, InvalidHeaderName, ParseException
 from gunicorn.workers.ggevent import GeventWorker
 
+from stepwell_api.errors import without_tokens
 from stepwell_api.services import EXTENSION
 from stepwell_schema.values import encode
 
@@ -66,7 +67,10 @@ class ApiWorker(GeventWorker):  # type: ignore[misc]
         if not isinstance(exc, ParseException):
             super().handle_error(req, client, addr, exc)
             return
-        text = f"the request is not acceptable HTTP: {ascii(str(exc)[:200])[1:-1]}"
+        # Gunicorn quotes a bad header, which may be the one with the token.
+        is_header = isinstance(exc, (InvalidHeader, InvalidHeaderName))
+        reason = "a header is malformed or repeated" if is_header else without_tokens(str(exc))
+        text = f"the request is not acceptable HTTP: {ascii(reason[:200])[1:-1]}"
         body = encode({"error": text, "code": "invalid"})
         head = (
             "HTTP/1.1 400 Bad Request\r\nConnection: close\r\n"

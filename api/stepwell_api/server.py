@@ -14,15 +14,17 @@ from flask import Flask
 from gunicorn.app.base import BaseApplication
 
 from stepwell_api.app import create_app
+from stepwell_api.authentication import needs_tokens
 from stepwell_api.cross_site import is_loopback
 from stepwell_api.gunicorn_worker import ApiWorker
 from stepwell_api.waiters import Waiters
 from stepwell_engine.catalog import Catalog
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import SetupError
-from stepwell_engine.operations.reading import topics_to_rouse
+from stepwell_engine.operations.tokens import store_seed_tokens
+from stepwell_engine.operations.waiting import topics_to_rouse
 from stepwell_engine.preflight import check_database, check_redis
-from stepwell_engine.settings import Settings, read_settings
+from stepwell_engine.settings import Settings, read_seed_tokens, read_settings
 from stepwell_engine.store.database import Database
 from stepwell_workers.limits import allow_open_files
 from stepwell_workers.logs import configure_logging
@@ -42,13 +44,15 @@ def main() -> None:
     options = parser.parse_args()
     try:
         settings = read_settings()
+        seeds = read_seed_tokens()
         check_database(settings.database_url)
         check_redis(settings.redis_url)
         listener = _listen(options.host, options.port)
+        has_tokens = store_seed_tokens(settings.database_url, seeds)
     except SetupError as error:
-        sys.exit(str(error))
+        sys.exit(f"Error: {error}")
     configure_logging(settings)
-    _Server(settings, options.host, listener).run()
+    _Server(settings, options.host, listener, has_tokens=has_tokens).run()
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -87,12 +91,16 @@ def _raise(error: Exception) -> Any:
 
 
 class _Server(BaseApplication):  # type: ignore[misc]
-    def __init__(self, settings: Settings, host: str, listener: socket.socket) -> None:
+    def __init__(
+        self, settings: Settings, host: str, listener: socket.socket, *, has_tokens: bool
+    ) -> None:
         self._settings = settings
         self._connections = _room_for_connections(settings)
         address, port = listener.getsockname()[:2]
         self._url = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
         self._loopback_names = {"localhost", host.lower()} if is_loopback(address) else None
+        self._auth = needs_tokens(settings.auth, on_loopback=is_loopback(address))
+        self._has_tokens = has_tokens
         self._descriptor = listener.detach()
         self._cleanups: list[Callable[[], None]] = []
         super().__init__()
@@ -130,11 +138,15 @@ class _Server(BaseApplication):  # type: ignore[misc]
             capacity=self._connections // 2,
         )
         logger.info("the API is listening on %s", self._url)
-        if self._loopback_names is None:
+        if self._auth and not self._has_tokens:
             logger.warning(
-                "there is no authentication: whoever can reach this port can do anything"
+                "authentication is on and there is no usable token: run `stepwell token create "
+                "--perms admin` with this server's STEPWELL_DATABASE_URL, or restart it with "
+                "STEPWELL_SEED_TOKENS_FILE"
             )
-        return create_app(engine, waiters, loopback_names=self._loopback_names)
+        if not self._auth and self._loopback_names is None:
+            logger.warning("authentication is off: whoever can reach this port can do anything")
+        return create_app(engine, waiters, auth=self._auth, loopback_names=self._loopback_names)
 
     def _clean_up(self) -> None:
         for cleanup in self._cleanups:

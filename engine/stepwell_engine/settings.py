@@ -1,10 +1,23 @@
 """The server's settings: every `STEPWELL_*` variable is read and checked here."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from stepwell_engine.errors import SetupError
+from stepwell_schema.values import name_fault
+
+PERMISSIONS = ("read", "operate", "deploy", "worker", "admin")
+
+MIN_TOKEN_LENGTH = 32
+# In UTF-8 it must still fit in one header.
+MAX_TOKEN_LENGTH = 2000
+
+_SEED_FILE = "STEPWELL_SEED_TOKENS_FILE"
+# A "#" that follows other text belongs to it: cutting there would store a weaker token.
+_COMMENT = re.compile(r"(^|\s)#.*")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -18,6 +31,15 @@ class Settings:
     stock_transport: bool = False
     """Read one message per round trip with kombu's own Redis transport."""
     log_level: str = "info"
+    auth: bool | None = None
+    """Whether the API needs tokens. None leaves that to the address it listens on."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SeedToken:
+    label: str | None
+    perms: tuple[str, ...]
+    token: str = field(repr=False)
 
 
 def read_settings(environ: Mapping[str, str] = os.environ) -> Settings:
@@ -33,6 +55,7 @@ def read_settings(environ: Mapping[str, str] = os.environ) -> Settings:
         lease_ms=_integer(environ, "STEPWELL_LEASE_MS", 10_000, 1000, 600_000),
         stock_transport=_boolean(environ, "STEPWELL_STOCK_TRANSPORT") or False,
         log_level=_choice(environ, "STEPWELL_LOG_LEVEL", ("info", "debug", "warning", "error")),
+        auth=_boolean(environ, "STEPWELL_AUTH"),
     )
 
 
@@ -43,6 +66,53 @@ def read_database_url(environ: Mapping[str, str] = os.environ) -> str:
         schemes=("postgresql", "postgres"),
         example="postgresql://stepwell@localhost/stepwell",
     )
+
+
+def read_seed_tokens(environ: Mapping[str, str] = os.environ) -> list[SeedToken]:
+    """Apart from `read_settings`, so that workers need not be able to read the file.
+
+    No message repeats any of the file, or the variable's value: either could be a token.
+    """
+    path = environ.get(_SEED_FILE, "").strip()
+    if not path:
+        return []
+    try:
+        text = Path(path).read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise SetupError(f"Cannot read the file in {_SEED_FILE}: {error.strerror}.") from None
+    except UnicodeError:
+        raise SetupError(f"The file in {_SEED_FILE} is not UTF-8. Save it as UTF-8.") from None
+
+    seeds = []
+    line_of_token: dict[str, int] = {}
+    for number, line in enumerate(text.split("\n"), start=1):
+        if entry := _COMMENT.sub("", line).strip():
+            place = f"{_SEED_FILE}, line {number}"
+            seed = _seed_token(entry, place=place)
+            if (first := line_of_token.setdefault(seed.token, number)) != number:
+                raise SetupError(f"{place}: line {first} has the same token. Give each its own.")
+            seeds.append(seed)
+    return seeds
+
+
+def _seed_token(entry: str, *, place: str) -> SeedToken:
+    parts = [part.strip() for part in entry.split("=", 2)]
+    if len(parts) != 3:
+        raise SetupError(f"{place}: write it as label=perm,perm=token.")
+    label, listed, token = parts
+    perms = tuple(dict.fromkeys(name.strip() for name in listed.split(",")))
+    if fault := name_fault(label):
+        raise SetupError(f"{place}: the label {fault}.")
+    if not set(perms) <= set(PERMISSIONS):
+        raise SetupError(
+            f"{place}: in label=perm,perm=token each perm must be one of {', '.join(PERMISSIONS)}."
+        )
+    if not (MIN_TOKEN_LENGTH <= len(token) <= MAX_TOKEN_LENGTH and token.isprintable()):
+        raise SetupError(
+            f"{place}: the token must be {MIN_TOKEN_LENGTH} to {MAX_TOKEN_LENGTH} "
+            "printable characters."
+        )
+    return SeedToken(label=label or None, perms=perms, token=token)
 
 
 def _url(environ: Mapping[str, str], name: str, *, schemes: tuple[str, ...], example: str) -> str:

@@ -1,6 +1,7 @@
 """The whole of Stepwell: servers, migrations, the API and workers, kept running."""
 
 import os
+import shlex
 import sys
 import threading
 import time
@@ -62,7 +63,8 @@ def local_stack(
         # Before anything slow, such as a download.
         reserve_port(port)
         watched: list[Process] = []
-        if not _names_servers(environ):
+        is_private = not _names_servers(environ)
+        if is_private:
             servers = cleanup.enter_context(private_servers(data_dir))
             watched += [servers.postgres, servers.redis]
             environ = {**environ, _DATABASE_URL: servers.database_url()}
@@ -81,6 +83,10 @@ def local_stack(
         ]
         for process in supervisor.processes:
             process.wait_until_ready()
+        if settings.auth and is_private and on_line:
+            # Nothing else tells where the private database is.
+            variable = f"{_DATABASE_URL}={shlex.quote(settings.database_url)}"
+            on_line("dev", f"to make a token: {variable} stepwell token create --perms admin\n")
         cleanup.enter_context(_restarting([*watched, api, *pool], on_line=on_line))
         yield LocalStack(
             url=f"http://{HOST}:{port}",

@@ -17,11 +17,20 @@ def failure_to_start(environ, *arguments):
     result = subprocess.run(command, env=environ, capture_output=True, text=True, timeout=60)
     assert result.returncode == 1
     (line,) = result.stderr.splitlines()
+    assert line.startswith("Error: ")
     return line
 
 
 def test_a_missing_setting_is_one_plain_line():
     assert "STEPWELL_DATABASE_URL is not set" in failure_to_start(clean_environ())
+
+
+def test_a_bad_seed_file_is_one_plain_line(api, tmp_path):
+    (tmp_path / "tokens").write_text("# Tokens\nci=read=hunter2\n")
+    environ = api.stack.environ | {"STEPWELL_SEED_TOKENS_FILE": str(tmp_path / "tokens")}
+    line = failure_to_start(environ, "--port", "0")
+    assert "line 2" in line
+    assert "hunter2" not in line
 
 
 def test_a_busy_port_is_one_plain_line(api):

@@ -1,0 +1,53 @@
+"""Who may call a route."""
+
+from collections.abc import Mapping
+
+from flask import request
+from werkzeug.exceptions import Forbidden, Unauthorized
+
+from stepwell_api.routing import Permission
+from stepwell_engine.operations.tokens import permissions_of
+from stepwell_engine.store.database import Database
+
+
+def needs_tokens(setting: bool | None, *, on_loopback: bool) -> bool:
+    """`setting` is STEPWELL_AUTH."""
+    return not on_loopback if setting is None else setting
+
+
+class Guard:
+    """Checks that run before each request. `permissions` is by endpoint."""
+
+    def __init__(self, database: Database, permissions: Mapping[str, Permission]) -> None:
+        self._database = database
+        self._permissions = permissions
+
+    def require_token(self) -> None:
+        """Apart from `check_token`, since it can answer while the database is down."""
+        if self._needed() != "public" and not _bearer_token():
+            raise Unauthorized("this server needs a token; send `Authorization: Bearer TOKEN`")
+
+    def check_token(self) -> None:
+        needed = self._needed()
+        if needed == "public":
+            return
+        held = permissions_of(self._database, _bearer_token())
+        if held is None:
+            raise Unauthorized("the token is unknown or revoked")
+        if needed and needed not in held and "admin" not in held:
+            raise Forbidden(f'the token lacks the permission "{needed}"')
+
+    def refuse_undeclared_route(self) -> None:
+        if request.endpoint is not None and self._needed() is None:
+            raise Forbidden("this route declares no permission, so nobody may call it")
+
+    def _needed(self) -> Permission | None:
+        """None also where no route matched: any valid token may learn of a 404 or a 405."""
+        return self._permissions.get(request.endpoint or "")
+
+
+def _bearer_token() -> bytes:
+    # WSGI gives a header's bytes as Latin-1. Werkzeug's parser would split a token at "=".
+    header: bytes = request.environ.get("HTTP_AUTHORIZATION", "").encode("latin-1")
+    scheme, _, token = header.partition(b" ")
+    return token.strip() if scheme.lower() == b"bearer" else b""

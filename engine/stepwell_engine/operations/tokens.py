@@ -1,0 +1,113 @@
+"""Make, list, revoke and look up API tokens.
+
+These take a database in place of an engine, since the first token is made with no server running.
+No error repeats what it was given, which could be a token in the wrong place.
+"""
+
+import hashlib
+import logging
+import secrets
+from collections.abc import Sequence
+from uuid import UUID
+
+import psycopg
+
+from stepwell_engine.errors import Invalid, NotFound, SetupError, Unavailable
+from stepwell_engine.ids import new_id
+from stepwell_engine.operations.replies import Reply, present
+from stepwell_engine.settings import PERMISSIONS, SeedToken
+from stepwell_engine.store import tokens
+from stepwell_engine.store.database import Database, connect
+from stepwell_schema.time import time_text
+from stepwell_schema.values import name_fault
+
+logger = logging.getLogger("stepwell.tokens")
+
+TOKEN_PREFIX = "stepwell_sk_"
+
+_RANDOM_BYTES = 32
+
+
+def create_token(database: Database, perms: object, *, label: str | None = None) -> Reply:
+    """The reply is the only place where the token is ever shown."""
+    granted = _checked_perms(perms)
+    if label and (fault := name_fault(label)):
+        raise Invalid(f"label: {fault}")
+    token_id, label = new_id(), label or None
+    token = TOKEN_PREFIX + secrets.token_urlsafe(_RANDOM_BYTES)
+    with database.connection() as connection:
+        digest = _digest(token.encode())
+        tokens.insert_unless_known(connection, token_id, digest, label=label, perms=granted)
+    return present(id=token_id, token=token, label=label, perms=granted)
+
+
+def list_tokens(database: Database) -> list[Reply]:
+    with database.connection() as connection:
+        return [_summary(row) for row in tokens.list_newest_first(connection)]
+
+
+def revoke_token(database: Database, token_id: str) -> None:
+    try:
+        parsed = UUID(token_id)
+    except ValueError:
+        raise NotFound("no token has that id; give the id that the list of tokens shows") from None
+    with database.connection() as connection:
+        if not tokens.revoke_unless_revoked(connection, parsed):
+            raise NotFound("no token has that id, or it is already revoked")
+
+
+def permissions_of(database: Database, token: bytes) -> list[str] | None:
+    """None for an unknown or revoked token. Nothing is cached, so a revocation holds at once."""
+    try:
+        with database.connection() as connection:
+            grant = tokens.find_unless_revoked(connection, _digest(token))
+            if grant and grant.should_record_use:
+                tokens.record_use_if_stale(connection, grant.token_id)
+    except psycopg.Error as error:
+        logger.error("a token could not be looked up: %s", error)
+        raise Unavailable("the token cannot be looked up") from error
+    return grant.perms if grant else None
+
+
+def store_seed_tokens(database_url: str, seeds: Sequence[SeedToken]) -> bool:
+    """Store those that are new, and say whether the database now holds any usable token."""
+    try:
+        with connect(database_url) as connection:
+            # Each commits by itself, so servers that start together cannot deadlock.
+            for seed in seeds:
+                digest = _digest(seed.token.encode())
+                tokens.insert_unless_known(
+                    connection, new_id(), digest, label=seed.label, perms=seed.perms
+                )
+            return tokens.any_usable(connection)
+    except psycopg.Error as error:
+        reason = str(error).partition("\n")[0]
+        raise SetupError(
+            f"Cannot set up tokens ({reason}). "
+            "Check that STEPWELL_DATABASE_URL names a migrated database that takes writes."
+        ) from None
+
+
+def _digest(token: bytes) -> bytes:
+    return hashlib.sha256(token).digest()
+
+
+def _checked_perms(perms: object) -> list[str]:
+    choices = ", ".join(PERMISSIONS)
+    if not isinstance(perms, list) or not perms:
+        raise Invalid(f"perms: must be a list of one or more of {choices}")
+    for index, name in enumerate(perms):
+        if name not in PERMISSIONS:
+            raise Invalid(f"perms[{index}]: must be one of {choices}")
+    return list(dict.fromkeys(perms))
+
+
+def _summary(row: tokens.TokenRow) -> Reply:
+    return present(
+        id=str(row.id),
+        label=row.label,
+        perms=row.perms,
+        created_at=time_text(row.created_at),
+        last_used_at=row.last_used_at and time_text(row.last_used_at),
+        revoked_at=row.revoked_at and time_text(row.revoked_at),
+    )

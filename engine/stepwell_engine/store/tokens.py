@@ -1,0 +1,84 @@
+"""API tokens. Only their digests come this far."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+from uuid import UUID
+
+from stepwell_engine.store.database import Connection
+
+
+class TokenRow(NamedTuple):
+    id: UUID
+    label: str | None
+    perms: list[str]
+    created_at: datetime
+    last_used_at: datetime | None
+    revoked_at: datetime | None
+
+
+class Grant(NamedTuple):
+    token_id: UUID
+    perms: list[str]
+    should_record_use: bool
+
+
+_USE_IS_STALE = "(last_used_at IS NULL OR last_used_at <= stepwell.now() - interval '1 minute')"
+
+# A known token keeps its row as it is, so a revoked one stays revoked.
+_INSERT_UNLESS_KNOWN = """
+INSERT INTO stepwell.tokens (id, digest, label, perms) VALUES (%s, %s, %s, %s)
+ON CONFLICT (digest) DO NOTHING
+"""
+
+# A read-only database can still serve reads, so it is not asked to record them.
+_FIND_UNLESS_REVOKED = f"""
+SELECT id, perms, {_USE_IS_STALE} AND NOT current_setting('transaction_read_only')::boolean
+FROM stepwell.tokens WHERE digest = %s AND revoked_at IS NULL
+"""
+
+# Of the requests that find it stale together, one writes and none waits.
+_RECORD_USE_IF_STALE = f"""
+UPDATE stepwell.tokens SET last_used_at = stepwell.now()
+WHERE id = (
+    SELECT id FROM stepwell.tokens WHERE id = %s AND {_USE_IS_STALE} FOR UPDATE SKIP LOCKED
+)
+"""
+
+_LIST = """
+SELECT id, label, perms, created_at, last_used_at, revoked_at
+FROM stepwell.tokens ORDER BY created_at DESC, id DESC
+"""
+
+_REVOKE_UNLESS_REVOKED = """
+UPDATE stepwell.tokens SET revoked_at = stepwell.now() WHERE id = %s AND revoked_at IS NULL
+"""
+
+_ANY_USABLE = "SELECT FROM stepwell.tokens WHERE revoked_at IS NULL LIMIT 1"
+
+
+def insert_unless_known(
+    connection: Connection, token_id: str, digest: bytes, *, label: str | None, perms: Sequence[str]
+) -> None:
+    connection.execute(_INSERT_UNLESS_KNOWN, [token_id, digest, label, list(perms)])
+
+
+def find_unless_revoked(connection: Connection, digest: bytes) -> Grant | None:
+    row = connection.execute(_FIND_UNLESS_REVOKED, [digest]).fetchone()
+    return Grant(*row) if row else None
+
+
+def record_use_if_stale(connection: Connection, token_id: UUID) -> None:
+    connection.execute(_RECORD_USE_IF_STALE, [token_id])
+
+
+def list_newest_first(connection: Connection) -> list[TokenRow]:
+    return [TokenRow(*row) for row in connection.execute(_LIST)]
+
+
+def revoke_unless_revoked(connection: Connection, token_id: UUID) -> bool:
+    return connection.execute(_REVOKE_UNLESS_REVOKED, [token_id]).rowcount == 1
+
+
+def any_usable(connection: Connection) -> bool:
+    return connection.execute(_ANY_USABLE).rowcount == 1
