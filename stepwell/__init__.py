@@ -1,4 +1,4 @@
-"""Stepwell, a durable process engine. Start with `Client`."""
+"""Stepwell, a durable process engine. Start with `Client`, and `Worker` for external tasks."""
 
 from stepwell.client import Client
 from stepwell.errors import (
@@ -29,10 +29,12 @@ from stepwell.records import (
     StoredDefinition,
     Token,
 )
+from stepwell.worker import ClaimedTask, Worker
 
 __all__ = [
     "AppliedDefinition",
     "BadReply",
+    "ClaimedTask",
     "Client",
     "Conflict",
     "DefinitionSummary",
@@ -56,4 +58,5 @@ __all__ = [
     "Unavailable",
     "Unreachable",
     "WaitTimeout",
+    "Worker",
 ]

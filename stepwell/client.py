@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import Any, Literal, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypeVar
 from urllib.parse import quote
 
 from stepwell.errors import Invalid, TaskError, Unavailable, WaitTimeout
@@ -29,11 +29,13 @@ from stepwell.records import (
 from stepwell.replies import Grant, Listing, UnpagedListing, convert, record
 from stepwell_schema.values import encode
 
+if TYPE_CHECKING:
+    from stepwell.transport import Line
+
 DEFAULT_URL = "http://127.0.0.1:8448"
 
 _PAGE_SIZE = 100
 _LONGEST_HOLD_S = 30
-_LONGEST_CLAIM_WAIT_MS = 60_000
 _POLL_PAUSE_S = 0.25
 # Instances commit apart, so an entry can appear after a later one from elsewhere in the tree.
 _FOLLOW_OVERLAP = timedelta(seconds=2)
@@ -287,13 +289,15 @@ class Client:
         wait_ms: int = 0,
     ) -> list[ExternalTask]:
         """Lease the tasks that have waited longest, waiting up to `wait_ms` for the first."""
-        if not isinstance(wait_ms, int):
-            raise Invalid("wait_ms must be a whole number")
-        body = {"worker_id": worker_id, "limit": limit, "lease_ms": lease_ms, "wait_ms": wait_ms}
-        body |= _given(process=process, version=version, task=task)
-        held_s = min(max(0, wait_ms), _LONGEST_CLAIM_WAIT_MS) / 1000
-        reply = self._transport.write("POST", "/external-tasks/claim", body, held_s=held_s)
-        return convert(reply, Grant).tasks()
+        return self._claim(
+            worker_id=worker_id,
+            process=process,
+            version=version,
+            task=task,
+            limit=limit,
+            lease_ms=lease_ms,
+            wait_ms=wait_ms,
+        ).tasks()
 
     def renew(self, worker_id: str, tokens: Iterable[str], *, lease_ms: int = 30_000) -> Renewal:
         """Make each claim's lease end `lease_ms` from now, and learn which are over."""
@@ -331,6 +335,15 @@ class Client:
     def revoke_token(self, id: str) -> None:
         """Refuse the token from the next request on."""
         self._transport.write("DELETE", f"/tokens/{_segment(id)}", {})
+
+    def _claim(self, *, wait_ms: int, line: "Line | None" = None, **fields: object) -> Grant:
+        """The whole reply, over a line that `Worker` can hang up."""
+        body = _given(wait_ms=wait_ms, **fields)
+        held_s = _LONGEST_HOLD_S if wait_ms else 0
+        reply = self._transport.write(
+            "POST", "/external-tasks/claim", body, held_s=held_s, line=line
+        )
+        return convert(reply, Grant)
 
     def _get_instance(self, instance_id: str, *, held_s: float) -> Instance:
         query = {"wait_ms": math.ceil(held_s * 1000) or None}

@@ -45,7 +45,7 @@ class Forbidden(StepwellError):
 
 
 class NotFound(StepwellError):
-    """There is no such definition, version, channel or instance."""
+    """There is no such definition, version, channel, instance, task or token."""
 
     code = "not_found"
 

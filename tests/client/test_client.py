@@ -131,3 +131,53 @@ def test_following_a_tree_gives_exactly_its_trail(client, remote):
 
     assert by_instance(followed) == by_instance(trail)
     assert len(list(client.list_instances(parent_id=started.id))) == 30
+
+
+def asking(client, name):
+    action = {"type": "external", "input": {"n": "$: input"}, "raises": {"declined": {}}}
+    definition = echo(name, action=action, timeout="1h", output="$: self.result")
+    client.apply_definitions([definition | {"output": "$: outputs.only"}])
+
+
+def test_a_task_is_listed_claimed_renewed_released_and_resolved(client):
+    asking(client, "ask")
+    started = client.start("ask", Decimal("19.90"))
+    [first] = client.claim("w", process="ask", wait_ms=30_000)
+    [listed] = client.list_tasks(process="ask", task="only")
+    for task in (first, listed):
+        assert (task.instance_id, task.input) == (started.id, {"n": Decimal("19.90")})
+        assert (task.claimed_by, task.raises) == ("w", {"declined": {}})
+        assert task.waiting_since < task.claim_expires < task.deadline
+
+    client.release(first.token)
+    [second] = client.claim("w", process="ask")
+    renewal = client.renew("w", [first.token, second.token], lease_ms=60_000)
+    assert (renewal.lost, renewal.renewed) == ([first.token], [second.token])
+    assert renewal.renew_before_ms == 20_000
+
+    client.resolve(second.token, 2**53 + 1)
+    assert client.wait(started.id, timeout_s=30).output == 2**53 + 1
+    with pytest.raises(stepwell.Conflict):
+        client.resolve(second.token)
+
+
+def test_a_signal_waits_behind_a_claim_and_may_carry_an_error(client):
+    asking(client, "signalled")
+    started = client.start("signalled")
+    [task] = client.claim("w", process="signalled", wait_ms=30_000)
+    receipt = client.signal(started.id, "only", error=stepwell.TaskError("declined", "no", [1]))
+    assert (receipt.delivered, receipt.buffered) == (False, True)
+    client.release(task.token)
+    assert client.wait(started.id, timeout_s=30).error_code == "declined"
+
+
+def test_a_token_is_created_listed_and_revoked(client):
+    new = client.create_token(["worker"], label="desk")
+    assert new.token.startswith("stepwell_sk_")
+    assert new.token not in repr(new)
+    client.revoke_token(new.id)
+    [listed] = client.list_tokens()
+    assert (listed.id, listed.label, listed.perms) == (new.id, "desk", ("worker",))
+    assert listed.revoked_at >= listed.created_at
+    with pytest.raises(stepwell.NotFound):
+        client.revoke_token(new.id)

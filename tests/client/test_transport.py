@@ -201,3 +201,49 @@ def test_following_gives_twins_and_latecomers_once_each(remote, client):
 def test_a_field_from_a_newer_server_is_kept(remote, client):
     remote.script("/api/instances", Reply(json=STARTED | {"cost": Decimal("0.10")}))
     assert str(client.start("p").raw["cost"]) == "0.10"
+
+
+@pytest.mark.parametrize(
+    ("path", "send"),
+    [
+        ("/api/external-tasks/signal", lambda client: client.signal("i", "a", 1)),
+        ("/api/external-tasks/claim", lambda client: client.claim("w")),
+        ("/api/tokens", lambda client: client.create_token(["read"])),
+    ],
+)
+def test_what_is_unsafe_to_repeat_is_sent_once_on_its_own_connection(remote, client, path, send):
+    remote.script(path, Reply(disconnect=True))
+    with pytest.raises(stepwell.NoReply):
+        send(client)
+    assert [call.headers["Connection"] for call in remote.calls(path)] == ["close"]
+
+
+def test_a_resolve_is_sent_again_if_its_connection_breaks(remote, client):
+    path = "/api/external-tasks/resolve"
+    remote.script(path, Reply(disconnect=True), Reply(json={"resolved": True}))
+    client.resolve("i.1.1", 7)
+    assert [call.json for call in remote.calls(path)] == [{"token": "i.1.1", "result": 7}] * 2
+
+
+@pytest.mark.parametrize("method", ["resolve", "release"])
+def test_the_conflict_of_a_repeat_leaves_the_first_try_in_doubt(remote, client, method):
+    conflict = Reply(status=409, json={"error": "over", "code": "conflict"})
+    remote.script(f"/api/external-tasks/{method}", Reply(disconnect=True), conflict)
+    with pytest.raises(stepwell.NoReply, match="may have taken effect"):
+        getattr(client, method)("i.1.1")
+    with pytest.raises(stepwell.Conflict):
+        getattr(client, method)("i.1.1")
+
+
+@pytest.mark.parametrize(
+    ("send", "expected"),
+    [
+        (lambda client: client.resolve("i.1", 1, error=stepwell.TaskError("a", "b")), "not both"),
+        (lambda client: client.signal("i", "a", error={"code": "a"}), "must be a stepwell.Task"),
+        (lambda client: client.renew("w", "i.1.1"), "tokens must be a list"),
+        (lambda client: client.create_token("admin"), "perms must be a list"),
+    ],
+)
+def test_a_misused_argument_is_named(client, send, expected):
+    with pytest.raises(stepwell.Invalid, match=expected):
+        send(client)

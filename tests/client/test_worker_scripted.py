@@ -1,0 +1,160 @@
+"""The worker against a scripted server, for answers that are hard to get from a real one."""
+
+import threading
+from concurrent.futures import Future
+
+import pytest
+
+import stepwell
+from stepwell.worker import pacing
+from tests.support.remote import Reply
+from tests.support.waiting import wait_until
+
+CLAIM, RENEW, RELEASE, RESOLVE = (
+    f"/api/external-tasks/{route}" for route in ("claim", "renew", "release", "resolve")
+)
+TOKEN = "i.1.1"
+DONE = Reply(json={})
+DOWN = Reply(status=503, json={"error": "down", "code": "unavailable"})
+
+
+def grant(*tokens, hold=None):
+    item = {"process": "p", "version": 1, "task": "t", "waiting_since": "2026-01-02T03:04:05Z"}
+    items = [item | {"token": token, "external_input": {}} for token in tokens]
+    return Reply(json={"items": items, "renew_before_ms": 50}, hold=hold)
+
+
+def renewal(answer):
+    lists = {"renewed": [], "lost": [], "cancelled": []}
+    return Reply(json=lists | {answer: [TOKEN], "renew_before_ms": 50})
+
+
+@pytest.fixture
+def worker(remote):
+    remote.script(CLAIM, grant(TOKEN), grant())
+    remote.script(RENEW, renewal("renewed"))
+    remote.script(RELEASE, DONE)
+    remote.script(RESOLVE, DONE)
+    # The lease is long, so any renewal that a test sees comes from `renew_before_ms`.
+    return stepwell.Worker(remote.url(), token="", lease_ms=3_600_000)
+
+
+@pytest.mark.parametrize(("answer", "releases"), [("lost", 0), ("cancelled", 1)])
+def test_a_handler_is_told_to_stop_and_only_a_cancel_is_released(
+    remote, worker, run, answer, releases
+):
+    remote.script(RENEW, DOWN, renewal("renewed"), renewal(answer))
+    seen = Future()
+
+    @worker.task("p", "t")
+    def handler(task):
+        seen.set_result((task.wait(30), task.lost, task.cancelled, remote.calls(RELEASE)))
+
+    ended = run(worker)
+    assert seen.result(30) == (True, answer == "lost", answer == "cancelled", [])
+    worker.stop()
+    ended.result(30)
+    assert [call.json for call in remote.calls(RELEASE)] == [{"token": TOKEN}] * releases
+    assert (len(remote.calls(RENEW)), remote.calls(RESOLVE)) == (3, [])
+
+
+def test_a_result_stays_renewed_until_it_is_delivered_even_after_stop(remote, worker, run):
+    remote.script(RESOLVE, Reply(disconnect=True), Reply(status=500), DOWN)
+
+    @worker.task("p", "t")
+    def handler(task):
+        worker.stop()
+        return 7
+
+    ended = run(worker)
+    wait_until(lambda: len(remote.calls(RESOLVE)) >= 3)
+    renewals = len(remote.calls(RENEW))
+    wait_until(lambda: len(remote.calls(RENEW)) > renewals)
+    assert not ended.done()
+    remote.script(RESOLVE, DONE)
+    ended.result(30)
+    assert remote.calls(RESOLVE)[-1].json == {"token": TOKEN, "result": 7}
+
+
+def test_a_task_granted_as_the_worker_stops_is_released_and_not_begun(remote, worker, run):
+    answer = threading.Event()
+    remote.script(CLAIM, grant(TOKEN, hold=answer))
+    begun = []
+    worker.task("p", "t")(begun.append)
+    ended = run(worker)
+    wait_until(lambda: remote.calls(CLAIM))
+    worker.stop()
+    answer.set()
+    ended.result(30)
+    assert (begun, [call.json for call in remote.calls(RELEASE)]) == ([], [{"token": TOKEN}])
+
+
+@pytest.mark.parametrize(
+    ("reply", "kind"),
+    [
+        (Reply(status=400, json={"error": "no", "code": "invalid"}), stepwell.Invalid),
+        (Reply(status=401, json={"error": "no", "code": "x"}), stepwell.Unauthenticated),
+        (Reply(status=403, json={"error": "no", "code": "forbidden"}), stepwell.Forbidden),
+        (Reply(body="<html>"), stepwell.BadReply),
+    ],
+)
+def test_a_refused_claim_ends_the_worker(remote, worker, run, reply, kind):
+    remote.script(CLAIM, DOWN, reply)
+    worker.task("p", "t")(print)
+    assert type(run(worker).exception(30)) is kind
+    assert len(remote.calls(CLAIM)) == 2
+
+
+def test_a_crash_is_not_released_and_delays_the_next_claim(remote, run):
+    remote.script(CLAIM, grant(TOKEN), grant())
+    remote.script(RENEW, renewal("renewed"))
+    worker = stepwell.Worker(remote.url(), token="")
+    worker.task("p", "t")(lambda task: 1 / 0)
+    run(worker)
+    first, second, *_ = wait_until(lambda: len(calls := remote.calls(CLAIM)) > 1 and calls)
+    assert second.received_at - first.received_at >= 1
+    assert remote.calls(RELEASE) == remote.calls(RESOLVE) == []
+
+
+def test_the_pause_doubles_with_crashes_in_a_row_up_to_its_limit(monkeypatch):
+    now = 0
+    monkeypatch.setattr(pacing, "time", type("Clock", (), {"monotonic": lambda: now}))
+    backoff = pacing.CrashBackoff()
+    pauses = []
+    for _ in range(7):
+        backoff.crashed()
+        backoff.crashed()
+        pauses.append(backoff.left_s())
+        now += backoff.left_s()
+    assert pauses == [1, 2, 4, 8, 16, 30, 30]
+    backoff.claimed()
+    assert (backoff.on_trial, backoff.left_s()) == (True, 1)
+    backoff.succeeded()
+    assert (backoff.on_trial, backoff.left_s()) == (False, 0)
+
+
+def test_mistakes_in_setting_up_are_refused_at_once(worker):
+    async def asynchronous(task):
+        return 1
+
+    with pytest.raises(stepwell.Invalid, match="no handler"):
+        worker.run()
+    with pytest.raises(stepwell.Invalid, match="async def"):
+        worker.task("p", "t")(asynchronous)
+    worker.task("p", "t", version=1)(print)
+    worker.task("p", "t", version=2)(print)
+    with pytest.raises(stepwell.Invalid, match="already has a handler"):
+        worker.task("p", "t")(print)
+    with pytest.raises(stepwell.Invalid, match="concurrency must be"):
+        stepwell.Worker(concurrency=0)
+    with pytest.raises(stepwell.Invalid, match="lease_ms must be"):
+        stepwell.Worker(lease_ms=30)
+
+
+def test_a_worker_stopped_before_it_runs_claims_nothing_and_cannot_run_again(remote, worker):
+    worker.task("p", "t")(print)
+    worker.stop()
+    worker.run()
+    assert remote.calls(CLAIM) == []
+    with pytest.raises(stepwell.Invalid, match="only once"):
+        worker.run()
