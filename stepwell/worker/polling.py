@@ -28,6 +28,12 @@ class Poller:
     slots: Slots
     stopping: threading.Event
     line: Line = field(default_factory=Line)
+    _long_polling: bool = field(default=False, init=False)
+
+    @property
+    def last_reply_grace_s(self) -> float:
+        # The API leases nothing to a long poll that has hung up, and may not answer it at once.
+        return 1 if self._long_polling else 10
 
     def keep_claiming(self) -> None:
         """Until the worker stops. Raises a refusal by the API."""
@@ -68,6 +74,7 @@ class Poller:
             wait_ms = 0
         else:
             wait_ms = _LONE_WAIT_MS if self.alone else _SHARED_WAIT_MS
+        self._long_polling = wait_ms > 0
         grant = self.client._claim(
             worker_id=self.claims.worker_id,
             process=self.handler.process,

@@ -21,7 +21,6 @@ from stepwell.worker.pacing import Slots, log
 _MAX_CONCURRENCY = 1000  # The most tokens that one renewal takes.
 _SHORTEST_LEASE_MS = 100
 _LONGEST_LEASE_MS = 3_600_000
-_HANG_UP_GRACE_S = 3
 
 F = TypeVar("F", bound=Callable[[ClaimedTask], object])
 
@@ -116,9 +115,9 @@ class Worker:
                     poller.line.hang_up()
             log.info("%s is finishing its tasks", self.worker_id)
             # A last reply may hold tasks, which have to be released.
-            deadline = time.monotonic() + _HANG_UP_GRACE_S
-            for thread in threads:
-                thread.join(max(0, deadline - time.monotonic()))
+            hung_up_at = time.monotonic()
+            for poller, thread in zip(pollers, threads, strict=True):
+                thread.join(max(0, hung_up_at + poller.last_reply_grace_s - time.monotonic()))
             self._claims.wait_until_empty()
         if failure:
             raise failure

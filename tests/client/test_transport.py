@@ -2,15 +2,20 @@
 
 import enum
 import pickle
+import select
 import socket
+import ssl
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from decimal import Decimal
 
 import pytest
+import trustme
 
 import stepwell
 from stepwell import Client
+from stepwell.transport import Line, Transport
 from tests.support.remote import Reply
 
 STARTED = {"id": "i", "process": "p", "version": 1, "status": "running"}
@@ -247,3 +252,31 @@ def test_the_conflict_of_a_repeat_leaves_the_first_try_in_doubt(remote, client, 
 def test_a_misused_argument_is_named(client, send, expected):
     with pytest.raises(stepwell.Invalid, match=expected):
         send(client)
+
+
+def test_a_write_checks_the_certificate_and_reads_a_reply_after_hanging_up(monkeypatch, tmp_path):
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as threads:
+        listener.settimeout(30)
+        url = f"https://127.0.0.1:{listener.getsockname()[1]}"
+        transport, line = Transport(url, token=None, timeout_s=30), Line()
+
+        untrusted = threads.submit(transport.write, "POST", "/poll", {})
+        with pytest.raises((ssl.SSLError, ConnectionError)):
+            context.wrap_socket(listener.accept()[0], server_side=True)
+        assert type(untrusted.exception()) is stepwell.Unreachable
+
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+        reply = threads.submit(transport.write, "POST", "/poll", {}, line=line)
+        with context.wrap_socket(listener.accept()[0], server_side=True) as caller:
+            caller.settimeout(30)
+            request = b""
+            while not request.endswith(b"{}"):
+                request += caller.recv(4096)
+            line.hang_up()
+            assert select.select([caller], [], [], 30)[0]
+            caller.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 3\r\n\r\n[7]")
+        assert reply.result() == [7]
