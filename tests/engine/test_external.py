@@ -12,6 +12,7 @@ from stepwell_engine.operations.waiting import topics_to_rouse
 from stepwell_engine.store.external import TaskFilter, grant_query
 from stepwell_engine.store.paging import PageRequest
 from stepwell_engine.topics import offer_topic
+from tests.support.waiting import wait_until
 
 ANY = TaskFilter()
 
@@ -85,6 +86,7 @@ def together(*works):
         (TaskFilter(task="a"), ["p a", "q a"]),
         (TaskFilter(process="p", task="b"), ["p b"]),
         (TaskFilter(version=2), ["p b"]),
+        (TaskFilter(process="p", version=1, task="a"), ["p a"]),
         (TaskFilter(process="nobody"), []),
     ],
 )
@@ -107,6 +109,7 @@ def test_claims_and_the_listing_take_the_same_filters_oldest_first(rig, keep, ex
         (TaskFilter(process="p"), "instances_armed_by_process"),
         (TaskFilter(task="ask"), "instances_armed_by_task"),
         (TaskFilter(process="p", task="ask"), "instances_armed_by_both"),
+        (TaskFilter(process="p", version=2, task="ask"), "instances_armed_by_version"),
     ],
 )
 def test_a_claim_walks_the_index_of_its_filter_and_sorts_nothing(rig, keep, index):
@@ -283,6 +286,38 @@ def test_a_resolve_between_a_timeout_s_decision_and_its_commit_wins(rig):
     assert rig.commit(timeout) == [False]
     rig.commit(rig.decide(steps.reread(rig.engine, step)))
     assert output(rig, message) == "late"
+
+
+def test_a_claim_never_pairs_a_new_arming_with_the_input_of_the_last(rig):
+    rig.define("""
+        tasks:
+          - {id: a, action: {type: external, input: a}, switch: next}
+          - {id: b, action: {type: external, input: b}, switch: end}
+    """)
+    (message,) = rig.start()
+    rig.settle()
+    # A clock that stops a claim, after its snapshot and before its row lock, while a lock is held.
+    rig.sql("""
+        CREATE OR REPLACE FUNCTION stepwell.now() RETURNS timestamptz LANGUAGE plpgsql AS $$
+        BEGIN
+            IF current_query() LIKE '%grants + 1%' THEN PERFORM pg_advisory_xact_lock(1); END IF;
+            RETURN statement_timestamp();
+        END $$
+    """)
+    rig.sql("UPDATE stepwell.instances SET deadline = now() + interval '1 day'")
+    with rig.engine.database.connection() as gate, ThreadPoolExecutor(1) as pool:
+        with gate.transaction():
+            gate.execute("SELECT pg_advisory_xact_lock(1)")
+            claiming = pool.submit(
+                external.claim, rig.engine, ANY, worker_id="w", limit=1, lease_ms=60_000
+            )
+            wait_until(lambda: rig.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
+            signal(rig, message, None, task="a")
+            rig.settle()
+        assert [item["task"] == item["external_input"] for item in claiming.result()] in (
+            [],
+            [True],
+        )
 
 
 def test_resolve_against_timeout_ends_with_one_outcome(rig):

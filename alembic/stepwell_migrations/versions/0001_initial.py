@@ -108,6 +108,9 @@ CREATE INDEX instances_armed_by_task ON stepwell.instances (task, parked_at, id)
 CREATE INDEX instances_armed_by_both
     ON stepwell.instances ((process || E'\\n' || task), parked_at, id)
     WHERE phase = 'external' AND status = 'running';
+CREATE INDEX instances_armed_by_version
+    ON stepwell.instances ((process || E'\\n' || version::text), parked_at, id)
+    WHERE phase = 'external' AND status = 'running';
 CREATE INDEX instances_by_created ON stepwell.instances (created_at, id);
 CREATE INDEX instances_by_updated ON stepwell.instances (updated_at, id);
 CREATE INDEX instances_by_process ON stepwell.instances (process, created_at, id);

@@ -111,7 +111,7 @@ def claim(body: dict[str, Any]) -> Reply:
         worker_id = body["worker_id"]
         return external.claim(engine, keep, worker_id=worker_id, limit=limit, lease_ms=lease_ms)
 
-    items = _long_poll(take, keep, wait_ms=body["wait_ms"]) if body["wait_ms"] else take()
+    items = _long_poll(take, keep, wait_ms=body["wait_ms"])
     return {"items": items, "renew_before_ms": _renew_before_ms(lease_ms)}
 
 

@@ -12,7 +12,7 @@ from stepwell_engine.machine.state import Signal
 from stepwell_engine.operations.external_tokens import Token
 from stepwell_engine.operations.reading import no_instance
 from stepwell_engine.operations.replies import Reply, page_reply, present
-from stepwell_engine.store import external
+from stepwell_engine.store import external, instances
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.external import Standing, TaskFilter
 from stepwell_engine.store.paging import PageRequest
@@ -156,7 +156,9 @@ def signal(
 
     # Under a lock, since many signals may come for one instance at once.
     def deliver(connection: Connection) -> WakeUp | None:
-        standing = external.read_standing(connection, instance_id, lock=True)
+        # Two statements, so that the claim is judged by the time after the lock was got.
+        instances.lock(connection, [instance_id])
+        standing = external.read_standing(connection, instance_id)
         if standing is None:
             raise no_instance(instance_id)
         _require_open(standing)

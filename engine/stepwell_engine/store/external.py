@@ -53,29 +53,38 @@ class TaskFilter:
     version: int = 0
     task: str | None = None
 
-    def index(self) -> str | None:
-        """What the index for this filter begins with. See `Listing.within` for its use."""
-        if self.process and self.task:
-            return r"(process || E'\n' || task)"
-        return "process" if self.process else "task" if self.task else None
+    def index(self) -> tuple[str, ...]:
+        """The columns of the index that serves it. See `Listing.within` for how that is chosen."""
+        if self.process and self.version:
+            return "process", "version"
+        return tuple(name for name in ("process", "task") if getattr(self, name))
+
+    def within(self) -> str | None:
+        """What that index begins with."""
+        joined = r" || E'\n' || ".join(f"{name}::text" for name in self.index())
+        return f"({joined})" if joined else None
 
     def conditions(self) -> dict[str, str]:
-        found = {"version": "version = %(version)s"} if self.version else {}
-        if index := self.index():
-            found["within"] = f"{index} = ANY(ARRAY[%(within)s::text])"
+        rest = [name for name in ("task", "version") if name not in self.index()]
+        found = {name: f"{name} = %({name})s" for name in rest if getattr(self, name)}
+        if within := self.within():
+            found["within"] = f"{within} = ANY(ARRAY[%(within)s::text])"
         return found
 
     def values(self) -> dict[str, object]:
-        return {
-            "version": self.version,
-            "within": "\n".join(filter(None, [self.process, self.task])),
-        }
+        within = "\n".join(str(getattr(self, name)) for name in self.index())
+        return {"version": self.version, "task": self.task, "within": within}
 
 
-def _oldest_claimable(keep: TaskFilter) -> str:
-    conditions = " AND ".join([_CLAIMABLE, *keep.conditions().values()])
-    order = ", ".join(filter(None, [keep.index(), "parked_at", "id"]))
-    return f"SELECT id FROM stepwell.instances WHERE {conditions} ORDER BY {order}"
+def _oldest_claimable(keep: TaskFilter, *more: str) -> str:
+    conditions = " AND ".join([_CLAIMABLE, *keep.conditions().values(), *more])
+    order = ", ".join(filter(None, [keep.within(), "parked_at", "id"]))
+    return f"SELECT id FROM stepwell.instances candidate WHERE {conditions} ORDER BY {order}"
+
+
+# Locking follows a row to its newest version, but the input is read as of the statement's start.
+# Without this a later arming would be granted with the input of an earlier one.
+_SAME_ARMING = "arming <= (SELECT arming FROM stepwell.instances WHERE id = candidate.id)"
 
 
 def grant_query(keep: TaskFilter) -> str:
@@ -84,7 +93,8 @@ def grant_query(keep: TaskFilter) -> str:
         SET grants = grants + 1, claimed_by = %(worker)s, claim_expires = {_EXPIRY},
             {_due(f"least(deadline, {_EXPIRY})")}
         WHERE id = ANY(ARRAY(
-            {_oldest_claimable(keep)} LIMIT %(limit)s FOR NO KEY UPDATE SKIP LOCKED))
+            {_oldest_claimable(keep, _SAME_ARMING)}
+            LIMIT %(limit)s FOR NO KEY UPDATE SKIP LOCKED))
         RETURNING {_ITEM}
     """
 
@@ -122,7 +132,7 @@ def list_armed(
         "before": "parked_at < %(before)s",
     }
     bounds = {"after": time_bound(parked_after_ms), "before": time_bound(parked_before_ms)}
-    listing = replace(_LISTING, within=keep.index())
+    listing = replace(_LISTING, within=keep.within())
     return read_page(
         connection, listing, request, conditions=conditions, values=keep.values() | bounds
     )
@@ -186,11 +196,8 @@ FROM stepwell.instances WHERE id = %s
 """
 
 
-def read_standing(
-    connection: Connection, instance_id: str, *, lock: bool = False
-) -> Standing | None:
-    query = _READ_STANDING + ("FOR NO KEY UPDATE" if lock else "")
-    row = connection.execute(query, [instance_id]).fetchone()
+def read_standing(connection: Connection, instance_id: str) -> Standing | None:
+    row = connection.execute(_READ_STANDING, [instance_id]).fetchone()
     return Standing(*row) if row else None
 
 
