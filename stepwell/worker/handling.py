@@ -22,7 +22,8 @@ class Handler:
     backoff: CrashBackoff = field(default_factory=CrashBackoff)
 
 
-def handle(client: Client, handler: Handler, task: ClaimedTask) -> None:
+def handle(client: Client, handler: Handler, task: ClaimedTask) -> int:
+    """Gives the seconds to set the task aside for, which is 0 unless it keeps crashing."""
     try:
         result, error = _call(handler, task)
         if task.should_stop:
@@ -31,12 +32,13 @@ def handle(client: Client, handler: Handler, task: ClaimedTask) -> None:
             _deliver(client, task, result, error)
     except BaseException:
         # The task may be only_once and half done, and a release would offer it again.
-        handler.backoff.crashed()
+        aside_s = handler.backoff.crashed(arming=task.token.rpartition(".")[0])
         log.exception("the handler of %s crashed; its lease is left to expire", _name(task))
-        return
+        return aside_s
     handler.backoff.succeeded()
     if task.cancelled:
         release(client, task)
+    return 0
 
 
 def release(client: Client, task: ClaimedTask) -> None:

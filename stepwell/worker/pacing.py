@@ -10,6 +10,8 @@ log = logging.getLogger("stepwell.worker")
 
 _FIRST_CRASH_PAUSE_S = 1.0
 _LONGEST_CRASH_PAUSE_S = 30.0
+_LONGEST_SET_ASIDE_S = 300
+_REMEMBERED_CRASHES = 1000
 _FIRST_OUTAGE_PAUSE_S = 0.1
 _LONGEST_OUTAGE_PAUSE_S = 2.0
 
@@ -58,6 +60,7 @@ class CrashBackoff:
         self._pause_s = 0.0
         self._paused_until = 0.0
         self._next_trial = 0.0
+        self._set_aside_s: dict[str, int] = {}
 
     @property
     def on_trial(self) -> bool:
@@ -72,13 +75,24 @@ class CrashBackoff:
         if self.on_trial:
             self._next_trial = time.monotonic() + _FIRST_CRASH_PAUSE_S
 
-    def crashed(self) -> None:
+    def crashed(self, arming: str) -> int:
+        """Gives the seconds to set the task aside for, or 0 at its first crash."""
         with self._lock:
+            # The oldest task is granted first. If it paused the handler at each of its crashes,
+            # it would be back after each pause, and no other task would get a turn.
+            if arming in self._set_aside_s:
+                aside_s = min(2 * self._set_aside_s.pop(arming), _LONGEST_SET_ASIDE_S)
+                self._set_aside_s[arming] = aside_s
+                return aside_s
+            self._set_aside_s[arming] = 1
+            if len(self._set_aside_s) > _REMEMBERED_CRASHES:
+                del self._set_aside_s[next(iter(self._set_aside_s))]
             # Tasks that crash side by side count once.
             if time.monotonic() >= self._paused_until:
                 self._pause_s = min(2 * self._pause_s, _LONGEST_CRASH_PAUSE_S)
             self._pause_s = self._pause_s or _FIRST_CRASH_PAUSE_S
             self._paused_until = time.monotonic() + self._pause_s
+            return 0
 
     def succeeded(self) -> None:
         with self._lock:

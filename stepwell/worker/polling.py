@@ -2,6 +2,7 @@
 
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from stepwell.client import Client
@@ -96,11 +97,16 @@ class Poller:
                 self._run(task)
 
     def _run(self, task: ClaimedTask) -> None:
+        aside_ms = 0
         try:
             if self.stopping.is_set():
                 release(self.client, task)
             else:
-                handle(self.client, self.handler, task)
+                aside_ms = 1000 * handle(self.client, self.handler, task)
         finally:
             self.claims.remove(task)
             self.slots.give_back(1)
+        if aside_ms > self.claims.lease_ms:
+            # If this fails, the task only comes back sooner.
+            with suppress(StepwellError):
+                self.client.renew(self.claims.worker_id, [task.token], lease_ms=aside_ms)

@@ -160,6 +160,16 @@ def test_a_crashing_handler_is_paced_and_its_tasks_come_back(client, run):
     assert crashed_at[-1] - crashed_at[0] >= 1
 
 
+def test_a_task_that_always_crashes_does_not_block_those_behind_it(client, run):
+    park(client, define(client, "poison"), 3)
+    _, *behind = client.list_tasks(process="poison")
+    sound = [task.instance_id for task in behind]
+    worker = stepwell.Worker(client.url, lease_ms=900)
+    worker.task("poison", "work")(lambda task: 1 / (task.instance_id in sound))
+    run(worker)
+    assert [settled(client, instance_id).output for instance_id in sound] == [1, 1]
+
+
 def test_a_task_granted_again_to_the_same_worker_resolves_by_its_new_token(client, run):
     [instance_id] = park(client, define(client, "overrun"))
     worker = stepwell.Worker(client.url, concurrency=2, lease_ms=3000)

@@ -121,9 +121,9 @@ def test_the_pause_doubles_with_crashes_in_a_row_up_to_its_limit(monkeypatch):
     monkeypatch.setattr(pacing, "time", type("Clock", (), {"monotonic": lambda: now}))
     backoff = pacing.CrashBackoff()
     pauses = []
-    for _ in range(7):
-        backoff.crashed()
-        backoff.crashed()
+    for number in range(7):
+        backoff.crashed(f"a.{number}")
+        backoff.crashed(f"b.{number}")
         pauses.append(backoff.left_s())
         now += backoff.left_s()
     assert pauses == [1, 2, 4, 8, 16, 30, 30]
@@ -131,6 +131,12 @@ def test_the_pause_doubles_with_crashes_in_a_row_up_to_its_limit(monkeypatch):
     assert (backoff.on_trial, backoff.left_s()) == (True, 1)
     backoff.succeeded()
     assert (backoff.on_trial, backoff.left_s()) == (False, 0)
+
+
+def test_a_task_that_keeps_crashing_is_set_aside_for_longer_up_to_a_limit():
+    backoff = pacing.CrashBackoff()
+    assert [backoff.crashed("i.1") for _ in range(10)] == [0, 2, 4, 8, 16, 32, 64, 128, 256, 300]
+    assert backoff.left_s() <= 1
 
 
 def test_mistakes_in_setting_up_are_refused_at_once(worker):
