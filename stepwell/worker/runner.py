@@ -144,14 +144,19 @@ class Worker:
         in_main_thread = threading.current_thread() is threading.main_thread()
         numbers = (signal.SIGTERM, signal.SIGINT) if in_main_thread else ()
         previous = {number: signal.getsignal(number) for number in numbers}
+        own_pid = os.getpid()
 
         def restore() -> None:
             for number, action in previous.items():
                 signal.signal(number, action or signal.SIG_DFL)
 
-        def on_signal(*_: object) -> None:
+        def on_signal(number: int, _frame: object) -> None:
             restore()  # So that a second signal ends the program without waiting.
-            self._stop_reasons.put(None)
+            if os.getpid() == own_pid:
+                self._stop_reasons.put(None)
+            else:
+                # A process that a handler forked inherits this, and has no worker to stop.
+                signal.raise_signal(number)
 
         for number in numbers:
             signal.signal(number, on_signal)

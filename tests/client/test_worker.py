@@ -256,6 +256,36 @@ def test_a_second_signal_does_not_wait(client):
         assert process.wait(30) == -signal.SIGTERM
 
 
+FORKING = """
+import multiprocessing, time, stepwell
+worker = stepwell.Worker()
+context = multiprocessing.get_context("fork")
+
+def linger(begun):
+    begun.set()
+    for _ in range(200):
+        time.sleep(0.1)
+
+@worker.task("fork", "work")
+def work(task):
+    begun = context.Event()
+    child = context.Process(target=linger, args=[begun])
+    child.start()
+    begun.wait()
+    child.terminate()
+    child.join()
+    return child.exitcode
+
+worker.run()
+"""
+
+
+def test_sigterm_ends_a_process_that_a_handler_forked(client):
+    [instance_id] = park(client, define(client, "fork"))
+    with program(client, "-c", FORKING):
+        assert settled(client, instance_id).output == -signal.SIGTERM
+
+
 def expense(client, amount):
     started = client.start("expense-approval", {"amount": amount, "submitter": "alice"})
     return settled(client, started.id)
