@@ -24,8 +24,8 @@ class OutageGate:
         self._down = False
 
     def before_request(self) -> None:
-        # The health check has a time limit of its own.
-        if self._down and request.blueprint not in (None, "health"):
+        # The health check has a time limit of its own, and the schema needs no database.
+        if self._down and request.blueprint not in (None, "health", "process_schema"):
             check_database(self._database, within_s=_PATIENCE_WHILE_DOWN_S)
             self._down = False
 

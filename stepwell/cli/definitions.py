@@ -1,4 +1,4 @@
-"""`stepwell validate`, `apply` and `definitions`."""
+"""`stepwell validate`, `apply`, `definitions` and `schema`."""
 
 import dataclasses
 import sys
@@ -114,7 +114,15 @@ def definitions(
         terminal.tell("No definitions found.")
 
 
-COMMANDS = [validate, apply, definitions]
+@click.command()
+def schema() -> None:
+    """Print the JSON Schema of a definition, for editors."""
+    from stepwell_schema.definition.json_schema import process_schema
+
+    terminal.print_json(process_schema())
+
+
+COMMANDS = [validate, apply, definitions, schema]
 
 
 def _read_definitions(paths: Sequence[Path]) -> tuple[list[Document], list[Fault]]:

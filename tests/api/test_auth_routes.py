@@ -14,7 +14,7 @@ from stepwell_engine.store.database import Database
 from tests.support.engine import Rig
 
 PERMISSIONS = ("read", "operate", "deploy", "worker", "admin")
-PUBLIC = ["GET /api/healthz", "GET /healthz"]
+PUBLIC = ["GET /api/healthz", "GET /healthz", "GET /api/process-schema.json"]
 NEEDS = {
     "PUT /api/definitions": "deploy",
     "PUT /api/definitions/batch": "deploy",

@@ -4,6 +4,7 @@ from urllib.parse import quote
 
 import pytest
 
+from stepwell_schema.definition.json_schema import process_schema
 from tests.support.registry import calling, plain
 
 
@@ -60,3 +61,7 @@ def test_versions_are_listed_in_pages_and_by_time(api, name):
     oldest_ms = round(datetime.fromisoformat(items[1]["created_at"]).timestamp() * 1000)
     assert api.get("/definitions", name=name, created_after=oldest_ms)["items"] == items
     assert api.get("/definitions", name=name, created_before=oldest_ms)["items"] == []
+
+
+def test_the_schema_for_editors_is_served(api):
+    assert api.get("/process-schema.json") == process_schema()

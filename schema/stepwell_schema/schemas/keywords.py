@@ -1,6 +1,7 @@
 """The vocabulary, and what the value of each keyword must look like."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from stepwell_schema.problems import did_you_mean
@@ -40,46 +41,93 @@ _BOUND_PAIRS = (
     ("minProperties", "maxProperties"),
 )
 
-_Rule = tuple[str, Callable[[Any], bool]]
-_ANYTHING: _Rule = ("anything", lambda value: True)
-_TEXT: _Rule = ("a string", lambda value: isinstance(value, str))
-_FLAG: _Rule = ("true or false", lambda value: isinstance(value, bool))
-_NUMBER: _Rule = ("a number", is_number)
-_COUNT: _Rule = ("a whole number, 0 or more", lambda value: is_integer(value) and value >= 0)
-_EXCLUSIVE: _Rule = ("a number", lambda value: is_number(value) or isinstance(value, bool))
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    expected: str
+    is_valid: Callable[[Any], bool]
+    json_schema: Mapping[str, Json]
+    """The same rule for editors, leaving aside subschemas."""
 
 
 def _is_filled_list(value: Json) -> bool:
     return isinstance(value, list) and bool(value)
 
 
-_RULES: dict[str, _Rule] = {
-    **dict.fromkeys(("type", "const", "default", *ONE_SCHEMA), _ANYTHING),
-    **dict.fromkeys(("$ref", "$id", "$anchor", "pattern"), _TEXT),
-    **dict.fromkeys(("secret", "nullable", "uniqueItems"), _FLAG),
-    **dict.fromkeys(("minimum", "maximum"), _NUMBER),
-    **dict.fromkeys(("exclusiveMinimum", "exclusiveMaximum"), _EXCLUSIVE),
-    **dict.fromkeys(("minLength", "maxLength", "minItems", "maxItems"), _COUNT),
-    **dict.fromkeys(("minProperties", "maxProperties"), _COUNT),
-    **dict.fromkeys(SCHEMA_LISTS, ("a list of at least one schema", _is_filled_list)),
-    **dict.fromkeys(SCHEMA_MAPS, ("an object of schemas", lambda value: isinstance(value, dict))),
-    "enum": ("a list of at least one value", _is_filled_list),
-    "multipleOf": ("a number above 0", lambda value: is_number(value) and value > 0),
-    "required": (
-        'a list of property names, written beside "properties"',
-        lambda value: isinstance(value, list) and all(isinstance(name, str) for name in value),
-    ),
+_ANYTHING = Rule("anything", lambda value: True, {})
+_TEXT = Rule("a string", lambda value: isinstance(value, str), {"type": "string"})
+_FLAG = Rule("true or false", lambda value: isinstance(value, bool), {"type": "boolean"})
+_NUMBER = Rule("a number", is_number, {"type": "number"})
+_COUNT = Rule(
+    "a whole number, 0 or more",
+    lambda value: is_integer(value) and value >= 0,
+    {"type": "integer", "minimum": 0},
+)
+_EXCLUSIVE = Rule(
+    "a number",
+    lambda value: is_number(value) or isinstance(value, bool),
+    {"type": ["number", "boolean"]},
+)
+_STEP = Rule(
+    "a number above 0",
+    lambda value: is_number(value) and value > 0,
+    {"type": "number", "exclusiveMinimum": 0},
+)
+_VALUES = Rule("a list of at least one value", _is_filled_list, {"type": "array", "minItems": 1})
+_SCHEMAS = replace(_VALUES, expected="a list of at least one schema")
+_NAMED = Rule("an object of schemas", lambda value: isinstance(value, dict), {"type": "object"})
+_NAMES = Rule(
+    'a list of property names, written beside "properties"',
+    lambda value: isinstance(value, list) and all(isinstance(name, str) for name in value),
+    {"type": "array", "items": {"type": "string"}},
+)
+
+KEYWORDS: Mapping[str, tuple[Rule, str]] = {
+    "type": (_ANYTHING, "The kind of value, or a list of kinds. Nothing is converted."),
+    "const": (_ANYTHING, "The only value allowed."),
+    "enum": (_VALUES, "The values allowed."),
+    "default": (_ANYTHING, "Fills in a property that is absent and not required."),
+    "nullable": (_FLAG, "Admits null as well."),
+    "secret": (_FLAG, "Hides the value, and all inside it, wherever it is shown."),
+    "properties": (_NAMED, "The declared keys of an object, each with its schema."),
+    "required": (_NAMES, "The keys that must be present."),
+    "additionalProperties": (_ANYTHING, "Keeps undeclared keys, or refuses them if `false`."),
+    "propertyNames": (_ANYTHING, "A schema for every key."),
+    "minProperties": (_COUNT, "The fewest keys."),
+    "maxProperties": (_COUNT, "The most keys."),
+    "items": (_ANYTHING, "The schema of each element."),
+    "minItems": (_COUNT, "The fewest elements."),
+    "maxItems": (_COUNT, "The most elements."),
+    "uniqueItems": (_FLAG, "No two elements may be equal."),
+    "minLength": (_COUNT, "The fewest code points."),
+    "maxLength": (_COUNT, "The most code points."),
+    "pattern": (_TEXT, "An RE2 expression that must match somewhere in the string."),
+    "minimum": (_NUMBER, "The lowest number allowed."),
+    "maximum": (_NUMBER, "The highest number allowed."),
+    "exclusiveMinimum": (_EXCLUSIVE, "A number to stay above, or `true` beside `minimum`."),
+    "exclusiveMaximum": (_EXCLUSIVE, "A number to stay below, or `true` beside `maximum`."),
+    "multipleOf": (_STEP, "The number must be an exact multiple of this."),
+    "allOf": (_SCHEMAS, "Schemas that are merged into one."),
+    "anyOf": (_SCHEMAS, "Alternatives. The first that conforms gives the result."),
+    "oneOf": (_SCHEMAS, "Alternatives, of which exactly one must conform."),
+    "not": (_ANYTHING, "A schema that the value must not conform to."),
+    "$ref": (_TEXT, "`#/$defs/NAME` or `#ANCHOR`. Nothing is fetched."),
+    "$defs": (_NAMED, "Named schemas to refer to."),
+    "$anchor": (_TEXT, "Names this schema for `$ref: '#ANCHOR'`."),
+    "$id": (_TEXT, "Makes references below look in this schema's `$defs` first."),
 }
+"""Each keyword that is no annotation, with the rule for its value and a description."""
 
 
 def keyword_fault(keyword: str, value: Json) -> str | None:
     """What is wrong with a keyword that is no annotation, leaving aside its subschemas."""
-    if keyword not in _RULES:
-        return f"unknown keyword {dumps(keyword)}" + did_you_mean(keyword, [*_RULES, *ANNOTATIONS])
+    if keyword not in KEYWORDS:
+        advice = did_you_mean(keyword, [*KEYWORDS, *ANNOTATIONS])
+        return f"unknown keyword {dumps(keyword)}{advice}"
     if keyword == "type":
         return _type_fault(value)
-    expected, is_valid = _RULES[keyword]
-    return None if is_valid(value) else f"must be {expected}"
+    rule, _ = KEYWORDS[keyword]
+    return None if rule.is_valid(value) else f"must be {rule.expected}"
 
 
 def _type_fault(value: Json) -> str | None:

@@ -1,0 +1,153 @@
+"""The definition format as a JSON Schema for editors, made from the tables that the reader uses.
+
+It accepts whatever the reader does. Rules that span several keys are the reader's alone.
+"""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+from stepwell_schema.definition import keys
+from stepwell_schema.definition.keys import Key, Table
+from stepwell_schema.schemas import keywords
+from stepwell_schema.schemas.nodes import TYPE_NAMES
+
+_Schema: TypeAlias = dict[str, Any]
+
+_X_KEYS: _Schema = {"patternProperties": {"^x-": {"description": "Yours; Stepwell ignores it."}}}
+_SCALARS = ["string", "number", "boolean", "null"]
+
+_TABLES: Mapping[str, Table] = {
+    "task": keys.TASK,
+    "case": keys.CASE,
+    "rule": keys.RULE,
+    "retry": keys.RETRY,
+    "stop": keys.STOP,
+    "timeout": keys.TIMEOUT,
+    "child_entry": keys.CHILD_ENTRY,
+}
+
+
+def _ref(name: str) -> _Schema:
+    return {"$ref": f"#/$defs/{name}"}
+
+
+_SCHEMA_OR_NULL: _Schema = {"anyOf": [_ref("schema"), {"type": "null"}]}
+
+# By the name of a key: what its value is, when that is an object.
+_OBJECTS: Mapping[str, _Schema] = {
+    "action": _ref("action"),
+    "timeout": _ref("timeout"),
+    "retry": _ref("retry"),
+    "raise": _ref("stop"),
+    "panic": _ref("stop"),
+    "config_schema": _ref("schema"),
+    "$defs": {"additionalProperties": _ref("schema")},
+    "children": {"additionalProperties": _ref("child_entry")},
+    "responses": {"additionalProperties": _SCHEMA_OR_NULL},
+    "raises": {"additionalProperties": _SCHEMA_OR_NULL},
+    "headers": {"additionalProperties": {"type": "string"}},
+    "query": {"additionalProperties": {"type": [*_SCALARS, "array"], "items": {"type": _SCALARS}}},
+}
+
+# By the name of a key: what each element is, when its value is a list.
+_ELEMENTS: Mapping[str, _Schema] = {
+    "tasks": _ref("task"),
+    "switch": _ref("case"),
+    "on_error": _ref("rule"),
+    "code": {"type": "string"},
+    "accepted_status": {"type": "string"},
+}
+
+_AT_LEAST_ONE = {"string": "minLength", "array": "minItems", "object": "minProperties"}
+
+
+def process_schema() -> _Schema:
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        **_table(keys.DEFINITION),
+        "description": "A Stepwell process definition.",
+        "$defs": {
+            **{name: _table(table) for name, table in _TABLES.items()},
+            "action": _action(),
+            **{f"{name}_action": _table(table) for name, table in keys.ACTIONS.items()},
+            "schema": _vocabulary(),
+        },
+    }
+
+
+def _table(table: Table) -> _Schema:
+    return {
+        "title": table.title,
+        "type": "object",
+        "properties": {name: _key(key) for name, key in table.keys.items()},
+        "required": [name for name, key in table.keys.items() if key.required],
+        **(_X_KEYS if table.allows_x_keys else {}),
+        "additionalProperties": False,
+    }
+
+
+def _key(key: Key) -> _Schema:
+    types = ["string" if kind == "expression" else kind for kind in key.kinds]
+    schema: _Schema = {
+        "description": key.description,
+        "type": types if key.required else [*types, "null"],
+    }
+    if "expression" in key.kinds:
+        schema["pattern"] = r"^\s*\$:"
+    if key.required and not key.may_be_empty:
+        schema |= {_AT_LEAST_ONE[name]: 1 for name in types if name in _AT_LEAST_ONE}
+    if "array" in types and key.name in _ELEMENTS:
+        schema["items"] = _ELEMENTS[key.name]
+    if "object" in types and key.name in _OBJECTS:
+        schema |= {"if": {"type": "object"}, "then": _OBJECTS[key.name]}
+    if key.kinds == keys.SCHEMA:
+        schema |= _SCHEMA_OR_NULL
+    return schema
+
+
+def _action() -> _Schema:
+    """With `if` and not `oneOf`, an editor offers and faults the keys of the chosen type alone."""
+    return {
+        "title": "an action",
+        "type": "object",
+        "properties": {"type": _key(keys.ACTION_TYPE) | {"enum": list(keys.ACTIONS)}},
+        "required": ["type"],
+        "allOf": [
+            {
+                "if": {"properties": {"type": {"const": name}}, "required": ["type"]},
+                "then": _ref(f"{name}_action"),
+            }
+            for name in keys.ACTIONS
+        ],
+    }
+
+
+def _vocabulary() -> _Schema:
+    annotation = {"description": "An annotation: stored, and otherwise ignored."}
+    written = {
+        "type": "object",
+        "properties": {
+            **{name: _keyword(name) for name in keywords.KEYWORDS},
+            **dict.fromkeys(sorted(keywords.ANNOTATIONS), annotation),
+        },
+        **_X_KEYS,
+        "additionalProperties": False,
+    }
+    return {"title": "a schema", "anyOf": [written, {"const": True}]}
+
+
+def _keyword(name: str) -> _Schema:
+    rule, description = keywords.KEYWORDS[name]
+    schema: _Schema = {"description": description, **rule.json_schema}
+    if name == "type":
+        names = {"enum": list(TYPE_NAMES)}
+        schema["anyOf"] = [names, {"type": "array", "items": names, "minItems": 1}]
+    elif name == "additionalProperties":
+        schema["anyOf"] = [_ref("schema"), {"const": False}]
+    elif name in keywords.ONE_SCHEMA:
+        schema |= _ref("schema")
+    elif name in keywords.SCHEMA_LISTS:
+        schema["items"] = _ref("schema")
+    elif name in keywords.SCHEMA_MAPS:
+        schema["additionalProperties"] = _ref("schema")
+    return schema
