@@ -39,7 +39,10 @@ def table_rows(page, *header):
     rows = []
     for table in re.findall(r"(?:^\|.*\n)+", (DOCS / page).read_text(), re.MULTILINE):
         head, _, *body = (
-            tuple(cell.strip().replace("`", "") for cell in line.split("|")[1:-1])
+            tuple(
+                cell.strip().replace("`", "").replace(r"\|", "|")
+                for cell in re.split(r"(?<!\\)\|", line)[1:-1]
+            )
             for line in table.splitlines()
         )
         if head == header:
