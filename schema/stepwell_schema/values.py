@@ -66,6 +66,15 @@ def number_text(number: Number) -> str:
     return str(number) if isinstance(number, int) else format(number, "f")
 
 
+def scalar_text(value: Json) -> str | None:
+    """A value as `${ }` writes it, or None for null, an array or an object."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return number_text(value) if isinstance(value, (int, Decimal)) else None
+
+
 def name_fault(name: str) -> str | None:
     """What is wrong with a process name, task id, channel or the like, if anything."""
     if len(name) > MAX_NAME_LENGTH:

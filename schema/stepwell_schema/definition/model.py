@@ -38,6 +38,29 @@ class Fetch:
     responses: Mapping[str, Schema | None]
     """By single status pattern, `404` or `4xx`. None says that the status has no body."""
 
+    @property
+    def default_patterns(self) -> list[str]:
+        """The statuses that succeed when `accepted_status` names none."""
+        return [pattern for pattern in self.responses if pattern.startswith("2")] or ["2xx"]
+
+    @property
+    def accepted_patterns(self) -> list[str] | None:
+        """The statuses that succeed, or None if they are computed."""
+        if self.accepted_status and not self.accepted_status.is_constant:
+            return None
+        written = self.accepted_status.source if self.accepted_status else []
+        return [*map(str, written if isinstance(written, list) else [])] or self.default_patterns
+
+    @property
+    def declares_result(self) -> bool:
+        """Whether some status that succeeds has its body declared."""
+        accepted = self.accepted_patterns or ["2xx"]
+        return self.result_schema is not None or any(
+            key == pattern or (key[0] == pattern[:1] and "x" in key + pattern)
+            for key in self.responses
+            for pattern in accepted
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class Delay:
@@ -153,7 +176,7 @@ class Task:
                 yield ("switch", index, arm.route.kind), arm.route
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False, weakref_slot=True)
 class Definition:
     name: str
     tasks: Mapping[str, Task]

@@ -7,7 +7,8 @@ Text becomes tokens (`lexer`), a tree (`parser`, `nodes`) and then closures (`co
 
 from stepwell_schema.expressions.errors import EvaluationError
 from stepwell_schema.expressions.templates import Template, compile_expression, compile_template
-from stepwell_schema.expressions.text import has_interpolation, is_typed_leaf, scalar_text
+from stepwell_schema.expressions.text import has_interpolation, is_typed_leaf
+from stepwell_schema.values import scalar_text
 
 __all__ = [
     "EvaluationError",

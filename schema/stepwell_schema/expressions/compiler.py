@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from stepwell_schema.expressions import nodes, numbers, operators
+from stepwell_schema.expressions.builtins import Callback
 from stepwell_schema.expressions.errors import EvaluationError, Fault, a_kind
-from stepwell_schema.expressions.functions import FUNCTIONS, Callback
+from stepwell_schema.expressions.functions import FUNCTIONS
 from stepwell_schema.expressions.runtime import ELEMENT_BYTES, MEMBER_BYTES, Code, Run
-from stepwell_schema.expressions.text import scalar_text
 from stepwell_schema.problems import Path, did_you_mean
-from stepwell_schema.values import Json, is_number
+from stepwell_schema.values import Json, is_number, scalar_text
 
 Read: TypeAlias = tuple[str, str | None]
 """A root and its member, or None where any member may be read."""

@@ -64,3 +64,9 @@ def remainder(left: Number, right: Number) -> Number:
 
 def negate(number: Number) -> Number:
     return computed(-number if isinstance(number, int) else number.copy_negate())
+
+
+def rounded(number: Number, places: int) -> Number:
+    """Halves go away from zero."""
+    unit = Decimal((0, (1,), -places))
+    return computed(Decimal(checked(number)).quantize(unit, ROUND_HALF_UP, _EXACT))

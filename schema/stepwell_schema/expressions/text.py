@@ -1,12 +1,11 @@
 """The two kinds of string in a template: a `$:` typed leaf, and text with `${ }` blocks."""
 
 import re
-from decimal import Decimal
 
 from stepwell_schema.expressions import nodes
 from stepwell_schema.expressions.parser import parse
 from stepwell_schema.problems import Path
-from stepwell_schema.values import Json, number_text
+from stepwell_schema.values import Json
 
 _TYPED_LEAF = re.compile(r"\s*+\$:")
 _MARKER = re.compile(r"\$[${]")
@@ -19,15 +18,6 @@ def is_typed_leaf(value: Json) -> bool:
 def has_interpolation(text: str) -> bool:
     """Whether the text has a `${` that is not escaped."""
     return _find_block(text, 0) is not None
-
-
-def scalar_text(value: Json) -> str | None:
-    """A value as `${ }` writes it, or None for null, an array or an object."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    return number_text(value) if isinstance(value, (int, Decimal)) else None
 
 
 def parse_string(source: str, path: Path) -> nodes.TemplateNode:

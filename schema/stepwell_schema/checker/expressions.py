@@ -1,0 +1,312 @@
+"""The type of an expression, and what is wrong with it. One that is in error has the empty type."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+from stepwell_schema.checker.guards import Facts, literal_of, place_of
+from stepwell_schema.checker.scope import NotInScope, Scope
+from stepwell_schema.expressions import nodes
+from stepwell_schema.expressions.functions import FUNCTIONS, LambdaGiving
+from stepwell_schema.problems import did_you_mean, path_text
+from stepwell_schema.types.algebra import (
+    array_from,
+    elements,
+    literal,
+    member_of,
+    union,
+    without_null,
+)
+from stepwell_schema.types.describe import describe
+from stepwell_schema.types.fit import misfit
+from stepwell_schema.types.model import (
+    BOOLEAN,
+    INTEGER,
+    NEVER,
+    NULL,
+    NUMBER,
+    STRING,
+    UNDECLARED,
+    Mark,
+    Member,
+    Object,
+    Scalar,
+    Type,
+    flatten,
+    kinds_of,
+    object_of,
+)
+from stepwell_schema.values import dumps
+
+Advice: TypeAlias = Callable[[], str]
+"""The tail of a message. It can be costly, so it is worked out only for those that are shown."""
+
+_UNKNOWN_ADVICE = "; its schema is `{}`, so declare what it holds"
+_MAX_FIELDS_LISTED = 8
+
+
+class Fault(NamedTuple):
+    position: int
+    message: str
+    advice: Advice
+
+
+class ExpressionChecker:
+    """For the expressions of one leaf."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.faults: list[Fault] = []
+        self.reads_secret = False
+        self._scope = scope
+        self._guards = scope.world.guards
+        self._parameters: dict[int, Type] = {}
+        self._why_null: dict[nodes.Expression, Callable[[], str | None]] = {}
+
+    def infer(self, node: nodes.Expression, facts: Facts) -> Type:
+        if constant := literal_of(node):
+            if constant.written_as_decimal:
+                return frozenset([Scalar("number", frozenset([constant.value]))])
+            return literal(constant.value)
+        match node:
+            case nodes.Unary():
+                return self._unary(node, facts)
+            case nodes.Binary():
+                return self._binary(node, facts)
+            case nodes.Conditional():
+                self.infer(node.condition, facts)
+                when_true, when_false = self._guards.proved(node.condition, self._scope.own)
+                then = self.infer(node.then, facts | when_true)
+                return union([then, self.infer(node.otherwise, facts | when_false)])
+            case nodes.ArrayLiteral():
+                return array_from([self.infer(item, facts) for item in node.items])
+            case nodes.ObjectLiteral():
+                members = node.members.items()
+                return object_of({key: Member(self.infer(value, facts)) for key, value in members})
+            case nodes.Call():
+                return self._call(node, facts)
+        try:
+            type = self._read(node, facts)
+        except NotInScope as refusal:
+            return self._fault(node, refusal.message, refusal.advice)
+        self.reads_secret |= Mark.SECRET in flatten(type)
+        place = place_of(node, self._scope.own) if facts else None
+        return self._guards.narrow(type, place, facts) if place else type
+
+    def interpolate(self, node: nodes.Expression, facts: Facts) -> None:
+        kinds = kinds_of(type := self.infer(node, facts))
+        if "unknown" in kinds:
+            self._fault(node, f"`${{ }}` cannot write a value of unknown type{_UNKNOWN_ADVICE}")
+        elif "null" in kinds:
+            self._fault(node, "`${ }` cannot write null", self.null_advice(node))
+        elif kinds and kinds <= {"array", "object"}:
+            advice = "write `$: …` to pass it on whole, or pick out a part"
+            self._fault(node, f"`${{ }}` cannot write {describe(type)}; {advice}")
+
+    def null_advice(self, node: nodes.Expression) -> Advice:
+        def advice() -> str:
+            reason = self._why_null[node]() if node in self._why_null else None
+            because = f" because {reason}" if reason else ""
+            return f"; {self._name(node)} may be null here{because}; add ?? … to give a default"
+
+        return advice
+
+    def _fault(self, node: nodes.Expression, message: str, advice: Advice = str) -> Type:
+        self.faults.append(Fault(node.position, message, advice))
+        return NEVER
+
+    def _name(self, node: nodes.Expression) -> str:
+        place = place_of(node, None)
+        plain = place and isinstance(place[0], str) and all(type(k) in (str, int) for k in place)
+        return f"`{path_text(place)}`" if place and plain else "the value"
+
+    def _need(self, node: nodes.Expression, given: Type, wanted: Type, subject: str) -> bool:
+        if (fault := misfit(given, wanted)) is None:
+            return True
+        advice = self.null_advice(node) if fault.is_null and not fault.path else str
+        self._fault(node, f"{'an element of ' * len(fault.path)}{subject} {fault.message}", advice)
+        return False
+
+    # Names and access
+
+    def _read(self, node: nodes.Expression, facts: Facts) -> Type:
+        scope = self._scope
+        match node:
+            case nodes.Name():
+                self._why_null[node] = lambda: _NULL_ROOTS.get(node.name)
+                return scope.root(node.name)
+            case nodes.Parameter():
+                return self._parameters[node.slot]
+            case nodes.Member(target=nodes.Name(name="outputs")):
+                type = scope.output(node.name)
+                self._why_null[node] = lambda: scope.why_unset(node.name)
+                return type
+            case nodes.Member(target=nodes.Name(name="self")):
+                self._why_null[node] = lambda: _NULL_OF_SELF.get(node.name)
+                return scope.of_self(node.name)
+            case nodes.Member():
+                return self._member(node, facts)
+        assert isinstance(node, nodes.Index)
+        return self._index(node, facts)
+
+    def _member(self, node: nodes.Member, facts: Facts) -> Type:
+        key, arms = node.name, flatten(self.infer(node.target, facts))
+        kinds, owner = kinds_of(arms), self._name(node.target)
+        if "unknown" in kinds:
+            return self._fault(node, f"cannot read {dumps(key)} of {owner}{_UNKNOWN_ADVICE}")
+        if not _can_have(arms, key) and not (facts and self._could_have(node)):
+            fields = sorted({k for arm in arms if isinstance(arm, Object) for k in arm.members})
+            if "object" not in kinds:
+                return self._fault(node, f"{owner} is {describe(arms)}, which has no {dumps(key)}")
+            return self._fault(node, f"{owner} has no {dumps(key)}", lambda: _others(key, fields))
+
+        always = all(_always_has(arm, key) for arm in arms if isinstance(arm, Object))
+        if "null" in kinds and node.target in self._why_null:
+            self._why_null[node] = self._why_null[node.target]
+        elif not always:
+            self._why_null[node] = lambda: f"{dumps(key)} may be absent"
+        return union(member_of(arm, key) for arm in arms)
+
+    def _could_have(self, node: nodes.Member) -> bool:
+        """A guard may rule out the arms that have the key. That makes it null, and no typo."""
+        unguarded = ExpressionChecker(self._scope)
+        unguarded._parameters = self._parameters
+        return _can_have(flatten(unguarded.infer(node.target, 0)), node.name)
+
+    def _index(self, node: nodes.Index, facts: Facts) -> Type:
+        arms, key = flatten(self.infer(node.target, facts)), self.infer(node.key, facts)
+        kinds, owner = kinds_of(arms), self._name(node.target)
+        self._why_null[node] = lambda: "there may be no such element"
+        if "unknown" in kinds:
+            return self._fault(node, f"cannot index {owner}{_UNKNOWN_ADVICE}")
+        if "undeclared" in kinds:
+            return UNDECLARED
+        if kinds <= {"null"}:
+            return arms & NULL
+
+        constant = isinstance(node.key, nodes.Literal) and kinds_of(key) == {"integer"}
+        if kinds <= {"array", "null"} or (constant and "array" in kinds):
+            fits = self._need(node.key, key, INTEGER, "an array's index")
+            return elements(arms) | NULL if fits else NEVER
+        objects = [arm for arm in arms if isinstance(arm, Object)]
+        rests = [arm.rest for arm in objects if arm.rest is not None]
+        if constant or not kinds <= {"object", "null"}:
+            return self._fault(node, f"{owner} is {describe(arms)}, which cannot be indexed so")
+        if not rests or any(arm.members for arm in objects):
+            needed = "an object with `additionalProperties` and no `properties`"
+            return self._fault(node, f"a computed key needs {needed}, and {owner} is not one")
+        return (
+            union(rests) | NULL if self._need(node.key, key, STRING, "an object's key") else NEVER
+        )
+
+    # Operators
+
+    def _unary(self, node: nodes.Unary, facts: Facts) -> Type:
+        operand, subject = self.infer(node.operand, facts), f"the operand of `{node.operator}`"
+        wanted = BOOLEAN if node.operator == "!" else NUMBER
+        if not self._need(node.operand, operand, wanted, subject):
+            return NEVER
+        return BOOLEAN if node.operator == "!" else _arithmetic(node.operator, [operand])
+
+    def _binary(self, node: nodes.Binary, facts: Facts) -> Type:
+        operator, left = node.operator, self.infer(node.left, facts)
+        if operator in ("&&", "||"):
+            when_true, when_false = self._guards.proved(node.left, self._scope.own)
+            facts |= when_true if operator == "&&" else when_false
+        right = self.infer(node.right, facts)
+
+        if operator == "??":
+            if node.right in self._why_null:
+                self._why_null[node] = self._why_null[node.right]
+            may_be_null = kinds_of(left) & {"null", "unknown", "undeclared"}
+            return union([without_null(left), right]) if may_be_null else left
+        if operator in ("==", "!="):
+            if all(
+                kinds and kinds <= {"array", "object"} for kinds in map(kinds_of, (left, right))
+            ):
+                return self._fault(node, f"`{operator}` cannot compare arrays or objects")
+            return BOOLEAN
+
+        wanted = {"&&": BOOLEAN, "||": BOOLEAN, "%": INTEGER}.get(operator, NUMBER)
+        if operator == "+" and "string" in (kinds_of(left) - {"undeclared"} or kinds_of(right)):
+            wanted = STRING
+        sides = ("left", node.left, left), ("right", node.right, right)
+        fits = [
+            self._need(operand, type, wanted, f"the {side} side of `{operator}`")
+            for side, operand, type in sides
+        ]
+        if not all(fits):
+            return NEVER
+        if operator not in ("+", "-", "*", "/", "%"):
+            return BOOLEAN
+        return _arithmetic(operator, [left, right])
+
+    # Functions
+
+    def _call(self, node: nodes.Call, facts: Facts) -> Type:
+        function = FUNCTIONS[node.function]
+        given: list[Type] = []
+        arguments = [a.body if isinstance(a, nodes.Lambda) else a for a in node.arguments]
+        for argument, expression in zip(node.arguments, arguments, strict=True):
+            if isinstance(argument, nodes.Lambda):
+                slot = argument.first_slot
+                self._parameters |= {slot: elements(given[0]), slot + 1: INTEGER}
+            given.append(self.infer(expression, facts))
+
+        forms = [form for form in function.takes if len(form) == len(given)]
+        if kinds_of(given[0]) <= {"undeclared"} or len(forms) == 1:
+            form = forms[0]
+        else:
+            # The first argument chooses the form, a null aside.
+            first = without_null(given[0])
+            form = next((form for form in forms if not misfit(first, _type_of(form[0]))), forms[0])
+        fits = True
+        for position, wanted in enumerate(form):
+            subject = (
+                "the lambda" if isinstance(wanted, LambdaGiving) else f"argument {position + 1}"
+            )
+            subject += f" of `{function.usage}`"
+            fits &= self._need(arguments[position], given[position], _type_of(wanted), subject)
+
+        if function.reads_elements:
+            self.reads_secret |= Mark.SECRET in flatten(elements(given[0]))
+        self._why_null[node] = lambda: f"`{function.usage}` gives {function.summary}"
+        if not fits:
+            return NEVER
+        return function.gives(*given) if callable(function.gives) else function.gives
+
+
+_NULL_ROOTS = {"error": "this place is also reached with no error"}
+_NULL_OF_SELF = {"previous": "there is no previous output on the first pass"}
+
+
+def _type_of(parameter: Type | LambdaGiving) -> Type:
+    return parameter.result if isinstance(parameter, LambdaGiving) else parameter
+
+
+def _can_have(arms: Type, key: str) -> bool:
+    objects = (arm for arm in arms if isinstance(arm, Object))
+    declared = any(key in arm.members or arm.rest is not None for arm in objects)
+    return declared or Mark.UNDECLARED in arms or kinds_of(arms) <= {"null"}
+
+
+def _always_has(arm: Object, key: str) -> bool:
+    return key in arm.members and arm.members[key].present
+
+
+def _others(key: str, fields: list[str]) -> str:
+    if near := did_you_mean(key, fields):
+        return near
+    if not fields:
+        return "; its schema declares no `properties`"
+    return f"; it has {', '.join(map(dumps, fields))}" if len(fields) <= _MAX_FIELDS_LISTED else ""
+
+
+def _arithmetic(operator: str, operands: list[Type]) -> Type:
+    each = [kinds_of(operand) for operand in operands]
+    if not all(each):
+        return NEVER
+    kinds = set().union(*each)
+    if "undeclared" in kinds:
+        return UNDECLARED
+    if kinds == {"string"}:
+        return STRING
+    return INTEGER if kinds == {"integer"} and operator != "/" else NUMBER

@@ -1,0 +1,196 @@
+"""How each function is evaluated. Kinds are checked again, for a result that has no schema."""
+
+import re
+from collections.abc import Callable, Iterator
+from datetime import UTC, timedelta
+from decimal import Decimal, InvalidOperation
+from functools import reduce
+from typing import Any, TypeAlias, TypeVar
+from urllib.parse import quote
+
+from stepwell_schema.expressions import numbers
+from stepwell_schema.expressions.errors import Fault, a_kind
+from stepwell_schema.expressions.runtime import ELEMENT_BYTES, Run, string_bytes
+from stepwell_schema.time import TimeError, from_unix_ms, parse_instant
+from stepwell_schema.values import Json, Number, is_integer, is_number, kind_of, scalar_text
+
+Callback: TypeAlias = Callable[[Run, Json, int], Json]
+"""A compiled lambda, called with an element and its index."""
+T = TypeVar("T")
+
+_JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
+_RFC_3339 = re.compile(r"[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-][0-9:]{5})", re.IGNORECASE)
+_EPOCH = from_unix_ms(0)
+_STRING_OVERHEAD_BYTES = 64
+
+
+def _wrong(name: str, wanted: str, value: Json) -> Fault:
+    return Fault(f"`{name}` needs {wanted}, but got {a_kind(value)}")
+
+
+def _array(name: str, value: Json) -> list[Json]:
+    if not isinstance(value, list):
+        raise _wrong(name, "an array", value)
+    return value
+
+
+def _string(name: str, value: Json) -> str:
+    if not isinstance(value, str):
+        raise _wrong(name, "a string", value)
+    return value
+
+
+def _number(name: str, value: Json) -> Number:
+    if not is_number(value):
+        raise _wrong(name, "a number", value)
+    return value
+
+
+def _each(name: str, items: Json, check: Callable[[str, Json], T]) -> list[T]:
+    return [check(name, item) for item in _array(name, items)]
+
+
+def _built(run: Run, items: list[Any]) -> list[Json]:
+    run.reserve(len(items) * ELEMENT_BYTES)
+    return items
+
+
+# Arrays and objects
+
+
+def map_(run: Run, items: Json, callback: Callback) -> Json:
+    items = _built(run, _array("map", items))
+    return [callback(run, item, index) for index, item in enumerate(items)]
+
+
+def _verdicts(name: str, run: Run, items: Json, test: Callback) -> Iterator[tuple[Json, bool]]:
+    for index, item in enumerate(_array(name, items)):
+        verdict = test(run, item, index)
+        if not isinstance(verdict, bool):
+            raise _wrong(name, "its lambda to give a boolean", verdict)
+        yield item, verdict
+
+
+def filter_(run: Run, items: Json, test: Callback) -> Json:
+    return _built(run, [item for item, passed in _verdicts("filter", run, items, test) if passed])
+
+
+def any_(run: Run, items: Json, test: Callback) -> Json:
+    return any(passed for _, passed in _verdicts("any", run, items, test))
+
+
+def all_(run: Run, items: Json, test: Callback) -> Json:
+    return all(passed for _, passed in _verdicts("all", run, items, test))
+
+
+def length(run: Run, value: Json) -> Json:
+    if not isinstance(value, (list, dict, str)):
+        raise _wrong("len", "an array, an object or a string", value)
+    return len(value)
+
+
+def contains(run: Run, whole: Json, part: Json) -> Json:
+    if isinstance(whole, str):
+        return _string("contains", part) in whole
+    if scalar_text(part) is None:
+        raise _wrong("contains", "a string, a number or a boolean to look for", part)
+    # To Python, 1 and True are equal.
+    kind = kind_of(part)
+    return any(item == part and kind_of(item) == kind for item in _array("contains", whole))
+
+
+def flatten(run: Run, arrays: Json) -> Json:
+    inner = _each("flatten", arrays, _array)
+    run.reserve(sum(map(len, inner)) * ELEMENT_BYTES)
+    return [item for items in inner for item in items]
+
+
+def chunk(run: Run, items: Json, size: Json) -> Json:
+    items = _built(run, _array("chunk", items))
+    if not is_integer(size) or size < 1:
+        raise Fault("`chunk` needs a size that is a whole number, at least 1")
+    step = int(size)
+    return _built(run, [items[start : start + step] for start in range(0, len(items), step)])
+
+
+def keys(run: Run, value: Json) -> Json:
+    if not isinstance(value, dict):
+        raise _wrong("keys", "an object", value)
+    return _built(run, sorted(value))
+
+
+# Numbers
+
+
+def total(run: Run, items: Json) -> Json:
+    start: Number = 0
+    return reduce(numbers.add, _each("sum", items, _number), start)
+
+
+def smallest(run: Run, items: Json) -> Json:
+    return min(_each("min", items, _number), default=None)
+
+
+def largest(run: Run, items: Json) -> Json:
+    return max(_each("max", items, _number), default=None)
+
+
+def round_(run: Run, value: Json, places: Json = 0) -> Json:
+    if not is_integer(places) or not 0 <= places <= numbers.DIVISION_DIGITS:
+        raise Fault(f"`round` needs places to be a whole number, 0 to {numbers.DIVISION_DIGITS}")
+    return numbers.rounded(_number("round", value), int(places))
+
+
+def number(run: Run, value: Json) -> Json:
+    if not _JSON_NUMBER.fullmatch(text := _string("number", value)):
+        return None
+    try:
+        return numbers.computed(Decimal(text))
+    except InvalidOperation:
+        raise Fault(numbers.TOO_LONG) from None
+
+
+# Strings
+
+
+def join(run: Run, items: Json, separator: Json) -> Json:
+    strings = _each("join", items, _string)
+    parts = [_string("join", separator)] * (2 * len(strings) - 1)
+    parts[::2] = strings
+    return run.join(parts)
+
+
+def split(run: Run, value: Json, separator: Json) -> Json:
+    text, separator = _string("split", value), _string("split", separator)
+    if not separator:
+        raise Fault("`split` needs a separator that is not empty")
+    run.reserve(string_bytes(text) + text.count(separator) * _STRING_OVERHEAD_BYTES)
+    return [*text.split(separator)]
+
+
+def lower(run: Run, value: Json) -> Json:
+    return run.join([_string("lower", value).lower()])
+
+
+def upper(run: Run, value: Json) -> Json:
+    return run.join([_string("upper", value).upper()])
+
+
+def trim(run: Run, value: Json) -> Json:
+    return run.join([_string("trim", value).strip()])
+
+
+def urlencode(run: Run, value: Json) -> Json:
+    if (text := scalar_text(value)) is None:
+        raise _wrong("urlencode", "a string, a number or a boolean", value)
+    return run.join([quote(text, safe="")])
+
+
+def unix_ms(run: Run, value: Json) -> Json:
+    if not _RFC_3339.fullmatch(text := _string("unix_ms", value)):
+        return None
+    try:
+        instant = parse_instant(text.upper()).resolve(_EPOCH, UTC)
+    except TimeError:
+        return None
+    return (instant - _EPOCH) // timedelta(milliseconds=1)
