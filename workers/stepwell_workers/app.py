@@ -87,7 +87,11 @@ def run_worker(settings: Settings, *, concurrency: int) -> int:
     app = create_app(settings)
 
     def step(instance_id: str, step: int) -> None:
-        stepper.run(instance_id, step)
+        try:
+            stepper.run(instance_id, step)
+        except Exception:
+            # Celery would log the error's message and send it to monitors, and it may quote data.
+            logger.exception("instance %s: a step could not be run or stored", instance_id)
 
     app.task(step, name=broker.STEP_TASK)
     if not settings.stock_transport:
