@@ -198,6 +198,23 @@ def test_the_enum_of_a_secret_is_not_listed():
     assert "hunter2" not in mismatch(compiled({"enum": ["hunter2"], "secret": True}), "guess")
 
 
+@pytest.mark.parametrize(
+    ("inner", "expected"),
+    [
+        ({"type": "string"}, "must be string"),
+        ({"anyOf": [{"type": "integer", "minimum": 5}, {"enum": [7]}]}, "matches none"),
+    ],
+)
+def test_the_keys_inside_a_secret_are_not_named_unless_they_are_declared(inner, expected):
+    cards = {"type": "object", "additionalProperties": inner}
+    for secret in (cards, {"anyOf": [cards, {"type": "object", "required": ["other"]}]}):
+        document = {"type": "object", "properties": {"cards": secret}, "secret": True}
+        text = mismatch(compiled(document), {"cards": {"hunter2": 1}})
+        assert text.startswith("cards")
+        assert "hunter2" not in text
+        assert (expected if secret is cards else "matches none") in text
+
+
 def nested(depth, leaf, **beside):
     for _ in range(depth):
         leaf = {"next": leaf, **beside}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from decimal import Decimal
+from functools import cache
 from typing import Any, TypeAlias
 
 from stepwell_schema.problems import Path, path_text
@@ -21,6 +22,7 @@ _CLASSES: dict[str, tuple[type, ...]] = {
 }
 _MAX_LISTED = 8
 _MAX_QUOTED_LENGTH = 160
+_NO_ARM_FITS = "matches none of the alternatives"
 
 
 class Mismatch(ValueError):
@@ -81,7 +83,7 @@ class Conformers:
     def _closure(self, node: Node) -> Conformer:
         if node not in self._compiled:
             made = self._shape(node) if isinstance(node, Shape) else self._choice(node)
-            self._compiled[node] = made
+            self._compiled[node] = _discreet(made, node) if node.secret else made
         return self._compiled[node]
 
     def _default_filler(self, node: Node) -> Callable[[Run], Json]:
@@ -212,6 +214,42 @@ class Conformers:
         return conform
 
 
+def _discreet(conform: Conformer, node: Node) -> Conformer:
+    """Inside a secret, a key that the schema does not declare is part of the value."""
+    if _classes(node).isdisjoint((list, dict)):
+        return conform
+    declared_names = cache(lambda: _declared_names(node))
+
+    def discreet(value: Any, run: Run) -> Json:
+        try:
+            return conform(value, run)
+        except Mismatch as mismatch:
+            declared = declared_names()
+            mismatch.path = tuple(
+                key if isinstance(key, int) or key in declared else "***" for key in mismatch.path
+            )
+            # The reasons have paths of their own.
+            if mismatch.message.startswith(_NO_ARM_FITS):
+                mismatch.message = _NO_ARM_FITS
+            raise
+
+    return discreet
+
+
+def _declared_names(root: Node) -> set[str]:
+    """At any depth."""
+    seen, waiting = {root}, [root]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, Shape):
+            below = {*node.properties.values(), *filter(None, (node.items, node.additional))}
+        else:
+            below = set(node.arms)
+        waiting += below - seen
+        seen |= below
+    return {name for node in seen if isinstance(node, Shape) for name in node.properties}
+
+
 def _classes(node: Node) -> set[type]:
     types = TYPE_NAMES if node.types is None else node.types
     return {cls for name in types for cls in _CLASSES[name]}
@@ -322,7 +360,7 @@ def _no_arm_fits(failures: list[tuple[Node, Mismatch]], value: Json) -> Mismatch
     if len(distinct) == 1:
         return distinct[0]
     reasons = "; or ".join(_shortened(str(one)) for one in distinct[:_MAX_LISTED])
-    return Mismatch((), f"matches none of the alternatives ({reasons})")
+    return Mismatch((), f"{_NO_ARM_FITS} ({reasons})")
 
 
 def _has_other_tag(arm: Node, value: Json) -> bool:
