@@ -10,6 +10,7 @@ from stepwell.worker.claims import ClaimedTask
 from stepwell.worker.pacing import CrashBackoff, Outage, log
 
 _RELEASE_PATIENCE_S = 10
+_MAX_MESSAGE_LENGTH = 4096
 _REFUSING_STATUSES = (400, 401, 403, 413)
 
 
@@ -69,7 +70,9 @@ def _call(handler: Handler, task: ClaimedTask) -> tuple[object, TaskError | None
         if error.code not in task.raises:
             error.add_note(f"The task does not declare this code; it raises {list(task.raises)}.")
             raise
-        return None, error
+        # The API would refuse an empty or a long message, and the outcome with it.
+        message = str(error.message)[:_MAX_MESSAGE_LENGTH] or error.code
+        return None, TaskError(error.code, message, error.data)
 
 
 def _deliver(client: Client, task: ClaimedTask, result: object, error: TaskError | None) -> None:

@@ -58,6 +58,21 @@ def test_a_handler_is_told_to_stop_and_only_a_cancel_is_released(
     assert (len(remote.calls(RENEW)), remote.calls(RESOLVE)) == (3, [])
 
 
+@pytest.mark.parametrize(("message", "sent"), [("", "busy"), ("x" * 5000, "x" * 4096)], ids=len)
+def test_a_declared_error_is_delivered_whatever_its_message(remote, worker, run, message, sent):
+    declaring = grant(TOKEN)
+    declaring.json["items"][0]["raises"] = {"busy": None}
+    remote.script(CLAIM, declaring, grant())
+
+    @worker.task("p", "t")
+    def handler(task):
+        worker.stop()
+        raise stepwell.TaskError("busy", message)
+
+    run(worker).result(30)
+    assert [call.json["error"]["message"] for call in remote.calls(RESOLVE)] == [sent]
+
+
 def test_a_result_stays_renewed_until_it_is_delivered_even_after_stop(remote, worker, run):
     remote.script(RESOLVE, Reply(disconnect=True), Reply(status=500), DOWN)
 

@@ -361,6 +361,19 @@ def test_a_signal_between_an_arming_s_decision_and_its_commit_is_taken(rig):
     assert output(rig, message) == "early"
 
 
+def test_a_signal_that_waited_for_the_lock_judges_the_claim_by_the_time_that_it_got_it(rig):
+    message = park(rig)
+    claim(rig, lease_ms=1500)
+    expired = "SELECT 1 FROM stepwell.instances WHERE claim_expires < stepwell.now()"
+    with rig.engine.database.connection() as other, ThreadPoolExecutor(1) as pool:
+        with other.transaction():
+            other.execute("SELECT FROM stepwell.instances FOR NO KEY UPDATE")
+            signalling = pool.submit(signal, rig, message, "yes")
+            wait_until(lambda: rig.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
+            wait_until(lambda: rig.sql(expired))
+        assert signalling.result()
+
+
 def test_signals_against_armings_are_each_used_once_and_in_order(rig):
     rig.define(LOOP)
     messages = rig.start(count=8)
