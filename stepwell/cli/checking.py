@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import partial, reduce
 from operator import getitem
 from typing import Any
 
 from stepwell.documents import Document, Fault
+from stepwell_schema.checker import check_types
 from stepwell_schema.definition import (
     BatchError,
     ChildRef,
@@ -14,6 +15,7 @@ from stepwell_schema.definition import (
     check_children,
     order_batch,
     read_definition,
+    types_can_be_checked,
 )
 from stepwell_schema.problems import Problem, did_you_mean, place_text
 from stepwell_schema.values import dumps
@@ -29,6 +31,7 @@ class Report:
 def check_documents(documents: Sequence[Document]) -> Report:
     report = Report()
     read: list[tuple[Document, Definition]] = []
+    typed: list[tuple[Document, Definition, list[Problem]]] = []
     homes: dict[str, Document] = {}
     given: dict[str, Definition] = {}
     for document in documents:
@@ -37,6 +40,8 @@ def check_documents(documents: Sequence[Document]) -> Report:
         if definition is None:
             continue
         read.append((document, definition))
+        if types_can_be_checked(definition, problems):
+            typed.append((document, definition, problems))
         given.setdefault(definition.name, definition)
         home = homes.setdefault(definition.name, document)
         if home is not document:
@@ -45,6 +50,10 @@ def check_documents(documents: Sequence[Document]) -> Report:
             report.problems.append(_locate(Problem(("name",), twice), document))
     for document, definition in read:
         _check_children(document, definition, given, report)
+    children = {one.name: one for _, one, _ in typed if given[one.name] is one}
+    for document, definition, problems in typed:
+        found = _type_problems(definition, children, known=problems)
+        report.problems += [_locate(problem, document) for problem in found]
     try:
         order_batch(list(given.values()))
     except BatchError as cycle:
@@ -53,13 +62,23 @@ def check_documents(documents: Sequence[Document]) -> Report:
     return report
 
 
+def _find(given: Mapping[str, Definition], ref: ChildRef) -> Definition | None:
+    return None if ref.version else given.get(ref.name)
+
+
+def _type_problems(
+    definition: Definition, children: Mapping[str, Definition], *, known: Sequence[Problem]
+) -> list[Problem]:
+    """Without those of a field that holds a known problem, which they would repeat."""
+    refused = {one.path[:length] for one in known for length in range(len(one.path) + 1)}
+    found = check_types(definition, partial(_find, children))
+    return [problem for problem in found if problem.path not in refused]
+
+
 def _check_children(
     document: Document, definition: Definition, given: Mapping[str, Definition], report: Report
 ) -> None:
-    def find(ref: ChildRef) -> Definition | None:
-        return None if ref.version else given.get(ref.name)
-
-    for problem in check_children(definition, find):
+    for problem in check_children(definition, partial(_find, given)):
         match problem.path:
             case ("tasks", _, "action", "name") | ("tasks", _, "action", "children", _, "name"):
                 # The child was not found. That is no problem yet: the server may have it.

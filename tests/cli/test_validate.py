@@ -5,6 +5,10 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
+import pytest
+
+from stepwell_schema.definition.json_schema import process_schema
+
 PARENT = """\
 name: parent
 tasks:
@@ -151,3 +155,64 @@ print(*sys.modules, file=sys.stderr)
     slow = {"urllib3", "requests", "ruamel", "jsonschema", "rich"}
     assert "apply" in done.stdout
     assert not loaded & (servers | theirs | slow)
+
+
+TYPED = """\
+name: typed
+input_schema: {properties: {total: {type: number}}, required: [total]}
+tasks:
+  - id: quote
+    action: {type: fetch, url: "http://shop.example", result_schema: {type: number}}
+    switch: next
+  - id: bill
+    output:
+      sum: "$: input.total + outputs.quote"
+      wrong: "$: input.totl"
+    switch: end
+"""
+
+
+def lines_at_fault(cli, text):
+    report = json.loads(cli("validate", "-", "--json", input=text, status=1).stdout)
+    return [problem["line"] for problem in report["problems"]]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "lines"),
+    [
+        ("typed", "typed", [10]),
+        ("+ outputs.quote", "+", [9, 10]),
+        ("next", "next\n    only_onec: true", [7, 11]),
+        ("next", "next\n    timeout: soon", [7, 11]),
+        ("fetch,", "fetch, headers: {a: 1},", [5, 10]),
+    ],
+)
+def test_a_local_problem_hides_no_type_error(cli, old, new, lines):
+    assert lines_at_fault(cli, TYPED.replace(old, new)) == lines
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line"),
+    [
+        ("{total: {type: number}}", "{total: {type: float}}", 2),
+        ("input_schema", "input_shema", 2),
+        ("result_schema", "result_shema", 5),
+        ("type: fetch", "type: fech", 5),
+        ("next", "$bil", 6),
+        ("next", "[{then: next}]", 6),
+    ],
+)
+def test_a_refused_schema_or_route_is_not_echoed_by_type_errors(cli, old, new, line):
+    assert lines_at_fault(cli, TYPED.replace(old, new)) == [line]
+
+
+def test_an_input_must_fit_a_child_among_the_files_unless_its_schema_is_refused(cli):
+    child = f"{CHILD}input_schema: {{required: [sku]}}\n"
+    output = cli("validate", write("a.yaml", PARENT), write("b.yaml", child), status=1).stdout
+    assert output.startswith("a.yaml:4: ")
+    assert "sku" in output
+    assert lines_at_fault(cli, f"{child.replace(']}', '], typo: 1}')}---\n{PARENT}") == [6]
+
+
+def test_the_schema_for_editors_is_printed_with_no_server(cli):
+    assert json.loads(cli("schema").stdout) == process_schema()

@@ -144,3 +144,36 @@ def test_validate_describes_in_request_order_and_stores_nothing(engine):
         },
     ]
     assert stored(engine) == []
+
+
+@pytest.mark.parametrize("register", [put_definition, apply_batch, validate_definitions])
+def test_a_type_error_or_a_child_that_does_not_fit_is_refused(engine, register):
+    put_definition(engine, plain("leaf", input_schema={"required": ["sku"]}))
+    for document, fault in [
+        (plain("top", output="$: outputs.work"), 'process "top": output: '),
+        (calling("top", "leaf"), 'process "top": task "call0", .*sku'),
+    ]:
+        with pytest.raises(Invalid, match=fault):
+            register(engine, document if register is put_definition else [document])
+    assert stored(engine) == [("leaf", 1)]
+
+
+def test_validate_gives_the_inferred_schemas(engine):
+    actions = {
+        "fetch": {"type": "fetch", "url": "http://shop.example", "body": "$: input > 1"},
+        "list": {"type": "child_list", "name": "leaf", "over": ["$: input / 2"]},
+        "map": {"type": "child_map", "children": {"a": {"name": "leaf", "input": "$: input"}}},
+    }
+    tasks = [{"id": name, "action": action, "switch": "next"} for name, action in actions.items()]
+    tasks.append({"id": "sum", "output": "$: input + 1", "switch": "end"})
+    top = plain("top", input_schema={"type": "integer"}, tasks=tasks, output="${ outputs.sum }")
+
+    described, _ = validate_definitions(engine, [top, plain("leaf")])
+    assert described["process_output"] == {"type": "string"}
+    assert {name: task.get("input") for name, task in described["tasks"].items()} == {
+        "fetch": {"type": "boolean"},
+        "list": {"type": "array", "items": {"type": "number"}, "minItems": 1, "maxItems": 1},
+        "map": {"type": "object", "properties": {"a": {"type": "integer"}}, "required": ["a"]},
+        "sum": None,
+    }
+    assert described["tasks"]["sum"] == {"action_type": "", "output": {"type": "integer"}}

@@ -3,14 +3,15 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Invalid
+from stepwell_engine.operations.inferred import describe_types
 from stepwell_engine.operations.replies import Reply
 from stepwell_engine.store import definitions as store
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.definitions import LATEST, Saved
+from stepwell_schema.checker import check_types
 from stepwell_schema.config import ConfigError
 from stepwell_schema.definition import (
     BatchError,
@@ -96,8 +97,9 @@ def validate_definitions(engine: Engine, documents: Json) -> list[Reply]:
     """Run the checks of a batch on `latest`, and describe each definition in request order."""
     batch = _batch_of(documents)
     ordered, _ = _check(engine, batch, channel=LATEST)
-    by_name = {definition.name: definition for definition in ordered}
-    return engine.catalog.offload(lambda: [_describe(document, by_name) for document in batch])
+    position = {_name_of(document): index for index, document in enumerate(batch)}
+    ordered.sort(key=lambda definition: position[definition.name])
+    return engine.catalog.offload(lambda: [describe_types(definition) for definition in ordered])
 
 
 def _batch_of(documents: Json) -> list[Json]:
@@ -118,7 +120,7 @@ def _check(
     if children.missing:
         with engine.database.connection() as connection:
             names = store.read_names(connection, limit=_MAX_NAMES_TO_SUGGEST_FROM)
-    engine.catalog.offload(lambda: _check_children(ordered, children, names, channel=channel))
+    engine.catalog.offload(lambda: _check_together(ordered, children, names, channel=channel))
     return ordered, children
 
 
@@ -163,7 +165,7 @@ def _find_children(
     return children
 
 
-def _check_children(
+def _check_together(
     definitions: Sequence[Definition],
     children: _Children,
     stored_names: Sequence[str],
@@ -173,6 +175,7 @@ def _check_children(
     names = {*stored_names, *(definition.name for definition in definitions)}
     for definition in definitions:
         problems = check_children(definition, children.found.get, known_names=lambda: names)
+        problems += check_types(definition, children.found.get)
         if not problems:
             continue
         refs = (ref for _, ref in child_refs(definition))
@@ -182,8 +185,12 @@ def _check_children(
         raise _refusal(_subject(definition.document), problems, advice=advice)
 
 
+def _name_of(document: Json) -> Json:
+    return document.get("name") if isinstance(document, dict) else None
+
+
 def _subject(document: Json, index: int | None = None) -> str:
-    name = document.get("name") if isinstance(document, dict) else None
+    name = _name_of(document)
     if isinstance(name, str) and name:
         return f"process {dumps(name[:MAX_NAME_LENGTH])}"
     return "definition" if index is None else f"definitions[{index}]"
@@ -230,18 +237,3 @@ def _confirm_foreseen(connection: Connection, children: _Children) -> None:
                 f"a child task names version {ref.version} of process {dumps(ref.name)}, "
                 "and this request would not store it under that number"
             )
-
-
-def _describe(document: Any, by_name: Mapping[str, Definition]) -> Reply:
-    """`document` has passed the checks, so its shape is known."""
-    reply = {"process": document["name"]}
-    if schema := by_name[document["name"]].input_schema:
-        standalone = schema.standalone()
-        reply["process_input"] = keywords = dict(standalone) if isinstance(standalone, dict) else {}
-        if defs := keywords.pop("$defs", None):
-            reply["$defs"] = defs
-    reply["tasks"] = {
-        task["id"]: {"action_type": (task.get("action") or {}).get("type", "")}
-        for task in document["tasks"]
-    }
-    return reply

@@ -2,6 +2,7 @@
 
 from stepwell_schema.definition.batch import BatchError, order_batch
 from stepwell_schema.definition.children import check_children, child_refs, raise_codes
+from stepwell_schema.definition.damage import types_can_be_checked
 from stepwell_schema.definition.model import (
     DEFAULT_POOL,
     STATUS_PATTERN,
@@ -58,4 +59,5 @@ __all__ = [
     "raise_codes",
     "read_definition",
     "status_patterns",
+    "types_can_be_checked",
 ]

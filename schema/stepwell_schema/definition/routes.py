@@ -12,6 +12,8 @@ from stepwell_schema.expressions import compile_expression, compile_template
 from stepwell_schema.problems import Problems
 from stepwell_schema.values import dumps
 
+UNREADABLE_CODE = "engine.definition"
+
 _CODE = re.compile(r"[a-z][a-z0-9_]*")
 _ROUTE_KEYS = ("goto", "raise", "panic")
 
@@ -36,7 +38,7 @@ class Exits:
         """A route to stand in for a refused one, so that cases and rules keep their positions."""
         self.is_complete = False
         message = compile_template("the route could not be read", problems)
-        return Stop("panic", "engine.definition", message)
+        return Stop("panic", UNREADABLE_CODE, message)
 
 
 def read_switch(task: Fields, exits: Exits) -> tuple[Arm, ...]:
