@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from stepwell_engine.errors import NotFound
+from stepwell_engine.machine.marks import marks_of
 from stepwell_engine.store import definitions
 from stepwell_engine.store.database import Database
 from stepwell_engine.store.definitions import LATEST, Head
@@ -61,7 +62,7 @@ class Catalog:
         with self._compiling:
             if cached := self._cache.get(name, version):
                 return cached
-            definition = self.offload(lambda: load_definition(loads(stored.document)))
+            definition = self.offload(lambda: _compile(stored.document))
             registered = Registered(name, version, definition, stored.pins)
             self._cache.add(registered, characters=len(stored.document))
         return registered
@@ -93,6 +94,13 @@ class Catalog:
             return Head(None, None)
         with self._database.connection() as connection:
             return definitions.read_head(connection, name, channel)
+
+
+def _compile(document: str) -> Definition:
+    definition = load_definition(loads(document))
+    # Finding its secrets may take the checker, so that is done now, where it is offloaded.
+    marks_of(definition)
+    return definition
 
 
 class _Cache:

@@ -125,6 +125,14 @@ def test_a_response_is_judged_by_its_status_and_its_declared_body(fields, status
     assert fetch(fields).step(response(status, body=body)).instance.error_code == code
 
 
+@pytest.mark.parametrize(("declared", "result"), [("'200'", None), ("'404'", 7)])
+def test_an_undeclared_status_has_a_null_result_beside_a_declared_one(declared, result):
+    fields = f"accepted_status: [2xx], responses: {{{declared}: {{type: integer}}}}"
+    driver = fetch(fields, "output: '$: self.result'").step(response(201, 7))
+    assert (driver.ending, driver.value("outputs.pay")) == (("completed", None), result)
+    assert fetch(fields).step(response(201, body=b"{")).instance.error_code == "output.parse"
+
+
 def test_a_declared_result_is_exported_with_every_digit():
     run = fetch("result_schema: {type: number}").step(response(body=b"0.1234567890123456789010"))
     assert run.values["outputs.pay"] == "0.1234567890123456789010"

@@ -49,7 +49,7 @@ class Driver:
     def __init__(self, text, input=None, *, environ=None, children=()):
         self.definition = compiled(text)
         self.processes = {d.name: Process(1, d) for d in map(compiled, children)}
-        new = new_instance(Process(1, self.definition), input)
+        new = new_instance(Process(1, self.definition), input, environ=environ or {})
         self.instance = Instance(
             id=ID, root_id=ID, process="p", version=1, created_at=NOON, task=new.task, pool=new.pool
         )
@@ -59,6 +59,7 @@ class Driver:
         self.jitter = 1.0
         self.children = []
         self.more_facts = {}
+        self.created = new.entry
         self.log, self.loaded, self.transition = [], [], None
 
     def decide(self, event=None):

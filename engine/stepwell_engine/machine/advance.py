@@ -20,6 +20,7 @@ from stepwell_engine.machine.state import (
 )
 from stepwell_schema.config import ConfigError
 from stepwell_schema.definition import (
+    Action,
     Child,
     ChildList,
     ChildMap,
@@ -28,6 +29,7 @@ from stepwell_schema.definition import (
     External,
     Fetch,
 )
+from stepwell_schema.expressions import Template
 from stepwell_schema.values import dumps
 
 MAX_TASKS_PER_STEP = 1000
@@ -65,7 +67,7 @@ def _step(run: Run, event: Woken | Response | NoResponse | Withheld) -> Call | N
     instance = run.instance
     if instance.status == "failing":
         run.settle("failed", instance.error_code, instance.error)
-        run.log(run.entry("inst_settled"))
+        run.log("inst_settled")
         return None
     if isinstance(event, Withheld):
         run.instance.park("ready", until=run.facts.now)
@@ -73,6 +75,9 @@ def _step(run: Run, event: Woken | Response | NoResponse | Withheld) -> Call | N
 
     _resolve_config(run)
     action = run.task.action
+    if run.secrets:
+        for template in filter(None, _sent_by(action)):
+            run.note_computed(template)
     if not isinstance(action, Fetch):
         outcome = _act(run, action)
     elif not isinstance(event, Woken):
@@ -116,6 +121,21 @@ def _act(run: Run, action: Delay | External | children.Action | None) -> Outcome
             return external.act(run, action)
         case Child() | ChildMap() | ChildList():
             return children.act(run, action)
+
+
+def _sent_by(action: Action | None) -> list[Template | None]:
+    """What an action hands to others, who may repeat it in their answer."""
+    match action:
+        case Fetch():
+            return [action.url, action.method, action.query, action.headers, action.body]
+        case External() | Child():
+            return [action.input]
+        case ChildMap():
+            return [child.input for child in action.children.values()]
+        case ChildList():
+            return [action.over]
+        case Delay() | None:
+            return []
 
 
 def _resolve_config(run: Run) -> None:

@@ -1,16 +1,23 @@
 """How an instance begins, as a root or as a child."""
 
-from stepwell_engine.machine import log
+from collections.abc import Mapping
+
+from stepwell_engine.machine import log, slots
+from stepwell_engine.machine.secrets import Secrets
 from stepwell_engine.machine.state import NewInstance, Process
 from stepwell_schema.values import Json, dumps
 
 
-def new_instance(process: Process, value: Json) -> NewInstance:
+def new_instance(process: Process, value: Json, *, environ: Mapping[str, str]) -> NewInstance:
     """Raises `Mismatch` for an input that does not conform."""
     definition = process.definition
     if definition.input_schema:
         value = definition.input_schema.conform(value)
     text = dumps(value)
     first = definition.first_task
-    entry = log.entry("inst_created", data=text)
+    shown, scrubber = text, None
+    if secrets := Secrets.of(definition, environ):
+        shown = dumps(secrets.mask(definition.input_schema, value))
+        scrubber = secrets.scrubber_of({slots.INPUT: value})
+    entry = log.entry("inst_created", data=shown, scrubber=scrubber)
     return NewInstance(definition.name, process.version, first.id, first.pool, text, entry)

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from stepwell_engine.machine.scrubbing import Scrubber
 from stepwell_schema.values import Json, dumps
 
 MAX_TEXT_BYTES = 64 * 1024
@@ -56,17 +57,21 @@ def entry(
     code: str | None = None,
     data: str | None = None,
     meta: dict[str, Json] | None = None,
+    scrubber: Scrubber | None = None,
 ) -> Entry:
     if data is not None:
-        whole, data = data, storable(data)
-        if len(data) < len(whole):
+        is_cut = _is_too_long(data)
+        if scrubber:
+            data = scrubber.payload(data, limit_bytes=MAX_TEXT_BYTES)
+        if is_cut or _is_too_long(data):
             meta = {**(meta or {}), "truncated": True}
+        data = storable(data)
     return Entry(
         level=LEVELS[event],
         event=event,
         time=time,
         task=task,
-        message=message and storable(message),
+        message=message and storable(message, scrubber),
         code=code,
         data=data,
         meta=dumps(meta) if meta else None,
@@ -80,6 +85,12 @@ def cut(text: str, limit_bytes: int) -> str:
     return text[:limit_bytes].encode()[:limit_bytes].decode(errors="ignore")
 
 
-def storable(text: str) -> str:
+def _is_too_long(text: str) -> bool:
+    return len(cut(text, MAX_TEXT_BYTES)) < len(text)
+
+
+def storable(text: str, scrubber: Scrubber | None = None) -> str:
     """Bounded, and without NUL, which Postgres cannot hold. In JSON text that is escaped."""
+    if scrubber:
+        text = scrubber.text(text, limit_bytes=MAX_TEXT_BYTES)
     return cut(text, MAX_TEXT_BYTES).replace("\x00", "\ufffd")

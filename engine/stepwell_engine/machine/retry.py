@@ -38,7 +38,7 @@ def schedule(run: Run, retry: Retry, failure: Failed) -> bool:
     run.instance.retry_count += 1
     run.instance.park("backoff", until=due_at)
     message = f"retry {spent + 1} of {attempts} at {time_text(due_at, milliseconds=True)}"
-    run.log(run.entry("retry_scheduled", code=failure.code, message=message))
+    run.log("retry_scheduled", code=failure.code, message=message)
     return True
 
 

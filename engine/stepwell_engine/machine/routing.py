@@ -25,10 +25,10 @@ def after_success(run: Run, outcome: Succeeded) -> bool:
     route = next(arm.route for arm in task.switch if _selects(run, arm, own))
     match route:
         case Goto():
-            run.log(run.entry("task_completed", message=f"on to {route.task}"))
+            run.log("task_completed", message=f"on to {route.task}")
             run.enter(route.task)
         case End():
-            run.log(run.entry("inst_completed", data=_complete(run)))
+            run.log("inst_completed", data=_complete(run))
         case Stop():
             _stop(run, route, own)
     return isinstance(route, Goto)
@@ -43,14 +43,14 @@ def after_failure(run: Run, failure: Failed) -> bool:
     error = {"code": failure.code, "message": failure.message, "task": task.id, **failure.details}
     route = rule.route if rule else None
     if isinstance(route, Goto):
-        run.log(run.entry("error_routed", code=failure.code, message=f"on to {route.task}"))
+        run.log("error_routed", code=failure.code, message=f"on to {route.task}")
         run.enter(route.task, error=error)
         return True
 
     run.write(slots.FINAL_ERROR, error)
     match route:
         case End():
-            run.log(run.entry("error_handled", code=failure.code, data=_complete(run)))
+            run.log("error_handled", code=failure.code, data=_complete(run))
         case Stop():
             _stop(run, route, None)
         case None:
@@ -74,12 +74,13 @@ def _complete(run: Run) -> str | None:
     if run.definition.output:
         output = run.evaluate(run.definition.output)
         run.write(slots.OUTPUT, output)
-        shown = dumps(output)
+        shown = dumps(run.shown(run.definition.output, output))
     run.settle("completed")
     return shown
 
 
 def _stop(run: Run, stop: Stop, own: dict[str, Json] | None) -> None:
+    run.note_computed(stop.message, own)
     try:
         message = run.evaluate(stop.message, own)
     except EngineFailure:
@@ -91,4 +92,4 @@ def _stop(run: Run, stop: Stop, own: dict[str, Json] | None) -> None:
         run.fail(stop.code, message)
     else:
         run.settle("raised", stop.code, message)
-        run.log(run.entry("inst_raised", code=stop.code, message=message))
+        run.log("inst_raised", code=stop.code, message=message)

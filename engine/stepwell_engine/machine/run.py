@@ -1,10 +1,15 @@
 """The working copy of an instance during one transition."""
 
+from contextlib import suppress
 from copy import copy
 from datetime import timedelta
+from functools import partial
 
 from stepwell_engine.machine import log, slots
+from stepwell_engine.machine.marks import Source, computed_secrets
 from stepwell_engine.machine.outcomes import EngineFailure
+from stepwell_engine.machine.scrubbing import Scrubber
+from stepwell_engine.machine.secrets import Secrets
 from stepwell_engine.machine.state import (
     Facts,
     Instance,
@@ -17,6 +22,7 @@ from stepwell_engine.machine.state import (
 from stepwell_schema.definition import Definition, Stop, Task
 from stepwell_schema.expressions import EvaluationError, Template
 from stepwell_schema.problems import Path, place_text
+from stepwell_schema.schemas import Schema
 from stepwell_schema.time import from_unix_ms
 from stepwell_schema.values import Json, dumps, loads
 
@@ -38,7 +44,8 @@ class Run:
         self.config: dict[str, Json] = {}
         self.spawn: list[NewInstance] = []
         self.used_signal: int | None = None
-        self._entries: list[log.Entry] = []
+        self.secrets = Secrets.of(definition, facts.environ)
+        self._drafts: list[partial[log.Entry]] = []
         self._decoded: dict[str, Json] = {}
         self._written: dict[str, Json] = {}
 
@@ -58,6 +65,8 @@ class Run:
 
     def write(self, slot: str, value: Json) -> None:
         self._decoded[slot] = self._written[slot] = value
+        if self.secrets:
+            self.secrets.add_slot(slot, value)
 
     def has(self, slot: str) -> bool:
         return slot in self._written or slot in self.facts.values
@@ -128,9 +137,44 @@ class Run:
             "started_at": (instance.created_at - _EPOCH) // timedelta(milliseconds=1),
         }
 
+    # Secrets
+
+    def shown(self, source: Source | None, value: Json) -> Json:
+        """A value as its schema or template lets it be logged."""
+        return self.secrets.mask(source, value) if self.secrets else value
+
+    def note_received(self, schema: Schema | None, value: Json) -> None:
+        if self.secrets:
+            self.secrets.add_typed(schema, value)
+
+    def note_computed(self, template: Template, own: dict[str, Json] | None = None) -> None:
+        """What a template makes of a secret is secret too, should it turn up in text."""
+        if not (self.secrets and self.secrets.can_come_from(template)):
+            return
+        # A template that fails is reported where its value is needed.
+        with suppress(EngineFailure):
+            value = self.evaluate(template, own)
+            for made in computed_secrets(template.node, value, self.shown(template, value)):
+                self.secrets.add(self.evaluate(made, own) if isinstance(made, Template) else made)
+
+    def scrubber(self) -> Scrubber | None:
+        """It knows the secrets that are stored, and all that this step has met so far."""
+        if not self.secrets:
+            return None
+        stored = {s: text for s, text in self.facts.values.items() if self.secrets.can_be_in(s)}
+        if lacking := tuple(slot for slot, text in stored.items() if text is None):
+            raise Missing(NeedValues(lacking))
+        return self.secrets.scrubber_of({s: loads(text) for s, text in stored.items() if text})
+
+    def _keep_echoes(self, secrets: Secrets) -> None:
+        errors = filter(None, map(self._written.get, (slots.ERROR, slots.FINAL_ERROR)))
+        earlier = self.read(slots.ECHOES) or []
+        if (echoes := secrets.echoes(list(errors), earlier)) != earlier:
+            self.write(slots.ECHOES, echoes)
+
     # The log
 
-    def entry(
+    def log(
         self,
         event: str,
         *,
@@ -138,19 +182,20 @@ class Run:
         code: str | None = None,
         data: str | None = None,
         meta: dict[str, Json] | None = None,
-    ) -> log.Entry:
-        return log.entry(
-            event,
-            time=self.facts.now,
-            task=self.instance.task,
-            message=message,
-            code=code,
-            data=data,
-            meta=meta,
+    ) -> None:
+        """The entry is made when the step finishes, and all its secrets are known."""
+        self._drafts.append(
+            partial(
+                log.entry,
+                event,
+                time=self.facts.now,
+                task=self.instance.task,
+                message=message,
+                code=code,
+                data=data,
+                meta=meta,
+            )
         )
-
-    def log(self, entry: log.Entry) -> None:
-        self._entries.append(entry)
 
     # Movement
 
@@ -166,16 +211,19 @@ class Run:
     def settle(self, status: Status, code: str | None = None, message: str | None = None) -> None:
         self.instance.status = status
         self.instance.error_code = code
-        self.instance.error = message and log.storable(message)
+        self.instance.error = message
         self.instance.park("ready")
 
     def fail(self, code: str, message: str) -> None:
         self.settle("failed", code, message)
-        self.log(self.entry("inst_failed", code=code, message=message))
+        self.log("inst_failed", code=code, message=message)
 
     def finish(self) -> Transition:
-        self.instance.step += 1
+        instance, scrubber = self.instance, self.scrubber()
+        instance.step += 1
+        instance.error = instance.error and log.storable(instance.error, scrubber)
+        entries = [draft(scrubber=scrubber) for draft in self._drafts]
+        if self.secrets:
+            self._keep_echoes(self.secrets)
         values = {slot: dumps(value) for slot, value in self._written.items()}
-        return Transition(
-            self.facts.now, self.instance, values, self._entries, self.spawn, self.used_signal
-        )
+        return Transition(self.facts.now, instance, values, entries, self.spawn, self.used_signal)

@@ -11,12 +11,18 @@ EXTERNAL_INPUT = "external_input"
 """What the latest arming shows to whoever answers it."""
 ANSWER = "answer"
 """The outcome that a caller gave the latest arming."""
+ECHOES = "echoes"
+"""The secrets that came back in errors, which must stay hidden once nothing else knows them."""
 
 _TASK_OUTPUT = "outputs."
 
 
 def task_output(task: str) -> str:
     return _TASK_OUTPUT + task
+
+
+def is_output(slot: str) -> bool:
+    return slot == OUTPUT or slot.startswith(_TASK_OUTPUT)
 
 
 def task_of(slot: str) -> str | None:

@@ -74,8 +74,9 @@ def list_tasks(
 def _item(engine: Engine, row: dict[str, Any], *, granted: bool) -> Reply:
     action = _action(engine, row["process"], row["version"], row["task"])
     live = granted or row["claim_is_live"]
-    raises = action.raises and {
-        code: schema.standalone() if schema else None for code, schema in action.raises.items()
+    raises = {
+        code: schema.standalone() if schema else None
+        for code, schema in (action.raises or {}).items()
     }
     return {
         "token": f"{row['id']}.{row['arming']}" + (f".{row['grants']}" if granted else ""),
@@ -85,7 +86,7 @@ def _item(engine: Engine, row: dict[str, Any], *, granted: bool) -> Reply:
         "external_input": loads(row["input"]),
     } | present(
         result_schema=action.result_schema.standalone() if action.result_schema else None,
-        raises=raises,
+        raises=None if action.raises is None else raises,
         waiting_since=time_text(row["parked_at"]),
         deadline=row["deadline"] and time_text(row["deadline"]),
         claimed_by=row["claimed_by"] if live else None,

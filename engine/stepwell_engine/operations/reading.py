@@ -7,13 +7,14 @@ from stepwell_engine.engine import Engine
 from stepwell_engine.errors import NotFound
 from stepwell_engine.ids import is_id
 from stepwell_engine.machine import slots
+from stepwell_engine.machine.secrets import Secrets
 from stepwell_engine.machine.state import SETTLED
 from stepwell_engine.operations.replies import Reply, page_reply, present
 from stepwell_engine.store import reading
 from stepwell_engine.store.paging import PageRequest
 from stepwell_engine.store.reading import InstanceFilter, LogFilter
 from stepwell_schema.time import time_text
-from stepwell_schema.values import MAX_NAME_LENGTH, dumps, loads
+from stepwell_schema.values import MAX_NAME_LENGTH, Json, dumps, loads
 
 LOG_LEVELS = ("debug", "info", "warn", "error")
 
@@ -32,12 +33,21 @@ def get_instance(engine: Engine, instance_id: UUID) -> Reply:
         row = reading.read_instance(connection, instance_id)
     if row is None:
         raise no_instance(str(instance_id))
-    return _summary(row) | {"context": _context(row)}
+    values = {slot: loads(text) for slot, text in row["payloads"]}
+    if secrets := _secrets(engine, row):
+        if row["status"] == "failing":
+            row["error"] = secrets.scrubber_of(values).text(row["error"])
+        values = secrets.shown(values)
+    return _summary(row) | {"context": _context(row, values)}
 
 
 def list_instances(engine: Engine, keep: InstanceFilter, request: PageRequest) -> Reply:
     with engine.database.connection() as connection:
         page = reading.list_instances(connection, keep, request)
+    for row in page.rows:
+        # Its error is a descendant's, written by a step that did not know this one's secrets.
+        if row["status"] == "failing" and _secrets(engine, row):
+            row["error"] = get_instance(engine, row["id"]).get("error")
     return page_reply(page, _summary)
 
 
@@ -51,6 +61,11 @@ def list_log(engine: Engine, instance_id: UUID, keep: LogFilter, request: PageRe
 
 def no_instance(text: str) -> NotFound:
     return NotFound(f"there is no instance {dumps(text[:MAX_NAME_LENGTH])}")
+
+
+def _secrets(engine: Engine, row: dict[str, Any]) -> Secrets | None:
+    registered = engine.catalog.get(row["process"], row["version"])
+    return Secrets.of(registered.definition, engine.environ) if registered else None
 
 
 def _summary(row: dict[str, Any]) -> Reply:
@@ -76,9 +91,7 @@ def _summary(row: dict[str, Any]) -> Reply:
     )
 
 
-def _context(row: dict[str, Any]) -> Reply:
-    """The one place where an instance's payloads become a reply."""
-    values = {slot: loads(text) for slot, text in row["payloads"]}
+def _context(row: dict[str, Any], values: dict[str, Json]) -> Reply:
     context = {
         "input": values.get(slots.INPUT),
         "outputs": {task: value for slot, value in values.items() if (task := slots.task_of(slot))},

@@ -40,7 +40,9 @@ def prepare_start(
 ) -> Start:
     chosen = engine.catalog.choose(process, version=version, channel=channel)
     try:
-        new = new_instance(Process(chosen.version, chosen.definition), input)
+        new = new_instance(
+            Process(chosen.version, chosen.definition), input, environ=engine.environ
+        )
         if chosen.definition.config:
             chosen.definition.config.resolve(engine.environ)
     except Mismatch as error:

@@ -68,7 +68,7 @@ def _spawn(run: Run, action: Action) -> Outcome:
         if process is None:
             raise _failure(run, "engine.definition", f"{member} cannot be found")
         try:
-            spawn.append(new_instance(process, value))
+            spawn.append(new_instance(process, value, environ=run.facts.environ))
         except Mismatch as error:
             raise _failure(run, "engine.input", f"the input of {member}: {error}") from None
         size += len(spawn[-1].input)
@@ -78,7 +78,7 @@ def _spawn(run: Run, action: Action) -> Outcome:
     run.spawn = spawn
     run.instance.spawn_step = run.instance.step
     run.instance.park("waiting")
-    run.log(run.entry("child_spawned", meta={"children": len(spawn)}))
+    run.log("child_spawned", meta={"children": len(spawn)})
     return Parked()
 
 
@@ -109,7 +109,7 @@ def _resolve(run: Run, action: Action) -> Outcome:
     if results is None:
         raise Missing(NeedChildren(with_outputs=wanted))
     pairs = list(zip(_members(action, len(results)), results, strict=True))
-    run.log(run.entry("child_collected", meta={"children": len(results)}))
+    run.log("child_collected", meta={"children": len(results)})
 
     for member, result in pairs:
         if result.status == "raised":
@@ -131,6 +131,7 @@ def _resolve(run: Run, action: Action) -> Outcome:
             )
         except Mismatch as error:
             return Failed("output.invalid", f"the output of {member} does not fit: {error}")
+        run.note_received(member.result_schema, outputs[member.key])
     return Succeeded(_shaped(action, list(outputs.items())))
 
 

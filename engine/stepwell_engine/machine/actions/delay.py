@@ -12,7 +12,7 @@ def act(run: Run, action: Delay) -> Outcome:
     if run.instance.phase == "delay":
         return Succeeded()
     due_at = timers.due_at(run, action.timer, "action", action.timer.kind)
-    run.log(run.entry("delay_armed", message=f"until {time_text(due_at, milliseconds=True)}"))
+    run.log("delay_armed", message=f"until {time_text(due_at, milliseconds=True)}")
     if run.facts.has_passed(due_at):
         return Succeeded()
     run.instance.park("delay", until=due_at)

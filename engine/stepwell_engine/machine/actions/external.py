@@ -47,15 +47,15 @@ def error_answer(action: External, code: str, message: str, data: Json) -> str:
 def act(run: Run, action: External) -> Outcome:
     instance = run.instance
     if instance.phase == "answered":
-        return _take(run, run.read(slots.ANSWER))
+        return _take(run, action, run.read(slots.ANSWER))
     if instance.phase != "external":
         # What is known of the buffer is stale once a signal is taken, so the step ends here.
         if instance.signals and run.used_signal is not None:
             return Parked()
-        if outcome := _take_signal(run):
+        if outcome := _take_signal(run, action):
             return outcome
         _arm(run, action)
-    return _watch(run)
+    return _watch(run, action)
 
 
 def _arm(run: Run, action: External) -> None:
@@ -67,16 +67,16 @@ def _arm(run: Run, action: External) -> None:
     instance.arming += 1
     instance.parked_at, instance.deadline = run.facts.now, deadline
     instance.reclaimable = not task.only_once
-    run.log(run.entry("extern_armed", message=deadline and f"until {time_text(deadline)}"))
+    run.log("extern_armed", message=f"until {time_text(deadline)}" if deadline else None)
 
 
-def _watch(run: Run) -> Outcome:
+def _watch(run: Run, action: External) -> Outcome:
     """Act on whatever has fallen due, which after a renewal may be nothing."""
     instance, has_passed = run.instance, run.facts.has_passed
     deadline, expires = instance.deadline, instance.claim_expires
     timed_out = deadline is not None and has_passed(deadline)
     expired = expires is not None and has_passed(expires)
-    if (timed_out or expired) and (outcome := _take_signal(run)):
+    if (timed_out or expired) and (outcome := _take_signal(run, action)):
         return outcome
 
     if expires and expired and run.task.only_once and (deadline is None or expires < deadline):
@@ -92,7 +92,7 @@ def _watch(run: Run) -> Outcome:
     return Parked()
 
 
-def _take_signal(run: Run) -> Succeeded | Failed | None:
+def _take_signal(run: Run, action: External) -> Succeeded | Failed | None:
     task = run.task.id
     if not run.instance.signals:
         return None
@@ -102,17 +102,20 @@ def _take_signal(run: Run) -> Succeeded | Failed | None:
         return None
     run.used_signal = signal.id
     run.instance.signals -= 1
-    return _take(run, loads(signal.answer))
+    return _take(run, action, loads(signal.answer))
 
 
-def _take(run: Run, answer: Any) -> Succeeded | Failed:
+def _take(run: Run, action: External, answer: Any) -> Succeeded | Failed:
     if "result" in answer:
-        run.log(run.entry("extern_resolved", data=dumps(answer["result"])))
-        return Succeeded(answer["result"])
+        schema, result = action.result_schema, answer["result"]
+        run.note_received(schema, result)
+        run.log("extern_resolved", data=dumps(run.shown(schema, result)))
+        return Succeeded(result)
+    run.note_received((action.raises or {}).get(answer["code"]), answer.get("data"))
     details = {"data": answer["data"]} if "data" in answer else {}
     return _failure(run, "extern_failed", Failed(answer["code"], answer["message"], details))
 
 
 def _failure(run: Run, event: str, failure: Failed) -> Failed:
-    run.log(run.entry(event, code=failure.code, message=failure.message))
+    run.log(event, code=failure.code, message=failure.message)
     return failure

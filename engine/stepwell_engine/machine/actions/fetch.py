@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 from urllib.parse import quote
 
-from stepwell_engine.machine import timers
+from stepwell_engine.machine import log, timers
 from stepwell_engine.machine.http import MAX_RESPONSE_BYTES, NoResponse, Request, Response
 from stepwell_engine.machine.log import MAX_TEXT_BYTES, cut
 from stepwell_engine.machine.outcomes import Failed, Outcome, Succeeded
@@ -14,6 +14,7 @@ from stepwell_engine.machine.state import Call
 from stepwell_schema.definition import Fetch, status_patterns
 from stepwell_schema.expressions import Template, scalar_text
 from stepwell_schema.schemas import Mismatch, Schema
+from stepwell_schema.types.secrets import MASK
 from stepwell_schema.values import InvalidJson, Json, decode, dumps, kind_of
 
 DEFAULT_TIMEOUT_MS = 30_000
@@ -21,6 +22,7 @@ MAX_MESSAGE_BYTES = 512
 
 _BLANK = re.compile(rb"(\xef\xbb\xbf)?[ \t\r\n]*")
 _USERINFO = re.compile(r"(?<=://)[^/?#]*@")
+_HOST = re.compile(r"://(?:[^/?#]*@)?(\[[^]]+]|[^/?#:]+)")
 
 
 # The request
@@ -52,9 +54,26 @@ def prepare(run: Run, action: Fetch) -> Call:
         timeout_ms=_timeout_ms(run),
         only_once=run.task.only_once,
     )
-    shown_url = cut(_USERINFO.sub("***@", url, count=1), MAX_TEXT_BYTES)
-    entry = run.entry("action_started", data=text, meta={"method": method, "url": shown_url})
-    return Call(request, entry)
+    if run.secrets and body is not None:
+        shown = run.shown(action.body, body)
+        text = shown if isinstance(shown, str) and isinstance(body, str) else dumps(shown)
+    return Call(request, _started(run, request, data=text))
+
+
+def _started(run: Run, request: Request, *, data: str | None) -> log.Entry:
+    scrubber = run.scrubber()
+    # Scrubbed first, since a secret may hold the whole URL, password and all.
+    url = _USERINFO.sub(
+        f"{MASK}@", scrubber.text(request.url) if scrubber else request.url, count=1
+    )
+    return log.entry(
+        "action_started",
+        time=run.facts.now,
+        task=run.task.id,
+        data=data,
+        meta={"method": log.storable(request.method, scrubber), "url": cut(url, MAX_TEXT_BYTES)},
+        scrubber=scrubber,
+    )
 
 
 def _scalar(run: Run, template: Template) -> str:
@@ -123,7 +142,7 @@ def _accepted(run: Run, action: Fetch) -> list[Json]:
             raise run.unusable(action.accepted_status.path, "must be an array of strings")
         if patterns:
             return patterns
-    return [pattern for pattern in action.responses if pattern.startswith("2")] or ["2xx"]
+    return [*action.default_patterns]
 
 
 # What came of it
@@ -131,43 +150,57 @@ def _accepted(run: Run, action: Fetch) -> list[Json]:
 
 def interrupted(run: Run) -> Failed:
     message = "the worker stopped during this attempt, so the request may or may not have been sent"
-    run.log(run.entry("action_failed", code="only_once.interrupted", message=message))
+    run.log("action_failed", code="only_once.interrupted", message=message)
     return Failed("only_once.interrupted", message)
 
 
 def judge(run: Run, action: Fetch, answer: Response | NoResponse) -> Outcome:
     if isinstance(answer, NoResponse):
-        run.log(run.entry("action_failed", code=answer.code, message=answer.message))
+        _note_host(run, action)
+        run.log("action_failed", code=answer.code, message=answer.message)
         return Failed(answer.code, answer.message, acted_on=answer.acted_on)
 
-    outcome = _outcome(run, action, answer)
-    meta: dict[str, Json] = {"status": answer.status}
-    if isinstance(outcome, Succeeded):
-        run.log(run.entry("action_succeeded", data=dumps(outcome.result), meta=meta))
-        return outcome
-    data = _body_text(answer)
-    run.log(
-        run.entry("action_failed", code=outcome.code, message=outcome.message, data=data, meta=meta)
-    )
-    return replace(outcome, acted_on=answer.acted_on)
-
-
-def _outcome(run: Run, action: Fetch, response: Response) -> Succeeded | Failed:
-    patterns = status_patterns(response.status)
+    patterns = status_patterns(answer.status)
     accepted = any(pattern in patterns for pattern in _accepted(run, action))
     declared = next((pattern for pattern in patterns if pattern in action.responses), None)
     if not accepted and not declared:
-        return _status_error(response, {})
+        return _failed(run, answer, _status_error(run, answer, {}))
 
     schema = action.responses[declared] if declared else action.result_schema
-    body = _read_body(response.body, schema, required=action.result_schema is not None)
+    body = _read_body(answer.body, schema, required=action.result_schema is not None)
+    has_secrets = run.secrets and run.secrets.can_come_from(schema)
     if isinstance(body, Failed):
-        return body
-    if declared and schema is None:
+        # There is no telling where the secrets are in a body that does not fit.
+        return _failed(run, answer, body, shown=MASK if has_secrets else None)
+    if schema is None and (declared or action.declares_result):
         body = None
+    run.note_received(schema, body)
     if not accepted:
-        return _status_error(response, {"data": body})
-    return Succeeded(body, {"status": response.status, "headers": dict(response.headers)})
+        shown = dumps(run.shown(schema, body)) if has_secrets else None
+        return _failed(run, answer, _status_error(run, answer, {"data": body}), shown=shown)
+    data = dumps(run.shown(schema, body))
+    run.log("action_succeeded", data=data, meta={"status": answer.status})
+    return Succeeded(body, {"status": answer.status, "headers": dict(answer.headers)})
+
+
+def _failed(run: Run, response: Response, failure: Failed, *, shown: str | None = None) -> Failed:
+    """`shown` is logged in place of the body."""
+    run.log(
+        "action_failed",
+        code=failure.code,
+        message=failure.message,
+        data=shown or _body_text(run, response),
+        meta={"status": response.status},
+    )
+    return replace(failure, acted_on=response.acted_on)
+
+
+def _note_host(run: Run, action: Fetch) -> None:
+    """The caller's message names the host, which may be part of a secret URL."""
+    if run.secrets and run.secrets.can_come_from(action.url) and (scrubber := run.scrubber()):
+        url = _scalar(run, action.url)
+        if (host := _HOST.search(url)) and host[1] not in scrubber.text(url):
+            run.secrets.add(host[1])
 
 
 def _read_body(body: bytes, schema: Schema | None, *, required: bool) -> "Json | Failed":
@@ -185,11 +218,16 @@ def _read_body(body: bytes, schema: Schema | None, *, required: bool) -> "Json |
         return Failed("output.invalid", f"the body does not fit its schema: {error}")
 
 
-def _status_error(response: Response, details: dict[str, Json]) -> Failed:
-    message = cut(_body_text(response).strip(), MAX_MESSAGE_BYTES)
+def _status_error(run: Run, response: Response, details: dict[str, Json]) -> Failed:
+    text = _body_text(run, response).strip()
+    if run.secrets:
+        run.secrets.add_cut(text, MAX_MESSAGE_BYTES)
+    message = cut(text, MAX_MESSAGE_BYTES)
     return Failed(f"http.{response.status}", message or f"status {response.status}", details)
 
 
-def _body_text(response: Response) -> str:
-    # A little more than the log keeps, so that it can tell that it cut something.
-    return response.body[: MAX_TEXT_BYTES + 8].decode("utf-8-sig", errors="replace")
+def _body_text(run: Run, response: Response) -> str:
+    # A little more than the log keeps, so that it can tell that it cut something, or all of it, to
+    # tell whether it cut a secret.
+    body = response.body if run.secrets else response.body[: MAX_TEXT_BYTES + 8]
+    return body.decode("utf-8-sig", errors="replace")
