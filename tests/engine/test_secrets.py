@@ -86,6 +86,18 @@ def test_a_cut_leaves_no_part_of_a_secret_on_show(limit):
     assert len(driver.value(slots.FINAL_ERROR)["message"]) == 512
 
 
+def test_an_undeclared_member_of_a_secret_object_is_hidden_in_the_message_of_an_error():
+    schema = "{type: object, secret: true, properties: {token: {type: string}}}"
+    driver = fetching(f"responses: {{4xx: {schema}}}")
+    driver.step(response(409, {"token": "t-88", "spare": "t-99"}))
+    assert driver.instance.error == 'task "a": http.409: {"token":"***","spare":"***"}'
+
+
+def test_a_secret_variable_that_is_not_utf8_is_reported():
+    driver = fetching(environ={"GENROC_P_KEY": "ott\udcffer"}).step()
+    assert driver.ending == ("failed", "engine.config")
+
+
 def test_a_child_is_logged_by_its_own_marks():
     parent = f"""{HEAD}tasks:
       - id: a
@@ -144,6 +156,18 @@ def test_an_echoed_secret_stays_hidden_after_it_is_rotated(rig):
     rig.advance_clock(seconds=2)
     rig.settle()
     assert rig.get(message)["context"]["outputs"] == {"b": {"said": "no ***", "real": True}}
+
+
+def test_an_echo_stays_hidden_when_its_handler_is_left_in_the_same_step(rig):
+    rig.define(f"""{HEAD}tasks:
+      - {{id: a, action: {{type: fetch, url: "http://b"}}, on_error: [{{goto: $b}}], switch: end}}
+      - {{id: b, output: "$: error.message", switch: next}}
+      - {{id: c, output: "$: outputs.b", switch: end}}
+    """)
+    (message,) = rig.start(input=LOGIN)
+    rig.work(message, answer=response(401, body=b"no otter-4471"))
+    rig.settle()
+    assert rig.get(message)["context"]["outputs"] == {"b": "no ***", "c": "no ***"}
 
 
 def test_the_data_of_an_error_is_masked_by_its_schema(rig):

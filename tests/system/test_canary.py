@@ -35,6 +35,10 @@ TEXT = "${ config.key } ${ input.pin } ${ outputs.login.token }"
 SENDING = f"query: {ALL}, body: {ALL}, headers: {{X-Pin: '$: input.pin'}}"
 RETRY = "on_error: [{code: [http.500], retry: {attempts: 1, delay: 10ms}}]"
 ASK = f"{{type: external, input: {ALL}, result_schema: {{$ref: '#/$defs/login'}}}}"
+HANDLER = """\
+  - {id: note, output: '$: error.message', switch: next}
+  - {id: leave, switch: end}
+"""
 
 
 def fetch(url):
@@ -47,6 +51,7 @@ SCENARIOS = {
     "retry": (f"{fetch('REMOTE/flaky')}, {RETRY}, switch: end", None),
     "refused": (f"{fetch('REMOTE/refuse')}, switch: end", "http.401"),
     "handled": (f"{fetch('REMOTE/refuse')}, on_error: [{{goto: end}}], switch: end", None),
+    "noted": (f"{fetch('REMOTE/refuse')}, on_error: [{{goto: $note}}], switch: end", None),
     "redirect": (f"{fetch('REMOTE/loop')}, switch: end", "http.disconnected"),
     "unreachable": (f"{fetch('CLOSED/${ input.pin }')}, switch: end", "pre.error"),
     "expression": (
@@ -101,6 +106,7 @@ def play(api, remote, *, marked):
     ids = {}
     for name, (task, _) in SCENARIOS.items():
         text = f"name: {name}{SCHEMAS}tasks:{LOGIN}  - {{id: use, {task}}}\n"
+        text += HANDLER if "$note" in task else ""
         text += f"output: {{pin: '$: input.pin', said: \"$: {said(name)}\"}}"
         text = text.replace("MARK", dumps(marked)).replace("CLOSED", closed)
         api.ok("PUT", "/definitions", document(text.replace("REMOTE", remote.url())))

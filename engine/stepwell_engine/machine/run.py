@@ -48,6 +48,7 @@ class Run:
         self._drafts: list[partial[log.Entry]] = []
         self._decoded: dict[str, Json] = {}
         self._written: dict[str, Json] = {}
+        self._errors: list[Json] = []
 
     @property
     def task(self) -> Task:
@@ -67,6 +68,9 @@ class Run:
         self._decoded[slot] = self._written[slot] = value
         if self.secrets:
             self.secrets.add_slot(slot, value)
+            # Kept apart, because a later task of the same step clears the slot.
+            if value and slot in (slots.ERROR, slots.FINAL_ERROR):
+                self._errors.append(value)
 
     def has(self, slot: str) -> bool:
         return slot in self._written or slot in self.facts.values
@@ -167,9 +171,8 @@ class Run:
         return self.secrets.scrubber_of({s: loads(text) for s, text in stored.items() if text})
 
     def _keep_echoes(self, secrets: Secrets) -> None:
-        errors = filter(None, map(self._written.get, (slots.ERROR, slots.FINAL_ERROR)))
         earlier = self.read(slots.ECHOES) or []
-        if (echoes := secrets.echoes(list(errors), earlier)) != earlier:
+        if (echoes := secrets.echoes(self._errors, earlier)) != earlier:
             self.write(slots.ECHOES, echoes)
 
     # The log

@@ -51,7 +51,9 @@ class Scrubber:
     def __init__(self, secrets: Iterable[str]) -> None:
         # Headers and messages lose the white space around them.
         spellings = {spelling for secret in secrets for spelling in (secret, secret.strip())}
-        self._secrets = {spelling.encode().translate(_FOLD) for spelling in spellings if spelling}
+        # An environment variable need not be UTF-8.
+        encoded = (spelling.encode(errors="replace") for spelling in spellings if spelling)
+        self._secrets = {spelling.translate(_FOLD) for spelling in encoded}
         lengths = set(map(len, self._secrets))
         self._reach_bytes = max(lengths, default=0) * _MAX_ESCAPED_BYTES_PER_BYTE
         self._head_bytes = min([_HEAD_BYTES, *lengths])

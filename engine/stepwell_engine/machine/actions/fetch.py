@@ -1,6 +1,7 @@
 """The `fetch` action: from its fields to a request, and from a response to an outcome."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from urllib.parse import quote
@@ -177,6 +178,10 @@ def judge(run: Run, action: Fetch, answer: Response | NoResponse) -> Outcome:
     run.note_received(schema, body)
     if not accepted:
         shown = dumps(run.shown(schema, body)) if has_secrets else None
+        if has_secrets:
+            # The message quotes the body as it came, with the members that conforming dropped.
+            with suppress(InvalidJson):
+                run.note_received(schema, decode(answer.body))
         return _failed(run, answer, _status_error(run, answer, {"data": body}), shown=shown)
     data = dumps(run.shown(schema, body))
     run.log("action_succeeded", data=data, meta={"status": answer.status})
