@@ -15,7 +15,9 @@ from stepwell_schema.definition import (
     Fetch,
 )
 from stepwell_schema.expressions import Template
+from stepwell_schema.schemas import Schema
 from stepwell_schema.types import Type, json_schemas
+from stepwell_schema.values import dumps, loads
 
 
 def describe_types(definition: Definition) -> Reply:
@@ -24,8 +26,7 @@ def describe_types(definition: Definition) -> Reply:
     reply: Reply = {"process": definition.name}
     defs = {}
     if definition.input_schema:
-        written: Any = definition.input_schema.standalone()
-        reply["process_input"] = dict(written) if isinstance(written, dict) else {}
+        reply["process_input"] = _as_written(definition.input_schema)
         defs = reply["process_input"].pop("$defs", {})
 
     # Each type, after the object and key that its schema goes to. They share one `$defs`.
@@ -49,6 +50,13 @@ def describe_types(definition: Definition) -> Reply:
     if defs or inferred_defs:
         reply["$defs"] = defs | inferred_defs
     return reply
+
+
+def _as_written(schema: Schema) -> Reply:
+    """With references that resolve in the reply: not by their alias, nor against an `$id`."""
+    text = dumps(schema.standalone())
+    written = loads(text.replace('"$ref":"#/components/schemas/', '"$ref":"#/$defs/'))
+    return {k: v for k, v in written.items() if k != "$id"} if isinstance(written, dict) else {}
 
 
 def _inputs(

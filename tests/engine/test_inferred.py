@@ -1,0 +1,26 @@
+"""The schemas that validate gives, as a tool that knows only JSON Schema reads them."""
+
+import pytest
+from jsonschema import Draft202012Validator
+
+from stepwell_engine.operations.inferred import describe_types
+from tests.support.machine import compiled
+
+
+@pytest.mark.parametrize("prefix", ["#/$defs/", "#/components/schemas/"])
+@pytest.mark.parametrize("part", ["process_input", "process_output"])
+def test_references_resolve_within_the_reply(prefix, part):
+    definition = compiled(f"""
+        $defs:
+          Link:
+            type: object
+            properties: {{size: {{type: integer}}, next: {{$ref: "{prefix}Link"}}}}
+        input_schema: {{$id: "urn:example:chain", $ref: "{prefix}Link"}}
+        tasks: [{{id: a, switch: end}}]
+        output: "$: input"
+    """)
+    reply = describe_types(definition)
+    validator = Draft202012Validator(reply | {"$ref": f"#/{part}"})
+    assert "$id" not in reply[part]
+    assert validator.is_valid({"next": {"size": 1}})
+    assert not validator.is_valid({"next": {"size": "big"}})
