@@ -117,6 +117,24 @@ def test_every_table_can_be_reached_with_its_keys_and_their_descriptions():
         }
 
 
+def test_the_values_that_an_editor_offers_are_accepted():
+    def offered(table, key):
+        return SCHEMA["$defs"][table]["properties"][key]["examples"]
+
+    fetch = ACTIONS[0]
+    tasks = [
+        *({"switch": route} for route in offered("task", "switch")),
+        *({"switch": [{"goto": route}]} for route in offered("case", "goto")),
+        *({"action": fetch, "on_error": [{"goto": route}]} for route in offered("rule", "goto")),
+        *({"action": fetch | {"method": name}} for name in offered("fetch_action", "method")),
+    ]
+    for task in tasks:
+        document = definition(task)
+        if task.get("switch") == "next":
+            document["tasks"].append({"id": "b", "switch": "end"})
+        assert read_definition(loads(json.dumps(document)))[1] == []
+
+
 def test_every_example_and_every_definition_in_the_manual_passes(tmp_path):
     files = sorted((ROOT / "examples").rglob("*.yaml"))
     for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:

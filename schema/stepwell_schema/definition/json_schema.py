@@ -58,6 +58,13 @@ _ELEMENTS: Mapping[str, _Schema] = {
     "accepted_status": {"type": "string"},
 }
 
+# By the name of a key: values for an editor to offer, where others are allowed too.
+_EXAMPLES = {
+    "switch": ["next", "end"],
+    "goto": ["end"],
+    "method": ["GET", "POST", "PUT", "PATCH", "DELETE"],
+}
+
 _AT_LEAST_ONE = {"string": "minLength", "array": "minItems", "object": "minProperties"}
 
 
@@ -92,6 +99,8 @@ def _key(key: Key) -> _Schema:
         "description": key.description,
         "type": types if key.required else [*types, "null"],
     }
+    if key.name in _EXAMPLES:
+        schema["examples"] = _EXAMPLES[key.name]
     if "expression" in key.kinds:
         schema["pattern"] = r"^\s*\$:"
     if key.required and not key.may_be_empty:
