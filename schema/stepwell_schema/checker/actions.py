@@ -35,7 +35,7 @@ from stepwell_schema.types.model import (
 STRING_MAP = object_of({}, STRING)
 
 _QUERY = object_of({}, SCALAR | NULL | array_of(SCALAR | NULL))
-_EVERY_STATUS = ("1xx", "2xx", "3xx", "4xx", "5xx")
+_EVERY_STATUS = frozenset(range(100, 1000))
 _OTHER_FETCH_CODES = (
     "pre.error",
     "pre.timeout",
@@ -130,12 +130,11 @@ def payloads_caught(task: Task, rule: int) -> set[Schema | None]:
 def _errors_of(task: Task) -> dict[str, Schema | None]:
     action = task.action
     if isinstance(action, External):
-        codes = ["external.timeout"] * bool(task.timeout) + ["external.lost"] * task.only_once
+        codes = ["external.timeout", *["external.lost"] * task.only_once]
         return {**dict.fromkeys(codes), **(action.raises or {})}
     if not isinstance(action, Fetch) or not action.responses:
         return {}
-    refused = _statuses([*_EVERY_STATUS, *action.responses])
-    refused -= _statuses(action.accepted_patterns or [])
+    refused = _EVERY_STATUS - _statuses(action.accepted_patterns or [])
     return {
         **dict.fromkeys([*_OTHER_FETCH_CODES, *["only_once.interrupted"] * task.only_once]),
         **{f"http.{status}": _response_schema(action, status) for status in refused},

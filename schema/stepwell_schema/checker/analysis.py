@@ -6,6 +6,7 @@ from functools import cache
 from weakref import WeakKeyDictionary
 
 from stepwell_schema.checker import actions
+from stepwell_schema.checker.flow import Known, output_bit
 from stepwell_schema.checker.outputs import infer_outputs, output_scope
 from stepwell_schema.checker.scope import Scope, World
 from stepwell_schema.checker.templates import Finding, TemplateCheck, misfit_text
@@ -121,6 +122,12 @@ class _Analysis:
             caught = None if edge.rule is None else edge
             scope = Scope(self.world, edge.source, known, caught=caught, at_end=True)
             types.append(self._check(template, scope))
+        if not flow.terminals:
+            # It never runs, but a mistake in it should not wait for the day that it does.
+            every = sum(output_bit(task) for task in flow.order if task.output)
+            self._check(
+                template, Scope(self.world, flow.first, Known(every, every, 0), at_end=True)
+            )
         return union(types)
 
     def fit(self, path: Path, child: Child | ChildList, found: Definition) -> list[Finding]:

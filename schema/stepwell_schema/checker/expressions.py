@@ -1,13 +1,15 @@
 """The type of an expression, and what is wrong with it. One that is in error has the empty type."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from functools import partial
+from typing import NamedTuple
 
+from stepwell_schema.checker.advice import Advice, fix_for, no_such_key
 from stepwell_schema.checker.guards import Facts, literal_of, place_of
 from stepwell_schema.checker.scope import NotInScope, Scope
 from stepwell_schema.expressions import nodes
 from stepwell_schema.expressions.functions import FUNCTIONS, LambdaGiving
-from stepwell_schema.problems import did_you_mean, path_text
+from stepwell_schema.problems import path_text
 from stepwell_schema.types.algebra import (
     array_from,
     elements,
@@ -17,7 +19,7 @@ from stepwell_schema.types.algebra import (
     without_null,
 )
 from stepwell_schema.types.describe import describe
-from stepwell_schema.types.fit import misfit
+from stepwell_schema.types.fit import Misfit, misfit
 from stepwell_schema.types.model import (
     BOOLEAN,
     INTEGER,
@@ -37,11 +39,7 @@ from stepwell_schema.types.model import (
 )
 from stepwell_schema.values import dumps
 
-Advice: TypeAlias = Callable[[], str]
-"""The tail of a message. It can be costly, so it is worked out only for those that are shown."""
-
 _UNKNOWN_ADVICE = "; its schema is `{}`, so declare what it holds"
-_MAX_FIELDS_LISTED = 8
 
 
 class Fault(NamedTuple):
@@ -53,10 +51,11 @@ class Fault(NamedTuple):
 class ExpressionChecker:
     """For the expressions of one leaf."""
 
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: Scope, *, heeds_guards: bool = True) -> None:
         self.faults: list[Fault] = []
         self.reads_secret = False
         self._scope = scope
+        self._heeds_guards = heeds_guards
         self._guards = scope.world.guards
         self._parameters: dict[int, Type] = {}
         self._why_null: dict[nodes.Expression, Callable[[], str | None]] = {}
@@ -88,7 +87,7 @@ class ExpressionChecker:
         except NotInScope as refusal:
             return self._fault(node, refusal.message, refusal.advice)
         self.reads_secret |= Mark.SECRET in flatten(type)
-        place = place_of(node, self._scope.own) if facts else None
+        place = place_of(node, self._scope.own) if facts and self._heeds_guards else None
         return self._guards.narrow(type, place, facts) if place else type
 
     def interpolate(self, node: nodes.Expression, facts: Facts) -> None:
@@ -96,13 +95,19 @@ class ExpressionChecker:
         if "unknown" in kinds:
             self._fault(node, f"`${{ }}` cannot write a value of unknown type{_UNKNOWN_ADVICE}")
         elif "null" in kinds:
-            self._fault(node, "`${ }` cannot write null", self.null_advice(node))
+            self._fault(node, "`${ }` cannot write null", self._null_advice(node))
         elif kinds and kinds <= {"array", "object"}:
             advice = "write `$: …` to pass it on whole, or pick out a part"
             self._fault(node, f"`${{ }}` cannot write {describe(type)}; {advice}")
 
-    def null_advice(self, node: nodes.Expression) -> Advice:
+    def advice_on(self, node: nodes.Expression, fault: Misfit) -> Advice:
+        is_null = fault.found == "null" and not fault.path
+        return self._null_advice(node) if is_null else partial(fix_for, fault)
+
+    def _null_advice(self, node: nodes.Expression) -> Advice:
         def advice() -> str:
+            if isinstance(node, nodes.Literal):
+                return ""
             reason = self._why_null[node]() if node in self._why_null else None
             because = f" because {reason}" if reason else ""
             return f"; {self._name(node)} may be null here{because}; add ?? … to give a default"
@@ -121,7 +126,7 @@ class ExpressionChecker:
     def _need(self, node: nodes.Expression, given: Type, wanted: Type, subject: str) -> bool:
         if (fault := misfit(given, wanted)) is None:
             return True
-        advice = self.null_advice(node) if fault.is_null and not fault.path else str
+        advice = self.advice_on(node, fault)
         self._fault(node, f"{'an element of ' * len(fault.path)}{subject} {fault.message}", advice)
         return False
 
@@ -150,13 +155,14 @@ class ExpressionChecker:
     def _member(self, node: nodes.Member, facts: Facts) -> Type:
         key, arms = node.name, flatten(self.infer(node.target, facts))
         kinds, owner = kinds_of(arms), self._name(node.target)
-        if "unknown" in kinds:
+        declared = arms
+        if facts and "unknown" not in kinds and not (kinds and _can_have(arms, key)):
+            # A guard may rule out the arms that have the key, or all: that makes and hides no typo.
+            declared = self._unguarded(node.target) or arms
+        if "unknown" in kinds_of(declared):
             return self._fault(node, f"cannot read {dumps(key)} of {owner}{_UNKNOWN_ADVICE}")
-        if not _can_have(arms, key) and not (facts and self._could_have(node)):
-            fields = sorted({k for arm in arms if isinstance(arm, Object) for k in arm.members})
-            if "object" not in kinds:
-                return self._fault(node, f"{owner} is {describe(arms)}, which has no {dumps(key)}")
-            return self._fault(node, f"{owner} has no {dumps(key)}", lambda: _others(key, fields))
+        if not _can_have(declared, key):
+            return self._fault(node, *no_such_key(owner, declared, key))
 
         always = all(_always_has(arm, key) for arm in arms if isinstance(arm, Object))
         if "null" in kinds and node.target in self._why_null:
@@ -165,11 +171,12 @@ class ExpressionChecker:
             self._why_null[node] = lambda: f"{dumps(key)} may be absent"
         return union(member_of(arm, key) for arm in arms)
 
-    def _could_have(self, node: nodes.Member) -> bool:
-        """A guard may rule out the arms that have the key. That makes it null, and no typo."""
-        unguarded = ExpressionChecker(self._scope)
-        unguarded._parameters = self._parameters
-        return _can_have(flatten(unguarded.infer(node.target, 0)), node.name)
+    def _unguarded(self, node: nodes.Expression) -> Type:
+        if not self._heeds_guards:
+            return NEVER
+        unguarded = ExpressionChecker(self._scope, heeds_guards=False)
+        unguarded._parameters = dict(self._parameters)
+        return flatten(unguarded.infer(node, 0))
 
     def _index(self, node: nodes.Index, facts: Facts) -> Type:
         arms, key = flatten(self.infer(node.target, facts)), self.infer(node.key, facts)
@@ -189,7 +196,8 @@ class ExpressionChecker:
         objects = [arm for arm in arms if isinstance(arm, Object)]
         rests = [arm.rest for arm in objects if arm.rest is not None]
         if constant or not kinds <= {"object", "null"}:
-            return self._fault(node, f"{owner} is {describe(arms)}, which cannot be indexed so")
+            by = "a number" if constant else "a computed key"
+            return self._fault(node, f"{owner} is {describe(arms)}, and cannot be indexed by {by}")
         if not rests or any(arm.members for arm in objects):
             needed = "an object with `additionalProperties` and no `properties`"
             return self._fault(node, f"a computed key needs {needed}, and {owner} is not one")
@@ -222,11 +230,19 @@ class ExpressionChecker:
             if all(
                 kinds and kinds <= {"array", "object"} for kinds in map(kinds_of, (left, right))
             ):
-                return self._fault(node, f"`{operator}` cannot compare arrays or objects")
+                advice = "compare their parts, or their `len(…)`"
+                return self._fault(node, f"`{operator}` cannot compare arrays or objects; {advice}")
             return BOOLEAN
 
+        alike = kinds_of(left) == kinds_of(right) and kinds_of(left)
+        if alike == {"string"} and operator in ("<", "<=", ">", ">="):
+            advice = "`number(…)` reads a number from one, and `unix_ms(…)` an instant"
+            return self._fault(node, f"`{operator}` needs numbers, but has strings; {advice}")
+        if alike == {"array"} and operator == "+":
+            return self._fault(node, "`+` cannot join arrays; write `flatten([a, b])`")
+
         wanted = {"&&": BOOLEAN, "||": BOOLEAN, "%": INTEGER}.get(operator, NUMBER)
-        if operator == "+" and "string" in (kinds_of(left) - {"undeclared"} or kinds_of(right)):
+        if operator == "+" and _joins_text(left, right):
             wanted = STRING
         sides = ("left", node.left, left), ("right", node.right, right)
         fits = [
@@ -261,9 +277,11 @@ class ExpressionChecker:
         fits = True
         for position, wanted in enumerate(form):
             subject = (
-                "the lambda" if isinstance(wanted, LambdaGiving) else f"argument {position + 1}"
+                "the lambda's result"
+                if isinstance(wanted, LambdaGiving)
+                else f"argument {position + 1}"
             )
-            subject += f" of `{function.usage}`"
+            subject += f" in `{function.usage}`"
             fits &= self._need(arguments[position], given[position], _type_of(wanted), subject)
 
         if function.reads_elements:
@@ -292,12 +310,13 @@ def _always_has(arm: Object, key: str) -> bool:
     return key in arm.members and arm.members[key].present
 
 
-def _others(key: str, fields: list[str]) -> str:
-    if near := did_you_mean(key, fields):
-        return near
-    if not fields:
-        return "; its schema declares no `properties`"
-    return f"; it has {', '.join(map(dumps, fields))}" if len(fields) <= _MAX_FIELDS_LISTED else ""
+def _joins_text(left: Type, right: Type) -> bool:
+    """The first side that is clearly text, or clearly not, decides; the other is then blamed."""
+    for side in (left, right):
+        kinds = kinds_of(side) & {"string", "integer", "number"}
+        if kinds == {"string"} or (kinds and "string" not in kinds):
+            return "string" in kinds
+    return False
 
 
 def _arithmetic(operator: str, operands: list[Type]) -> Type:

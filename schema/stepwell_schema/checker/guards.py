@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from stepwell_schema.expressions import nodes, numbers
 from stepwell_schema.types.algebra import literal, member_of, refine
 from stepwell_schema.types.fit import admits
-from stepwell_schema.types.model import SECRET, Arm, Mark, Scalar, Type, flatten
+from stepwell_schema.types.model import SECRET, Arm, Mark, Object, Scalar, Type, flatten
 from stepwell_schema.values import Json, is_integer, is_number, kind_of
 
 Facts: TypeAlias = int
@@ -60,7 +60,7 @@ class Guards:
         if facts & self._about.get(place, 0):
             type = self._by_value(type, place, facts)
         for key in self._tags.get(place, ()):
-            if facts & self._about[*place, key]:
+            if facts & self._about[*place, key] and not _is_one_object(type):
                 type = self._by_tag(type, place, key, facts)
         return type
 
@@ -155,6 +155,11 @@ def _places_in(place: Place) -> Iterator[Place]:
     for key in place:
         if isinstance(key, tuple):
             yield from _places_in(key)
+
+
+def _is_one_object(type: Type) -> bool:
+    """A tag has nothing to select from, and ruling it out would only hide mistakes in its use."""
+    return [isinstance(arm, Object) for arm in flatten(type) - SECRET] == [True]
 
 
 def _can_be(arm: Arm, value: Json) -> bool:

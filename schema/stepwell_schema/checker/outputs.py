@@ -7,10 +7,12 @@ from functools import partial
 from stepwell_schema.checker.scope import Scope, World
 from stepwell_schema.checker.templates import Finding, TemplateCheck
 from stepwell_schema.definition import Task
-from stepwell_schema.types.algebra import union
+from stepwell_schema.types.algebra import union, without_values
 from stepwell_schema.types.model import NEVER, SECRET, UNDECLARED, Ref, Type
 
 MAX_ROUNDS = 16
+_ROUNDS_WITH_VALUES = 8
+"""Literals go round a loop one at a time, so after these rounds only their kinds are kept."""
 
 _GROWS = (
     "its type keeps growing from one pass of the loop to the next; "
@@ -51,10 +53,12 @@ def infer_outputs(world: World) -> list[Finding]:
         check = TemplateCheck(task.output, output_scope(world, task))
         # A part in error is empty, and forgetting what it was could go round in circles.
         new = union([old, check.type]) if check.findings else check.type
+        if new != old and changes[current] >= _ROUNDS_WITH_VALUES:
+            new = without_values(new)
         if new == old:
             continue
         changes[current] += 1
-        if changes[current] > MAX_ROUNDS:
+        if changes[current] > _ROUNDS_WITH_VALUES + MAX_ROUNDS:
             new = _GIVEN_UP
             findings.append(Finding(task.output.path, _GROWS))
         estimates[current] = new

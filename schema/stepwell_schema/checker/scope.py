@@ -127,14 +127,23 @@ class Scope:
                 return object_of(self._outputs())
             case "self":
                 return record(**{member: self.of_self(member) for member in self._members()})
-        raise NotInScope(f"unknown name `{name}`", lambda: did_you_mean(name, ROOTS))
+        raise NotInScope(f"unknown name `{name}`", lambda: self._meant_by(name))
+
+    def _meant_by(self, name: str) -> str:
+        schema = self.world.definition.input_schema
+        arms = flatten(self.world.schemas.of(schema)) if schema else NEVER
+        if any(isinstance(arm, Object) and name in arm.members for arm in arms):
+            return f"; did you mean `input.{name}`?"
+        if name in self.world.outputs:
+            return f"; did you mean `outputs.{name}`?"
+        return did_you_mean(name, ROOTS) or f"; text needs quotes, as in {dumps(name)}"
 
     # outputs
 
     def output(self, name: str) -> Type:
         task = self.world.definition.tasks.get(name)
         if task is None:
-            known = self.world.outputs
+            known = self.world.definition.tasks
             raise NotInScope(f"there is no task {dumps(name)}", lambda: did_you_mean(name, known))
         if task.output is None:
             raise NotInScope(

@@ -1,15 +1,20 @@
 """The type of a template, and whether it is what its slot needs."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
-from stepwell_schema.checker.expressions import Advice, ExpressionChecker
+from stepwell_schema.checker.advice import Advice
+from stepwell_schema.checker.expressions import ExpressionChecker
 from stepwell_schema.checker.scope import Scope
 from stepwell_schema.expressions import Template, nodes
 from stepwell_schema.expressions.errors import excerpt
 from stepwell_schema.problems import Path, path_text
 from stepwell_schema.types.algebra import array_from, literal
 from stepwell_schema.types.fit import ELEMENT, Misfit, misfit
-from stepwell_schema.types.model import NEVER, SECRET, STRING, Member, Type, object_of
+from stepwell_schema.types.model import NEVER, SECRET, STRING, Member, Type, kinds_of, object_of
+
+_MAX_MISMATCHES = 20
+_TEXT_ADVICE = "; text with `${ }` is always a string, and `$: …` keeps the type"
 
 
 class Finding(NamedTuple):
@@ -25,23 +30,54 @@ class TemplateCheck:
         self._node = template.node
         self._scope = scope
         self._leaves: dict[nodes.TemplateNode, ExpressionChecker] = {}
+        self._types: dict[nodes.TemplateNode, Type] = {}
         self.type = self._infer(template.node)
 
     def mismatch(self, wanted: Type, *, context: str = "") -> list[Finding]:
-        """Why it is not of the wanted type, told at the leaf that is to blame."""
-        if (fault := misfit(self.type, wanted)) is None:
-            return []
-        node, below = self._node, fault.path
-        while below and isinstance(node, nodes.ObjectTemplate) and below[0] in node.members:
-            node, below = node.members[str(below[0])], below[1:]
-        message = context + misfit_text(Misfit(fault.message, below))
-        if not isinstance(node, nodes.TypedLeaf):
-            return [Finding(node.path, message)]
-        is_null = fault.is_null and not below
-        advice = self._leaves[node].null_advice(node.expression) if is_null else str
-        return [Finding(node.path, message, advice, excerpt(node.source, node.expression.position))]
+        """Why it is not of the wanted type, told at each leaf that is to blame."""
+        findings: list[Finding] = []
+        type, blamed = self.type, set()
+        while len(findings) < _MAX_MISMATCHES and (fault := misfit(type, wanted)):
+            node, below = self._node, fault.path
+            while below and isinstance(node, nodes.ObjectTemplate) and below[0] in node.members:
+                node, below = node.members[str(below[0])], below[1:]
+            # A key that is not allowed at all stays a misfit, whatever it holds.
+            if node in blamed:
+                break
+            findings.append(self._blame(node, replace(fault, path=below), context))
+            blamed.add(node)
+            type = self._without(self._node, blamed)
+        return findings
+
+    def _blame(self, node: nodes.TemplateNode, fault: Misfit, context: str) -> Finding:
+        message = context + misfit_text(fault)
+        if isinstance(node, nodes.TypedLeaf):
+            advice = self._leaves[node].advice_on(node.expression, fault)
+            place = excerpt(node.source, node.expression.position)
+            return Finding(node.path, message, advice, place)
+        if isinstance(node, nodes.ObjectTemplate | nodes.ArrayTemplate):
+            return Finding(node.path, message)
+        if isinstance(node, nodes.Constant):
+            quoting = fault.found in ("boolean", "integer", "number") and "string" in kinds_of(
+                fault.wanted
+            )
+            return Finding(node.path, message + "; put it in quotes" * quoting)
+        return Finding(node.path, message + _TEXT_ADVICE * (fault.found == "string"))
+
+    def _without(self, node: nodes.TemplateNode, blamed: set[nodes.TemplateNode]) -> Type:
+        """Its type if the blamed parts were right."""
+        if node in blamed:
+            return NEVER
+        if not isinstance(node, nodes.ObjectTemplate):
+            return self._types[node]
+        members = node.members.items()
+        return object_of({key: Member(self._without(value, blamed)) for key, value in members})
 
     def _infer(self, node: nodes.TemplateNode) -> Type:
+        type = self._types[node] = self._type_of(node)
+        return type
+
+    def _type_of(self, node: nodes.TemplateNode) -> Type:
         match node:
             case nodes.Constant():
                 return literal(node.value)

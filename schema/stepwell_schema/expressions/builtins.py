@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from datetime import UTC, timedelta
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal, InvalidOperation
 from functools import reduce
 from typing import Any, TypeAlias, TypeVar
@@ -11,7 +11,6 @@ from urllib.parse import quote
 from stepwell_schema.expressions import numbers
 from stepwell_schema.expressions.errors import Fault, a_kind
 from stepwell_schema.expressions.runtime import ELEMENT_BYTES, Run, string_bytes
-from stepwell_schema.time import TimeError, from_unix_ms, parse_instant
 from stepwell_schema.values import Json, Number, is_integer, is_number, kind_of, scalar_text
 
 Callback: TypeAlias = Callable[[Run, Json, int], Json]
@@ -19,8 +18,10 @@ Callback: TypeAlias = Callable[[Run, Json, int], Json]
 T = TypeVar("T")
 
 _JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
-_RFC_3339 = re.compile(r"[0-9-]{10}T[0-9:]{8}(\.[0-9]+)?(Z|[+-][0-9:]{5})", re.IGNORECASE)
-_EPOCH = from_unix_ms(0)
+_RFC_3339 = re.compile(
+    r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:[0-5]\d)", re.ASCII | re.IGNORECASE
+)
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _STRING_OVERHEAD_BYTES = 64
 
 
@@ -190,7 +191,7 @@ def unix_ms(run: Run, value: Json) -> Json:
     if not _RFC_3339.fullmatch(text := _string("unix_ms", value)):
         return None
     try:
-        instant = parse_instant(text.upper()).resolve(_EPOCH, UTC)
-    except TimeError:
+        instant = datetime.fromisoformat(text.upper())
+    except ValueError:
         return None
     return (instant - _EPOCH) // timedelta(milliseconds=1)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 
 from stepwell_schema.types.model import (
     NEVER,
@@ -60,8 +61,12 @@ def _simplified(arms: list[Arm]) -> Type:
     if scalars := [arm for arm in arms if isinstance(arm, Scalar)]:
         return _merged_scalars(scalars)
     if arrays := [arm for arm in arms if isinstance(arm, Array) and arm not in _EMPTY_ARRAY]:
-        too_many = len(arrays) > MAX_SHAPES
-        return array_of(union(arm.items for arm in arrays)) if too_many else frozenset(arrays)
+        if len(arrays) > MAX_SHAPES:
+            return array_of(union(arm.items for arm in arrays))
+        if len(arrays) == len(arms):
+            return frozenset(arrays)
+        # All that `[]` adds is that there may be no elements.
+        return NEVER.union(*(array_of(arm.items, None, arm.high) for arm in arrays))
     objects = [arm for arm in arms if isinstance(arm, Object)]
     return _merged_objects(objects) if len(objects) > MAX_SHAPES else frozenset(arms)
 
@@ -99,6 +104,24 @@ def refine(type: Type, change: Callable[[Arm], Arm | None]) -> Type:
         after = {changed for each in before if (changed := change(each)) is not None}
         kept |= {arm} if isinstance(arm, Ref) and before and after == before else after
     return frozenset(kept)
+
+
+def without_values(type: Type) -> Type:
+    """Forget which values its scalars can have, at any depth, but not behind a reference."""
+
+    @cache
+    def widened(arm: Arm) -> Type:
+        if isinstance(arm, Array):
+            return array_of(each(arm.items), arm.low, arm.high)
+        if isinstance(arm, Object):
+            members = {key: m._replace(type=each(m.type)) for key, m in arm.members.items()}
+            return object_of(members, arm.rest and each(arm.rest), sealed=arm.sealed)
+        return frozenset([Scalar(arm.kind) if isinstance(arm, Scalar) else arm])
+
+    def each(type: Type) -> Type:
+        return union(map(widened, type))
+
+    return each(type)
 
 
 def without_null(type: Type) -> Type:

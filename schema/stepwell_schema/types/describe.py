@@ -25,6 +25,8 @@ def _arm(arm: Concrete, exactly: bool) -> str:
     name = f"an {arm.kind}" if arm.kind in ("integer", "array", "object") else f"a {arm.kind}"
     if not exactly or not isinstance(arm, (Scalar, Array)):
         return name
+    if isinstance(arm, Array) and arm.high == 0:
+        return "an empty array"
     limits = [("at least", arm.low), ("at most", arm.high)]
     bounds = " and ".join(f"{words} {dumps(bound)}" for words, bound in limits if bound is not None)
     unit = {"string": " characters", "array": " elements"}.get(arm.kind, "")

@@ -28,8 +28,9 @@ _MAX_DEPTH = 200
 class Misfit:
     message: str
     path: tuple[str | int, ...] = ()
-    is_null: bool = False
-    """The trouble is that the value may be null."""
+    found: str | None = None
+    """The kind that the value may be, if that is the trouble."""
+    wanted: Type = NEVER
 
 
 def misfit(given: Type, wanted: Type, *, unknown_fits: bool = False) -> Misfit | None:
@@ -40,25 +41,24 @@ def misfit(given: Type, wanted: Type, *, unknown_fits: bool = False) -> Misfit |
 class _Comparison:
     def __init__(self, unknown_fits: bool) -> None:
         self._unknown_fits = unknown_fits
-        self._verdicts: dict[tuple[Concrete, Concrete], Misfit | None] = {}
+        self._faults: dict[tuple[Concrete, Concrete], Misfit] = {}
+        self._fitting: dict[tuple[Concrete, Concrete], None] = {}
         self._depth = 0
 
     def types(self, given: Type, wanted: Type) -> Misfit | None:
         if Mark.UNKNOWN in flatten(wanted):
             return None
-        if Mark.UNKNOWN in flatten(given) and not self._unknown_fits:
-            return Misfit(
-                f"must be {describe(wanted)}, but its type is unknown; declare it in its schema"
-            )
+        if Mark.UNKNOWN in flatten(given):
+            message = f"must be {describe(wanted)}, but its type is unknown"
+            return None if self._unknown_fits else Misfit(f"{message}; declare it in its schema")
         targets = concrete_arms(wanted)
         for arm in concrete_arms(given):
             candidates = [target for target in targets if _kinds_agree(arm, target)]
             if not candidates:
                 verb = "is" if len(concrete_arms(given)) == 1 else "may be"
                 found = describe(frozenset([arm]))
-                return Misfit(
-                    f"must be {describe(wanted)}, but {verb} {found}", is_null=arm.kind == "null"
-                )
+                message = f"must be {describe(wanted)}, but {verb} {found}"
+                return Misfit(message, found=arm.kind, wanted=wanted)
             if isinstance(arm, Scalar):
                 if not _scalar_fits(arm, [c for c in candidates if isinstance(c, Scalar)]):
                     return _too_loose(arm, candidates)
@@ -69,19 +69,26 @@ class _Comparison:
     def _shapes(self, given: Concrete, wanted: Concrete) -> Misfit | None:
         pair = given, wanted
         # No value nests deeper than the limit, so what lies below it cannot matter.
-        if pair not in self._verdicts and self._depth < _MAX_DEPTH:
-            # A pair that is already being compared counts as fitting.
-            self._verdicts[pair] = None
-            self._depth += 1
-            if isinstance(given, Array) and isinstance(wanted, Array):
-                self._verdicts[pair] = self._arrays(given, wanted)
-            elif isinstance(given, Object) and isinstance(wanted, Object):
-                self._verdicts[pair] = self._objects(given, wanted)
-            self._depth -= 1
-        return self._verdicts.get(pair)
+        if pair in self._faults or pair in self._fitting or self._depth >= _MAX_DEPTH:
+            return self._faults.get(pair)
+        # A pair that is already being compared counts as fitting.
+        settled, fault = len(self._fitting), None
+        self._fitting[pair] = None
+        self._depth += 1
+        if isinstance(given, Array) and isinstance(wanted, Array):
+            fault = self._arrays(given, wanted)
+        elif isinstance(given, Object) and isinstance(wanted, Object):
+            fault = self._objects(given, wanted)
+        self._depth -= 1
+        if fault:
+            self._faults[pair] = fault
+            # What was found to fit since then may have counted on this pair.
+            while len(self._fitting) > settled:
+                self._fitting.popitem()
+        return fault
 
     def _arrays(self, given: Array, wanted: Array) -> Misfit | None:
-        if given.high != 0 and not _within(given.low or 0, given.high, wanted):
+        if not _within(given.low or 0, given.high, wanted):
             return _too_loose(given, [wanted])
         return _under(ELEMENT, self.types(given.items, wanted.items))
 

@@ -43,7 +43,7 @@ class SchemaTypes:
     def _arm(self, shape: Shape, kind: str) -> Type:
         match kind:
             case "null":
-                return NULL
+                return NULL if shape.enum is None or None in shape.enum else NEVER
             case "array":
                 items = UNKNOWN if shape.items is None else self._of(shape.items)
                 return array_of(items, shape.min_items, shape.max_items)
