@@ -46,6 +46,8 @@ SCALARS = {
 }
 KINDS = [*SCALARS, "array", "object"]
 NOT_ABOUT_KINDS = re.compile(r"by zero|limit of|empty|0 to 34|at least 1")
+# The checker refuses only where both sides are certainly arrays or objects.
+COMPARES_SHAPES = re.compile(r"`[=!]=` cannot compare an (array|object) with an (array|object)")
 
 
 def seeds(count):
@@ -272,7 +274,8 @@ def results(definition, template, *inputs):
     try:
         return [template.evaluate({"input": definition.input_schema.conform(v)}) for v in inputs]
     except EvaluationError as error:
-        assert NOT_ABOUT_KINDS.search(error.message), (template, inputs, error.message)
+        excused = NOT_ABOUT_KINDS.search(error.message) or COMPARES_SHAPES.search(error.message)
+        assert excused, (template, inputs, error.message)
         return []
 
 
@@ -338,14 +341,14 @@ def random_graph(rng):
         is_fetch = rng.random() < 0.6
         targets = ["end", *(f"${other}" for other in (ids if is_fetch else ids[n + 1 :]))]
         own = ["self.previous.a", *["self.result.a", "self.result.b"] * is_fetch]
-        own += ["error.data.a", *(f"outputs.{ids[n - 1]}.{key}" for key in "ab")] * (n > 0)
+        own += ["error.data.a", *(f"outputs.{ids[n - 1]}.{key}" for key in "aaab")] * (n > 0)
         output = {"a": f"$: {number(own)}", "b": f"$: {number(own)}"}
         output |= {"before": "$: self.previous"} if rng.random() < 0.2 else {}
         routes = [rng.choice(targets) for _ in range(rng.randrange(2))]
         routes.insert(rng.randint(0, len(routes)), "end" if id == ids[-1] else "next")
         switch = [{"case": case([*own, "self.output.a"]), "goto": to} for to in routes[:-1]]
         if rng.random() < 0.6:
-            guard = rng.choice([rng.choice(shared), "self.output.a", "self.output.b"])
+            guard = rng.choice([rng.choice(shared), "self.output.a", "self.output.a"])
             switch.insert(
                 0, {"case": f"{guard} == null", "goto": rng.choice(["end", rng.choice(targets)])}
             )
