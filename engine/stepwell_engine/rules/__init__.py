@@ -1,0 +1,21 @@
+"""The rules engine: it runs dataflow-rs rule JSON on a message. No I/O."""
+
+from stepwell_engine.rules.discovery import installed_functions
+from stepwell_engine.rules.errors import InvalidMessage, InvalidRuleset, RuleError
+from stepwell_engine.rules.limits import Limits
+from stepwell_engine.rules.results import Outcome, Result
+from stepwell_engine.rules.ruleset import Ruleset, load_ruleset
+from stepwell_engine.rules.task_context import TaskContext
+
+__all__ = [
+    "InvalidMessage",
+    "InvalidRuleset",
+    "Limits",
+    "Outcome",
+    "Result",
+    "RuleError",
+    "Ruleset",
+    "TaskContext",
+    "installed_functions",
+    "load_ruleset",
+]

@@ -1,0 +1,5 @@
+"""What a custom function sees of a run."""
+
+
+class TaskContext:
+    pass
