@@ -1,0 +1,22 @@
+"""`stepwell.Client`: the HTTP API as methods, with one module for each topic."""
+
+from stepwell.client.base import DEFAULT_URL
+from stepwell.client.definitions import DefinitionMethods
+from stepwell.client.external import ExternalTaskMethods
+from stepwell.client.instances import InstanceMethods
+from stepwell.client.tokens import TokenMethods
+
+__all__ = ["DEFAULT_URL", "Client"]
+
+
+class Client(
+    DefinitionMethods,
+    InstanceMethods,
+    ExternalTaskMethods,
+    TokenMethods,
+):
+    """A connection to one Stepwell server, which threads may share.
+
+    `url` defaults to STEPWELL_URL and `token` to STEPWELL_TOKEN. `timeout_s` is how long the
+    server may be silent. Only what is safe to repeat is tried again after a failure.
+    """

@@ -1,0 +1,98 @@
+"""The client's methods for external tasks."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from stepwell.client.base import LONGEST_HOLD_S, BaseClient, Order, as_list, given, unix_ms
+from stepwell.errors import Invalid, TaskError
+from stepwell.records import ExternalTask, Renewal, SignalReceipt
+from stepwell.replies import Grant, convert, record
+
+if TYPE_CHECKING:
+    from stepwell.transport import Line
+
+
+class ExternalTaskMethods(BaseClient):
+    def list_tasks(
+        self,
+        *,
+        process: str | None = None,
+        version: int | None = None,
+        task: str | None = None,
+        updated_after: datetime | None = None,
+        updated_before: datetime | None = None,
+        order: Order = "asc",
+    ) -> Iterator[ExternalTask]:
+        """The external tasks that are waiting, claimed or not. It leases nothing."""
+        query = {
+            "process": process,
+            "version": version,
+            "task": task,
+            "updated_after": unix_ms(updated_after),
+            "updated_before": unix_ms(updated_before),
+            "order": order,
+        }
+        return self._walk("/external-tasks", query, ExternalTask)
+
+    def claim(
+        self,
+        worker_id: str,
+        *,
+        process: str | None = None,
+        version: int | None = None,
+        task: str | None = None,
+        limit: int = 1,
+        lease_ms: int = 30_000,
+        wait_ms: int = 0,
+    ) -> list[ExternalTask]:
+        """Lease the tasks that have waited longest, waiting up to `wait_ms` for the first."""
+        return self._claim(
+            worker_id=worker_id,
+            process=process,
+            version=version,
+            task=task,
+            limit=limit,
+            lease_ms=lease_ms,
+            wait_ms=wait_ms,
+        ).tasks()
+
+    def renew(self, worker_id: str, tokens: Iterable[str], *, lease_ms: int = 30_000) -> Renewal:
+        """Make each claim's lease end `lease_ms` from now, and learn which are over."""
+        body = {"worker_id": worker_id, "tokens": as_list(tokens, "tokens"), "lease_ms": lease_ms}
+        return record(self._transport.write_repeatable("/external-tasks/renew", body), Renewal)
+
+    def release(self, token: str) -> None:
+        """Hand back a claim whose work was not begun. Even an `only_once` task is offered again."""
+        self._transport.write_repeatable("/external-tasks/release", {"token": token})
+
+    def resolve(self, token: str, result: object = None, *, error: TaskError | None = None) -> None:
+        """Answer a claimed or listed task. The outcome is durably stored when this returns."""
+        body = {"token": token, **_outcome(result, error)}
+        self._transport.write_repeatable("/external-tasks/resolve", body)
+
+    def signal(
+        self, instance_id: str, task: str, result: object = None, *, error: TaskError | None = None
+    ) -> SignalReceipt:
+        """Answer the instance's task now if it is waiting and unclaimed, else when it next is."""
+        body = {"instance_id": instance_id, "task": task, **_outcome(result, error)}
+        return record(self._transport.write("POST", "/external-tasks/signal", body), SignalReceipt)
+
+    def _claim(self, *, wait_ms: int, line: "Line | None" = None, **fields: object) -> Grant:
+        """The whole reply, over a line that `Worker` can hang up."""
+        body = given(wait_ms=wait_ms, **fields)
+        held_s = LONGEST_HOLD_S if wait_ms else 0
+        reply = self._transport.write(
+            "POST", "/external-tasks/claim", body, held_s=held_s, line=line
+        )
+        return convert(reply, Grant)
+
+
+def _outcome(result: object, error: TaskError | None) -> dict[str, object]:
+    if error is None:
+        return {"result": result}
+    if not isinstance(error, TaskError):
+        raise Invalid("error must be a stepwell.TaskError(code, message)")
+    if result is not None:
+        raise Invalid("give a result or an error, not both")
+    return {"error": {"code": error.code, "message": error.message, "data": error.data}}

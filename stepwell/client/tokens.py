@@ -1,0 +1,23 @@
+"""The client's methods for tokens."""
+
+from collections.abc import Iterable
+
+from stepwell.client.base import BaseClient, as_list, given, segment
+from stepwell.records import NewToken, Token
+from stepwell.replies import UnpagedListing, convert, record
+
+
+class TokenMethods(BaseClient):
+    def create_token(self, perms: Iterable[str], *, label: str | None = None) -> NewToken:
+        """Make a bearer token. Its secret is shown only here."""
+        body = given(perms=as_list(perms, "perms"), label=label)
+        return record(self._transport.write("POST", "/tokens", body), NewToken)
+
+    def list_tokens(self) -> list[Token]:
+        """Every token, revoked or not, newest first."""
+        listing = convert(self._transport.read("/tokens", {}), UnpagedListing)
+        return [record(item, Token) for item in listing.items]
+
+    def revoke_token(self, id: str) -> None:
+        """Refuse the token from the next request on."""
+        self._transport.write("DELETE", f"/tokens/{segment(id)}", {})
