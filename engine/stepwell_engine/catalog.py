@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
@@ -10,7 +10,7 @@ from stepwell_engine.errors import NotFound
 from stepwell_engine.machine.marks import marks_of
 from stepwell_engine.store import definitions
 from stepwell_engine.store.database import Database
-from stepwell_engine.store.definitions import LATEST, Head
+from stepwell_engine.store.definitions import LATEST, Head, Pins
 from stepwell_schema.definition import load_definition
 from stepwell_schema.definition.model import ChildRef, Definition
 from stepwell_schema.values import MAX_NAME_LENGTH, dumps, loads, name_fault
@@ -36,8 +36,7 @@ class Registered:
     name: str
     version: int
     definition: Definition
-    pins: Mapping[str, int]
-    """The version of each child process, for a definition that a batch stored."""
+    pins: Pins
 
 
 class Catalog:
@@ -85,7 +84,8 @@ class Catalog:
         """The version that `parent` would spawn now."""
         if not ref.version and ref.name == parent.name:
             return parent
-        version = ref.version or parent.pins.get(ref.name) or self.head(ref.name).highest
+        pinned = parent.pins.processes.get(ref.name)
+        version = ref.version or pinned or self.head(ref.name).highest
         return self.get(ref.name, version) if version else None
 
     def head(self, name: str, channel: str = LATEST) -> Head:

@@ -1,4 +1,4 @@
-"""Definitions, instances with their values, signals and log, and API tokens."""
+"""Definitions, rulesets, instances with their values, signals and log, and API tokens."""
 
 from alembic import op
 
@@ -16,7 +16,7 @@ CREATE TABLE stepwell.definitions (
     version     integer NOT NULL CHECK (version > 0),
     document    text NOT NULL,      -- as submitted
     raises      text[] NOT NULL,
-    pins        text NOT NULL,      -- {"processes": {name: version}}; a put pins no process
+    pins        text NOT NULL,      -- {"processes": {name: version}, "rulesets": {name: version}}
     digest      bytea,              -- of document and pins, on versions stored by a batch
     created_at  timestamptz NOT NULL DEFAULT stepwell.now(),
     PRIMARY KEY (name, version),
@@ -31,6 +31,16 @@ CREATE TABLE stepwell.channels (
     PRIMARY KEY (name, channel),
     FOREIGN KEY (name, version) REFERENCES stepwell.definitions
 );
+
+CREATE TABLE stepwell.rulesets (
+    name        text COLLATE "C" NOT NULL,
+    version     integer NOT NULL CHECK (version > 0),
+    document    text NOT NULL,      -- the body that was put
+    digest      bytea NOT NULL,     -- equal for bodies that are equal as JSON values
+    created_at  timestamptz NOT NULL DEFAULT stepwell.now(),
+    PRIMARY KEY (name, version)
+);
+CREATE INDEX rulesets_by_created ON stepwell.rulesets (created_at, name, version);
 
 -- No foreign keys from here on: each would lock a hot row on every insert.
 CREATE TABLE stepwell.instances (

@@ -1,0 +1,58 @@
+"""Compiling what is stored: where the work runs, and how long its result is kept."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+from typing import Generic, Protocol, TypeVar
+
+T = TypeVar("T")
+
+MAX_CACHED_VERSIONS = 2000
+MAX_CACHED_CHARACTERS = 32 * 1024 * 1024
+
+
+class Offload(Protocol):
+    """Runs long work, which borrows no connection, where it holds up nothing else."""
+
+    def __call__(self, work: Callable[[], T], /) -> T: ...
+
+
+def run_here(work: Callable[[], T], /) -> T:
+    return work()
+
+
+class VersionCache(Generic[T]):
+    """The most recently used versions. A version never changes, so none goes stale."""
+
+    def __init__(self) -> None:
+        self._entries: OrderedDict[tuple[str, int], tuple[T, int]] = OrderedDict()
+        self._characters = 0
+        self._lock = threading.Lock()
+        self._compiling = threading.Lock()
+
+    def get(self, name: str, version: int) -> T | None:
+        with self._lock:
+            entry = self._entries.get((name, version))
+            if entry is None:
+                return None
+            self._entries.move_to_end((name, version))
+            return entry[0]
+
+    def fill(self, name: str, version: int, build: Callable[[], T], *, characters: int) -> T:
+        """A fan-out makes many callers miss at once; only the first of them builds."""
+        with self._compiling:
+            compiled = self.get(name, version)
+            if compiled is None:
+                compiled = build()
+                self._add(name, version, compiled, characters=characters)
+            return compiled
+
+    def _add(self, name: str, version: int, compiled: T, *, characters: int) -> None:
+        with self._lock:
+            self._entries[name, version] = compiled, characters
+            self._characters += characters
+            while len(self._entries) > 1 and (
+                len(self._entries) > MAX_CACHED_VERSIONS or self._characters > MAX_CACHED_CHARACTERS
+            ):
+                _, (_, evicted_characters) = self._entries.popitem(last=False)
+                self._characters -= evicted_characters

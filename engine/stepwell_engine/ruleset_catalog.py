@@ -1,0 +1,70 @@
+"""Stored rulesets, compiled."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from stepwell_engine.compiling import Offload, VersionCache
+from stepwell_engine.rules import Limits, Ruleset, load_ruleset
+from stepwell_engine.store import rulesets
+from stepwell_engine.store.database import Database
+from stepwell_schema.values import loads
+
+RULESET_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}")
+
+_DEFAULT_ERROR_CONTEXT_LIMIT = 32
+
+
+class RulesetCatalog:
+    """Any method may borrow a connection, so do not call one while holding another."""
+
+    def __init__(self, database: Database, *, offload: Offload, limits: Limits) -> None:
+        self._database = database
+        self._offload = offload
+        self._limits = limits
+        self._cache: VersionCache[Ruleset] = VersionCache()
+
+    def get(self, name: str, version: int) -> Ruleset | None:
+        if cached := self._cache.get(name, version):
+            return cached
+        if (stored := self.read(name, version)) is None:
+            return None
+
+        def load() -> Ruleset:
+            document = loads(stored.document)
+            return load_ruleset(document["rules"], **self._options(document))
+
+        return self._cache.fill(
+            name, version, lambda: self._offload(load), characters=len(stored.document)
+        )
+
+    def read(self, name: str, version: int) -> rulesets.StoredRuleset | None:
+        """A version as it is stored, not compiled."""
+        if not RULESET_NAME.fullmatch(name):
+            return None
+        with self._database.connection() as connection:
+            return rulesets.read_version(connection, name, version)
+
+    def latest(self, name: str) -> int | None:
+        """It is never cached, since another server may store a newer version."""
+        if not RULESET_NAME.fullmatch(name):
+            return None
+        with self._database.connection() as connection:
+            return rulesets.read_latest(connection, name)
+
+    def names(self, limit: int) -> list[str]:
+        with self._database.connection() as connection:
+            return rulesets.read_names(connection, limit=limit)
+
+    def check(self, document: Mapping[str, Any]) -> None:
+        """Raise `InvalidRuleset` unless this body of a put may be stored."""
+        self._offload(lambda: Ruleset(document["rules"], **self._options(document)))
+
+    def _options(self, document: Mapping[str, Any]) -> dict[str, Any]:
+        return {
+            "error_context_path": document.get("error_context_path"),
+            "error_context_limit": document.get(
+                "error_context_limit", _DEFAULT_ERROR_CONTEXT_LIMIT
+            ),
+            "limits": self._limits,
+        }
