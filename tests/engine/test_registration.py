@@ -68,7 +68,8 @@ def test_a_changed_child_gives_every_ancestor_a_new_version(engine):
         ("top", 2, True),
         ("apart", 1, False),
     ]
-    assert [engine.catalog.get("top", v).pins for v in (1, 2)] == [{"middle": 1}, {"middle": 2}]
+    pins = [engine.catalog.get("top", version).pins.processes for version in (1, 2)]
+    assert pins == [{"middle": 1}, {"middle": 2}]
 
 
 def test_a_child_outside_the_batch_is_pinned_from_its_channel(engine):
@@ -76,7 +77,7 @@ def test_a_child_outside_the_batch_is_pinned_from_its_channel(engine):
     put_definition(engine, plain("leaf"))
     apply_batch(engine, [calling("top", "leaf", "top")], channel="trial")
 
-    assert engine.catalog.get("top", 1).pins == {"leaf": 1}
+    assert engine.catalog.get("top", 1).pins.processes == {"leaf": 1}
     with pytest.raises(Invalid, match='on channel "other"'):
         apply_batch(engine, [calling("top", "leaf")], channel="other")
 

@@ -10,6 +10,7 @@ from stepwell_engine.errors import Unavailable
 from stepwell_engine.ids import new_id
 from stepwell_engine.machine import log
 from stepwell_engine.machine.log import Entry
+from stepwell_engine.machine.rule_runs import RuleRun, perform
 from stepwell_engine.machine.state import Call, Event, Fault, Transition, Withheld, Woken
 from stepwell_engine.operations import steps
 from stepwell_engine.operations.steps import Claim, Commit
@@ -20,6 +21,7 @@ from stepwell_workers.leases import Lease, Leases
 from stepwell_workers.notes import Notes
 from stepwell_workers.publisher import Publisher
 from stepwell_workers.suspects import LAPSES_TO_RUN_ALONE, Suspects
+from stepwell_workers.threads import in_rules_thread
 
 logger = logging.getLogger("stepwell.worker")
 
@@ -133,10 +135,23 @@ class Stepper:
         notes.unwritten.append(call.entry)
         try:
             with notes.during_call():
+                if isinstance(call.request, RuleRun):
+                    return self._run_rules(call.request, lease)
                 return self._caller.call(call.request, may_send=lease.has_time_left)
         except NotSent:
             notes.unwritten = []
             return Withheld()
+
+    def _run_rules(self, run: RuleRun, lease: Lease) -> Event:
+        ruleset = _through_outage(self._engine.catalog.rulesets.get, run.name, run.version)
+
+        def perform_if_held() -> Event:
+            # Asked here, since the run may have waited long for its thread.
+            if not lease.has_time_left():
+                raise NotSent
+            return perform(ruleset, run)
+
+        return in_rules_thread(perform_if_held)
 
     def _entry(self, claim: Claim, event: str, message: str | None = None) -> Entry:
         task, (now, _) = claim.snapshot.instance.task, claim.clock()

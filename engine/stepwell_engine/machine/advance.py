@@ -3,11 +3,13 @@
 from copy import copy
 
 from stepwell_engine.machine import log, routing
-from stepwell_engine.machine.actions import children, delay, external, fetch
+from stepwell_engine.machine.actions import children, delay, external, fetch, rules
 from stepwell_engine.machine.http import NoResponse, Response
 from stepwell_engine.machine.outcomes import EngineFailure, Failed, Outcome, Parked, Succeeded
+from stepwell_engine.machine.rule_runs import RulesNotRun, RulesRan
 from stepwell_engine.machine.run import Missing, Run
 from stepwell_engine.machine.state import (
+    Answer,
     Call,
     Event,
     Facts,
@@ -28,6 +30,7 @@ from stepwell_schema.definition import (
     Delay,
     External,
     Fetch,
+    Rules,
 )
 from stepwell_schema.expressions import Template
 from stepwell_schema.values import dumps
@@ -63,7 +66,7 @@ def advance(
         return lack.need
 
 
-def _step(run: Run, event: Woken | Response | NoResponse | Withheld) -> Call | None:
+def _step(run: Run, event: Woken | Answer | Withheld) -> Call | None:
     instance = run.instance
     if instance.status == "failing":
         run.settle("failed", instance.error_code, instance.error)
@@ -78,16 +81,33 @@ def _step(run: Run, event: Woken | Response | NoResponse | Withheld) -> Call | N
     if run.secrets:
         for template in filter(None, _sent_by(action)):
             run.note_computed(template)
-    if not isinstance(action, Fetch):
+    if not isinstance(action, (Fetch, Rules)):
         outcome = _act(run, action)
     elif not isinstance(event, Woken):
-        outcome = fetch.judge(run, action, event)
+        outcome = _judge(run, action, event)
     elif event.lapses and run.task.only_once:
-        outcome = fetch.interrupted(run)
-    else:
+        outcome = _interrupted(run)
+    elif isinstance(action, Fetch):
         return fetch.prepare(run, action)
+    else:
+        return rules.prepare(run, action)
     _route(run, outcome)
     return None
+
+
+def _judge(run: Run, action: Fetch | Rules, answer: Answer) -> Outcome:
+    match action, answer:
+        case Fetch(), Response() | NoResponse():
+            return fetch.judge(run, action, answer)
+        case Rules(), RulesRan() | RulesNotRun():
+            return rules.judge(run, action, answer)
+    raise TypeError("the answer is to another kind of action")
+
+
+def _interrupted(run: Run) -> Failed:
+    message = "the worker stopped during this attempt, so it may or may not have taken effect"
+    run.log("action_failed", code="only_once.interrupted", message=message)
+    return Failed("only_once.interrupted", message)
 
 
 def _route(run: Run, outcome: Outcome) -> None:
@@ -104,8 +124,8 @@ def _route(run: Run, outcome: Outcome) -> None:
         if not moved or count == MAX_TASKS_PER_STEP or run.facts.should_yield():
             return
         task = run.task
-        # A fetch always opens a step, so that the step's claim is the record of its attempt.
-        if isinstance(task.action, Fetch) or (task.action and task.pool != pool):
+        # A call always opens a step, so that the step's claim is the record of its attempt.
+        if isinstance(task.action, (Fetch, Rules)) or (task.action and task.pool != pool):
             return
         outcome = _act(run, task.action)
 
@@ -128,7 +148,7 @@ def _sent_by(action: Action | None) -> list[Template | None]:
     match action:
         case Fetch():
             return [action.url, action.method, action.query, action.headers, action.body]
-        case External() | Child():
+        case External() | Child() | Rules():
             return [action.input]
         case ChildMap():
             return [child.input for child in action.children.values()]

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from stepwell_engine.machine.http import NoResponse, Request, Response
 from stepwell_engine.machine.log import Entry
+from stepwell_engine.machine.rule_runs import RuleRun, RulesNotRun, RulesRan
 from stepwell_schema.definition import ChildRef, Definition
 
 Status: TypeAlias = Literal[
@@ -100,7 +101,8 @@ class Fault:
     message: str
 
 
-Event: TypeAlias = Woken | Response | NoResponse | Withheld | Fault
+Answer: TypeAlias = Response | NoResponse | RulesRan | RulesNotRun
+Event: TypeAlias = Woken | Answer | Withheld | Fault
 
 
 # What the machine may ask its driver to look up.
@@ -169,6 +171,7 @@ class Facts:
     """A random number from 0 to 1."""
     values: dict[str, str | None]
     """JSON text for every slot that is stored; None for one that is not loaded yet."""
+    ruleset_pins: Mapping[str, int] = field(default_factory=dict)
     processes: dict[ChildRef, Process | None] = field(default_factory=dict)
     children: Sequence[ChildResult] | None = None
     """Of the current task's spawn, in order."""
@@ -184,9 +187,9 @@ class Facts:
 
 @dataclass(frozen=True, slots=True)
 class Call:
-    """Send this, then advance the same state again with what came back."""
+    """Send or run this, then advance the same state again with what came back."""
 
-    request: Request
+    request: Request | RuleRun
     entry: Entry
     """To be logged, unless nothing is sent."""
 

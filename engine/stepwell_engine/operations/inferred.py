@@ -13,6 +13,7 @@ from stepwell_schema.definition import (
     Definition,
     External,
     Fetch,
+    Rules,
 )
 from stepwell_schema.expressions import Template
 from stepwell_schema.schemas import Schema
@@ -66,7 +67,7 @@ def _inputs(
     match action:
         case Fetch():
             yield described, "input", action.body
-        case Child() | External():
+        case Child() | External() | Rules():
             yield described, "input", action.input
         case ChildList():
             yield described, "input", action.over

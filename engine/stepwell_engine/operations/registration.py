@@ -10,18 +10,21 @@ from stepwell_engine.operations.inferred import describe_types
 from stepwell_engine.operations.replies import Reply
 from stepwell_engine.store import definitions as store
 from stepwell_engine.store.database import Connection
-from stepwell_engine.store.definitions import LATEST, Saved
+from stepwell_engine.store.definitions import LATEST, Pins, Saved
 from stepwell_schema.checker import check_types
 from stepwell_schema.config import ConfigError
 from stepwell_schema.definition import (
     BatchError,
     ChildRef,
     Definition,
+    RulesetRef,
     check_children,
+    check_rulesets,
     child_refs,
     order_batch,
     raise_codes,
     read_definition,
+    ruleset_refs,
 )
 from stepwell_schema.problems import Problem
 from stepwell_schema.values import MAX_NAME_LENGTH, Json, dumps, encode_sorted, loads
@@ -53,16 +56,17 @@ class _Draft:
     raises: list[str]
     content_digest: bytes
     to_pin: list[str]
+    ruleset_pins: dict[str, int]
 
 
 def put_definition(engine: Engine, document: Json) -> Saved:
     """Store the next version, even of the same content, and point `latest` at it."""
-    ordered, children = _check(engine, [document], channel=None)
-    draft = engine.catalog.offload(lambda: _draft(ordered[0]))
+    ordered, children, rulesets = _check(engine, [document], channel=None)
+    draft = engine.catalog.offload(lambda: _draft(ordered[0], rulesets))
 
     def write(connection: Connection) -> Saved:
         store.lock_registry(connection)
-        saved = _insert(connection, draft, pins={}, digest=None)
+        saved = _insert(connection, draft, pins=Pins({}, draft.ruleset_pins), digest=None)
         _confirm_foreseen(connection, children)
         store.point_channel(connection, LATEST, {saved.name: saved.version})
         return saved
@@ -73,15 +77,15 @@ def put_definition(engine: Engine, document: Json) -> Saved:
 def apply_batch(engine: Engine, documents: Json, *, channel: str | None = None) -> list[Saved]:
     """Apply all the definitions to the channel or none. Children come first in the result."""
     channel = channel or LATEST
-    ordered, children = _check(engine, _batch_of(documents), channel=channel)
-    drafts = engine.catalog.offload(lambda: [_draft(definition) for definition in ordered])
+    ordered, children, rulesets = _check(engine, _batch_of(documents), channel=channel)
+    drafts = engine.catalog.offload(lambda: [_draft(each, rulesets) for each in ordered])
 
     def write(connection: Connection) -> list[Saved]:
         store.lock_registry(connection)
         versions, applied = dict(children.pins), []
         for draft in drafts:
-            pins = {name: versions[name] for name in draft.to_pin}
-            digest = hashlib.sha256(draft.content_digest + dumps(pins).encode()).digest()
+            pins = Pins({name: versions[name] for name in draft.to_pin}, draft.ruleset_pins)
+            digest = hashlib.sha256(draft.content_digest + pins.text().encode()).digest()
             applied.append(_insert(connection, draft, pins=pins, digest=digest))
             versions[draft.name] = applied[-1].version
         _confirm_foreseen(connection, children)
@@ -96,7 +100,7 @@ def apply_batch(engine: Engine, documents: Json, *, channel: str | None = None) 
 def validate_definitions(engine: Engine, documents: Json) -> list[Reply]:
     """Run the checks of a batch on `latest`, and describe each definition in request order."""
     batch = _batch_of(documents)
-    ordered, _ = _check(engine, batch, channel=LATEST)
+    ordered, _, _ = _check(engine, batch, channel=LATEST)
     position = {_name_of(document): index for index, document in enumerate(batch)}
     ordered.sort(key=lambda definition: position[definition.name])
     return engine.catalog.offload(lambda: [describe_types(definition) for definition in ordered])
@@ -112,16 +116,17 @@ def _batch_of(documents: Json) -> list[Json]:
 
 def _check(
     engine: Engine, documents: Sequence[Json], *, channel: str | None
-) -> tuple[list[Definition], _Children]:
+) -> tuple[list[Definition], _Children, dict[RulesetRef, int]]:
     """The definitions, children first. No channel means a put, which takes the highest version."""
     ordered = engine.catalog.offload(lambda: _read(documents, engine.environ))
+    rulesets = _find_rulesets(engine, ordered)
     children = _find_children(engine, ordered, channel=channel)
     names: list[str] = []
     if children.missing:
         with engine.database.connection() as connection:
             names = store.read_names(connection, limit=_MAX_NAMES_TO_SUGGEST_FROM)
     engine.catalog.offload(lambda: _check_together(ordered, children, names, channel=channel))
-    return ordered, children
+    return ordered, children, rulesets
 
 
 def _read(documents: Sequence[Json], environ: Mapping[str, str]) -> list[Definition]:
@@ -165,6 +170,19 @@ def _find_children(
     return children
 
 
+def _find_rulesets(engine: Engine, definitions: Sequence[Definition]) -> dict[RulesetRef, int]:
+    """The version that each reference resolves to."""
+    catalog = engine.catalog.rulesets
+    refs = {ref for definition in definitions for ref in ruleset_refs(definition)}
+    latest = {name: catalog.latest(name) or 0 for name in {ref.name for ref in refs}}
+    if missing := {ref for ref in refs if latest[ref.name] < (ref.version or 1)}:
+        names = {*catalog.names(_MAX_NAMES_TO_SUGGEST_FROM), *filter(latest.get, latest)}
+        for definition in definitions:
+            if problems := check_rulesets(definition, missing, known_names=names):
+                raise _refusal(_subject(definition.document), problems)
+    return {ref: ref.version or latest[ref.name] for ref in refs}
+
+
 def _check_together(
     definitions: Sequence[Definition],
     children: _Children,
@@ -203,7 +221,8 @@ def _refusal(subject: str, problems: Sequence[Problem], *, advice: str | None = 
     return Invalid("\n".join([*lines, advice] if advice else lines), problems)
 
 
-def _draft(definition: Definition) -> _Draft:
+def _draft(definition: Definition, rulesets: Mapping[RulesetRef, int]) -> _Draft:
+    floating = sorted(ref.name for ref in ruleset_refs(definition) if not ref.version)
     unversioned = {ref.name for _, ref in child_refs(definition) if not ref.version}
     return _Draft(
         name=definition.name,
@@ -211,12 +230,11 @@ def _draft(definition: Definition) -> _Draft:
         raises=raise_codes(definition),
         content_digest=hashlib.sha256(encode_sorted(definition.document)).digest(),
         to_pin=sorted(unversioned - {definition.name}),
+        ruleset_pins={name: rulesets[RulesetRef(name, 0)] for name in floating},
     )
 
 
-def _insert(
-    connection: Connection, draft: _Draft, *, pins: Mapping[str, int], digest: bytes | None
-) -> Saved:
+def _insert(connection: Connection, draft: _Draft, *, pins: Pins, digest: bytes | None) -> Saved:
     return store.insert_unless_stored(
         connection,
         name=draft.name,

@@ -78,9 +78,20 @@ _FILTERS = {
 }
 
 
+class Pins(NamedTuple):
+    """The versions that were chosen at registration, by name."""
+
+    processes: Mapping[str, int]
+    """Empty after a put."""
+    rulesets: Mapping[str, int]
+
+    def text(self) -> str:
+        return dumps(self._asdict())
+
+
 class StoredVersion(NamedTuple):
     document: str
-    pins: Mapping[str, int]
+    pins: Pins
 
 
 class Head(NamedTuple):
@@ -98,7 +109,7 @@ class Saved(NamedTuple):
 
 def read_version(connection: Connection, name: str, version: int) -> StoredVersion | None:
     row = connection.execute(_READ_VERSION, {"name": name, "version": version}).fetchone()
-    return StoredVersion(row[0], loads(row[1])["processes"]) if row else None
+    return StoredVersion(row[0], Pins(**loads(row[1]))) if row else None
 
 
 def read_created_at(connection: Connection, name: str, version: int) -> datetime:
@@ -127,7 +138,7 @@ def insert_unless_stored(
     name: str,
     document: str,
     raises: Sequence[str],
-    pins: Mapping[str, int],
+    pins: Pins,
     digest: bytes | None,
 ) -> Saved:
     """Store the next version, unless one has this digest. Call it after `lock_registry`."""
@@ -135,7 +146,7 @@ def insert_unless_stored(
         "name": name,
         "document": document,
         "raises": list(raises),
-        "pins": dumps({"processes": pins}),
+        "pins": pins.text(),
         "digest": digest,
     }
     (row,) = connection.execute(_INSERT_UNLESS_STORED, values).fetchall()

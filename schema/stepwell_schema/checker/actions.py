@@ -11,6 +11,7 @@ from stepwell_schema.definition import (
     Delay,
     External,
     Fetch,
+    Rules,
     Task,
     Timer,
     status_patterns,
@@ -33,6 +34,19 @@ from stepwell_schema.types.model import (
 )
 
 STRING_MAP = object_of({}, STRING)
+
+_OBJECT = object_of({}, UNKNOWN)
+_MESSAGE_TYPES = {
+    "payload": UNKNOWN,
+    "data": _OBJECT | NULL,
+    "metadata": _OBJECT | NULL,
+    "channel": STRING | NULL,
+    "bucket": NUMBER | NULL,
+}
+RULES_MESSAGE = object_of(
+    {key: Member(type, present=False, required=False) for key, type in _MESSAGE_TYPES.items()},
+    sealed=True,
+)
 
 _QUERY = object_of({}, SCALAR | NULL | array_of(SCALAR | NULL))
 _EVERY_STATUS = frozenset(range(100, 1000))
@@ -81,6 +95,8 @@ def _action_fields(action: Action | None) -> list[tuple[object, Type]]:
             return [(child.input, UNKNOWN) for child in action.children.values()]
         case ChildList():
             return [(action.over, array_of(UNKNOWN))]
+        case Rules():
+            return [(action.input, RULES_MESSAGE)]
 
 
 def result_of(action: Action | None, types: SchemaTypes) -> Type:

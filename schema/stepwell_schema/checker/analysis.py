@@ -88,7 +88,9 @@ class _Analysis:
 
     def _check(self, template: Template, scope: Scope, wanted: Type = UNKNOWN) -> Type:
         check = self._checks[template] = TemplateCheck(template, scope)
-        self._findings += check.findings + check.mismatch(wanted)
+        # The rules engine checks its message itself, so what is unknown here can wait until then.
+        lenient = wanted is actions.RULES_MESSAGE
+        self._findings += check.findings + check.mismatch(wanted, unknown_fits=lenient)
         return check.type
 
     def _check_task(self, task: Task) -> None:

@@ -33,11 +33,15 @@ class TemplateCheck:
         self._types: dict[nodes.TemplateNode, Type] = {}
         self.type = self._infer(template.node)
 
-    def mismatch(self, wanted: Type, *, context: str = "") -> list[Finding]:
+    def mismatch(
+        self, wanted: Type, *, context: str = "", unknown_fits: bool = False
+    ) -> list[Finding]:
         """Why it is not of the wanted type, told at each leaf that is to blame."""
         findings: list[Finding] = []
         type, blamed = self.type, set()
-        while len(findings) < _MAX_MISMATCHES and (fault := misfit(type, wanted)):
+        while len(findings) < _MAX_MISMATCHES and (
+            fault := misfit(type, wanted, unknown_fits=unknown_fits)
+        ):
             node, below = self._node, fault.path
             while below and isinstance(node, nodes.ObjectTemplate) and below[0] in node.members:
                 node, below = node.members[str(below[0])], below[1:]

@@ -5,6 +5,8 @@ from stepwell_schema.definition.children import check_children, child_refs, rais
 from stepwell_schema.definition.damage import types_can_be_checked
 from stepwell_schema.definition.model import (
     DEFAULT_POOL,
+    MESSAGE_KEYS,
+    RULESET_NAME,
     STATUS_PATTERN,
     Action,
     Arm,
@@ -21,6 +23,8 @@ from stepwell_schema.definition.model import (
     Goto,
     Retry,
     Route,
+    Rules,
+    RulesetRef,
     Stop,
     Task,
     Timer,
@@ -28,9 +32,12 @@ from stepwell_schema.definition.model import (
     status_patterns,
 )
 from stepwell_schema.definition.reader import load_definition, read_definition
+from stepwell_schema.definition.rulesets import check_rulesets, ruleset_refs
 
 __all__ = [
     "DEFAULT_POOL",
+    "MESSAGE_KEYS",
+    "RULESET_NAME",
     "STATUS_PATTERN",
     "Action",
     "Arm",
@@ -48,16 +55,20 @@ __all__ = [
     "Goto",
     "Retry",
     "Route",
+    "Rules",
+    "RulesetRef",
     "Stop",
     "Task",
     "Timer",
     "check_children",
+    "check_rulesets",
     "child_refs",
     "code_matches",
     "load_definition",
     "order_batch",
     "raise_codes",
     "read_definition",
+    "ruleset_refs",
     "status_patterns",
     "types_can_be_checked",
 ]

@@ -12,6 +12,7 @@ from stepwell_schema.definition.fields import (
     suggest,
 )
 from stepwell_schema.definition.model import (
+    RULESET_NAME,
     Action,
     Child,
     ChildList,
@@ -19,11 +20,13 @@ from stepwell_schema.definition.model import (
     ChildRef,
     Delay,
     External,
+    Rules,
+    RulesetRef,
 )
 from stepwell_schema.definition.routes import check_code
 from stepwell_schema.definition.timers import read_timer
 from stepwell_schema.schemas import Defs, Schema, compile_schema
-from stepwell_schema.values import dumps, is_number
+from stepwell_schema.values import dumps, is_integer, is_number
 
 MAX_VERSION = 2**31 - 1
 CHILD_TYPES = ("child", "child_map", "child_list")
@@ -70,6 +73,20 @@ def _read_external(fields: Fields, defs: Defs) -> External:
         result_schema=fields.schema("result_schema", defs),
         raises=raises if "raises" in fields.values else None,
     )
+
+
+def _read_rules(fields: Fields, defs: Defs) -> Rules | None:
+    name, version = fields.text("name"), _read_version(fields, default=0)
+    if name is not None and not RULESET_NAME.fullmatch(name):
+        fields.at("name").add("must be a ruleset's name: up to 128 letters, digits, _, . and -")
+        name = None
+    bucket = fields.mapping("input").get("bucket")
+    if is_number(bucket) and not (is_integer(bucket) and 0 <= bucket <= 99):
+        fields.at("input", "bucket").add("must be a whole number from 0 to 99")
+    message, schema = fields.template("input"), fields.schema("result_schema", defs)
+    if name is None or version is None or message is None:
+        return None
+    return Rules(RulesetRef(name, version), message, schema)
 
 
 def _read_child(
@@ -136,4 +153,5 @@ _READERS: Mapping[str, Callable[[Fields, Defs], Action | None]] = {
     "child_map": _read_child_map,
     "child_list": _read_child_list,
     "external": _read_external,
+    "rules": _read_rules,
 }

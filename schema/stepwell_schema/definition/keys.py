@@ -171,6 +171,21 @@ EXTERNAL = _table(
     Key("raises", ("object",), "Error codes to accept, each with its data's schema or null."),
 )
 
+RULES = _table(
+    "a rules action",
+    ACTION_TYPE,
+    Key("name", ("string",), "The ruleset to run.", required=True),
+    Key("version", ("integer",), "The version to run. Default 0, the latest at registration."),
+    Key(
+        "input",
+        ("object", "expression"),
+        "A template for the message: `payload`, `data`, `metadata`, `channel` and `bucket`.",
+        required=True,
+        may_be_empty=True,
+    ),
+    Key("result_schema", SCHEMA, "The schema that the final `data` is conformed to."),
+)
+
 ACTIONS: Mapping[str, Table] = {
     "fetch": FETCH,
     "delay": DELAY,
@@ -178,4 +193,5 @@ ACTIONS: Mapping[str, Table] = {
     "child_map": CHILD_MAP,
     "child_list": CHILD_LIST,
     "external": EXTERNAL,
+    "rules": RULES,
 }

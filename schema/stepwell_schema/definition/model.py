@@ -101,7 +101,25 @@ class External:
     raises: Mapping[str, Schema | None] | None
 
 
-Action: TypeAlias = Fetch | Delay | Child | ChildMap | ChildList | External
+RULESET_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}")
+MESSAGE_KEYS = ("payload", "data", "metadata", "channel", "bucket")
+
+
+@dataclass(frozen=True, slots=True)
+class RulesetRef:
+    name: str
+    version: int
+    """0 is the one that was pinned at registration."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    ruleset: RulesetRef
+    input: Template
+    result_schema: Schema | None
+
+
+Action: TypeAlias = Fetch | Delay | Child | ChildMap | ChildList | External | Rules
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,6 +183,11 @@ class Task:
     """What it exports: its `output`, or `$: self.result` where a result schema implies that."""
     switch: tuple[Arm, ...]
     pool: str = DEFAULT_POOL
+
+    @property
+    def calls(self) -> bool:
+        """Whether its action happens outside the transition, and so may be cut short."""
+        return isinstance(self.action, (Fetch, Rules))
 
     def stops(self) -> Iterator[tuple[Path, Stop]]:
         """Each `raise` and `panic`, with its path from the task."""

@@ -149,12 +149,6 @@ def _accepted(run: Run, action: Fetch) -> list[Json]:
 # What came of it
 
 
-def interrupted(run: Run) -> Failed:
-    message = "the worker stopped during this attempt, so the request may or may not have been sent"
-    run.log("action_failed", code="only_once.interrupted", message=message)
-    return Failed("only_once.interrupted", message)
-
-
 def judge(run: Run, action: Fetch, answer: Response | NoResponse) -> Outcome:
     if isinstance(answer, NoResponse):
         _note_host(run, action)
