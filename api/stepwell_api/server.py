@@ -7,9 +7,7 @@ import socket
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
 
-import gevent
 from flask import Flask
 from gunicorn.app.base import BaseApplication
 
@@ -24,14 +22,15 @@ from stepwell_engine.errors import SetupError
 from stepwell_engine.operations.tokens import store_seed_tokens
 from stepwell_engine.operations.waiting import topics_to_rouse
 from stepwell_engine.preflight import check_database, check_redis
+from stepwell_engine.rules import installed_functions
 from stepwell_engine.settings import Settings, read_seed_tokens, read_settings
 from stepwell_engine.store.database import Database
 from stepwell_workers.limits import allow_open_files
 from stepwell_workers.logs import configure_logging
 from stepwell_workers.publisher import Publisher
+from stepwell_workers.threads import in_native_thread
 
 logger = logging.getLogger("stepwell.api")
-T = TypeVar("T")
 
 MAX_CONNECTIONS = 10_000
 _FILES_KEPT_BACK = 64
@@ -45,6 +44,7 @@ def main() -> None:
     try:
         settings = read_settings()
         seeds = read_seed_tokens()
+        installed_functions()
         check_database(settings.database_url)
         check_redis(settings.redis_url)
         listener = _listen(options.host, options.port)
@@ -71,23 +71,6 @@ def _room_for_connections(settings: Settings) -> int:
     """Each connection is an open file."""
     kept_back = _FILES_KEPT_BACK + settings.database_connections
     return max(allow_open_files(MAX_CONNECTIONS + kept_back) - kept_back, 2)
-
-
-def _in_native_thread(work: Callable[[], T], /) -> T:
-    def attempt() -> Callable[[], T]:
-        # The pool would print whatever is raised in it, refusals included.
-        try:
-            result = work()
-        except Exception as error:
-            return partial(_raise, error)
-        return lambda: result
-
-    outcome: Callable[[], T] = gevent.get_hub().threadpool.apply(attempt)
-    return outcome()
-
-
-def _raise(error: Exception) -> Any:
-    raise error
 
 
 class _Server(BaseApplication):  # type: ignore[misc]
@@ -130,7 +113,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
         database = Database(settings.database_url, max_connections=settings.database_connections)
         publisher = Publisher(settings.redis_url)
         self._cleanups = [publisher.close, database.close]
-        catalog = Catalog(database, offload=_in_native_thread)
+        catalog = Catalog(database, offload=in_native_thread, rule_limits=settings.rule_limits)
         engine = Engine(database, catalog, publisher, os.environ)
         waiters = Waiters(
             settings.redis_url,

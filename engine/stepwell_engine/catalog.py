@@ -1,13 +1,12 @@
 """Stored definitions, compiled, and the rules for which version runs."""
 
-import threading
-from collections import OrderedDict
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
 
+from stepwell_engine.compiling import Offload, VersionCache, run_here
 from stepwell_engine.errors import NotFound
 from stepwell_engine.machine.marks import marks_of
+from stepwell_engine.rules import Limits
+from stepwell_engine.ruleset_catalog import RulesetCatalog
 from stepwell_engine.store import definitions
 from stepwell_engine.store.database import Database
 from stepwell_engine.store.definitions import LATEST, Head, Pins
@@ -15,20 +14,7 @@ from stepwell_schema.definition import load_definition
 from stepwell_schema.definition.model import ChildRef, Definition
 from stepwell_schema.values import MAX_NAME_LENGTH, dumps, loads, name_fault
 
-T = TypeVar("T")
-
-MAX_CACHED_VERSIONS = 2000
-MAX_CACHED_CHARACTERS = 32 * 1024 * 1024
-
-
-class Offload(Protocol):
-    """Runs a long computation, which does no I/O, where it holds up nothing else."""
-
-    def __call__(self, work: Callable[[], T], /) -> T: ...
-
-
-def run_here(work: Callable[[], T], /) -> T:
-    return work()
+_DEFAULT_RULE_LIMITS = Limits()
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,11 +28,17 @@ class Registered:
 class Catalog:
     """Any method may borrow a connection, so do not call one while holding another."""
 
-    def __init__(self, database: Database, *, offload: Offload = run_here) -> None:
+    def __init__(
+        self,
+        database: Database,
+        *,
+        offload: Offload = run_here,
+        rule_limits: Limits = _DEFAULT_RULE_LIMITS,
+    ) -> None:
         self.offload = offload
+        self.rulesets = RulesetCatalog(database, offload=offload, limits=rule_limits)
         self._database = database
-        self._cache = _Cache()
-        self._compiling = threading.Lock()
+        self._cache: VersionCache[Registered] = VersionCache()
 
     def get(self, name: str, version: int) -> Registered | None:
         if cached := self._cache.get(name, version):
@@ -57,14 +49,12 @@ class Catalog:
             stored = definitions.read_version(connection, name, version)
         if stored is None:
             return None
-        # A fan-out makes many callers miss at once; only the first of them compiles.
-        with self._compiling:
-            if cached := self._cache.get(name, version):
-                return cached
+
+        def build() -> Registered:
             definition = self.offload(lambda: _compile(stored.document))
-            registered = Registered(name, version, definition, stored.pins)
-            self._cache.add(registered, characters=len(stored.document))
-        return registered
+            return Registered(name, version, definition, stored.pins)
+
+        return self._cache.fill(name, version, build, characters=len(stored.document))
 
     def choose(self, name: str, *, version: int = 0, channel: str | None = None) -> Registered:
         """The version that a start would run."""
@@ -101,30 +91,3 @@ def _compile(document: str) -> Definition:
     # Finding its secrets may take the checker, so that is done now, where it is offloaded.
     marks_of(definition)
     return definition
-
-
-class _Cache:
-    """The most recently used versions. A version never changes, so none goes stale."""
-
-    def __init__(self) -> None:
-        self._entries: OrderedDict[tuple[str, int], tuple[Registered, int]] = OrderedDict()
-        self._characters = 0
-        self._lock = threading.Lock()
-
-    def get(self, name: str, version: int) -> Registered | None:
-        with self._lock:
-            entry = self._entries.get((name, version))
-            if entry is None:
-                return None
-            self._entries.move_to_end((name, version))
-            return entry[0]
-
-    def add(self, registered: Registered, *, characters: int) -> None:
-        with self._lock:
-            self._entries[registered.name, registered.version] = registered, characters
-            self._characters += characters
-            while len(self._entries) > 1 and (
-                len(self._entries) > MAX_CACHED_VERSIONS or self._characters > MAX_CACHED_CHARACTERS
-            ):
-                _, (_, evicted_characters) = self._entries.popitem(last=False)
-                self._characters -= evicted_characters

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from stepwell_engine.errors import SetupError
+from stepwell_engine.rules import Limits
 from stepwell_schema.values import name_fault
 
 PERMISSIONS = ("read", "operate", "deploy", "worker", "admin")
@@ -33,6 +34,7 @@ class Settings:
     log_level: str = "info"
     auth: bool | None = None
     """Whether the API needs tokens. None leaves that to the address it listens on."""
+    rule_limits: Limits = field(default_factory=Limits)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -56,6 +58,7 @@ def read_settings(environ: Mapping[str, str] = os.environ) -> Settings:
         stock_transport=_boolean(environ, "STEPWELL_STOCK_TRANSPORT") or False,
         log_level=_choice(environ, "STEPWELL_LOG_LEVEL", ("info", "debug", "warning", "error")),
         auth=_boolean(environ, "STEPWELL_AUTH"),
+        rule_limits=_rule_limits(environ),
     )
 
 
@@ -113,6 +116,22 @@ def _seed_token(entry: str, *, place: str) -> SeedToken:
             "printable characters."
         )
     return SeedToken(label=label or None, perms=perms, token=token)
+
+
+def _rule_limits(environ: Mapping[str, str]) -> Limits:
+    usual = Limits()
+
+    def read(name: str, default: int, high: int) -> int:
+        return _integer(environ, name, default, 1, high)
+
+    return Limits(
+        steps=read("STEPWELL_RULES_STEPS", usual.steps, 10**9),
+        ops_budget=read("STEPWELL_RULES_OPS_BUDGET", usual.ops_budget, 10**9),
+        written_bytes=read("STEPWELL_RULES_WRITTEN_BYTES", usual.written_bytes, 2**30),
+        depth=read("STEPWELL_RULES_DEPTH", usual.depth, 200),
+        array_index=read("STEPWELL_RULES_ARRAY_INDEX", usual.array_index, 10**7),
+        time_ms=read("STEPWELL_RULES_TIME_MS", usual.time_ms, 600_000),
+    )
 
 
 def _url(environ: Mapping[str, str], name: str, *, schemes: tuple[str, ...], example: str) -> str:

@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from stepwell_engine import catalog
+from stepwell_engine import compiling
 from stepwell_engine.errors import NotFound
 from stepwell_engine.operations.registration import apply_batch, put_definition
 from stepwell_engine.store.database import Database
@@ -36,7 +36,7 @@ def test_a_miss_is_not_remembered(engine):
     ("limit", "value"), [("MAX_CACHED_VERSIONS", 2), ("MAX_CACHED_CHARACTERS", 120)]
 )
 def test_the_cache_drops_what_was_used_longest_ago(engine, monkeypatch, limit, value):
-    monkeypatch.setattr(catalog, limit, value)
+    monkeypatch.setattr(compiling, limit, value)
     for _ in range(3):
         put_definition(engine, plain("brew"))
     first, second = engine.catalog.get("brew", 1), engine.catalog.get("brew", 2)

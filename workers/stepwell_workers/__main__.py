@@ -14,6 +14,7 @@ import sys  # noqa: E402
 
 from stepwell_engine.errors import SetupError  # noqa: E402
 from stepwell_engine.preflight import check_database, check_redis  # noqa: E402
+from stepwell_engine.rules import installed_functions  # noqa: E402
 from stepwell_engine.settings import read_settings  # noqa: E402
 from stepwell_workers.app import run_worker  # noqa: E402
 from stepwell_workers.limits import allow_open_files  # noqa: E402
@@ -26,6 +27,7 @@ def main() -> int:
     options = parser.parse_args()
     try:
         settings = read_settings()
+        installed_functions()
         check_database(settings.database_url)
         check_redis(settings.redis_url)
     except SetupError as error:

@@ -24,6 +24,7 @@ from stepwell_workers.leases import Leases
 from stepwell_workers.publisher import Publisher
 from stepwell_workers.reconciler import Reconciler
 from stepwell_workers.stepper import Stepper
+from stepwell_workers.threads import in_native_thread
 
 logger = logging.getLogger("stepwell.worker")
 
@@ -72,7 +73,8 @@ def run_worker(settings: Settings, *, concurrency: int) -> int:
     pools = [DEFAULT_POOL]
     database = Database(settings.database_url, max_connections=settings.database_connections)
     publisher = Publisher(settings.redis_url)
-    engine = Engine(database, Catalog(database), publisher, dict(os.environ))
+    catalog = Catalog(database, offload=in_native_thread, rule_limits=settings.rule_limits)
+    engine = Engine(database, catalog, publisher, dict(os.environ))
     leases = Leases(settings.database_url, lease_ms=settings.lease_ms)
     caller = Caller()
     stepper = Stepper(engine, name=name, leases=leases, publisher=publisher, caller=caller)
