@@ -10,7 +10,15 @@ from stepwell_api.authentication import Guard
 from stepwell_api.availability import OutageGate
 from stepwell_api.cross_site import refuse_cross_site
 from stepwell_api.errors import render_errors
-from stepwell_api.routes import definitions, external, health, instances, process_schema, tokens
+from stepwell_api.routes import (
+    definitions,
+    external,
+    health,
+    instances,
+    process_schema,
+    rulesets,
+    tokens,
+)
 from stepwell_api.routing import NameConverter, Permission
 from stepwell_api.services import EXTENSION, Services
 from stepwell_api.waiters import Waiters
@@ -34,7 +42,7 @@ def create_app(
     render_errors(app)
 
     permissions: dict[str, Permission] = {}
-    for resource in (health, process_schema, definitions, instances, external, tokens):
+    for resource in (health, process_schema, definitions, instances, external, rulesets, tokens):
         prefix = None if resource is health else "/api"
         app.register_blueprint(resource.routes.blueprint, url_prefix=prefix)
         permissions |= resource.routes.permissions

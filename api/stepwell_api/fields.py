@@ -56,6 +56,34 @@ class QueryInteger(Integer):
         return int(value)
 
 
+class OptionalInteger(fields.Integer):
+    """A whole JSON number, for a field where 0 is not the same as absent."""
+
+    def __init__(self, *, least: int, most: int) -> None:
+        self._refusal = f"must be an integer, {least} to {most}"
+        super().__init__(allow_none=True, validate=validate.Range(least, most, error=self._refusal))
+
+    def _deserialize(self, value: Any, *_: Any, **__: Any) -> int:
+        if not is_integer(value):
+            raise ValidationError(self._refusal)
+        return int(value)
+
+
+class Boolean(fields.Boolean):
+    """JSON's true or false. Absent or null reads as false."""
+
+    def __init__(self) -> None:
+        super().__init__(load_default=False, allow_none=True)
+
+    def deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
+        return False if value is None else super().deserialize(value, *args, **kwargs)
+
+    def _deserialize(self, value: Any, *_: Any, **__: Any) -> bool:
+        if not isinstance(value, bool):
+            raise ValidationError("must be true or false")
+        return value
+
+
 def unix_ms(parameter: str) -> QueryInteger:
     return QueryInteger(data_key=parameter)
 
