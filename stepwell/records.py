@@ -140,6 +140,45 @@ class SignalReceipt(Record):
 
 
 @dataclass(frozen=True, kw_only=True)
+class AppliedRuleset(Record):
+    name: str
+    version: int
+    saved: bool
+    """False when the latest version was already equal to it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RulesetSummary(Record):
+    name: str
+    version: int
+    created_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredRuleset(RulesetSummary):
+    rules: list[dict[str, Any]]
+    error_context_path: str | None = None
+    error_context_limit: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation(Record):
+    """The message after a run of a ruleset."""
+
+    name: str
+    version: int
+    outcome: str
+    """`ok`, `rejected` or `error`."""
+    data: Any
+    metadata: Any
+    temp_data: Any
+    """These three are objects, unless a rule replaced one whole."""
+    errors: list[dict[str, Any]]
+    audit_trail: list[dict[str, Any]]
+    trace: list[dict[str, Any]] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class NewToken(Record):
     id: str
     token: str = field(repr=False)

@@ -4,6 +4,7 @@ from stepwell.client.base import DEFAULT_URL
 from stepwell.client.definitions import DefinitionMethods
 from stepwell.client.external import ExternalTaskMethods
 from stepwell.client.instances import InstanceMethods
+from stepwell.client.rulesets import RulesetMethods
 from stepwell.client.tokens import TokenMethods
 
 __all__ = ["DEFAULT_URL", "Client"]
@@ -13,6 +14,7 @@ class Client(
     DefinitionMethods,
     InstanceMethods,
     ExternalTaskMethods,
+    RulesetMethods,
     TokenMethods,
 ):
     """A connection to one Stepwell server, which threads may share.
