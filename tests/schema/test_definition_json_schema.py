@@ -39,6 +39,7 @@ ACTIONS = [
     {"type": "child_map", "children": {"a": {"name": "other"}}},
     {"type": "child_list", "name": "other", "over": "$: []"},
     {"type": "external", "raises": {"no": {"type": ["string", "null"]}, "never": None}},
+    {"type": "rules", "name": "fees", "version": 1, "input": {"data": {}}, "result_schema": {}},
 ]
 ROUTING = {
     "action": {"type": "external"},
