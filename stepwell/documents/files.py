@@ -42,7 +42,7 @@ def read_file(path: Path) -> list[Document]:
 
 def read_stream(stream: IO[bytes], *, source: str) -> list[Document]:
     """As `read_file`. A source named `*.json` must be JSON; any other may be JSON or YAML."""
-    text = _read_text(stream, source)
+    text = read_text(stream, source)
     if not text.strip():
         return []
     # JSON is YAML too, but the YAML parser is far slower and trips over tabs and long keys.
@@ -56,7 +56,7 @@ def read_stream(stream: IO[bytes], *, source: str) -> list[Document]:
     return parse_yaml(text, source)
 
 
-def _read_text(stream: IO[bytes], source: str) -> str:
+def read_text(stream: IO[bytes], source: str) -> str:
     data = stream.read(MAX_FILE_MIB * 2**20 + 1)
     if len(data) > MAX_FILE_MIB * 2**20:
         raise DocumentError(Fault(source, None, f"is larger than the limit of {MAX_FILE_MIB} MiB"))
