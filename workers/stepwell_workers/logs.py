@@ -7,6 +7,7 @@ from typing import Any
 
 import psycopg
 from gevent.hub import Hub
+from gevent.monkey import get_original
 
 from stepwell_engine.errors import Unavailable
 from stepwell_engine.settings import Settings
@@ -20,6 +21,20 @@ def configure_logging(settings: Settings) -> None:
     # Not a formatter, since gunicorn has handlers of its own and gevent uses none.
     logging.setLogRecordFactory(_record)
     Hub.print_exception = _print_exception
+    _use_native_locks()
+
+
+def _use_native_locks() -> None:
+    """Native threads log too, and can wait for ever on the locks that gevent puts in.
+
+    Nothing yields while it holds one of these, so no greenlet is held up for long.
+    """
+    native_lock = get_original("_thread", "RLock")
+    logging._lock = native_lock()  # type: ignore[attr-defined]
+    for handler in logging.root.handlers:
+        handler.lock = native_lock()
+    # Finding a thread's name takes another such lock.
+    logging.logThreads = False
 
 
 def traceback_text(error: BaseException) -> str:
