@@ -59,6 +59,7 @@ def test_threads_and_greenlets_can_log_at_once():
         def chatter():
             for _ in range(300):
                 logging.getLogger("stepwell.rules").info("a line")
-        all_of([gevent.spawn(in_rules_thread, chatter) for _ in range(16)] + [gevent.spawn(chatter)])
+        threads = [gevent.spawn(in_rules_thread, chatter) for _ in range(16)]
+        all_of([*threads, gevent.spawn(chatter)])
     """)
     assert ended.stderr.count("stepwell.rules: a line\n") == 17 * 300
