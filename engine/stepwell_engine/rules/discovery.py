@@ -7,9 +7,9 @@ from types import MappingProxyType
 from typing import Any
 
 from stepwell_engine.errors import SetupError
+from stepwell_engine.rules.built_ins import BUILT_INS
 
 GROUP = "stepwell.rule_functions"
-BUILT_INS = ("map",)
 
 
 @cache

@@ -8,7 +8,7 @@ MAX_RULESET_BYTES = 4 * 2**20
 MAX_GROUP_DEPTH = 8
 
 # datalogic reads about 256 levels of text, and does not check the depth of Python data at all.
-_MAX_DEPTH = 200
+MAX_DEPTH = 200
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,8 +32,8 @@ class Limits:
             value = getattr(self, field.name)
             if type(value) is not int or not 1 <= value < 2**63:
                 raise ValueError(f"{field.name} must be a positive 64-bit integer")
-        if self.depth > _MAX_DEPTH:
-            raise ValueError(f"depth must be at most {_MAX_DEPTH}")
+        if self.depth > MAX_DEPTH:
+            raise ValueError(f"depth must be at most {MAX_DEPTH}")
 
 
 class LimitExceeded(BaseException):

@@ -1,15 +1,37 @@
-"""A compiled list of rules."""
+"""A list of rules, checked and compiled once, and the border that a message crosses to meet it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
+from datetime import UTC, datetime
+from importlib.metadata import version
 from typing import Any
 
-from stepwell_engine.rules.limits import Limits
-from stepwell_engine.rules.results import Result
+from stepwell_engine.rules.built_ins import BUILT_INS
+from stepwell_engine.rules.discovery import installed_functions
+from stepwell_engine.rules.errors import InvalidMessage, InvalidRuleset
+from stepwell_engine.rules.limits import MAX_RULESET_BYTES, Limits
+from stepwell_engine.rules.logic import BUILT_IN_OPERATORS, Compiler
+from stepwell_engine.rules.message import Message
+from stepwell_engine.rules.reader import Reader, read_error_context
+from stepwell_engine.rules.results import Record, Result
+from stepwell_engine.rules.run import Run
+from stepwell_engine.rules.values import BadValue, admit, encode
+from stepwell_schema.problems import Problems, path_text
+from stepwell_schema.values import MAX_NESTING
 
 _DEFAULT_LIMITS = Limits()
+_ENGINE_VERSION = version("stepwell")
 
 
 class Ruleset:
+    """Immutable, and safe to share between threads. Raises `InvalidRuleset`.
+
+    `rules` is a list of rules, or one rule. `functions` add to, and win over, the installed ones.
+    An operator is called with its evaluated arguments, and returns a JSON value.
+    """
+
+    __slots__ = ("_error_context", "_limits", "_rules")
+    _stored = False
+
     def __init__(
         self,
         rules: object,
@@ -21,7 +43,24 @@ class Ruleset:
         error_context_limit: int = 32,
         limits: Limits = _DEFAULT_LIMITS,
     ) -> None:
-        raise NotImplementedError
+        problems = Problems()
+        functions = _usable(functions or {}, BUILT_INS, problems.at("functions"))
+        operators = _usable(operators or {}, BUILT_IN_OPERATORS, problems.at("operators"))
+        secrets = _admitted(dict(secrets or {}), problems.at("secrets"))
+        compiler = Compiler(operators, dict(secrets or {}), limits)
+        reader = Reader({**installed_functions(), **functions}, compiler, stored=self._stored)
+
+        self._limits = limits
+        self._error_context = read_error_context(
+            error_context_path, error_context_limit, limits, problems
+        )
+        sources = _admitted([rules] if isinstance(rules, dict) else rules, problems.at("rules"))
+        if len(encode(sources)) > MAX_RULESET_BYTES:
+            problems.at("rules").add(f"is larger than the limit of {MAX_RULESET_BYTES} bytes")
+        elif sources is not None or rules is None:
+            self._rules = reader.rules(sources, problems.at("rules"))
+        if problems.found:
+            raise InvalidRuleset(problems.found)
 
     def run(
         self,
@@ -33,10 +72,78 @@ class Ruleset:
         bucket: int | None = None,
         trace: bool = False,
     ) -> Result:
-        raise NotImplementedError
+        """Failure is reported in the result. Only bad input raises, with `InvalidMessage`."""
+        now = datetime.now(UTC).isoformat(timespec="microseconds")
+        context = {
+            "data": self._object("data", data),
+            "metadata": self._object("metadata", metadata),
+            "temp_data": {},
+        }
+        context["metadata"].update(processed_at=now, engine_version=_ENGINE_VERSION)
+        rules = self._rules
+        if channel is not None:
+            if not isinstance(channel, str):
+                raise InvalidMessage("channel: must be a string")
+            context["metadata"]["channel"] = self._value("channel", channel)
+            rules = tuple(rule for rule in rules if rule.active and rule.channel == channel)
+        if bucket is not None:
+            bucket = self._value("bucket", bucket)
+            if type(bucket) is not int or not 0 <= bucket <= 99:
+                raise InvalidMessage("bucket: must be an integer from 0 to 99")
+        if not isinstance(trace, bool):
+            raise InvalidMessage("trace: must be true or false")
+        message = Message(self._value("payload", payload), context, now, self._limits)
+        return Run(message, self._error_context, trace).through(rules, bucket)
+
+    def _object(self, name: str, value: object) -> Record:
+        if value is None:
+            return {}
+        if not isinstance(value, dict):
+            raise InvalidMessage(f"{name}: must be an object")
+        copy: Record = self._value(name, value)
+        return copy
+
+    def _value(self, name: str, value: object) -> Any:
+        try:
+            return admit(value, self._limits.depth)
+        except BadValue as error:
+            raise InvalidMessage(f"{path_text((name, *error.path))}: {error}") from None
+
+
+class _StoredRuleset(Ruleset):
+    __slots__ = ()
+    _stored = True
 
 
 def load_ruleset(
     rules: object, *, error_context_path: str | None, error_context_limit: int, limits: Limits
 ) -> Ruleset:
-    raise NotImplementedError
+    """For rules that were accepted once. A function that is now unusable fails only its task."""
+    return _StoredRuleset(
+        rules,
+        error_context_path=error_context_path,
+        error_context_limit=error_context_limit,
+        limits=limits,
+    )
+
+
+def _usable(
+    given: Mapping[str, Callable[..., Any]], reserved: Container[str], problems: Problems
+) -> dict[str, Callable[..., Any]]:
+    usable = {}
+    for name, function in given.items():
+        if name in reserved:
+            problems.at(name).add("is the name of a built-in")
+        elif not callable(function):
+            problems.at(name).add("must be callable")
+        else:
+            usable[name] = function
+    return usable
+
+
+def _admitted(value: object, problems: Problems) -> Any:
+    try:
+        return admit(value, MAX_NESTING)
+    except BadValue as error:
+        problems.at(*error.path).add(str(error))
+        return None

@@ -1,0 +1,137 @@
+"""What tasks read and write, and the limits on it."""
+
+from time import monotonic
+from typing import Any
+
+from stepwell_engine.rules.limits import LimitExceeded, Limits
+from stepwell_engine.rules.paths import ROOTS, DottedPath, Segment
+from stepwell_engine.rules.results import Record
+from stepwell_engine.rules.values import CONTAINER_BYTES, decode, encode, levels
+
+# About what the keys and punctuation of a record take as JSON.
+_CHANGE_BYTES = 48
+_ERROR_BYTES = 128
+_NULL_BYTES = 5
+
+
+class Message:
+    """No array or object in it is reachable twice, so it is safe to write in place."""
+
+    def __init__(self, payload: Any, context: Record, timestamp: str, limits: Limits) -> None:
+        self.payload = payload
+        self.context = context
+        self.timestamp = timestamp
+        self.limits = limits
+        self.errors: list[Record] = []
+        # Where the run is, and what the task there has changed.
+        self.workflow_id = ""
+        self.task_id: str | None = None
+        self.loop_counter: int | None = None
+        self.changes: list[Record] = []
+        self._bytes_left = limits.written_bytes
+        self._deadline = monotonic() + limits.time_ms / 1000
+
+    def check_time(self) -> None:
+        if monotonic() > self._deadline:
+            raise LimitExceeded(f"the run took longer than the limit of {self.limits.time_ms} ms")
+
+    def check_room(self, size: int) -> None:
+        if size > self._bytes_left:
+            limit = self.limits.written_bytes
+            raise LimitExceeded(f"the run wrote more than the limit of {limit} bytes")
+
+    def charge(self, size: int) -> None:
+        self.check_room(size)
+        self._bytes_left -= size
+
+    def too_deep(self) -> LimitExceeded:
+        return LimitExceeded(f"a value nests deeper than the limit of {self.limits.depth} levels")
+
+    def error_record(self, code: str, text: str, path: str | None = None) -> Record:
+        return {
+            "code": code,
+            "message": text,
+            "path": path,
+            "workflow_id": self.workflow_id,
+            "task_id": self.task_id,
+            "timestamp": self.timestamp,
+        }
+
+    def add_error(self, code: str, text: str, path: str | None = None) -> Record:
+        texts = (code, text, path or "", self.workflow_id, self.task_id or "")
+        self.charge(_ERROR_BYTES + sum(map(len, texts)))
+        self.errors.append(record := self.error_record(code, text, path))
+        return record
+
+    def write(self, path: DottedPath, value: Any, *, merge_roots: bool = False) -> None:
+        """Record a change and make it. `value` must be the caller's to give away."""
+        text, segments = path
+        room = self.limits.depth + 1 - len(segments)
+        size = _CHANGE_BYTES + len(text)
+        kind = type(value)
+        snapshot = value
+        if kind is dict or kind is list:
+            encoded = encode(value)
+            containers = encoded.count(b"{") + encoded.count(b"[")
+            if containers > room:  # Only then can it be too deep.
+                widths = [len(level) for level in levels(value)]
+                containers = sum(widths)
+                if len(widths) > room:
+                    raise self.too_deep()
+            self.charge(size + len(encoded) + containers * CONTAINER_BYTES)
+            snapshot = decode(encoded)
+        elif kind is str and not value.isascii():
+            self.charge(size + len(value.encode()))
+        else:
+            self.charge(size + len(value) if kind is str else size)
+
+        if merge_roots and text in ROOTS and kind is dict and type(self.context[text]) is dict:
+            before = encode(self.context[text])
+            self.charge(len(before) + before.count(b"{") * CONTAINER_BYTES)
+            old = decode(before)
+            self.context[text].update(value)
+        else:
+            old = self.place(segments, value)
+        self.changes.append({"path": text, "old_value": old, "new_value": snapshot})
+
+    def place(self, segments: tuple[Segment, ...], value: Any) -> Any:
+        """Put a value at a path, unless something is in the way. Answers what it replaced."""
+        if len(segments) > self.limits.depth + 1:
+            raise self.too_deep()
+        parent: Any = self.context
+        slot: str | int = segments[0][0]
+        vacant = slot not in parent
+        for key, index in segments[1:]:
+            if vacant:
+                self.charge(CONTAINER_BYTES)
+                parent[slot] = {} if index is None else []
+            parent = parent[slot]
+            if type(parent) is dict:
+                slot, vacant = key, key not in parent
+            elif type(parent) is list and index is not None:
+                self._pad(parent, index)
+                slot, vacant = index, parent[index] is None
+            else:
+                return None
+        old = None if vacant else parent[slot]
+        parent[slot] = value
+        return old
+
+    def _pad(self, array: list[Any], index: int) -> None:
+        if index > (limit := self.limits.array_index):
+            raise LimitExceeded(f"a write names an array index above the limit of {limit}")
+        if (gap := index + 1 - len(array)) > 0:
+            self.charge(gap * _NULL_BYTES)
+            array += [None] * gap
+
+    def append(self, keys: tuple[str, ...], records: list[Record], keep: int) -> None:
+        """Extend the list at a path, replacing whatever is in the way. It is not a change."""
+        parent = self.context
+        for key in keys[:-1]:
+            if type(parent.get(key)) is not dict:
+                parent[key] = {}
+            parent = parent[key]
+        if type(parent.get(keys[-1])) is not list:
+            parent[keys[-1]] = []
+        parent[keys[-1]] += records
+        del parent[keys[-1]][:-keep]

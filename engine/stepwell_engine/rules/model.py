@@ -1,0 +1,67 @@
+"""A ruleset as it is run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from stepwell_engine.rules.logic import Expression
+from stepwell_engine.rules.message import Message
+from stepwell_engine.rules.paths import DottedPath
+from stepwell_engine.rules.results import Outcome
+
+
+@dataclass(frozen=True, slots=True)
+class Failed:
+    """Status 500, with a reason for its `TASK_STATUS_ERROR`."""
+
+    reason: str
+
+
+Function: TypeAlias = Callable[[Message], int | Outcome | Failed]
+"""A function bound to its task's input. It may raise `RuleError`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    id: str
+    condition: Expression | None
+    function: Function
+    continue_on_error: bool
+    terminal: bool
+    halt_on_failure: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    condition: Expression | None
+    steps: "tuple[Task | Group, ...]"
+    terminal: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Loop:
+    init: int
+    max: int
+    increment: int
+    counter: DottedPath | None
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    id: str
+    priority: int
+    condition: Expression | None
+    steps: tuple[Task | Group, ...]
+    continue_on_error: bool
+    loop: Loop | None
+    channel: str
+    active: bool
+    buckets: range | None
+
+
+@dataclass(frozen=True, slots=True)
+class ErrorContext:
+    """Where logic finds the newest errors."""
+
+    keys: tuple[str, ...]
+    limit: int
