@@ -28,6 +28,7 @@ from stepwell_engine.store.database import Database
 from stepwell_workers.limits import allow_open_files
 from stepwell_workers.logs import configure_logging
 from stepwell_workers.publisher import Publisher
+from stepwell_workers.rule_functions import hosted_functions
 from stepwell_workers.threads import in_native_thread
 
 logger = logging.getLogger("stepwell.api")
@@ -113,7 +114,12 @@ class _Server(BaseApplication):  # type: ignore[misc]
         database = Database(settings.database_url, max_connections=settings.database_connections)
         publisher = Publisher(settings.redis_url)
         self._cleanups = [publisher.close, database.close]
-        catalog = Catalog(database, offload=in_native_thread, rule_limits=settings.rule_limits)
+        catalog = Catalog(
+            database,
+            offload=in_native_thread,
+            rule_limits=settings.rule_limits,
+            rule_functions=hosted_functions(),
+        )
         engine = Engine(database, catalog, publisher, os.environ)
         waiters = Waiters(
             settings.redis_url,

@@ -6,7 +6,7 @@ from stepwell_engine.compiling import Offload, VersionCache, run_here
 from stepwell_engine.errors import NotFound
 from stepwell_engine.machine.marks import marks_of
 from stepwell_engine.rules import Limits
-from stepwell_engine.ruleset_catalog import RulesetCatalog
+from stepwell_engine.ruleset_catalog import Functions, RulesetCatalog
 from stepwell_engine.store import definitions
 from stepwell_engine.store.database import Database
 from stepwell_engine.store.definitions import LATEST, Head, Pins
@@ -34,9 +34,12 @@ class Catalog:
         *,
         offload: Offload = run_here,
         rule_limits: Limits = _DEFAULT_RULE_LIMITS,
+        rule_functions: Functions | None = None,
     ) -> None:
         self.offload = offload
-        self.rulesets = RulesetCatalog(database, offload=offload, limits=rule_limits)
+        self.rulesets = RulesetCatalog(
+            database, offload=offload, limits=rule_limits, functions=rule_functions
+        )
         self._database = database
         self._cache: VersionCache[Registered] = VersionCache()
 

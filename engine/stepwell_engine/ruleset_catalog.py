@@ -1,27 +1,39 @@
 """Stored rulesets, compiled."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
 
 from stepwell_engine.compiling import Offload, VersionCache
-from stepwell_engine.rules import Limits, Ruleset, load_ruleset
+from stepwell_engine.rules import Limits, Ruleset
 from stepwell_engine.store import rulesets
 from stepwell_engine.store.database import Database
 from stepwell_schema.values import loads
+
+Functions: TypeAlias = Mapping[str, Callable[..., Any]]
 
 RULESET_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}")
 
 _DEFAULT_ERROR_CONTEXT_LIMIT = 32
 
 
+class _Stored(Ruleset):
+    """What `load_ruleset` makes, but with a choice of functions."""
+
+    _stored = True
+
+
 class RulesetCatalog:
     """Any method may borrow a connection, so do not call one while holding another."""
 
-    def __init__(self, database: Database, *, offload: Offload, limits: Limits) -> None:
+    def __init__(
+        self, database: Database, *, offload: Offload, limits: Limits, functions: Functions | None
+    ) -> None:
+        """`functions` are called in place of the installed ones of the same names."""
         self._database = database
         self._offload = offload
         self._limits = limits
+        self._functions = functions
         self._cache: VersionCache[Ruleset] = VersionCache()
 
     def get(self, name: str, version: int) -> Ruleset | None:
@@ -32,7 +44,7 @@ class RulesetCatalog:
 
         def load() -> Ruleset:
             document = loads(stored.document)
-            return load_ruleset(document["rules"], **self._options(document))
+            return _Stored(document["rules"], **self._options(document))
 
         return self._cache.fill(
             name, version, lambda: self._offload(load), characters=len(stored.document)
@@ -67,4 +79,5 @@ class RulesetCatalog:
                 "error_context_limit", _DEFAULT_ERROR_CONTEXT_LIMIT
             ),
             "limits": self._limits,
+            "functions": self._functions,
         }

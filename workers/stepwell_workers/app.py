@@ -23,6 +23,7 @@ from stepwell_workers.caller import Caller
 from stepwell_workers.leases import Leases
 from stepwell_workers.publisher import Publisher
 from stepwell_workers.reconciler import Reconciler
+from stepwell_workers.rule_functions import hosted_functions
 from stepwell_workers.stepper import Stepper
 from stepwell_workers.threads import in_native_thread
 
@@ -73,7 +74,12 @@ def run_worker(settings: Settings, *, concurrency: int) -> int:
     pools = [DEFAULT_POOL]
     database = Database(settings.database_url, max_connections=settings.database_connections)
     publisher = Publisher(settings.redis_url)
-    catalog = Catalog(database, offload=in_native_thread, rule_limits=settings.rule_limits)
+    catalog = Catalog(
+        database,
+        offload=in_native_thread,
+        rule_limits=settings.rule_limits,
+        rule_functions=hosted_functions(),
+    )
     engine = Engine(database, catalog, publisher, dict(os.environ))
     leases = Leases(settings.database_url, lease_ms=settings.lease_ms)
     caller = Caller()

@@ -30,6 +30,11 @@ def _ruleset_name(name: str) -> None:
         )
 
 
+def _array(value: object) -> None:
+    if not isinstance(value, list):
+        raise ValidationError("must be an array")
+
+
 def _object(value: object) -> None:
     if not isinstance(value, dict):
         raise ValidationError("must be an object")
@@ -37,7 +42,7 @@ def _object(value: object) -> None:
 
 class RulesetBody(Schema):
     name = fields.String(required=True, validate=_ruleset_name)
-    rules = fields.Raw(required=True, metadata={"type": "array"})
+    rules = fields.Raw(required=True, validate=_array, metadata={"type": "array"})
     error_context_path = fields.String(allow_none=True)
     error_context_limit = OptionalInteger(least=1, most=MAX_VERSION)
 
