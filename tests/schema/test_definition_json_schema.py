@@ -69,7 +69,7 @@ VALUES = [None, True, False, 0, -1, 2.0, 2.5, "", "end", "2s", " $: 1", [], ["a"
 ABSENT = object()
 OF_SHAPE = re.compile(
     r"unknown (key|keyword|type|action type) |is required$|must not be empty"
-    r"|(.* )?must be (a |an |true or false)|a schema is an object"
+    r"|(.* )?must be (a (?!catch-all)|an |true or false)|a schema is an object"
 )
 
 
