@@ -40,7 +40,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def test_every_example_is_valid_and_has_its_children():
-    result = CliRunner().invoke(main, ["validate", str(EXAMPLES)])
+    result = CliRunner().invoke(main, ["validate", *map(str, EXAMPLES.glob("*.yaml"))])
     assert re.fullmatch(r"\d+ definitions checked, no problems.\n", result.output), result.output
 
 
@@ -55,7 +55,9 @@ def test_the_cli_page_covers_every_command_and_option_of_the_client_side():
     for name, command in main.commands.items():
         assert f"stepwell {name}" in page
         if command.callback.__module__ not in ("stepwell.cli.servers", "stepwell.cli.tokens"):
-            options = [text for option in command.params for text in option.opts if "--" in text]
+            leaves = getattr(command, "commands", {name: command}).values()
+            params = [param for leaf in leaves for param in leaf.params]
+            options = [text for param in params for text in param.opts if "--" in text]
             assert [option for option in options if option not in page] == []
 
 
@@ -65,6 +67,7 @@ def test_the_cli_page_covers_every_command_and_option_of_the_client_side():
         ("cli.md", "sh", ["sh", "-e"]),
         ("client.md", "python", [sys.executable]),
         ("external-tasks.md", "sh", ["sh", "-e"]),
+        ("rules.md", "sh", ["sh", "-e"]),
     ],
 )
 def test_the_code_of_a_page_runs(running_stack, tmp_path, page, language, interpreter):
@@ -84,6 +87,14 @@ def test_the_code_of_a_page_runs(running_stack, tmp_path, page, language, interp
     assert "completed" in done.stdout
 
 
+def test_the_python_of_the_rules_page_passes_its_own_assertions(running_stack, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    monkeypatch.setenv("STEPWELL_URL", running_stack.url)
+    names = {}
+    exec("\n".join(blocks(ROOT / "docs/rules.md", "python")), names)
+    assert names["stored"].name == "card-risk"
+
+
 @pytest.fixture(scope="module")
 def client(running_stack):
     """With the examples applied, and calling a shop of their own."""
@@ -99,7 +110,10 @@ def client(running_stack):
             for definition in definitions:
                 definition["config_schema"]["properties"]["shop_url"]["default"] = shop_url
             (approval,) = read_file(EXAMPLES / "approval.yaml")
-            client.apply_definitions([*definitions, approval.value])
+            (screening,) = read_file(EXAMPLES / "screening.yaml")
+            (card_risk,) = read_file(EXAMPLES / "rules/card-risk.json")
+            client.put_ruleset("card-risk", card_risk.value)
+            client.apply_definitions([*definitions, approval.value, screening.value])
             yield client
         finally:
             shop.terminate()
@@ -153,6 +167,20 @@ def test_the_approval_worker_approves_refuses_or_raises(client):
     assert large.output == {"approved": False, "escalated": False}
     assert (huge.status, huge.error_code) == ("raised", "over_budget")
     assert worker.returncode == 0
+
+
+def test_a_payment_of_low_risk_is_cleared_by_the_rules(client):
+    payment = {"amount_cents": 90_000, "card": {"country": "PT"}, "ship_to": "PT"}
+    assert run(client, "screen-payment", **payment).output == {"approved": True, "score": 40}
+
+
+def test_a_payment_that_the_rules_reject_goes_to_an_analyst(client):
+    payment = {"amount_cents": 90_000, "card": {"country": "PT"}, "ship_to": "NZ"}
+    started = client.start("screen-payment", payment)
+    (task,) = wait_until(lambda: list(client.list_tasks(process="screen-payment")))
+    assert task.input["reason"] == "VALIDATION_ERROR: the risk score is 75"
+    client.resolve(task.token, {"approved": False})
+    assert client.wait(started.id, timeout_s=60).output == {"approved": False, "score": None}
 
 
 @pytest.fixture

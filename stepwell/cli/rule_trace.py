@@ -53,7 +53,8 @@ def print_run(result: "Result", rules: list[Record]) -> None:
 
 def _rows(result: "Result", tasks: dict[tuple[str, str], list[_Task]]) -> Iterator[list[object]]:
     audit_trail = deque(result.audit_trail)
-    for entry, following in pairwise([*(result.trace or ()), {}]):
+    trace: list[Record] = [*(result.trace or ()), {}]
+    for entry, following in pairwise(trace):
         rule, task, sweep = _place(entry)
         ran = entry["result"] == "executed"
         recorded = ran and audit_trail and _place(audit_trail[0]) == _place(entry)
@@ -69,7 +70,8 @@ def _rows(result: "Result", tasks: dict[tuple[str, str], list[_Task]]) -> Iterat
             said = f"{said}, {ending}"
         changes = [_change_text(change) for change in audit.get("changes", ())] or [""]
         yield [rule if sweep is None else f"{rule}[{sweep}]", task or "-", status, said, changes[0]]
-        yield from (["", "", "", "", change] for change in changes[1:])
+        for change in changes[1:]:
+            yield ["", "", "", "", change]
 
 
 def _place(entry: Record) -> tuple[Any, Any, int | None]:

@@ -201,7 +201,8 @@ def _text_payload(given: str) -> str:
 
 class _Terminal(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        terminal.tell(f"{record.levelname.lower()}: {self.format(record)}")
+        level = "trace" if record.levelno < logging.DEBUG else record.levelname.lower()
+        terminal.tell(f"{level}: {self.format(record)}")
 
 
 @contextmanager
