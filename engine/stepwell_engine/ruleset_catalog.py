@@ -1,6 +1,5 @@
 """Stored rulesets, compiled."""
 
-import re
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
@@ -8,11 +7,10 @@ from stepwell_engine.compiling import Offload, VersionCache
 from stepwell_engine.rules import Limits, Ruleset
 from stepwell_engine.store import rulesets
 from stepwell_engine.store.database import Database
+from stepwell_schema.definition import RULESET_NAME
 from stepwell_schema.values import loads
 
 Functions: TypeAlias = Mapping[str, Callable[..., Any]]
-
-RULESET_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}")
 
 _DEFAULT_ERROR_CONTEXT_LIMIT = 32
 

@@ -12,6 +12,7 @@ import click
 from stepwell.cli import options, terminal
 from stepwell.client import Client
 from stepwell.documents import Document, DocumentError, Fault, find_files, read_file, read_stream
+from stepwell.documents.rulesets import is_ruleset
 from stepwell.errors import Invalid
 from stepwell_schema.values import dumps
 
@@ -136,12 +137,26 @@ def _read_definitions(paths: Sequence[Path]) -> tuple[list[Document], list[Fault
         before = len(documents) + len(faults)
         for file in files:
             try:
-                documents += [part for document in _read(file) for part in document.split()]
+                parts = [part for document in _read(file) for part in document.split()]
             except DocumentError as error:
                 faults += error.faults
+                continue
+            if not (other := _other_kind(parts)):
+                documents += parts
+            elif path.is_dir():
+                terminal.tell(f"{file}: passed over, since it {other}")
+            else:
+                faults.append(Fault(parts[0].source, None, other))
         if len(documents) + len(faults) == before and (files or not find_files(path)):
             faults.append(Fault(str(path), None, "holds no definition"))
     return documents, faults
+
+
+def _other_kind(parts: Sequence[Document]) -> str | None:
+    """What a file is, if it is one of the other kinds that are kept beside definitions."""
+    if parts and all(map(is_ruleset, parts)):
+        return "is a ruleset; use `stepwell rules`"
+    return None
 
 
 def _read(file: Path) -> list[Document]:

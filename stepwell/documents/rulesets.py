@@ -62,6 +62,14 @@ def read_ruleset(documents: Sequence[Document], *, source: str) -> RulesetFile:
     return RulesetFile(name, fields["rules"], options, body)
 
 
+def is_ruleset(document: Document) -> bool:
+    """Whether it is a put body or a rule, which unlike a definition has an `id`."""
+    value = document.value
+    tasks = value.get("tasks") if isinstance(value, dict) and "id" in value else None
+    steps = [task for task in tasks if isinstance(task, dict)] if isinstance(tasks, list) else []
+    return _is_body(document) or any("function" in step or "tasks" in step for step in steps)
+
+
 def _is_body(document: Document) -> bool:
     value = document.value
     return isinstance(value, dict) and "rules" in value and "tasks" not in value

@@ -36,6 +36,18 @@ def write(name, text):
     return name
 
 
+@pytest.mark.parametrize(
+    "ruleset", ["{name: r, rules: []}", "[{id: r, name: r, tasks: [{id: t, function: {}}]}]"]
+)
+def test_a_ruleset_is_passed_over_in_a_folder_and_refused_by_itself(cli, ruleset):
+    write("p.yaml", "{name: p, tasks: [{id: t, switch: end}]}")
+    write("fees.yaml", ruleset)
+    result = cli("validate", ".")
+    assert "1 definition checked" in result.stdout
+    assert "fees.yaml: passed over" in result.stderr
+    assert "is a ruleset" in cli("validate", "fees.yaml", status=1).stdout
+
+
 def test_a_folder_and_a_file_in_it_are_read_once(cli):
     write("my flows/parent.yml", PARENT)
     child = write("my flows/child.yaml", CHILD)
