@@ -78,7 +78,7 @@ class Fields:
 
     def choice(self, key: str, choices: Sequence[str], default: str) -> str:
         value: str | None = self.typed(key, str, default)
-        if value in choices:
+        if value is not None and value in choices:
             return value
         if value is not None:
             advice = did_you_mean(value.lower(), choices)

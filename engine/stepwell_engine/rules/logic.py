@@ -10,7 +10,7 @@ from datalogic_py import DataLogicError, Engine, Rule
 from stepwell_engine.rules.errors import RuleError
 from stepwell_engine.rules.limits import LimitExceeded, Limits
 from stepwell_engine.rules.metering import metered
-from stepwell_engine.rules.reads import Reads, reads_of, select
+from stepwell_engine.rules.reads import Reads, reads_of, selector
 from stepwell_engine.rules.results import Record
 from stepwell_engine.rules.syntax import arguments_of, is_scalar, objects_in, operator_of
 from stepwell_engine.rules.values import CONTAINER_BYTES, admit, copy_of, decode, encode
@@ -34,6 +34,9 @@ BUILT_IN_OPERATORS = frozenset(
     for operator in Engine(families=_FAMILIES).operators()
     for name in (operator["name"], *operator["aliases"])
 ) | {"secret"}
+
+# Only these can give a result that is far larger than what they read.
+_GROWING = frozenset({"map", "reduce", "group_by"})
 
 _MAX_DETAIL = 200
 _SMALL_RESULT = 4096
@@ -60,22 +63,23 @@ class Constant:
 
 
 class Computed:
-    __slots__ = ("_limits", "_reads", "_rule", "_uses_secrets")
+    __slots__ = ("_limits", "_may_grow", "_rule", "_select", "_uses_secrets")
 
     def __init__(self, rule: Rule, reads: Reads, limits: Limits) -> None:
+        facts = rule.facts()
         self._rule = rule
-        self._reads = reads
+        self._select = selector(reads)
         self._limits = limits
-        self._uses_secrets = "secret" in rule.facts()["custom_operators"]
+        self._may_grow = not _GROWING.isdisjoint(facts["operators"])
+        self._uses_secrets = "secret" in facts["custom_operators"]
 
     def evaluate(self, context: Record) -> Any:
         """A new value, which shares nothing with the context. Raises `LogicError`."""
-        reads = self._reads
         try:
+            if not self._may_grow:
+                return self._rule.evaluate(self._select(context))
             # As text, a result can be measured before it takes up memory as Python objects.
-            text, _ = self._rule.evaluate_metered(
-                context if reads is None else select(context, reads)
-            )
+            text, _ = self._rule.evaluate_metered(self._select(context))
         except DataLogicError as error:
             raise self._failure(error) from None
         if len(text) > _SMALL_RESULT:

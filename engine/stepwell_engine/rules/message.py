@@ -37,12 +37,15 @@ class Message:
 
     def check_room(self, size: int) -> None:
         if size > self._bytes_left:
-            limit = self.limits.written_bytes
-            raise LimitExceeded(f"the run wrote more than the limit of {limit} bytes")
+            raise self._too_much()
 
     def charge(self, size: int) -> None:
         self.check_room(size)
         self._bytes_left -= size
+
+    def _too_much(self) -> LimitExceeded:
+        limit = self.limits.written_bytes
+        return LimitExceeded(f"the run wrote more than the limit of {limit} bytes")
 
     def too_deep(self) -> LimitExceeded:
         return LimitExceeded(f"a value nests deeper than the limit of {self.limits.depth} levels")
@@ -66,26 +69,27 @@ class Message:
     def write(self, path: DottedPath, value: Any, *, merge_roots: bool = False) -> None:
         """Record a change and make it. `value` must be the caller's to give away."""
         text, segments = path
-        room = self.limits.depth + 1 - len(segments)
         size = _CHANGE_BYTES + len(text)
         kind = type(value)
         snapshot = value
-        if kind is dict or kind is list:
+        if kind is str:
+            size += len(value if value.isascii() else value.encode())
+        elif kind is dict or kind is list:
             encoded = encode(value)
             containers = encoded.count(b"{") + encoded.count(b"[")
+            room = self.limits.depth + 1 - len(segments)
             if containers > room:  # Only then can it be too deep.
                 widths = [len(level) for level in levels(value)]
                 containers = sum(widths)
                 if len(widths) > room:
                     raise self.too_deep()
-            self.charge(size + len(encoded) + containers * CONTAINER_BYTES)
-            snapshot = decode(encoded)
-        elif kind is str and not value.isascii():
-            self.charge(size + len(value.encode()))
-        else:
-            self.charge(size + len(value) if kind is str else size)
+            size += len(encoded) + containers * CONTAINER_BYTES
+            snapshot = decode(encoded) if size <= self._bytes_left else None
+        if size > self._bytes_left:
+            raise self._too_much()
+        self._bytes_left -= size
 
-        if merge_roots and text in ROOTS and kind is dict and type(self.context[text]) is dict:
+        if kind is dict and merge_roots and text in ROOTS and type(self.context[text]) is dict:
             before = encode(self.context[text])
             self.charge(len(before) + before.count(b"{") * CONTAINER_BYTES)
             old = decode(before)

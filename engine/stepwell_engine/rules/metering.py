@@ -66,8 +66,8 @@ class _Scope:
             )
         elif operator in _CHOOSERS:
             arguments = self._one_of([(each, kept) for each in arguments])
-        elif operator in ("switch", "match"):
-            arguments = self._each(arguments[:1], False) + self._each(arguments[1:], kept)
+        elif operator in ("switch", "match") and len(arguments) > 1 and type(arguments[1]) is list:
+            arguments = self._switch(arguments, kept)
         elif arguments and (operator in _ITERATORS or operator in _EXTRACTORS):
             kept = kept and operator not in ("all", "some", "none")
             # A lookup in an outer table pays for what it finds, not for the table.
@@ -79,7 +79,7 @@ class _Scope:
                 for n, each in enumerate(arguments[1:], 1)
             ]
         else:
-            gathers = operator in ("merge", "throw") or operator in self._custom
+            gathers = operator in ("merge", "throw", "switch", "match") or operator in self._custom
             arguments = self._each(arguments, gathers)
         call = {operator: arguments if type(node[operator]) is list else arguments[0]}
         return _paid(call) if pays else call
@@ -96,6 +96,11 @@ class _Scope:
             after.update(self._free[len(before) :])
         self._free = (*before, *after.difference(before))
         return nodes
+
+    def _switch(self, arguments: list[Any], kept: bool) -> list[Any]:
+        subject, cases, *default = arguments
+        branches = self._one_of([(each, kept) for each in (*cases, *default)])
+        return [self.rewrite(subject, kept=False), branches[: len(cases)], *branches[len(cases) :]]
 
     def _body(self, operator: str, node: Any) -> Any:
         kept = operator in _FREE_BODY

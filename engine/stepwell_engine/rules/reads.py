@@ -3,11 +3,11 @@
 datalogic converts all the data it is given on every call, so it is given only that part.
 """
 
-from typing import Any, TypeAlias
+from collections.abc import Callable
+from typing import Any, TypeAlias, cast
 
 from datalogic_py import Rule
 
-from stepwell_engine.rules.limits import MAX_DEPTH
 from stepwell_engine.rules.syntax import (
     arguments_of,
     is_scalar,
@@ -19,6 +19,19 @@ from stepwell_engine.rules.syntax import (
 Reads: TypeAlias = "dict[str, Reads] | None"
 """A tree of keys, in which None stands for everything below."""
 
+Selector: TypeAlias = Callable[[dict[str, Any]], dict[str, Any]]
+
+_SELECTOR = """
+def selector(context):
+    try:
+        return {display}
+    except (KeyError, TypeError):
+        return select(context, reads)
+"""
+# Past these, reading more than is needed costs less than picking it out.
+_MAX_KEYS = 8
+_MAX_PATHS = 1000
+
 _READERS = ("var", "val", "exists", "missing", "missing_some")
 
 
@@ -28,9 +41,11 @@ def reads_of(rule: Rule, logic: Any) -> Reads:
     # `reads_complete` is also false for custom operators, but ours see only their arguments.
     if facts["computed_reads"]:
         paths += _computed_prefixes(logic) or [()]
+    if len(paths) > _MAX_PATHS:
+        return None
     tree: Any = {}
     # The longest go first, so that a path replaces those below it.
-    for path in sorted((path[:MAX_DEPTH] for path in paths), key=len, reverse=True):
+    for path in sorted((path[:_MAX_KEYS] for path in paths), key=len, reverse=True):
         if not path:
             return None
         branch = tree
@@ -58,11 +73,28 @@ def _is_level(argument: Any) -> bool:
     return type(argument) is list and len(argument) == 1 and type(argument[0]) is int
 
 
-def select(source: dict[str, Any], reads: dict[str, Reads]) -> dict[str, Any]:
-    """The named parts of an object. An array is taken whole."""
+def selector(reads: Reads) -> Selector:
+    """A function that takes the named parts of a context. An array is taken whole."""
+    if reads is None:
+        return lambda context: context
+    # One dict display is five times as fast as `_select`. The keys enter it only through `repr`.
+    namespace = {"select": _select, "reads": reads}
+    exec(_SELECTOR.format(display=_display(reads, "context")), namespace)
+    return cast(Selector, namespace["selector"])
+
+
+def _display(reads: Reads, source: str) -> str:
+    if reads is None:
+        return source
+    members = (f"{key!r}: {_display(below, f'{source}[{key!r}]')}" for key, below in reads.items())
+    return "{" + ", ".join(members) + "}"
+
+
+def _select(source: dict[str, Any], reads: dict[str, Reads]) -> dict[str, Any]:
+    """For a context in which a key is missing, or an array or a scalar is in the way."""
     part = {}
     for key, below in reads.items():
         if key in source:
             value = source[key]
-            part[key] = value if below is None or type(value) is not dict else select(value, below)
+            part[key] = value if below is None or type(value) is not dict else _select(value, below)
     return part

@@ -15,7 +15,7 @@ class Outcome(Enum):
     HALT = "halt"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Result:
     """The message after a run, as plain JSON values."""
 

@@ -73,13 +73,13 @@ class Ruleset:
         trace: bool = False,
     ) -> Result:
         """Failure is reported in the result. Only bad input raises, with `InvalidMessage`."""
-        now = datetime.now(UTC).isoformat(timespec="microseconds")
-        context = {
-            "data": self._object("data", data),
-            "metadata": self._object("metadata", metadata),
+        now = encode(datetime.now(UTC))[1:-1].decode()  # RFC 3339, faster than by `isoformat`
+        stamps = {"processed_at": now, "engine_version": _ENGINE_VERSION}
+        context: Record = {
+            "data": {} if data is None else self._object("data", data),
+            "metadata": stamps if metadata is None else self._object("metadata", metadata) | stamps,
             "temp_data": {},
         }
-        context["metadata"].update(processed_at=now, engine_version=_ENGINE_VERSION)
         rules = self._rules
         if channel is not None:
             if not isinstance(channel, str):
@@ -96,8 +96,6 @@ class Ruleset:
         return Run(message, self._error_context, trace).through(rules, bucket)
 
     def _object(self, name: str, value: object) -> Record:
-        if value is None:
-            return {}
         if not isinstance(value, dict):
             raise InvalidMessage(f"{name}: must be an object")
         copy: Record = self._value(name, value)

@@ -76,7 +76,7 @@ class Run:
 
     def _sweep(self, rule: Rule) -> _Stop | None:
         stop = self._steps(rule.steps)
-        if stop is not _Stop.ERROR:
+        if stop is None or stop is _Stop.HALT:
             return stop
         text = f'rule "{rule.id}" stopped at task "{self._message.task_id}"'
         del self._message.add_error("WORKFLOW_ERROR", text)["task_id"]
@@ -91,7 +91,8 @@ class Run:
 
     def _steps(self, steps: tuple[Task | Group, ...]) -> _Stop | None:
         for step in steps:
-            if stop := self._task(step) if isinstance(step, Task) else self._group(step):
+            stop = self._task(step) if isinstance(step, Task) else self._group(step)
+            if stop is not None:
                 return stop
         return None
 
@@ -115,7 +116,8 @@ class Run:
         if task.condition is not None and not task.condition.holds(message.context):
             self._note("skipped")
             return None
-        self._note("executed")
+        if self._trace is not None:
+            self._note("executed")
         first_error = len(message.errors)
         message.changes = []
         ending: int | Outcome | Failed
@@ -126,6 +128,9 @@ class Run:
             message.changes = []
             ending = status = 500
         else:
+            if ending == 200:
+                self._record(200, message.errors[first_error:])
+                return _Stop.HALT if task.terminal else None
             if ending is Outcome.SKIP:
                 return None
             status = self._status(ending)
@@ -221,5 +226,5 @@ class Run:
             errors=self._message.errors,
             audit_trail=self._audit_trail,
             trace=self._trace,
-            causes=[dict(cause) for cause in causes],
+            causes=list(map(dict, causes)),
         )

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -17,8 +17,6 @@ _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 # An array or object takes two bytes as text, and far more in memory.
 CONTAINER_BYTES = 16
 
-_INT_END = 2**63
-_INT_START = -_INT_END
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -43,33 +41,33 @@ def admit(value: object, depth: int) -> Any:
 
 
 def _admit(value: Any, room: int) -> Any:
-    key: Any
     copy: Any
+    members: Iterable[tuple[Any, Any]]
     if isinstance(value, dict):
-        copy, members = {}, iter(value.items())
         for key in value:
             if type(key) is not str or not key.isascii():
-                members = iter([(_admit_key(key), member) for key, member in value.items()])
+                value = {_admit_key(key): member for key, member in value.items()}
                 break
+        copy, members = {**value}, value.items()
     elif isinstance(value, list):
-        copy, members = [None] * len(value), enumerate(value)
+        copy, members = [*value], enumerate(value)
     else:
         return _admit_scalar(value)
     if room < 1:
         raise TooDeep
-    try:
-        for key, member in members:
-            kind = type(member)
-            # Most members need no change, and a call for each would double the cost.
-            if (kind is str and member.isascii()) or (
-                kind is int and _INT_START <= member < _INT_END
-            ):
-                copy[key] = member
-            else:
-                copy[key] = _admit(member, room - 1)
-    except BadValue as error:
-        error.path = (key, *error.path)
-        raise
+    for key, member in members:
+        # Most members need no change, and a call for each would double the cost.
+        kind = type(member)
+        if kind is str:
+            if member.isascii():
+                continue
+        elif (kind is int and -(2**63) <= member < 2**63) or kind is bool:
+            continue
+        try:
+            copy[key] = _admit(member, room - 1)
+        except BadValue as error:
+            error.path = (key, *error.path)
+            raise
     return copy
 
 
@@ -93,7 +91,7 @@ def _admit_scalar(value: object) -> Any:
     written_whole = isinstance(value, int) or (
         isinstance(value, Decimal) and value.as_tuple().exponent == 0
     )
-    if written_whole and _INT_START <= value < _INT_END:
+    if written_whole and -(2**63) <= value < 2**63:
         return int(value)
     try:
         number = float(value)
