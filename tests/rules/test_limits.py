@@ -12,7 +12,7 @@ from tests.rules.builders import check, codes, nested, put, rule, run, task, tra
 CAPPED = """
 import json, resource, sys
 from stepwell.rules import Limits, Ruleset
-resource.setrlimit(resource.RLIMIT_AS, (768 * 2**20,) * 2)
+resource.setrlimit(resource.RLIMIT_AS, (640 * 2**20,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 data = {"few": [0] * 64, "many": [0] * 50_000, "text": "x" * 100_000, "a": "x"}
 for name, (rules, payload) in json.load(sys.stdin).items():

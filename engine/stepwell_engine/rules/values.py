@@ -15,7 +15,7 @@ decode = msgspec.json.Decoder().decode
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 # An array or object takes two bytes as text, and far more in memory.
-CONTAINER_BYTES = 16
+CONTAINER_BYTES = 48
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
