@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 from stepwell_engine.compiling import Offload, VersionCache
-from stepwell_engine.rules import Limits, Ruleset
+from stepwell_engine.rules import Limits, Ruleset, StoredRuleset
 from stepwell_engine.store import rulesets
 from stepwell_engine.store.database import Database
 from stepwell_schema.definition import RULESET_NAME
@@ -13,12 +13,6 @@ from stepwell_schema.values import loads
 Functions: TypeAlias = Mapping[str, Callable[..., Any]]
 
 _DEFAULT_ERROR_CONTEXT_LIMIT = 32
-
-
-class _Stored(Ruleset):
-    """What `load_ruleset` makes, but with a choice of functions."""
-
-    _stored = True
 
 
 class RulesetCatalog:
@@ -42,7 +36,7 @@ class RulesetCatalog:
 
         def load() -> Ruleset:
             document = loads(stored.document)
-            return _Stored(document["rules"], **self._options(document))
+            return StoredRuleset(document["rules"], **self._options(document))
 
         return self._cache.fill(
             name, version, lambda: self._offload(load), characters=len(stored.document)

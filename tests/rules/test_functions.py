@@ -4,7 +4,7 @@ import pytest
 
 from stepwell.rules import InvalidRuleset, Limits, RuleError, Ruleset
 from stepwell_engine.errors import SetupError
-from stepwell_engine.rules import installed_functions, load_ruleset
+from stepwell_engine.rules import StoredRuleset, installed_functions
 from tests.rules.builders import check, codes, put, rule, task, trail, var
 
 
@@ -143,5 +143,5 @@ def test_an_unusable_entry_point_is_a_setup_error(install, entry, fault):
 def test_a_stored_ruleset_fails_only_the_task_whose_function_is_unusable(install):
     install("one", "picky = stamping:picky")
     rules = [rule(*(task(name, name, {}, continue_on_error=True) for name in ("gone", "picky")))]
-    ruleset = load_ruleset(rules, error_context_path=None, error_context_limit=32, limits=Limits())
+    ruleset = StoredRuleset(rules, error_context_path=None, error_context_limit=32, limits=Limits())
     assert codes(ruleset.run().errors) == ["FUNCTION_NOT_FOUND", "FUNCTION_ERROR"]

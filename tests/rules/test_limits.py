@@ -63,6 +63,7 @@ RUNAWAYS = {
         (rule(put("t", {}), condition=doubled({"l": ACC, "r": ACC})), 0),
         "operations",
     ),
+    "doubling by grouping": (once(doubled({"group_by": [[ACC], var("")]})), "operations"),
     "doubling by nested maps": (once(nested_maps(40)), "operations"),
     "deepening at once": (once({"reduce": [[0] * 1000, [ACC], 0]}), "levels"),
     "an outer value per item": (

@@ -214,3 +214,10 @@ def test_importing_the_library_loads_no_server_code():
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "datalogic_py" in loaded
     assert not {"flask", "celery", "kombu", "psycopg", "redis", "gevent"} & set(loaded)
+
+
+@pytest.mark.parametrize("whole", [{"val": ""}, {"val": None}, {"var": ""}])
+def test_a_read_of_everything_beside_a_computed_read_sees_everything(whole):
+    logic = [{"val": [[1], "data", "a"]}, whole]
+    result = run(put("t", {"temp_data.both": logic}), data={"a": 1, "b": 2})
+    assert result.temp_data["both"][1]["data"] == {"a": 1, "b": 2}

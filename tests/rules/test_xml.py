@@ -145,3 +145,11 @@ def test_json_becomes_elements(value, content):
 )
 def test_keys_and_the_root_become_valid_names(key, name):
     assert to_xml({key: 1}, root=key) == f"<{name}><{name}>1</{name}></{name}>"
+
+
+def test_a_blank_line_may_come_before_the_declaration():
+    assert from_xml('\n<?xml version="1.0"?><a n="1"/>', max_depth=8) == {"@n": "1"}
+
+
+def test_a_float_is_written_as_in_json():
+    assert to_xml([1e16, 2.0], root="n") == "<n><item>1e16</item><item>2.0</item></n>"

@@ -4,7 +4,7 @@ from stepwell_engine.rules.discovery import installed_functions
 from stepwell_engine.rules.errors import InvalidMessage, InvalidRuleset, RuleError
 from stepwell_engine.rules.limits import Limits
 from stepwell_engine.rules.results import Outcome, Result
-from stepwell_engine.rules.ruleset import Ruleset, load_ruleset
+from stepwell_engine.rules.ruleset import Ruleset, StoredRuleset
 from stepwell_engine.rules.task_context import TaskContext
 
 __all__ = [
@@ -15,7 +15,7 @@ __all__ = [
     "Result",
     "RuleError",
     "Ruleset",
+    "StoredRuleset",
     "TaskContext",
     "installed_functions",
-    "load_ruleset",
 ]

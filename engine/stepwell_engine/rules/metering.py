@@ -22,7 +22,8 @@ _ITERATORS = {"map", "reduce", "filter", "sort", "group_by", "distinct", "all", 
 _EXTRACTORS = {"slice", "keys", "values", "entries"}
 # A body that is longer than this, in bytes, may repeat a large literal, so its result pays.
 # `reduce` has more leeway, since paying for its accumulator on each turn is quadratic.
-_FREE_BODY = {"map": 256, "group_by": 256, "sort": 256, "distinct": 256, "reduce": 16_384}
+# `group_by` has none, since it gives each item back beside its key.
+_FREE_BODY = {"map": 256, "group_by": 0, "sort": 256, "distinct": 256, "reduce": 16_384}
 _MAX_FREE_REFERENCES = 256
 
 

@@ -10,7 +10,6 @@ from datalogic_py import Rule
 
 from stepwell_engine.rules.syntax import (
     arguments_of,
-    is_scalar,
     known_prefix,
     objects_in,
     operator_of,
@@ -62,9 +61,8 @@ def _computed_prefixes(logic: Any) -> list[tuple[str, ...]]:
         if operator := operator_of(node, _READERS):
             arguments = arguments_of(node)
             if operator == "val" and arguments and _is_level(arguments[0]):
-                prefixes.append(known_prefix(operator, arguments[1:]))
-            elif not all(map(is_scalar, arguments)):
-                prefixes.append(known_prefix(operator, arguments))
+                arguments = arguments[1:]
+            prefixes.append(known_prefix(operator, arguments))
     return prefixes
 
 
@@ -77,16 +75,20 @@ def selector(reads: Reads) -> Selector:
     """A function that takes the named parts of a context. An array is taken whole."""
     if reads is None:
         return lambda context: context
-    # One dict display is five times as fast as `_select`. The keys enter it only through `repr`.
-    namespace = {"select": _select, "reads": reads}
-    exec(_SELECTOR.format(display=_display(reads, "context")), namespace)
+    # One dict display is five times as fast as `_select`.
+    namespace: dict[str, object] = {"select": _select, "reads": reads}
+    exec(_SELECTOR.format(display=_display(reads, "context", namespace)), namespace)
     return cast(Selector, namespace["selector"])
 
 
-def _display(reads: Reads, source: str) -> str:
+def _display(reads: Reads, source: str, namespace: dict[str, object]) -> str:
+    """Each key becomes a variable, so that no text of a rule is ever part of the code."""
     if reads is None:
         return source
-    members = (f"{key!r}: {_display(below, f'{source}[{key!r}]')}" for key, below in reads.items())
+    members = []
+    for key, below in reads.items():
+        namespace[name := f"key{len(namespace)}"] = key
+        members.append(f"{name}: {_display(below, f'{source}[{name}]', namespace)}")
     return "{" + ", ".join(members) + "}"
 
 

@@ -108,21 +108,11 @@ class Ruleset:
             raise InvalidMessage(f"{path_text((name, *error.path))}: {error}") from None
 
 
-class _StoredRuleset(Ruleset):
+class StoredRuleset(Ruleset):
+    """For rules that were accepted once. A function that is now unusable fails only its task."""
+
     __slots__ = ()
     _stored = True
-
-
-def load_ruleset(
-    rules: object, *, error_context_path: str | None, error_context_limit: int, limits: Limits
-) -> Ruleset:
-    """For rules that were accepted once. A function that is now unusable fails only its task."""
-    return _StoredRuleset(
-        rules,
-        error_context_path=error_context_path,
-        error_context_limit=error_context_limit,
-        limits=limits,
-    )
 
 
 def _usable(

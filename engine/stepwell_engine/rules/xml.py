@@ -1,9 +1,10 @@
 """XML to JSON and back, for `parse_xml` and `publish_xml`."""
 
-import json
 import re
 from typing import Any, NoReturn
 from xml.parsers import expat
+
+from stepwell_engine.rules.values import json_text
 
 _WHITESPACE = " \t\r\n"
 _KEPT_PREFIXES = ("xmlns:", "xml:")
@@ -28,7 +29,7 @@ def from_xml(text: str, *, max_depth: int) -> dict[str, Any]:
     parser.EndElementHandler = tree.close
     parser.CharacterDataHandler = tree.text.append
     try:
-        parser.Parse(_without_prolog(text.encode()), True)
+        parser.Parse(_without_prolog(text.lstrip().encode()), True)
     except (expat.ExpatError, UnicodeEncodeError) as error:
         raise XmlError(f"malformed XML: {error}") from None
     return tree.root
@@ -115,7 +116,7 @@ def _content(value: Any) -> str:
         return "".join([to_xml(value[key], root=key) for key in sorted(value)])
     if isinstance(value, list):
         return "".join([to_xml(entry, root="item") for entry in value])
-    return json.dumps(value)
+    return json_text(value)
 
 
 def _element_name(key: str) -> str:
