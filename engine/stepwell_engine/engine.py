@@ -18,6 +18,9 @@ class WakeUp(NamedTuple):
     sent_at: datetime
     """By the database's clock, as is `due_at`."""
     due_at: datetime
+    process: str = ""
+    task: str = ""
+    """These two are only for those who watch the queue."""
 
 
 class Notifier(Protocol):

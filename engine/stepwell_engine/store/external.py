@@ -221,7 +221,7 @@ WITH i AS (
         step = step + 1, revision = revision + 1, due_at = stepwell.now(),
         expected_at = stepwell.now(), updated_at = greatest(updated_at, stepwell.now())
     WHERE id = %(id)s AND revision = %(revision)s
-    RETURNING id, step, pool, due_at
+    RETURNING id, step, pool, due_at, process, task
 ), kept AS (
     INSERT INTO stepwell.payloads (instance_id, slot, position, value)
     SELECT id, '{slots.ANSWER}', 0, %(answer)s FROM i

@@ -15,7 +15,7 @@ from stepwell_engine.store.database import Connection
 from stepwell_engine.store.logs import ENTRY_COLUMNS, ENTRY_RECORD
 from stepwell_schema.values import dumps
 
-WAKE_UP = "i.id::text, i.step, i.pool, stepwell.now(), i.due_at"
+WAKE_UP = "i.id::text, i.step, i.pool, stepwell.now(), i.due_at, i.process, i.task"
 """The columns of a `WakeUp`, from instances `i`."""
 
 

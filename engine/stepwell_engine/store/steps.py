@@ -227,7 +227,8 @@ WITH change AS MATERIALIZED (
     FROM change c
     WHERE i.id = ANY(ARRAY(SELECT id FROM locked))
         AND i.id = c.id AND i.claim = c.claim AND i.revision = c.revision
-    RETURNING i.id, i.step, i.pool, i.due_at, i.expected_at, c.claim, c.used_signal, c.values, c.log
+    RETURNING i.id, i.step, i.pool, i.due_at, i.process, i.task, i.expected_at,
+        c.claim, c.used_signal, c.values, c.log
 ), used AS (
     DELETE FROM stepwell.signals
     WHERE instance_id = ANY(ARRAY(SELECT id FROM saved WHERE used_signal IS NOT NULL))
