@@ -161,6 +161,21 @@ CREATE TABLE stepwell.logs (
     PRIMARY KEY (instance_id, time, id)
 );
 
+-- Every pool that a definition has named.
+CREATE TABLE stepwell.pools (
+    name  text COLLATE "C" PRIMARY KEY
+);
+
+CREATE TABLE stepwell.workers (
+    id          uuid PRIMARY KEY,       -- a restarted container has its old name
+    name        text NOT NULL,
+    pools       text[] NOT NULL,
+    slots       integer NOT NULL,
+    stopping    boolean NOT NULL,
+    started_at  timestamptz NOT NULL DEFAULT stepwell.now(),
+    seen_at     timestamptz NOT NULL DEFAULT stepwell.now()
+);
+
 CREATE TABLE stepwell.tokens (
     id            uuid PRIMARY KEY,
     digest        bytea NOT NULL UNIQUE,    -- SHA-256; the token itself is never stored

@@ -54,6 +54,7 @@ class _Draft:
     name: str
     document: str
     raises: list[str]
+    pools: list[str]
     content_digest: bytes
     to_pin: list[str]
     ruleset_pins: dict[str, int]
@@ -228,6 +229,7 @@ def _draft(definition: Definition, rulesets: Mapping[RulesetRef, int]) -> _Draft
         name=definition.name,
         document=dumps(definition.document),
         raises=raise_codes(definition),
+        pools=sorted({task.pool for task in definition.tasks.values()}),
         content_digest=hashlib.sha256(encode_sorted(definition.document)).digest(),
         to_pin=sorted(unversioned - {definition.name}),
         ruleset_pins={name: rulesets[RulesetRef(name, 0)] for name in floating},
@@ -235,6 +237,7 @@ def _draft(definition: Definition, rulesets: Mapping[RulesetRef, int]) -> _Draft
 
 
 def _insert(connection: Connection, draft: _Draft, *, pins: Pins, digest: bytes | None) -> Saved:
+    store.add_pools(connection, draft.pools)
     return store.insert_unless_stored(
         connection,
         name=draft.name,

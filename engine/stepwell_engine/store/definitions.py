@@ -54,6 +54,8 @@ _INSERT_UNLESS_STORED = """
     SELECT version, false FROM stored UNION ALL SELECT version, true FROM inserted
 """
 
+_ADD_POOLS = "INSERT INTO stepwell.pools SELECT unnest(%s::text[]) ON CONFLICT DO NOTHING"
+
 _POINT_IF_UNSET = """
     INSERT INTO stepwell.channels (name, channel, version)
     SELECT name, %(channel)s, version
@@ -151,6 +153,15 @@ def insert_unless_stored(
     }
     (row,) = connection.execute(_INSERT_UNLESS_STORED, values).fetchall()
     return Saved(name, *row)
+
+
+def add_pools(connection: Connection, pools: Sequence[str]) -> None:
+    connection.execute(_ADD_POOLS, [list(pools)])
+
+
+def read_pools(connection: Connection) -> list[str]:
+    """Every pool that a stored definition uses, by name."""
+    return [name for (name,) in connection.execute("SELECT name FROM stepwell.pools ORDER BY name")]
 
 
 def point_channel(

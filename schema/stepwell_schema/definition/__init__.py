@@ -31,6 +31,7 @@ from stepwell_schema.definition.model import (
     code_matches,
     status_patterns,
 )
+from stepwell_schema.definition.pools import pool_name_fault
 from stepwell_schema.definition.reader import load_definition, read_definition
 from stepwell_schema.definition.rulesets import check_rulesets, ruleset_refs
 
@@ -66,6 +67,7 @@ __all__ = [
     "code_matches",
     "load_definition",
     "order_batch",
+    "pool_name_fault",
     "raise_codes",
     "read_definition",
     "ruleset_refs",

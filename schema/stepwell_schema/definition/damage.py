@@ -11,7 +11,7 @@ _DECLARING_KEYS = (
     *("input_schema", "config_schema", "$defs", "result_schema", "responses", "raises"),
     *("action", "accepted_status", "output", "on_error", "code", "case", "goto"),
 )
-_LOCAL_TASK_KEYS = ("description", "timeout", "only_once")
+_LOCAL_TASK_KEYS = ("description", "timeout", "only_once", "pool")
 _LOCAL_ACTION_KEYS = ("method", "headers", "query", "for", "until", "tz")
 
 
@@ -28,7 +28,7 @@ def _is_local(problem: Problem) -> bool:
         advice = did_you_mean(str(problem.path[-1]), _DECLARING_KEYS)
         return not (advice and problem.message.endswith(advice))
     match problem.path:
-        case ("name" | "description",):
+        case ("name" | "description" | "pool",):
             return True
         case ("tasks", _, "action", key, *_):
             return key in _LOCAL_ACTION_KEYS

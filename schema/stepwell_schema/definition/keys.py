@@ -51,6 +51,7 @@ DEFINITION = _table(
     Key("config_schema", ("object",), "Variables that come from the server's environment."),
     Key("$defs", ("object",), "Named schemas that every schema here can refer to."),
     Key("output", ANY, "A template for the output of a completed instance."),
+    Key("pool", ("string",), "The `pool` of tasks that name none. Default `default`."),
     allows_x_keys=True,
 )
 
@@ -61,6 +62,7 @@ TASK = _table(
     Key("action", ("object",), "The work to do. Without it the task only routes."),
     Key("timeout", (*TIME, "object"), "How long a fetch or an external task may take."),
     Key("only_once", ("boolean",), "Never repeat an attempt that may have taken effect."),
+    Key("pool", ("string",), "The pool whose workers run the action."),
     Key("on_error", ("array",), "Rules for a failed action. The first that matches is used."),
     Key("output", ANY, "A template for what the task exports as `outputs.ID`."),
     Key("switch", ("string", "array"), "`next`, `end`, `$id` or a list of cases.", required=True),

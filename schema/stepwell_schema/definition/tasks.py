@@ -10,8 +10,9 @@ from stepwell_schema.definition.actions import (
     read_action_type,
 )
 from stepwell_schema.definition.fields import Fields, check_name, read_fields
-from stepwell_schema.definition.model import Task
+from stepwell_schema.definition.model import DEFAULT_POOL, Task
 from stepwell_schema.definition.on_error import read_on_error
+from stepwell_schema.definition.pools import read_pool
 from stepwell_schema.definition.routes import Exits, read_switch
 from stepwell_schema.definition.timers import read_timeout
 from stepwell_schema.expressions import compile_template
@@ -24,6 +25,7 @@ _RESERVED_IDS = ("end", "next")
 
 def read_tasks(definition: Fields, defs: Defs) -> dict[str, Task]:
     """By id. A task whose id is missing or taken is read for its problems, and left out."""
+    default_pool = read_pool(definition, default=DEFAULT_POOL)
     written_tasks = definition.array("tasks")
     ids = [_id_of(written) for written in written_tasks]
     known_ids = dict.fromkeys(filter(None, ids))
@@ -38,7 +40,7 @@ def read_tasks(definition: Fields, defs: Defs) -> dict[str, Task]:
         is_last = index == len(ids) - 1
         next_id = None if is_last else ids[index + 1] or None
         exits = Exits(known_ids, is_last, next_id, is_complete=not fields.has_unknown_key)
-        task = _read_task(fields, task_id, index, exits, defs)
+        task = _read_task(fields, task_id, index, exits, defs, default_pool)
         if task_id and task_id not in tasks:
             tasks[task_id] = task
             exits_by_id[task_id] = exits
@@ -68,7 +70,9 @@ def _check_id(task_id: str, earlier: Mapping[str, Task], problems: Problems) -> 
         check_name(task_id, problems)
 
 
-def _read_task(fields: Fields, task_id: str, index: int, exits: Exits, defs: Defs) -> Task:
+def _read_task(
+    fields: Fields, task_id: str, index: int, exits: Exits, defs: Defs, default_pool: str
+) -> Task:
     action_type = read_action_type(fields)
     action = None if action_type is None else read_action(fields, action_type, defs)
     timeout = read_timeout(fields, action_type)
@@ -85,6 +89,7 @@ def _read_task(fields: Fields, task_id: str, index: int, exits: Exits, defs: Def
         on_error=on_error,
         output=output,
         switch=read_switch(fields, exits),
+        pool=read_pool(fields, default=default_pool),
     )
 
 
