@@ -4,8 +4,10 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from ipaddress import ip_network
 from pathlib import Path
 
+from stepwell_engine.egress import EgressPolicy, Network
 from stepwell_engine.errors import SetupError
 from stepwell_engine.rules import Limits
 from stepwell_schema.values import name_fault
@@ -34,6 +36,7 @@ class Settings:
     log_level: str = "info"
     auth: bool | None = None
     """Whether the API needs tokens. None leaves that to the address it listens on."""
+    egress: EgressPolicy = field(default_factory=EgressPolicy)
     rule_limits: Limits = field(default_factory=Limits)
 
 
@@ -58,6 +61,10 @@ def read_settings(environ: Mapping[str, str] = os.environ) -> Settings:
         stock_transport=_boolean(environ, "STEPWELL_STOCK_TRANSPORT") or False,
         log_level=_choice(environ, "STEPWELL_LOG_LEVEL", ("info", "debug", "warning", "error")),
         auth=_boolean(environ, "STEPWELL_AUTH"),
+        egress=EgressPolicy(
+            allow=_networks(environ, "STEPWELL_EGRESS_ALLOW"),
+            deny=_networks(environ, "STEPWELL_EGRESS_DENY"),
+        ),
         rule_limits=_rule_limits(environ),
     )
 
@@ -154,6 +161,15 @@ def _integer(environ: Mapping[str, str], name: str, default: int, low: int, high
     if not (text.isascii() and text.isdigit() and len(text) < 20 and low <= int(text) <= high):
         raise SetupError(f"{name} must be a whole number from {low} to {high}, not {text!r}.")
     return int(text)
+
+
+def _networks(environ: Mapping[str, str], name: str) -> list[Network]:
+    try:
+        return [ip_network(entry) for entry in environ.get(name, "").replace(",", " ").split()]
+    except ValueError as error:
+        raise SetupError(
+            f"{name} must list networks or addresses, as in 10.0.0.0/8,fd00::/8: {error}."
+        ) from None
 
 
 def _boolean(environ: Mapping[str, str], name: str) -> bool | None:

@@ -11,6 +11,7 @@ import zlib
 import pytest
 import trustme
 
+from stepwell_engine.egress import EgressPolicy
 from stepwell_engine.machine.http import MAX_RESPONSE_BYTES, NoResponse, Response
 from stepwell_workers.caller import Caller, NotSent
 from stepwell_workers.caller.idle import MAX_IDLE_S
@@ -110,7 +111,7 @@ def endless(start, piece, *, pause_s=0):
 
 def test_a_caller_refuses_to_run_unpatched():
     with pytest.raises(RuntimeError, match="patch_all"):
-        Caller()
+        Caller(EgressPolicy())
 
 
 def test_the_system_resolver_reads_any_spelling_of_an_address(caller, serve):

@@ -22,10 +22,12 @@ import gevent.socket
 from gevent import monkey
 
 from stepwell_engine.machine.http import Request
+from stepwell_engine.settings import read_settings
 from stepwell_workers.caller import Caller, NotSent
 from stepwell_workers.caller.resolver import system_lookup
 
 PATIENCE_S = 20
+_UNUSED_SERVERS = {"STEPWELL_DATABASE_URL": "postgresql:///x", "STEPWELL_REDIS_URL": "unix:///x"}
 _START = f"from gevent import monkey; monkey.patch_all(); import {__name__} as r; r.serve_calls()"
 
 
@@ -69,16 +71,16 @@ class Server:
     unless the function returns True.
     """
 
-    def __init__(self, *answers, tls=None, reads_body=True):
+    def __init__(self, *answers, tls=None, reads_body=True, host="127.0.0.1", port=0):
         self.answers = list(answers or [reply()])
         self.received = []
         self.accepted = []
         self.closed = []
         self._tls = tls
         self._reads_body = reads_body
-        self._listener = socket.create_server(("127.0.0.1", 0), backlog=2048)
+        self._listener = socket.create_server((host, port), backlog=2048)
         self.port = self._listener.getsockname()[1]
-        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"
+        self.url = f"{'https' if tls else 'http'}://{host}:{self.port}"
         threading.Thread(target=self._accept, daemon=True).start()
 
     def stop(self):
@@ -182,7 +184,7 @@ def _call(caller, request, lease, check_takes_s):
 
 def serve_calls():
     allow_many_sockets()
-    caller = Caller(lookup=_lookup)
+    caller = Caller(read_settings(os.environ | _UNUSED_SERVERS).egress, lookup=_lookup)
     while True:
         gevent.socket.wait_read(sys.stdin.fileno())
         match pickle.load(sys.stdin.buffer):

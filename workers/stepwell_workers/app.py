@@ -82,7 +82,7 @@ def run_worker(settings: Settings, *, concurrency: int) -> int:
     )
     engine = Engine(database, catalog, publisher, dict(os.environ))
     leases = Leases(settings.database_url, lease_ms=settings.lease_ms)
-    caller = Caller()
+    caller = Caller(settings.egress)
     stepper = Stepper(engine, name=name, leases=leases, publisher=publisher, caller=caller)
     reconciler = Reconciler(
         engine,

@@ -9,6 +9,7 @@ from contextlib import suppress
 import gevent
 from gevent import monkey
 
+from stepwell_engine.egress import EgressPolicy
 from stepwell_engine.machine.http import NoResponse, Request, Response
 from stepwell_workers.caller.connector import Connector
 from stepwell_workers.caller.errors import CallError, NotSent, describe
@@ -26,10 +27,10 @@ _MAX_TIMEOUT_MS = 100 * 365 * 24 * 3600 * 1000
 class Caller:
     """Shared by all greenlets of the thread that created it."""
 
-    def __init__(self, *, lookup: Lookup = system_lookup) -> None:
+    def __init__(self, egress: EgressPolicy, *, lookup: Lookup = system_lookup) -> None:
         if not (monkey.is_module_patched("socket") and monkey.is_module_patched("ssl")):
             raise RuntimeError("calls would have no deadline: run gevent.monkey.patch_all() first")
-        self._connector = Connector(lookup)
+        self._connector = Connector(lookup, egress)
         self._idle = IdleConnections()
 
     def call(self, request: Request, *, may_send: Callable[[], bool]) -> Response | NoResponse:

@@ -2,17 +2,18 @@
 
 import socket
 from collections.abc import Callable
-from ipaddress import IPv4Address, IPv6Address, ip_address
+from ipaddress import ip_address
 
 import gevent
 from gevent import monkey
 from gevent.event import AsyncResult
 from gevent.threadpool import ThreadPool
 
+from stepwell_engine.egress import Address
+
 MAX_NAMES_AT_ONCE = 256
 _THREAD_IDLE_S = 30
 
-Address = IPv4Address | IPv6Address
 Lookup = Callable[[str], list[Address]]
 """Runs in a native thread, and may block it."""
 
