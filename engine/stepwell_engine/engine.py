@@ -1,11 +1,12 @@
 """What every operation works with."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
 from stepwell_engine.catalog import Catalog
+from stepwell_engine.counts import Counts
 from stepwell_engine.store.database import Database
 
 
@@ -39,3 +40,4 @@ class Engine:
     notifier: Notifier
     environ: Mapping[str, str]
     """Where process config comes from."""
+    counts: Counts = field(default_factory=Counts)

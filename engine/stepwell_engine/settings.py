@@ -34,6 +34,7 @@ class Settings:
     stock_transport: bool = False
     """Read one message per round trip with kombu's own Redis transport."""
     log_level: str = "info"
+    log_format: str = "text"
     auth: bool | None = None
     """Whether the API needs tokens. None leaves that to the address it listens on."""
     egress: EgressPolicy = field(default_factory=EgressPolicy)
@@ -60,6 +61,7 @@ def read_settings(environ: Mapping[str, str] = os.environ) -> Settings:
         lease_ms=_integer(environ, "STEPWELL_LEASE_MS", 10_000, 1000, 600_000),
         stock_transport=_boolean(environ, "STEPWELL_STOCK_TRANSPORT") or False,
         log_level=_choice(environ, "STEPWELL_LOG_LEVEL", ("info", "debug", "warning", "error")),
+        log_format=_choice(environ, "STEPWELL_LOG_FORMAT", ("text", "json")),
         auth=_boolean(environ, "STEPWELL_AUTH"),
         egress=EgressPolicy(
             allow=_networks(environ, "STEPWELL_EGRESS_ALLOW"),

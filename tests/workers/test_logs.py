@@ -17,7 +17,7 @@ def fail(value):
     except ValueError as error:
         raise KeyError(value) from error
 
-configure_logging(types.SimpleNamespace(log_level="debug"))
+configure_logging(types.SimpleNamespace(log_level="debug", log_format="text"))
 gevent.spawn(fail, sys.argv[1]).join()
 try:
     fail(sys.argv[1])

@@ -1,8 +1,11 @@
 """The servers' own log, on standard error. It never holds an instance's values."""
 
+import json
 import logging
 import sys
+import threading
 import traceback
+from datetime import UTC, datetime
 from typing import Any
 
 import psycopg
@@ -10,18 +13,79 @@ from gevent.hub import Hub
 from gevent.monkey import get_original
 
 from stepwell_engine.errors import Unavailable
+from stepwell_engine.machine.state import Instance
 from stepwell_engine.settings import Settings
+
+logger = logging.getLogger("stepwell")
+
+_UNCAUGHT = "an error was not caught"
 
 
 def configure_logging(settings: Settings) -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    logging.getLogger("stepwell").setLevel(settings.log_level.upper())
+    handler = logging.StreamHandler()
+    handler.setFormatter(_JsonLines() if settings.log_format == "json" else _TextLines())
+    # Forced, since a package of custom functions may have set up logging as it was imported.
+    logging.basicConfig(handlers=[handler], force=True)
+    logger.setLevel(settings.log_level.upper())
     # The pool would report every failed attempt to reconnect.
     logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
-    # Not a formatter, since gunicorn has handlers of its own and gevent uses none.
+    # Not in the formatters, so that it also holds for a handler that a library adds.
     logging.setLogRecordFactory(_record)
     Hub.print_exception = _print_exception
+    logging.captureWarnings(True)
+    sys.excepthook = lambda kind, error, trace: _log_uncaught(error)
+    threading.excepthook = lambda raised: _log_uncaught(raised.exc_value)
     _use_native_locks()
+
+
+def about(instance: Instance | str) -> dict[str, dict[str, str]]:
+    """The `extra` of a line that concerns an instance, of which only the id may be known."""
+    # One level down, since a record has a `process` of its own.
+    if isinstance(instance, str):
+        return {"about": {"instance": instance}}
+    return {"about": {"instance": instance.id, "process": instance.process, "task": instance.task}}
+
+
+class _JsonLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": _time(record),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "message": record.getMessage(),
+            **_fields(record),
+        }
+        if record.exc_text:
+            line["traceback"] = record.exc_text
+        return json.dumps(line)
+
+
+class _TextLines(logging.Formatter):
+    """Only a traceback takes further lines, and they are indented, so no name can forge one."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        words = [_time(record), record.levelname, f"{record.name}:", record.getMessage()]
+        for name, value in _fields(record).items():
+            words.append(f"{name}={json.dumps(value, ensure_ascii=False)}")
+        lines = [" ".join(words), *(record.exc_text.split("\n") if record.exc_text else ())]
+        return "\n  ".join(map(_printable, lines))
+
+
+def _time(record: logging.LogRecord) -> str:
+    moment = datetime.fromtimestamp(record.created, UTC)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def _fields(record: logging.LogRecord) -> dict[str, str]:
+    return getattr(record, "about", {})
+
+
+def _printable(text: str) -> str:
+    return "".join(one if one.isprintable() else ascii(one)[1:-1] for one in text)
+
+
+def _log_uncaught(error: BaseException | None) -> None:
+    logger.error(_UNCAUGHT, exc_info=error)
 
 
 def _use_native_locks() -> None:
@@ -75,4 +139,6 @@ def _record(*arguments: Any, **options: Any) -> logging.LogRecord:
 
 def _print_exception(hub: Hub, context: object, kind: type, error: object, trace: object) -> None:
     """This runs in the event loop, where logging could block."""
-    print(traceback_text(error) if isinstance(error, BaseException) else kind, file=sys.stderr)
+    record = logging.LogRecord("gevent", logging.ERROR, "", 0, _UNCAUGHT, None, None)
+    record.exc_text = traceback_text(error) if isinstance(error, BaseException) else str(kind)
+    sys.stderr.write(logging.root.handlers[0].format(record) + "\n")

@@ -53,6 +53,7 @@ class Reconciler:
                 self._engine, pool, oldest_queued=head, take_lapsed=self._leases.may_take_lapsed()
             )
             if lost:
+                self._engine.counts.republished(pool, lost)
                 logger.info("sent %d overdue steps of pool %s again", lost, pool)
             horizon_ms = self._publisher.horizon_ms()
             near = recovery.send_near_timers(self._engine, pool, horizon_ms=horizon_ms)

@@ -9,15 +9,17 @@ from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Unavailable
 from stepwell_engine.ids import new_id
 from stepwell_engine.machine import log
+from stepwell_engine.machine.http import NoResponse, Response
 from stepwell_engine.machine.log import Entry
 from stepwell_engine.machine.rule_runs import RuleRun, perform
 from stepwell_engine.machine.state import Call, Event, Fault, Transition, Withheld, Woken
 from stepwell_engine.operations import steps
 from stepwell_engine.operations.steps import Claim, Commit
-from stepwell_engine.store.steps import Bid, Unclaimed
+from stepwell_engine.store.steps import Bid, Snapshot, Unclaimed
 from stepwell_workers.batcher import Batcher
 from stepwell_workers.caller import Caller, NotSent
 from stepwell_workers.leases import Lease, Leases
+from stepwell_workers.logs import about
 from stepwell_workers.notes import Notes
 from stepwell_workers.publisher import Publisher
 from stepwell_workers.suspects import LAPSES_TO_RUN_ALONE, Suspects
@@ -107,22 +109,29 @@ class Stepper:
         notes = Notes(lambda entries: self._entries.submit([(instance.id, e) for e in entries]))
         if instance.step == 0 or lapses:
             notes.unwritten.append(self._entry(claim, "work_started"))
+        if lapses:
+            self._engine.counts.lease_lost()
         with self._leases.hold(claim) as lease:
             try:
                 self._advance(claim, lease, Woken(lapses), notes)
             except Exception as error:
-                logger.exception("instance %s: a fault in Stepwell", instance.id)
+                logger.exception("a fault in Stepwell", extra=about(instance))
                 fault = Fault(f"a fault in Stepwell ({type(error).__name__}); see the worker's log")
                 self._advance(claim, lease, fault, notes)
 
     def _advance(self, claim: Claim, lease: Lease, event: Event, notes: Notes) -> None:
+        claimed, fetch_s = claim.snapshot, None
         while True:
             decision = _through_outage(steps.decide, self._engine, claim, event)
             if isinstance(decision, Call):
+                began = time.monotonic()
                 event = self._call(decision, lease, notes)
+                if isinstance(event, (Response, NoResponse)):
+                    fetch_s = time.monotonic() - began
                 continue
             stored, certain = self._commit(Commit(claim, decision, notes.unwritten))
             if stored:
+                self._count(claimed, decision, fetch_s)
                 return
             fresh = _through_outage(steps.reread, self._engine, claim)
             if fresh is None:
@@ -179,9 +188,16 @@ class Stepper:
     def _commit_group(self, commits: Sequence[Commit]) -> list[bool]:
         return steps.commit_steps(self._engine, commits, horizon_ms=self._publisher.horizon_ms())
 
+    def _count(self, claimed: Snapshot, transition: Transition, fetch_s: float | None) -> None:
+        counts = self._engine.counts
+        counts.step(transition)
+        counts.woken(claimed.instance, at=claimed.now, updated_at=claimed.updated_at)
+        if fetch_s is not None:
+            counts.fetch(claimed.instance.process, fetch_s)
+
     def _report_lost(self, claim: Claim, notes: Notes) -> None:
         message = "another worker took this step over, so this one's outcome was dropped"
-        logger.warning("instance %s: %s", claim.snapshot.instance.id, message)
+        logger.warning(message, extra=about(claim.snapshot.instance))
         notes.unwritten = [self._entry(claim, "lease_lost", message)]
         notes.write()
 

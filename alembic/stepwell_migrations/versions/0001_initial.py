@@ -176,6 +176,15 @@ CREATE TABLE stepwell.workers (
     seen_at     timestamptz NOT NULL DEFAULT stepwell.now()
 );
 
+-- Running totals, to which every process adds. See stepwell_engine.counts.
+CREATE TABLE stepwell.metrics (
+    subject  text COLLATE "C" NOT NULL,     -- a process, a pool, or empty
+    metric   text COLLATE "C" NOT NULL,
+    detail   text COLLATE "C" NOT NULL,     -- a status, a code, a bucket, or empty
+    total    double precision NOT NULL,
+    PRIMARY KEY (subject, metric, detail)
+) WITH (fillfactor = 50);
+
 CREATE TABLE stepwell.tokens (
     id            uuid PRIMARY KEY,
     digest        bytea NOT NULL UNIQUE,    -- SHA-256; the token itself is never stored

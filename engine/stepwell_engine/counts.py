@@ -1,0 +1,81 @@
+"""What this process has counted and not yet added to the installation's totals."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Mapping
+from datetime import datetime
+from typing import TypeAlias
+
+from stepwell_engine.machine.state import SETTLED, Instance, Transition
+from stepwell_schema.values import MAX_NAME_LENGTH
+
+Key: TypeAlias = tuple[str, str, str]
+"""The metric; its process or pool; and its status, code or bucket. The last two may be empty."""
+
+STEPS = "steps"
+SETTLED_INSTANCES = "instances_settled"
+ERRORS = "errors"
+LEASES_LOST = "leases_lost"
+REPUBLISHED = "messages_republished"
+FETCH_DURATION = "fetch_duration_seconds"
+TIMER_LATENESS = "timer_lateness_seconds"
+
+BY_PROCESS = (STEPS, SETTLED_INSTANCES, ERRORS, FETCH_DURATION)
+
+BOUNDS_S = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 300.0)
+BUCKETS = (*map(str, BOUNDS_S), "+Inf")
+"""Each counts only what is above the bound before it. A scrape adds them up."""
+SUM = "sum"
+
+_FAILED_ATTEMPTS = frozenset({"action_failed", "extern_failed", "extern_timeout", "extern_lost"})
+_TIMED_PHASES = frozenset({"delay", "backoff", "external"})
+
+
+class Counts:
+    """For greenlets only: nothing here yields, so nothing is locked."""
+
+    def __init__(self) -> None:
+        self._amounts: defaultdict[Key, float] = defaultdict(float)
+
+    def step(self, transition: Transition) -> None:
+        process, status = transition.instance.process, transition.instance.status
+        self._amounts[STEPS, process, ""] += 1
+        if status in SETTLED:
+            self.settled(process, status)
+        for entry in transition.log:
+            if (code := entry.code) and (
+                entry.event in _FAILED_ATTEMPTS
+                or (entry.event == "inst_failed" and code.startswith("engine."))
+            ):
+                self._amounts[ERRORS, process, code[:MAX_NAME_LENGTH]] += 1
+
+    def settled(self, process: str, status: str) -> None:
+        self._amounts[SETTLED_INSTANCES, process, status] += 1
+
+    def fetch(self, process: str, seconds: float) -> None:
+        self._observe(FETCH_DURATION, process, seconds)
+
+    def woken(self, instance: Instance, *, at: datetime, updated_at: datetime) -> None:
+        """Count its timer's lateness, if a timer is what woke it."""
+        if instance.phase in _TIMED_PHASES and instance.status == "running" and instance.due_at:
+            # A timer that ran out during a pause is late only from the resumption.
+            late = at - max(instance.due_at, updated_at)
+            self._observe(TIMER_LATENESS, "", max(late.total_seconds(), 0))
+
+    def lease_lost(self) -> None:
+        self._amounts[LEASES_LOST, "", ""] += 1
+
+    def republished(self, pool: str, messages: int) -> None:
+        self._amounts[REPUBLISHED, pool, ""] += messages
+
+    def take(self) -> Mapping[Key, float]:
+        taken, self._amounts = self._amounts, defaultdict(float)
+        return taken
+
+    def put_back(self, amounts: Mapping[Key, float]) -> None:
+        for key, amount in amounts.items():
+            self._amounts[key] += amount
+
+    def _observe(self, metric: str, subject: str, seconds: float) -> None:
+        self._amounts[metric, subject, BUCKETS[bisect_left(BOUNDS_S, seconds)]] += 1
+        self._amounts[metric, subject, SUM] += seconds

@@ -1,0 +1,79 @@
+"""Adding a process's counts to the installation's totals, and reading them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from stepwell_engine.counts import BY_PROCESS, ERRORS, Key
+from stepwell_engine.engine import Engine
+from stepwell_engine.store import metrics
+from stepwell_engine.store.database import Connection
+
+MAX_PROCESSES = 1000
+MAX_CODES_PER_PROCESS = 100
+OTHER = "(other)"
+"""The label of whatever comes after a limit is reached."""
+
+
+def save_counts(engine: Engine) -> None:
+    """If this raises, the counts are kept for the next time."""
+    amounts = engine.counts.take()
+    if not amounts:
+        return
+    try:
+        with engine.database.connection() as connection:
+            bounded = _within_limits(connection, amounts)
+            try:
+                metrics.add(connection, bounded)
+            finally:
+                # A write whose reply is lost may have committed, and must not count twice.
+                if connection.broken:
+                    amounts = {}
+    except Exception:
+        engine.counts.put_back(amounts)
+        raise
+
+
+def _within_limits(connection: Connection, amounts: Mapping[Key, float]) -> dict[Key, float]:
+    """Two savers at one moment can each take the last places, which is not worth a lock."""
+    processes = {subject for metric, subject, _ in amounts if metric in BY_PROCESS}
+    codes = metrics.codes_by_process(connection, {*processes, OTHER})
+    if new := sorted(processes - codes.keys()):
+        room = max(MAX_PROCESSES - metrics.count_processes(connection), 0)
+        codes |= {process: set() for process in new[:room]}
+
+    bounded: defaultdict[Key, float] = defaultdict(float)
+    for (metric, subject, detail), amount in amounts.items():
+        if metric in BY_PROCESS and subject not in codes:
+            subject = OTHER
+        if metric == ERRORS:
+            known = codes.setdefault(subject, set())
+            if detail not in known and len(known) >= MAX_CODES_PER_PROCESS:
+                detail = OTHER
+            known.add(detail)
+        bounded[metric, subject, detail] += amount
+    return bounded
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    now: datetime
+    totals: Mapping[Key, float]
+    workers: Mapping[str, int]
+    """How many are live, for every known pool."""
+
+
+def read_metrics(engine: Engine) -> Reading:
+    with engine.database.connection() as connection:
+        return Reading(metrics.now(connection), metrics.totals(connection), {"default": 0})
+
+
+def count_parked(engine: Engine) -> Mapping[str, int]:
+    """By process. Its cost grows with the external tasks that wait."""
+    with engine.database.connection() as connection:
+        rows = metrics.parked_by_process(connection)
+    parked: Counter[str] = Counter()
+    for rank, (process, count) in enumerate(rows):
+        parked[process if rank < MAX_PROCESSES else OTHER] += count
+    return parked

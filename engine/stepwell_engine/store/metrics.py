@@ -1,0 +1,59 @@
+"""The installation's running totals, and the gauges that Postgres can tell."""
+
+from collections.abc import Collection, Mapping
+from datetime import datetime
+
+from stepwell_engine.counts import BY_PROCESS, ERRORS, Key
+from stepwell_engine.store.database import Connection
+from stepwell_schema.values import dumps
+
+# Every process locks the rows in one order, so none deadlocks.
+_ADD = """
+    INSERT INTO stepwell.metrics AS m (metric, subject, detail, total)
+    SELECT r ->> 0, r ->> 1, r ->> 2, (r ->> 3)::float8 FROM jsonb_array_elements(%s::jsonb) AS r
+    ORDER BY 1, 2, 3
+    ON CONFLICT (subject, metric, detail) DO UPDATE SET total = m.total + excluded.total
+"""
+
+
+def add(connection: Connection, amounts: Mapping[Key, float]) -> None:
+    connection.execute(_ADD, [dumps([[*key, repr(amount)] for key, amount in amounts.items()])])
+
+
+def totals(connection: Connection) -> dict[Key, float]:
+    query = "SELECT metric, subject, detail, total FROM stepwell.metrics ORDER BY subject, metric"
+    return {row[:3]: row[3] for row in connection.execute(query).fetchall()}
+
+
+_CODES = """
+    SELECT subject, array_agg(detail) FILTER (WHERE metric = %s) FROM stepwell.metrics
+    WHERE subject = ANY(%s) AND metric = ANY(%s) GROUP BY subject
+"""
+
+
+def codes_by_process(connection: Connection, processes: Collection[str]) -> dict[str, set[str]]:
+    """Those of the processes that have totals, each with the error codes that have one."""
+    rows = connection.execute(_CODES, [ERRORS, list(processes), list(BY_PROCESS)]).fetchall()
+    return {process: set(codes or ()) for process, codes in rows}
+
+
+def count_processes(connection: Connection) -> int:
+    query = "SELECT count(DISTINCT subject) FROM stepwell.metrics WHERE metric = ANY(%s)"
+    return int(connection.execute(query, [list(BY_PROCESS)]).fetchall()[0][0])
+
+
+# The condition is that of the indexes of armings, so settled instances are never read.
+_PARKED = """
+    SELECT process, count(*) FROM stepwell.instances
+    WHERE phase = 'external' AND status = 'running' GROUP BY process ORDER BY 2 DESC, 1
+"""
+
+
+def parked_by_process(connection: Connection) -> list[tuple[str, int]]:
+    """The process with most comes first."""
+    return connection.execute(_PARKED).fetchall()
+
+
+def now(connection: Connection) -> datetime:
+    moment: datetime = connection.execute("SELECT stepwell.now()").fetchall()[0][0]
+    return moment
