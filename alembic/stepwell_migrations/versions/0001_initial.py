@@ -31,6 +31,7 @@ CREATE TABLE stepwell.channels (
     PRIMARY KEY (name, channel),
     FOREIGN KEY (name, version) REFERENCES stepwell.definitions
 );
+CREATE INDEX channels_by_channel ON stepwell.channels (channel, name);
 
 CREATE TABLE stepwell.rulesets (
     name        text COLLATE "C" NOT NULL,
@@ -136,6 +137,21 @@ CREATE TABLE stepwell.payloads (
     value        text NOT NULL,
     PRIMARY KEY (instance_id, slot)
 );
+
+-- Keys and labels are kept apart, so that an instance with none pays nothing for them.
+CREATE TABLE stepwell.idempotency_keys (
+    key          text COLLATE "C" PRIMARY KEY,
+    instance_id  uuid NOT NULL UNIQUE,
+    digest       bytea NOT NULL     -- of the request that used it
+);
+
+CREATE TABLE stepwell.labels (
+    instance_id  uuid NOT NULL,
+    label        text COLLATE "C" NOT NULL,     -- key:value
+    created_at   timestamptz NOT NULL,          -- the instance's, so that the index has list order
+    PRIMARY KEY (instance_id, label)
+);
+CREATE INDEX labels_by_label ON stepwell.labels (label, created_at, instance_id);
 
 -- Outcomes that came before their external task could take them.
 CREATE TABLE stepwell.signals (
