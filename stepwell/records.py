@@ -45,6 +45,8 @@ class StartedInstance(Record):
     process: str
     version: int
     status: str
+    replayed: bool = False
+    """True when the idempotency key had started this instance already."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +63,8 @@ class InstanceSummary(Record):
     error: str | None = None
     error_code: str | None = None
     parent_id: str | None = None
+    labels: dict[str, str] = field(default_factory=dict, hash=False)
+    idempotency_key: str | None = None
 
     @property
     def settled(self) -> bool:

@@ -9,7 +9,7 @@ import click
 from stepwell.cli import options, terminal
 from stepwell.cli.inputs import read_value, split_settings
 from stepwell.client import Client
-from stepwell.errors import Invalid, WaitTimeout
+from stepwell.errors import Conflict, Invalid, WaitTimeout
 from stepwell.records import STATUSES, Instance, StartedInstance
 from stepwell_schema.values import Json
 
@@ -23,6 +23,18 @@ timeout_option = click.option(
     metavar="SECONDS",
     help="Wait, but no longer than this. The instance goes on running.",
 )
+
+
+def read_labels(ctx: click.Context, param: click.Parameter, texts: Sequence[str]) -> dict[str, str]:
+    """The callback of a repeatable `--label KEY:VALUE`."""
+    labels: dict[str, str] = {}
+    for text in texts:
+        key, colon, value = text.partition(":")
+        if not (key and colon):
+            raise click.BadParameter(f"{text!r} is not KEY:VALUE")
+        if labels.setdefault(key, value) != value:
+            raise click.BadParameter(f"{key!r} is given two values, and an instance has only one")
+    return labels
 
 
 @click.command()
@@ -43,6 +55,19 @@ timeout_option = click.option(
 )
 @click.option("--version", type=click.IntRange(min=0), metavar="N", help="The version to run.")
 @click.option("--channel", metavar="NAME", help="Run the version on it. [default: latest]")
+@click.option(
+    "--label",
+    "labels",
+    metavar="KEY:VALUE",
+    multiple=True,
+    callback=read_labels,
+    help="A label to find it by. Repeatable.",
+)
+@click.option(
+    "--idempotency-key",
+    metavar="KEY",
+    help="Start it only once: the same command again gives the first instance.",
+)
 @wait_option
 @timeout_option
 @options.json_option
@@ -54,6 +79,8 @@ def run(
     settings: Sequence[tuple[str, str]],
     version: int | None,
     channel: str | None,
+    labels: dict[str, str],
+    idempotency_key: str | None,
     wait: bool,
     timeout_s: float | None,
     as_json: bool,
@@ -67,22 +94,37 @@ def run(
         stored = client.get_definition(process, version=version, channel=channel)
         schema = load_definition(stored.definition).input_schema
         value = set_fields(value, settings, schema, noun="input")
-        version = stored.version  # The one that typed the fields, even if the channel moves.
+        # Run the version that typed the fields, even if the channel moves. Not with a key, though,
+        # whose request must be the same next time.
+        if idempotency_key is None:
+            version = stored.version
 
     def start(value: Json) -> StartedInstance:
-        return client.start(process, value, version=version, channel=channel)
+        return client.start(
+            process,
+            value,
+            version=version,
+            channel=channel,
+            labels=labels,
+            idempotency_key=idempotency_key,
+        )
 
     try:
         started = start(value)
-    except Invalid as refusal:
-        if input_text is not None or settings or not str(refusal).startswith("input validation"):
+    except (Invalid, Conflict) as refusal:
+        # A conflict may be with an earlier run of this very command, which went on to send {}.
+        about_input = isinstance(refusal, Conflict) or str(refusal).startswith("input validation")
+        if input_text is not None or settings or not about_input:
             raise
         # No input is null to the API, but to a person it is "no fields: use the defaults".
         started = start({})
 
+    if started.replayed:
+        terminal.tell(f"This key has already started {started.id}")
     if wait or timeout_s is not None:
-        # Said first, so that the id is known even if the wait is cut short.
-        terminal.tell(f"Started {started.id}")
+        if not started.replayed:
+            # Said first, so that the id is known even if the wait is cut short.
+            terminal.tell(f"Started {started.id}")
         _await(client, started.id, timeout_s=timeout_s, as_json=as_json)
     elif as_json:
         terminal.print_json(started.raw)
@@ -112,6 +154,14 @@ def get(
 @click.option("--status", type=click.Choice(STATUSES), help="Only with this status.")
 @click.option("--error-code", metavar="CODE", help="Only with this error code.")
 @click.option("--parent", metavar="ID", help="Only the direct children of this instance.")
+@click.option(
+    "--label",
+    "labels",
+    metavar="KEY:VALUE",
+    multiple=True,
+    callback=read_labels,
+    help="Only with this label. Repeat it to ask for several at once.",
+)
 @options.since_option
 @options.until_option
 @options.limit_option
@@ -124,6 +174,7 @@ def instances(
     status: str | None,
     error_code: str | None,
     parent: str | None,
+    labels: dict[str, str],
     since: datetime | None,
     until: datetime | None,
     limit: int,
@@ -136,6 +187,7 @@ def instances(
         status=status,
         error_code=error_code,
         parent_id=parent,
+        labels=labels,
         created_after=since,
         created_before=until,
     )
@@ -183,6 +235,8 @@ def _show(instance: Instance, *, as_json: bool) -> None:
         "Instance": instance.id,
         "Process": f"{instance.process}, version {instance.version}",
         "Parent": instance.parent_id,
+        "Labels": ", ".join(f"{key}:{value}" for key, value in instance.labels.items()),
+        "Idempotency key": instance.idempotency_key,
         "Status": terminal.Status(instance.status),
         "Task": instance.task,
         "Waiting": instance.wait_state,

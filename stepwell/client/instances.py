@@ -3,7 +3,7 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Literal
@@ -14,10 +14,11 @@ from stepwell.client.base import (
     POLL_PAUSE_S,
     BaseClient,
     Order,
+    given,
     segment,
     unix_ms,
 )
-from stepwell.errors import WaitTimeout
+from stepwell.errors import Invalid, Unavailable, Unreachable, WaitTimeout
 from stepwell.records import Instance, InstanceSummary, LogEntry, StartedInstance
 from stepwell.replies import record
 from stepwell_schema.values import encode
@@ -34,10 +35,33 @@ class InstanceMethods(BaseClient):
         *,
         version: int | None = None,
         channel: str | None = None,
+        labels: Mapping[str, str] | None = None,
+        idempotency_key: str | None = None,
     ) -> StartedInstance:
-        """Start an instance. It is durably stored when this returns."""
+        """Start an instance. It is durably stored when this returns.
+
+        A key makes the call safe to repeat, so with one it keeps trying through an outage.
+        """
+        if idempotency_key == "":
+            raise Invalid("the idempotency key is empty, so it would not stop a second start")
         body = {"process": process, "input": input, "version": version, "channel": channel}
-        return record(self._transport.write("POST", "/instances", body), StartedInstance)
+        body |= given(labels=labels or None, idempotency_key=idempotency_key)
+        doubt: Unavailable | None = None
+
+        def send() -> StartedInstance:
+            nonlocal doubt
+            try:
+                return record(self._transport.write("POST", "/instances", body), StartedInstance)
+            except Unreachable as error:
+                if doubt:
+                    # It would say that nothing was sent, but an earlier try was.
+                    raise doubt from error
+                raise
+            except Unavailable as error:
+                doubt = error
+                raise
+
+        return send() if idempotency_key is None else self._through_outage(send)
 
     def get_instance(self, instance_id: str) -> Instance:
         return self._get_instance(instance_id, held_s=0)
@@ -71,6 +95,7 @@ class InstanceMethods(BaseClient):
         status: str | None = None,
         error_code: str | None = None,
         parent_id: str | None = None,
+        labels: Mapping[str, str] | None = None,
         created_after: datetime | None = None,
         created_before: datetime | None = None,
         updated_after: datetime | None = None,
@@ -85,6 +110,7 @@ class InstanceMethods(BaseClient):
             "status": status,
             "error_code": error_code,
             "parent_id": parent_id,
+            "label": [_label_filter(key, value) for key, value in (labels or {}).items()],
             "created_after": unix_ms(created_after),
             "created_before": unix_ms(created_before),
             "updated_after": unix_ms(updated_after),
@@ -119,7 +145,7 @@ class InstanceMethods(BaseClient):
     ) -> Iterator[LogEntry]:
         """The whole trail as it is written, each entry once, until the instance settles."""
         # Entries have no id and two may be alike, so they are told apart by counting.
-        given: Counter[int] = Counter()
+        yielded: Counter[int] = Counter()
 
         def unseen(since: datetime | None) -> list[LogEntry]:
             met: Counter[int] = Counter()
@@ -130,9 +156,9 @@ class InstanceMethods(BaseClient):
             for entry in logs:
                 key = hash(encode(entry.raw))
                 met[key] += 1
-                if met[key] > given[key]:
+                if met[key] > yielded[key]:
                     found.append(entry)
-            given.update(hash(encode(entry.raw)) for entry in found)
+            yielded.update(hash(encode(entry.raw)) for entry in found)
             return found
 
         instance = self.get_instance(instance_id)
@@ -150,3 +176,9 @@ class InstanceMethods(BaseClient):
         query = {"wait_ms": math.ceil(held_s * 1000) or None}
         reply = self._transport.read(f"/instances/{segment(instance_id)}", query, held_s=held_s)
         return record(reply, Instance)
+
+
+def _label_filter(key: object, value: object) -> str:
+    if not isinstance(key, str) or not isinstance(value, str) or ":" in key:
+        raise Invalid(f"label {key!r}: the key and value must be strings, and the key has no colon")
+    return f"{key}:{value}"

@@ -1,6 +1,7 @@
 from typing import Any
 from uuid import UUID
 
+from flask import request
 from marshmallow import Schema, fields, validate
 
 from stepwell_api.fields import (
@@ -8,6 +9,7 @@ from stepwell_api.fields import (
     MAX_WAIT_MS,
     Integer,
     Name,
+    OptionalInteger,
     PageQuery,
     QueryInteger,
     one_of,
@@ -15,26 +17,31 @@ from stepwell_api.fields import (
     take_page,
     unix_ms,
 )
+from stepwell_api.labels import LabelFilters, Labels
 from stepwell_api.routing import Routes
 from stepwell_api.services import services
 from stepwell_api.waiters import Watch
 from stepwell_engine.engine import Engine
-from stepwell_engine.errors import Unavailable
+from stepwell_engine.errors import Invalid, Unavailable
+from stepwell_engine.ids import new_id
 from stepwell_engine.machine.state import SETTLED, STATUSES
 from stepwell_engine.operations import reading
 from stepwell_engine.operations.replies import Reply
-from stepwell_engine.operations.start import prepare_start, start_instances
+from stepwell_engine.operations.start import StartRequest, start_or_replay
 from stepwell_engine.store.reading import InstanceFilter, LogFilter
 from stepwell_engine.topics import settled_topic
+from stepwell_schema.values import name_fault
 
 routes = Routes("instances")
 
 
 class StartBody(Schema):
     process = Name(required=True)
-    version = Integer(most=MAX_VERSION)
+    version = OptionalInteger(least=0, most=MAX_VERSION)
     channel = Name()
     input = fields.Raw(allow_none=True)
+    labels = Labels()
+    idempotency_key = Name()
     wait_ms = Integer(most=MAX_WAIT_MS)
 
 
@@ -48,6 +55,7 @@ class InstancesQuery(PageQuery):
     process = Name()
     version = QueryInteger(most=MAX_VERSION)
     parent_id = fields.UUID(error_messages={"invalid_uuid": "must be an instance id"})
+    labels = LabelFilters()
     created_after_ms = unix_ms("created_after")
     created_before_ms = unix_ms("created_before")
     updated_after_ms = unix_ms("updated_after")
@@ -64,31 +72,18 @@ class LogQuery(PageQuery):
 @routes.route("POST", "/instances", permission="operate", body=StartBody)
 def start_instance(body: dict[str, Any]) -> Reply:
     """Start an instance, and with `wait_ms` wait for it to settle."""
-    engine = services().engine
-    start = prepare_start(
-        engine,
-        body["process"],
-        version=body["version"],
-        channel=body.get("channel") or None,
-        input=body.get("input"),
-    )
-    started = {
-        "id": start.id,
-        "process": start.process,
-        "version": start.version,
-        "status": "running",
-    }
-    if not body["wait_ms"]:
-        start_instances(engine, [start])
-        return started
-    with services().waiters.watch(settled_topic(start.id), wait_ms=body["wait_ms"]) as watch:
-        start_instances(engine, [start])
-        watch.wait()
-        try:
-            return _get_once_settled(engine, UUID(start.id), watch)
-        except Unavailable:
-            # The instance is stored. A 503 would invite the caller to start it a second time.
-            return started
+    engine, wait_ms = services().engine, body.pop("wait_ms")
+    asked = StartRequest(**body | {"idempotency_key": _idempotency_key(body)})
+    instance_id = new_id()
+    if not wait_ms:
+        return start_or_replay(engine, asked, instance_id=instance_id)
+    with services().waiters.watch(settled_topic(instance_id), wait_ms=wait_ms) as watch:
+        started = start_or_replay(engine, asked, instance_id=instance_id)
+        if "replayed" not in started:
+            watch.wait()
+            return _get_started(engine, started, watch)
+    with services().waiters.watch(settled_topic(started["id"]), wait_ms=wait_ms) as watch:
+        return _get_started(engine, started, watch) | {"replayed": True}
 
 
 @routes.route("GET", "/instances", permission="read", query=InstancesQuery)
@@ -114,6 +109,28 @@ def list_log(query: dict[str, Any], id: str) -> Reply:
     """List an instance's audit trail."""
     page = take_page(query)
     return reading.list_log(services().engine, reading.instance_uuid(id), LogFilter(**query), page)
+
+
+def _idempotency_key(body: dict[str, Any]) -> str | None:
+    in_body: str | None = body.get("idempotency_key")
+    try:
+        # WSGI hands over a header's bytes as Latin-1.
+        in_header = request.headers.get("Idempotency-Key", "").encode("latin-1").decode()
+    except UnicodeError:
+        raise Invalid("the header Idempotency-Key is not UTF-8") from None
+    if fault := name_fault(in_header):
+        raise Invalid(f"the header Idempotency-Key {fault}")
+    if in_body and in_header and in_body != in_header:
+        raise Invalid("idempotency_key and the header Idempotency-Key differ; give one of them")
+    return in_body or in_header or None
+
+
+def _get_started(engine: Engine, started: Reply, watch: Watch) -> Reply:
+    try:
+        return _get_once_settled(engine, UUID(started["id"]), watch)
+    except Unavailable:
+        # The instance is stored. A 503 would invite the caller to start it a second time.
+        return started
 
 
 def _get_once_settled(engine: Engine, instance_id: UUID, watch: Watch) -> Reply:

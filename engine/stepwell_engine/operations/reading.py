@@ -85,6 +85,8 @@ def _summary(row: dict[str, Any]) -> Reply:
         error=row["error"],
         error_code=row["error_code"],
         parent_id=row["parent_id"] and str(row["parent_id"]),
+        labels=dict(label.split(":", 1) for label in row["labels"]) or None,
+        idempotency_key=row["idempotency_key"],
         children=children,
         created_at=time_text(row["created_at"]),
         updated_at=time_text(row["updated_at"]),

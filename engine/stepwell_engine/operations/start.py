@@ -1,17 +1,33 @@
 """Starting instances."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from stepwell_engine.engine import Engine
-from stepwell_engine.errors import Invalid
+from stepwell_engine.engine import Engine, WakeUp
+from stepwell_engine.errors import Conflict, Invalid, NotFound
 from stepwell_engine.ids import new_id
 from stepwell_engine.machine.creation import new_instance
 from stepwell_engine.machine.state import NewInstance, Process
+from stepwell_engine.operations.replies import Reply
 from stepwell_engine.store import instances
+from stepwell_engine.store.database import Connection
+from stepwell_engine.store.starts import IdempotencyKey, insert_labels, read_key_holder, take_key
 from stepwell_schema.config import ConfigError
 from stepwell_schema.schemas import Mismatch
-from stepwell_schema.values import Json
+from stepwell_schema.values import Json, canonical, dumps
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StartRequest:
+    """As it was submitted, with None for what was left out."""
+
+    process: str
+    version: int | None = None
+    channel: str | None = None
+    input: Json = None
+    labels: Mapping[str, str] | None = None
+    idempotency_key: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +36,8 @@ class Start:
 
     id: str
     new: NewInstance
+    labels: Mapping[str, str] | None = None
+    key: IdempotencyKey | None = None
 
     @property
     def process(self) -> str:
@@ -30,6 +48,32 @@ class Start:
         return self.new.version
 
 
+def start_or_replay(engine: Engine, request: StartRequest, *, instance_id: str) -> Reply:
+    """Start an instance under this id, unless the request's key has started one already."""
+    key = _key_of(request)
+    try:
+        start = prepare_start(
+            engine,
+            request.process,
+            version=request.version or 0,
+            channel=request.channel or None,
+            input=request.input,
+            labels=request.labels,
+        )
+        start_instances(engine, [replace(start, id=instance_id, key=key)])
+    except (Conflict, Invalid, NotFound):
+        # A replay is answered even if its channel or config has gone since.
+        if key and (replay := _replay(engine, key)):
+            return replay
+        raise
+    return {
+        "id": instance_id,
+        "process": start.process,
+        "version": start.version,
+        "status": "running",
+    }
+
+
 def prepare_start(
     engine: Engine,
     process: str,
@@ -37,6 +81,7 @@ def prepare_start(
     version: int = 0,
     channel: str | None = None,
     input: Json = None,
+    labels: Mapping[str, str] | None = None,
 ) -> Start:
     chosen = engine.catalog.choose(process, version=version, channel=channel)
     try:
@@ -49,12 +94,54 @@ def prepare_start(
         raise Invalid(f"input validation: {error}") from None
     except ConfigError as error:
         raise Invalid(str(error)) from None
-    return Start(new_id(), new)
+    return Start(new_id(), new, labels)
 
 
 def start_instances(engine: Engine, starts: Sequence[Start]) -> list[str]:
-    placed = [instances.Placed(start.id, start.new, root_id=start.id) for start in starts]
-    with engine.database.connection() as connection:
-        wake_ups = instances.insert(connection, placed)
+    if any(start.key or start.labels for start in starts):
+        wake_ups = engine.database.transaction(lambda connection: store_starts(connection, starts))
+    else:
+        # Plain starts are one statement, which needs no transaction around it.
+        with engine.database.connection() as connection:
+            wake_ups = store_starts(connection, starts)
     engine.notifier.wake(wake_ups)
     return [start.id for start in starts]
+
+
+def store_starts(connection: Connection, starts: Sequence[Start]) -> list[WakeUp]:
+    """Write them in the caller's transaction. Publish the wake-ups once that has committed."""
+    for start in starts:
+        if start.key and not take_key(connection, start.key, start.id):
+            raise Conflict(f"idempotency_key {dumps(start.key.text)} is in use")
+    placed = [instances.Placed(start.id, start.new, root_id=start.id) for start in starts]
+    wake_ups = instances.insert(connection, placed)
+    if labels := {start.id: start.labels for start in starts if start.labels}:
+        insert_labels(connection, labels)
+    return wake_ups
+
+
+def _key_of(request: StartRequest) -> IdempotencyKey | None:
+    if not request.idempotency_key:
+        return None
+    labels: Json = None if request.labels is None else dict(request.labels)
+    compared = canonical([request.process, request.version, request.channel, request.input, labels])
+    return IdempotencyKey(request.idempotency_key, hashlib.sha256(compared.encode()).digest())
+
+
+def _replay(engine: Engine, key: IdempotencyKey) -> Reply | None:
+    with engine.database.connection() as connection:
+        first = read_key_holder(connection, key.text)
+    if first is None:
+        return None
+    if first.digest != key.digest:
+        raise Conflict(
+            f"idempotency_key {dumps(key.text)} belongs to instance {first.id}, which was started "
+            "with another process, version, channel, input or labels"
+        )
+    return {
+        "id": first.id,
+        "process": first.process,
+        "version": first.version,
+        "status": first.status,
+        "replayed": True,
+    }

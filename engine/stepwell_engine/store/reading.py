@@ -1,5 +1,6 @@
 """Instances and their logs, as people read them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
@@ -17,9 +18,14 @@ from stepwell_engine.store.paging import (
     time_bound,
 )
 
-_COLUMNS = """
-    id, process, version, created_at, updated_at, parent_id, status, task, phase,
+_STATE = """
+    process, version, updated_at, parent_id, status, task, phase,
     retry_count, error_code, error, children, unsettled_children
+"""
+_COLUMNS = f"""
+    id, created_at, {_STATE},
+    ARRAY(SELECT label FROM stepwell.labels WHERE instance_id = id ORDER BY label) AS labels,
+    (SELECT key FROM stepwell.idempotency_keys WHERE instance_id = id) AS idempotency_key
 """
 
 # One statement, so that the row and its payloads are from the same moment.
@@ -47,8 +53,20 @@ _INSTANCES = Listing(
 _CHILDREN = replace(
     _INSTANCES,
     source=f"""(
-        SELECT {_COLUMNS} FROM stepwell.instances WHERE parent_id = %(parent_id)s OFFSET 0
+        SELECT id, created_at, {_STATE} FROM stepwell.instances
+        WHERE parent_id = %(parent_id)s OFFSET 0
     ) AS children_of_parent""",
+)
+# Walks one label's index, which is in order of creation, and looks up each instance.
+_LABELLED = replace(
+    _INSTANCES,
+    columns=f"label, {_COLUMNS}",
+    source=f"""(
+        SELECT label, instance_id AS id, created_at, state.* FROM stepwell.labels, LATERAL (
+            SELECT {_STATE} FROM stepwell.instances WHERE id = instance_id OFFSET 0
+        ) AS state
+    ) AS labelled""",
+    within="label",
 )
 _INSTANCE_FILTERS = {
     "status": "status = %(status)s",
@@ -59,7 +77,20 @@ _INSTANCE_FILTERS = {
     "created_before": "created_at < %(created_before)s",
     "updated_after": "updated_at >= %(updated_after)s",
     "updated_before": "updated_at < %(updated_before)s",
+    "label": "label = ANY(ARRAY[%(label)s::text])",
+    "labels": """
+        %(labels)s::text[] <@ ARRAY(SELECT label FROM stepwell.labels WHERE instance_id = id)
+    """,
 }
+
+# Counting stops here, and whatever has this many rows is common.
+_COMMON = 10_000
+_COUNT = f"""(
+    SELECT count(*) FROM (
+        SELECT FROM stepwell.{{table}} WHERE {{column}} = ANY(ARRAY[%s::text])
+        ORDER BY {{column}}, created_at LIMIT {_COMMON}
+    ) AS counted
+)"""
 
 _ENTRY_COLUMNS = "instance_id, time, id, level, event, task, message, code, data, meta"
 _LOG = Listing(
@@ -99,6 +130,8 @@ class InstanceFilter:
     process: str | None = None
     version: int = 0
     parent_id: UUID | None = None
+    labels: Sequence[str] = ()
+    """Each is `key:value`."""
     created_after_ms: int = 0
     created_before_ms: int = 0
     updated_after_ms: int = 0
@@ -135,13 +168,43 @@ def list_instances(connection: Connection, keep: InstanceFilter, request: PageRe
         "updated_after": time_bound(keep.updated_after_ms),
         "updated_before": time_bound(keep.updated_before_ms),
     }
-    listing, conditions = _INSTANCES, _INSTANCE_FILTERS
+    listing, conditions, label = _INSTANCES, _INSTANCE_FILTERS, None
+    by_created = request.sort != "updated"
     if keep.parent_id:
         listing = _CHILDREN
-    elif request.sort != "updated" and (column := _narrowest_index(keep)):
+    elif keep.labels and (label := _label_to_walk(connection, keep, by_created=by_created)):
+        listing = _LABELLED
+    elif by_created and (column := _narrowest_index(keep)):
         listing = replace(listing, within=column)
         conditions = conditions | {column: f"{column} = ANY(ARRAY[%({column})s::text])"}
-    return read_page(connection, listing, request, conditions=conditions, values=values)
+    others = [other for other in keep.labels if other != label]
+    return read_page(
+        connection,
+        listing,
+        request,
+        conditions=conditions,
+        values={**values, "label": label, "labels": others or None},
+    )
+
+
+def _label_to_walk(connection: Connection, keep: InstanceFilter, *, by_created: bool) -> str | None:
+    """The rarest label, unless an index of the instances leads to the page sooner.
+
+    It counts, since the planner's statistics know nothing of a label that is new.
+    """
+    column = _narrowest_index(keep)
+    if by_created and not column and len(keep.labels) == 1:
+        return keep.labels[0]
+    counts = [_COUNT.format(table="labels", column="label")] * len(keep.labels)
+    values = list(keep.labels)
+    if column:
+        counts.append(_COUNT.format(table="instances", column=column))
+        values.append(getattr(keep, column))
+    (row,) = connection.execute(f"SELECT {', '.join(counts)}", values, prepare=False).fetchall()
+    fewest, label = min(zip(row, keep.labels, strict=False))
+    if (column and row[-1] < fewest) or (fewest == _COMMON and not by_created):
+        return None
+    return label
 
 
 def _narrowest_index(keep: InstanceFilter) -> str | None:

@@ -1,0 +1,59 @@
+"""What a start may carry besides its input: an idempotency key and labels."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from stepwell_engine.store.database import Connection
+from stepwell_schema.values import dumps
+
+# It waits for a transaction that has taken the same key, and then does nothing if that committed.
+_TAKE_KEY = """
+    INSERT INTO stepwell.idempotency_keys (key, instance_id, digest) VALUES (%s, %s, %s)
+    ON CONFLICT (key) DO NOTHING
+"""
+
+_READ_KEY_HOLDER = """
+    SELECT k.digest, i.id::text, i.process, i.version, i.status
+    FROM stepwell.idempotency_keys k JOIN stepwell.instances i ON i.id = k.instance_id
+    WHERE k.key = %s
+"""
+
+_INSERT_LABELS = """
+    INSERT INTO stepwell.labels (instance_id, label, created_at)
+    SELECT given.id, given.label, (SELECT created_at FROM stepwell.instances WHERE id = given.id)
+    FROM jsonb_to_recordset(%s::jsonb) AS given (id uuid, label text)
+"""
+
+
+class IdempotencyKey(NamedTuple):
+    text: str
+    digest: bytes
+    """Equal for requests that are the same."""
+
+
+class KeyHolder(NamedTuple):
+    digest: bytes
+    id: str
+    process: str
+    version: int
+    status: str
+
+
+def take_key(connection: Connection, key: IdempotencyKey, instance_id: str) -> bool:
+    """False if another instance has it."""
+    return connection.execute(_TAKE_KEY, [key.text, instance_id, key.digest]).rowcount == 1
+
+
+def read_key_holder(connection: Connection, key: str) -> KeyHolder | None:
+    row = connection.execute(_READ_KEY_HOLDER, [key]).fetchone()
+    return KeyHolder(*row) if row else None
+
+
+def insert_labels(connection: Connection, by_instance: Mapping[str, Mapping[str, str]]) -> None:
+    """Call it after the instances are inserted."""
+    rows = [
+        {"id": instance_id, "label": f"{key}:{value}"}
+        for instance_id, labels in by_instance.items()
+        for key, value in labels.items()
+    ]
+    connection.execute(_INSERT_LABELS, [dumps(rows)])
