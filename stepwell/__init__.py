@@ -18,6 +18,7 @@ from stepwell.errors import (
 from stepwell.records import (
     AppliedDefinition,
     AppliedRuleset,
+    Cancellation,
     DefinitionSummary,
     Evaluation,
     ExternalTask,
@@ -39,6 +40,7 @@ __all__ = [
     "AppliedDefinition",
     "AppliedRuleset",
     "BadReply",
+    "Cancellation",
     "ClaimedTask",
     "Client",
     "Conflict",

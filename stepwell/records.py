@@ -91,6 +91,16 @@ class Instance(InstanceSummary):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Cancellation(Record):
+    outcome: str
+    """`applied` if the whole tree has stopped, `accepted` while an action is in flight."""
+    status: str
+    """The root's: `cancelled` or `cancelling`."""
+    instances: int
+    """How many this call changed."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class LogEntry(Record):
     time: datetime
     instance: str

@@ -4,6 +4,7 @@ from stepwell.client.base import DEFAULT_URL
 from stepwell.client.definitions import DefinitionMethods
 from stepwell.client.external import ExternalTaskMethods
 from stepwell.client.instances import InstanceMethods
+from stepwell.client.lifecycle import LifecycleMethods
 from stepwell.client.rulesets import RulesetMethods
 from stepwell.client.tokens import TokenMethods
 
@@ -13,6 +14,7 @@ __all__ = ["DEFAULT_URL", "Client"]
 class Client(
     DefinitionMethods,
     InstanceMethods,
+    LifecycleMethods,
     ExternalTaskMethods,
     RulesetMethods,
     TokenMethods,
