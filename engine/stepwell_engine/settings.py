@@ -5,11 +5,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from ipaddress import ip_network
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from stepwell_engine.egress import EgressPolicy, Network
 from stepwell_engine.errors import SetupError
 from stepwell_engine.rules import Limits
+from stepwell_schema.time import Duration, TimeError, parse_duration
 from stepwell_schema.values import name_fault
 
 PERMISSIONS = ("read", "operate", "deploy", "worker", "admin")
@@ -38,6 +40,8 @@ class Settings:
     auth: bool | None = None
     """Whether the API needs tokens. None leaves that to the address it listens on."""
     egress: EgressPolicy = field(default_factory=EgressPolicy)
+    retention: Duration | None = None
+    """How long a settled tree is kept. None keeps everything."""
     rule_limits: Limits = field(default_factory=Limits)
 
 
@@ -67,6 +71,7 @@ def read_settings(environ: Mapping[str, str] = os.environ) -> Settings:
             allow=_networks(environ, "STEPWELL_EGRESS_ALLOW"),
             deny=_networks(environ, "STEPWELL_EGRESS_DENY"),
         ),
+        retention=_retention(environ, "STEPWELL_RETENTION"),
         rule_limits=_rule_limits(environ),
     )
 
@@ -125,6 +130,23 @@ def _seed_token(entry: str, *, place: str) -> SeedToken:
             "printable characters."
         )
     return SeedToken(label=label or None, perms=perms, token=token)
+
+
+def _retention(environ: Mapping[str, str], name: str) -> Duration | None:
+    text = environ.get(name, "").strip()
+    if not text:
+        return None
+    start = datetime(2000, 1, 1, tzinfo=UTC)
+    try:
+        period = parse_duration(text)
+        end = period.after(start, UTC)
+    except TimeError as error:
+        raise SetupError(f"{name}: {error}.") from None
+    if not start + timedelta(seconds=1) <= end <= start.replace(year=2100):
+        raise SetupError(
+            f"{name} must be from 1s to 100y, not {text!r}. Unset it to keep everything."
+        )
+    return period
 
 
 def _rule_limits(environ: Mapping[str, str]) -> Limits:

@@ -64,6 +64,8 @@ CREATE TABLE stepwell.instances (
     phase        text NOT NULL CHECK (phase IN (
         'ready', 'backoff', 'delay', 'waiting', 'collecting', 'external', 'answered', 'window')),
     pool         text COLLATE "C" NOT NULL,
+    calls        boolean NOT NULL DEFAULT false,    -- the task is a fetch or a rules action
+    closed       boolean NOT NULL DEFAULT false,    -- on a root that may never be reopened
     retry_count  bigint NOT NULL DEFAULT 0,
     error_code   text COLLATE "C",
     error        text,
@@ -107,7 +109,7 @@ CREATE TABLE stepwell.instances (
 CREATE INDEX instances_unsent ON stepwell.instances (pool, due_at)
     WHERE due_at IS NOT NULL AND expected_at IS NULL AND status <> 'paused';
 CREATE INDEX instances_expected ON stepwell.instances (pool, expected_at)
-    WHERE expected_at IS NOT NULL;
+    WHERE expected_at IS NOT NULL AND status <> 'paused';
 CREATE UNIQUE INDEX instances_by_spawn ON stepwell.instances (parent_id, parent_step, position)
     WHERE parent_id IS NOT NULL;
 CREATE INDEX instances_armed ON stepwell.instances (parked_at, id)
@@ -124,6 +126,8 @@ CREATE INDEX instances_armed_by_version
     WHERE phase = 'external' AND status = 'running';
 CREATE INDEX instances_by_created ON stepwell.instances (created_at, id);
 CREATE INDEX instances_by_updated ON stepwell.instances (updated_at, id);
+CREATE INDEX instances_settled_roots ON stepwell.instances (updated_at)
+    WHERE parent_id IS NULL AND status IN ('completed', 'raised', 'failed', 'cancelled');
 CREATE INDEX instances_by_process ON stepwell.instances (process, created_at, id);
 CREATE INDEX instances_by_status ON stepwell.instances (status, created_at, id);
 CREATE INDEX instances_by_error_code ON stepwell.instances (error_code, created_at, id)
