@@ -15,11 +15,13 @@ from stepwell_api.routes import (
     external,
     health,
     instances,
+    metrics,
     process_schema,
     rulesets,
     tokens,
 )
 from stepwell_api.routing import NameConverter, Permission
+from stepwell_api.scraping import Scraper
 from stepwell_api.services import EXTENSION, Services
 from stepwell_api.waiters import Waiters
 from stepwell_engine.engine import Engine
@@ -30,20 +32,30 @@ def create_app(
     engine: Engine,
     waiters: Waiters,
     *,
+    redis_url: str,
     auth: bool,
     loopback_names: Collection[str] | None = ("localhost",),
 ) -> Flask:
     """`loopback_names` are the server's host names, or None if it listens beyond loopback."""
     app = Flask(__name__, static_folder=None)
-    app.extensions[EXTENSION] = Services(engine, waiters)
+    app.extensions[EXTENSION] = Services(engine, waiters, Scraper(engine, redis_url))
     app.json = _ExactJson(app)
     app.url_map.merge_slashes = False
     app.url_map.converters["name"] = NameConverter
     render_errors(app)
 
     permissions: dict[str, Permission] = {}
-    for resource in (health, process_schema, definitions, instances, external, rulesets, tokens):
-        prefix = None if resource is health else "/api"
+    for resource in (
+        health,
+        process_schema,
+        definitions,
+        instances,
+        external,
+        rulesets,
+        tokens,
+        metrics,
+    ):
+        prefix = None if resource in (health, metrics) else "/api"
         app.register_blueprint(resource.routes.blueprint, url_prefix=prefix)
         permissions |= resource.routes.permissions
 

@@ -10,6 +10,7 @@ from functools import partial
 
 from flask import Flask
 from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
 
 from stepwell_api.app import create_app
 from stepwell_api.authentication import needs_tokens
@@ -25,6 +26,7 @@ from stepwell_engine.preflight import check_database, check_redis
 from stepwell_engine.rules import installed_functions
 from stepwell_engine.settings import Settings, read_seed_tokens, read_settings
 from stepwell_engine.store.database import Database
+from stepwell_workers.count_saver import CountSaver
 from stepwell_workers.limits import allow_open_files
 from stepwell_workers.logs import configure_logging
 from stepwell_workers.publisher import Publisher
@@ -74,6 +76,13 @@ def _room_for_connections(settings: Settings) -> int:
     return max(allow_open_files(MAX_CONNECTIONS + kept_back) - kept_back, 2)
 
 
+class _GunicornLog(Logger):  # type: ignore[misc]
+    def setup(self, cfg: object) -> None:
+        """Its warnings and errors go the way of every other line."""
+        self._access_log_enabled = False
+        self.error_log.propagate = True
+
+
 class _Server(BaseApplication):  # type: ignore[misc]
     def __init__(
         self, settings: Settings, host: str, listener: socket.socket, *, has_tokens: bool
@@ -102,7 +111,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
             "limit_request_line": 8190,
             "forwarder_headers": "",
             "control_socket_disable": True,
-            "loglevel": "warning",
+            "logger_class": _GunicornLog,
             "worker_exit": lambda arbiter, worker: self._clean_up(),
         }
         for name, value in options.items():
@@ -121,6 +130,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
             rule_functions=hosted_functions(),
         )
         engine = Engine(database, catalog, publisher, os.environ)
+        self._cleanups.insert(0, CountSaver(engine).close)
         waiters = Waiters(
             settings.redis_url,
             poll=partial(topics_to_rouse, engine),
@@ -135,7 +145,13 @@ class _Server(BaseApplication):  # type: ignore[misc]
             )
         if not self._auth and self._loopback_names is None:
             logger.warning("authentication is off: whoever can reach this port can do anything")
-        return create_app(engine, waiters, auth=self._auth, loopback_names=self._loopback_names)
+        return create_app(
+            engine,
+            waiters,
+            redis_url=settings.redis_url,
+            auth=self._auth,
+            loopback_names=self._loopback_names,
+        )
 
     def _clean_up(self) -> None:
         for cleanup in self._cleanups:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from flask import current_app
 
+from stepwell_api.scraping import Scraper
 from stepwell_api.waiters import Waiters
 from stepwell_engine.engine import Engine
 
@@ -14,6 +15,7 @@ EXTENSION = "stepwell"
 class Services:
     engine: Engine
     waiters: Waiters
+    scraper: Scraper
 
 
 def services() -> Services:

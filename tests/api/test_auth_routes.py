@@ -15,7 +15,10 @@ from tests.support.engine import Rig
 
 PERMISSIONS = ("read", "operate", "deploy", "worker", "admin")
 PUBLIC = ["GET /api/healthz", "GET /healthz", "GET /api/process-schema.json"]
+NO_REDIS = "unix:///dev/null/redis"
 NEEDS = {
+    "GET /metrics": "read",
+    "GET /api/metrics": "read",
     "PUT /api/definitions": "deploy",
     "PUT /api/definitions/batch": "deploy",
     "POST /api/definitions/validate": "read",
@@ -56,7 +59,7 @@ def waiters(databases):
 
 @pytest.fixture(scope="module")
 def app(engine, waiters):
-    return create_app(engine, waiters, auth=True)
+    return create_app(engine, waiters, redis_url=NO_REDIS, auth=True)
 
 
 @pytest.fixture(scope="module")
@@ -152,7 +155,7 @@ def test_with_authentication_on_another_site_needs_only_a_token(app, bearer):
 
 @pytest.mark.parametrize("auth", [True, False])
 def test_a_route_with_no_permission_is_denied_even_to_an_admin(engine, waiters, bearer, auth):
-    app = create_app(engine, waiters, auth=auth)
+    app = create_app(engine, waiters, redis_url=NO_REDIS, auth=auth)
     app.add_url_rule("/api/forgotten", "forgotten", lambda: "reached")
     assert call(app, "GET /api/forgotten", bearer("admin")).status_code == 403
 
@@ -163,7 +166,7 @@ def test_a_route_cannot_be_declared_without_a_permission():
 
 
 def test_a_token_that_cannot_be_looked_up_is_a_503(rig, waiters):
-    app = create_app(rig.engine, waiters, auth=True)
+    app = create_app(rig.engine, waiters, redis_url=NO_REDIS, auth=True)
     token = tokens.create_token(rig.engine.database, ["admin"])["token"]
     rig.sql("ALTER TABLE stepwell.tokens RENAME TO elsewhere")
 

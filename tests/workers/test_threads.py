@@ -55,7 +55,7 @@ def test_an_error_reaches_the_caller_and_is_not_printed():
 
 def test_threads_and_greenlets_can_log_at_once():
     ended = run("""
-        configure_logging(types.SimpleNamespace(log_level="info"))
+        configure_logging(types.SimpleNamespace(log_level="info", log_format="text"))
         def chatter():
             for _ in range(300):
                 logging.getLogger("stepwell.rules").info("a line")

@@ -20,7 +20,9 @@ from stepwell_engine.store.database import Database
 from stepwell_schema.definition import DEFAULT_POOL
 from stepwell_workers import broker, transport
 from stepwell_workers.caller import Caller
+from stepwell_workers.count_saver import CountSaver
 from stepwell_workers.leases import Leases
+from stepwell_workers.logs import about
 from stepwell_workers.publisher import Publisher
 from stepwell_workers.reconciler import Reconciler
 from stepwell_workers.rule_functions import hosted_functions
@@ -99,7 +101,7 @@ def run_worker(settings: Settings, *, concurrency: int) -> int:
             stepper.run(instance_id, step)
         except Exception:
             # Celery would log the error's message and send it to monitors, and it may quote data.
-            logger.exception("instance %s: a step could not be run or stored", instance_id)
+            logger.exception("a step could not be run or stored", extra=about(instance_id))
 
     app.task(step, name=broker.STEP_TASK)
     if not settings.stock_transport:
@@ -133,12 +135,14 @@ def run_worker(settings: Settings, *, concurrency: int) -> int:
         quiet=True,
     )
     leases.start()
+    counts = CountSaver(engine)
     reconciling = gevent.spawn(reconciler.run_forever)
     try:
         worker.start()
     finally:
         reconciling.kill()
         stepper.close()
+        counts.close()
         caller.close()
         publisher.close()
         database.close()

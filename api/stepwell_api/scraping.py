@@ -1,0 +1,125 @@
+"""The installation's metrics, as Prometheus's families."""
+
+import math
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import accumulate
+
+import redis
+from prometheus_client.core import (
+    CounterMetricFamily,
+    GaugeMetricFamily,
+    HistogramMetricFamily,
+    Metric,
+)
+
+from stepwell_engine import counts
+from stepwell_engine.engine import Engine
+from stepwell_engine.machine.state import SETTLED
+from stepwell_engine.operations.metrics import Reading, count_parked, read_metrics
+from stepwell_workers import broker
+from stepwell_workers.transport import oldest_queued
+
+PARKED_FRESH_S = 5
+
+_COUNTERS = {
+    counts.STEPS: (["process"], "Steps committed."),
+    counts.SETTLED_INSTANCES: (["process", "status"], "Instances that reached their end."),
+    counts.ERRORS: (["process", "code"], "Failed attempts and engine failures."),
+    counts.LEASES_LOST: ([], "Claims taken over after their lease lapsed."),
+    counts.REPUBLISHED: (["pool"], "Messages sent again because their step was overdue."),
+}
+_HISTOGRAMS = {
+    counts.FETCH_DURATION: (["process"], "How long fetches took, failed ones too."),
+    counts.TIMER_LATENESS: ([], "From a timer's due time until a worker claimed its step."),
+}
+
+
+class Scraper:
+    """A collector, in prometheus-client's sense."""
+
+    def __init__(self, engine: Engine, redis_url: str) -> None:
+        self._engine = engine
+        self._redis = broker.redis_client(redis_url)
+        self._parked: Mapping[str, int] = {}
+        self._parked_at = -math.inf
+        self._counting = threading.Lock()
+
+    def collect(self) -> Iterator[Metric]:
+        parked = self._count_parked()
+        reading = read_metrics(self._engine)
+        yield from _totals(reading)
+        idle = {subject: 0 for metric, subject, _ in reading.totals if metric == counts.STEPS}
+        yield _gauge(
+            "external_tasks_parked", "External tasks that wait.", "process", {**idle, **parked}
+        )
+        yield _gauge("workers", "Live workers.", "pool", reading.workers)
+        yield from self._queues(reading)
+
+    def _count_parked(self) -> Mapping[str, int]:
+        with self._counting:
+            if time.monotonic() - self._parked_at > PARKED_FRESH_S:
+                self._parked = count_parked(self._engine)
+                self._parked_at = time.monotonic()
+        return self._parked
+
+    def _queues(self, reading: Reading) -> Iterator[Metric]:
+        try:
+            asking = self._redis.pipeline(transaction=False)
+            asking.ping()
+            for pool in reading.workers:
+                asking.llen(broker.queue_name(pool))
+            depths = dict(zip(reading.workers, asking.execute()[1:], strict=True))
+            heads = {pool: depths[pool] and oldest_queued(self._redis, pool) for pool in depths}
+            is_up = True
+        except redis.RedisError:
+            # Left out, since a zero would say that the queues are empty.
+            depths, heads, is_up = {}, {}, False
+        ages = {
+            pool: max((reading.now - sent_at).total_seconds(), 0) if sent_at else 0
+            for pool, sent_at in heads.items()
+        }
+        yield _gauge("queue_depth", "Messages that wait in Redis.", "pool", depths)
+        yield _gauge("queue_oldest_age_seconds", "How long the first has waited.", "pool", ages)
+        yield GaugeMetricFamily("stepwell_redis_up", "Whether Redis answered.", value=is_up)
+
+
+def _totals(reading: Reading) -> Iterator[Metric]:
+    found: defaultdict[str, dict[str, dict[str, float]]] = defaultdict(dict)
+    for (metric, subject, detail), total in (_zeros(reading) | dict(reading.totals)).items():
+        found[metric].setdefault(subject, {})[detail] = total
+
+    for metric, (labels, about) in _COUNTERS.items():
+        counter = CounterMetricFamily(f"stepwell_{metric}", about, labels=labels)
+        for subject, details in found[metric].items():
+            for detail, total in sorted(details.items()):
+                counter.add_metric([subject, detail][: len(labels)], total)
+        yield counter
+    for metric, (labels, about) in _HISTOGRAMS.items():
+        histogram = HistogramMetricFamily(f"stepwell_{metric}", about, labels=labels)
+        for subject, details in found[metric].items():
+            running = accumulate(details.get(bucket, 0) for bucket in counts.BUCKETS)
+            buckets = list(zip(counts.BUCKETS, running, strict=True))
+            histogram.add_metric([subject][: len(labels)], buckets, details.get(counts.SUM, 0))
+        yield histogram
+
+
+def _zeros(reading: Reading) -> dict[counts.Key, float]:
+    """Prometheus sees no increase in a series' first value, so these begin at zero."""
+    processes = [subject for metric, subject, _ in reading.totals if metric == counts.STEPS]
+    keys = [
+        (counts.LEASES_LOST, "", ""),
+        (counts.TIMER_LATENESS, "", counts.SUM),
+        *((counts.REPUBLISHED, pool, "") for pool in reading.workers),
+        *((counts.SETTLED_INSTANCES, name, status) for name in processes for status in SETTLED),
+    ]
+    return dict.fromkeys(keys, 0)
+
+
+def _gauge(name: str, about: str, label: str, values: Mapping[str, float]) -> Metric:
+    gauge = GaugeMetricFamily(f"stepwell_{name}", about, labels=[label])
+    for subject, value in sorted(values.items()):
+        gauge.add_metric([subject], value)
+    return gauge
