@@ -11,7 +11,17 @@ from typing import Any
 
 import click
 
-from stepwell.cli import definitions, instances, logs, rules, servers, tasks, terminal, tokens
+from stepwell.cli import (
+    definitions,
+    instances,
+    lifecycle,
+    logs,
+    rules,
+    servers,
+    tasks,
+    terminal,
+    tokens,
+)
 from stepwell.cli.options import EXIT_REFUSED, EXIT_UNREACHABLE, url_option
 from stepwell.documents import DocumentError
 from stepwell.errors import BadReply, StepwellError, Unavailable, Unreachable
@@ -52,6 +62,6 @@ def main(url: str | None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-for module in (definitions, instances, logs, tasks, rules, servers, tokens):
+for module in (definitions, instances, lifecycle, logs, tasks, rules, servers, tokens):
     for command in module.COMMANDS:
         main.add_command(command)

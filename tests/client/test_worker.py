@@ -119,6 +119,31 @@ def test_a_backlog_does_not_starve_another_handler_of_the_only_slot(client, run)
     assert order[-1] == "many"
 
 
+def test_a_cancel_stops_the_handler_and_its_outcome_is_dropped(client, run, monkeypatch):
+    [instance_id] = park(client, define(client, "unwanted"))
+    worker = stepwell.Worker(client.url, lease_ms=3000)
+    seen, accepted = queue.Queue(), queue.Queue()
+    release = stepwell.Client.release
+    monkeypatch.setattr(stepwell.Client, "resolve", lambda *_, **__: accepted.put("resolve"))
+    monkeypatch.setattr(
+        stepwell.Client, "release", lambda *call: accepted.put(("release", release(*call)))
+    )
+
+    @worker.task("unwanted", "work")
+    def work(task):
+        seen.put("begun")
+        seen.put((task.wait(60), task.cancelled, task.lost))
+        return 1
+
+    run(worker)
+    assert seen.get(timeout=60) == "begun"
+    assert client.cancel(instance_id).status == "cancelled"
+    assert seen.get(timeout=60) == (True, True, False)
+    assert accepted.get(timeout=30) == ("release", None)
+    instance = client.get_instance(instance_id)
+    assert (instance.status, instance.outputs) == ("cancelled", {})
+
+
 def undeclared(task):
     raise stepwell.TaskError("unheard_of", "no")
 
