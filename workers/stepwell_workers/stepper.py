@@ -135,7 +135,8 @@ class Stepper:
                 return
             fresh = _through_outage(steps.reread, self._engine, claim)
             if fresh is None:
-                if certain:
+                # A pause or a cancel voids the claim on a step that calls nothing.
+                if certain and claim.snapshot.instance.calls:
                     self._report_lost(claim, notes)
                 return
             claim = fresh

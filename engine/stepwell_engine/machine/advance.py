@@ -9,6 +9,7 @@ from stepwell_engine.machine.outcomes import EngineFailure, Failed, Outcome, Par
 from stepwell_engine.machine.rule_runs import RulesNotRun, RulesRan
 from stepwell_engine.machine.run import Missing, Run
 from stepwell_engine.machine.state import (
+    STOPPING,
     Answer,
     Call,
     Event,
@@ -75,6 +76,9 @@ def _step(run: Run, event: Woken | Answer | Withheld) -> Call | None:
     if isinstance(event, Withheld):
         run.instance.park("ready", until=run.facts.now)
         return None
+    if isinstance(event, Woken) and instance.status in STOPPING:
+        run.lapses = event.lapses if instance.status == "pausing" else 0
+        return None
 
     _resolve_config(run)
     action = run.task.action
@@ -125,7 +129,9 @@ def _route(run: Run, outcome: Outcome) -> None:
             return
         task = run.task
         # A call always opens a step, so that the step's claim is the record of its attempt.
-        if isinstance(task.action, (Fetch, Rules)) or (task.action and task.pool != pool):
+        if isinstance(task.action, (Fetch, Rules)):
+            return
+        if task.action and (task.pool != pool or run.instance.status in STOPPING):
             return
         outcome = _act(run, task.action)
 

@@ -20,4 +20,5 @@ def new_instance(process: Process, value: Json, *, environ: Mapping[str, str]) -
         shown = dumps(secrets.mask(definition.input_schema, value))
         scrubber = secrets.scrubber_of({slots.INPUT: value})
     entry = log.entry("inst_created", data=shown, scrubber=scrubber)
-    return NewInstance(definition.name, process.version, first.id, first.pool, text, entry)
+    name, version = definition.name, process.version
+    return NewInstance(name, version, first.id, first.pool, first.calls, text, entry)

@@ -31,6 +31,14 @@ LEVELS = {
     "inst_raised": "info",
     "inst_failed": "error",
     "inst_settled": "info",
+    "inst_pause_requested": "info",
+    "inst_pausing": "debug",
+    "inst_paused": "debug",
+    "inst_resumed": "debug",
+    "inst_cancel_requested": "info",
+    "inst_cancelling": "debug",
+    "inst_cancelled": "debug",
+    "inst_retried": "info",
     "lease_lost": "warn",
 }
 

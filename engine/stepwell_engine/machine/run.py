@@ -44,6 +44,7 @@ class Run:
         self.config: dict[str, Json] = {}
         self.spawn: list[NewInstance] = []
         self.used_signal: int | None = None
+        self.lapses = 0
         self.secrets = Secrets.of(definition, facts.environ)
         self._drafts: list[partial[log.Entry]] = []
         self._decoded: dict[str, Json] = {}
@@ -206,7 +207,7 @@ class Run:
         if error is not None or self.has(slots.ERROR):
             self.write(slots.ERROR, error)
         self.instance.task = task
-        self.instance.pool = self.task.pool
+        self.instance.pool, self.instance.calls = self.task.pool, self.task.calls
         self.instance.retry_count = 0
         self.instance.spawn_step = None
         self.instance.park("ready", until=self.facts.now)
@@ -223,10 +224,18 @@ class Run:
 
     def finish(self) -> Transition:
         instance, scrubber = self.instance, self.scrubber()
+        if instance.status == "pausing":
+            instance.status = "paused"
+            self.log("inst_paused")
+        elif instance.status == "cancelling":
+            self.settle("cancelled")
+            self.log("inst_cancelled")
         instance.step += 1
         instance.error = instance.error and log.storable(instance.error, scrubber)
         entries = [draft(scrubber=scrubber) for draft in self._drafts]
         if self.secrets:
             self._keep_echoes(self.secrets)
         values = {slot: dumps(value) for slot, value in self._written.items()}
-        return Transition(self.facts.now, instance, values, entries, self.spawn, self.used_signal)
+        return Transition(
+            self.facts.now, instance, values, entries, self.spawn, self.used_signal, self.lapses
+        )

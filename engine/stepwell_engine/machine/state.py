@@ -25,6 +25,7 @@ Status: TypeAlias = Literal[
 ]
 STATUSES: tuple[Status, ...] = get_args(Status)
 SETTLED: frozenset[Status] = frozenset({"completed", "raised", "failed", "cancelled"})
+STOPPING: frozenset[Status] = frozenset({"pausing", "cancelling"})
 
 Phase: TypeAlias = Literal[
     "ready",  # its action may begin
@@ -53,6 +54,8 @@ class Instance(Struct, kw_only=True):
     task: str
     phase: Phase = "ready"
     pool: str
+    calls: bool = False
+    """Whether a claim on its task means that an action is in flight."""
     retry_count: int = 0
     error_code: str | None = None
     error: str | None = None
@@ -200,6 +203,7 @@ class NewInstance:
     version: int
     task: str
     pool: str
+    calls: bool
     input: str
     """JSON text, conformed."""
     entry: Entry
@@ -216,3 +220,5 @@ class Transition:
     log: Sequence[Entry]
     spawn: Sequence[NewInstance] = ()
     used_signal: int | None = None
+    lapses: int = 0
+    """Attempts that were cut short, and that the next step must still answer for."""

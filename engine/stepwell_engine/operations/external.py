@@ -105,9 +105,14 @@ def renew(engine: Engine, tokens: Sequence[str], *, worker_id: str, lease_ms: in
             connection, possible, worker=worker_id, lease_ms=lease_ms
         )
     )
+    verdicts = dict.fromkeys(renewed, "renewed")
+    if rest := [grant for grant in possible if grant not in renewed]:
+        with engine.database.connection() as connection:
+            cancelled = external.held_when_cancelled(connection, rest, worker=worker_id)
+        verdicts |= dict.fromkeys(cancelled, "cancelled")
     lists: dict[str, list[str]] = {"renewed": [], "lost": [], "cancelled": []}
     for token, grant in zip(tokens, grants, strict=True):
-        lists["renewed" if grant in renewed else "lost"].append(token)
+        lists[verdicts.get(grant, "lost") if grant else "lost"].append(token)
     return {**lists}
 
 
@@ -117,9 +122,12 @@ def release(engine: Engine, token: str) -> None:
         standing = _standing(engine, handle.instance_id)
         if standing is None:
             raise Conflict("the token names no claim")
+        is_open = standing.status != "cancelled"
+        if is_open:
+            _require_open(standing)
         _require_current(standing, handle)
         with engine.database.connection() as connection:
-            if signal := _waiting_signal(connection, standing, standing.task):
+            if is_open and (signal := _waiting_signal(connection, standing, standing.task)):
                 wake_up = external.answer_if_unchanged(
                     connection, standing, signal.answer, signal_id=signal.id
                 )
@@ -138,6 +146,7 @@ def resolve(engine: Engine, token: str, *, result: Json = None, error: Error | N
         standing = _standing(engine, handle.instance_id)
         if standing is None:
             raise no_instance(handle.instance_id)
+        _require_open(standing)
         _require_current(standing, handle)
         answer = _answer(engine, standing, standing.task, result, error)
         with engine.database.connection() as connection:
@@ -193,7 +202,6 @@ def _require_open(standing: Standing) -> None:
 
 
 def _require_current(standing: Standing, token: Token) -> None:
-    _require_open(standing)
     if fault := token.fault(standing):
         raise Conflict(fault)
 

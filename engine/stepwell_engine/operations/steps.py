@@ -197,6 +197,7 @@ def _change(commit: Commit) -> steps.Change:
         instance=transition.instance,
         spawned=len(transition.spawn),
         used_signal=transition.used_signal,
+        lapses=transition.lapses,
         values=values,
         log=[*commit.earlier, *transition.log],
     )

@@ -149,19 +149,29 @@ class Grant(NamedTuple):
     number: int
 
 
-_RENEW_IF_CURRENT = f"""
-WITH asked AS (
+_ASKED = """
     SELECT (g ->> 0)::uuid AS id, (g ->> 1)::bigint AS arming, (g ->> 2)::bigint AS number
     FROM jsonb_array_elements(%(grants)s::jsonb) AS g
-), locked AS (
+"""
+
+_RENEW_IF_CURRENT = f"""
+WITH asked AS ({_ASKED}), locked AS (
     SELECT id FROM stepwell.instances
     WHERE id = ANY(ARRAY(SELECT id FROM asked)) AND claimed_by = %(worker)s
     ORDER BY depth, id FOR NO KEY UPDATE
 )
 UPDATE stepwell.instances i SET claim_expires = {_EXPIRY}, {_due(f"least(deadline, {_EXPIRY})")}
 WHERE id = ANY(ARRAY(SELECT id FROM locked)) AND claimed_by = %(worker)s
-    AND (id, arming, grants) IN (SELECT * FROM asked)
+    AND (id, arming, grants) IN (SELECT * FROM asked) AND status <> 'cancelled'
 RETURNING id::text, arming, grants
+"""
+
+_HELD_WHEN_CANCELLED = f"""
+WITH asked AS ({_ASKED})
+SELECT i.id::text, i.arming, i.grants
+FROM asked, LATERAL (SELECT * FROM stepwell.instances WHERE id = asked.id LIMIT 1) i
+WHERE (i.arming, i.grants) = (asked.arming, asked.number)
+    AND i.claimed_by = %(worker)s AND i.status = 'cancelled'
 """
 
 
@@ -170,6 +180,13 @@ def renew_if_current(
 ) -> set[Grant]:
     params = {"grants": dumps(grants), "worker": worker, "lease_ms": lease_ms}
     return {Grant(*row) for row in connection.execute(_RENEW_IF_CURRENT, params).fetchall()}
+
+
+def held_when_cancelled(
+    connection: Connection, grants: Sequence[Grant], *, worker: str
+) -> set[Grant]:
+    params = {"grants": dumps(grants), "worker": worker}
+    return {Grant(*row) for row in connection.execute(_HELD_WHEN_CANCELLED, params).fetchall()}
 
 
 class Standing(NamedTuple):

@@ -38,7 +38,8 @@ WITH placed AS MATERIALIZED (
             id uuid, new jsonb, root_id uuid, parent_id uuid, depth integer,
             parent_step bigint, position integer),
         jsonb_to_record(p.new) AS n(
-            process text, version integer, task text, pool text, input text, entry jsonb)
+            process text, version integer, task text, pool text, calls boolean, input text,
+            entry jsonb)
 ), inputs AS (
     INSERT INTO stepwell.payloads (instance_id, slot, position, value)
     SELECT id, '{slots.INPUT}', 0, input FROM placed
@@ -48,10 +49,11 @@ WITH placed AS MATERIALIZED (
     FROM placed, LATERAL (SELECT {ENTRY_COLUMNS} FROM jsonb_to_record(entry) AS e({ENTRY_RECORD})) e
 )
 INSERT INTO stepwell.instances AS i (
-    id, process, version, root_id, parent_id, depth, parent_step, position, task, pool,
+    id, process, version, root_id, parent_id, depth, parent_step, position, task, pool, calls,
     status, phase, created_at, updated_at, due_at, expected_at)
 SELECT id, process, version, root_id, parent_id, coalesce(depth, 0), parent_step, position,
-    task, pool, 'running', 'ready', stepwell.now(), stepwell.now(), stepwell.now(), stepwell.now()
+    task, pool, calls, 'running', 'ready',
+    stepwell.now(), stepwell.now(), stepwell.now(), stepwell.now()
 FROM placed
 RETURNING {WAKE_UP}
 """

@@ -32,7 +32,8 @@ def take_unsent(connection: Connection, pool: str, *, horizon_ms: int, limit: in
 _FORGET_SENT_TIMERS = """
     UPDATE stepwell.instances SET expected_at = NULL
     WHERE id = ANY(ARRAY(
-        SELECT id FROM stepwell.instances WHERE pool = %s AND expected_at > stepwell.now()
+        SELECT id FROM stepwell.instances
+        WHERE pool = %s AND expected_at > stepwell.now() AND status <> 'paused'
         FOR NO KEY UPDATE SKIP LOCKED))
 """
 
@@ -44,7 +45,7 @@ def forget_sent_timers(connection: Connection, pool: str) -> None:
 
 _TAKE_LOST = _expect("""
     SELECT id FROM stepwell.instances
-    WHERE pool = %(pool)s
+    WHERE pool = %(pool)s AND status <> 'paused'
         AND expected_at < least(%(consumed_until)s::timestamptz, stepwell.now())
             - %(grace_ms)s * interval '1 millisecond'
         AND (claim IS NULL OR (%(take_lapsed)s AND lease_until < stepwell.now()))

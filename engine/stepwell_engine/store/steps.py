@@ -180,6 +180,7 @@ class Change(Struct, frozen=True):
     instance: Instance
     spawned: int
     used_signal: int | None
+    lapses: int
     values: Sequence[Value]
     log: Sequence[Entry]
 
@@ -194,15 +195,16 @@ class Saved(NamedTuple):
 # overwrite a change that it has not seen.
 _SAVE_IF_HELD = f"""
 WITH change AS MATERIALIZED (
-    SELECT c.id, c.claim, c.revision, c.now, c.spawned, c.used_signal, c.values, c.log, next.*,
+    SELECT c.id, c.claim, c.revision, c.now, c.spawned, c.used_signal, c.lapses, c.values, c.log,
+        next.*,
         CASE WHEN next.phase = 'ready' AND next.due_at IS NOT NULL
             THEN stepwell.now() ELSE next.due_at END AS due
     FROM jsonb_to_recordset(%(changes)s::jsonb) AS c(
             id uuid, claim uuid, revision bigint, now timestamptz, instance jsonb,
-            spawned integer, used_signal bigint, "values" jsonb, log jsonb),
+            spawned integer, used_signal bigint, lapses integer, "values" jsonb, log jsonb),
         jsonb_to_record(c.instance) AS next(
-            status text, task text, phase text, pool text, retry_count bigint, error_code text,
-            error text, spawn_step bigint, step bigint, due_at timestamptz,
+            status text, task text, phase text, pool text, calls boolean, retry_count bigint,
+            error_code text, error text, spawn_step bigint, step bigint, due_at timestamptz,
             arming bigint, parked_at timestamptz, deadline timestamptz, claimed_by text,
             claim_expires timestamptz, reclaimable boolean, signals integer)
 ), locked AS (
@@ -210,7 +212,7 @@ WITH change AS MATERIALIZED (
     ORDER BY depth, id FOR NO KEY UPDATE
 ), saved AS (
     UPDATE stepwell.instances i
-    SET status = c.status, task = c.task, phase = c.phase, pool = c.pool,
+    SET status = c.status, task = c.task, phase = c.phase, pool = c.pool, calls = c.calls,
         retry_count = c.retry_count, error_code = c.error_code, error = c.error,
         spawn_step = c.spawn_step, step = c.step, revision = i.revision + 1,
         children = CASE WHEN c.spawned > 0 THEN c.spawned ELSE i.children END,
@@ -220,9 +222,10 @@ WITH change AS MATERIALIZED (
         reclaimable = c.reclaimable, signals = c.signals,
         due_at = c.due,
         expected_at = CASE
-            WHEN c.due <= stepwell.now() + %(horizon_ms)s * interval '1 millisecond'
+            WHEN c.status <> 'paused'
+                AND c.due <= stepwell.now() + %(horizon_ms)s * interval '1 millisecond'
             THEN greatest(c.due, stepwell.now()) END,
-        claim = NULL, lease_until = NULL, lapses = 0,
+        claim = NULL, lease_until = NULL, lapses = c.lapses,
         updated_at = greatest(c.now, stepwell.now())
     FROM change c
     WHERE i.id = ANY(ARRAY(SELECT id FROM locked))
