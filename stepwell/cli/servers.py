@@ -50,12 +50,41 @@ def api(host: str, port: int) -> None:
     show_default=True,
     help="The most steps to run at once.",
 )
-def worker(concurrency: int) -> None:
+@click.option(
+    "--pool",
+    "pools",
+    metavar="NAME",
+    multiple=True,
+    help="A pool to serve; repeat it for more.  [default: default]",
+)
+@click.option("--all-pools", is_flag=True, help="Serve every pool, as definitions name them.")
+@click.option(
+    "--health-port", type=click.IntRange(1, 65535), help="Serve GET /healthz on this port."
+)
+@click.option("--health-host", help="The address for --health-port.  [default: 127.0.0.1]")
+def worker(
+    concurrency: int,
+    pools: tuple[str, ...],
+    all_pools: bool,
+    health_port: int | None,
+    health_host: str | None,
+) -> None:
     """Run a worker. Start one for each core.
 
     Needs STEPWELL_DATABASE_URL and STEPWELL_REDIS_URL.
     """
-    _become("stepwell_workers", "--concurrency", str(concurrency))
+    if pools and all_pools:
+        raise click.UsageError("Give either --pool or --all-pools.")
+    if health_host and not health_port:
+        raise click.UsageError("--health-host needs --health-port.")
+    arguments = [f"--concurrency={concurrency}", *(f"--pool={pool}" for pool in pools)]
+    if all_pools:
+        arguments.append("--all-pools")
+    if health_port:
+        arguments.append(f"--health-port={health_port}")
+    if health_host:
+        arguments.append(f"--health-host={health_host}")
+    _become("stepwell_workers", *arguments)
 
 
 @click.command()
@@ -73,7 +102,8 @@ def worker(concurrency: int) -> None:
     show_default=True,
     help="Where the private Postgres keeps its data.",
 )
-def dev(port: int, data_dir: Path) -> None:
+@click.option("--flower", is_flag=True, help="Also run Flower, to watch workers and steps.")
+def dev(port: int, data_dir: Path, flower: bool) -> None:
     """Run all of Stepwell on this machine, until Ctrl-C.
 
     Starts its own Postgres and Redis, unless STEPWELL_DATABASE_URL and STEPWELL_REDIS_URL are set.
@@ -82,7 +112,7 @@ def dev(port: int, data_dir: Path) -> None:
         _interrupt_on_signals()
         from stepwell.local.stack import local_stack, print_line
 
-        with local_stack(data_dir, port=port, on_line=print_line) as stack:
+        with local_stack(data_dir, port=port, flower=flower, on_line=print_line) as stack:
             click.echo(f"Stepwell is ready at {stack.url}")
             while True:
                 # Not signal.pause(), which would sleep through a signal that another thread took.

@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from stepwell.local.flower import flower_port, start_flower
 from stepwell.local.migrate import migrate
 from stepwell.local.ports import HOST, reserve_port
 from stepwell.local.processes import Process, Supervisor, stop_together
@@ -51,6 +52,7 @@ def local_stack(
     *,
     port: int = 0,
     workers: int | None = None,
+    flower: bool = False,
     environ: Mapping[str, str] = os.environ,
     on_line: Callable[[str, str], None] | None = None,
 ) -> Iterator[LocalStack]:
@@ -78,9 +80,19 @@ def local_stack(
         port = reserve_port(port)
         api = start_api(supervisor, port=port, environ=environ, on_line=on_line)
         pool = [
-            start_worker(supervisor, name=f"worker {index + 1}", environ=environ, on_line=on_line)
+            start_worker(
+                supervisor,
+                name=f"worker {index + 1}",
+                environ=environ,
+                arguments=["--all-pools"],
+                on_line=on_line,
+            )
             for index in range(_default_workers() if workers is None else workers)
         ]
+        if flower:
+            watched.append(
+                start_flower(supervisor, port=flower_port(), environ=environ, on_line=on_line)
+            )
         for process in supervisor.processes:
             process.wait_until_ready()
         if settings.auth and is_private and on_line:

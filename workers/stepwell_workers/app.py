@@ -4,29 +4,34 @@ import logging
 import os
 import socket
 import warnings
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any
 
+import celery.worker.worker
 import gevent
 from celery import Celery, signals
 from celery.exceptions import SecurityWarning
-from celery.worker.consumer import Consumer
-from celery.worker.state import maybe_shutdown
 
 from stepwell_engine.catalog import Catalog
 from stepwell_engine.engine import Engine
 from stepwell_engine.settings import Settings
 from stepwell_engine.store.database import Database
-from stepwell_schema.definition import DEFAULT_POOL
 from stepwell_workers import broker, transport
 from stepwell_workers.caller import Caller
 from stepwell_workers.count_saver import CountSaver
+from stepwell_workers.events import TaskEvents, WatchedStepper
+from stepwell_workers.consumer import consumer_class
+from stepwell_workers.handover import Handover
+from stepwell_workers.health import Monitor
+from stepwell_workers.health_server import serve_health
 from stepwell_workers.leases import Leases
+from stepwell_workers.pools import follow_pools, new_pools
+from stepwell_workers.presence import Presence
 from stepwell_workers.logs import about
+from stepwell_workers.pruner import Pruner
 from stepwell_workers.publisher import Publisher
 from stepwell_workers.reconciler import Reconciler
 from stepwell_workers.rule_functions import hosted_functions
-from stepwell_workers.stepper import Stepper
 from stepwell_workers.threads import in_native_thread
 
 logger = logging.getLogger("stepwell.worker")
@@ -54,27 +59,21 @@ def create_app(settings: Settings) -> Celery:
     return app
 
 
-def _consumer_class(on_connected: Callable[[], None]) -> type:
-    class PromptConsumer(Consumer):  # type: ignore[misc]
-        def ensure_connected(self, connection: Any) -> Any:
-            """Celery's own pauses grow to 30 s, during which Redis may long be back."""
-            connection.ensure_connection(
-                lambda error, _: logger.warning("cannot reach Redis: %s", error),
-                interval_start=1,
-                interval_step=0,
-                callback=maybe_shutdown,
-            )
-            on_connected()
-            return connection
-
-    return PromptConsumer
-
-
-def run_worker(settings: Settings, *, concurrency: int) -> int:
+def run_worker(
+    settings: Settings,
+    *,
+    concurrency: int,
+    pools: Sequence[str],
+    all_pools: bool,
+    health_listener: int | None,
+) -> int:
     """Serve until a signal stops it, and give the exit status."""
     name = f"stepwell-{os.getpid()}@{socket.gethostname()}"
-    pools = [DEFAULT_POOL]
     database = Database(settings.database_url, max_connections=settings.database_connections)
+    # One list for all its readers, since it grows when `all_pools` finds another.
+    pools = list(pools)
+    if all_pools:
+        pools += new_pools(database, pools)
     publisher = Publisher(settings.redis_url)
     catalog = Catalog(
         database,
@@ -85,7 +84,10 @@ def run_worker(settings: Settings, *, concurrency: int) -> int:
     engine = Engine(database, catalog, publisher, dict(os.environ))
     leases = Leases(settings.database_url, lease_ms=settings.lease_ms)
     caller = Caller(settings.egress)
-    stepper = Stepper(engine, name=name, leases=leases, publisher=publisher, caller=caller)
+    events = TaskEvents(settings.redis_url, worker=name)
+    stepper = WatchedStepper(
+        engine, name=name, leases=leases, publisher=publisher, caller=caller, events=events
+    )
     reconciler = Reconciler(
         engine,
         pools,
@@ -93,12 +95,24 @@ def run_worker(settings: Settings, *, concurrency: int) -> int:
         leases=leases,
         redis_client=broker.redis_client(settings.redis_url),
     )
+    presence = Presence(database, name=name, pools=pools, slots=concurrency)
+    handover = Handover(database)
+
+    def free_slots() -> int:
+        slots = worker.pool._pool
+        return 0 if slots is None else int(slots.free_count())
+
+    monitor = Monitor(
+        broker.redis_client(settings.redis_url), pools, presence=presence, free_slots=free_slots
+    )
 
     app = create_app(settings)
 
-    def step(instance_id: str, step: int) -> None:
+    def step(instance_id: str, step: int, *_names_for_flower: str) -> None:
         try:
             stepper.run(instance_id, step)
+            if stepper.stopping:
+                handover.give([(instance_id, step)])
         except Exception:
             # Celery would log the error's message and send it to monitors, and it may quote data.
             logger.exception("a step could not be run or stored", extra=about(instance_id))
@@ -106,15 +120,24 @@ def run_worker(settings: Settings, *, concurrency: int) -> int:
     app.task(step, name=broker.STEP_TASK)
     if not settings.stock_transport:
         transport.install()
-        app.conf.broker_transport_options["free_slots"] = lambda: worker.pool._pool.free_count()
+        app.conf.broker_transport_options["free_slots"] = free_slots
+        app.conf.broker_transport_options["is_stopping"] = lambda: stepper.stopping
 
     def on_ready(**_: object) -> None:
         logger.info("worker ready: %s, pools %s, %d slots", name, ", ".join(pools), concurrency)
 
     def on_shutdown(**_: object) -> None:
-        stepper.stopping = True
+        stepper.stopping = presence.stopping = True
         # This runs inside a signal handler, where logging could block.
         gevent.spawn(logger.info, "worker stopping once its steps have finished")
+        gevent.spawn(handover.give_waiting)
+
+    def on_closing() -> None:
+        if stepper.stopping:
+            handover.give_waiting()
+
+    def serve_pool(pool: str) -> None:
+        worker.consumer.call_soon(worker.consumer.add_task_queue, broker.queue_name(pool))
 
     signals.worker_ready.connect(on_ready)
     signals.worker_shutting_down.connect(on_shutdown)
@@ -122,11 +145,17 @@ def run_worker(settings: Settings, *, concurrency: int) -> int:
     signals.setup_logging.connect(lambda **_: None, weak=False)
     # The warning is about pickled messages, and only JSON is accepted.
     warnings.filterwarnings("ignore", category=SecurityWarning)
+    # This would also cut short the sockets of custom functions that are still running.
+    celery.worker.worker.SHUTDOWN_SOCKET_TIMEOUT = None
 
     worker: Any = app.Worker(
         hostname=name,
         pool="gevent",
-        consumer_cls=_consumer_class(reconciler.doubt_timers),
+        consumer_cls=consumer_class(
+            on_connected=reconciler.doubt_timers,
+            on_moved=monitor.note_consumer_moved,
+            on_closing=on_closing,
+        ),
         concurrency=concurrency,
         queues=[broker.queue_name(pool) for pool in pools],
         without_gossip=True,
@@ -135,16 +164,27 @@ def run_worker(settings: Settings, *, concurrency: int) -> int:
         quiet=True,
     )
     leases.start()
+    presence.start()
+    watchers = []
+    if all_pools:
+        watchers.append(gevent.spawn(follow_pools, database, pools, serve_pool))
+    if health_listener is not None:
+        watchers += [gevent.spawn(monitor.watch_loop), gevent.spawn(monitor.watch_queues)]
+        serve_health(health_listener, monitor.vitals)
     counts = CountSaver(engine)
     reconciling = gevent.spawn(reconciler.run_forever)
+    pruning = gevent.spawn(Pruner(engine, settings.retention).run_forever)
     try:
         worker.start()
     finally:
         reconciling.kill()
+        pruning.kill()
         stepper.close()
         counts.close()
         caller.close()
         publisher.close()
+        presence.close()
+        gevent.killall(watchers)
         database.close()
     logger.info("worker stopped")
     return int(worker.exitcode or 0)

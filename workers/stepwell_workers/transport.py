@@ -2,6 +2,7 @@
 
 kombu reads one message per round trip, so steps reach the database one by one and nothing can be
 grouped. This transport follows each blocking read by taking the messages that wait behind it.
+Queues that have messages take turns, one read each.
 """
 
 from collections.abc import Callable
@@ -11,7 +12,6 @@ from typing import Any
 import kombu.transport
 import redis
 from kombu.transport import redis as stock
-from kombu.transport import virtual
 
 from stepwell_schema.values import loads
 from stepwell_workers.broker import queue_name
@@ -22,28 +22,27 @@ MAX_READ = 64
 _POLL_S = 0.25
 
 
-class _QoS(virtual.QoS):
-    def restore_unacked(self) -> list[Any]:
-        """kombu would dump what it cannot hand back into a file. Postgres has it all."""
-        super().restore_unacked()
-        return []
-
-
 class Channel(stock.Channel):
     free_slots: Callable[[], int] = staticmethod(lambda: MAX_READ)
     """Taking more than the worker can start would keep messages from workers that can."""
 
-    from_transport_options = (*stock.Channel.from_transport_options, "free_slots")
+    is_stopping: Callable[[], bool] = staticmethod(lambda: False)
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.QoS = _QoS
+    from_transport_options = (*stock.Channel.from_transport_options, "free_slots", "is_stopping")
+
+    # Messages that were not begun are sent again from Postgres, and sooner.
+    do_restore = False
+
+    def _brpop_start(self, timeout: float | None = None) -> None:
+        """Nobody would read the answer to a stopping worker's last request."""
+        if not self.is_stopping():
+            super()._brpop_start(timeout)
 
     def _brpop_read(self, **options: Any) -> bool:
         super()._brpop_read(**options)
         # The queue that was just served has been rotated to the end.
         queue = self._queue_cycle.items[-1]
-        if (count := min(self.free_slots(), MAX_READ)) > 0:
+        if (count := min(self.free_slots(), MAX_READ)) > 0 and not self.is_stopping():
             for item in self.client.rpop(queue, count) or ():
                 self.connection._deliver(loads(item), queue)
         return True

@@ -1,4 +1,4 @@
-"""Which workers are alive. No step depends on it: leases decide who holds what."""
+"""Workers as they join and leave. Leases, and not this table, decide who holds a step."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -24,6 +24,18 @@ _LIVE = f"""
 
 _REMOVE_STALE = f"""
     DELETE FROM stepwell.workers WHERE seen_at < stepwell.now() - interval '{KEPT_FOR_S} s'
+"""
+
+_MARK_UNSENT = """
+    UPDATE stepwell.instances SET expected_at = NULL
+    WHERE id = ANY(ARRAY(
+        SELECT i.id FROM unnest(%s::uuid[], %s::bigint[]) AS given (id, step),
+            LATERAL (
+                SELECT id FROM stepwell.instances
+                WHERE id = given.id AND step = given.step
+                    AND claim IS NULL AND expected_at IS NOT NULL
+                FOR NO KEY UPDATE SKIP LOCKED
+            ) i))
 """
 
 
@@ -61,3 +73,9 @@ def remove(connection: Connection, worker_id: str) -> None:
 
 def remove_stale(connection: Connection) -> None:
     connection.execute(_REMOVE_STALE)
+
+
+def mark_unsent(connection: Connection, steps: Sequence[tuple[str, int]]) -> None:
+    """Have the next round of any reconciler send these steps, if they still wait to be begun."""
+    ids, numbers = zip(*steps, strict=True)
+    connection.execute(_MARK_UNSENT, [list(ids), list(numbers)])

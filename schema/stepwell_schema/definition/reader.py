@@ -15,6 +15,8 @@ MAX_TASKS = 10_000
 # A parent's wildcard patterns are each tried on each raise code of its child.
 MAX_RAISE_CODES = 1000
 MAX_WILDCARD_PATTERNS = 1000
+# Each is a queue for `stepwell dev` to watch.
+MAX_POOLS = 100
 
 
 def read_definition(document: Json) -> tuple[Definition | None, list[Problem]]:
@@ -62,6 +64,8 @@ def _read(document: Json, problems: Problems) -> Definition | None:
         config = compile_config(fields.values["config_schema"], name, fields.at("config_schema"))
     tasks = read_tasks(fields, defs)
     _check_codes(tasks, problems)
+    if len({task.pool for task in tasks.values()}) > MAX_POOLS:
+        problems.at("tasks").add(f"use more than the limit of {MAX_POOLS} different pools")
     output = fields.template("output")
     if not name or not tasks:
         return None
