@@ -55,7 +55,7 @@ class Scraper:
         yield _gauge(
             "external_tasks_parked", "External tasks that wait.", "process", {**idle, **parked}
         )
-        yield _gauge("workers", "Live workers.", "pool", reading.workers)
+        yield _gauge("workers", "Live workers that take work.", "pool", reading.workers)
         yield from self._queues(reading)
 
     def _count_parked(self) -> Mapping[str, int]:

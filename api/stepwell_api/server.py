@@ -78,8 +78,9 @@ def _room_for_connections(settings: Settings) -> int:
 
 class _GunicornLog(Logger):  # type: ignore[misc]
     def setup(self, cfg: object) -> None:
-        """Its warnings and errors go the way of every other line."""
-        self._access_log_enabled = False
+        """Gunicorn's lines go the way of all others."""
+        super().setup(cfg)
+        self.error_log.handlers.clear()
         self.error_log.propagate = True
 
 
@@ -111,6 +112,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
             "limit_request_line": 8190,
             "forwarder_headers": "",
             "control_socket_disable": True,
+            "loglevel": "warning",
             "logger_class": _GunicornLog,
             "worker_exit": lambda arbiter, worker: self._clean_up(),
         }

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from stepwell_engine.counts import BY_PROCESS, ERRORS, Key
 from stepwell_engine.engine import Engine
-from stepwell_engine.store import metrics
+from stepwell_engine.store import definitions, metrics, workers
 from stepwell_engine.store.database import Connection
 
 MAX_PROCESSES = 1000
@@ -61,12 +61,15 @@ class Reading:
     now: datetime
     totals: Mapping[Key, float]
     workers: Mapping[str, int]
-    """How many are live, for every known pool."""
+    """How many are live and take work, for every known pool."""
 
 
 def read_metrics(engine: Engine) -> Reading:
     with engine.database.connection() as connection:
-        return Reading(metrics.now(connection), metrics.totals(connection), {"default": 0})
+        serving = Counter(dict.fromkeys(definitions.read_pools(connection), 0))
+        for worker in workers.live_workers(connection):
+            serving.update(dict.fromkeys(worker.pools, 0 if worker.stopping else 1))
+        return Reading(metrics.now(connection), metrics.totals(connection), serving)
 
 
 def count_parked(engine: Engine) -> Mapping[str, int]:
