@@ -55,12 +55,7 @@ class SeedToken:
 def read_settings(environ: Mapping[str, str] = os.environ) -> Settings:
     return Settings(
         database_url=read_database_url(environ),
-        redis_url=_url(
-            environ,
-            "STEPWELL_REDIS_URL",
-            schemes=("redis", "rediss", "unix"),
-            example="redis://localhost:6379/0",
-        ),
+        redis_url=read_redis_url(environ),
         database_connections=_integer(environ, "STEPWELL_DATABASE_CONNECTIONS", 8, 2, 1000),
         lease_ms=_integer(environ, "STEPWELL_LEASE_MS", 10_000, 1000, 600_000),
         stock_transport=_boolean(environ, "STEPWELL_STOCK_TRANSPORT") or False,
@@ -83,6 +78,23 @@ def read_database_url(environ: Mapping[str, str] = os.environ) -> str:
         schemes=("postgresql", "postgres"),
         example="postgresql://stepwell@localhost/stepwell",
     )
+
+
+def read_redis_url(environ: Mapping[str, str] = os.environ) -> str:
+    return _url(
+        environ,
+        "STEPWELL_REDIS_URL",
+        schemes=("redis", "rediss", "unix"),
+        example="redis://localhost:6379/0",
+    )
+
+
+def read_flower_login(environ: Mapping[str, str] = os.environ) -> str | None:
+    login = environ.get("STEPWELL_FLOWER_LOGIN", "").strip()
+    user, _, password = login.partition(":")
+    if login and not (user and password and login.isascii() and login.isprintable()):
+        raise SetupError("STEPWELL_FLOWER_LOGIN must be user:password, in printable ASCII.")
+    return login or None
 
 
 def read_seed_tokens(environ: Mapping[str, str] = os.environ) -> list[SeedToken]:

@@ -13,6 +13,7 @@ import click
 
 from stepwell.cli import (
     definitions,
+    flower,
     instances,
     lifecycle,
     logs,
@@ -62,6 +63,6 @@ def main(url: str | None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-for module in (definitions, instances, lifecycle, logs, tasks, rules, servers, tokens):
+for module in (definitions, instances, lifecycle, logs, tasks, rules, servers, flower, tokens):
     for command in module.COMMANDS:
         main.add_command(command)

@@ -18,16 +18,16 @@ from stepwell_engine.settings import Settings
 from stepwell_engine.store.database import Database
 from stepwell_workers import broker, transport
 from stepwell_workers.caller import Caller
+from stepwell_workers.consumer import consumer_class
 from stepwell_workers.count_saver import CountSaver
 from stepwell_workers.events import TaskEvents, WatchedStepper
-from stepwell_workers.consumer import consumer_class
 from stepwell_workers.handover import Handover
 from stepwell_workers.health import Monitor
 from stepwell_workers.health_server import serve_health
 from stepwell_workers.leases import Leases
+from stepwell_workers.logs import about
 from stepwell_workers.pools import follow_pools, new_pools
 from stepwell_workers.presence import Presence
-from stepwell_workers.logs import about
 from stepwell_workers.pruner import Pruner
 from stepwell_workers.publisher import Publisher
 from stepwell_workers.reconciler import Reconciler

@@ -107,12 +107,7 @@ class Publisher:
 
     def _connect(self) -> Any:
         if self._producer is None:
-            connection = kombu.Connection(
-                broker.broker_url(self._redis_url),
-                ssl=broker.broker_ssl(self._redis_url),
-                transport_options=broker.TRANSPORT_OPTIONS,
-            )
-            self._producer = kombu.Producer(connection, auto_declare=False)
+            self._producer = kombu.Producer(broker.connection(self._redis_url), auto_declare=False)
         return self._producer
 
     def _disconnect(self) -> None:
@@ -123,7 +118,7 @@ class Publisher:
 
 def _publish(producer: Any, wake_up: WakeUp, eta: float | None) -> None:
     """A Celery task message, protocol 2. Building it here costs a tenth of `apply_async`."""
-    arguments = [wake_up.instance_id, wake_up.step]
+    arguments = [wake_up.instance_id, wake_up.step, wake_up.process, wake_up.task]
     producer.publish(
         encode([arguments, {}, None]),
         content_type="application/json",
@@ -132,7 +127,9 @@ def _publish(producer: Any, wake_up: WakeUp, eta: float | None) -> None:
         headers={
             "lang": "py",
             "task": broker.STEP_TASK,
-            "id": f"{wake_up.instance_id}.{wake_up.step}",
+            "id": broker.task_id(wake_up.instance_id, wake_up.step),
+            # Not `shadow`, which would have each worker keep a count for every name.
+            "argsrepr": broker.task_title(wake_up.process, wake_up.task),
             "eta": eta and datetime.fromtimestamp(eta, UTC).isoformat(),
             "sent_at": wake_up.sent_at.isoformat(),
         },

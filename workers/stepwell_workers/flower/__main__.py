@@ -1,0 +1,78 @@
+"""Starts Flower."""
+
+import argparse
+import asyncio
+import ipaddress
+import logging
+import signal
+import socket
+import sys
+
+from tornado.httpserver import HTTPServer
+from tornado.netutil import bind_sockets
+
+from stepwell_engine.errors import SetupError
+from stepwell_engine.preflight import check_redis
+from stepwell_engine.settings import read_flower_login, read_redis_url
+from stepwell_workers.events import INTERVAL_S
+from stepwell_workers.flower.adapted import Dashboard
+
+logger = logging.getLogger("stepwell.flower")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="stepwell flower")
+    parser.add_argument("--host", required=True)
+    parser.add_argument("--port", type=int, required=True)
+    options = parser.parse_args()
+    try:
+        redis_url, login = read_redis_url(), read_flower_login()
+        sockets = _listen(options.host, options.port, has_login=login is not None)
+        check_redis(redis_url)
+    except SetupError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    logger.setLevel(logging.INFO)
+    logging.getLogger("tornado.access").setLevel(logging.ERROR)
+    # It warns whenever no worker is running.
+    logging.getLogger("flower.inspector").setLevel(logging.ERROR)
+    asyncio.run(_serve(sockets, host=options.host, redis_url=redis_url, login=login))
+    return 0
+
+
+def _listen(host: str, port: int, *, has_login: bool) -> list[socket.socket]:
+    try:
+        found = socket.getaddrinfo(host or None, port, flags=socket.AI_PASSIVE)
+        if not (has_login or all(ipaddress.ip_address(one[4][0]).is_loopback for one in found)):
+            raise SetupError(
+                f"Other machines could reach Flower on {host!r}, so it needs a login. "
+                "Set STEPWELL_FLOWER_LOGIN to user:password, or leave out --host."
+            )
+        return bind_sockets(port, host)
+    except (OSError, UnicodeError) as error:
+        raise SetupError(
+            f"Cannot listen on {host!r}, port {port} ({error}). Choose another --host or --port."
+        ) from None
+
+
+async def _serve(
+    sockets: list[socket.socket], *, host: str, redis_url: str, login: str | None
+) -> None:
+    stopping = asyncio.Event()
+    loop = asyncio.get_running_loop()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, stopping.set)
+    dashboard = Dashboard(redis_url, host=host, login=login)
+    HTTPServer(dashboard, max_body_size=64 * 1024).add_sockets(sockets)
+    dashboard.events.start()
+
+    address = f"[{host}]" if ":" in host else host
+    url = f"http://{address}:{sockets[0].getsockname()[1]}"
+    # By then the workers have noticed it.
+    loop.call_later(2 * INTERVAL_S, logger.info, "flower ready at %s", url)
+    await stopping.wait()
+
+
+if __name__ == "__main__":
+    sys.exit(main())
