@@ -28,7 +28,7 @@ class Handover:
         waiting = {*state.scheduled_requests, *state.reserved_requests}
         waiting -= {*state.active_requests, *self._given}
         self._given.update(waiting)
-        self.give([request.args for request in waiting])
+        self.give([(request.args[0], request.args[1]) for request in waiting])
 
     def give(self, steps: Sequence[tuple[str, int]]) -> None:
         if not steps:
