@@ -166,7 +166,7 @@ def test_at_a_terminal_it_asks_and_draws_progress(client, answer, status):
     with program(client.url, "cancel", "--process", process, stdin=theirs, stderr=theirs) as run:
         os.close(theirs)
         os.write(ours, f"{answer}\n".encode())
-        with open(ours, "rb", buffering=0) as terminal, suppress(OSError):
+        with os.fdopen(ours, "rb", buffering=0) as terminal, suppress(OSError):
             while drawn := terminal.read(4096):
                 screen += drawn
         assert run.wait(60) == (0 if answer else 1)

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from stepwell_engine.errors import Conflict, NotFound, SetupError
-from stepwell_engine.operations import lifecycle, retention
+from stepwell_engine.operations import lifecycle, reading, retention
 from stepwell_engine.settings import read_settings
 from stepwell_engine.store import retention as store
 from stepwell_engine.store.database import connect
@@ -48,7 +48,7 @@ def orphans(rig):
         table
         for table, column in references.items()
         if rig.sql(f"""
-            SELECT FROM stepwell.{table} WHERE {column} NOT IN (SELECT id FROM stepwell.instances)
+            SELECT 1 FROM stepwell.{table} WHERE {column} NOT IN (SELECT id FROM stepwell.instances)
         """)
     ]
 
@@ -94,7 +94,7 @@ def plant_forest(rig, seed):
 def test_every_table_that_belongs_to_instances_is_emptied_through_an_index(rig):
     owned = rig.sql("""
         SELECT relname::text, EXISTS (
-            SELECT FROM pg_index WHERE indrelid = t.oid AND indkey[0] = attnum AND indpred IS NULL)
+            SELECT 1 FROM pg_index WHERE indrelid = t.oid AND indkey[0] = attnum AND indpred IS NULL)
         FROM pg_class t JOIN pg_attribute ON attrelid = t.oid AND attname = 'instance_id'
         WHERE relnamespace = 'stepwell'::regnamespace AND relkind IN ('r', 'p')
     """)
@@ -115,7 +115,7 @@ def test_a_tree_is_kept_for_the_period_from_when_its_root_settled(rig):
     assert len(stored(rig)) == 2
 
     rig.settle()
-    assert rig.get(root).status == "completed"
+    assert rig.get(root)["status"] == "completed"
     whole = counts(rig)
     rig.advance_clock(days=29, hours=23)
     prune(rig)
@@ -142,7 +142,7 @@ def test_trees_go_however_they_ended_but_not_with_an_unsettled_instance(rig, sma
     rig.advance_clock(days=31)
     prune(rig)
     assert (stored(rig), counts(rig)) == (kept, whole)
-    assert rig.sql("SELECT FROM stepwell.instances WHERE closed") == []
+    assert rig.sql("SELECT 1 FROM stepwell.instances WHERE closed") == []
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -167,6 +167,15 @@ def test_each_batch_is_bounded_and_leaves_no_orphan_and_no_open_remnant(rig, sma
         assert set(rig.sql(open_trees)) <= whole_trees
         before = after
     assert before == dict.fromkeys(TABLES, 0)
+
+
+def test_an_instance_that_has_lost_its_values_can_still_be_read(rig, monkeypatch):
+    monkeypatch.setattr(retention, "BATCH_ROWS", 1)
+    root = plant(rig)
+    rig.advance_clock(days=31)
+    while counts(rig)["payloads"]:
+        retention.prune(rig.engine, MONTH)
+    assert reading.get_instance(rig.engine, uuid.UUID(root))["status"] == "completed"
 
 
 def test_a_batch_that_is_cut_short_changes_nothing(rig, monkeypatch):
@@ -216,7 +225,7 @@ def test_a_retry_that_waited_for_a_batch_finds_the_tree_gone(rig, database_url):
         with pruning.transaction():
             assert store.close_expired(pruning, MONTH, limit=1) == [root]
             retrying = threads.submit(lifecycle.retry, rig.engine, uuid.UUID(root), force=True)
-            wait_until(lambda: rig.sql("SELECT FROM pg_locks WHERE NOT granted"))
+            wait_until(lambda: rig.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
             store.delete_instances(pruning, [root])
         assert isinstance(retrying.exception(30), (Conflict, NotFound))
     assert rig.sql("SELECT event FROM stepwell.logs") == [("e",)]
@@ -231,7 +240,7 @@ def test_a_retry_starts_the_period_afresh(rig):
     rig.settle()
     rig.advance_clock(days=29)
     prune(rig)
-    assert rig.get(root).status == "failed"
+    assert rig.get(root)["status"] == "failed"
     rig.advance_clock(days=1)
     prune(rig)
     assert stored(rig) == set()
@@ -249,9 +258,11 @@ def test_expired_roots_are_found_without_reading_children_or_unsettled_instances
         WHERE relname = 'instances'
     """
     with rig.engine.database.connection() as connection, connection.transaction():
-        before = connection.execute(rows_read).fetchall()
+        [(before,)] = connection.execute(rows_read)
         assert store.close_expired(connection, MONTH, limit=100) == []
-        assert connection.execute(rows_read).fetchall() == before
+        [(after,)] = connection.execute(rows_read)
+    # The planner may look at the ends of an index.
+    assert after - before <= 2
 
 
 @pytest.mark.parametrize(
