@@ -94,7 +94,7 @@ def plant_forest(rig, seed):
 def test_every_table_that_belongs_to_instances_is_emptied_through_an_index(rig):
     owned = rig.sql("""
         SELECT relname::text, EXISTS (
-            SELECT 1 FROM pg_index WHERE indrelid = t.oid AND indkey[0] = attnum AND indpred IS NULL)
+            SELECT FROM pg_index WHERE indrelid = t.oid AND indkey[0] = attnum AND indpred IS NULL)
         FROM pg_class t JOIN pg_attribute ON attrelid = t.oid AND attname = 'instance_id'
         WHERE relnamespace = 'stepwell'::regnamespace AND relkind IN ('r', 'p')
     """)
