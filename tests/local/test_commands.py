@@ -88,7 +88,8 @@ def answers(url):
 def start_call(url, target):
     """Start an instance that calls `target` once, and return the instance's URL."""
     task = {"id": "call", "action": {"type": "fetch", "url": target}, "switch": "end"}
-    definition = {"name": "call", "tasks": [task | {"only_once": True}]}
+    # A new pool, which `dev` must begin to serve.
+    definition = {"name": "call", "pool": "calls", "tasks": [task | {"only_once": True}]}
     requests.put(f"{url}/api/definitions", json=definition).raise_for_status()
     started = requests.post(f"{url}/api/instances", json={"process": "call"})
     started.raise_for_status()
@@ -136,6 +137,31 @@ def test_api_and_worker_ignore_modules_in_the_current_directory(start, urls, tmp
     api.terminate()
     worker.terminate()
     assert (api.wait(60), worker.wait(60)) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--pool", "a,b"], '"a,b" is not a pool\'s name'),
+        (["--pool", "a", "--all-pools"], "either --pool or --all-pools"),
+        (["--health-host", "127.0.0.1"], "needs --health-port"),
+    ],
+)
+def test_a_worker_refuses_options_that_it_cannot_follow(run, arguments, words):
+    refused = run("worker", *arguments)
+    assert refused.returncode != 0
+    assert words in refused.stderr
+
+
+def test_a_worker_takes_its_pools_and_a_health_port_of_its_own(start, run, urls):
+    port = reserve_port()
+    options = ["--pool", "b", "--pool", "a", "--pool", "a", "--health-port", str(port)]
+    worker = start("worker", *options, env=urls, ready_text="worker ready")
+    assert "pools a, b," in worker.output()
+    assert answers(f"http://127.0.0.1:{port}")
+    refused = run("worker", *options, env=urls)
+    assert refused.returncode == 1
+    assert "Address already in use" in refused.stderr
 
 
 def test_dev_refuses_a_busy_port_before_it_makes_anything(run, tmp_path):

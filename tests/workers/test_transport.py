@@ -44,7 +44,7 @@ def read_once(redis_url, pools, *, free_slots):
 def test_a_read_takes_what_the_worker_has_room_for_in_order(redis_url, free_slots, taken):
     publish(redis_url, "b", 100)
     messages = read_once(redis_url, ["a", "b", "c"], free_slots=free_slots)
-    assert [message.payload[0] for message in messages] == [["b", n] for n in range(taken)]
+    assert [message.payload[0][:2] for message in messages] == [["b", n] for n in range(taken)]
     with broker.redis_client(redis_url) as client:
         assert oldest_queued(client, "b") == THEN + timedelta(seconds=taken)
         assert oldest_queued(client, "a") is None
