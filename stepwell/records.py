@@ -40,6 +40,40 @@ class StoredDefinition(Record):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Channel(Record):
+    channel: str
+    version: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class StaleRef:
+    """A child that its parent runs at a lower version than the channel has."""
+
+    task_id: str
+    child_name: str
+    baked_version: int
+    channel_version: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChannelMember(Record):
+    name: str
+    version: int
+    stale_refs: tuple[StaleRef, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class PromotedProcess:
+    name: str
+    version: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Promotion(Record):
+    promoted: tuple[PromotedProcess, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class StartedInstance(Record):
     id: str
     process: str

@@ -11,6 +11,7 @@ from stepwell_api.availability import OutageGate
 from stepwell_api.cross_site import refuse_cross_site
 from stepwell_api.errors import render_errors
 from stepwell_api.routes import (
+    channels,
     definitions,
     external,
     health,
@@ -50,6 +51,7 @@ def create_app(
         health,
         process_schema,
         definitions,
+        channels,
         instances,
         lifecycle,
         external,

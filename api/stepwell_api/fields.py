@@ -19,8 +19,8 @@ _DIGITS = re.compile(r"-?[0-9]{1,1000}")
 class Name(fields.String):
     """A process name, channel or the like. An optional one that is empty is absent."""
 
-    def __init__(self, *, required: bool = False) -> None:
-        super().__init__(required=required, allow_none=not required)
+    def __init__(self, *, required: bool = False, data_key: str | None = None) -> None:
+        super().__init__(required=required, allow_none=not required, data_key=data_key)
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> str:
         if not isinstance(value, str):
@@ -67,6 +67,12 @@ class OptionalInteger(fields.Integer):
         if not is_integer(value):
             raise ValidationError(self._refusal)
         return int(value)
+
+
+class RequiredInteger(OptionalInteger):
+    def __init__(self, *, least: int, most: int) -> None:
+        super().__init__(least=least, most=most)
+        self.required, self.allow_none = True, False
 
 
 class Boolean(fields.Boolean):

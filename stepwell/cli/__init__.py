@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from stepwell.cli import (
+    channels,
     definitions,
     flower,
     instances,
@@ -63,6 +64,17 @@ def main(url: str | None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-for module in (definitions, instances, lifecycle, logs, tasks, rules, servers, flower, tokens):
+for module in (
+    definitions,
+    channels,
+    instances,
+    lifecycle,
+    logs,
+    tasks,
+    rules,
+    servers,
+    flower,
+    tokens,
+):
     for command in module.COMMANDS:
         main.add_command(command)

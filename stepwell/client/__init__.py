@@ -1,6 +1,7 @@
 """`stepwell.Client`: the HTTP API as methods, with one module for each topic."""
 
 from stepwell.client.base import DEFAULT_URL
+from stepwell.client.channels import ChannelMethods
 from stepwell.client.definitions import DefinitionMethods
 from stepwell.client.external import ExternalTaskMethods
 from stepwell.client.instances import InstanceMethods
@@ -13,6 +14,7 @@ __all__ = ["DEFAULT_URL", "Client"]
 
 class Client(
     DefinitionMethods,
+    ChannelMethods,
     InstanceMethods,
     LifecycleMethods,
     ExternalTaskMethods,

@@ -9,7 +9,7 @@ import pytest
 from stepwell_api.app import create_app
 from stepwell_api.routing import MAX_BODY_BYTES, Routes
 from stepwell_api.waiters import Waiters
-from stepwell_engine.operations import tokens
+from stepwell_engine.operations import registration, tokens
 from stepwell_engine.store.database import Database
 from tests.support.engine import Rig
 
@@ -24,6 +24,11 @@ NEEDS = {
     "POST /api/definitions/validate": "read",
     "GET /api/definitions": "read",
     "GET /api/definitions/<name:name>": "read",
+    "PUT /api/channels": "deploy",
+    "DELETE /api/channels": "deploy",
+    "GET /api/channels": "read",
+    "POST /api/channels/promote": "deploy",
+    "POST /api/channels/status": "read",
     "POST /api/instances": "operate",
     "GET /api/instances": "read",
     "GET /api/instances/<id>": "read",
@@ -177,3 +182,10 @@ def test_a_token_that_cannot_be_looked_up_is_a_503(rig, waiters):
     reply = call(app, "GET /api/instances", {"Authorization": f"Bearer {token}"})
     assert (reply.status_code, reply.json["code"]) == (503, "unavailable")
     assert call(app, "GET /api/instances").status_code == 401
+
+
+def test_metrics_are_served_without_redis_and_make_no_claim_about_its_queues(engine, app, bearer):
+    registration.put_definition(engine, {"name": "p", "tasks": [{"id": "t", "switch": "end"}]})
+    lines = call(app, "GET /metrics", bearer("read")).text.splitlines()
+    assert {"stepwell_redis_up 0.0", 'stepwell_workers{pool="default"} 0.0'} <= set(lines)
+    assert not [line for line in lines if line.startswith("stepwell_queue")]

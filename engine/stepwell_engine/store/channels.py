@@ -1,0 +1,59 @@
+"""Reading, copying and deleting channel pointers. `definitions.point_channel` sets them."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from stepwell_engine.store.database import Connection
+from stepwell_engine.store.paging import Listing, Page, PageRequest, Text, read_page
+
+_READ_CHANNEL = """
+    SELECT name, version, digest IS NOT NULL
+    FROM stepwell.channels JOIN stepwell.definitions USING (name, version)
+    WHERE channel = %s ORDER BY name
+"""
+
+_COPY = """
+    INSERT INTO stepwell.channels (name, channel, version)
+    SELECT name, %(target)s, version FROM stepwell.channels
+    WHERE channel = %(source)s AND (%(names)s::text[] IS NULL OR name = ANY(%(names)s::text[]))
+    ON CONFLICT (name, channel) DO UPDATE SET version = excluded.version
+    RETURNING name, version
+"""
+
+_DELETE = "DELETE FROM stepwell.channels WHERE name = %s AND channel = %s"
+
+_LISTING = Listing(
+    name="channels",
+    columns="channel, version",
+    source="stepwell.channels",
+    sorts={"channel": {"channel": Text}},
+    default_order="asc",
+)
+
+
+class Pointer(NamedTuple):
+    version: int
+    from_batch: bool
+    """Whether a batch stored that version, and not a put."""
+
+
+def read_channel(connection: Connection, channel: str) -> dict[str, Pointer]:
+    """By process, in order of name."""
+    return {name: Pointer(*rest) for name, *rest in connection.execute(_READ_CHANNEL, [channel])}
+
+
+def copy_pointers(
+    connection: Connection, source: str, target: str, *, names: Collection[str] | None
+) -> dict[str, int]:
+    """The versions that were copied, by process. With `names` None, all are."""
+    values = {"source": source, "target": target, "names": None if names is None else list(names)}
+    return dict(connection.execute(_COPY, values).fetchall())
+
+
+def delete_pointer(connection: Connection, name: str, channel: str) -> None:
+    connection.execute(_DELETE, [name, channel])
+
+
+def list_pointers(connection: Connection, name: str, request: PageRequest) -> Page:
+    conditions = {"name": "name = %(name)s"}
+    return read_page(connection, _LISTING, request, conditions=conditions, values={"name": name})
