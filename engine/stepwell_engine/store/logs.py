@@ -13,10 +13,11 @@ _APPEND = f"""
 INSERT INTO stepwell.logs (instance_id, time, {ENTRY_COLUMNS})
 SELECT (pair ->> 0)::uuid, coalesce(time, stepwell.now()), {ENTRY_COLUMNS}
 FROM jsonb_array_elements(%s::jsonb) AS pair,
-    jsonb_to_record(pair -> 1) AS e(time timestamptz, {ENTRY_RECORD})
+    jsonb_to_record(pair -> 1) AS e(time timestamptz, {ENTRY_RECORD}),
+    LATERAL (SELECT FROM stepwell.instances WHERE id = (pair ->> 0)::uuid LIMIT 1) AS kept
 """
 
 
 def append(connection: Connection, entries: Sequence[tuple[str, Entry]]) -> None:
-    """Each entry comes with the id of its instance."""
+    """Each entry comes with the id of its instance, and is dropped if that has been deleted."""
     connection.execute(_APPEND, [dumps(entries)])
