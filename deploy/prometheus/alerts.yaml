@@ -1,0 +1,85 @@
+# For a scrape job named stepwell. Every API process reports the whole installation, hence max.
+#
+# A counter with labels appears at its first count, which increase() cannot see. So those rules also
+# take a series that was missing from a successful scrape ten minutes ago.
+groups:
+  - name: stepwell
+    rules:
+      - alert: StepwellDown
+        expr: absent(up{job="stepwell"} == 1)
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No API answers. It or Postgres is down, or the scrape's token is refused.
+
+      - alert: StepwellRedisDown
+        expr: max(stepwell_redis_up) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: Redis cannot be reached, so instances are accepted but do not move.
+
+      - alert: StepwellPoolHasNoWorker
+        expr: max by (pool) (stepwell_workers) == 0 and max by (pool) (stepwell_queue_depth) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Steps wait in pool {{ $labels.pool }}, which no worker serves.
+
+      - alert: StepwellPoolIsBehind
+        expr: max by (pool) (stepwell_queue_oldest_age_seconds) > 30
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Steps of pool {{ $labels.pool }} wait {{ $value | humanizeDuration }} for a worker.
+
+      - alert: StepwellOnlyOnceInterrupted
+        expr: |
+          max by (process) (increase(stepwell_errors_total{code="only_once.interrupted"}[10m])) > 0
+          or (
+            max by (process) (stepwell_errors_total{code="only_once.interrupted"})
+            unless max by (process) (stepwell_errors_total{code="only_once.interrupted"} offset 10m)
+            and on () stepwell_redis_up offset 10m
+          )
+        labels: {severity: critical}
+        annotations:
+          summary: An only_once call of {{ $labels.process }} may or may not have taken effect.
+
+      - alert: StepwellInstancesFail
+        expr: |
+          max by (process) (increase(stepwell_instances_settled_total{status="failed"}[10m])) > 0
+          or (
+            max by (process) (stepwell_instances_settled_total{status="failed"})
+            unless max by (process) (stepwell_instances_settled_total{status="failed"} offset 10m)
+            and on () stepwell_redis_up offset 10m
+          )
+        labels: {severity: warning}
+        annotations:
+          summary: Instances of {{ $labels.process }} have failed in the last ten minutes.
+
+      - alert: StepwellLeasesLost
+        expr: max(increase(stepwell_leases_lost_total[10m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A worker died or stalled in the middle of its steps.
+
+      - alert: StepwellMessagesKeepGettingLost
+        expr: max by (pool) (rate(stepwell_messages_republished_total[5m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Messages of pool {{ $labels.pool }} keep being sent again. Redis may be evicting them.
+
+      - alert: StepwellTimersAreLate
+        expr: histogram_quantile(0.99, max by (le) (rate(stepwell_timer_lateness_seconds_bucket[5m]))) > 10
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: One timer in a hundred fires {{ $value | humanizeDuration }} late or more.
+
+      - alert: StepwellCallsAreSlow
+        expr: histogram_quantile(0.95, max by (process, le) (rate(stepwell_fetch_duration_seconds_bucket[5m]))) > 10
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: One call in twenty of {{ $labels.process }} takes {{ $value | humanizeDuration }} or more.
