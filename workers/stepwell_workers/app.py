@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
+import celery.apps.worker
 import celery.worker.worker
 import gevent
 from celery import Celery, signals
@@ -143,6 +144,8 @@ def run_worker(
     signals.worker_shutting_down.connect(on_shutdown)
     # Any receiver keeps Celery from replacing the logging that is already set up.
     signals.setup_logging.connect(lambda **_: None, weak=False)
+    # Its notices of shutdown go around the log, which has its own.
+    celery.apps.worker.safe_say = lambda *_: None
     # The warning is about pickled messages, and only JSON is accepted.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     # This would also cut short the sockets of custom functions that are still running.

@@ -75,6 +75,8 @@ def cancel(engine: Engine, instance_id: UUID) -> Cancelled | None:
         return Cancelled(status, changed) if members else None, stopped
 
     outcome, stopped = engine.database.transaction(write)
+    for member in stopped:
+        engine.counts.settled(member.process, "cancelled")
     # Whoever waits for a descendant finds out by polling, which spares a huge announcement.
     engine.notifier.announce([settled_topic(m.id) for m in stopped if m.id == root_id])
     return outcome
