@@ -158,7 +158,8 @@ def test_a_cancel_counts_once_whether_the_api_or_a_worker_settles_it(stack, clie
     answer = threading.Event()
     url = remote.script("/pay", Reply(hold=answer))
     pay = {"id": "pay", "timeout": "10m", "action": {"type": "fetch", "url": url}, "switch": "next"}
-    client.put_definition({"name": "p", "tasks": [pay, {"id": "after", "switch": "end"}]})
+    again = {**pay, "id": "again", "switch": "end"}
+    client.put_definition({"name": "p", "tasks": [pay, again]})
     queued = client.start("p").id
     client.cancel(queued)
     client.cancel(queued)
