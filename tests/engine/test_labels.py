@@ -29,8 +29,8 @@ FILL = f"""
     FROM generate_series(1, {COUNT}) n;
     INSERT INTO stepwell.labels (instance_id, label, created_at)
     SELECT id, label, created_at FROM stepwell.instances,
-        unnest(ARRAY['is:common', 'is:rare']) label
-    WHERE label = 'is:common' OR version <= 5;
+        unnest(ARRAY['is:common', 'is:old', 'is:rare']) label
+    WHERE label = 'is:common' OR version <= 5 OR (label = 'is:old' AND version <= 12000);
     ANALYZE
 """
 INSTANCES_READ = """
@@ -65,6 +65,17 @@ def test_a_page_costs_what_its_narrowest_filter_keeps(connection, sort, keep, nu
 
     assert [row["version"] for row in page.rows] == numbers
     assert after - before <= most_read
+
+
+def test_of_two_common_labels_the_one_that_is_sparser_at_the_head_is_walked(connection):
+    with connection.transaction():
+        (before,) = connection.execute(INSTANCES_READ).fetchone()
+        keep = InstanceFilter(labels=["is:common", "is:old"])
+        page = list_instances(connection, keep, PageRequest(limit=2))
+        (after,) = connection.execute(INSTANCES_READ).fetchone()
+
+    assert [row["version"] for row in page.rows] == [12000, 11999]
+    assert after - before <= 1100
 
 
 @pytest.mark.parametrize("sort", ["created", "updated"])

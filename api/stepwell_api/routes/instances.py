@@ -73,7 +73,8 @@ class LogQuery(PageQuery):
 def start_instance(body: dict[str, Any]) -> Reply:
     """Start an instance, and with `wait_ms` wait for it to settle."""
     engine, wait_ms = services().engine, body.pop("wait_ms")
-    asked = StartRequest(**body | {"idempotency_key": _idempotency_key(body)})
+    body["idempotency_key"] = _idempotency_key(body)
+    asked = StartRequest(**body)
     instance_id = new_id()
     if not wait_ms:
         return start_or_replay(engine, asked, instance_id=instance_id)

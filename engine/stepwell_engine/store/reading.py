@@ -85,12 +85,15 @@ _INSTANCE_FILTERS = {
 
 # Counting stops here, and whatever has this many rows is common.
 _COMMON = 10_000
-_COUNT = f"""(
-    SELECT count(*) FROM (
-        SELECT FROM stepwell.{{table}} WHERE {{column}} = ANY(ARRAY[%s::text])
-        ORDER BY {{column}}, created_at LIMIT {_COMMON}
+# Of two that are common, the one whose count reached further along the list is the sparser.
+_MEASURE = f"""(
+    SELECT ARRAY[count(*), coalesce({{nearness}}, 0)] FROM (
+        SELECT created_at FROM stepwell.{{table}} WHERE {{column}} = ANY(ARRAY[%s::text])
+        ORDER BY {{column}} {{order}}, created_at {{order}} LIMIT {_COMMON}
     ) AS counted
 )"""
+_NEWEST_FIRST = {"order": "DESC", "nearness": "extract(epoch FROM min(created_at))"}
+_OLDEST_FIRST = {"order": "ASC", "nearness": "-extract(epoch FROM max(created_at))"}
 
 _ENTRY_COLUMNS = "instance_id, time, id, level, event, task, message, code, data, meta"
 _LOG = Listing(
@@ -169,12 +172,11 @@ def list_instances(connection: Connection, keep: InstanceFilter, request: PageRe
         "updated_before": time_bound(keep.updated_before_ms),
     }
     listing, conditions, label = _INSTANCES, _INSTANCE_FILTERS, None
-    by_created = request.sort != "updated"
     if keep.parent_id:
         listing = _CHILDREN
-    elif keep.labels and (label := _label_to_walk(connection, keep, by_created=by_created)):
+    elif keep.labels and (label := _label_to_walk(connection, keep, request)):
         listing = _LABELLED
-    elif by_created and (column := _narrowest_index(keep)):
+    elif request.sort != "updated" and (column := _narrowest_index(keep)):
         listing = replace(listing, within=column)
         conditions = conditions | {column: f"{column} = ANY(ARRAY[%({column})s::text])"}
     others = [other for other in keep.labels if other != label]
@@ -187,22 +189,25 @@ def list_instances(connection: Connection, keep: InstanceFilter, request: PageRe
     )
 
 
-def _label_to_walk(connection: Connection, keep: InstanceFilter, *, by_created: bool) -> str | None:
+def _label_to_walk(
+    connection: Connection, keep: InstanceFilter, request: PageRequest
+) -> str | None:
     """The rarest label, unless an index of the instances leads to the page sooner.
 
     It counts, since the planner's statistics know nothing of a label that is new.
     """
-    column = _narrowest_index(keep)
+    column, by_created = _narrowest_index(keep), request.sort != "updated"
     if by_created and not column and len(keep.labels) == 1:
         return keep.labels[0]
-    counts = [_COUNT.format(table="labels", column="label")] * len(keep.labels)
+    direction = _OLDEST_FIRST if request.order == "asc" else _NEWEST_FIRST
+    measures = [_MEASURE.format(table="labels", column="label", **direction)] * len(keep.labels)
     values = list(keep.labels)
     if column:
-        counts.append(_COUNT.format(table="instances", column=column))
+        measures.append(_MEASURE.format(table="instances", column=column, **direction))
         values.append(getattr(keep, column))
-    (row,) = connection.execute(f"SELECT {', '.join(counts)}", values, prepare=False).fetchall()
-    fewest, label = min(zip(row, keep.labels, strict=False))
-    if (column and row[-1] < fewest) or (fewest == _COMMON and not by_created):
+    (row,) = connection.execute(f"SELECT {', '.join(measures)}", values, prepare=False).fetchall()
+    sparsest, label = min(zip(row, keep.labels, strict=False))
+    if (column and row[-1] < sparsest) or (sparsest[0] == _COMMON and not by_created):
         return None
     return label
 
