@@ -89,6 +89,11 @@ def read_redis_url(environ: Mapping[str, str] = os.environ) -> str:
     )
 
 
+def read_flower_settings(environ: Mapping[str, str] = os.environ) -> Settings:
+    """Flower does not use the database, so it need not be told where that is."""
+    return read_settings({**environ, "STEPWELL_DATABASE_URL": "postgresql://"})
+
+
 def read_flower_login(environ: Mapping[str, str] = os.environ) -> str | None:
     login = environ.get("STEPWELL_FLOWER_LOGIN", "").strip()
     user, _, password = login.partition(":")

@@ -13,9 +13,10 @@ from tornado.netutil import bind_sockets
 
 from stepwell_engine.errors import SetupError
 from stepwell_engine.preflight import check_redis
-from stepwell_engine.settings import read_flower_login, read_redis_url
+from stepwell_engine.settings import read_flower_login, read_flower_settings
 from stepwell_workers.events import INTERVAL_S
 from stepwell_workers.flower.adapted import Dashboard
+from stepwell_workers.logs import configure_logging
 
 logger = logging.getLogger("stepwell.flower")
 
@@ -26,18 +27,19 @@ def main() -> int:
     parser.add_argument("--port", type=int, required=True)
     options = parser.parse_args()
     try:
-        redis_url, login = read_redis_url(), read_flower_login()
+        settings, login = read_flower_settings(), read_flower_login()
         sockets = _listen(options.host, options.port, has_login=login is not None)
-        check_redis(redis_url)
+        check_redis(settings.redis_url)
     except SetupError as error:
         print(f"Error: {error}", file=sys.stderr)
         return 1
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    configure_logging(settings)
+    # Its address is told at every level.
     logger.setLevel(logging.INFO)
     logging.getLogger("tornado.access").setLevel(logging.ERROR)
     # It warns whenever no worker is running.
     logging.getLogger("flower.inspector").setLevel(logging.ERROR)
-    asyncio.run(_serve(sockets, host=options.host, redis_url=redis_url, login=login))
+    asyncio.run(_serve(sockets, host=options.host, redis_url=settings.redis_url, login=login))
     return 0
 
 

@@ -39,7 +39,7 @@ _EVENTS_AT_A_TIME = 2000
 class Dashboard(Flower):
     def __init__(self, redis_url: str, *, host: str, login: str | None) -> None:
         options.read_only = True
-        options.basic_auth = [login] if login else None
+        options.basic_auth = [login] if login else []
         options.tasks_columns = "name,uuid,state,started,runtime,worker"
         options.format_task = _with_kwargs_as_text
         client = broker.redis_client(redis_url)
