@@ -1,0 +1,285 @@
+"""Real Flower beside real workers, read through its API and its pages."""
+
+import re
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from urllib.parse import quote
+
+import psutil
+import pytest
+import redis
+import requests
+import trustme
+
+from stepwell.local.flower import start_flower
+from stepwell.local.ports import reserve_port
+from stepwell.local.processes import Process, Supervisor
+from stepwell.local.programs import find_redis
+from stepwell_workers.broker import WATCHED
+from tests.support.api import Api
+from tests.support.remote import Reply
+from tests.support.stack import audited_stack, clean_environ
+from tests.support.waiting import wait_until
+
+STEPWELL = [sys.executable, "-P", "-m", "stepwell"]
+NAME = "<script>alert(1)</script>"
+TABLE = "/tasks/datatable?draw=1&start=0&length=100&order[0][column]=0"
+
+
+class Flower:
+    def __init__(self, url, auth=None):
+        self.url, self.auth = url, auth
+
+    def send(self, path, method="GET", **options):
+        with requests.Session() as session:
+            session.trust_env = False
+            options = {"auth": self.auth, "timeout": 30} | options
+            return session.request(method, self.url + path, **options)
+
+    def get(self, path):
+        response = self.send(path)
+        assert response.status_code == 200, (path, response.text)
+        return response
+
+    def online(self):
+        return {name for name, alive in self.get("/api/workers?status=1").json().items() if alive}
+
+    def tasks(self, instance, state="SUCCESS"):
+        query = f"state={state}&sort_by=started&search=kwargs:instance={instance}"
+        return list(self.get(f"/api/tasks?{query}").json().values())
+
+    def queues(self):
+        queues = self.get("/api/queues/length").json()["active_queues"]
+        return {queue["name"]: queue["messages"] for queue in queues}
+
+    def everything(self):
+        paths = ["/", "/tasks", "/broker", "/metrics", "/api/tasks", "/api/task/types", TABLE]
+        paths += [f"/worker/{quote(name)}" for name in self.online()]
+        paths += [f"/task/{task}" for task in self.get("/api/tasks").json()]
+        return {path: self.get(path).text for path in [*paths, "/api/workers"]}
+
+
+@pytest.fixture
+def supervisor():
+    with Supervisor() as supervisor:
+        yield supervisor
+    for process in supervisor.processes:
+        print(process.output())
+
+
+def watch(supervisor, stack, *, auth=None):
+    port = reserve_port()
+    environ = stack.environ | ({"STEPWELL_FLOWER_LOGIN": ":".join(auth)} if auth else {})
+    del environ["STEPWELL_DATABASE_URL"]
+    process = start_flower(supervisor, port=port, environ=environ)
+    process.wait_until_ready()
+    return process, Flower(f"http://127.0.0.1:{port}", auth)
+
+
+def define(stack, remote, *replies):
+    action = {"type": "fetch", "url": remote.script("/pay", *replies), "body": ["$: input"]}
+    tasks = [
+        {"id": "reserve", "action": action, "switch": "next"},
+        {"id": "charge", "action": action, "switch": "end"},
+    ]
+    document = {"name": NAME, "input_schema": {"type": "string"}, "tasks": tasks}
+    Api(stack).ok("PUT", "/definitions", document)
+
+
+def start(stack):
+    return Api(stack).ok("POST", "/instances", {"process": NAME, "input": "canary"})["id"]
+
+
+def finish(stack, instance):
+    assert Api(stack).get(f"/instances/{instance}", wait_ms=30_000)["status"] == "completed"
+    return instance
+
+
+def test_flower_lists_both_workers_and_the_steps_of_a_run_but_no_data(stack, remote, supervisor):
+    stack.start_worker(wait=False)
+    stack.start_api(wait=False)
+    _, flower = watch(supervisor, stack)
+    stack.start_worker()
+    stack.api.wait_until_ready()
+    names = {f"stepwell-{worker.pid}@{socket.gethostname()}" for worker in stack.workers}
+    wait_until(lambda: flower.online() == names == set(flower.get("/api/workers").json()))
+
+    release = threading.Event()
+    define(stack, remote, Reply(echo=True), Reply(echo=True, hold=release))
+    instance = start(stack)
+    (running,) = wait_until(
+        lambda: [one for one in flower.tasks(instance, "STARTED") if "charge" in one["name"]]
+    )
+    during = flower.everything()
+    release.set()
+    finish(stack, instance)
+    wait_until(lambda: len(flower.tasks(instance)) == 2)
+
+    tasks = flower.tasks(instance)
+    assert [(task["name"], task["kwargs"]) for task in tasks] == [
+        (f"{NAME}: {task}", {"instance": instance, "process": NAME, "task": task})
+        for task in ("reserve", "charge")
+    ]
+    assert tasks[1]["uuid"] == running["uuid"]
+    assert all(task["worker"] in names and task["runtime"] > 0 for task in tasks)
+    counted = flower.get("/workers?json=1").json()["data"]
+    assert sum(worker.get("task-received", 0) for worker in counted) == 2
+
+    assert [call.json for call in remote.calls("/pay")] == [["canary"]] * 2
+    for path, text in [*during.items(), *flower.everything().items()]:
+        assert "canary" not in text, path
+        assert path.startswith(("/api/", TABLE)) or NAME not in text, path
+    assert "&lt;script&gt;alert(1)" in during[f"/task/{running['uuid']}"]
+    assert "&lt;script&gt;alert(1)" in during[f"/worker/{quote(running['worker'])}"]
+    # The page escapes the table's texts, and only its texts.
+    assert {type(row["kwargs"]) for row in flower.get(TABLE).json()["data"]} == {str}
+    labels = re.findall(r'task="(.*?)"', flower.get("/metrics").text)
+    assert set(labels) == {"stepwell.step"}
+
+    with redis.from_url(stack.redis_url) as client:
+        client.lpush("stepwell.unserved", "a", "b")
+    assert flower.queues() == {"stepwell.default": 0, "stepwell.unserved": 2}
+
+    assert flower.send(f"/api/worker/shutdown/{running['worker']}", "POST").status_code == 403
+    assert flower.send("/api/tasks", headers={"Host": "other.example"}).status_code == 403
+    assert "Access-Control-Allow-Origin" not in flower.get("/api/tasks").headers
+
+    stack.workers[0].stop()
+    wait_until(lambda: len(flower.online()) == 1)
+
+
+@contextmanager
+def published_events(redis_url):
+    """The events that are published in the block, and in the worker's next two turns."""
+    events = []
+    with redis.from_url(redis_url) as client, client.monitor() as monitor:
+        yield events
+        client.echo("done")
+        turns = None
+        while turns != 2:
+            command = monitor.next_command()["command"]
+            if command.startswith("PUBLISH") and "celeryev" in command:
+                events.append(command)
+            elif command == "ECHO done":
+                turns = 0
+            elif command == f"EXISTS {WATCHED}" and turns is not None:
+                turns += 1
+
+
+def test_events_are_published_only_while_flower_runs(stack, remote, supervisor):
+    stack.start_api(wait=False)
+    stack.start_worker()
+    stack.api.wait_until_ready()
+    define(stack, remote)
+
+    def run():
+        with published_events(stack.redis_url) as events:
+            instance = finish(stack, start(stack))
+        return instance, events
+
+    assert run()[1] == []
+
+    process, flower = watch(supervisor, stack)
+    wait_until(flower.online)
+    assert run()[1]
+
+    process.kill()
+    with redis.from_url(stack.redis_url) as client:
+        wait_until(lambda: not client.exists(WATCHED), timeout=10)
+    with published_events(stack.redis_url):
+        pass  # A turn may have been under way.
+    assert run()[1] == []
+
+    process.start()
+    process.wait_until_ready()
+    wait_until(flower.online)
+    instance, _ = run()
+    wait_until(lambda: len(flower.tasks(instance)) == 2)
+
+
+@pytest.mark.parametrize("scheme", ["redis", "rediss"])
+def test_flower_asks_for_its_login_shows_no_password_and_outlasts_redis(
+    scheme, database_url, remote, supervisor, tmp_path
+):
+    port, authority = reserve_port(), trustme.CA()
+    trusted, pem = tmp_path / "ca.pem", tmp_path / "server.pem"
+    authority.cert_pem.write_to_path(trusted)
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)
+    listening = ["--port", str(port)]
+    if scheme == "rediss":
+        listening = ["--port", "0", "--tls-port", str(port), "--tls-auth-clients", "no"]
+        listening += ["--tls-cert-file", pem, "--tls-key-file", pem]
+    command = [find_redis(), *listening, "--bind", "127.0.0.1", "--requirepass", "canary@1"]
+    server = Process(supervisor, "Redis", command, ready_text="ready to accept", cwd=tmp_path)
+    server.wait_until_ready()
+
+    redis_url = f"{scheme}://:canary%401@127.0.0.1:{port}/3"
+    with audited_stack(database_url=database_url, redis_url=redis_url) as stack:
+        stack.environ["SSL_CERT_FILE"] = str(trusted)
+        stack.start_api(wait=False)
+        stack.start_worker(wait=False)
+        process, flower = watch(supervisor, stack, auth=("ops", "canary:2"))
+        stack.api.wait_until_ready()
+        wait_until(flower.online)
+        define(stack, remote)
+
+        for path in ("/", "/api/tasks", "/metrics"):
+            for auth in (None, ("ops", "wrong")):
+                assert flower.send(path, auth=auth).status_code == 401
+        pages = flower.everything()
+        assert f"{scheme}://127.0.0.1:{port}/3" in pages["/broker"]
+        assert [path for path, text in pages.items() if "canary" in text] == []
+
+        server.kill()
+        assert flower.send("/api/queues/length").status_code == 503
+        server.start()
+        server.wait_until_ready()
+        wait_until(
+            lambda: flower.tasks(finish(stack, start(stack))) or flower.get(TABLE).json()["data"]
+        )
+        assert flower.queues() == {"stepwell.default": 0}
+        assert "canary" not in process.output()
+
+
+@pytest.mark.parametrize(
+    ("host", "login", "message"),
+    [
+        ("0.0.0.0", "", "so it needs a login"),
+        ("", "", "so it needs a login"),
+        ("127.0.0.1", "canary", "STEPWELL_FLOWER_LOGIN must be user:password"),
+        ("127.0.0.1", "canary:", "STEPWELL_FLOWER_LOGIN must be user:password"),
+    ],
+)
+def test_flower_refuses_to_start_without_a_login_that_it_needs(host, login, message, redis_url):
+    result = subprocess.run(
+        [*STEPWELL, "flower", "--host", host],
+        env=clean_environ() | {"STEPWELL_REDIS_URL": redis_url, "STEPWELL_FLOWER_LOGIN": login},
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    assert (result.returncode, result.stdout) == (1, "")
+    assert message in result.stderr
+    assert "canary" not in result.stderr
+
+
+def test_dev_runs_flower_and_stops_it_with_the_rest(database_url, redis_url, supervisor, tmp_path):
+    urls = {"STEPWELL_DATABASE_URL": database_url, "STEPWELL_REDIS_URL": redis_url}
+    command = [*STEPWELL, "dev", "--port=0", "--flower"]
+    dev = Process(
+        supervisor,
+        "dev",
+        command,
+        ready_text="stepwell is ready",
+        env=clean_environ() | urls,
+        cwd=tmp_path,
+    )
+    dev.wait_until_ready()
+    wait_until(Flower(re.search(r"flower ready at (\S+)", dev.output())[1]).online)
+    children = psutil.Process(dev.pid).children()
+    dev.terminate()
+    assert dev.wait(60) == 0
+    assert [child for child in children if child.is_running()] == []
