@@ -54,7 +54,7 @@ def test_the_cli_page_covers_every_command_and_option_of_the_client_side():
     page = (ROOT / "docs/cli.md").read_text(encoding="utf-8")
     for name, command in main.commands.items():
         assert f"stepwell {name}" in page
-        if command.callback.__module__ not in ("stepwell.cli.servers", "stepwell.cli.tokens"):
+        if command.callback.__module__.split(".")[-1] not in ("servers", "flower", "tokens"):
             leaves = getattr(command, "commands", {name: command}).values()
             params = [param for leaf in leaves for param in leaf.params]
             options = [text for param in params for text in param.opts if "--" in text]

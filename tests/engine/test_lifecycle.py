@@ -240,7 +240,9 @@ def test_cancel_holds_only_the_ancestors_of_an_action_in_flight(rig):
     [
         (calling(switch="end"), 200, "completed"),
         (calling(), 200, "cancelled"),
+        (calling().replace(f"two, action: {FETCH}", "two"), 200, "cancelled"),
         (calling(), 500, "failed"),
+        (calling(first="on_error: [{code: [http.500]}]"), 500, "failed"),
         (calling(first="on_error: [{retry: 3}]"), 500, "cancelled"),
         (calling(first="on_error: [{goto: end}]"), 500, "cancelled"),
     ],

@@ -127,11 +127,13 @@ def _route(run: Run, outcome: Outcome) -> None:
                 moved = routing.after_failure(run, outcome)
         if not moved or count == MAX_TASKS_PER_STEP or run.facts.should_yield():
             return
+        if run.instance.status == "cancelling":
+            return
         task = run.task
         # A call always opens a step, so that the step's claim is the record of its attempt.
         if isinstance(task.action, (Fetch, Rules)):
             return
-        if task.action and (task.pool != pool or run.instance.status in STOPPING):
+        if task.action and (task.pool != pool or run.instance.status == "pausing"):
             return
         outcome = _act(run, task.action)
 

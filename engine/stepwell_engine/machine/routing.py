@@ -37,7 +37,7 @@ def after_success(run: Run, outcome: Succeeded) -> bool:
 def after_failure(run: Run, failure: Failed) -> bool:
     task = run.task
     rule = next((rule for rule in task.on_error if rule.matches(failure.code)), None)
-    if rule and run.instance.status == "cancelling":
+    if rule and (rule.route or rule.retry) and run.instance.status == "cancelling":
         return False
     if rule and rule.retry and retry.schedule(run, rule.retry, failure):
         return False

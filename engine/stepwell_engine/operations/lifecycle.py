@@ -134,8 +134,8 @@ def _require_retryable(failed: Sequence[Member]) -> None:
 
 
 def _refuse_only_once(engine: Engine, failed: Sequence[Member]) -> None:
-    # A task whose children exist only resolves those again.
-    again = {(m.process, m.version, m.task): m.id for m in failed if not m.has_spawned}
+    parents = {member.parent_id for member in failed}
+    again = {(m.process, m.version, m.task): m.id for m in failed if m.id not in parents}
     for (process, version, task), instance_id in again.items():
         registered = engine.catalog.get(process, version)
         if registered and registered.definition.tasks[task].only_once:

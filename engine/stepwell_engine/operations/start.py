@@ -61,10 +61,13 @@ def start_or_replay(engine: Engine, request: StartRequest, *, instance_id: str) 
             labels=request.labels,
         )
         start_instances(engine, [replace(start, id=instance_id, key=key)])
-    except (Conflict, Invalid, NotFound):
+    except (Conflict, Invalid, NotFound) as refusal:
         # A replay is answered even if its channel or config has gone since.
         if key and (replay := _replay(engine, key)):
             return replay
+        if key and isinstance(refusal, Conflict):
+            # Retention has just deleted the key's holder.
+            return start_or_replay(engine, request, instance_id=instance_id)
         raise
     return {
         "id": instance_id,

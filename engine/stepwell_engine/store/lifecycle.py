@@ -29,7 +29,6 @@ class Member(NamedTuple):
     status: Status
     phase: Phase
     in_flight: bool
-    has_spawned: bool
     closed: bool
 
 
@@ -62,7 +61,7 @@ def walk(statuses: str) -> str:
 # Appending to the status keeps the planner from the status index, which holds all trees.
 _READ_MEMBERS = f"""
 SELECT id::text, parent_id::text, revision, process, version, task, status, phase,
-    calls AND claim IS NOT NULL, spawn_step IS NOT NULL, closed
+    calls AND claim IS NOT NULL, closed
 FROM stepwell.instances
 WHERE id = ANY(ARRAY({walk("%(statuses)s::text[]")})) AND status || '' = ANY(%(statuses)s::text[])
 ORDER BY depth, id
