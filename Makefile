@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 
 CONFORMANCE := ../shared/conformance
-CONFORMANCE_FOLDERS := core external operate rules types extensions/functions.yaml
+CONFORMANCE_FOLDERS := core external operate rules types extensions
 
 # Without bytecode, each of the many processes that the tests start would compile everything again.
 unexport PYTHONDONTWRITEBYTECODE

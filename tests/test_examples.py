@@ -2,11 +2,14 @@
 
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sys
+from datetime import time
 from decimal import Decimal
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import psutil
 import pytest
@@ -15,11 +18,11 @@ from click.testing import CliRunner
 from stepwell import Client
 from stepwell.cli import main
 from stepwell.documents import read_file
+from tests.support.examples import DEFINITION_FILES, EXAMPLES, definitions_calling
 from tests.support.stack import clean_environ
 from tests.support.waiting import wait_until
 
 ROOT = Path(__file__).parent.parent
-EXAMPLES = ROOT / "examples"
 
 
 def blocks(page, language):
@@ -40,7 +43,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def test_every_example_is_valid_and_has_its_children():
-    result = CliRunner().invoke(main, ["validate", *map(str, EXAMPLES.glob("*.yaml"))])
+    result = CliRunner().invoke(main, ["validate", *map(str, DEFINITION_FILES)])
     assert re.fullmatch(r"\d+ definitions checked, no problems.\n", result.output), result.output
 
 
@@ -105,15 +108,9 @@ def client(running_stack):
     ):
         try:
             shop_url = shop.stdout.readline().split()[-1]
-            files = [EXAMPLES / "order.yaml", EXAMPLES / "polling.yaml"]
-            definitions = [document.value for file in files for document in read_file(file)]
-            for definition in definitions:
-                definition["config_schema"]["properties"]["shop_url"]["default"] = shop_url
-            (approval,) = read_file(EXAMPLES / "approval.yaml")
-            (screening,) = read_file(EXAMPLES / "screening.yaml")
             (card_risk,) = read_file(EXAMPLES / "rules/card-risk.json")
             client.put_ruleset("card-risk", card_risk.value)
-            client.apply_definitions([*definitions, approval.value, screening.value])
+            client.apply_definitions(definitions_calling(shop_url, *DEFINITION_FILES))
             yield client
         finally:
             shop.terminate()
@@ -181,6 +178,37 @@ def test_a_payment_that_the_rules_reject_goes_to_an_analyst(client):
     assert task.input["reason"] == "VALIDATION_ERROR: the risk score is 75"
     client.resolve(task.token, {"approved": False})
     assert client.wait(started.id, timeout_s=60).output == {"approved": False, "score": None}
+
+
+def test_a_schedule_starts_the_nightly_batch_which_keeps_to_its_limits(client):
+    header = (EXAMPLES / "nightly.yaml").read_text(encoding="utf-8")
+    command = shlex.split(re.search(r"(?m)^# +stepwell (schedules .*)", header)[1])
+    result = CliRunner().invoke(main, command, env={"STEPWELL_URL": client.url})
+    assert result.exit_code == 0, result.output
+    next_at = client.get_schedule("reminders").next_at
+    assert next_at.astimezone(ZoneInfo("Europe/Lisbon")).time() == time(2)
+
+    # The same schedule, without the wait for the night.
+    client.put_schedule("reminders", "remind-overdue", every="1s")
+    try:
+        started = wait_until(lambda: client.get_schedule("reminders").last_instance)
+    finally:
+        client.delete_schedule("reminders")
+    batch = client.wait(started, timeout_s=60)
+    assert batch.labels == {"schedule": "reminders"}
+    assert batch.output == {"sent": 11, "unreachable": ["I-7"]}
+
+    trail = [entry for entry in client.list_logs(started, recursive=True) if entry.depth == 1]
+    # The shop refuses its tenth call whatever the pace. Too fast a pace would add refusals.
+    assert [entry.code for entry in trail if entry.event == "retry_scheduled"] == ["http.429"]
+    under_way, most = set(), 0
+    for entry in trail:
+        if entry.event == "work_started":
+            under_way.add(entry.instance)
+        elif entry.event in ("inst_completed", "error_handled"):
+            under_way.remove(entry.instance)
+        most = max(most, len(under_way))
+    assert 1 < most <= 4
 
 
 @pytest.fixture

@@ -28,7 +28,7 @@ BUCKETS = (*map(str, BOUNDS_S), "+Inf")
 SUM = "sum"
 
 _FAILED_ATTEMPTS = frozenset({"action_failed", "extern_failed", "extern_timeout", "extern_lost"})
-_TIMED_PHASES = frozenset({"delay", "backoff", "external"})
+_TIMED_PHASES = frozenset({"delay", "backoff", "rate_limit", "external"})
 
 
 class Counts:

@@ -37,7 +37,7 @@ ACTIONS = [
     {"type": "delay", "for": "1s"},
     {"type": "child", "name": "other", "version": 1, "result_schema": True},
     {"type": "child_map", "children": {"a": {"name": "other"}}},
-    {"type": "child_list", "name": "other", "over": "$: []"},
+    {"type": "child_list", "name": "other", "over": "$: []", "concurrency": 2},
     {"type": "external", "raises": {"no": {"type": ["string", "null"]}, "never": None}},
     {"type": "rules", "name": "fees", "version": 1, "input": {"data": {}}, "result_schema": {}},
 ]

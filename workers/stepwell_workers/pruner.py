@@ -1,11 +1,11 @@
-"""Deletes what has outlived STEPWELL_RETENTION. It runs in every worker, with no leader."""
+"""Deletes idle rate limits, and what has outlived STEPWELL_RETENTION. Every worker runs it."""
 
 import logging
 import time
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Unavailable
-from stepwell_engine.operations import retention
+from stepwell_engine.operations import rate_limits, retention
 from stepwell_schema.time import Duration
 
 logger = logging.getLogger("stepwell.pruner")
@@ -20,7 +20,8 @@ class Pruner:
 
     def run_once(self) -> bool:
         """Delete one batch, and say whether more may be waiting."""
-        return self._period is not None and retention.prune(self._engine, self._period)
+        more = rate_limits.forget_idle_lines(self._engine)
+        return (self._period is not None and retention.prune(self._engine, self._period)) or more
 
     def run_forever(self) -> None:
         while True:

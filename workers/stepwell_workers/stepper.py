@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeVar
 
 from stepwell_engine.engine import Engine
@@ -11,9 +12,11 @@ from stepwell_engine.ids import new_id
 from stepwell_engine.machine import log
 from stepwell_engine.machine.http import NoResponse, Response
 from stepwell_engine.machine.log import Entry
+from stepwell_engine.machine.pacing import Deferred, Pace
 from stepwell_engine.machine.rule_runs import RuleRun, perform
 from stepwell_engine.machine.state import Call, Event, Fault, Transition, Withheld, Woken
 from stepwell_engine.operations import steps
+from stepwell_engine.operations.rate_limits import consult_lines
 from stepwell_engine.operations.steps import Claim, Commit
 from stepwell_engine.store.steps import Bid, Snapshot, Unclaimed
 from stepwell_workers.batcher import Batcher
@@ -51,6 +54,7 @@ class Stepper:
         self._claims = Batcher(self._claim_group)
         self._commits = Batcher(self._commit_group)
         self._entries = Batcher(self._log_group)
+        self._lines = Batcher(partial(consult_lines, engine))
         self._suspects = Suspects(self._run_suspect)
 
     def run(self, instance_id: str, step: int) -> None:
@@ -124,11 +128,16 @@ class Stepper:
         while True:
             decision = _through_outage(steps.decide, self._engine, claim, event)
             if isinstance(decision, Call):
+                if decision.pace and (deferred := self._await_slot(decision.pace)):
+                    event = deferred
+                    continue
                 began = time.monotonic()
                 event = self._call(decision, lease, notes)
                 if isinstance(event, (Response, NoResponse)):
                     fetch_s = time.monotonic() - began
                 continue
+            if decision.hold:
+                _through_outage(self._lines.submit, decision.hold)
             stored, certain = self._commit(Commit(claim, decision, notes.unwritten))
             if stored:
                 self._count(claimed, decision, fetch_s)
@@ -140,6 +149,14 @@ class Stepper:
                     self._report_lost(claim, notes)
                 return
             claim = fresh
+
+    def _await_slot(self, pace: Pace) -> Deferred | None:
+        answer = _through_outage(self._lines.submit, pace)
+        if isinstance(answer, Deferred):
+            return answer
+        if answer:
+            time.sleep(answer.total_seconds())
+        return None
 
     def _call(self, call: Call, lease: Lease, notes: Notes) -> Event:
         notes.unwritten.append(call.entry)

@@ -62,7 +62,8 @@ CREATE TABLE stepwell.instances (
         'completed', 'raised', 'failed', 'cancelled')),
     task         text COLLATE "C" NOT NULL,
     phase        text NOT NULL CHECK (phase IN (
-        'ready', 'backoff', 'delay', 'waiting', 'collecting', 'external', 'answered', 'window')),
+        'ready', 'backoff', 'rate_limit', 'delay', 'waiting', 'collecting', 'external', 'answered',
+        'window')),
     pool         text COLLATE "C" NOT NULL,
     calls        boolean NOT NULL DEFAULT false,    -- the task is a fetch or a rules action
     closed       boolean NOT NULL DEFAULT false,    -- on a root that may never be reopened
@@ -73,6 +74,9 @@ CREATE TABLE stepwell.instances (
     spawn_step          bigint,     -- the step at which the current task spawned its children
     children            integer NOT NULL DEFAULT 0,
     unsettled_children  integer NOT NULL DEFAULT 0,
+    concurrency         integer CHECK (concurrency > 0),    -- the most of them under way at once
+
+    ticket  timestamptz,            -- its place in the line of a rate limit
 
     -- The arming of an external task, and an outside worker's claim on it.
     arming         bigint NOT NULL DEFAULT 0,   -- counts the instance's armings
@@ -112,6 +116,8 @@ CREATE INDEX instances_expected ON stepwell.instances (pool, expected_at)
     WHERE expected_at IS NOT NULL AND status <> 'paused';
 CREATE UNIQUE INDEX instances_by_spawn ON stepwell.instances (parent_id, parent_step, position)
     WHERE parent_id IS NOT NULL;
+CREATE INDEX instances_in_window ON stepwell.instances (parent_id, position)
+    WHERE phase = 'window' AND status <> 'cancelled';
 CREATE INDEX instances_armed ON stepwell.instances (parked_at, id)
     WHERE phase = 'external' AND status = 'running';
 CREATE INDEX instances_armed_by_process ON stepwell.instances (process, parked_at, id)
@@ -166,6 +172,15 @@ CREATE TABLE stepwell.signals (
     created_at   timestamptz NOT NULL DEFAULT stepwell.now(),
     PRIMARY KEY (instance_id, task, id)
 );
+
+-- See stepwell_engine.machine.pacing.
+CREATE TABLE stepwell.rate_limits (
+    digest   bytea PRIMARY KEY,     -- SHA-256 of the key, which may hold a secret
+    free_at  timestamptz NOT NULL,
+    tail     timestamptz NOT NULL,
+    slid_us  bigint NOT NULL DEFAULT 0
+);
+CREATE INDEX rate_limits_by_tail ON stepwell.rate_limits (tail);
 
 CREATE TABLE stepwell.logs (
     instance_id  uuid NOT NULL,

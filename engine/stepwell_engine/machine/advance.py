@@ -6,6 +6,7 @@ from stepwell_engine.machine import log, routing
 from stepwell_engine.machine.actions import children, delay, external, fetch, rules
 from stepwell_engine.machine.http import NoResponse, Response
 from stepwell_engine.machine.outcomes import EngineFailure, Failed, Outcome, Parked, Succeeded
+from stepwell_engine.machine.pacing import Deferred
 from stepwell_engine.machine.rule_runs import RulesNotRun, RulesRan
 from stepwell_engine.machine.run import Missing, Run
 from stepwell_engine.machine.state import (
@@ -67,7 +68,7 @@ def advance(
         return lack.need
 
 
-def _step(run: Run, event: Woken | Answer | Withheld) -> Call | None:
+def _step(run: Run, event: Woken | Answer | Withheld | Deferred) -> Call | None:
     instance = run.instance
     if instance.status == "failing":
         run.settle("failed", instance.error_code, instance.error)
@@ -75,6 +76,10 @@ def _step(run: Run, event: Woken | Answer | Withheld) -> Call | None:
         return None
     if isinstance(event, Withheld):
         run.instance.park("ready", until=run.facts.now)
+        return None
+    if isinstance(event, Deferred):
+        instance.park("rate_limit", until=event.until)
+        instance.ticket = event.ticket
         return None
     if isinstance(event, Woken) and instance.status in STOPPING:
         run.lapses = event.lapses if instance.status == "pausing" else 0

@@ -25,6 +25,7 @@ class Failed:
     """Who failed, if it was not the task's own action."""
     acted_on: bool = False
     """The remote is known to have acted, whatever the code suggests."""
+    retry_after_ms: int = 0
 
 
 @dataclass(frozen=True, slots=True)

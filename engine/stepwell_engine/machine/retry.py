@@ -9,7 +9,6 @@ from stepwell_engine.machine.timers import after_ms
 from stepwell_schema.definition import Retry
 from stepwell_schema.expressions import Template
 from stepwell_schema.time import time_text
-from stepwell_schema.values import Number, is_integer, is_number
 
 DEFAULT_MAX_DELAY_MS = 5 * 60 * 1000
 
@@ -19,12 +18,12 @@ _ROUGH = Context(prec=20, Emax=MAX_EMAX, traps=[])
 
 def schedule(run: Run, retry: Retry, failure: Failed) -> bool:
     """Park the instance for its next attempt, if it has one."""
-    attempts = _option(run, retry.attempts, least=0)
-    delay_ms = _option(run, retry.delay_ms, least=1)
-    factor = _option(run, retry.factor, least=1, whole=False)
+    attempts = run.number(retry.attempts, least=0)
+    delay_ms = run.number(retry.delay_ms, least=1)
+    factor = run.number(retry.factor, least=1, whole=False)
     max_delay_ms = max(DEFAULT_MAX_DELAY_MS, delay_ms)
     if retry.max_delay_ms is not None:
-        max_delay_ms = _option(run, retry.max_delay_ms, least=delay_ms)
+        max_delay_ms = run.number(retry.max_delay_ms, least=delay_ms)
     if isinstance(retry.delay_ms, Template) and delay_ms > max_delay_ms:
         raise run.unusable(retry.delay_ms.path, "must not be above max_delay")
 
@@ -34,19 +33,10 @@ def schedule(run: Run, retry: Retry, failure: Failed) -> bool:
 
     ceiling = min(_ROUGH.multiply(delay_ms, _ROUGH.power(factor, spent)), max_delay_ms)
     wait_ms = ceil(_ROUGH.multiply(ceiling, Decimal((1 + run.facts.jitter) / 2)))
+    wait_ms = max(wait_ms, ceil(min(failure.retry_after_ms, max_delay_ms)))
     due_at = after_ms(run, wait_ms, ("tasks", run.task.index, "on_error"))
     run.instance.retry_count += 1
     run.instance.park("backoff", until=due_at)
     message = f"retry {spent + 1} of {attempts} at {time_text(due_at, milliseconds=True)}"
     run.log("retry_scheduled", code=failure.code, message=message)
     return True
-
-
-def _option(run: Run, option: Number | Template, *, least: Number, whole: bool = True) -> Number:
-    if not isinstance(option, Template):
-        return option
-    value = run.evaluate(option)
-    if not is_number(value) or (whole and not is_integer(value)) or value < least:
-        kind = "a whole number" if whole else "a number"
-        raise run.unusable(option.path, f"must be {kind}, at least {least}")
-    return value

@@ -8,6 +8,7 @@ from functools import partial
 from stepwell_engine.machine import log, slots
 from stepwell_engine.machine.marks import Source, computed_secrets
 from stepwell_engine.machine.outcomes import EngineFailure
+from stepwell_engine.machine.pacing import Hold
 from stepwell_engine.machine.scrubbing import Scrubber
 from stepwell_engine.machine.secrets import Secrets
 from stepwell_engine.machine.state import (
@@ -24,7 +25,7 @@ from stepwell_schema.expressions import EvaluationError, Template
 from stepwell_schema.problems import Path, place_text
 from stepwell_schema.schemas import Schema
 from stepwell_schema.time import from_unix_ms
-from stepwell_schema.values import Json, dumps, loads
+from stepwell_schema.values import Json, Number, dumps, is_integer, is_number, loads
 
 _EPOCH = from_unix_ms(0)
 
@@ -45,6 +46,7 @@ class Run:
         self.spawn: list[NewInstance] = []
         self.used_signal: int | None = None
         self.lapses = 0
+        self.hold: Hold | None = None
         self.secrets = Secrets.of(definition, facts.environ)
         self._drafts: list[partial[log.Entry]] = []
         self._decoded: dict[str, Json] = {}
@@ -82,6 +84,16 @@ class Run:
             return template.evaluate(self._scope(template, own))
         except EvaluationError as error:
             raise self.unusable(error.path, error.message) from None
+
+    def number(self, option: Number | Template, *, least: Number, whole: bool = True) -> Number:
+        """A field that is written as a number, or computes one."""
+        if not isinstance(option, Template):
+            return option
+        value = self.evaluate(option)
+        if not is_number(value) or (whole and not is_integer(value)) or value < least:
+            kind = "a whole number" if whole else "a number"
+            raise self.unusable(option.path, f"must be {kind}, at least {least}")
+        return value
 
     def reads_self(self, member: str) -> bool:
         """Whether the current task's output or switch may read `self.<member>`."""
@@ -209,7 +221,7 @@ class Run:
         self.instance.task = task
         self.instance.pool, self.instance.calls = self.task.pool, self.task.calls
         self.instance.retry_count = 0
-        self.instance.spawn_step = None
+        self.instance.spawn_step = self.instance.concurrency = None
         self.instance.park("ready", until=self.facts.now)
 
     def settle(self, status: Status, code: str | None = None, message: str | None = None) -> None:
@@ -237,5 +249,12 @@ class Run:
             self._keep_echoes(self.secrets)
         values = {slot: dumps(value) for slot, value in self._written.items()}
         return Transition(
-            self.facts.now, instance, values, entries, self.spawn, self.used_signal, self.lapses
+            self.facts.now,
+            instance,
+            values,
+            entries,
+            self.spawn,
+            self.used_signal,
+            self.lapses,
+            self.hold,
         )

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from stepwell_engine.machine.http import NoResponse, Request, Response
 from stepwell_engine.machine.log import Entry
+from stepwell_engine.machine.pacing import Deferred, Hold, Pace
 from stepwell_engine.machine.rule_runs import RuleRun, RulesNotRun, RulesRan
 from stepwell_schema.definition import ChildRef, Definition
 
@@ -30,12 +31,13 @@ STOPPING: frozenset[Status] = frozenset({"pausing", "cancelling"})
 Phase: TypeAlias = Literal[
     "ready",  # its action may begin
     "backoff",  # its action begins again at `due_at`
+    "rate_limit",  # its fetch asks again at `due_at` whether it may be sent
     "delay",
     "waiting",  # for children
     "collecting",  # its children have all settled
     "external",
     "answered",  # its external task has an outcome
-    "window",
+    "window",  # for a sibling to settle
 ]
 
 
@@ -61,6 +63,10 @@ class Instance(Struct, kw_only=True):
     error: str | None = None
     spawn_step: int | None = None
     """The step at which the current task spawned its children."""
+    concurrency: int | None = None
+    """The most of those children that may be under way at once."""
+    ticket: datetime | None = None
+    """Its place in the line of a rate limit."""
     step: int = 0
     due_at: datetime | None = None
     """When a worker is next wanted."""
@@ -78,7 +84,7 @@ class Instance(Struct, kw_only=True):
     """How many are buffered, for all its tasks."""
 
     def park(self, phase: Phase, *, until: datetime | None = None) -> None:
-        self.phase, self.due_at = phase, until
+        self.phase, self.due_at, self.ticket = phase, until, None
         if phase != "external":
             self.parked_at = self.deadline = self.claimed_by = self.claim_expires = None
 
@@ -105,7 +111,7 @@ class Fault:
 
 
 Answer: TypeAlias = Response | NoResponse | RulesRan | RulesNotRun
-Event: TypeAlias = Woken | Answer | Withheld | Fault
+Event: TypeAlias = Woken | Answer | Withheld | Deferred | Fault
 
 
 # What the machine may ask its driver to look up.
@@ -195,6 +201,8 @@ class Call:
     request: Request | RuleRun
     entry: Entry
     """To be logged, unless nothing is sent."""
+    pace: Pace | None = None
+    """To be asked of its `Line` first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -222,3 +230,5 @@ class Transition:
     used_signal: int | None = None
     lapses: int = 0
     """Attempts that were cut short, and that the next step must still answer for."""
+    hold: Hold | None = None
+    """To be put on its `Line`, even if the rest is not stored."""

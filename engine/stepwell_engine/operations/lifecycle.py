@@ -1,5 +1,6 @@
 """An operator's commands. Each addresses a root, and changes its tree in one transaction."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from uuid import UUID
@@ -7,7 +8,7 @@ from uuid import UUID
 from stepwell_engine.engine import Engine, WakeUp
 from stepwell_engine.errors import Conflict, Invalid
 from stepwell_engine.machine import log
-from stepwell_engine.machine.state import SETTLED, STATUSES, Status
+from stepwell_engine.machine.state import SETTLED, STATUSES, Phase, Status
 from stepwell_engine.operations.reading import no_instance
 from stepwell_engine.store import lifecycle, logs
 from stepwell_engine.store.database import Connection
@@ -96,11 +97,9 @@ def retry(engine: Engine, instance_id: UUID, *, force: bool = False) -> None:
         _require_retryable(members)
         if members[0].revision != seen[0].revision:
             raise Conflict("someone else has just retried this instance")
-        failed = dict.fromkeys((member.id for member in members), 0)
-        for parent_id in filter(None, (member.parent_id for member in members)):
-            failed[parent_id] += 1
+        children = Counter(member.parent_id for member in members)
         _log_request(connection, root_id, "inst_retried", force=force)
-        return lifecycle.reopen(connection, failed)
+        return lifecycle.reopen(connection, _phases_on_retry(members, children), children=children)
 
     engine.notifier.wake(engine.database.transaction(write))
 
@@ -124,6 +123,20 @@ def _held_by_actions(members: Sequence[Member]) -> dict[str, int]:
         if member.id in held and member.parent_id:
             held[member.parent_id] = held.get(member.parent_id, 0) + 1
     return held
+
+
+def _phases_on_retry(failed: Sequence[Member], children: Counter[str | None]) -> dict[str, Phase]:
+    """Whatever a window has no room for waits behind it, with all that lies below."""
+    phases: dict[str, Phase] = {}
+    room: dict[str | None, int] = {None: 1}
+    for member in sorted(failed, key=lambda member: (member.depth, member.position)):
+        room[member.parent_id] -= 1
+        if room[member.parent_id] < 0:
+            phases[member.id], room[member.id] = "window", 0
+        else:
+            phases[member.id] = "waiting" if children[member.id] else "ready"
+            room[member.id] = member.concurrency or children[member.id]
+    return phases
 
 
 def _require_retryable(failed: Sequence[Member]) -> None:

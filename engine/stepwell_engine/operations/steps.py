@@ -237,7 +237,14 @@ def _children(transition: Transition) -> list[instances.Placed]:
     parent = transition.instance
     return [
         instances.Placed(
-            new_id(), new, parent.root_id, parent.id, parent.depth + 1, parent.spawn_step, position
+            new_id(),
+            new,
+            parent.root_id,
+            parent.id,
+            parent.depth + 1,
+            parent.spawn_step,
+            position,
+            held=parent.concurrency is not None and position >= parent.concurrency,
         )
         for position, new in enumerate(transition.spawn)
     ]

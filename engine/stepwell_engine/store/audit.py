@@ -11,6 +11,12 @@ WHERE status NOT IN ('completed', 'raised', 'failed', 'cancelled')
         OR (phase = 'external' AND deadline IS NULL AND (claimed_by IS NULL OR reclaimable)
             AND NOT EXISTS (
                 SELECT FROM stepwell.signals WHERE instance_id = i.id AND task = i.task))
+        OR (phase = 'window' AND EXISTS (
+            SELECT FROM stepwell.instances parent
+            WHERE parent.id = i.parent_id AND (parent.phase = 'window' OR parent.concurrency = (
+                SELECT count(*) FROM stepwell.instances sibling
+                WHERE sibling.parent_id = parent.id AND sibling.phase <> 'window'
+                    AND sibling.status NOT IN ('completed', 'raised', 'failed', 'cancelled')))))
         OR (phase = 'waiting' AND unsettled_children > 0 AND unsettled_children = (
             SELECT count(*) FROM stepwell.instances child
             WHERE child.parent_id = i.id

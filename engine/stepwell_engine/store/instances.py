@@ -4,7 +4,7 @@ Lists travel as one JSON parameter, which is far cheaper to build than an array 
 Whoever waits for several rows locks them in the order of `(depth, id)`.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -29,14 +29,18 @@ class Placed(Struct, frozen=True, omit_defaults=True):
     depth: int = 0
     parent_step: int | None = None
     position: int | None = None
+    held: bool = False
+    """Whether it begins behind its parent's window."""
 
 
 _INSERT = f"""
 WITH placed AS MATERIALIZED (
-    SELECT p.id, p.root_id, p.parent_id, p.depth, p.parent_step, p.position, n.*
+    SELECT p.id, p.root_id, p.parent_id, p.depth, p.parent_step, p.position, n.*,
+        CASE WHEN p.held THEN 'window' ELSE 'ready' END AS phase,
+        CASE WHEN p.held IS NULL THEN stepwell.now() END AS due_at
     FROM jsonb_to_recordset(%(placed)s::jsonb) AS p(
             id uuid, new jsonb, root_id uuid, parent_id uuid, depth integer,
-            parent_step bigint, position integer),
+            parent_step bigint, position integer, held boolean),
         jsonb_to_record(p.new) AS n(
             process text, version integer, task text, pool text, calls boolean, input text,
             entry jsonb)
@@ -52,16 +56,15 @@ INSERT INTO stepwell.instances AS i (
     id, process, version, root_id, parent_id, depth, parent_step, position, task, pool, calls,
     status, phase, created_at, updated_at, due_at, expected_at)
 SELECT id, process, version, root_id, parent_id, coalesce(depth, 0), parent_step, position,
-    task, pool, calls, 'running', 'ready',
-    stepwell.now(), stepwell.now(), stepwell.now(), stepwell.now()
+    task, pool, calls, 'running', phase, stepwell.now(), stepwell.now(), due_at, due_at
 FROM placed
 RETURNING {WAKE_UP}
 """
 
 
 def insert(connection: Connection, placed: Sequence[Placed]) -> list[WakeUp]:
-    rows = connection.execute(_INSERT, {"placed": dumps(placed)})
-    return [WakeUp(*row) for row in rows.fetchall()]
+    rows = connection.execute(_INSERT, {"placed": dumps(placed)}).fetchall()
+    return [wake_up for row in rows if (wake_up := WakeUp(*row)).due_at]
 
 
 # An operator's command takes the same lock exclusively, so it cannot miss a child being spawned.
@@ -120,7 +123,8 @@ UPDATE stepwell.instances i
 SET unsettled_children = unsettled_children - settled.count, revision = revision + 1
 FROM (SELECT id, count(*) FROM unnest(%(parents)s::uuid[]) id GROUP BY id) settled
 WHERE i.id = settled.id AND i.id = ANY(%(parents)s::uuid[])
-RETURNING i.id::text, i.unsettled_children
+RETURNING i.id::text, i.unsettled_children,
+    CASE WHEN i.concurrency IS NOT NULL THEN settled.count END
 """
 
 _WAKE_TO_COLLECT = f"""
@@ -135,10 +139,40 @@ RETURNING {WAKE_UP}
 def count_settled_children(connection: Connection, parent_ids: Sequence[str]) -> list[WakeUp]:
     """Take one child off each parent, as often as it is named; wake those that have none left."""
     counts = connection.execute(_COUNT_SETTLED_CHILDREN, {"parents": list(parent_ids)}).fetchall()
-    done = [parent for parent, unsettled in counts if unsettled == 0]
-    if not done:
-        return []
-    return [WakeUp(*row) for row in connection.execute(_WAKE_TO_COLLECT, [done]).fetchall()]
+    wake_ups = _admit(connection, {parent: room for parent, left, room in counts if left and room})
+    if done := [parent for parent, left, _ in counts if not left]:
+        wake_ups += [WakeUp(*row) for row in connection.execute(_WAKE_TO_COLLECT, [done])]
+    return wake_ups
+
+
+# Only after a retry can a child behind the window have children, which are then behind it too.
+_ADMIT = f"""
+UPDATE stepwell.instances i
+SET phase = CASE WHEN unsettled_children > 0 THEN 'waiting' ELSE 'ready' END,
+    due_at = CASE WHEN unsettled_children = 0 THEN stepwell.now() END,
+    expected_at = CASE WHEN unsettled_children = 0 THEN stepwell.now() END,
+    revision = revision + 1, updated_at = greatest(updated_at, stepwell.now())
+WHERE id = ANY(ARRAY(
+    SELECT next.id
+    FROM unnest(%(parents)s::uuid[], %(room)s::integer[]) AS parent(id, room), LATERAL (
+        SELECT id FROM stepwell.instances
+        WHERE parent_id = parent.id AND phase = 'window' AND status <> 'cancelled'
+        ORDER BY position LIMIT parent.room
+    ) next))
+RETURNING CASE WHEN unsettled_children > 0 THEN least(unsettled_children, concurrency) END,
+    {WAKE_UP}
+"""
+
+
+def _admit(connection: Connection, room: Mapping[str, int]) -> list[WakeUp]:
+    """Let so many children of each parent out of its window, in order."""
+    wake_ups = []
+    while room:
+        params = {"parents": list(room), "room": list(room.values())}
+        rows = connection.execute(_ADMIT, params).fetchall()
+        wake_ups += [WakeUp(*row[1:]) for row in rows if not row[0]]
+        room = {row[1]: row[0] for row in rows if row[0]}
+    return wake_ups
 
 
 # octet_length reads a value's header, so outputs that are too large are never fetched.

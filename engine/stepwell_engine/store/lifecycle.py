@@ -1,5 +1,6 @@
 """Pausing, resuming, cancelling and reopening the instances of a tree."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
@@ -29,6 +30,9 @@ class Member(NamedTuple):
     status: Status
     phase: Phase
     in_flight: bool
+    depth: int
+    position: int | None
+    concurrency: int | None
     closed: bool
 
 
@@ -61,7 +65,7 @@ def walk(statuses: str) -> str:
 # Appending to the status keeps the planner from the status index, which holds all trees.
 _READ_MEMBERS = f"""
 SELECT id::text, parent_id::text, revision, process, version, task, status, phase,
-    calls AND claim IS NOT NULL, closed
+    calls AND claim IS NOT NULL, depth, position, concurrency, closed
 FROM stepwell.instances
 WHERE id = ANY(ARRAY({walk("%(statuses)s::text[]")})) AND status || '' = ANY(%(statuses)s::text[])
 ORDER BY depth, id
@@ -145,11 +149,11 @@ WITH forgotten AS (
 ), reopened AS (
     UPDATE stepwell.instances i
     SET status = 'running', error_code = NULL, error = NULL, step = step + 1, {_TOUCH},
-        unsettled_children = failed.children,
-        phase = CASE WHEN failed.children > 0 THEN 'waiting' ELSE 'ready' END,
-        due_at = CASE WHEN failed.children = 0 THEN stepwell.now() END,
-        expected_at = CASE WHEN failed.children = 0 THEN stepwell.now() END
-    FROM unnest(%(ids)s::uuid[], %(children)s::integer[]) AS failed(id, children)
+        unsettled_children = failed.children, phase = failed.phase,
+        due_at = CASE WHEN failed.phase = 'ready' THEN stepwell.now() END,
+        expected_at = CASE WHEN failed.phase = 'ready' THEN stepwell.now() END
+    FROM unnest(%(ids)s::uuid[], %(children)s::integer[], %(phases)s::text[])
+        AS failed(id, children, phase)
     WHERE i.id = failed.id AND i.id = ANY(%(ids)s::uuid[])
     RETURNING i.*
 )
@@ -157,7 +161,10 @@ SELECT {WAKE_UP} FROM reopened i WHERE due_at IS NOT NULL
 """
 
 
-def reopen(connection: Connection, failed: Mapping[str, int]) -> list[WakeUp]:
-    """`failed` gives, for each instance, how many of its children are reopened with it."""
-    rows = connection.execute(_REOPEN, {"ids": list(failed), "children": list(failed.values())})
-    return [WakeUp(*row) for row in rows.fetchall()]
+def reopen(
+    connection: Connection, phases: Mapping[str, Phase], *, children: Counter[str | None]
+) -> list[WakeUp]:
+    """`children` counts, by parent, those that are reopened."""
+    counts = [children[instance_id] for instance_id in phases]
+    params = {"ids": list(phases), "phases": list(phases.values()), "children": counts}
+    return [WakeUp(*row) for row in connection.execute(_REOPEN, params).fetchall()]

@@ -64,6 +64,10 @@ _OTHER_FETCH_CODES = (
 def fields_of(task: Task) -> Iterator[tuple[Template, Type]]:
     """Each template that is evaluated on entry to the task or for a retry, and what it must be."""
     wanted = [*_action_fields(task.action), _timer(task.timeout)]
+    if task.rate_limit:
+        wanted.append((task.rate_limit.key, STRING))
+    if isinstance(task.action, (ChildMap, ChildList)):
+        wanted.append((task.action.concurrency, NUMBER))
     for retry in (rule.retry for rule in task.on_error if rule.retry):
         options = retry.attempts, retry.delay_ms, retry.factor, retry.max_delay_ms
         wanted += [(option, NUMBER) for option in options]

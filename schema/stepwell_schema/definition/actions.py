@@ -23,6 +23,7 @@ from stepwell_schema.definition.model import (
     Rules,
     RulesetRef,
 )
+from stepwell_schema.definition.retry import read_number
 from stepwell_schema.definition.routes import check_code
 from stepwell_schema.definition.timers import read_timer
 from stepwell_schema.schemas import Defs, Schema, compile_schema
@@ -114,14 +115,18 @@ def _read_child_map(fields: Fields, defs: Defs) -> ChildMap | None:
         child = entry and _read_child(entry, defs, default_version=version, default_schema=schema)
         if child:
             children[key] = child
-    return ChildMap({key: children[key] for key in sorted(children)}) if children else None
+    concurrency = read_number(fields, "concurrency", minimum=1)
+    return ChildMap(dict(sorted(children.items())), concurrency) if children else None
 
 
 def _read_child_list(fields: Fields, defs: Defs) -> ChildList | None:
     process = _read_ref(fields, default_version=0)
     over = fields.template("over")
     schema = fields.schema("result_schema", defs)
-    return None if process is None or over is None else ChildList(process, over, schema)
+    concurrency = read_number(fields, "concurrency", minimum=1)
+    if process is None or over is None:
+        return None
+    return ChildList(process, over, schema, concurrency)
 
 
 def _read_ref(fields: Fields, *, default_version: int | None) -> ChildRef | None:

@@ -11,8 +11,8 @@ _DECLARING_KEYS = (
     *("input_schema", "config_schema", "$defs", "result_schema", "responses", "raises"),
     *("action", "accepted_status", "output", "on_error", "code", "case", "goto"),
 )
-_LOCAL_TASK_KEYS = ("description", "timeout", "only_once", "pool")
-_LOCAL_ACTION_KEYS = ("method", "headers", "query", "for", "until", "tz")
+_LOCAL_TASK_KEYS = ("description", "timeout", "only_once", "pool", "rate_limit")
+_LOCAL_ACTION_KEYS = ("method", "headers", "query", "for", "until", "tz", "concurrency")
 
 
 def types_can_be_checked(definition: Definition, problems: Sequence[Problem]) -> bool:

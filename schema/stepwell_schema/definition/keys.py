@@ -63,6 +63,7 @@ TASK = _table(
     Key("timeout", (*TIME, "object"), "How long a fetch or an external task may take."),
     Key("only_once", ("boolean",), "Never repeat an attempt that may have taken effect."),
     Key("pool", ("string",), "The pool whose workers run the action."),
+    Key("rate_limit", ("object",), "Spaces a fetch's attempts, with all that share its key."),
     Key("on_error", ("array",), "Rules for a failed action. The first that matches is used."),
     Key("output", ANY, "A template for what the task exports as `outputs.ID`."),
     Key("switch", ("string", "array"), "`next`, `end`, `$id` or a list of cases.", required=True),
@@ -96,6 +97,13 @@ RETRY = _table(
     Key("delay", TIME, "The wait before the first retry. Default 1s."),
     Key("factor", ("number", "expression"), "Multiplies the wait at each retry. Default 2."),
     Key("max_delay", TIME, "The longest wait. Default 5m, or `delay` if that is longer."),
+)
+
+RATE_LIMIT = _table(
+    "a rate limit",
+    Key("key", ("string",), "A template. Attempts with one key share the limit.", required=True),
+    Key("calls", ("integer",), "How many attempts may be sent in each period.", required=True),
+    Key("per", TIME, "The period, in ms, s, m or h. Default 1s."),
 )
 
 STOP = _table(
@@ -133,6 +141,9 @@ _CHILD_NAME = Key("name", ("string",), "The process to run.", required=True)
 _CHILD_VERSION = Key("version", ("integer",), "The version to run. Default 0, the latest.")
 _CHILD_INPUT = Key("input", ANY, "A template for the child's input. Default `{}`.")
 _CHILD_RESULT = Key("result_schema", SCHEMA, "The schema that a child's output is conformed to.")
+_CONCURRENCY = Key(
+    "concurrency", ("integer", "expression"), "The most children under way at once. Default all."
+)
 
 CHILD = _table(
     "a child action", ACTION_TYPE, _CHILD_NAME, _CHILD_VERSION, _CHILD_INPUT, _CHILD_RESULT
@@ -148,6 +159,7 @@ CHILD_MAP = _table(
     Key("children", ("object",), "The children to run side by side, by key.", required=True),
     Key("version", ("integer",), "The `version` of entries that give none."),
     Key("result_schema", SCHEMA, "The `result_schema` of entries that give none."),
+    _CONCURRENCY,
 )
 
 CHILD_LIST = _table(
@@ -163,6 +175,7 @@ CHILD_LIST = _table(
         may_be_empty=True,
     ),
     _CHILD_RESULT,
+    _CONCURRENCY,
 )
 
 EXTERNAL = _table(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import tzinfo
+from datetime import timedelta, tzinfo
 from typing import Literal, TypeAlias
 
 from stepwell_schema.config import Config
@@ -85,6 +85,7 @@ class Child:
 class ChildMap:
     children: Mapping[str, Child]
     """In code-point order of the keys, with the action's defaults filled in."""
+    concurrency: Number | Template | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +93,7 @@ class ChildList:
     process: ChildRef
     over: Template
     result_schema: Schema | None
+    concurrency: Number | Template | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -172,6 +174,12 @@ class ErrorRule:
 
 
 @dataclass(frozen=True, slots=True)
+class RateLimit:
+    key: Template
+    spacing: timedelta
+
+
+@dataclass(frozen=True, slots=True)
 class Task:
     id: str
     index: int
@@ -183,6 +191,7 @@ class Task:
     """What it exports: its `output`, or `$: self.result` where a result schema implies that."""
     switch: tuple[Arm, ...]
     pool: str = DEFAULT_POOL
+    rate_limit: RateLimit | None = None
 
     @property
     def calls(self) -> bool:

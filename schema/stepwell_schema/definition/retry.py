@@ -16,17 +16,17 @@ def read_retry(rule: Fields) -> Retry | None:
     """None if the rule can never retry."""
     written = rule.values.get("retry")
     if not isinstance(written, dict):
-        count = _read_number(rule, "retry", minimum=0)
+        count = read_number(rule, "retry", minimum=0)
         return Retry(count, DEFAULT_DELAY_MS, DEFAULT_FACTOR, None) if count else None
     fields = read_fields(written, keys.RETRY, rule.at("retry"))
     return None if fields is None else _read_policy(fields)
 
 
 def _read_policy(fields: Fields) -> Retry | None:
-    attempts = _read_number(fields, "attempts", minimum=0)
-    delay_ms = _read_delay_ms(fields, "delay") if "delay" in fields.written else DEFAULT_DELAY_MS
-    factor = _read_number(fields, "factor", minimum=1)
-    max_delay_ms = _read_delay_ms(fields, "max_delay")
+    attempts = read_number(fields, "attempts", minimum=0)
+    delay_ms = read_fixed_ms(fields, "delay") if "delay" in fields.written else DEFAULT_DELAY_MS
+    factor = read_number(fields, "factor", minimum=1)
+    max_delay_ms = read_fixed_ms(fields, "max_delay")
     if is_number(delay_ms) and is_number(max_delay_ms) and max_delay_ms < delay_ms:
         default = "" if "delay" in fields.written else " by default"
         fields.at("max_delay").add(f"must not be below `delay`, which is {delay_ms} ms{default}")
@@ -43,7 +43,7 @@ def _read_policy(fields: Fields) -> Retry | None:
     )
 
 
-def _read_number(fields: Fields, key: str, *, minimum: int) -> Number | Template | None:
+def read_number(fields: Fields, key: str, *, minimum: int) -> Number | Template | None:
     written = fields.values.get(key)
     if not is_number(written):
         return fields.template(key)
@@ -53,7 +53,7 @@ def _read_number(fields: Fields, key: str, *, minimum: int) -> Number | Template
     return written
 
 
-def _read_delay_ms(fields: Fields, key: str) -> int | Template | None:
+def read_fixed_ms(fields: Fields, key: str) -> int | Template | None:
     delay = read_time_slot(fields, key, parse_duration)
     if isinstance(delay, Duration):
         if not delay.is_fixed:

@@ -13,6 +13,7 @@ from stepwell_schema.definition.fields import Fields, check_name, read_fields
 from stepwell_schema.definition.model import DEFAULT_POOL, Task
 from stepwell_schema.definition.on_error import read_on_error
 from stepwell_schema.definition.pools import read_pool
+from stepwell_schema.definition.rate_limits import read_rate_limit
 from stepwell_schema.definition.routes import Exits, read_switch
 from stepwell_schema.definition.timers import read_timeout
 from stepwell_schema.expressions import compile_template
@@ -90,6 +91,7 @@ def _read_task(
         output=output,
         switch=read_switch(fields, exits),
         pool=read_pool(fields, default=default_pool),
+        rate_limit=read_rate_limit(fields, action_type),
     )
 
 

@@ -55,6 +55,8 @@ def _failure(run: Run, code: str, message: str) -> EngineFailure:
 def _spawn(run: Run, action: Action) -> Outcome:
     processes = _processes(run, action)
     inputs = _inputs(run, action)
+    window = None if isinstance(action, Child) else action.concurrency
+    concurrency = MAX_CHILDREN if window is None else run.number(window, least=1)
     if not inputs:
         return Succeeded([])
     if len(inputs) > MAX_CHILDREN:
@@ -77,6 +79,7 @@ def _spawn(run: Run, action: Action) -> Outcome:
 
     run.spawn = spawn
     run.instance.spawn_step = run.instance.step
+    run.instance.concurrency = int(concurrency) if concurrency < len(spawn) else None
     run.instance.park("waiting")
     run.log("child_spawned", meta={"children": len(spawn)})
     return Parked()

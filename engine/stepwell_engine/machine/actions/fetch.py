@@ -7,6 +7,7 @@ from datetime import timedelta
 from urllib.parse import quote
 
 from stepwell_engine.machine import log, timers
+from stepwell_engine.machine.actions import throttling
 from stepwell_engine.machine.http import MAX_RESPONSE_BYTES, NoResponse, Request, Response
 from stepwell_engine.machine.log import MAX_TEXT_BYTES, cut
 from stepwell_engine.machine.outcomes import Failed, Outcome, Succeeded
@@ -58,7 +59,7 @@ def prepare(run: Run, action: Fetch) -> Call:
     if run.secrets and body is not None:
         shown = run.shown(action.body, body)
         text = shown if isinstance(shown, str) and isinstance(body, str) else dumps(shown)
-    return Call(request, _started(run, request, data=text))
+    return Call(request, _started(run, request, data=text), throttling.pace(run))
 
 
 def _started(run: Run, request: Request, *, data: str | None) -> log.Entry:
@@ -154,7 +155,14 @@ def judge(run: Run, action: Fetch, answer: Response | NoResponse) -> Outcome:
         _note_host(run, action)
         run.log("action_failed", code=answer.code, message=answer.message)
         return Failed(answer.code, answer.message, acted_on=answer.acted_on)
+    retry_after_ms = throttling.heed(run, answer)
+    outcome = _judge_response(run, action, answer)
+    if isinstance(outcome, Failed):
+        return replace(outcome, acted_on=answer.acted_on, retry_after_ms=retry_after_ms)
+    return outcome
 
+
+def _judge_response(run: Run, action: Fetch, answer: Response) -> Succeeded | Failed:
     patterns = status_patterns(answer.status)
     accepted = any(pattern in patterns for pattern in _accepted(run, action))
     declared = next((pattern for pattern in patterns if pattern in action.responses), None)
@@ -191,7 +199,7 @@ def _failed(run: Run, response: Response, failure: Failed, *, shown: str | None 
         data=shown or _body_text(run, response),
         meta={"status": response.status},
     )
-    return replace(failure, acted_on=response.acted_on)
+    return failure
 
 
 def _note_host(run: Run, action: Fetch) -> None:

@@ -1,0 +1,49 @@
+"""What slows a fetch down: its `rate_limit`, and the remote's `Retry-After`."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+
+from stepwell_engine.machine.http import Response
+from stepwell_engine.machine.pacing import MAX_HOLD, Hold, Pace
+from stepwell_engine.machine.run import Run
+from stepwell_schema.definition import RateLimit
+from stepwell_schema.values import MAX_NAME_LENGTH
+
+_SECONDS = re.compile(r"[0-9]+(\.[0-9]+)?")
+_LONGEST = timedelta(days=36_500)
+
+
+def pace(run: Run) -> Pace | None:
+    limit = run.task.rate_limit
+    return Pace(_key(run, limit), limit.spacing, run.instance.ticket) if limit else None
+
+
+def heed(run: Run, response: Response) -> int:
+    """Hold the task's key for as long as the response asks, and give that in milliseconds."""
+    if response.status not in (429, 503):
+        return 0
+    span = _span(response.headers.get("retry-after", ""), run.facts.now)
+    if span and run.task.rate_limit:
+        run.hold = Hold(_key(run, run.task.rate_limit), run.facts.now + min(span, MAX_HOLD))
+    return -(-span // timedelta(milliseconds=1))
+
+
+def _span(text: str, now: datetime) -> timedelta:
+    """Nothing, for a header that cannot be read or a date that has passed."""
+    if _SECONDS.fullmatch(text):
+        return timedelta(seconds=min(float(text), _LONGEST.total_seconds()))
+    try:
+        date = parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        return timedelta()
+    return min(max(date.replace(tzinfo=date.tzinfo or UTC) - now, timedelta()), _LONGEST)
+
+
+def _key(run: Run, limit: RateLimit) -> str:
+    key = run.evaluate(limit.key)
+    if not isinstance(key, str) or len(key) > MAX_NAME_LENGTH:
+        raise run.unusable(
+            limit.key.path, f"must be a string of at most {MAX_NAME_LENGTH} characters"
+        )
+    return key

@@ -1,0 +1,57 @@
+"""The lines of rate limits, by the digest of their key."""
+
+from collections.abc import Collection, Mapping
+from datetime import datetime, timedelta
+
+from stepwell_engine.machine.pacing import Line
+from stepwell_engine.store.database import Connection
+
+_MICROSECOND = timedelta(microseconds=1)
+
+_LOCK = """
+INSERT INTO stepwell.rate_limits AS line (digest, free_at, tail)
+SELECT digest, stepwell.now(), stepwell.now() FROM unnest(%s::bytea[]) digest ORDER BY digest
+ON CONFLICT (digest) DO UPDATE SET tail = line.tail WHERE false
+"""
+
+# A statement of its own, so that the time is from after the wait for the locks.
+_READ = """
+SELECT stepwell.now(), digest, free_at, tail, slid_us FROM stepwell.rate_limits
+WHERE digest = ANY(%s::bytea[])
+"""
+
+_SAVE = """
+UPDATE stepwell.rate_limits line SET free_at = new.free_at, tail = new.tail, slid_us = new.slid_us
+FROM unnest(%(digests)s::bytea[], %(free_at)s::timestamptz[], %(tail)s::timestamptz[],
+    %(slid_us)s::bigint[]) AS new(digest, free_at, tail, slid_us)
+WHERE line.digest = new.digest AND line.digest = ANY(%(digests)s::bytea[])
+"""
+
+_DELETE_IDLE = """
+DELETE FROM stepwell.rate_limits WHERE digest = ANY(ARRAY(
+    SELECT digest FROM stepwell.rate_limits WHERE tail < stepwell.now() - interval '1 day'
+    LIMIT %s FOR UPDATE SKIP LOCKED))
+"""
+
+
+def lock_lines(
+    connection: Connection, digests: Collection[bytes]
+) -> tuple[dict[bytes, Line], datetime]:
+    """The lines, new ones included, and the time."""
+    connection.execute(_LOCK, [list(digests)])
+    rows = connection.execute(_READ, [list(digests)]).fetchall()
+    return {row[1]: Line(row[2], row[3], row[4] * _MICROSECOND) for row in rows}, rows[0][0]
+
+
+def save_lines(connection: Connection, lines: Mapping[bytes, Line]) -> None:
+    params = {
+        "digests": list(lines),
+        "free_at": [line.free_at for line in lines.values()],
+        "tail": [line.tail for line in lines.values()],
+        "slid_us": [line.slid // _MICROSECOND for line in lines.values()],
+    }
+    connection.execute(_SAVE, params)
+
+
+def delete_idle(connection: Connection, *, limit: int) -> int:
+    return connection.execute(_DELETE_IDLE, [limit]).rowcount
