@@ -1,13 +1,15 @@
 """A small shop for the example processes to call: `python examples/shop.py [PORT]`.
 
 It misbehaves on purpose. Each order's first two reservations get a 503. The card "declined" is
-refused, and the card "silent" is charged but gets no answer. It keeps everything in memory.
+refused, and the card "silent" is charged but gets no answer. Its text gateway answers 429 to every
+tenth call, and past ten texts a second. It keeps everything in memory.
 """
 
 import contextlib
 import json
 import sys
 import threading
+import time
 from collections import Counter
 from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -16,6 +18,11 @@ from urllib.parse import parse_qsl, urlsplit
 
 DEFAULT_PORT = 8449
 PRICES = {"tea": Decimal("4.10"), "mug": Decimal("12.35"), "kettle": Decimal("39.90")}
+OVERDUE = [
+    {"id": f"I-{number}", "phone": "unknown" if number == 7 else f"+120255501{number:02}"}
+    for number in range(1, 13)
+]
+TEXTS_PER_SECOND = 10
 
 Fields = dict[str, Any]
 Reply = tuple[int, str] | None
@@ -31,12 +38,16 @@ class Shop(ThreadingHTTPServer):
         self.charges: list[Fields] = []
         self.parcels: dict[tuple[str, int], str] = {}
         self.polls: Counter[str] = Counter()
+        self.text_calls = 0
+        self.texts_sent_at: list[float] = []
         self.routes = {
             "POST /reservations": self.reserve,
             "POST /charges": self.charge,
             "GET /charges": self.find_charge,
             "POST /parcels": self.book_parcel,
             "GET /parcels": self.track_parcel,
+            "GET /invoices": self.list_invoices,
+            "POST /texts": self.send_text,
         }
 
     def reserve(self, order: Fields) -> Reply:
@@ -70,6 +81,20 @@ class Shop(ThreadingHTTPServer):
         self.polls[query["id"]] += 1
         return reply(200, delivered=self.polls[query["id"]] >= 3)
 
+    def list_invoices(self, query: Fields) -> Reply:
+        return reply(200, invoices=OVERDUE if query["status"] == "overdue" else [])
+
+    def send_text(self, text: Fields) -> Reply:
+        self.text_calls += 1
+        now = time.monotonic()
+        self.texts_sent_at = [moment for moment in self.texts_sent_at if moment > now - 1]
+        if self.text_calls % 10 == 0 or len(self.texts_sent_at) >= TEXTS_PER_SECOND:
+            return reply(429, error="too many texts")
+        if not text["to"].startswith("+"):
+            return reply(422, error="not a phone number")
+        self.texts_sent_at.append(now)
+        return reply(200, queued=True)
+
 
 class Handler(BaseHTTPRequestHandler):
     server: Shop
@@ -81,6 +106,8 @@ class Handler(BaseHTTPRequestHandler):
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
             self.send_header("Content-Length", str(len(body)))
+            if status == 429:
+                self.send_header("Retry-After", "1")
             self.end_headers()
             self.wfile.write(body.encode())
 
