@@ -23,6 +23,7 @@ from stepwell.records import (
     ChannelMember,
     DefinitionSummary,
     Evaluation,
+    Explanation,
     ExternalTask,
     Instance,
     InstanceSummary,
@@ -38,6 +39,8 @@ from stepwell.records import (
     StoredDefinition,
     StoredRuleset,
     Token,
+    UnreadSignals,
+    Wait,
 )
 from stepwell.worker import ClaimedTask, Worker
 
@@ -53,6 +56,7 @@ __all__ = [
     "Conflict",
     "DefinitionSummary",
     "Evaluation",
+    "Explanation",
     "ExternalTask",
     "Forbidden",
     "Instance",
@@ -77,6 +81,8 @@ __all__ = [
     "Unauthenticated",
     "Unavailable",
     "Unreachable",
+    "UnreadSignals",
+    "Wait",
     "WaitTimeout",
     "Worker",
 ]

@@ -135,6 +135,35 @@ class Cancellation(Record):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Wait:
+    """The instances that wait for one reason, at one task of one process."""
+
+    reason: str
+    process: str
+    task: str
+    count: int
+    instance: str
+    """The one that has waited longest. `since` and `until` are its own."""
+    since: datetime
+    detail: str
+    until: datetime | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnreadSignals:
+    instance: str
+    task: str
+    count: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explanation(Record):
+    status: str
+    waits: tuple[Wait, ...]
+    unread_signals: tuple[UnreadSignals, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class LogEntry(Record):
     time: datetime
     instance: str

@@ -21,6 +21,7 @@ from stepwell_api.routes import (
     process_schema,
     rulesets,
     tokens,
+    why,
 )
 from stepwell_api.routing import NameConverter, Permission
 from stepwell_api.scraping import Scraper
@@ -54,6 +55,7 @@ def create_app(
         channels,
         instances,
         lifecycle,
+        why,
         external,
         rulesets,
         tokens,

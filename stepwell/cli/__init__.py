@@ -23,6 +23,7 @@ from stepwell.cli import (
     tasks,
     terminal,
     tokens,
+    why,
 )
 from stepwell.cli.options import EXIT_REFUSED, EXIT_UNREACHABLE, url_option
 from stepwell.documents import DocumentError
@@ -70,6 +71,7 @@ for module in (
     instances,
     lifecycle,
     logs,
+    why,
     tasks,
     rules,
     servers,

@@ -8,6 +8,7 @@ from stepwell.client.instances import InstanceMethods
 from stepwell.client.lifecycle import LifecycleMethods
 from stepwell.client.rulesets import RulesetMethods
 from stepwell.client.tokens import TokenMethods
+from stepwell.client.why import WhyMethods
 
 __all__ = ["DEFAULT_URL", "Client"]
 
@@ -17,6 +18,7 @@ class Client(
     ChannelMethods,
     InstanceMethods,
     LifecycleMethods,
+    WhyMethods,
     ExternalTaskMethods,
     RulesetMethods,
     TokenMethods,

@@ -1,0 +1,79 @@
+"""Say what an instance and its descendants are waiting for."""
+
+from uuid import UUID
+
+from msgspec.structs import asdict
+
+from stepwell_engine.engine import Engine
+from stepwell_engine.operations.reading import no_instance
+from stepwell_engine.operations.replies import Reply, present
+from stepwell_engine.store.why import Waiters, survey
+from stepwell_schema.time import time_text
+from stepwell_schema.values import dumps
+
+_TIMED = ("delay", "backoff", "rate_limit")
+
+
+def explain(engine: Engine, instance_id: UUID) -> Reply:
+    with engine.database.connection() as connection:
+        found = survey(connection, instance_id)
+    if found is None:
+        raise no_instance(str(instance_id))
+    return {
+        "status": found.status,
+        "waits": [_wait(waiters, found.root_id) for waiters in found.waiters],
+        "unread_signals": [asdict(signals) for signals in found.unread_signals],
+    }
+
+
+def _wait(waiters: Waiters, root_id: str) -> Reply:
+    until = waiters.due_at if waiters.reason in _TIMED else None
+    sentences = [_cause(waiters, root_id)]
+    if waiters.lapsed:
+        sentences.append("A worker stopped in the middle of this step, and another must take over.")
+    if "pausing" in waiters.statuses:
+        sentences.append(f"Then the pause takes effect, until a resume of {root_id}.")
+    if "cancelling" in waiters.statuses:
+        sentences.append("Then the cancel takes effect.")
+    return present(
+        reason=waiters.reason,
+        process=waiters.process,
+        task=waiters.task,
+        count=waiters.count,
+        instance=waiters.instance,
+        since=time_text(waiters.since),
+        until=until and time_text(until),
+        detail=" ".join(sentences),
+    )
+
+
+def _cause(waiters: Waiters, root_id: str) -> str:
+    pools = " or ".join(map(dumps, waiters.pools))
+    timeout = f" It times out at {time_text(waiters.deadline)}." if waiters.deadline else ""
+    match waiters.reason:
+        case "delay":
+            return "It goes on by itself when the delay ends."
+        case "backoff":
+            return "The last attempt failed, and the next begins when the backoff ends."
+        case "rate_limit":
+            return "The request is sent when its turn under the rate limit comes."
+        case "external_unclaimed":
+            lost = (
+                f" The claim of {dumps(waiters.claimed_by)} expired." if waiters.claimed_by else ""
+            )
+            return f"A caller has to claim this external task, or answer it.{lost}{timeout}"
+        case "external_claimed":
+            holders = f" It is one of {waiters.holders} holders." if waiters.holders > 1 else ""
+            holder = dumps(waiters.claimed_by)
+            return f"{holder} holds the claim, and has to answer or release it.{holders}{timeout}"
+        case "in_flight":
+            return "A worker has begun the action, and waits for its answer or its timeout."
+        case "queued":
+            return f"It is due, and waits for its turn in pool {pools}."
+        case "no_worker":
+            flags = " ".join(f"--pool {pool}" for pool in waiters.pools)
+            return f"No live worker serves pool {pools}; start one with `stepwell worker {flags}`."
+        case "window":
+            return "Its parent's concurrency window is full, so a sibling has to settle first."
+        case "paused":
+            return f"It is paused; resume its tree with `stepwell resume {root_id}`."

@@ -1,0 +1,147 @@
+"""What the unsettled part of a tree waits for, from one statement that takes no lock."""
+
+from datetime import datetime
+from typing import Literal, TypeAlias
+from uuid import UUID
+
+from msgspec import Struct
+from msgspec.json import Decoder
+
+from stepwell_engine.machine.state import SETTLED, STATUSES, Status
+from stepwell_engine.store.database import Connection
+from stepwell_engine.store.lifecycle import walk
+from stepwell_engine.store.workers import LIVE_FOR_S
+
+MAX_UNREAD_SIGNALS = 1000
+
+Reason: TypeAlias = Literal[
+    "delay",
+    "backoff",
+    "rate_limit",
+    "external_unclaimed",
+    "external_claimed",
+    "in_flight",
+    "queued",
+    "no_worker",
+    "window",
+    "paused",
+]
+
+
+class Waiters(Struct, frozen=True):
+    """The instances that wait for one reason, at one task of one process."""
+
+    reason: Reason
+    process: str
+    task: str
+    count: int
+    statuses: list[Status]
+    pools: list[str]
+    holders: int
+    lapsed: bool
+    """Whether any has lost its worker in the middle of a step."""
+
+    instance: str
+    """The longest waiter, of which the remaining fields speak."""
+    since: datetime
+    due_at: datetime | None
+    deadline: datetime | None
+    claimed_by: str | None
+
+
+class UnreadSignals(Struct, frozen=True):
+    instance: str
+    task: str
+    count: int
+
+
+class Survey(Struct, frozen=True):
+    status: Status
+    root_id: str
+    waiters: list[Waiters]
+    """Longest wait first."""
+    unread_signals: list[UnreadSignals]
+
+
+_survey = Decoder(Survey)
+_UNSETTLED = [status for status in STATUSES if status not in SETTLED]
+
+_SERVED_POOLS = f"""
+    SELECT unnest(pools) FROM stepwell.workers
+    WHERE NOT stopping AND seen_at > stepwell.now() - interval '{LIVE_FOR_S} s'
+"""
+
+# The first arm that fits decides. An expired outside claim that cannot be granted again is due, as
+# is a step whose lease has lapsed.
+_REASON = f"""
+    CASE
+        WHEN calls AND lease_until >= stepwell.now() THEN 'in_flight'
+        WHEN status = 'paused' THEN 'paused'
+        WHEN phase = 'waiting' THEN NULL
+        WHEN phase = 'window' THEN 'window'
+        WHEN phase = 'external' AND (deadline IS NULL OR deadline > stepwell.now())
+                AND (claimed_by IS NULL OR reclaimable OR claim_expires > stepwell.now())
+            THEN CASE WHEN claim_expires > stepwell.now()
+                THEN 'external_claimed' ELSE 'external_unclaimed' END
+        WHEN phase IN ('delay', 'backoff', 'rate_limit') AND due_at > stepwell.now() THEN phase
+        WHEN lease_until >= stepwell.now() OR pool IN ({_SERVED_POOLS}) THEN 'queued'
+        ELSE 'no_worker'
+    END
+"""
+
+# A claim records no time, so a call is taken to have begun when it fell due.
+_SINCE = """
+    CASE
+        WHEN reason IN ('external_claimed', 'external_unclaimed') THEN parked_at
+        WHEN reason = 'in_flight' THEN due_at
+        WHEN reason IN ('queued', 'no_worker') THEN greatest(due_at, updated_at, lease_until)
+        ELSE updated_at
+    END
+"""
+
+# Of the paused parents only the topmost is kept, and only if nothing else asks for the resume.
+_SURVEY = f"""
+WITH member AS MATERIALIZED (
+    SELECT *, {_SINCE} AS since FROM (
+        SELECT id, depth, position, process, task, status, phase, pool, signals, claimed_by,
+            parked_at, due_at, updated_at, lease_until, {_REASON} AS reason
+        FROM stepwell.instances WHERE id = ANY(ARRAY({walk("%(unsettled)s::text[]")}))
+    ) i
+), waiter AS (
+    SELECT * FROM member WHERE phase <> 'waiting'
+    UNION ALL (
+        SELECT * FROM member
+        WHERE reason = 'paused'
+            AND NOT EXISTS (SELECT FROM member WHERE reason = 'paused' AND phase <> 'waiting')
+        ORDER BY depth, id LIMIT 1)
+), grouped AS (
+    SELECT reason, process, task, count(*), min(since) AS since,
+        (array_agg(id ORDER BY since, depth, position, id))[1] AS instance,
+        array_agg(DISTINCT status) AS statuses, array_agg(DISTINCT pool) AS pools,
+        count(DISTINCT claimed_by) AS holders,
+        coalesce(bool_or(lease_until < stepwell.now()), false) AS lapsed
+    FROM waiter GROUP BY reason, process, task
+), waiters AS (
+    SELECT grouped.*, longest.* FROM grouped, LATERAL (
+        SELECT due_at, deadline, claimed_by FROM stepwell.instances
+        WHERE id = grouped.instance LIMIT 1
+    ) longest
+), unread AS (
+    SELECT instance_id AS instance, task, count(*), min(id) AS oldest FROM stepwell.signals
+    WHERE instance_id = ANY(ARRAY(SELECT id FROM member WHERE signals > 0) || %(root)s::uuid)
+    GROUP BY instance_id, task ORDER BY oldest LIMIT {MAX_UNREAD_SIGNALS}
+)
+SELECT json_build_object(
+    'status', status,
+    'root_id', root_id,
+    'waiters', ARRAY(SELECT to_json(w) FROM waiters w ORDER BY since, process, task, reason),
+    'unread_signals', ARRAY(SELECT to_json(u) FROM unread u ORDER BY oldest)
+)::text
+FROM stepwell.instances WHERE id = %(root)s
+"""
+
+
+def survey(connection: Connection, instance_id: UUID) -> Survey | None:
+    """Of the instance and its descendants."""
+    row = connection.execute(_SURVEY, {"root": instance_id, "unsettled": _UNSETTLED}).fetchone()
+    return _survey.decode(row[0]) if row else None

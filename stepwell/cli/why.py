@@ -1,0 +1,47 @@
+"""`stepwell why`."""
+
+import click
+
+from stepwell.cli import options, terminal
+from stepwell.client import Client
+from stepwell.records import Wait
+
+
+@click.command()
+@click.argument("instance_id", metavar="ID")
+@options.json_option
+@options.with_client
+def why(client: Client, instance_id: str, as_json: bool) -> None:
+    """Say what an instance is waiting for.
+
+    The answer covers its descendants too, with the longest wait first.
+    """
+    explanation = client.why(instance_id)
+    if as_json:
+        terminal.print_json(explanation.raw)
+        return
+    waiting = terminal.count(sum(wait.count for wait in explanation.waits), "instance")
+    summary = f"with {waiting} waiting" if explanation.waits else "and waits for nothing"
+    terminal.say(f"It is {explanation.status}, {summary}.")
+    for wait in explanation.waits:
+        _print_wait(wait)
+    if explanation.unread_signals:
+        terminal.say("")
+        rows = [(one.instance, one.task, one.count) for one in explanation.unread_signals]
+        terminal.print_table(("INSTANCE", "TASK", "UNREAD SIGNALS"), rows)
+
+
+COMMANDS = [why]
+
+
+def _print_wait(wait: Wait) -> None:
+    place = f"{terminal.count(wait.count, 'instance')} of {wait.process} at task {wait.task}"
+    terminal.say("")
+    terminal.say(terminal.plain(f"{wait.reason}: {place}"))
+    rows = [
+        ("longest" if wait.count > 1 else "instance", wait.instance),
+        ("since", wait.since),
+        ("until", wait.until),
+        ("detail", wait.detail),
+    ]
+    terminal.print_table(None, [("", label, value) for label, value in rows if value])
