@@ -1,4 +1,4 @@
-"""Measures commands on large trees, and fan-out windows, on a private stack: python bench/trees.py"""
+"""Measures commands on large trees, and windows, on a private stack: python bench/trees.py"""
 
 import os
 import statistics
