@@ -8,4 +8,6 @@ from stepwell.replies import record
 class WhyMethods(BaseClient):
     def why(self, instance_id: str) -> Explanation:
         """What the instance and its descendants are waiting for, longest wait first."""
-        return record(self._transport.read(f"/instances/{segment(instance_id)}/why"), Explanation)
+        return record(
+            self._transport.read(f"/instances/{segment(instance_id)}/why", {}), Explanation
+        )
