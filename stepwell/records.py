@@ -256,6 +256,25 @@ class Evaluation(Record):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Schedule(Record):
+    name: str
+    process: str
+    overlap: str
+    paused: bool
+    cron: str | None = None
+    every: str | None = None
+    tz: str | None = None
+    channel: str | None = None
+    input: Any = None
+    """With its secrets masked."""
+    labels: dict[str, str] = field(default_factory=dict)
+    next_at: datetime | None = None
+    last_at: datetime | None = None
+    last_instance: str | None = None
+    last_error: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class NewToken(Record):
     id: str
     token: str = field(repr=False)

@@ -20,6 +20,7 @@ from stepwell_api.routes import (
     metrics,
     process_schema,
     rulesets,
+    schedules,
     tokens,
     why,
 )
@@ -58,6 +59,7 @@ def create_app(
         why,
         external,
         rulesets,
+        schedules,
         tokens,
         metrics,
     ):

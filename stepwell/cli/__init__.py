@@ -19,9 +19,11 @@ from stepwell.cli import (
     lifecycle,
     logs,
     rules,
+    schedules,
     servers,
     tasks,
     terminal,
+    test,
     tokens,
     why,
 )
@@ -67,6 +69,7 @@ def main(url: str | None) -> None:
 
 for module in (
     definitions,
+    test,
     channels,
     instances,
     lifecycle,
@@ -74,6 +77,7 @@ for module in (
     why,
     tasks,
     rules,
+    schedules,
     servers,
     flower,
     tokens,

@@ -7,6 +7,7 @@ from stepwell.client.external import ExternalTaskMethods
 from stepwell.client.instances import InstanceMethods
 from stepwell.client.lifecycle import LifecycleMethods
 from stepwell.client.rulesets import RulesetMethods
+from stepwell.client.schedules import ScheduleMethods
 from stepwell.client.tokens import TokenMethods
 from stepwell.client.why import WhyMethods
 
@@ -21,6 +22,7 @@ class Client(
     WhyMethods,
     ExternalTaskMethods,
     RulesetMethods,
+    ScheduleMethods,
     TokenMethods,
 ):
     """A connection to one Stepwell server, which threads may share.

@@ -33,6 +33,7 @@ from stepwell_workers.pruner import Pruner
 from stepwell_workers.publisher import Publisher
 from stepwell_workers.reconciler import Reconciler
 from stepwell_workers.rule_functions import hosted_functions
+from stepwell_workers.scheduler import Scheduler
 from stepwell_workers.threads import in_native_thread
 
 logger = logging.getLogger("stepwell.worker")
@@ -177,11 +178,13 @@ def run_worker(
     counts = CountSaver(engine)
     reconciling = gevent.spawn(reconciler.run_forever)
     pruning = gevent.spawn(Pruner(engine, settings.retention).run_forever)
+    scheduling = gevent.spawn(Scheduler(engine).run_forever)
     try:
         worker.start()
     finally:
         reconciling.kill()
         pruning.kill()
+        scheduling.kill()
         stepper.close()
         counts.close()
         caller.close()

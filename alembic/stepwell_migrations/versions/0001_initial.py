@@ -196,6 +196,21 @@ CREATE TABLE stepwell.logs (
     PRIMARY KEY (instance_id, time, id)
 );
 
+CREATE TABLE stepwell.schedules (
+    name           text COLLATE "C" PRIMARY KEY,
+    request        text NOT NULL,       -- what was put
+    version        integer NOT NULL,    -- of the process at the put, which says what is secret
+    revision       uuid NOT NULL DEFAULT gen_random_uuid(),     -- new with each write
+    timing         text,                -- equal for spellings of one timing; null while paused
+    next_at        timestamptz,
+    retry_at       timestamptz,         -- after a firing that crashed
+    last_at        timestamptz,
+    last_instance  uuid,
+    last_error     text,
+    CHECK ((timing IS NULL) = (next_at IS NULL))
+);
+CREATE INDEX schedules_by_next ON stepwell.schedules (next_at);
+
 -- Every pool that a definition has named.
 CREATE TABLE stepwell.pools (
     name  text COLLATE "C" PRIMARY KEY

@@ -1,0 +1,66 @@
+"""Starting the instances of schedules that are due, once each however many workers try."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from stepwell_engine.engine import Engine, WakeUp
+from stepwell_engine.errors import Invalid, NotFound
+from stepwell_engine.machine.scrubbing import Scrubber, texts_in
+from stepwell_engine.operations.schedules import LABEL, Schedule, secrets_in
+from stepwell_engine.operations.start import Start, prepare_start, store_starts
+from stepwell_engine.store import schedules
+from stepwell_engine.store.database import Connection
+from stepwell_engine.store.schedules import ScheduleRow
+
+_FAULT_PAUSE = timedelta(minutes=1)
+_FAULT = "a fault in Stepwell kept it from starting; see the workers' logs"
+
+
+def due_schedules(engine: Engine, limit: int) -> list[ScheduleRow]:
+    with engine.database.connection() as connection:
+        return schedules.read_due(connection, limit)
+
+
+def fire(engine: Engine, row: ScheduleRow) -> None:
+    """Deal with the newest occurrence that is due, unless the schedule has changed meanwhile."""
+    schedule = Schedule.of(row)
+    recurrence = schedule.recurrence()
+    # Before the transaction, since the catalog borrows connections.
+    start = _start_or_refusal(engine, schedule, row.version)
+
+    def write(connection: Connection) -> list[WakeUp]:
+        turn = schedules.take_turn(connection, row)
+        if turn is None:
+            return []
+        occurrence = recurrence.newest(turn.due, turn.now)
+        moved = row._replace(next_at=recurrence.after(occurrence))
+        wake_ups = []
+        if schedule.overlap == "allow" or not turn.previous_is_unsettled:
+            if isinstance(start, Start):
+                wake_ups = store_starts(connection, [start])
+                moved = moved._replace(last_instance=UUID(start.id), last_error=None)
+            else:
+                moved = moved._replace(last_error=start)
+            moved = moved._replace(last_at=occurrence)
+        schedules.move_on(connection, moved)
+        return wake_ups
+
+    engine.notifier.wake(engine.database.transaction(write))
+
+
+def set_aside(engine: Engine, row: ScheduleRow) -> None:
+    """Keep a schedule whose firing crashed out of the others' way. Its occurrence stays due."""
+    with engine.database.connection() as connection:
+        schedules.set_aside(connection, row, _FAULT_PAUSE, _FAULT)
+
+
+def _start_or_refusal(engine: Engine, schedule: Schedule, put_version: int) -> Start | str:
+    labels = {**(schedule.labels or {}), LABEL: schedule.name}
+    try:
+        return prepare_start(
+            engine, schedule.process, channel=schedule.channel, input=schedule.input, labels=labels
+        )
+    except (Invalid, NotFound) as refusal:
+        # The version that refused keeps its own secrets, but may not know those of the put.
+        at_put = engine.catalog.choose(schedule.process, version=put_version)
+        return Scrubber(texts_in(secrets_in(at_put.definition, schedule.input))).text(str(refusal))

@@ -1,0 +1,110 @@
+"""When a schedule comes round: at a fixed interval, or by a cron expression."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import TypeAlias
+
+from cronsim import CronSim, CronSimError
+
+from stepwell_schema.time.durations import parse_duration
+from stepwell_schema.time.errors import TimeError, reading
+from stepwell_schema.time.zones import from_wall_clock
+
+_SECOND = timedelta(seconds=1)
+_DAY = timedelta(days=1)
+_ANY_DAY = datetime(2000, 1, 1)
+_SHAPE = 'write minute, hour, day of month, month and day of week, as in "30 2 * * mon-fri"'
+
+
+@dataclass(frozen=True, slots=True)
+class Every:
+    period: timedelta
+
+    @property
+    def key(self) -> str:
+        """Equal for spellings of the same timing."""
+        return f"{self.period // timedelta(milliseconds=1)}ms"
+
+    def after(self, moment: datetime) -> datetime:
+        return moment + self.period
+
+    def newest(self, due: datetime, now: datetime) -> datetime:
+        """The last occurrence up to `now`, given one that is no later."""
+        return now - (now - due) % self.period
+
+
+@dataclass(frozen=True, slots=True)
+class Cron:
+    """Cronsim only lists wall-clock readings, since its rule for clock changes is not ours."""
+
+    fields: tuple[str, ...]
+    zone: tzinfo
+
+    @property
+    def key(self) -> str:
+        return " ".join([*self.fields, str(self.zone)])
+
+    def after(self, moment: datetime) -> datetime:
+        # Around a clock change, readings and their instants come in different orders.
+        best = None
+        for wall in CronSim(" ".join(self.fields), min(self._readings_near(moment))):
+            for instant in self._instants(wall):
+                if instant > moment and (best is None or instant < best):
+                    best = instant
+            if best and wall >= max(self._readings_near(best)):
+                return best
+        raise TimeError("the cron expression never fires again")
+
+    def newest(self, due: datetime, now: datetime) -> datetime:
+        """The last occurrence up to `now`, given one that is no later."""
+
+        def is_past_the_newest(seconds: int) -> bool:
+            return self.after(due + seconds * _SECOND) > now
+
+        seconds = range((now - due) // _SECOND + 1)
+        return due + bisect_left(seconds, True, key=is_past_the_newest) * _SECOND
+
+    def _instants(self, wall: datetime) -> Iterator[datetime]:
+        first = from_wall_clock(wall, self.zone)
+        yield first
+        hour = self.fields[1]
+        second = wall.replace(tzinfo=self.zone, fold=1).astimezone(UTC)
+        if second > first and (hour == "*" or "/" in hour):
+            yield second
+
+    def _readings_near(self, moment: datetime) -> list[datetime]:
+        """The moment as a wall clock, under the offsets of the day before and the day after."""
+        return [
+            (moment + shift).astimezone(self.zone).replace(tzinfo=None, fold=0) - shift
+            for shift in (-_DAY, _DAY)
+        ]
+
+
+Recurrence: TypeAlias = Every | Cron
+
+
+def parse_every(text: str) -> Every:
+    duration = parse_duration(text)
+    with reading(text, "interval"):
+        if not duration.is_fixed:
+            raise TimeError('use ms, s, m and h, as in "24h"; for calendar days use cron')
+        period = timedelta(milliseconds=duration.milliseconds)
+        if period < _SECOND:
+            raise TimeError("the shortest is 1s")
+    return Every(period)
+
+
+def parse_cron(text: str, zone: tzinfo) -> Cron:
+    with reading(text, "cron expression"):
+        fields = tuple(text.lower().split())
+        if len(fields) != 5:
+            raise TimeError(f"it must have five fields; {_SHAPE}")
+        try:
+            next(CronSim(text, _ANY_DAY))
+        except CronSimError as error:
+            raise TimeError(f"{str(error).lower()}; {_SHAPE}") from None
+        except StopIteration:
+            raise TimeError("no date matches it, so it would never fire") from None
+    return Cron(fields, zone)

@@ -1,0 +1,50 @@
+"""The client's methods for schedules."""
+
+from collections.abc import Iterator, Mapping
+from typing import Literal
+
+from stepwell.client.base import BaseClient, given, segment
+from stepwell.records import Schedule
+from stepwell.replies import record
+
+
+class ScheduleMethods(BaseClient):
+    def put_schedule(
+        self,
+        name: str,
+        process: str,
+        input: object = None,
+        *,
+        cron: str | None = None,
+        every: str | None = None,
+        tz: str | None = None,
+        channel: str | None = None,
+        labels: Mapping[str, str] | None = None,
+        overlap: Literal["skip", "allow"] = "skip",
+        paused: bool = False,
+    ) -> Schedule:
+        """Create a schedule, or replace the whole of the one with that name."""
+        body = given(
+            name=name,
+            process=process,
+            input=input,
+            cron=cron,
+            every=every,
+            tz=tz,
+            channel=channel,
+            labels=labels or None,
+            overlap=overlap,
+            paused=paused,
+        )
+        return record(self._transport.write("PUT", "/schedules", body), Schedule)
+
+    def get_schedule(self, name: str) -> Schedule:
+        return record(self._transport.read(f"/schedules/{segment(name)}", {}), Schedule)
+
+    def list_schedules(self) -> Iterator[Schedule]:
+        """In order of their names."""
+        return self._walk("/schedules", {}, Schedule)
+
+    def delete_schedule(self, name: str) -> None:
+        """The instances that it has started go on."""
+        self._transport.write("DELETE", f"/schedules/{segment(name)}", None)
