@@ -12,7 +12,7 @@ import click
 from stepwell.cli import options, terminal
 from stepwell.client import Client
 from stepwell.documents import Document, DocumentError, Fault, find_files, read_file, read_stream
-from stepwell.documents.rulesets import is_ruleset
+from stepwell.documents.kinds import other_kind
 from stepwell.errors import Invalid
 from stepwell_schema.values import dumps
 
@@ -141,7 +141,7 @@ def _read_definitions(paths: Sequence[Path]) -> tuple[list[Document], list[Fault
             except DocumentError as error:
                 faults += error.faults
                 continue
-            if not (other := _other_kind(parts)):
+            if not (other := other_kind(parts)):
                 documents += parts
             elif path.is_dir():
                 terminal.tell(f"{file}: passed over, since it {other}")
@@ -150,13 +150,6 @@ def _read_definitions(paths: Sequence[Path]) -> tuple[list[Document], list[Fault
         if len(documents) + len(faults) == before and (files or not find_files(path)):
             faults.append(Fault(str(path), None, "holds no definition"))
     return documents, faults
-
-
-def _other_kind(parts: Sequence[Document]) -> str | None:
-    """What a file is, if it is one of the other kinds that are kept beside definitions."""
-    if parts and all(map(is_ruleset, parts)):
-        return "is a ruleset; use `stepwell rules`"
-    return None
 
 
 def _read(file: Path) -> list[Document]:

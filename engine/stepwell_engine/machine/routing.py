@@ -22,7 +22,10 @@ def after_success(run: Run, outcome: Succeeded) -> bool:
         # A new object, because the output may hold `self` itself.
         own = {**own, "output": output}
 
-    route = next(arm.route for arm in task.switch if _selects(run, arm, own))
+    arm = next(arm for arm in task.switch if _selects(run, arm, own))
+    if run.facts.observe:
+        run.facts.observe(task, arm)
+    route = arm.route
     match route:
         case Goto():
             run.log("task_completed", message=f"on to {route.task}")
@@ -37,6 +40,8 @@ def after_success(run: Run, outcome: Succeeded) -> bool:
 def after_failure(run: Run, failure: Failed) -> bool:
     task = run.task
     rule = next((rule for rule in task.on_error if rule.matches(failure.code)), None)
+    if rule and run.facts.observe:
+        run.facts.observe(task, rule)
     if rule and (rule.route or rule.retry) and run.instance.status == "cancelling":
         return False
     if rule and rule.retry and retry.schedule(run, rule.retry, failure):

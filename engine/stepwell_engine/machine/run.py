@@ -219,6 +219,8 @@ class Run:
         if error is not None or self.has(slots.ERROR):
             self.write(slots.ERROR, error)
         self.instance.task = task
+        if self.facts.observe:
+            self.facts.observe(self.task, None)
         self.instance.pool, self.instance.calls = self.task.pool, self.task.calls
         self.instance.retry_count = 0
         self.instance.spawn_step = self.instance.concurrency = None

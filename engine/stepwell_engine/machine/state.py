@@ -11,7 +11,7 @@ from stepwell_engine.machine.http import NoResponse, Request, Response
 from stepwell_engine.machine.log import Entry
 from stepwell_engine.machine.pacing import Deferred, Hold, Pace
 from stepwell_engine.machine.rule_runs import RuleRun, RulesNotRun, RulesRan
-from stepwell_schema.definition import ChildRef, Definition
+from stepwell_schema.definition import Arm, ChildRef, Definition, ErrorRule, Task
 
 Status: TypeAlias = Literal[
     "running",
@@ -186,6 +186,8 @@ class Facts:
     """Of the current task's spawn, in order."""
     signals: dict[str, Signal | None] = field(default_factory=dict)
     """The oldest that is buffered, by task."""
+    observe: Callable[[Task, Arm | ErrorRule | None], None] | None = None
+    """Told of each arm or rule taken, and with None of each task entered. Again after a `Need`."""
 
     def has_passed(self, instant: datetime) -> bool:
         return instant <= self.now - self.doubt

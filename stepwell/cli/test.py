@@ -1,0 +1,81 @@
+"""`stepwell test`."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from stepwell.cli import options, terminal
+from stepwell.documents import DocumentError, Fault
+
+if TYPE_CHECKING:
+    from stepwell.testing import Case
+    from stepwell.testing.library import Library
+
+
+@click.command()
+@click.argument(
+    "paths",
+    metavar="FILE...",
+    nargs=-1,
+    required=True,
+    type=click.Path(exists=True, path_type=Path),
+)
+def test(paths: Sequence[Path]) -> None:
+    """Run tests of definitions without a server, on a virtual clock.
+
+    FILE is a test file, or a folder with such files, named like order.test.yaml. Exits 1 if a test
+    fails or a file is refused.
+    """
+    from stepwell.testing.files import find_tests, read_tests
+
+    libraries, verdicts, refused = [], [], 0
+    for file in find_tests(paths):
+        try:
+            library, cases = read_tests(file)
+        except DocumentError as error:
+            refused += 1
+            for fault in error.faults:
+                terminal.say(str(fault))
+            continue
+        libraries.append(library)
+        verdicts += map(_passes, cases)
+
+    if untaken := _untaken(libraries):
+        terminal.say("\n".join(["No test took:", *map(str, untaken)]))
+    elif libraries:
+        terminal.say("Every switch arm and on_error rule was taken.")
+    summary = f"{sum(verdicts)} passed, {verdicts.count(False)} failed"
+    terminal.say(
+        f"{summary}, {terminal.count(refused, 'file')} refused." if refused else f"{summary}."
+    )
+    if refused or not all(verdicts):
+        sys.exit(options.EXIT_REFUSED)
+
+
+COMMANDS = [test]
+
+
+def _passes(case: "Case") -> bool:
+    from stepwell.testing import Failure
+
+    try:
+        case.run()
+    except Failure as failure:
+        terminal.say(f"FAIL  {case.name} ({case.file}:{case.line})\n{failure}")
+        return False
+    terminal.say(f"ok    {case.name}")
+    return True
+
+
+def _untaken(libraries: Sequence["Library"]) -> list[Fault]:
+    """Several test files may share a definition, each by its own path to it."""
+    branches = [
+        ((Path(branch.source).resolve(), branch.line, branch.message), branch, taken)
+        for library in libraries
+        for branch, taken in library.branches()
+    ]
+    covered = {key for key, _, taken in branches if taken}
+    return list({key: branch for key, branch, _ in branches if key not in covered}.values())

@@ -1,0 +1,7 @@
+"""Run processes through the real transition rules, with no server and on a virtual clock."""
+
+from stepwell.testing.files import Case, load_tests
+from stepwell.testing.processes import Processes
+from stepwell.testing.results import Failure, InvalidTest, Request, Result
+
+__all__ = ["Case", "Failure", "InvalidTest", "Processes", "Request", "Result", "load_tests"]

@@ -1,0 +1,151 @@
+"""Test files: finding them, and reading their tests."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from stepwell.documents import Document, DocumentError, Fault, find_files, read_file
+from stepwell.documents.kinds import has_test_name, is_test
+from stepwell.testing import scenario
+from stepwell.testing.expectations import Check, read_expect
+from stepwell.testing.fields import read_fields, read_text
+from stepwell.testing.library import Library, read_library
+from stepwell.testing.results import Failure, InvalidTest, Result, path_taken
+from stepwell.testing.scenario import Scenario, read_scenario
+from stepwell.testing.simulation import Simulation
+from stepwell_schema.problems import Problems, did_you_mean
+from stepwell_schema.values import Json, dumps
+
+_FILE_KEYS = ("definitions", "rulesets", "tests", "description")
+_TEST_KEYS = ("name", *scenario.KEYS, "expect", "description")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Case:
+    """One test of a file. As text it is its name."""
+
+    name: str
+    file: str
+    line: int
+    _library: Library = field(repr=False)
+    _scenario: Scenario = field(repr=False)
+    _checks: Sequence[Check] = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def run(self) -> Result:
+        """Raises `Failure` unless the run ends as the test expects."""
+        __tracebackhide__ = True
+        result = Simulation(self._library, self._scenario).run()
+        if differences := [text for check in self._checks for text in check(result)]:
+            ending = [f"{result.status}: {result.error}"] if result.error_code else []
+            raise Failure("\n".join([f"path: {path_taken(result.path)}", *ending, *differences]))
+        return result
+
+
+def load_tests(*paths: str | os.PathLike[str]) -> list[Case]:
+    """The tests of these files, and of the test files in these folders. Raises `InvalidTest`."""
+    try:
+        files = find_tests([Path(path) for path in paths])
+        return [case for file in files for case in read_tests(file)[1]]
+    except DocumentError as error:
+        raise InvalidTest(str(error)) from None
+
+
+def find_tests(paths: Sequence[Path]) -> list[Path]:
+    """Each file once. Raises `DocumentError` for a folder that has none."""
+    found: dict[Path, Path] = {}
+    for path in paths:
+        files = [file for file in find_files(path) if file == path or _is_test_file(file)]
+        if not files:
+            raise DocumentError(
+                Fault(str(path), None, "holds no test file, such as NAME.test.yaml")
+            )
+        found |= {file.resolve(): file for file in files}
+    return list(found.values())
+
+
+def _is_test_file(file: Path) -> bool:
+    try:
+        return has_test_name(file.name) or any(map(is_test, read_file(file)))
+    except DocumentError:
+        return False
+
+
+def read_tests(file: Path) -> tuple[Library, list[Case]]:
+    """Raises `DocumentError` with every problem."""
+    document = _only_document(file)
+    problems = Problems()
+    fields = read_fields(_without_extras(document.value), _FILE_KEYS, problems)
+    definitions = _read_paths(fields.get("definitions"), file, problems.at("definitions"))
+    rulesets = _read_paths(fields.get("rulesets"), file, problems.at("rulesets"))
+    tests = fields.get("tests")
+    if not fields.get("definitions"):
+        problems.at("definitions").add("must name at least one file")
+    if not isinstance(tests, list) or not tests:
+        problems.at("tests").add("must be a list of at least one test")
+        tests = []
+    _refuse_if_any(problems, document)
+
+    library = read_library(definitions, rulesets)
+    cases = [
+        _read_case(test, library, document, problems.at("tests", index))
+        for index, test in enumerate(tests)
+    ]
+    _refuse_if_any(problems, document)
+    return library, [case for case in cases if case]
+
+
+def _only_document(file: Path) -> Document:
+    documents = read_file(file)
+    if len(documents) > 1:
+        line = documents[1].line_of()
+        raise DocumentError(Fault(str(file), line, "a second document; a test file holds one"))
+    value = documents[0].value if documents else None
+    if not isinstance(value, dict) or "tasks" in value:
+        raise DocumentError(
+            Fault(str(file), None, "is not a test file, with definitions and tests")
+        )
+    return documents[0]
+
+
+def _without_extras(value: Json) -> Json:
+    if not isinstance(value, dict):
+        return value
+    return {key: member for key, member in value.items() if not key.startswith("x-")}
+
+
+def _read_paths(value: Json, file: Path, problems: Problems) -> list[Path]:
+    paths = []
+    for index, written in enumerate(value if isinstance(value, list) else [value] if value else []):
+        text = read_text(written, problems.at(index))
+        path = file.parent / text
+        # Unlike Path.exists, this answers no for a name that is too long or out of reach.
+        if not os.path.exists(path):  # noqa: PTH110
+            beside = [one.name for one in file.parent.iterdir()]
+            problems.at(index).add(
+                f"there is no file {dumps(str(path))}{did_you_mean(text, beside)}"
+            )
+        paths.append(path)
+    return paths
+
+
+def _read_case(
+    value: Json, library: Library, document: Document, problems: Problems
+) -> Case | None:
+    fields = read_fields(_without_extras(value), _TEST_KEYS, problems)
+    name = read_text(fields.get("name"), problems.at("name"))
+    given = read_scenario(fields, library, problems)
+    if given is None:
+        return None
+    family = library.family(given.root.process)
+    checks = read_expect(fields.get("expect"), family, given.now, problems.at("expect"))
+    return Case(name, document.source, document.line_of(problems.path), library, given, checks)
+
+
+def _refuse_if_any(problems: Problems, document: Document) -> None:
+    faults = [Fault(document.source, document.line_of(p.path), str(p)) for p in problems.found]
+    if faults:
+        raise DocumentError(*sorted(dict.fromkeys(faults), key=lambda fault: fault.line or 0))

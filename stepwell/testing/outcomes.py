@@ -1,0 +1,152 @@
+"""How a test says that one attempt turns out, checked against what its task could really get."""
+
+from dataclasses import dataclass
+from typing import Final
+
+from stepwell.testing.fields import hint, read_duration, read_fields, read_object, read_text
+from stepwell_engine.machine.actions.external import BadAnswer, error_answer, result_answer
+from stepwell_engine.machine.http import NoResponse, Response
+from stepwell_engine.machine.rule_runs import RulesRan
+from stepwell_engine.machine.state import Answer, Woken
+from stepwell_schema.definition import External, Fetch, Task
+from stepwell_schema.problems import Problems
+from stepwell_schema.time import Duration
+from stepwell_schema.values import Json, dumps, encode, scalar_text
+
+INTERRUPTED = "only_once.interrupted"
+LOST = "external.lost"
+TIMED_OUT = "external.timeout"
+
+_UNANSWERED: Final = ("pre.error", "pre.timeout", "http.timeout", "http.disconnected")
+_RULES_ERRORS = ("rules.rejected", "rules.error")
+_DEFAULT_MESSAGE = "given by the test"
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """To a fetch or a `rules` action."""
+
+    event: Answer | Woken
+    after: Duration | None
+    """None is when the task's timeout passes."""
+
+
+@dataclass(frozen=True, slots=True)
+class Resolution:
+    """Of an external task."""
+
+    answer: str | None
+    """JSON text. None says that a worker claims the task, and the claim expires."""
+    after: Duration | None
+    """None is never."""
+
+
+Outcome = Reply | Resolution
+
+
+@dataclass(frozen=True, slots=True)
+class _Error:
+    code: str
+    message: str
+    data: Json
+
+
+def read_outcome(value: Json, task: Task, problems: Problems) -> Outcome:
+    action = task.action
+    of_response = ("status", "headers") if isinstance(action, Fetch) else ()
+    fields = read_fields(value, ("result", *of_response, "error", "after"), problems)
+    after = read_duration(fields["after"], problems.at("after")) if "after" in fields else None
+    error = None
+    if "error" in fields:
+        error = _read_error(fields["error"], task, problems.at("error"))
+        for key in ("result", *of_response):
+            if key in fields:
+                problems.at(key).add("cannot stand beside error")
+        if error.code in (INTERRUPTED, LOST) and not task.only_once:
+            problems.at("error").add(f"{error.code} happens only to an only_once task")
+
+    if isinstance(action, External):
+        if error and error.code == TIMED_OUT:
+            if not task.timeout:
+                problems.at("error").add("the task has no timeout")
+            return Resolution(None, None)
+        return Resolution(_answer(action, fields, error, problems), after or Duration())
+    if error and error.code == INTERRUPTED:
+        return Reply(Woken(lapses=1), after or Duration())
+    if not isinstance(action, Fetch):
+        return Reply(_rules_ran(fields, error, problems), after or Duration())
+    if error is None:
+        return Reply(_response(fields, problems), after or Duration())
+    after = None if error.code.endswith(".timeout") else after or Duration()
+    return Reply(_no_response(error, problems.at("error")), after)
+
+
+def _read_error(value: Json, task: Task, problems: Problems) -> _Error:
+    if not isinstance(value, dict):
+        return _Error(read_text(value, problems), _DEFAULT_MESSAGE, None)
+    keys = ("code", "message", *(["data"] if isinstance(task.action, External) else []))
+    fields = read_fields(value, keys, problems)
+    return _Error(
+        read_text(fields.get("code"), problems.at("code")),
+        read_text(fields.get("message", _DEFAULT_MESSAGE), problems.at("message")),
+        fields.get("data"),
+    )
+
+
+def _answer(
+    action: External, fields: dict[str, Json], error: _Error | None, problems: Problems
+) -> str | None:
+    try:
+        if error is None:
+            return result_answer(action, fields.get("result"))
+        if error.code in (action.raises or {}):
+            return error_answer(action, error.code, error.message, error.data)
+        if error.code != LOST:
+            _refuse(error, (*(action.raises or {}), TIMED_OUT, LOST), problems.at("error"))
+    except BadAnswer as refusal:
+        problems.at("error" if error else "result").add(f"the task would refuse it: {refusal}")
+    return None
+
+
+def _rules_ran(fields: dict[str, Json], error: _Error | None, problems: Problems) -> RulesRan:
+    if error is None:
+        return RulesRan("ok", fields.get("result", {}))
+    if error.code not in _RULES_ERRORS:
+        _refuse(error, (*_RULES_ERRORS, INTERRUPTED), problems.at("error"))
+    return RulesRan(error.code.removeprefix("rules."), None, causes=[(error.code, error.message)])
+
+
+def _response(fields: dict[str, Json], problems: Problems) -> Response:
+    status = fields.get("status", 200)
+    if type(status) is not int or not 200 <= status <= 599:
+        problems.at("status").add("must be a whole number from 200 to 599")
+        status = 200
+    headers = read_headers(fields.get("headers"), problems.at("headers"))
+    return Response(status, headers, encode(fields["result"]) if "result" in fields else b"")
+
+
+def read_headers(value: Json, problems: Problems) -> dict[str, str]:
+    headers = {}
+    for name, member in read_object(value, problems).items():
+        if (text := scalar_text(member)) is None:
+            problems.at(name).add("must be a string")
+        headers[name.lower()] = text or ""
+    return headers
+
+
+def _no_response(error: _Error, problems: Problems) -> NoResponse:
+    for code in _UNANSWERED:
+        if code == error.code:
+            return NoResponse(code, error.message)
+    if (status := error.code.removeprefix("http.")).isdigit():
+        problems.add(f"a response is given by its status; write {{status: {status}}}")
+    elif error.code.startswith("output."):
+        problems.add(f"{error.code} comes of a response; give a result that does not fit, or none")
+    else:
+        _refuse(error, (*_UNANSWERED, INTERRUPTED), problems)
+    return NoResponse("pre.error", error.message)
+
+
+def _refuse(error: _Error, known: tuple[str, ...], problems: Problems) -> None:
+    if error.code:
+        problems.add(f"{dumps(error.code)} is not an error of this task{hint(error.code, known)}")

@@ -1,0 +1,54 @@
+"""Definitions that are loaded once, and run from Python."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from os import PathLike
+from pathlib import Path
+
+from stepwell.documents import DocumentError
+from stepwell.testing.library import read_library
+from stepwell.testing.results import InvalidTest, Result
+from stepwell.testing.scenario import read_scenario
+from stepwell.testing.simulation import Simulation
+from stepwell_schema.problems import Problems
+from stepwell_schema.values import decode, encode
+
+_Path = str | PathLike[str]
+
+
+class Processes:
+    """Takes files or folders. Raises `InvalidTest` for whatever registration would refuse."""
+
+    def __init__(self, *definitions: _Path, rulesets: _Path | Sequence[_Path] = ()) -> None:
+        if isinstance(rulesets, (str, PathLike)):
+            rulesets = [rulesets]
+        try:
+            self._library = read_library([*map(Path, definitions)], [*map(Path, rulesets)])
+        except DocumentError as error:
+            raise InvalidTest(str(error)) from None
+
+    def run(
+        self,
+        process: str,
+        input: object = None,
+        *,
+        config: Mapping[str, object] | None = None,
+        outcomes: Mapping[str, object] | None = None,
+        now: datetime | str | None = None,
+    ) -> Result:
+        """Run one instance to its end. The arguments are those of a test in a file.
+
+        Raises `InvalidTest` for a wrong argument, and `Failure` if the end cannot be reached.
+        """
+        __tracebackhide__ = True
+        given = {"input": input, "config": config, "outcomes": outcomes, "now": now}
+        fields = {"process": process} | {key: decode(encode(one)) for key, one in given.items()}
+        problems = Problems()
+        scenario = read_scenario(fields, self._library, problems)
+        if scenario is None or problems.found:
+            raise InvalidTest("\n".join(dict.fromkeys(map(str, problems.found))))
+        return Simulation(self._library, scenario).run()
+
+    def untaken(self) -> list[str]:
+        """The switch arms and `on_error` rules that no run has taken so far."""
+        return [str(branch) for branch, taken in self._library.branches() if not taken]

@@ -1,0 +1,51 @@
+"""What a run gives back, and what it raises."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any
+
+MAX_PATH_SHOWN = 40
+
+
+class InvalidTest(ValueError):
+    """A file or an argument is wrong, so nothing was run. The text lists every problem."""
+
+
+class Failure(AssertionError):
+    """A run could not reach its end, or did not end as its test expects."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Request:
+    """One attempt of a fetch, external or `rules` task."""
+
+    elapsed: timedelta
+    """From the start of the run."""
+    body: Any
+    """A fetch's body, as a value if it was sent as JSON. For the others, the action's `input`."""
+    method: str | None = None
+    url: str | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """Names in lower case."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Result:
+    status: str
+    """`completed`, `raised` or `failed`."""
+    error_code: str | None
+    error: str | None
+    output: Any
+    path: list[str]
+    """The tasks that the process entered, without its children's. A retry is no new entry."""
+    elapsed: timedelta
+    requests: Mapping[str, list[Request]] = field(repr=False)
+    """Of the whole tree, in order, both by task id and by `process.task`."""
+
+
+def path_taken(path: Sequence[str]) -> str:
+    if len(path) > MAX_PATH_SHOWN:
+        half = MAX_PATH_SHOWN // 2
+        path = [*path[:half], f"({len(path) - 2 * half} more)", *path[-half:]]
+    return " > ".join(path)

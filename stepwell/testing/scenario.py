@@ -1,0 +1,136 @@
+"""All that a test gives a run: the process, its input and config, the time, and the outcomes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from stepwell.testing.fields import hint, read_choice, read_object
+from stepwell.testing.library import Library
+from stepwell.testing.outcomes import Outcome, read_outcome
+from stepwell_engine.machine.creation import new_instance
+from stepwell_engine.machine.state import NewInstance, Process
+from stepwell_schema.config import ConfigError
+from stepwell_schema.definition import Definition, External, Task
+from stepwell_schema.problems import Problems
+from stepwell_schema.schemas import Mismatch
+from stepwell_schema.values import Json, dumps, scalar_text
+
+KEYS = ("process", "input", "config", "now", "outcomes")
+DEFAULT_NOW = datetime(2030, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    name: str
+    """As the test wrote it. The tasks that share it use up its outcomes together."""
+    outcomes: Sequence[Outcome]
+
+
+@dataclass(frozen=True, slots=True)
+class Scenario:
+    root: NewInstance
+    environ: Mapping[str, str]
+    now: datetime
+    scripts: Mapping[tuple[str, str], Script]
+    """By process and task."""
+
+
+def answerable(definitions: Sequence[Definition]) -> dict[str, list[tuple[str, Task]]]:
+    """The tasks that take an outcome, with their processes, under each name that they go by."""
+    found: dict[str, list[tuple[str, Task]]] = {}
+    for definition in definitions:
+        for task in definition.tasks.values():
+            if task.calls or isinstance(task.action, External):
+                for name in (task.id, f"{definition.name}.{task.id}"):
+                    found.setdefault(name, []).append((definition.name, task))
+    return found
+
+
+def unanswerable(name: str, definitions: Sequence[Definition]) -> str:
+    """Why `answerable` lacks the name."""
+    if any(name in (task, f"{one.name}.{task}") for one in definitions for task in one.tasks):
+        return f"{dumps(name)} is not a fetch, external or rules task"
+    return f"there is no task {dumps(name)}{hint(name, answerable(definitions))}"
+
+
+def read_scenario(
+    fields: Mapping[str, Json], library: Library, problems: Problems
+) -> Scenario | None:
+    """None if it cannot start. It is fit to run only if nothing was reported."""
+    process = read_choice(
+        fields.get("process"), library.definitions, "among the definitions", problems.at("process")
+    )
+    if process is None:
+        return None
+    definition = library.definitions[process]
+    environ = _read_config(fields.get("config"), library, problems.at("config"))
+    now = _read_now(fields.get("now"), problems.at("now"))
+    scripts = _read_scripts(fields.get("outcomes"), process, library, problems.at("outcomes"))
+    try:
+        if definition.config:
+            definition.config.resolve(environ)
+    except ConfigError as error:
+        # The rest names environment variables, which a test does not read.
+        problems.at("config").add(str(error).partition(" (looked for ")[0])
+    try:
+        root = new_instance(Process(1, definition), fields.get("input"), environ=environ)
+    except Mismatch as error:
+        problems.at("input").add(str(error))
+        return None
+    return Scenario(root, environ, now, scripts)
+
+
+def _read_config(value: Json, library: Library, problems: Problems) -> dict[str, str]:
+    """As the environment that a server would need for it."""
+    spellings = {}
+    for definition in library.definitions.values():
+        for variable in definition.config.variables if definition.config else ():
+            spellings[variable.name] = variable.environment_names[-1]
+            spellings[f"{definition.name}.{variable.name}"] = variable.environment_names[0]
+    environ = {}
+    for name, member in read_object(value, problems).items():
+        if name not in spellings:
+            problems.at(name).add(f"no definition has this variable{hint(name, spellings)}")
+        elif (text := scalar_text(member)) is not None:
+            environ[spellings[name]] = text
+        elif member is not None:
+            problems.at(name).add("must be a string, a number or a boolean")
+    return environ
+
+
+def _read_now(value: Json, problems: Problems) -> datetime:
+    if value is None:
+        return DEFAULT_NOW
+    try:
+        if (now := datetime.fromisoformat(str(value))).tzinfo:
+            return now.astimezone(UTC)
+    except (ValueError, OverflowError):
+        pass
+    problems.add("must be a time with its offset, such as 2030-01-31T09:00:00Z")
+    return DEFAULT_NOW
+
+
+def _read_scripts(
+    value: Json, process: str, library: Library, problems: Problems
+) -> dict[tuple[str, str], Script]:
+    given = read_object(value, problems)
+    everything = list(library.definitions.values())
+    known, reachable = answerable(everything), answerable(library.family(process))
+    scripts = {}
+    for name, written in given.items():
+        place = problems.at(name)
+        if name not in known:
+            place.add(unanswerable(name, everything))
+        elif not written and not isinstance(written, dict):
+            place.add("needs at least one outcome")
+            continue
+        listed = (
+            [(one, place.at(index)) for index, one in enumerate(written)]
+            if isinstance(written, list)
+            else [(written, place)]
+        )
+        for owner, task in reachable.get(name, ()):
+            if name != task.id or f"{owner}.{task.id}" not in given:
+                outcomes = [read_outcome(one, task, at) for one, at in listed]
+                scripts[owner, task.id] = Script(name, outcomes)
+    return scripts
