@@ -47,4 +47,4 @@ class ScheduleMethods(BaseClient):
 
     def delete_schedule(self, name: str) -> None:
         """The instances that it has started go on."""
-        self._transport.write("DELETE", f"/schedules/{segment(name)}", None)
+        self._transport.write("DELETE", f"/schedules/{segment(name)}", {})

@@ -49,6 +49,11 @@ class Rig:
             AS $$ SELECT statement_timestamp() + interval '{self._offset.total_seconds()} s' $$
         """)
 
+    def set_clock(self, moment):
+        """It runs on from there."""
+        [(now,)] = self.sql("SELECT stepwell.now()")
+        self.advance_clock(seconds=(moment - now).total_seconds())
+
     def define(self, text):
         registration.put_definition(self.engine, document(text))
 

@@ -14,7 +14,7 @@ from stepwell_schema.time.zones import from_wall_clock
 
 _SECOND = timedelta(seconds=1)
 _DAY = timedelta(days=1)
-_ANY_DAY = datetime(2000, 1, 1)
+_ANY_DAY = datetime(2000, 1, 1, tzinfo=UTC)
 _SHAPE = 'write minute, hour, day of month, month and day of week, as in "30 2 * * mon-fri"'
 
 
