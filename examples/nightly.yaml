@@ -2,7 +2,7 @@
 #
 #   python examples/shop.py
 #   stepwell apply examples/nightly.yaml
-#   stepwell schedules put reminders --process remind-overdue --cron "0 2 * * *" --tz Europe/Lisbon
+#   stepwell schedules put reminders remind-overdue --cron "0 2 * * *" --tz Europe/Lisbon
 #   stepwell run remind-overdue --wait     # or run it now
 name: remind-overdue
 config_schema:

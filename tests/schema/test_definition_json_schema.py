@@ -17,6 +17,7 @@ from stepwell_schema.definition import keys, read_definition
 from stepwell_schema.definition.json_schema import process_schema
 from stepwell_schema.schemas.keywords import ANNOTATIONS, KEYWORDS
 from stepwell_schema.values import dumps, loads
+from tests.support.examples import DEFINITION_FILES
 
 ROOT = Path(__file__).parents[2]
 SCHEMA = process_schema()
@@ -137,7 +138,7 @@ def test_the_values_that_an_editor_offers_are_accepted():
 
 
 def test_every_example_and_every_definition_in_the_manual_passes(tmp_path):
-    files = sorted((ROOT / "examples").rglob("*.yaml"))
+    files = list(DEFINITION_FILES)
     for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
         for block in re.findall(r"(?ms)^```yaml\n(name:.*?)^```", page.read_text("utf-8")):
             files.append(tmp_path / f"{len(files)}.yaml")
