@@ -31,7 +31,8 @@ def test(paths: Sequence[Path]) -> None:
     """
     from stepwell.testing.files import find_tests, read_tests
 
-    libraries, verdicts, refused = [], [], 0
+    libraries, refused = [], 0
+    verdicts: list[bool] = []
     for file in find_tests(paths):
         try:
             library, cases = read_tests(file)

@@ -18,6 +18,7 @@ LOST = "external.lost"
 TIMED_OUT = "external.timeout"
 
 _UNANSWERED: Final = ("pre.error", "pre.timeout", "http.timeout", "http.disconnected")
+_TIMEOUTS = ("pre.timeout", "http.timeout", TIMED_OUT)
 _RULES_ERRORS = ("rules.rejected", "rules.error")
 _DEFAULT_MESSAGE = "given by the test"
 
@@ -64,6 +65,8 @@ def read_outcome(value: Json, task: Task, problems: Problems) -> Outcome:
                 problems.at(key).add("cannot stand beside error")
         if error.code in (INTERRUPTED, LOST) and not task.only_once:
             problems.at("error").add(f"{error.code} happens only to an only_once task")
+        if after is not None and error.code in _TIMEOUTS:
+            problems.at("after").add(f"{error.code} comes when the task's timeout passes")
 
     if isinstance(action, External):
         if error and error.code == TIMED_OUT:
@@ -77,7 +80,7 @@ def read_outcome(value: Json, task: Task, problems: Problems) -> Outcome:
         return Reply(_rules_ran(fields, error, problems), after or Duration())
     if error is None:
         return Reply(_response(fields, problems), after or Duration())
-    after = None if error.code.endswith(".timeout") else after or Duration()
+    after = None if error.code in _TIMEOUTS else after or Duration()
     return Reply(_no_response(error, problems.at("error")), after)
 
 

@@ -215,6 +215,9 @@ class Simulation:
             self._wake(node, deadline, reply.event)
         elif (at := reply.after.after(self._now, UTC)) < deadline:
             self._wake(node, at, reply.event)
+        elif isinstance(reply.event, http.NoResponse) and reply.event.code == "pre.error":
+            message = f"no connection within {request.timeout_ms} ms"
+            self._wake(node, deadline, http.NoResponse("pre.timeout", message))
         else:
             message = f"no complete response within {request.timeout_ms} ms"
             self._wake(node, deadline, http.NoResponse("http.timeout", message))
