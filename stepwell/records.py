@@ -97,6 +97,8 @@ class InstanceSummary(Record):
     error: str | None = None
     error_code: str | None = None
     parent_id: str | None = None
+    children: dict[str, int] | None = field(default=None, hash=False)
+    """`total` and `settled`, while it waits for them."""
     labels: dict[str, str] = field(default_factory=dict, hash=False)
     idempotency_key: str | None = None
 

@@ -240,6 +240,8 @@ def _show(instance: Instance, *, as_json: bool) -> None:
         "Status": terminal.Status(instance.status),
         "Task": instance.task,
         "Waiting": instance.wait_state,
+        "Children": instance.children
+        and "{settled} of {total} settled".format(**instance.children),
         "Retries": instance.retry_count,
         "Error code": instance.error_code,
         "Error": instance.error,

@@ -8,6 +8,7 @@ import pytest
 from stepwell import Client
 from tests.support.machine import document
 from tests.support.remote import Reply
+from tests.support.waiting import wait_until
 
 
 @pytest.fixture
@@ -34,7 +35,9 @@ def run_batch(client, url, *, items, calls, rule=""):
     client.apply_definitions(
         [document(item), document(f"tasks: [{{id: all, action: {action}, switch: end}}]")]
     )
-    return client.wait(client.start("p").id, timeout_s=120)
+    root = client.start("p").id
+    assert wait_until(lambda: client.get_instance(root).children)["total"] == items
+    return client.wait(root, timeout_s=120)
 
 
 def test_sixty_items_pass_a_service_that_allows_five_a_second(client, remote, monkeypatch):
