@@ -11,7 +11,7 @@ MAX_NAMES_LISTED = 12
 
 def hint(word: str, known: Collection[str]) -> str:
     """The tail of a message: the nearest known word, or else all of a few."""
-    listed = f"; there is {', '.join(known)}" if 0 < len(known) <= MAX_NAMES_LISTED else ""
+    listed = f"; choose from {', '.join(known)}" if 0 < len(known) <= MAX_NAMES_LISTED else ""
     return did_you_mean(word, known) or listed
 
 
