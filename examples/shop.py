@@ -2,7 +2,7 @@
 
 It misbehaves on purpose. Each order's first two reservations get a 503. The card "declined" is
 refused, and the card "silent" is charged but gets no answer. Its text gateway answers 429 to every
-tenth call, and past ten texts a second. It keeps everything in memory.
+tenth call, and past eight texts a second. It keeps everything in memory.
 """
 
 import contextlib
@@ -22,7 +22,7 @@ OVERDUE = [
     {"id": f"I-{number}", "phone": "unknown" if number == 7 else f"+120255501{number:02}"}
     for number in range(1, 13)
 ]
-TEXTS_PER_SECOND = 10
+TEXTS_PER_SECOND = 8
 
 Fields = dict[str, Any]
 Reply = tuple[int, str] | None
