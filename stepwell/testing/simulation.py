@@ -120,7 +120,7 @@ class Simulation:
         elif decision.pace is None:
             self._call(node, decision)
         elif isinstance(
-            turn := self._line(decision.pace.key).ask(decision.pace, self._now), Deferred
+            turn := self._line(decision.pace.line).ask(decision.pace, self._now), Deferred
         ):
             self._step(node, turn)
         else:
@@ -166,7 +166,7 @@ class Simulation:
         instance = node.instance = transition.instance
         node.values |= transition.values
         if transition.hold:
-            self._line(transition.hold.key).hold(transition.hold, self._now)
+            self._line(transition.hold.line).hold(transition.hold, self._now)
         if transition.spawn:
             for child in node.adopt([self._create(new, node) for new in transition.spawn]):
                 self._wake(child, self._now)

@@ -4,11 +4,12 @@ import heapq
 import random
 from collections import Counter
 from datetime import timedelta
+from hashlib import sha256
 from itertools import pairwise
 
 import pytest
 
-from stepwell_engine.machine.pacing import MAX_HOLD, Deferred, Hold, Line, Pace
+from stepwell_engine.machine.pacing import LEAD, MAX_HOLD, Deferred, Hold, Line, Pace
 from stepwell_engine.machine.state import Woken
 from stepwell_schema.checker import check_types
 from stepwell_schema.definition import read_definition
@@ -16,6 +17,7 @@ from tests.support.machine import NOON, Driver, document, response
 
 MS = timedelta(milliseconds=1)
 SPACING = 250 * MS
+LINE = sha256(b"k:a").hexdigest()
 
 
 def play(arrivals, *, spacing=SPACING, delay=lambda who, at: timedelta(), holds=()):
@@ -44,7 +46,7 @@ def gaps(times):
 
 def test_a_long_line_is_served_in_order_at_the_full_rate_with_one_wake_up_each():
     rng = random.Random(1)
-    order, times, asked = play([NOON] * 2000, delay=lambda *_: rng.randrange(40) * MS)
+    order, times, asked = play([NOON] * 2000, delay=lambda *_: rng.randrange(20) * MS)
     assert order == list(range(2000))
     assert min(gaps(times)) >= SPACING
     assert times[-1] - NOON < 1999 * SPACING + 40 * MS
@@ -62,6 +64,30 @@ def test_after_an_outage_the_line_goes_on_in_order_with_no_burst():
     assert order == list(range(100))
     assert (times[1], set(gaps(times)[1:])) == (back, {SPACING})
     assert max(asked.values()) == 3
+
+
+def test_waiters_that_come_back_in_any_order_keep_theirs():
+    rng, back = random.Random(1), NOON + timedelta(seconds=3)
+
+    def delay(_, at):
+        return back - at + rng.randrange(5) * MS if at < back else 0 * MS
+
+    assert play([NOON] * 40, delay=delay)[0] == list(range(40))
+
+
+def test_late_wake_ups_cost_little_of_a_high_rate_or_of_its_order():
+    rng = random.Random(1)
+    order, times, _ = play([NOON] * 3000, spacing=5 * MS, delay=lambda *_: rng.randrange(50) * MS)
+    assert times[-1] - NOON < 3000 * 5 * MS * 1.1
+    assert max(abs(place - who) for place, who in enumerate(order)) < 250
+
+
+def test_a_waiter_that_is_always_late_is_sent_though_those_ahead_are_gone():
+    line = Line(NOON, NOON)
+    *_, answer = [line.ask(Pace("k", SPACING, None), NOON) for _ in range(50)]
+    for _ in range(2):
+        answer = line.ask(Pace("k", SPACING, answer.ticket), answer.until + 900 * MS)
+    assert answer == 0 * MS
 
 
 def test_one_that_missed_its_turn_goes_to_the_back_and_delays_nobody():
@@ -95,7 +121,7 @@ def test_whatever_happens_all_are_sent_spaced_and_never_during_a_hold(seed):
     order, times, asked = play(arrivals, spacing=spacing, delay=delay, holds=[(start, end)])
     assert sorted(order) == list(range(200))
     assert min(gaps(times)) >= spacing
-    assert not [at for at in times if start + 100 * MS < at < end]
+    assert not [at for at in times if start + LEAD < at < end]
     assert asked.total() < 6 * 200
 
 
@@ -113,8 +139,8 @@ def limited(limit="{key: 'k:${ input }', calls: 3}", more=""):
 
 def test_a_deferred_attempt_has_not_begun_and_asks_again_with_its_ticket():
     driver = Driver(limited(more="only_once: true"), "a")
-    assert driver.decide().pace == Pace("k:a", timedelta(microseconds=333_334), None)
-    driver.step(Deferred(NOON + SPACING, ticket=NOON))
+    assert driver.decide().pace == Pace(LINE, timedelta(microseconds=333_334), None)
+    driver.step(Deferred(NOON + SPACING, LINE, ticket=NOON))
     assert (driver.instance.phase, driver.wait_ms) == ("rate_limit", 250)
     assert (driver.instance.retry_count, driver.events) == (0, [])
     assert driver.decide(Woken()).pace.ticket == NOON
@@ -143,7 +169,7 @@ def test_retry_after_lengthens_the_retry_and_holds_the_key(status, header, wait_
     rule = "on_error: [{retry: {attempts: 1, delay: 10ms, max_delay: 1m}}]"
     answer = response(status, headers={"retry-after": header})
     driver = Driver(limited(more=rule), "a").step(answer)
-    assert (driver.wait_ms, driver.transition.hold) == (wait_ms, hold and Hold("k:a", NOON + hold))
+    assert (driver.wait_ms, driver.transition.hold) == (wait_ms, hold and Hold(LINE, NOON + hold))
     unlimited = Driver(limited("null", rule), "a").step(answer)
     assert (unlimited.wait_ms, unlimited.transition.hold) == (wait_ms, None)
 

@@ -8,7 +8,8 @@ from uuid import UUID
 import pytest
 
 from stepwell_engine.machine.pacing import Deferred, Pace
-from stepwell_engine.operations import lifecycle
+from stepwell_engine.machine.state import Woken
+from stepwell_engine.operations import lifecycle, steps
 from stepwell_engine.operations.rate_limits import consult_lines, forget_idle_lines
 from tests.support.machine import response
 
@@ -115,7 +116,7 @@ def test_a_failure_stops_no_sibling_and_the_window_holds_after_a_retry(rig):
     assert rig.get(root)["context"]["output"] == [[0, 1, 2]] * 3
 
 
-def test_racing_workers_get_distinct_turns_and_keys_are_not_stored(rig):
+def test_racing_workers_get_distinct_turns(rig):
     minute = timedelta(minutes=1)
     requests = [Pace("canary", minute, None), Pace("other", minute, None)]
     with ThreadPoolExecutor(6) as workers:
@@ -125,7 +126,34 @@ def test_racing_workers_get_distinct_turns_and_keys_are_not_stored(rig):
     answers = [group[:: n % 2 or -1][0] for n, group in enumerate(groups)]
     turns = sorted(answer.until for answer in answers if isinstance(answer, Deferred))
     assert [later - earlier for earlier, later in pairwise(turns)] == [minute] * 28
-    assert "canary" not in repr(rig.sql("SELECT * FROM stepwell.rate_limits"))
+
+
+def test_a_cancel_gives_back_the_end_of_the_line(rig):
+    rig.define(
+        LEAF.replace("switch: end", "rate_limit: {key: canary, calls: 1, per: 1h}, switch: end")
+    )
+
+    def join():
+        """A new instance, and how many hours it must wait."""
+        (message,) = rig.start("leaf", 0)
+        (claim,) = rig.claim(message)
+        (answer,) = consult_lines(rig.engine, [steps.decide(rig.engine, claim, Woken()).pace])
+        if not isinstance(answer, Deferred):
+            return message, 0
+        rig.commit(steps.Commit(claim, steps.decide(rig.engine, claim, answer)))
+        return message, round((answer.until - claim.snapshot.now) / timedelta(hours=1))
+
+    messages, waits = zip(*(join() for _ in range(5)), strict=True)
+    assert waits == (0, 1, 2, 3, 4)
+    for message in (messages[1], *messages[3:]):
+        command(rig, "cancel", message)
+    last, wait = join()
+    assert wait == 2
+    for message in (messages[2], last):
+        command(rig, "cancel", message)
+    assert join()[1] == 1
+    stored = rig.sql("SELECT * FROM stepwell.rate_limits, stepwell.instances")
+    assert "canary" not in repr(stored)
 
 
 def test_a_line_is_forgotten_a_day_after_its_last_turn(rig):

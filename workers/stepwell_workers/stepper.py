@@ -3,6 +3,8 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from typing import TypeVar
 
@@ -12,7 +14,7 @@ from stepwell_engine.ids import new_id
 from stepwell_engine.machine import log
 from stepwell_engine.machine.http import NoResponse, Response
 from stepwell_engine.machine.log import Entry
-from stepwell_engine.machine.pacing import Deferred, Pace
+from stepwell_engine.machine.pacing import LEAD, Deferred, Pace
 from stepwell_engine.machine.rule_runs import RuleRun, perform
 from stepwell_engine.machine.state import Call, Event, Fault, Transition, Withheld, Woken
 from stepwell_engine.operations import steps
@@ -35,6 +37,7 @@ T = TypeVar("T")
 LOCKED_WAITS_S = (0.005, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
 OUTAGE_WAIT_S = 0.25
 MAX_EARLY_WAIT_S = 1.0
+MAX_NAP = timedelta(milliseconds=100)
 LARGE_ROWS = 200
 LARGE_CHARACTERS = 256 * 1024
 
@@ -128,7 +131,7 @@ class Stepper:
         while True:
             decision = _through_outage(steps.decide, self._engine, claim, event)
             if isinstance(decision, Call):
-                if decision.pace and (deferred := self._await_slot(decision.pace)):
+                if decision.pace and (deferred := self._await_slot(claim, decision.pace)):
                     event = deferred
                     continue
                 began = time.monotonic()
@@ -150,10 +153,14 @@ class Stepper:
                 return
             claim = fresh
 
-    def _await_slot(self, pace: Pace) -> Deferred | None:
-        answer = _through_outage(self._lines.submit, pace)
-        if isinstance(answer, Deferred):
-            return answer
+    def _await_slot(self, claim: Claim, pace: Pace) -> Deferred | None:
+        """Return when the request may be sent, unless its turn is too far off to wait for here."""
+        give_up_at = claim.clock()[0] + MAX_NAP
+        while isinstance(answer := _through_outage(self._lines.submit, pace), Deferred):
+            if answer.until > give_up_at:
+                return answer
+            time.sleep(max((answer.until - LEAD / 2 - claim.clock()[0]).total_seconds(), 0.001))
+            pace = replace(pace, ticket=answer.ticket)
         if answer:
             time.sleep(answer.total_seconds())
         return None

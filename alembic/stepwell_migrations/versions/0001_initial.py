@@ -76,7 +76,8 @@ CREATE TABLE stepwell.instances (
     unsettled_children  integer NOT NULL DEFAULT 0,
     concurrency         integer CHECK (concurrency > 0),    -- the most of them under way at once
 
-    ticket  timestamptz,            -- its place in the line of a rate limit
+    line    text COLLATE "C",       -- the rate limit that it waits for
+    ticket  timestamptz,            -- its place there
 
     -- The arming of an external task, and an outside worker's claim on it.
     arming         bigint NOT NULL DEFAULT 0,   -- counts the instance's armings
@@ -118,6 +119,8 @@ CREATE UNIQUE INDEX instances_by_spawn ON stepwell.instances (parent_id, parent_
     WHERE parent_id IS NOT NULL;
 CREATE INDEX instances_in_window ON stepwell.instances (parent_id, position)
     WHERE phase = 'window' AND status <> 'cancelled';
+CREATE INDEX instances_in_line ON stepwell.instances (line, ticket)
+    WHERE line IS NOT NULL AND status <> 'cancelled';
 CREATE INDEX instances_armed ON stepwell.instances (parked_at, id)
     WHERE phase = 'external' AND status = 'running';
 CREATE INDEX instances_armed_by_process ON stepwell.instances (process, parked_at, id)
@@ -175,10 +178,11 @@ CREATE TABLE stepwell.signals (
 
 -- See stepwell_engine.machine.pacing.
 CREATE TABLE stepwell.rate_limits (
-    digest   bytea PRIMARY KEY,     -- SHA-256 of the key, which may hold a secret
-    free_at  timestamptz NOT NULL,
-    tail     timestamptz NOT NULL,
-    slid_us  bigint NOT NULL DEFAULT 0
+    digest     text COLLATE "C" PRIMARY KEY,    -- SHA-256 of the key, which may hold a secret
+    free_at    timestamptz NOT NULL,
+    tail       timestamptz NOT NULL,
+    slid_us    bigint NOT NULL DEFAULT 0,
+    restarted  boolean NOT NULL DEFAULT false
 );
 CREATE INDEX rate_limits_by_tail ON stepwell.rate_limits (tail);
 

@@ -79,7 +79,7 @@ def _step(run: Run, event: Woken | Answer | Withheld | Deferred) -> Call | None:
         return None
     if isinstance(event, Deferred):
         instance.park("rate_limit", until=event.until)
-        instance.ticket = event.ticket
+        instance.line, instance.ticket = event.line, event.ticket
         return None
     if isinstance(event, Woken) and instance.status in STOPPING:
         run.lapses = event.lapses if instance.status == "pausing" else 0

@@ -65,8 +65,9 @@ class Instance(Struct, kw_only=True):
     """The step at which the current task spawned its children."""
     concurrency: int | None = None
     """The most of those children that may be under way at once."""
+    line: str | None = None
     ticket: datetime | None = None
-    """Its place in the line of a rate limit."""
+    """The rate limit that it waits for, and its place there."""
     step: int = 0
     due_at: datetime | None = None
     """When a worker is next wanted."""
@@ -84,7 +85,8 @@ class Instance(Struct, kw_only=True):
     """How many are buffered, for all its tasks."""
 
     def park(self, phase: Phase, *, until: datetime | None = None) -> None:
-        self.phase, self.due_at, self.ticket = phase, until, None
+        self.phase, self.due_at = phase, until
+        self.line = self.ticket = None
         if phase != "external":
             self.parked_at = self.deadline = self.claimed_by = self.claim_expires = None
 

@@ -10,7 +10,7 @@ from stepwell_engine.errors import Conflict, Invalid
 from stepwell_engine.machine import log
 from stepwell_engine.machine.state import SETTLED, STATUSES, Phase, Status
 from stepwell_engine.operations.reading import no_instance
-from stepwell_engine.store import lifecycle, logs
+from stepwell_engine.store import lifecycle, logs, rate_limits
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.lifecycle import Member
 from stepwell_engine.topics import offer_topics, settled_topic
@@ -69,6 +69,8 @@ def cancel(engine: Engine, instance_id: UUID) -> Cancelled | None:
         stopping = [m for m in members if m.id in later and m.status != "cancelling"]
         if changed := len(stopped) + len(stopping):
             lifecycle.cancel(connection, root_id, at_once=[m.id for m in stopped], later=later)
+            if queued := [member.id for member in stopped if member.phase == "rate_limit"]:
+                rate_limits.shorten_lines(connection, queued)
             _log_request(connection, root_id, "inst_cancel_requested", instances=changed)
             events = [(member, "inst_cancelled") for member in stopped]
             _log(connection, events + [(member, "inst_cancelling") for member in stopping])

@@ -1,6 +1,5 @@
 """Asking the cluster's rate limits for turns, and holding them back."""
 
-import hashlib
 from collections.abc import Sequence
 from datetime import timedelta
 
@@ -16,15 +15,15 @@ def consult_lines(
     engine: Engine, requests: Sequence[Pace | Hold]
 ) -> list[timedelta | Deferred | None]:
     """Answer each in order: a `Pace` as its `Line` does, and a `Hold` with None."""
-    digests = [hashlib.sha256(request.key.encode()).digest() for request in requests]
 
     def write(connection: Connection) -> list[timedelta | Deferred | None]:
-        lines, now = rate_limits.lock_lines(connection, set(digests))
+        lines, now = rate_limits.lock_lines(connection, {request.line for request in requests})
         answers: list[timedelta | Deferred | None] = []
-        for digest, request in zip(digests, requests, strict=True):
+        for request in requests:
+            line = lines[request.line]
             if isinstance(request, Hold):
-                lines[digest].hold(request, now)
-            answers.append(lines[digest].ask(request, now) if isinstance(request, Pace) else None)
+                line.hold(request, now)
+            answers.append(line.ask(request, now) if isinstance(request, Pace) else None)
         rate_limits.save_lines(connection, lines)
         return answers
 

@@ -66,6 +66,8 @@ class Schedule:
 def put_schedule(engine: Engine, schedule: Schedule) -> Reply:
     if not _NAME.fullmatch(schedule.name):
         raise Invalid(f"name: must be 1 to {_MAX_NAME_LENGTH} of the characters A-Z a-z 0-9 _ . -")
+    if schedule.name in (".", ".."):
+        raise Invalid("name: . and .. cannot stand in a URL")
     if (schedule.labels or {}).get(LABEL, schedule.name) != schedule.name:
         raise Invalid(f"labels: the key {dumps(LABEL)} is kept for the schedule's name")
     recurrence = schedule.recurrence()

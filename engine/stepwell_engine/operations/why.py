@@ -56,7 +56,9 @@ def _cause(waiters: Waiters, root_id: str) -> str:
         case "backoff":
             return "The last attempt failed, and the next begins when the backoff ends."
         case "rate_limit":
-            return "The request is sent when its turn under the rate limit comes."
+            return (
+                "The request is sent at its turn under the rate limit, or later if that is held up."
+            )
         case "external_unclaimed":
             lost = (
                 f" The claim of {dumps(waiters.claimed_by)} expired." if waiters.claimed_by else ""

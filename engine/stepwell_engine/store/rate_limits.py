@@ -10,21 +10,30 @@ _MICROSECOND = timedelta(microseconds=1)
 
 _LOCK = """
 INSERT INTO stepwell.rate_limits AS line (digest, free_at, tail)
-SELECT digest, stepwell.now(), stepwell.now() FROM unnest(%s::bytea[]) digest ORDER BY digest
+SELECT digest, stepwell.now(), stepwell.now() FROM unnest(%s::text[]) digest ORDER BY digest
 ON CONFLICT (digest) DO UPDATE SET tail = line.tail WHERE false
 """
 
 # A statement of its own, so that the time is from after the wait for the locks.
 _READ = """
-SELECT stepwell.now(), digest, free_at, tail, slid_us FROM stepwell.rate_limits
-WHERE digest = ANY(%s::bytea[])
+SELECT stepwell.now(), digest, free_at, tail, slid_us, restarted FROM stepwell.rate_limits
+WHERE digest = ANY(%s::text[])
 """
 
 _SAVE = """
-UPDATE stepwell.rate_limits line SET free_at = new.free_at, tail = new.tail, slid_us = new.slid_us
-FROM unnest(%(digests)s::bytea[], %(free_at)s::timestamptz[], %(tail)s::timestamptz[],
-    %(slid_us)s::bigint[]) AS new(digest, free_at, tail, slid_us)
-WHERE line.digest = new.digest AND line.digest = ANY(%(digests)s::bytea[])
+UPDATE stepwell.rate_limits line
+SET free_at = new.free_at, tail = new.tail, slid_us = new.slid_us, restarted = new.restarted
+FROM unnest(%(digests)s::text[], %(free_at)s::timestamptz[], %(tail)s::timestamptz[],
+    %(slid_us)s::bigint[], %(restarted)s::boolean[]
+) AS new(digest, free_at, tail, slid_us, restarted)
+WHERE line.digest = new.digest AND line.digest = ANY(%(digests)s::text[])
+"""
+
+_SHORTEN = """
+UPDATE stepwell.rate_limits SET tail = least(tail, greatest(free_at, (
+    SELECT max(ticket) FROM stepwell.instances WHERE line = digest AND status <> 'cancelled'
+) + (slid_us + 1) * interval '1 microsecond'))
+WHERE digest = ANY(ARRAY(SELECT DISTINCT line FROM stepwell.instances WHERE id = ANY(%s::uuid[])))
 """
 
 _DELETE_IDLE = """
@@ -35,22 +44,29 @@ DELETE FROM stepwell.rate_limits WHERE digest = ANY(ARRAY(
 
 
 def lock_lines(
-    connection: Connection, digests: Collection[bytes]
-) -> tuple[dict[bytes, Line], datetime]:
+    connection: Connection, digests: Collection[str]
+) -> tuple[dict[str, Line], datetime]:
     """The lines, new ones included, and the time."""
     connection.execute(_LOCK, [list(digests)])
     rows = connection.execute(_READ, [list(digests)]).fetchall()
-    return {row[1]: Line(row[2], row[3], row[4] * _MICROSECOND) for row in rows}, rows[0][0]
+    lines = {row[1]: Line(row[2], row[3], row[4] * _MICROSECOND, row[5]) for row in rows}
+    return lines, rows[0][0]
 
 
-def save_lines(connection: Connection, lines: Mapping[bytes, Line]) -> None:
+def save_lines(connection: Connection, lines: Mapping[str, Line]) -> None:
     params = {
         "digests": list(lines),
         "free_at": [line.free_at for line in lines.values()],
         "tail": [line.tail for line in lines.values()],
         "slid_us": [line.slid // _MICROSECOND for line in lines.values()],
+        "restarted": [line.restarted for line in lines.values()],
     }
     connection.execute(_SAVE, params)
+
+
+def shorten_lines(connection: Connection, cancelled_ids: Collection[str]) -> None:
+    """Let the lines that these were in end with their last remaining waiter."""
+    connection.execute(_SHORTEN, [list(cancelled_ids)])
 
 
 def delete_idle(connection: Connection, *, limit: int) -> int:

@@ -205,7 +205,7 @@ WITH change AS MATERIALIZED (
         jsonb_to_record(c.instance) AS next(
             status text, task text, phase text, pool text, calls boolean, retry_count bigint,
             error_code text, error text, spawn_step bigint, concurrency integer,
-            ticket timestamptz, step bigint, due_at timestamptz,
+            line text, ticket timestamptz, step bigint, due_at timestamptz,
             arming bigint, parked_at timestamptz, deadline timestamptz, claimed_by text,
             claim_expires timestamptz, reclaimable boolean, signals integer)
 ), locked AS (
@@ -215,7 +215,7 @@ WITH change AS MATERIALIZED (
     UPDATE stepwell.instances i
     SET status = c.status, task = c.task, phase = c.phase, pool = c.pool, calls = c.calls,
         retry_count = c.retry_count, error_code = c.error_code, error = c.error,
-        spawn_step = c.spawn_step, concurrency = c.concurrency, ticket = c.ticket,
+        spawn_step = c.spawn_step, concurrency = c.concurrency, line = c.line, ticket = c.ticket,
         step = c.step, revision = i.revision + 1,
         children = CASE WHEN c.spawned > 0 THEN c.spawned ELSE i.children END,
         unsettled_children = c.spawned,

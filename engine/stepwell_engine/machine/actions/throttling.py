@@ -1,5 +1,6 @@
 """What slows a fetch down: its `rate_limit`, and the remote's `Retry-After`."""
 
+import hashlib
 import re
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
@@ -16,7 +17,7 @@ _LONGEST = timedelta(days=36_500)
 
 def pace(run: Run) -> Pace | None:
     limit = run.task.rate_limit
-    return Pace(_key(run, limit), limit.spacing, run.instance.ticket) if limit else None
+    return Pace(_line(run, limit), limit.spacing, run.instance.ticket) if limit else None
 
 
 def heed(run: Run, response: Response) -> int:
@@ -25,7 +26,7 @@ def heed(run: Run, response: Response) -> int:
         return 0
     span = _span(response.headers.get("retry-after", ""), run.facts.now)
     if span and run.task.rate_limit:
-        run.hold = Hold(_key(run, run.task.rate_limit), run.facts.now + min(span, MAX_HOLD))
+        run.hold = Hold(_line(run, run.task.rate_limit), run.facts.now + min(span, MAX_HOLD))
     return -(-span // timedelta(milliseconds=1))
 
 
@@ -40,10 +41,10 @@ def _span(text: str, now: datetime) -> timedelta:
     return min(max(date.replace(tzinfo=date.tzinfo or UTC) - now, timedelta()), _LONGEST)
 
 
-def _key(run: Run, limit: RateLimit) -> str:
+def _line(run: Run, limit: RateLimit) -> str:
     key = run.evaluate(limit.key)
     if not isinstance(key, str) or len(key) > MAX_NAME_LENGTH:
         raise run.unusable(
             limit.key.path, f"must be a string of at most {MAX_NAME_LENGTH} characters"
         )
-    return key
+    return hashlib.sha256(key.encode()).hexdigest()
