@@ -134,7 +134,7 @@ def _read_definitions(paths: Sequence[Path]) -> tuple[list[Document], list[Fault
     for path in paths:
         files = [file for file in find_files(path) if file.resolve() not in seen]
         seen.update(file.resolve() for file in files)
-        before = len(documents) + len(faults)
+        before, passed_over = len(documents) + len(faults), 0
         for file in files:
             try:
                 parts = [part for document in _read(file) for part in document.split()]
@@ -143,12 +143,16 @@ def _read_definitions(paths: Sequence[Path]) -> tuple[list[Document], list[Fault
                 continue
             if not (other := other_kind(parts)):
                 documents += parts
-            elif path.is_dir():
+            elif path.is_dir() or len(paths) > 1:
                 terminal.tell(f"{file}: passed over, since it {other}")
+                passed_over += 1
             else:
                 faults.append(Fault(parts[0].source, None, other))
-        if len(documents) + len(faults) == before and (files or not find_files(path)):
+        is_empty = len(documents) + len(faults) + passed_over == before
+        if is_empty and (files or not find_files(path)):
             faults.append(Fault(str(path), None, "holds no definition"))
+    if not documents and not faults:
+        faults.append(Fault(str(paths[0]), None, "holds no definition"))
     return documents, faults
 
 

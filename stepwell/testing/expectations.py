@@ -35,7 +35,9 @@ def read_expect(
 ) -> list[Check]:
     """`family` begins with the process under test."""
     checks: list[Check] = []
-    for key, wanted in (read_fields(value, _KEYS, problems) or {"status": "completed"}).items():
+    written = read_fields(value, _KEYS, problems) or {}
+    implied: dict[str, Any] = {} if "error_code" in written else {"status": "completed"}
+    for key, wanted in {**implied, **written}.items():
         place = problems.at(key)
         match key:
             case "elapsed":

@@ -45,6 +45,7 @@ def test_a_ruleset_is_passed_over_in_a_folder_and_refused_by_itself(cli, ruleset
     result = cli("validate", ".")
     assert "1 definition checked" in result.stdout
     assert "fees.yaml: passed over" in result.stderr
+    assert "1 definition checked" in cli("validate", "fees.yaml", "p.yaml").stdout
     assert "is a ruleset" in cli("validate", "fees.yaml", status=1).stdout
 
 
