@@ -8,13 +8,14 @@ CONFORMANCE_FOLDERS := core external operate rules types extensions
 # Without bytecode, each of the many processes that the tests start would compile everything again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help install demo test lint conformance
+.PHONY: help install demo test lint conformance bench
 
 help:
 	@echo "make demo         run an example process on a throwaway stack"
 	@echo "make test         check style, types and imports, and run the tests"
 	@echo "make lint         only the checks"
 	@echo "make install      only create .venv, which then holds the stepwell command"
+	@echo "make bench        measure Stepwell against DBOS on one Postgres, in about five minutes"
 	@echo "make conformance  play the HTTP conformance cases, where they are at hand"
 
 install: $(INSTALLED)
@@ -39,6 +40,10 @@ lint: $(INSTALLED)
 # By file, so that a module's tests share one running stack.
 test: lint
 	$(BIN)/pytest -q -n 2 --dist loadfile
+
+bench: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[bench]'
+	$(BIN)/python bench/compare.py
 
 conformance: $(INSTALLED)
 ifeq ($(wildcard $(CONFORMANCE)/run),)

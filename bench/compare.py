@@ -1,0 +1,99 @@
+"""Stepwell against DBOS on one Postgres, in turns: python bench/compare.py"""
+
+import asyncio
+import os
+import statistics
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import aiohttp
+import click
+import workloads
+from lab import Lab, open_lab
+
+from stepwell.local.ports import HOST, reserve_port
+from stepwell.local.processes import Process, Supervisor, stop_together
+
+Figures = dict[str, float]
+
+
+@contextmanager
+def peer(lab: Lab) -> Iterator[str]:
+    with lab.database() as name, Supervisor() as supervisor:
+        url = f"postgresql://stepwell@/{name}?host={lab.servers.sockets / 'postgres'}"
+        port = reserve_port()
+        for index in range(os.cpu_count() or 1):
+            command = [sys.executable, Path(__file__).with_name("peer.py"), url, str(port)]
+            copy = Process(supervisor, "DBOS", [*command, str(index)], ready_text="peer ready")
+            copy.wait_until_ready()
+        yield f"http://{HOST}:{port}"
+        stop_together(supervisor.processes, grace_seconds=0)
+
+
+async def measure(url: str, *, is_peer: bool = False, rates_only: bool = False) -> Figures:
+    async with workloads.calling(url) as api:
+        if not is_peer:
+            await api.apply(*workloads.DEFINITIONS)
+        await workloads.chain(api, count=50)
+        rates = {"chain": await workloads.chain(api)}
+        rates["slow"] = await workloads.chain(api, delay_s=0.1)
+        figures = {}
+        if not rates_only:
+            figures["latency p50, ms"], figures["latency p99, ms"] = await workloads.latency_ms(api)
+            rates["fan-out"] = await workloads.fan_out(api)
+    for name, rate in rates.items():
+        figures[f"{name}, steps/s"] = rate.steps_per_s
+        figures[f"{name}, CPU ms/step"] = rate.cpu_ms_per_step
+    return figures
+
+
+async def measure_with_flower(url: str, flower_url: str) -> Figures:
+    async def get(path: str) -> dict[str, object]:
+        async with aiohttp.request("GET", flower_url + path) as response:
+            return await response.json()
+
+    while not any((await get("/api/workers?status=true")).values()):
+        await asyncio.sleep(0.1)
+    figures = await measure(url, rates_only=True)
+    assert await get("/api/tasks?limit=1"), "Flower saw no task"
+    return figures
+
+
+def one_round(lab: Lab) -> dict[str, Figures]:
+    with lab.installation() as stepwell:
+        figures = {"Stepwell": asyncio.run(measure(stepwell.url))}
+    with peer(lab) as url:
+        figures["DBOS"] = asyncio.run(measure(url, is_peer=True))
+    with lab.installation() as stepwell:
+        flower_url = stepwell.add_flower()
+        figures["with Flower"] = asyncio.run(measure_with_flower(stepwell.url, flower_url))
+    return figures
+
+
+@click.command()
+@click.option("--rounds", type=click.IntRange(1), default=3, show_default=True)
+def main(rounds: int) -> None:
+    samples: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    with open_lab() as lab:
+        for number in range(rounds):
+            print(f"round {number + 1} of {rounds}", file=sys.stderr)
+            for engine, figures in one_round(lab).items():
+                for name, value in figures.items():
+                    samples[name][engine].append(value)
+
+    print(f"{'medians':24}{'DBOS':>10}{'Stepwell':>10}{'ratio':>7}{'with Flower':>14}{'ratio':>7}")
+    for name, by_engine in sorted(samples.items()):
+        medians = {engine: statistics.median(values) for engine, values in by_engine.items()}
+        base = medians.pop("DBOS")
+        columns = (
+            f"{value:{width}.5g}{value / base:7.2f}"
+            for width, value in zip((10, 14), medians.values(), strict=False)
+        )
+        print(f"{name:24}{base:10.5g}{''.join(columns)}")
+
+
+if __name__ == "__main__":
+    main()
