@@ -27,7 +27,7 @@ from stepwell_engine.rules import installed_functions
 from stepwell_engine.settings import Settings, read_seed_tokens, read_settings
 from stepwell_engine.store.database import Database
 from stepwell_workers.count_saver import CountSaver
-from stepwell_workers.limits import allow_open_files
+from stepwell_workers.limits import allow_open_files, collect_garbage_seldom
 from stepwell_workers.logs import configure_logging
 from stepwell_workers.publisher import Publisher
 from stepwell_workers.rule_functions import hosted_functions
@@ -147,6 +147,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
             )
         if not self._auth and self._loopback_names is None:
             logger.warning("authentication is off: whoever can reach this port can do anything")
+        collect_garbage_seldom()
         return create_app(
             engine,
             waiters,

@@ -1,5 +1,6 @@
 """The operating system's limits on a server process."""
 
+import gc
 import resource
 from contextlib import suppress
 
@@ -14,3 +15,9 @@ def allow_open_files(wanted: int) -> int:
         resource.setrlimit(resource.RLIMIT_NOFILE, (raised, hard))
         return raised
     return soft
+
+
+def collect_garbage_seldom() -> None:
+    """Call once a server has loaded. Its steps make many objects, and very few cycles."""
+    gc.freeze()
+    gc.set_threshold(20_000)

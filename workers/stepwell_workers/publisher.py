@@ -4,16 +4,17 @@ import heapq
 import logging
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from typing import Any
 
-import kombu
+import redis
 
 from stepwell_engine.engine import WakeUp
 from stepwell_schema.values import encode
 from stepwell_workers import broker
 from stepwell_workers.broker import ANNOUNCEMENTS
+from stepwell_workers.messages import step_message
 
 __all__ = ["ANNOUNCEMENTS", "Publisher"]
 
@@ -29,9 +30,7 @@ class Publisher:
     """A message that cannot be sent is dropped: the reconciler will send it again."""
 
     def __init__(self, redis_url: str) -> None:
-        self._redis_url = redis_url
-        self._redis = broker.redis_client(redis_url)
-        self._producer: Any = None
+        self._connection: Any = broker.redis_client(redis_url).connection_pool.make_connection()
         self._wake_ups: list[tuple[WakeUp, float | None]] = []
         self._topics: list[str] = []
         self._timers: list[float] = []
@@ -42,6 +41,8 @@ class Publisher:
         self._thread.start()
 
     def wake(self, wake_ups: Sequence[WakeUp]) -> None:
+        if not wake_ups:
+            return
         now = time.time()
         with self._changed:
             self._forget_due_timers()
@@ -71,8 +72,7 @@ class Publisher:
             self._closing = True
             self._changed.notify()
         self._thread.join()
-        self._disconnect()
-        self._redis.close()
+        self._connection.disconnect()
 
     def _forget_due_timers(self) -> None:
         now = time.time()
@@ -94,43 +94,26 @@ class Publisher:
                 if not self._failing:
                     logger.warning("cannot publish to Redis, so work will be late: %s", error)
                 self._failing = True
-                self._disconnect()
+                self._connection.disconnect()
 
     def _send(self, wake_ups: list[tuple[WakeUp, float | None]], topics: list[str]) -> None:
-        if wake_ups:
-            producer = self._connect()
-            with producer.batch():
-                for wake_up, eta in wake_ups:
-                    _publish(producer, wake_up, eta)
+        by_pool: defaultdict[str, list[bytes]] = defaultdict(list)
+        for wake_up, eta in wake_ups:
+            by_pool[wake_up.pool].append(step_message(wake_up, eta))
+        commands: list[tuple[object, ...]] = [
+            ("LPUSH", broker.queue_name(pool), *messages) for pool, messages in by_pool.items()
+        ]
         if topics:
-            self._redis.publish(ANNOUNCEMENTS, encode(topics))
+            commands.append(("PUBLISH", ANNOUNCEMENTS, encode(topics)))
+        try:
+            self._execute(commands)
+        except redis.ConnectionError:
+            # The connection may only have been stale, and a repeated message does no harm.
+            self._connection.disconnect()
+            self._execute(commands)
 
-    def _connect(self) -> Any:
-        if self._producer is None:
-            self._producer = kombu.Producer(broker.connection(self._redis_url), auto_declare=False)
-        return self._producer
-
-    def _disconnect(self) -> None:
-        if self._producer is not None:
-            producer, self._producer = self._producer, None
-            producer.__connection__.collect()
-
-
-def _publish(producer: Any, wake_up: WakeUp, eta: float | None) -> None:
-    """A Celery task message, protocol 2. Building it here costs a tenth of `apply_async`."""
-    arguments = [wake_up.instance_id, wake_up.step, wake_up.process, wake_up.task]
-    producer.publish(
-        encode([arguments, {}, None]),
-        content_type="application/json",
-        content_encoding="utf-8",
-        routing_key=broker.queue_name(wake_up.pool),
-        headers={
-            "lang": "py",
-            "task": broker.STEP_TASK,
-            "id": broker.task_id(wake_up.instance_id, wake_up.step),
-            # Not `shadow`, which would have each worker keep a count for every name.
-            "argsrepr": broker.task_title(wake_up.process, wake_up.task),
-            "eta": eta and datetime.fromtimestamp(eta, UTC).isoformat(),
-            "sent_at": wake_up.sent_at.isoformat(),
-        },
-    )
+    def _execute(self, commands: list[tuple[object, ...]]) -> None:
+        """On a connection of its own, since a client's pool and pipeline cost more than the rest."""
+        self._connection.send_packed_command(self._connection.pack_commands(commands))
+        for _ in commands:
+            self._connection.read_response()

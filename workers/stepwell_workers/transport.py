@@ -5,11 +5,14 @@ grouped. This transport follows each blocking read by taking the messages that w
 Queues that have messages take turns, one read each.
 """
 
+import time
 from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
+import kombu.serialization
 import kombu.transport
+import msgspec
 import redis
 from kombu.transport import redis as stock
 
@@ -40,6 +43,8 @@ class Channel(stock.Channel):
 
     def _brpop_read(self, **options: Any) -> bool:
         super()._brpop_read(**options)
+        # That step goes first, so that an idle worker's next read does not delay it.
+        time.sleep(0)
         # The queue that was just served has been rotated to the end.
         queue = self._queue_cycle.items[-1]
         if (count := min(self.free_slots(), MAX_READ)) > 0 and not self.is_stopping():
@@ -59,6 +64,8 @@ class Transport(stock.Transport):
 def install() -> None:
     """A URL's scheme outranks any transport that is named, so the schemes are taken over."""
     kombu.transport._transport_cache.update(redis=Transport, rediss=Transport)
+    # kombu's own decoder is built anew for every message.
+    kombu.serialization.registry._decoders["application/json"] = msgspec.json.decode
 
 
 def oldest_queued(client: redis.Redis, pool: str) -> datetime | None:

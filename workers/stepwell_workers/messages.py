@@ -1,0 +1,38 @@
+"""A step's message as it lies in Redis: Celery's protocol 2, in kombu's envelope."""
+
+import itertools
+import os
+from datetime import UTC, datetime
+
+from stepwell_engine.engine import WakeUp
+from stepwell_schema.values import dumps, encode
+from stepwell_workers import broker
+
+_serials = itertools.count()
+
+
+def step_message(wake_up: WakeUp, eta: float | None) -> bytes:
+    """Building it here costs a small part of what `apply_async` does."""
+    arguments = [wake_up.instance_id, wake_up.step, wake_up.process, wake_up.task]
+    task_id = broker.task_id(wake_up.instance_id, wake_up.step)
+    return encode(
+        {
+            "body": dumps([arguments, {}, None]),
+            "content-type": "application/json",
+            "content-encoding": "utf-8",
+            "headers": {
+                "lang": "py",
+                "task": broker.STEP_TASK,
+                "id": task_id,
+                # Not `shadow`, which would have each worker keep a count for every name.
+                "argsrepr": broker.task_title(wake_up.process, wake_up.task),
+                "eta": eta and datetime.fromtimestamp(eta, UTC).isoformat(),
+                "sent_at": wake_up.sent_at.isoformat(),
+            },
+            "properties": {
+                "delivery_info": {"exchange": "", "routing_key": broker.queue_name(wake_up.pool)},
+                "delivery_tag": f"{task_id}.{os.getpid()}.{next(_serials)}",
+                "priority": 0,
+            },
+        }
+    )
