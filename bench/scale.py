@@ -54,7 +54,8 @@ CLONE = """
         FROM copies, stepwell.logs WHERE instance_id = %(model)s ORDER BY 1
     )
     INSERT INTO stepwell.instances (
-        id, root_id, depth, created_at, updated_at, process, version, status, task, phase, pool, due_at)
+        id, root_id, depth, created_at, updated_at,
+        process, version, status, task, phase, pool, due_at)
     SELECT copies.id, copies.id, 0, at, at, process, version, status, task, phase, pool, due_at
     FROM copies, stepwell.instances model WHERE model.id = %(model)s
 """
@@ -97,9 +98,8 @@ async def history(lab: Lab) -> None:
             reads = [f"/instances?{query}" for query in (*filters, "process=nap&status=running")]
             for path in (*reads, f"/instances/{old}", f"/instances/{old}/logs"):
                 timings = [await _time_ms(on_full, path) for _ in range(21)]
-                print(
-                    f"GET {path}: median {statistics.median(timings):.1f} ms, most {max(timings):.1f}"
-                )
+                median, most = statistics.median(timings), max(timings)
+                print(f"GET {path}: median {median:.1f} ms, most {most:.1f}")
 
 
 async def _time_ms(api: Api, path: str) -> float:

@@ -34,7 +34,7 @@ class Settings:
     lease_ms: int = 10_000
     """How long a dead worker's steps wait before another takes them."""
     stock_transport: bool = False
-    """Read one message per round trip with kombu's own Redis transport."""
+    """Read and begin steps as stock kombu and Celery do, which is slower."""
     log_level: str = "info"
     log_format: str = "text"
     auth: bool | None = None

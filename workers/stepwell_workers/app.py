@@ -161,6 +161,7 @@ def run_worker(
             on_connected=reconciler.doubt_timers,
             on_moved=monitor.note_consumer_moved,
             on_closing=on_closing,
+            shortcut=not settings.stock_transport,
         ),
         concurrency=concurrency,
         queues=[broker.queue_name(pool) for pool in pools],

@@ -1,11 +1,14 @@
-"""Celery's consumer, made to reconnect promptly and to say what it does."""
+"""Celery's consumer, made to reconnect promptly, say what it does, and begin steps cheaply."""
 
 import logging
 from collections.abc import Callable
 from typing import Any
 
 from celery.worker.consumer import Consumer
-from celery.worker.state import maybe_shutdown
+from celery.worker.state import maybe_shutdown, total_count
+from kombu.exceptions import DecodeError
+
+from stepwell_workers.broker import STEP_TASK
 
 logger = logging.getLogger("stepwell.worker")
 
@@ -15,6 +18,7 @@ def consumer_class(
     on_connected: Callable[[], None],
     on_moved: Callable[[], None],
     on_closing: Callable[[], None],
+    shortcut: bool,
 ) -> type:
     """`on_moved` is for each message and attempt to connect. `on_closing` still sees the timers."""
 
@@ -35,11 +39,29 @@ def consumer_class(
         def create_task_handler(self) -> Callable[[object], None]:
             handle = super().create_task_handler()
 
-            def on_message(message: object) -> None:
+            def on_message(message: Any) -> None:
                 on_moved()
-                handle(message)
+                if not (shortcut and self._begin_at_once(message)):
+                    handle(message)
 
             return on_message
+
+        def _begin_at_once(self, message: Any) -> bool:
+            """Celery's request and tracer keep results and retries, which a step does not have.
+
+            They cost a sixth of a worker's time, so they get only what has to wait.
+            """
+            slots, headers = self.pool._pool, message.headers
+            if headers.get("task") != STEP_TASK or headers.get("eta") or slots.full():
+                return False
+            try:
+                arguments, _, _ = message.decode()
+            except (DecodeError, TypeError, ValueError):
+                return False
+            message.ack()
+            total_count[STEP_TASK] += 1
+            slots.spawn(self.app.tasks[STEP_TASK].run, *arguments)
+            return True
 
         def on_close(self) -> None:
             on_closing()

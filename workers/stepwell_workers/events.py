@@ -57,6 +57,8 @@ class TaskEvents:
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name="events", daemon=True)
         self._thread.start()
+        # Celery's own answer knows nothing of the steps that went around its pool.
+        inspect_command(name="active")(lambda _state, **_: self._active())
 
     def begin(self, instance_id: str, step: int, *, process: str, task: str) -> Run:
         run = Run(instance_id, step, process, task, time.time())
@@ -73,6 +75,18 @@ class TaskEvents:
         """Send what is waiting and say goodbye, unless Redis is slow about it."""
         self._closing.set()
         self._thread.join(timeout=1)
+
+    def _active(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "id": broker.task_id(run.instance_id, run.step),
+                "name": broker.task_title(run.process, run.task),
+                "args": [run.instance_id, run.step],
+                "acknowledged": True,
+                "worker_pid": os.getpid(),
+            }
+            for run in list(self._running)
+        ]
 
     def _run(self) -> None:
         while not self._closing.is_set():

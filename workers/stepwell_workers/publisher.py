@@ -113,7 +113,7 @@ class Publisher:
             self._execute(commands)
 
     def _execute(self, commands: list[tuple[object, ...]]) -> None:
-        """On a connection of its own, since a client's pool and pipeline cost more than the rest."""
+        """On a bare connection, since a client's pool and pipeline cost more than the rest."""
         self._connection.send_packed_command(self._connection.pack_commands(commands))
         for _ in commands:
             self._connection.read_response()
