@@ -10,6 +10,7 @@ from stepwell_api.authentication import Guard
 from stepwell_api.availability import OutageGate
 from stepwell_api.cross_site import refuse_cross_site
 from stepwell_api.errors import render_errors
+from stepwell_api.grouping import GroupedTrips
 from stepwell_api.routes import (
     channels,
     definitions,
@@ -42,7 +43,9 @@ def create_app(
 ) -> Flask:
     """`loopback_names` are the server's host names, or None if it listens beyond loopback."""
     app = Flask(__name__, static_folder=None)
-    app.extensions[EXTENSION] = Services(engine, waiters, Scraper(engine, redis_url))
+    app.extensions[EXTENSION] = Services(
+        engine, waiters, Scraper(engine, redis_url), GroupedTrips(engine)
+    )
     app.json = _ExactJson(app)
     app.url_map.merge_slashes = False
     app.url_map.converters["name"] = NameConverter

@@ -7,6 +7,7 @@ from flask import current_app
 from stepwell_api.scraping import Scraper
 from stepwell_api.waiters import Waiters
 from stepwell_engine.engine import Engine
+from stepwell_engine.operations.start import StartTrips
 
 EXTENSION = "stepwell"
 
@@ -16,6 +17,7 @@ class Services:
     engine: Engine
     waiters: Waiters
     scraper: Scraper
+    trips: StartTrips
 
 
 def services() -> Services:

@@ -1,5 +1,6 @@
 """Stored definitions, compiled, and the rules for which version runs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from stepwell_engine.compiling import Offload, VersionCache, run_here
@@ -13,6 +14,8 @@ from stepwell_engine.store.definitions import LATEST, Head, Pins
 from stepwell_schema.definition import load_definition
 from stepwell_schema.definition.model import ChildRef, Definition
 from stepwell_schema.values import MAX_NAME_LENGTH, dumps, loads, name_fault
+
+ReadHead = Callable[[str, str], Head]
 
 _DEFAULT_RULE_LIMITS = Limits()
 
@@ -59,11 +62,18 @@ class Catalog:
 
         return self._cache.fill(name, version, build, characters=len(stored.document))
 
-    def choose(self, name: str, *, version: int = 0, channel: str | None = None) -> Registered:
+    def choose(
+        self,
+        name: str,
+        *,
+        version: int = 0,
+        channel: str | None = None,
+        head: ReadHead | None = None,
+    ) -> Registered:
         """The version that a start would run."""
         if version and (registered := self.get(name, version)):
             return registered
-        on_channel, highest = self.head(name, channel or LATEST)
+        on_channel, highest = (head or self.head)(name, channel or LATEST)
         process = f"process {dumps(name[:MAX_NAME_LENGTH])}"
         if highest is None:
             raise NotFound(f"there is no {process}; apply its definition first")

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -74,12 +75,18 @@ def start_instance(body: dict[str, Any]) -> Reply:
     """Start an instance, and with `wait_ms` wait for it to settle."""
     engine, wait_ms = services().engine, body.pop("wait_ms")
     body["idempotency_key"] = _idempotency_key(body)
-    asked = StartRequest(**body)
     instance_id = new_id()
+    start = partial(
+        start_or_replay,
+        engine,
+        StartRequest(**body),
+        instance_id=instance_id,
+        trips=services().trips,
+    )
     if not wait_ms:
-        return start_or_replay(engine, asked, instance_id=instance_id)
+        return start()
     with services().waiters.watch(settled_topic(instance_id), wait_ms=wait_ms) as watch:
-        started = start_or_replay(engine, asked, instance_id=instance_id)
+        started = start()
         if "replayed" not in started:
             watch.wait()
             return _get_started(engine, started, watch)

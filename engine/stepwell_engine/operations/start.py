@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from stepwell_engine.catalog import ReadHead
 from stepwell_engine.engine import Engine, WakeUp
 from stepwell_engine.errors import Conflict, Invalid, NotFound
 from stepwell_engine.ids import new_id
@@ -12,6 +13,7 @@ from stepwell_engine.machine.state import NewInstance, Process
 from stepwell_engine.operations.replies import Reply
 from stepwell_engine.store import instances
 from stepwell_engine.store.database import Connection
+from stepwell_engine.store.definitions import Head
 from stepwell_engine.store.starts import IdempotencyKey, insert_labels, read_key_holder, take_key
 from stepwell_schema.config import ConfigError
 from stepwell_schema.schemas import Mismatch
@@ -48,9 +50,24 @@ class Start:
         return self.new.version
 
 
-def start_or_replay(engine: Engine, request: StartRequest, *, instance_id: str) -> Reply:
+class StartTrips:
+    """The two trips that a start makes to the database. A server groups them."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+
+    def head(self, name: str, channel: str) -> Head:
+        return self.engine.catalog.head(name, channel)
+
+    def store(self, start: Start) -> None:
+        start_instances(self.engine, [start])
+
+
+def start_or_replay(
+    engine: Engine, request: StartRequest, *, instance_id: str, trips: StartTrips | None = None
+) -> Reply:
     """Start an instance under this id, unless the request's key has started one already."""
-    key = _key_of(request)
+    key, trips = _key_of(request), trips or StartTrips(engine)
     try:
         start = prepare_start(
             engine,
@@ -59,15 +76,16 @@ def start_or_replay(engine: Engine, request: StartRequest, *, instance_id: str) 
             channel=request.channel or None,
             input=request.input,
             labels=request.labels,
+            head=trips.head,
         )
-        start_instances(engine, [replace(start, id=instance_id, key=key)])
+        trips.store(replace(start, id=instance_id, key=key))
     except (Conflict, Invalid, NotFound) as refusal:
         # A replay is answered even if its channel or config has gone since.
         if key and (replay := _replay(engine, key)):
             return replay
         if key and isinstance(refusal, Conflict):
             # Retention has just deleted the key's holder.
-            return start_or_replay(engine, request, instance_id=instance_id)
+            return start_or_replay(engine, request, instance_id=instance_id, trips=trips)
         raise
     return {
         "id": instance_id,
@@ -85,8 +103,9 @@ def prepare_start(
     channel: str | None = None,
     input: Json = None,
     labels: Mapping[str, str] | None = None,
+    head: ReadHead | None = None,
 ) -> Start:
-    chosen = engine.catalog.choose(process, version=version, channel=channel)
+    chosen = engine.catalog.choose(process, version=version, channel=channel, head=head)
     try:
         new = new_instance(
             Process(chosen.version, chosen.definition), input, environ=engine.environ
@@ -113,9 +132,10 @@ def start_instances(engine: Engine, starts: Sequence[Start]) -> list[str]:
 
 def store_starts(connection: Connection, starts: Sequence[Start]) -> list[WakeUp]:
     """Write them in the caller's transaction. Publish the wake-ups once that has committed."""
-    for start in starts:
-        if start.key and not take_key(connection, start.key, start.id):
-            raise Conflict(f"idempotency_key {dumps(start.key.text)} is in use")
+    # In one order, so that two servers never wait for each other.
+    for key, instance_id in sorted((start.key, start.id) for start in starts if start.key):
+        if not take_key(connection, key, instance_id):
+            raise Conflict(f"idempotency_key {dumps(key.text)} is in use")
     placed = [instances.Placed(start.id, start.new, root_id=start.id) for start in starts]
     wake_ups = instances.insert(connection, placed)
     if labels := {start.id: start.labels for start in starts if start.labels}:

@@ -1,0 +1,32 @@
+"""Concurrent starts share their trips to the database."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from stepwell_engine.engine import Engine
+from stepwell_engine.operations.start import Start, StartTrips, start_instances
+from stepwell_engine.store.definitions import Head
+from stepwell_workers.batcher import Batcher
+
+LARGE_CHARACTERS = 256 * 1024
+
+
+class GroupedTrips(StartTrips):
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(engine)
+        self._heads = Batcher(self._read_heads)
+        self._starts = Batcher(partial(start_instances, engine))
+
+    def head(self, name: str, channel: str) -> Head:
+        """Never stale, since a group is read only after all its members have asked."""
+        return self._heads.submit((name, channel))
+
+    def store(self, start: Start) -> None:
+        if len(start.new.input) > LARGE_CHARACTERS:
+            super().store(start)
+        else:
+            self._starts.submit(start)
+
+    def _read_heads(self, asked: Sequence[tuple[str, str]]) -> list[Head]:
+        heads = {pair: self.engine.catalog.head(*pair) for pair in set(asked)}
+        return [heads[pair] for pair in asked]
