@@ -8,14 +8,15 @@ CONFORMANCE_FOLDERS := core external operate rules types extensions
 # Without bytecode, each of the many processes that the tests start would compile everything again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help install demo test lint conformance bench
+.PHONY: help install demo test lint conformance bench chaos
 
 help:
 	@echo "make demo         run an example process on a throwaway stack"
 	@echo "make test         check style, types and imports, and run the tests"
 	@echo "make lint         only the checks"
 	@echo "make install      only create .venv, which then holds the stepwell command"
-	@echo "make bench        measure Stepwell against DBOS on one Postgres, in about five minutes"
+	@echo "make bench        measure Stepwell against DBOS on one Postgres, in about four minutes"
+	@echo "make chaos        strike a working stack with 200 faults, in about twenty minutes"
 	@echo "make conformance  play the HTTP conformance cases, where they are at hand"
 
 install: $(INSTALLED)
@@ -44,6 +45,9 @@ test: lint
 bench: $(INSTALLED)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[bench]'
 	$(BIN)/python bench/compare.py
+
+chaos: $(INSTALLED)
+	$(BIN)/python -m tests.chaos $(if $(SEED),--seed $(SEED))
 
 conformance: $(INSTALLED)
 ifeq ($(wildcard $(CONFORMANCE)/run),)

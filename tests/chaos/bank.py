@@ -1,0 +1,68 @@
+"""The service that the processes call. Its record of charges is the truth about what was sent."""
+
+import random
+import threading
+import time
+from collections import Counter
+from contextlib import contextmanager, suppress
+
+from tests.support.remote import Remote, Reply
+from tests.support.waiting import wait_until
+
+NOT_PAID = "not paid"
+
+
+def receipt(order):
+    return f"paid {order}"
+
+
+class Bank(Remote):
+    def __init__(self, seed):
+        self.charges = Counter()
+        """Every arrival, by order, even one that came too late to be honoured."""
+        self.paid = set()
+        self.mended = set()
+        """The orders that `/book` accepts."""
+        self._closed = set()
+        self._random = random.Random(seed)
+        self._gate = threading.Event()
+        self._gate.set()
+        self._held_charges = 0
+        super().__init__()
+
+    def answer(self, call):
+        with self._lock:
+            reply = self._act(call.path, call.json["order"])
+            self._held_charges += call.path == "/charge"
+            pause_s = self._random.uniform(0, 0.1)
+        time.sleep(pause_s)
+        self._gate.wait()
+        return reply
+
+    def _act(self, path, order):
+        match path:
+            case "/reserve":
+                return Reply(status=503 if self._random.random() < 0.1 else 200)
+            case "/book":
+                return Reply(status=200 if order in self.mended else 500)
+            case "/charge":
+                self.charges[order] += 1
+                if order not in self._closed:
+                    self.paid.add(order)
+            case "/close":
+                # So that its answer stays true, should the charge still be on its way.
+                self._closed.add(order)
+        return Reply(json={"receipt": receipt(order) if order in self.paid else NOT_PAID})
+
+    @contextmanager
+    def holding_charges(self):
+        """Keep calls unanswered for the block, so that a fault finds some of them in flight."""
+        with self._lock:
+            self._gate.clear()
+            self._held_charges = 0
+        try:
+            with suppress(AssertionError):
+                wait_until(lambda: self._held_charges >= 6, timeout=0.5)
+            yield
+        finally:
+            self._gate.set()

@@ -1,0 +1,183 @@
+"""Those who use the API through the faults, and write down what it told them."""
+
+import itertools
+import random
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from stepwell import Conflict, Unavailable
+
+ORDERS_PER_S = 12
+MAX_CUSTOMERS = 200
+OUTSIDE_LEASE_MS = 2000
+
+
+@dataclass
+class Order:
+    name: str
+    process: str
+    parts: list = field(default_factory=list)
+    instance_id: str | None = None
+    """None if the start was never acknowledged."""
+    cancelled: bool = False
+    signals: dict = field(default_factory=dict)
+    """In the order sent: whether each was acknowledged."""
+
+
+@dataclass
+class Answer:
+    """One claim of an outside worker."""
+
+    instance_id: str
+    task: str
+    token: str
+    sent: bool = False
+    acknowledged: bool = False
+
+
+class GaveUp(Exception):
+    """The run is over, and what a customer waits for has not come."""
+
+
+class Customers:
+    def __init__(self, client, bank, *, seed):
+        self.orders = []
+        self.answers = []
+        self.errors = []
+        """Replies that no fault excuses, such as a 500."""
+        self._client, self._bank, self._seed = client, bank, seed
+        self._closed = threading.Event()
+        self._over = threading.Event()
+        self._seats = threading.Semaphore(MAX_CUSTOMERS)
+        self._threads = ThreadPoolExecutor(MAX_CUSTOMERS + 10)
+        self._visits = []
+        self._arrivals = self._threads.submit(self._noting_errors, self._arrive)
+        for number in range(4):
+            self._threads.submit(self._noting_errors, self._work_outside, f"clerk-{number}")
+
+    def stop_arriving(self):
+        self._closed.set()
+        self._arrivals.result()
+
+    def all_served(self):
+        return all(visit.done() for visit in self._visits)
+
+    def close(self):
+        self._closed.set()
+        self._over.set()
+        self._threads.shutdown()
+
+    def _arrive(self):
+        visits = {self._pay: 5, self._pay_without_key: 2, self._pay_in_parts: 2, self._approve: 2}
+        visits |= {self._signal: 1, self._pause: 1, self._cancel: 1, self._retry: 1}
+        for number in itertools.count():
+            if self._closed.wait(1 / ORDERS_PER_S):
+                return
+            if self._seats.acquire(blocking=False):
+                dice = random.Random(f"{self._seed} {number}")
+                (visit,) = dice.choices(list(visits), list(visits.values()))
+                served = self._threads.submit(self._noting_errors, visit, f"o{number}", dice)
+                served.add_done_callback(lambda _: self._seats.release())
+                self._visits.append(served)
+
+    def _pay(self, name, dice):
+        self._start(name, "payment")
+
+    def _pay_without_key(self, name, dice):
+        order = self._note(name, "payment")
+        with suppress(Unavailable):
+            order.instance_id = self._send_start(order)
+
+    def _pay_in_parts(self, name, dice):
+        parts = [f"{name}.{index}" for index in range(dice.randint(2, 8))]
+        return self._start(name, "batch", parts, windowed=dice.random() < 0.5)
+
+    def _approve(self, name, dice):
+        self._start(name, "approval")
+
+    def _signal(self, name, dice):
+        order = self._start(name, "tally")
+        for word in map(str, range(dice.randint(1, 6))):
+            order.signals[word] = False
+            # Never sent again, since a copy would be a second signal.
+            with suppress(Unavailable):
+                self._client.signal(order.instance_id, "count", word)
+                order.signals[word] = True
+            time.sleep(dice.uniform(0, 0.2))
+        self._insist(self._client.signal, order.instance_id, "count", "last")
+
+    def _pause(self, name, dice):
+        order = self._pay_in_parts(name, dice)
+        for command in (self._client.pause, self._client.resume):
+            time.sleep(dice.uniform(0, 0.6))
+            self._insist(command, order.instance_id)
+
+    def _cancel(self, name, dice):
+        order = self._pay_in_parts(name, dice)
+        time.sleep(dice.uniform(0, 0.8))
+        answer = self._insist(self._client.cancel, order.instance_id)
+        # No answer means that it had settled, perhaps by an earlier try whose reply was lost.
+        order.cancelled = answer is not None or self._status(order) == "cancelled"
+
+    def _retry(self, name, dice):
+        order = self._start(name, "fragile")
+        while self._status(order) != "failed":
+            time.sleep(0.5)
+        self._bank.mended.add(name)
+        self._insist(self._client.retry, order.instance_id)
+
+    def _work_outside(self, clerk):
+        dice = random.Random(f"{self._seed} {clerk}")
+        while not self._over.is_set():
+            asked = {"process": "approval", "lease_ms": OUTSIDE_LEASE_MS, "wait_ms": 500}
+            for task in self._insist(self._client.claim, clerk, **asked):
+                answer = Answer(task.instance_id, task.task, task.token)
+                self.answers.append(answer)
+                # The rest are walked away from.
+                if dice.random() < 0.9:
+                    answer.sent = True
+                    answer.acknowledged = bool(self._insist(self._resolve, task.token))
+
+    def _resolve(self, token):
+        self._client.resolve(token, token)
+        return True
+
+    def _note(self, name, process, parts=()):
+        order = Order(name, process, list(parts))
+        self.orders.append(order)
+        return order
+
+    def _start(self, name, process, parts=(), **more):
+        order = self._note(name, process, parts)
+        order.instance_id = self._insist(self._send_start, order, key=name, **more)
+        return order
+
+    def _send_start(self, order, *, key=None, **more):
+        input = {"bank": self._bank.url(), "order": order.name, "parts": order.parts, **more}
+        labels = {"order": order.name}
+        return self._client.start(order.process, input, labels=labels, idempotency_key=key).id
+
+    def _status(self, order):
+        return self._insist(self._client.get_instance, order.instance_id).status
+
+    def _insist(self, request, *arguments, **options):
+        """Repeat it until it is answered. A conflict gives None."""
+        while not self._over.is_set():
+            try:
+                return request(*arguments, **options)
+            except Conflict:
+                return None
+            except Unavailable:
+                time.sleep(0.25)
+        raise GaveUp
+
+    def _noting_errors(self, work, *arguments):
+        try:
+            work(*arguments)
+        except GaveUp:
+            pass
+        except Exception as error:
+            self.errors.append(f"{work.__name__}{arguments[:1]}: {error!r}")

@@ -1,0 +1,31 @@
+"""A short run of every fault, and proof that the checker can fail."""
+
+from tests.chaos.cluster import running_cluster
+from tests.chaos.faults import FAULTS
+from tests.chaos.run import plan, run
+
+SEED = 1
+LEASE_MS = 2000
+
+
+def test_nothing_is_lost_stuck_or_repeated_under_every_fault(tmp_path):
+    with running_cluster(tmp_path, seed=SEED, lease_ms=LEASE_MS) as cluster:
+        report = run(cluster, plan(SEED, len(FAULTS)), seed=SEED)
+        assert report.findings == [], cluster.stack.output()
+    assert set(report.resumed_s) == set(FAULTS)
+    assert report.counts["only_once calls interrupted"] > 0
+
+
+def findings_without(safeguard, fault, folder):
+    with running_cluster(folder, seed=SEED, lease_ms=LEASE_MS, without=safeguard) as cluster:
+        return run(cluster, [[fault]] * 2, seed=SEED, patience_s=8).findings
+
+
+def test_without_the_fence_a_thawed_worker_repeats_what_its_successor_did(tmp_path):
+    findings = findings_without("fence", "freeze-worker", tmp_path)
+    assert any(finding.kind == "repeated" for finding in findings), findings
+
+
+def test_without_the_attempt_record_a_charge_arrives_twice(tmp_path):
+    findings = findings_without("attempt-record", "kill-all-workers", tmp_path)
+    assert any("only_once charge" in finding.text for finding in findings), findings
