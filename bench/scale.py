@@ -11,6 +11,7 @@ from itertools import pairwise
 
 import click
 import psutil
+import redis
 import workloads
 from lab import Installation, Lab, open_lab
 from workloads import INTEGER, TEXT, Api, by_clients, call, chain_of, serving, shape
@@ -21,6 +22,7 @@ from stepwell_engine.operations.start import prepare_start, start_instances
 from stepwell_engine.settings import Settings
 from stepwell_engine.store.database import Database
 from stepwell_workers.app import create_app
+from stepwell_workers.broker import queue_name
 from stepwell_workers.publisher import Publisher
 
 NAP = {
@@ -123,6 +125,9 @@ async def _drain(lab: Lab, count: int) -> tuple[float, int]:
             _queue(installation, service.url, count)
             await asyncio.to_thread(installation.add_workers, psutil.cpu_count())
             await service.until(count)
+            with redis.Redis.from_url(installation.redis_url) as client:
+                while client.llen(queue_name("default")):
+                    await asyncio.sleep(0.05)
         urls = {"database_url": installation.database_url, "redis_url": installation.redis_url}
         stats = create_app(Settings(**urls)).control.inspect(timeout=2).stats()
         assert len(stats) == psutil.cpu_count(), "a worker did not report"

@@ -15,17 +15,18 @@ class GroupedTrips(StartTrips):
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine)
         self._heads = Batcher(self._read_heads)
-        self._starts = Batcher(partial(start_instances, engine))
+        self._plain = Batcher(partial(start_instances, engine))
+        # Apart, since they need a transaction and can wait for another server's.
+        self._keyed = Batcher(partial(start_instances, engine))
 
     def head(self, name: str, channel: str) -> Head:
         """Never stale, since a group is read only after all its members have asked."""
         return self._heads.submit((name, channel))
 
-    def store(self, start: Start) -> None:
+    def store(self, start: Start) -> bool:
         if len(start.new.input) > LARGE_CHARACTERS:
-            super().store(start)
-        else:
-            self._starts.submit(start)
+            return super().store(start)
+        return (self._keyed if start.key else self._plain).submit(start)
 
     def _read_heads(self, asked: Sequence[tuple[str, str]]) -> list[Head]:
         heads = {pair: self.engine.catalog.head(*pair) for pair in set(asked)}

@@ -10,12 +10,14 @@ from stepwell_engine.operations import registration
 from stepwell_engine.operations.start import (
     StartRequest,
     prepare_start,
+    start_instances,
     start_or_replay,
     store_starts,
 )
 from stepwell_engine.store.database import connect
 from stepwell_engine.store.paging import PageRequest
 from stepwell_engine.store.reading import InstanceFilter, list_instances
+from stepwell_engine.store.starts import IdempotencyKey
 from tests.support.registry import plain, quiet_engine
 
 COUNT = 20_000
@@ -119,3 +121,15 @@ def test_a_replay_needs_no_config(database):
     assert start_or_replay(unset, request, instance_id=new_id()) == first | {"replayed": True}
     with pytest.raises(Invalid, match="bank"):
         start_or_replay(unset, replace(request, idempotency_key="new"), instance_id=new_id())
+
+
+def test_a_taken_key_leaves_the_rest_of_its_group_stored(rig):
+    registration.put_definition(rig.engine, plain("p"))
+
+    def starts(*keys):
+        keyed = [key and IdempotencyKey(key, b"digest") for key in keys]
+        return [replace(prepare_start(rig.engine, "p"), key=key) for key in keyed]
+
+    assert start_instances(rig.engine, starts("old")) == [True]
+    old, new, plain_one, *twins = start_instances(rig.engine, starts("old", "new", None, "t", "t"))
+    assert (old, new, plain_one, sorted(twins)) == (False, True, True, [False, True])

@@ -1,5 +1,6 @@
 """Real workers that are killed, frozen and cut off from their servers."""
 
+import json
 import os
 import signal
 import threading
@@ -11,6 +12,7 @@ import redis
 from stepwell import Client
 from stepwell_engine.engine import WakeUp
 from stepwell_engine.store.database import connect
+from stepwell_workers.messages import step_message
 from stepwell_workers.publisher import Publisher
 from tests.support.machine import document
 from tests.support.remote import Reply
@@ -233,3 +235,17 @@ def test_a_step_that_keeps_lapsing_ends_as_a_panic_and_harms_no_other(stack, cli
     assert client.wait(started[0], timeout_s=60).error_code == "engine.panic"
     assert output(client, started[1]) == "paid"
     assert len(remote.calls("/pay")) == 1
+
+
+def test_a_message_that_is_not_ours_harms_no_worker(stack, client, remote):
+    worker = stack.start_worker()
+    now = datetime.now(UTC)
+    ours = json.loads(step_message(WakeUp("not an id", 0, "default", now, now), None))
+    changes = [{}, {"content-type": "application/x-yaml"}]
+    changes += [{"body": body} for body in ("[null, {}, null]", "[[], {}, null]", "7", "{")]
+    with redis.Redis.from_url(stack.redis_url) as broker:
+        broker.lpush("stepwell.default", *(json.dumps(ours | change) for change in changes))
+
+    instance_id = payment(client, remote.script("/pay"), only_once=True)
+    assert client.wait(instance_id, timeout_s=30).status == "completed"
+    assert worker.poll() is None

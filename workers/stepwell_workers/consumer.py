@@ -6,7 +6,6 @@ from typing import Any
 
 from celery.worker.consumer import Consumer
 from celery.worker.state import maybe_shutdown, total_count
-from kombu.exceptions import DecodeError
 
 from stepwell_workers.broker import STEP_TASK
 
@@ -55,12 +54,13 @@ def consumer_class(
             if headers.get("task") != STEP_TASK or headers.get("eta") or slots.full():
                 return False
             try:
-                arguments, _, _ = message.decode()
-            except (DecodeError, TypeError, ValueError):
+                (instance_id, step, *_), _, _ = message.decode()
+            except Exception:
+                # Celery knows how to turn down what is not ours.
                 return False
             message.ack()
             total_count[STEP_TASK] += 1
-            slots.spawn(self.app.tasks[STEP_TASK].run, *arguments)
+            slots.spawn(self.app.tasks[STEP_TASK].run, instance_id, step)
             return True
 
         def on_close(self) -> None:

@@ -14,7 +14,7 @@ from stepwell_engine.operations.replies import Reply
 from stepwell_engine.store import instances
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.definitions import Head
-from stepwell_engine.store.starts import IdempotencyKey, insert_labels, read_key_holder, take_key
+from stepwell_engine.store.starts import IdempotencyKey, insert_labels, read_key_holder, take_keys
 from stepwell_schema.config import ConfigError
 from stepwell_schema.schemas import Mismatch
 from stepwell_schema.values import Json, canonical, dumps
@@ -59,8 +59,8 @@ class StartTrips:
     def head(self, name: str, channel: str) -> Head:
         return self.engine.catalog.head(name, channel)
 
-    def store(self, start: Start) -> None:
-        start_instances(self.engine, [start])
+    def store(self, start: Start) -> bool:
+        return start_instances(self.engine, [start])[0]
 
 
 def start_or_replay(
@@ -78,15 +78,15 @@ def start_or_replay(
             labels=request.labels,
             head=trips.head,
         )
-        trips.store(replace(start, id=instance_id, key=key))
-    except (Conflict, Invalid, NotFound) as refusal:
+    except (Invalid, NotFound):
         # A replay is answered even if its channel or config has gone since.
         if key and (replay := _replay(engine, key)):
             return replay
-        if key and isinstance(refusal, Conflict):
-            # Retention has just deleted the key's holder.
-            return start_or_replay(engine, request, instance_id=instance_id, trips=trips)
         raise
+    # A key that is taken has a holder, unless retention has just deleted it.
+    while not trips.store(replace(start, id=instance_id, key=key)):
+        if key and (replay := _replay(engine, key)):
+            return replay
     return {
         "id": instance_id,
         "process": start.process,
@@ -119,7 +119,8 @@ def prepare_start(
     return Start(new_id(), new, labels)
 
 
-def start_instances(engine: Engine, starts: Sequence[Start]) -> list[str]:
+def start_instances(engine: Engine, starts: Sequence[Start]) -> list[bool]:
+    """Say of each whether it was stored. If not, another instance has its key."""
     if any(start.key or start.labels for start in starts):
         wake_ups = engine.database.transaction(lambda connection: store_starts(connection, starts))
     else:
@@ -127,15 +128,15 @@ def start_instances(engine: Engine, starts: Sequence[Start]) -> list[str]:
         with engine.database.connection() as connection:
             wake_ups = store_starts(connection, starts)
     engine.notifier.wake(wake_ups)
-    return [start.id for start in starts]
+    stored = {wake_up.instance_id for wake_up in wake_ups}
+    return [start.id in stored for start in starts]
 
 
 def store_starts(connection: Connection, starts: Sequence[Start]) -> list[WakeUp]:
     """Write them in the caller's transaction. Publish the wake-ups once that has committed."""
-    # In one order, so that two servers never wait for each other.
-    for key, instance_id in sorted((start.key, start.id) for start in starts if start.key):
-        if not take_key(connection, key, instance_id):
-            raise Conflict(f"idempotency_key {dumps(key.text)} is in use")
+    if keys := {start.id: start.key for start in starts if start.key}:
+        first = take_keys(connection, keys)
+        starts = [start for start in starts if not start.key or start.id in first]
     placed = [instances.Placed(start.id, start.new, root_id=start.id) for start in starts]
     wake_ups = instances.insert(connection, placed)
     if labels := {start.id: start.labels for start in starts if start.labels}:

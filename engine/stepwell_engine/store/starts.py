@@ -7,9 +7,14 @@ from stepwell_engine.store.database import Connection
 from stepwell_schema.values import dumps
 
 # It waits for a transaction that has taken the same key, and then does nothing if that committed.
-_TAKE_KEY = """
-    INSERT INTO stepwell.idempotency_keys (key, instance_id, digest) VALUES (%s, %s, %s)
+# In one order, so that two servers never wait for each other.
+_TAKE_KEYS = """
+    INSERT INTO stepwell.idempotency_keys (key, instance_id, digest)
+    SELECT key, id, decode(digest, 'hex')
+    FROM jsonb_to_recordset(%s::jsonb) AS given (key text, id uuid, digest text)
+    ORDER BY key COLLATE "C"
     ON CONFLICT (key) DO NOTHING
+    RETURNING instance_id::text
 """
 
 _READ_KEY_HOLDER = """
@@ -39,9 +44,13 @@ class KeyHolder(NamedTuple):
     status: str
 
 
-def take_key(connection: Connection, key: IdempotencyKey, instance_id: str) -> bool:
-    """False if another instance has it."""
-    return connection.execute(_TAKE_KEY, [key.text, instance_id, key.digest]).rowcount == 1
+def take_keys(connection: Connection, by_instance: Mapping[str, IdempotencyKey]) -> set[str]:
+    """The instances whose key was free."""
+    rows = [
+        {"key": key.text, "id": instance_id, "digest": key.digest.hex()}
+        for instance_id, key in by_instance.items()
+    ]
+    return {row[0] for row in connection.execute(_TAKE_KEYS, [dumps(rows)]).fetchall()}
 
 
 def read_key_holder(connection: Connection, key: str) -> KeyHolder | None:
