@@ -6,6 +6,7 @@ from typing import Any
 
 from celery.worker.consumer import Consumer
 from celery.worker.state import maybe_shutdown, total_count
+from kombu.exceptions import ContentDisallowed, DecodeError
 
 from stepwell_workers.broker import STEP_TASK
 
@@ -40,8 +41,12 @@ def consumer_class(
 
             def on_message(message: Any) -> None:
                 on_moved()
-                if not (shortcut and self._begin_at_once(message)):
-                    handle(message)
+                try:
+                    if not (shortcut and self._begin_at_once(message)):
+                        handle(message)
+                except (ContentDisallowed, DecodeError, TypeError, ValueError) as error:
+                    logger.warning("dropped a message that is not a step: %s", type(error).__name__)
+                    message.ack()
 
             return on_message
 
@@ -53,11 +58,7 @@ def consumer_class(
             slots, headers = self.pool._pool, message.headers
             if headers.get("task") != STEP_TASK or headers.get("eta") or slots.full():
                 return False
-            try:
-                (instance_id, step, *_), _, _ = message.decode()
-            except Exception:
-                # Celery knows how to turn down what is not ours.
-                return False
+            (instance_id, step, *_), _, _ = message.decode()
             message.ack()
             total_count[STEP_TASK] += 1
             slots.spawn(self.app.tasks[STEP_TASK].run, instance_id, step)
