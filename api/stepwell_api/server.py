@@ -22,7 +22,7 @@ from stepwell_engine.engine import Engine
 from stepwell_engine.errors import SetupError
 from stepwell_engine.operations.tokens import store_seed_tokens
 from stepwell_engine.operations.waiting import topics_to_rouse
-from stepwell_engine.preflight import check_database, check_redis
+from stepwell_engine.preflight import RedisUnreachable, check_database, check_redis
 from stepwell_engine.rules import installed_functions
 from stepwell_engine.settings import Settings, read_seed_tokens, read_settings
 from stepwell_engine.store.database import Database
@@ -49,13 +49,24 @@ def main() -> None:
         seeds = read_seed_tokens()
         installed_functions()
         check_database(settings.database_url)
-        check_redis(settings.redis_url)
+        redis_outage = _redis_outage(settings.redis_url)
         listener = _listen(options.host, options.port)
         has_tokens = store_seed_tokens(settings.database_url, seeds)
     except SetupError as error:
         sys.exit(f"Error: {error}")
     configure_logging(settings)
+    if redis_outage:
+        logger.warning("starting without Redis, so work will be late. %s", redis_outage)
     _Server(settings, options.host, listener, has_tokens=has_tokens).run()
+
+
+def _redis_outage(url: str) -> RedisUnreachable | None:
+    """The API can do without Redis, so a restart during its outage must not take the API down."""
+    try:
+        check_redis(url)
+    except RedisUnreachable as outage:
+        return outage
+    return None
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,6 +1,7 @@
 """Checks of Postgres and Redis before a process starts. No message shows a password."""
 
 import re
+import secrets
 from urllib.parse import urlsplit
 
 import psycopg
@@ -21,6 +22,10 @@ OLDEST_REDIS = (6, 2)
 _REDIS_TIMEOUT_SECONDS = 3
 
 
+class RedisUnreachable(SetupError):
+    """An outage and a wrong address look the same."""
+
+
 def check_database(url: str) -> None:
     """Raise `SetupError` unless the database is usable and migrated to this release."""
     revision = applied_revision(url)
@@ -39,6 +44,7 @@ def applied_revision(url: str) -> str | None:
     try:
         with connect(url) as connection:
             _check_postgres(connection)
+            _check_pooler(connection, url)
             revision = _read_revision(connection)
     except psycopg.Error as error:
         raise SetupError(_explain_postgres(error)) from None
@@ -75,6 +81,21 @@ def _check_postgres(connection: Connection) -> None:
             f"The database's encoding is {encoding}, and Stepwell needs UTF-8. Make one with "
             "`createdb --encoding=UTF8 --template=template0 NAME` and name it in "
             "STEPWELL_DATABASE_URL."
+        )
+
+
+def _check_pooler(connection: Connection, url: str) -> None:
+    """Where clients share prepared statements, one runs another's with its own parameters."""
+    if connection.execute("SELECT pg_backend_pid()").fetchone() == (connection.info.backend_pid,):
+        return
+    name = f"stepwell_{secrets.token_hex(8)}"
+    with connect(url) as other:
+        other.pgconn.prepare(name.encode(), b"SELECT")
+        seen = connection.execute("SELECT FROM pg_prepared_statements WHERE name = %s", [name])
+    if seen.rowcount:
+        raise SetupError(
+            "STEPWELL_DATABASE_URL leads to a pooler that mixes up its clients' prepared "
+            "statements. For PgBouncer, set pool_mode = session, or max_prepared_statements = 200."
         )
 
 
@@ -139,7 +160,7 @@ def check_redis(url: str) -> None:
             "Check the database number and the user's rights in STEPWELL_REDIS_URL."
         ) from None
     except redis.RedisError as error:
-        raise SetupError(
+        raise RedisUnreachable(
             f"Cannot reach Redis ({str(error).rstrip('.')}). "
             "Check that it is running, and the host and port in STEPWELL_REDIS_URL."
         ) from None

@@ -1,6 +1,8 @@
 import subprocess
 import sys
+from contextlib import nullcontext
 
+import psycopg
 import pytest
 import redis
 
@@ -118,3 +120,17 @@ def test_a_database_that_is_ahead_asks_for_an_upgrade(database_url):
         connection.execute("UPDATE stepwell.alembic_version SET version_num = '9999'")
 
     assert "newer release" in refusal(check_database, database_url)
+
+
+@pytest.mark.parametrize("shared", [True, False])
+def test_a_pooler_is_refused_if_its_clients_share_prepared_statements(
+    database_url, monkeypatch, shared
+):
+    # A pooler shows by a process id of its own.
+    monkeypatch.setattr(psycopg.ConnectionInfo, "backend_pid", 0)
+    if shared:
+        with connect(database_url) as session:
+            monkeypatch.setattr(preflight, "connect", lambda url: nullcontext(session))
+            assert "pool_mode = session" in refusal(check_database, database_url)
+    else:
+        assert preflight.applied_revision(database_url) == preflight.REVISIONS[-1]
