@@ -4,6 +4,7 @@ import subprocess
 import sys
 from contextlib import closing
 
+import psutil
 import psycopg
 
 from tests.support.api import Api, long_poll
@@ -38,6 +39,14 @@ def test_a_busy_port_is_one_plain_line(api):
         port = str(taken.getsockname()[1])
         line = failure_to_start(api.stack.environ, "--port", port)
     assert f"port {port}: Address already in use" in line
+
+
+def test_the_api_opens_no_control_socket(stack):
+    master = psutil.Process(stack.start_api().pid)
+    family = [master, *master.children()]
+    assert [
+        each.laddr for one in family for each in one.net_connections("unix") if each.laddr
+    ] == []
 
 
 def test_sigterm_answers_waiters_and_hangs_up_on_idle_connections(stack):

@@ -118,6 +118,21 @@ def test_the_system_resolver_reads_any_spelling_of_an_address(caller, serve):
     assert caller.call(f"http://127.1:{serve().port}").status == 200
 
 
+def test_netrc_is_ignored_and_certificates_are_read_only_once(serve, authority, tmp_path, request):
+    netrc, trusted = tmp_path / ".netrc", tmp_path / "trusted.pem"
+    netrc.write_text("default login ann password secret\n")
+    netrc.chmod(0o600)
+    authority.cert_pem.write_to_path(trusted)
+    caller = PatchedCaller(HOME=str(tmp_path), NETRC=str(netrc), SSL_CERT_FILE=str(trusted))
+    request.addfinalizer(caller.stop)
+    server = serve(tls=certified(authority, "127.0.0.1"))
+
+    assert caller.call(server.url, only_once=True).status == 200
+    trusted.unlink()
+    assert caller.call(server.url, only_once=True).status == 200
+    assert ["authorization" in seen.headers for seen in server.received] == [False] * 2
+
+
 class TestResponses:
     def test_a_request_arrives_and_its_response_comes_back(self, caller, serve, tls):
         server = serve(reply(418, b"tea", "X-Tag: a", "x-tag: Ž ", "X-Long: b", "\tc"), tls=tls)

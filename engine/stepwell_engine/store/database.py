@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
 import psycopg
@@ -9,11 +10,13 @@ from psycopg.errors import DeadlockDetected, ProgramLimitExceeded, ReadOnlySqlTr
 from psycopg_pool import ConnectionPool, PoolTimeout
 
 from stepwell_engine.errors import Unavailable
+from stepwell_engine.store.silence import WatchedConnection, Witness
 
 Connection: TypeAlias = psycopg.Connection[tuple[Any, ...]]
 T = TypeVar("T")
 
 _DEADLOCK_TRIES = 5
+_PATIENCE_WHILE_DOWN_S = 1
 
 # Without these a dead peer blocks a caller for minutes.
 _CONNECT_OPTIONS: dict[str, Any] = {
@@ -38,12 +41,13 @@ _SESSION_SETTINGS = """
 
 def connect(url: str) -> Connection:
     """A connection outside the pool, in autocommit mode."""
-    connection = psycopg.connect(url, **_CONNECT_OPTIONS)
-    _configure(connection)
+    connection = WatchedConnection.connect(url, **_CONNECT_OPTIONS)
+    _configure(Witness(url, _CONNECT_OPTIONS), connection)
     return connection
 
 
-def _configure(connection: Connection) -> None:
+def _configure(witness: Witness, connection: WatchedConnection) -> None:
+    connection.witness = witness
     connection.execute(_SESSION_SETTINGS, prepare=False)
 
 
@@ -51,10 +55,12 @@ class Database:
     """A pool of autocommit connections. Open it after any fork."""
 
     def __init__(self, url: str, *, max_connections: int = 8) -> None:
-        self._pool: ConnectionPool[Connection] = ConnectionPool(
+        self._down = False
+        self._pool = ConnectionPool(
             url,
+            connection_class=WatchedConnection,
             kwargs=_CONNECT_OPTIONS,
-            configure=_configure,
+            configure=partial(_configure, Witness(url, _CONNECT_OPTIONS)),
             min_size=1,
             max_size=max_connections,
             timeout=5,
@@ -65,10 +71,14 @@ class Database:
     @contextmanager
     def connection(self, *, timeout: float | None = None) -> Iterator[Connection]:
         """Lend a connection on which each statement commits by itself."""
+        if self._down and timeout is None:
+            # Callers that queue behind each other would each wait out the pool's full time.
+            timeout = _PATIENCE_WHILE_DOWN_S
         try:
             connection = self._pool.getconn(timeout)
         except PoolTimeout as error:
             raise Unavailable("the database cannot be reached") from error
+        self._down = False
         try:
             yield connection
         except (DeadlockDetected, ProgramLimitExceeded):
@@ -78,6 +88,7 @@ class Database:
             if connection.broken or isinstance(error, ReadOnlySqlTransaction):
                 # Its siblings are probably dead too, and each would fail one more caller.
                 self._pool.drain()
+                self._down = True
             elif not isinstance(error, psycopg.OperationalError):
                 raise
             raise Unavailable("the database cannot be reached") from error
