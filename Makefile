@@ -8,7 +8,7 @@ CONFORMANCE_FOLDERS := core external operate rules types extensions
 # Without bytecode, each of the many processes that the tests start would compile everything again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help install demo test lint conformance bench chaos
+.PHONY: help install demo test lint conformance bench chaos fuzz
 
 help:
 	@echo "make demo         run an example process on a throwaway stack"
@@ -17,6 +17,7 @@ help:
 	@echo "make install      only create .venv, which then holds the stepwell command"
 	@echo "make bench        measure Stepwell against DBOS on one Postgres, in about four minutes"
 	@echo "make chaos        strike a working stack with 200 faults, in about twenty minutes"
+	@echo "make fuzz         feed each parser random text, in about six minutes"
 	@echo "make conformance  play the HTTP conformance cases, where they are at hand"
 
 install: $(INSTALLED)
@@ -48,6 +49,10 @@ bench: $(INSTALLED)
 
 chaos: $(INSTALLED)
 	$(BIN)/python -m tests.chaos $(if $(SEED),--seed $(SEED))
+
+fuzz: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[fuzz]'
+	$(BIN)/python -B -m tests.fuzz
 
 conformance: $(INSTALLED)
 ifeq ($(wildcard $(CONFORMANCE)/run),)
