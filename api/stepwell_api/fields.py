@@ -7,10 +7,12 @@ from typing import Any
 from marshmallow import Schema, ValidationError, fields, validate
 
 from stepwell_engine.store.paging import ORDERS, PageRequest
-from stepwell_schema.values import is_integer, name_fault
+from stepwell_schema.values import MAX_NAME_LENGTH, is_integer, name_fault
 
 MAX_VERSION = 2**31 - 1
 MAX_WAIT_MS = 30_000
+# What `name_fault` allows, as JSON Schema.
+NAME_KEYWORDS = {"maxLength": MAX_NAME_LENGTH, "pattern": r"^[^\x00-\x1f\x7f-\x9f]*$"}
 
 _LARGEST = 2**63 - 1
 _DIGITS = re.compile(r"-?[0-9]{1,1000}")
@@ -21,6 +23,7 @@ class Name(fields.String):
 
     def __init__(self, *, required: bool = False, data_key: str | None = None) -> None:
         super().__init__(required=required, allow_none=not required, data_key=data_key)
+        self.metadata = NAME_KEYWORDS | ({"minLength": 1} if required else {})
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> str:
         if not isinstance(value, str):

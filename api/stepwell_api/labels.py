@@ -5,6 +5,7 @@ from typing import Any
 
 from marshmallow import ValidationError, fields
 
+from stepwell_api.fields import NAME_KEYWORDS
 from stepwell_schema.values import dumps, name_fault
 
 MAX_LABELS = 20
@@ -16,6 +17,11 @@ _KEY = re.compile(rf"[A-Za-z0-9_./-]{{1,{_MAX_KEY_LENGTH}}}")
 class Labels(fields.Dict):
     def __init__(self) -> None:
         super().__init__(keys=fields.String(), values=fields.String(), allow_none=True)
+        self.metadata = {
+            "maxProperties": MAX_LABELS,
+            "propertyNames": {"pattern": f"^{_KEY.pattern}$"},
+            "additionalProperties": {"type": "string", **NAME_KEYWORDS},
+        }
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> dict[str, str]:
         if not isinstance(value, dict):
@@ -30,7 +36,8 @@ class LabelFilters(fields.List[str]):
     """The repeatable parameter `label=key:value`."""
 
     def __init__(self) -> None:
-        super().__init__(fields.String(), data_key="label")
+        label = fields.String(metadata={"pattern": f"^{_KEY.pattern}:"})
+        super().__init__(label, data_key="label", metadata={"maxItems": MAX_LABELS})
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> list[str | None]:
         _check_count(len(value))

@@ -1,10 +1,11 @@
 """How routes are declared, and how their requests are read."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal, NoReturn, TypeVar
 
-from flask import Request, request
+from flask import Flask, Request, request
 from flask_smorest import Blueprint
 from gunicorn.http.errors import ParseException
 from marshmallow import Schema, ValidationError
@@ -26,6 +27,25 @@ MAX_BODY_BYTES = 10 * 1024 * 1024
 
 _MAX_FAULTS_SHOWN = 10
 _OFFLOAD_ABOVE_BYTES = 256 * 1024
+_DECLARATIONS = "stepwell.routes"
+
+
+@dataclass(frozen=True, slots=True)
+class Declaration:
+    """What a route says of itself. The name and the summary are those of its view."""
+
+    name: str
+    summary: str | None
+    method: str
+    permission: Permission
+    body: type[Schema] | None
+    query: type[Schema] | None
+
+
+def declarations_of(app: Flask) -> dict[str, Declaration]:
+    """By endpoint."""
+    found: dict[str, Declaration] = app.extensions.setdefault(_DECLARATIONS, {})
+    return found
 
 
 class Routes:
@@ -36,6 +56,8 @@ class Routes:
         self.blueprint.ARGUMENTS_PARSER = _Parser()
         # By endpoint, as `request.endpoint` names it.
         self.permissions: dict[str, Permission] = {}
+        self._declarations: dict[str, Declaration] = {}
+        self.blueprint.record(lambda state: declarations_of(state.app).update(self._declarations))
 
     def route(
         self,
@@ -57,6 +79,9 @@ class Routes:
             endpoint = f"{view.__name__}_{len(self.permissions)}"
             self.blueprint.route(path, methods=[method], endpoint=endpoint)(parsing)
             self.permissions[f"{self.blueprint.name}.{endpoint}"] = permission
+            self._declarations[f"{self.blueprint.name}.{endpoint}"] = Declaration(
+                view.__name__, view.__doc__, method, permission, body, query
+            )
             return view
 
         return register

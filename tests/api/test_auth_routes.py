@@ -14,7 +14,12 @@ from stepwell_engine.store.database import Database
 from tests.support.engine import Rig
 
 PERMISSIONS = ("read", "operate", "deploy", "worker", "admin")
-PUBLIC = ["GET /api/healthz", "GET /healthz", "GET /api/process-schema.json"]
+PUBLIC = [
+    "GET /api/healthz",
+    "GET /healthz",
+    "GET /api/process-schema.json",
+    "GET /api/openapi.json",
+]
 NO_REDIS = "unix:///dev/null/redis"
 NEEDS = {
     "GET /metrics": "read",

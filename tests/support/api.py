@@ -19,11 +19,14 @@ class Api:
         self.stack = stack
 
     def send(self, method, path, body=None, **options):
+        return self.request(method, f"/api{path}", body, **options)
+
+    def request(self, method, path, body=None, **options):
         if body is not None:
             options["data"] = encode(body)
         with requests.Session() as session:
             session.trust_env = False
-            return session.request(method, f"{self.stack.url}/api{path}", timeout=60, **options)
+            return session.request(method, f"{self.stack.url}{path}", timeout=60, **options)
 
     def ok(self, method, path, body=None, **options):
         response = self.send(method, path, body, **options)

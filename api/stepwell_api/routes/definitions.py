@@ -12,7 +12,10 @@ routes = Routes("definitions")
 
 
 class BatchBody(Schema):
-    definitions = fields.Raw(required=True, metadata={"type": "array"})
+    definitions = fields.Raw(
+        required=True,
+        metadata={"type": "array", "minItems": 1, "maxItems": registration.MAX_BATCH_SIZE},
+    )
     channel = Name()
 
 
@@ -49,7 +52,7 @@ def validate_definitions() -> list[Reply]:
 
 @routes.route("GET", "/definitions", permission="read", query=DefinitionsQuery)
 def list_definitions(query: dict[str, Any]) -> Reply:
-    """List every version."""
+    """List every version of every process."""
     page = take_page(query)
     return definitions.list_definitions(services().engine, page, **query)
 

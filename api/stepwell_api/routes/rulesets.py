@@ -41,7 +41,9 @@ def _object(value: object) -> None:
 
 
 class RulesetBody(Schema):
-    name = fields.String(required=True, validate=_ruleset_name)
+    name = fields.String(
+        required=True, validate=_ruleset_name, metadata={"pattern": f"^{RULESET_NAME.pattern}$"}
+    )
     rules = fields.Raw(required=True, validate=_array, metadata={"type": "array"})
     error_context_path = fields.String(allow_none=True)
     error_context_limit = OptionalInteger(least=1, most=MAX_VERSION)
@@ -75,7 +77,7 @@ def put_ruleset(body: dict[str, Any]) -> Reply:
 
 @routes.route("GET", "/rulesets", permission="read", query=RulesetsQuery)
 def list_rulesets(query: dict[str, Any]) -> Reply:
-    """List every version."""
+    """List every version of every ruleset."""
     page = take_page(query)
     return rulesets.list_rulesets(services().engine, page, **query)
 

@@ -7,12 +7,16 @@ from stepwell_api.routing import Routes
 from stepwell_api.services import services
 from stepwell_engine.operations import tokens
 from stepwell_engine.operations.replies import Reply
+from stepwell_engine.settings import PERMISSIONS
 
 routes = Routes("tokens")
 
 
 class TokenBody(Schema):
-    perms = fields.Raw(required=True, metadata={"type": "array"})
+    perms = fields.Raw(
+        required=True,
+        metadata={"type": "array", "minItems": 1, "items": {"enum": list(PERMISSIONS)}},
+    )
     label = Name()
 
 
