@@ -15,12 +15,15 @@ Json: TypeAlias = "bool | int | Decimal | str | list[Json] | dict[str, Json] | N
 
 MAX_NESTING = 128
 MAX_DIGITS = 1000
+MAX_TOTAL_DIGITS = 16 * 1024 * 1024
+"""Of the decimals in one value, since `1e999` takes five bytes to send and a thousand to store."""
 MAX_NAME_LENGTH = 255
 
 _SMALLEST_TOO_LONG: int = 10**MAX_DIGITS
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING} levels"
 _TOO_LONG = f"a number is longer than the limit of {MAX_DIGITS} digits"
+_TOO_LONG_TOGETHER = f"the numbers together are longer than the limit of {MAX_TOTAL_DIGITS} digits"
 
 
 class InvalidJson(ValueError):
@@ -56,9 +59,13 @@ def has_too_many_digits(number: Number) -> bool:
     """Whether its plain form is over the limit, found without writing it out."""
     if isinstance(number, int):
         return abs(number) >= _SMALLEST_TOO_LONG
+    return _digits(number) > MAX_DIGITS
+
+
+def _digits(number: Decimal) -> int:
     whole = max(number.adjusted() + 1, 1) if number else 1
     fraction = max(-int(number.as_tuple().exponent), 0)
-    return whole + fraction > MAX_DIGITS
+    return whole + fraction
 
 
 def number_text(number: Number) -> str:
@@ -124,7 +131,8 @@ def decode(data: bytes) -> Json:
 
 
 def check_limits(value: Json) -> None:
-    """Raise `InvalidJson` for a value that is nested too deep or holds too long a number."""
+    """Raise `InvalidJson` for a value that is nested too deep or whose numbers are too long."""
+    total_digits = 0
     level: list[Json] = [value]
     for depth in range(MAX_NESTING + 1):
         below: list[Json] = []
@@ -135,6 +143,13 @@ def check_limits(value: Json) -> None:
                 if depth == MAX_NESTING:
                     raise InvalidJson(_TOO_DEEP)
                 below.extend(member.values() if isinstance(member, dict) else member)
+            elif isinstance(member, Decimal):
+                digits = _digits(member)
+                total_digits += digits
+                if digits > MAX_DIGITS:
+                    raise InvalidJson(_TOO_LONG)
+                if total_digits > MAX_TOTAL_DIGITS:
+                    raise InvalidJson(_TOO_LONG_TOGETHER)
             elif member is not None and has_too_many_digits(member):
                 raise InvalidJson(_TOO_LONG)
         if not below:

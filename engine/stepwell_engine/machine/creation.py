@@ -6,13 +6,16 @@ from stepwell_engine.machine import log, slots
 from stepwell_engine.machine.secrets import Secrets
 from stepwell_engine.machine.state import NewInstance, Process
 from stepwell_schema.values import Json, dumps
+from stepwell_schema.work import Allowance
 
 
-def new_instance(process: Process, value: Json, *, environ: Mapping[str, str]) -> NewInstance:
+def new_instance(
+    process: Process, value: Json, *, environ: Mapping[str, str], allowance: Allowance | None = None
+) -> NewInstance:
     """Raises `Mismatch` for an input that does not conform."""
     definition = process.definition
     if definition.input_schema:
-        value = definition.input_schema.conform(value)
+        value = definition.input_schema.conform(value, allowance)
     text = dumps(value)
     first = definition.first_task
     shown, scrubber = text, None

@@ -18,7 +18,7 @@ def after_success(run: Run, outcome: Succeeded) -> bool:
         own["previous"] = run.read(slot)
     if task.output:
         output = run.evaluate(task.output, own)
-        run.write(slot, output)
+        run.write_output(task.output, output)
         # A new object, because the output may hold `self` itself.
         own = {**own, "output": output}
 

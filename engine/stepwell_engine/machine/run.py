@@ -8,6 +8,7 @@ from functools import partial
 from stepwell_engine.machine import log, slots
 from stepwell_engine.machine.marks import Source, computed_secrets
 from stepwell_engine.machine.outcomes import EngineFailure
+from stepwell_engine.machine.outputs_size import OutputsSize
 from stepwell_engine.machine.pacing import Hold
 from stepwell_engine.machine.scrubbing import Scrubber
 from stepwell_engine.machine.secrets import Secrets
@@ -26,6 +27,10 @@ from stepwell_schema.problems import Path, place_text
 from stepwell_schema.schemas import Schema
 from stepwell_schema.time import from_unix_ms
 from stepwell_schema.values import Json, Number, dumps, is_integer, is_number, loads
+from stepwell_schema.work import Allowance
+
+MAX_OUTPUTS_MIB = 64
+"""For the outputs of all of an instance's tasks, which one step may read together."""
 
 _EPOCH = from_unix_ms(0)
 
@@ -47,11 +52,14 @@ class Run:
         self.used_signal: int | None = None
         self.lapses = 0
         self.hold: Hold | None = None
+        self.allowance = Allowance()
+        """The current task's."""
         self.secrets = Secrets.of(definition, facts.environ)
         self._drafts: list[partial[log.Entry]] = []
         self._decoded: dict[str, Json] = {}
-        self._written: dict[str, Json] = {}
+        self._written: dict[str, str] = {}
         self._errors: list[Json] = []
+        self._outputs_size = OutputsSize(facts)
 
     @property
     def task(self) -> Task:
@@ -67,13 +75,21 @@ class Run:
             self._decoded[slot] = loads(text)
         return self._decoded[slot]
 
-    def write(self, slot: str, value: Json) -> None:
-        self._decoded[slot] = self._written[slot] = value
+    def write(self, slot: str, value: Json, text: str | None = None) -> None:
+        self._decoded[slot], self._written[slot] = value, text or dumps(value)
         if self.secrets:
             self.secrets.add_slot(slot, value)
             # Kept apart, because a later task of the same step clears the slot.
             if value and slot in (slots.ERROR, slots.FINAL_ERROR):
                 self._errors.append(value)
+
+    def write_output(self, template: Template, value: Json) -> None:
+        """Keep the current task's output, if there is room for it."""
+        slot, text = slots.task_output(self.task.id), dumps(value)
+        if self._outputs_size.after(slot, text) > MAX_OUTPUTS_MIB * 2**20:
+            message = f"the tasks' outputs together are over the limit of {MAX_OUTPUTS_MIB} MiB"
+            raise self.unusable(template.path, message)
+        self.write(slot, value, text)
 
     def has(self, slot: str) -> bool:
         return slot in self._written or slot in self.facts.values
@@ -81,7 +97,7 @@ class Run:
     def evaluate(self, template: Template, own: dict[str, Json] | None = None) -> Json:
         """Evaluate with `own` as `self`."""
         try:
-            return template.evaluate(self._scope(template, own))
+            return template.evaluate(self._scope(template, own), self.allowance)
         except EvaluationError as error:
             raise self.unusable(error.path, error.message) from None
 
@@ -219,6 +235,7 @@ class Run:
         if error is not None or self.has(slots.ERROR):
             self.write(slots.ERROR, error)
         self.instance.task = task
+        self.allowance = Allowance()
         if self.facts.observe:
             self.facts.observe(self.task, None)
         self.instance.pool, self.instance.calls = self.task.pool, self.task.calls
@@ -249,11 +266,10 @@ class Run:
         entries = [draft(scrubber=scrubber) for draft in self._drafts]
         if self.secrets:
             self._keep_echoes(self.secrets)
-        values = {slot: dumps(value) for slot, value in self._written.items()}
         return Transition(
             self.facts.now,
             instance,
-            values,
+            self._written,
             entries,
             self.spawn,
             self.used_signal,

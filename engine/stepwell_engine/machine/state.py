@@ -182,6 +182,8 @@ class Facts:
     """A random number from 0 to 1."""
     values: dict[str, str | None]
     """JSON text for every slot that is stored; None for one that is not loaded yet."""
+    sizes: Mapping[str, int] = field(default_factory=dict)
+    """The bytes in each slot that may not be loaded."""
     ruleset_pins: Mapping[str, int] = field(default_factory=dict)
     processes: dict[ChildRef, Process | None] = field(default_factory=dict)
     children: Sequence[ChildResult] | None = None

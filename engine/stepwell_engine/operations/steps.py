@@ -106,6 +106,7 @@ def decide(engine: Engine, claim: Claim, event: Event) -> Transition | Call:
         environ=engine.environ,
         jitter=random.random(),
         values=claim.snapshot.values,
+        sizes=claim.snapshot.sizes or {},
         ruleset_pins=registered.pins.rulesets if registered else {},
     )
     while True:

@@ -35,6 +35,8 @@ class Snapshot(Struct, frozen=True):
 
     instance: Instance
     values: dict[str, str | None]
+    sizes: dict[str, int] | None
+    """The bytes in each value that was left out."""
     claim: str
     revision: int
     lapses: int
@@ -47,11 +49,15 @@ _snapshots = Decoder(list[Snapshot])
 _SNAPSHOTS = f"""
 SELECT coalesce(json_agg(snapshot), '[]')::text FROM (
     SELECT i AS instance, i.claim, i.revision, i.lapses, i.updated_at, stepwell.now() AS now,
-        (SELECT json_object_agg(
+        stored.*
+    FROM claimed i, LATERAL (
+        SELECT json_object_agg(
                 slot, CASE WHEN octet_length(value) <= {INLINE_BYTES} THEN value END
-                ORDER BY position)
-            FROM stepwell.payloads WHERE instance_id = i.id) AS values
-    FROM claimed i
+                ORDER BY position) AS values,
+            json_object_agg(slot, octet_length(value))
+                FILTER (WHERE octet_length(value) > {INLINE_BYTES}) AS sizes
+        FROM stepwell.payloads WHERE instance_id = i.id
+    ) stored
 ) snapshot
 """
 

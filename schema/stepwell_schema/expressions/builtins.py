@@ -10,8 +10,9 @@ from urllib.parse import quote
 
 from stepwell_schema.expressions import numbers
 from stepwell_schema.expressions.errors import Fault, a_kind
-from stepwell_schema.expressions.runtime import ELEMENT_BYTES, Run, string_bytes
+from stepwell_schema.expressions.runtime import ELEMENT_BYTES, Run, number_units, string_bytes
 from stepwell_schema.values import Json, Number, is_integer, is_number, kind_of, scalar_text
+from stepwell_schema.work import BYTES_PER_UNIT
 
 Callback: TypeAlias = Callable[[Run, Json, int], Json]
 """A compiled lambda, called with an element and its index."""
@@ -23,6 +24,7 @@ _RFC_3339 = re.compile(
 )
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _STRING_OVERHEAD_BYTES = 64
+_SHORT_PART_LENGTH = 100
 
 
 def _wrong(name: str, wanted: str, value: Json) -> Fault:
@@ -47,8 +49,22 @@ def _number(name: str, value: Json) -> Number:
     return value
 
 
-def _each(name: str, items: Json, check: Callable[[str, Json], T]) -> list[T]:
-    return [check(name, item) for item in _array(name, items)]
+def _each(run: Run, name: str, items: Json, check: Callable[[str, Json], T]) -> list[T]:
+    items = _array(name, items)
+    run.spend(len(items))
+    return [check(name, item) for item in items]
+
+
+def _search(run: Run, text: str, part: str) -> None:
+    """At worst, much of the part is compared at each place in the text."""
+    run.spend(len(text) * min(len(part) + 1, _SHORT_PART_LENGTH) // (4 * BYTES_PER_UNIT))
+
+
+def _spelled_out(run: Run, name: str, value: Json) -> str:
+    """A string for a function that is slow over each character."""
+    text = _string(name, value)
+    run.spend(len(text) // 4)
+    return text
 
 
 def _built(run: Run, items: list[Any]) -> list[Json]:
@@ -92,16 +108,32 @@ def length(run: Run, value: Json) -> Json:
 
 def contains(run: Run, whole: Json, part: Json) -> Json:
     if isinstance(whole, str):
-        return _string("contains", part) in whole
-    if scalar_text(part) is None:
+        part = _string("contains", part)
+        _search(run, whole, part)
+        return part in whole
+    if part is None or isinstance(part, (list, dict)):
         raise _wrong("contains", "a string, a number or a boolean to look for", part)
+    items = _array("contains", whole)
+    if is_number(part):
+        # A long integer is slow to compare with a decimal, whichever side it is on.
+        run.spend(
+            sum(
+                number_units(item)
+                for item in items
+                if is_number(item) and type(item) is not type(part)
+            )
+        )
+        units = number_units(part) // 5
+    else:
+        units = 1 + (len(part) // (8 * BYTES_PER_UNIT) if isinstance(part, str) else 0)
+    run.spend(len(items) * units)
     # To Python, 1 and True are equal.
     kind = kind_of(part)
-    return any(item == part and kind_of(item) == kind for item in _array("contains", whole))
+    return any(item == part and kind_of(item) == kind for item in items)
 
 
 def flatten(run: Run, arrays: Json) -> Json:
-    inner = _each("flatten", arrays, _array)
+    inner = _each(run, "flatten", arrays, _array)
     run.reserve(sum(map(len, inner)) * ELEMENT_BYTES)
     return [item for items in inner for item in items]
 
@@ -117,6 +149,7 @@ def chunk(run: Run, items: Json, size: Json) -> Json:
 def keys(run: Run, value: Json) -> Json:
     if not isinstance(value, dict):
         raise _wrong("keys", "an object", value)
+    run.spend((len(value) + sum(map(len, value)) // BYTES_PER_UNIT) * len(value).bit_length() // 2)
     return _built(run, sorted(value))
 
 
@@ -125,37 +158,53 @@ def keys(run: Run, value: Json) -> Json:
 
 def total(run: Run, items: Json) -> Json:
     start: Number = 0
-    return reduce(numbers.add, _each("sum", items, _number), start)
+
+    def add(so_far: Number, item: Number) -> Number:
+        run.spend(number_units(so_far) + number_units(item))
+        return numbers.add(so_far, item)
+
+    return reduce(add, _each(run, "sum", items, _number), start)
+
+
+def _comparable(run: Run, name: str, items: Json) -> list[Number]:
+    """Each may be compared with the longest."""
+    found = _each(run, name, items, _number)
+    run.spend(len(found) * max(map(number_units, found), default=0))
+    return found
 
 
 def smallest(run: Run, items: Json) -> Json:
-    return min(_each("min", items, _number), default=None)
+    return min(_comparable(run, "min", items), default=None)
 
 
 def largest(run: Run, items: Json) -> Json:
-    return max(_each("max", items, _number), default=None)
+    return max(_comparable(run, "max", items), default=None)
 
 
 def round_(run: Run, value: Json, places: Json = 0) -> Json:
     if not is_integer(places) or not 0 <= places <= numbers.DIVISION_DIGITS:
         raise Fault(f"`round` needs places to be a whole number, 0 to {numbers.DIVISION_DIGITS}")
-    return numbers.rounded(_number("round", value), int(places))
+    value = _number("round", value)
+    run.spend(2 * number_units(value))
+    return numbers.rounded(value, int(places))
 
 
 def number(run: Run, value: Json) -> Json:
-    if not _JSON_NUMBER.fullmatch(text := _string("number", value)):
+    if not _JSON_NUMBER.fullmatch(text := _spelled_out(run, "number", value)):
         return None
     try:
-        return numbers.computed(Decimal(text))
+        result = numbers.computed(Decimal(text))
     except InvalidOperation:
         raise Fault(numbers.TOO_LONG) from None
+    run.spend(2 * number_units(result))
+    return result
 
 
 # Strings
 
 
 def join(run: Run, items: Json, separator: Json) -> Json:
-    strings = _each("join", items, _string)
+    strings = _each(run, "join", items, _string)
     parts = [_string("join", separator)] * (2 * len(strings) - 1)
     parts[::2] = strings
     return run.join(parts)
@@ -165,30 +214,32 @@ def split(run: Run, value: Json, separator: Json) -> Json:
     text, separator = _string("split", value), _string("split", separator)
     if not separator:
         raise Fault("`split` needs a separator that is not empty")
+    _search(run, text, separator)
     run.reserve(string_bytes(text) + text.count(separator) * _STRING_OVERHEAD_BYTES)
     return [*text.split(separator)]
 
 
 def lower(run: Run, value: Json) -> Json:
-    return run.join([_string("lower", value).lower()])
+    return run.join([run.scan(_string("lower", value)).lower()])
 
 
 def upper(run: Run, value: Json) -> Json:
-    return run.join([_string("upper", value).upper()])
+    return run.join([run.scan(_string("upper", value)).upper()])
 
 
 def trim(run: Run, value: Json) -> Json:
-    return run.join([_string("trim", value).strip()])
+    return run.join([run.scan(_string("trim", value)).strip()])
 
 
 def urlencode(run: Run, value: Json) -> Json:
     if (text := scalar_text(value)) is None:
         raise _wrong("urlencode", "a string, a number or a boolean", value)
+    run.spend(string_bytes(text) // 2)
     return run.join([quote(text, safe="")])
 
 
 def unix_ms(run: Run, value: Json) -> Json:
-    if not _RFC_3339.fullmatch(text := _string("unix_ms", value)):
+    if not _RFC_3339.fullmatch(text := _spelled_out(run, "unix_ms", value)):
         return None
     try:
         instant = datetime.fromisoformat(text.upper())

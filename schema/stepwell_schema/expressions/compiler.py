@@ -7,7 +7,7 @@ from stepwell_schema.expressions import nodes, numbers, operators
 from stepwell_schema.expressions.builtins import Callback
 from stepwell_schema.expressions.errors import EvaluationError, Fault, a_kind
 from stepwell_schema.expressions.functions import FUNCTIONS
-from stepwell_schema.expressions.runtime import ELEMENT_BYTES, MEMBER_BYTES, Code, Run
+from stepwell_schema.expressions.runtime import ELEMENT_BYTES, MEMBER_BYTES, Code, Run, number_units
 from stepwell_schema.problems import Path, did_you_mean
 from stepwell_schema.values import Json, is_number, scalar_text
 
@@ -15,10 +15,14 @@ Read: TypeAlias = tuple[str, str | None]
 """A root and its member, or None where any member may be read."""
 _Argument: TypeAlias = Code | Callable[[Run], Callback]
 
+_CALL_UNITS = 5
+
 
 class Compiler:
     def __init__(self) -> None:
         self.reads: set[Read] = set()
+        self._units = 0
+        """The work of the expressions compiled so far, were every branch taken."""
 
     def template(self, node: nodes.TemplateNode) -> Code:
         match node:
@@ -40,6 +44,7 @@ class Compiler:
 
     def expression(self, node: nodes.Expression) -> Code:
         code = self.expression
+        self._units += _CALL_UNITS if isinstance(node, nodes.Call) else 1
         match node:
             case nodes.Literal():
                 return _constant(node.value)
@@ -76,6 +81,7 @@ class Compiler:
         while isinstance(node, nodes.Member):
             names.insert(0, node.name)
             node = node.target
+        self._units += len(names)
         if not isinstance(node, nodes.Name):
             code = self.expression(node)
             for name in names:
@@ -89,11 +95,14 @@ class Compiler:
     def _argument(self, node: nodes.Expression | nodes.Lambda) -> _Argument:
         if not isinstance(node, nodes.Lambda):
             return self.expression(node)
+        # A body is paid for at each call, in one sum, so that its operators need not count.
+        outside, self._units = self._units, 1
         body = self.expression(node.body)
+        units, self._units = self._units, outside
         item_slot, index_slot = node.first_slot, node.first_slot + 1
 
         def callback(run: Run, item: Json, index: int) -> Json:
-            run.count_lambda_call()
+            run.count_lambda_call(units)
             # Without a second parameter its slot is an inner lambda's, which sets it before use.
             run.arguments[item_slot] = item
             run.arguments[index_slot] = index
@@ -135,7 +144,9 @@ def _text(parts: list[str | Code]) -> Code:
 
 
 def _interpolated(run: Run, value: Json) -> str:
-    text = scalar_text(numbers.checked(value) if is_number(value) else value)
+    if is_number(value):
+        run.spend(number_units(numbers.checked(value)))
+    text = scalar_text(value)
     if text is None:
         advice = "give it a default with `??`" if value is None else "use `$:` to pass it on whole"
         raise Fault(f"`${{ }}` cannot write {a_kind(value)} as text; {advice}")

@@ -7,7 +7,7 @@ from typing import Any
 
 from stepwell_schema.expressions import numbers
 from stepwell_schema.expressions.errors import Fault, a_kind
-from stepwell_schema.expressions.runtime import Code, Run, string_bytes
+from stepwell_schema.expressions.runtime import Code, Run, number_units, string_bytes
 from stepwell_schema.values import Json, Number, is_integer, is_number
 
 # Integers between these need no check of their digits, and nor does their sum or product.
@@ -15,6 +15,9 @@ _SMALL_MAX = 2**63
 _SMALL_MIN = -_SMALL_MAX
 # A number up to this size in memory is paid for by the element or member that holds it.
 _ORDINARY_NUMBER_BYTES = 128
+# A string up to this length is paid for by the operator that reads it.
+_ORDINARY_STRING_LENGTH = 256
+_COPIED_BYTES_PER_UNIT = 256
 
 _EXACT: dict[str, Callable[[Number, Number], Number]] = {
     "+": numbers.add,
@@ -45,6 +48,7 @@ def unary(symbol: str, operand: Code) -> Code:
         value = operand(run)
         if not is_number(value):
             raise Fault(f"`{symbol}` needs a number, but got {a_kind(value)}")
+        run.spend(number_units(value))
         return _kept(run, apply(numbers.checked(value)))
 
     return signed
@@ -59,9 +63,9 @@ def binary(symbol: str, left: Code, right: Code, *, left_is_sum: bool) -> Code:
         case "||":
             return lambda run: _boolean(symbol, left(run)) or _boolean(symbol, right(run))
         case "==":
-            return lambda run: _equal(symbol, left(run), right(run))
+            return lambda run: _equal(run, symbol, left(run), right(run))
         case "!=":
-            return lambda run: not _equal(symbol, left(run), right(run))
+            return lambda run: not _equal(run, symbol, left(run), right(run))
         case "<" | "<=" | ">" | ">=":
             return _ordering(symbol, left, right)
     return _arithmetic(symbol, left, right, left_is_sum=left_is_sum)
@@ -105,7 +109,7 @@ def computed_key(target: Code, key_code: Code) -> Code:
         if type(value) is dict:
             if type(key) is not str:
                 raise Fault(f"an object's key must be a string, but got {a_kind(key)}")
-            return value.get(key)
+            return value.get(key if len(key) <= _ORDINARY_STRING_LENGTH else run.scan(key))
         if type(value) is list:
             if not is_integer(key):
                 got = "one with a fraction" if is_number(key) else a_kind(key)
@@ -122,7 +126,13 @@ def _boolean(symbol: str, value: Json) -> bool:
     raise Fault(f"`{symbol}` needs a boolean, but got {a_kind(value)}")
 
 
-def _equal(symbol: str, a: Json, b: Json) -> bool:
+def _equal(run: Run, symbol: str, a: Json, b: Json) -> bool:
+    if type(a) is str:
+        if len(a) > _ORDINARY_STRING_LENGTH and type(b) is str and len(a) == len(b):
+            run.scan(a)
+        return a == b
+    if type(a) is not type(b) and is_number(a) and is_number(b):
+        run.spend(number_units(a) + number_units(b))
     if isinstance(a, (list, dict)) and isinstance(b, (list, dict)):
         raise Fault(
             f"`{symbol}` cannot compare {a_kind(a)} with {a_kind(b)}; compare their members"
@@ -137,6 +147,8 @@ def _ordering(symbol: str, left: Code, right: Code) -> Code:
     def compare(run: Run) -> Json:
         a, b = left(run), right(run)
         if is_number(a) and is_number(b):
+            if type(a) is not type(b):
+                run.spend(number_units(a) + number_units(b))
             return holds(a, b)
         raise _wrong_kinds(symbol, a, b)
 
@@ -161,8 +173,10 @@ def _arithmetic(symbol: str, left: Code, right: Code, *, left_is_sum: bool) -> C
             if left_is_sum:
                 # In `a + b + c` nothing keeps `a + b`, so a chain counts as one string.
                 run.built_bytes -= string_bytes(a)
+                run.spend(string_bytes(a) // _COPIED_BYTES_PER_UNIT)
             return run.join((a, b))
         if is_number(a) and is_number(b):
+            run.spend(number_units(a) + number_units(b))
             return _kept(run, exact(a, b))
         raise _wrong_kinds(symbol, a, b)
 

@@ -5,7 +5,8 @@ from decimal import Decimal
 from typing import Any, TypeAlias
 
 from stepwell_schema.expressions.errors import Fault
-from stepwell_schema.values import Json, encode, number_text
+from stepwell_schema.values import MAX_DIGITS, Json, Number, encode, number_text
+from stepwell_schema.work import BYTES_PER_UNIT, TOO_MUCH_WORK, Allowance
 
 MIB = 1024 * 1024
 MAX_LAMBDA_CALLS = 1_000_000
@@ -18,6 +19,10 @@ MAX_BUILT_BYTES = 256 * MIB
 ELEMENT_BYTES = 32
 MEMBER_BYTES = 80
 
+# What exact arithmetic costs, in units of work, besides one for each digit of a long number.
+_NUMBER_UNITS = 5
+_SHORT_DIGITS = 40
+
 _MOST_UTF8_BYTES_PER_CHARACTER = 4
 _MOST_JSON_BYTES_PER_CHARACTER = 6
 
@@ -28,15 +33,28 @@ _RESULT_TOO_LARGE = f"the result is larger than the limit of {MAX_VALUE_BYTES //
 class Run:
     """All that changes during one evaluation, so that compiled code can be shared by threads."""
 
-    __slots__ = ("arguments", "built_bytes", "lambda_calls", "scope")
+    __slots__ = ("allowance", "arguments", "built_bytes", "lambda_calls", "scope")
 
-    def __init__(self, scope: Mapping[str, Json]) -> None:
+    def __init__(self, scope: Mapping[str, Json], allowance: Allowance) -> None:
         self.scope = scope
+        self.allowance = allowance
         self.arguments: dict[int, Json] = {}
         self.lambda_calls = 0
         self.built_bytes = 0
 
-    def count_lambda_call(self) -> None:
+    def spend(self, units: int) -> None:
+        """Account for work that is about to be done."""
+        self.allowance.left -= units
+        if self.allowance.left < 0:
+            raise Fault(TOO_MUCH_WORK)
+
+    def scan(self, text: str) -> str:
+        """Account for reading a string from end to end."""
+        self.spend(string_bytes(text) // BYTES_PER_UNIT)
+        return text
+
+    def count_lambda_call(self, units: int) -> None:
+        self.spend(units)
         self.lambda_calls += 1
         if self.lambda_calls > MAX_LAMBDA_CALLS:
             raise Fault(f"more than the limit of {MAX_LAMBDA_CALLS:,} lambda calls in one template")
@@ -72,17 +90,27 @@ def string_bytes(text: str) -> int:
     return len(text) if text.isascii() else len(text) * _MOST_UTF8_BYTES_PER_CHARACTER
 
 
-def check_result(result: Json) -> None:
-    """Raise `Fault` for a result that is too large or too deep.
+def number_units(number: Number) -> int:
+    """The work of computing with a number, or of writing it out."""
+    if isinstance(number, int):
+        digits = number.bit_length() // 3
+    else:
+        digits = len(str(number)) + abs(number.adjusted())
+    # One that is over the limit gets its own error.
+    return _NUMBER_UNITS + (min(digits, MAX_DIGITS) if digits > _SHORT_DIGITS else 0)
+
+
+def check_result(result: Json) -> int:
+    """Raise `Fault` for a result that is too large or too deep, or give the work of passing it on.
 
     A result that repeats one value can be tiny in memory and vast as JSON. So this adds up a lower
     bound, level by level, stops as soon as that is over, and encodes only when in doubt.
     """
-    least_bytes = 0
-    depth = 0
+    least_bytes = depth = values = 0
     level: list[Any] = [result]
     while level:
         depth += 1
+        values += len(level)
         below: list[Any] = []
         for value in level:
             kind = type(value)
@@ -109,3 +137,4 @@ def check_result(result: Json) -> None:
     in_doubt = least_bytes * _MOST_JSON_BYTES_PER_CHARACTER > MAX_VALUE_BYTES
     if in_doubt and len(encode(result)) > MAX_VALUE_BYTES:
         raise Fault(_RESULT_TOO_LARGE)
+    return values + least_bytes // BYTES_PER_UNIT

@@ -11,6 +11,7 @@ from stepwell_schema.expressions.runtime import Run, check_result
 from stepwell_schema.expressions.text import parse_string
 from stepwell_schema.problems import Path, Problems
 from stepwell_schema.values import Json
+from stepwell_schema.work import BYTES_PER_UNIT, Allowance
 
 MAX_TEMPLATE_NESTING = 100
 
@@ -38,7 +39,7 @@ class Template:
     def __repr__(self) -> str:
         return f"Template({self.source!r})"
 
-    def evaluate(self, scope: Mapping[str, Json]) -> Json:
+    def evaluate(self, scope: Mapping[str, Json], allowance: Allowance | None = None) -> Json:
         """Its value, or raise `EvaluationError`. A root that `scope` lacks reads as null.
 
         The value may share structure with `scope` and with other results: never change it.
@@ -46,9 +47,10 @@ class Template:
         if self._folded is not None:
             return self._folded.value
         try:
-            result = self._code(Run(scope))
-            if result is not True and result is not False:
-                check_result(result)
+            run = Run(scope, allowance or Allowance())
+            result = self._code(run)
+            units = 0 if result is True or result is False else check_result(result)
+            run.spend(units + run.built_bytes // BYTES_PER_UNIT)
         except Fault as fault:
             raise EvaluationError(self.path, str(fault)) from None
         return result

@@ -12,6 +12,7 @@ from typing import Any
 import re2
 from jsonschema import Draft202012Validator, ValidationError, validators
 
+from stepwell_schema.schemas.limits import ATTEMPT_STEPS, BYTES_PER_STEP, PATTERN_WORK_PER_STEP
 from stepwell_schema.values import Json, Number, canonical, dumps, is_number
 
 # The library's own messages quote the value, which may be a secret.
@@ -69,6 +70,22 @@ _Validator: Any = validators.extend(  # type: ignore[no-untyped-call]
     Draft202012Validator,
     {"pattern": _pattern, "multipleOf": _multiple_of, "uniqueItems": _unique_items},
 )
+
+
+def assertion_steps(keywords: Mapping[str, object], value: Json) -> int:
+    """The most that checking the value can cost."""
+    steps = ATTEMPT_STEPS
+    if isinstance(value, str):
+        if isinstance(pattern := keywords.get("pattern"), Pattern):
+            size_bytes = len(value) if value.isascii() else len(value.encode())
+            steps += size_bytes * pattern.instructions // PATTERN_WORK_PER_STEP
+    elif isinstance(value, (list, dict)):
+        steps += len(value)
+        if isinstance(value, list) and keywords.get("uniqueItems"):
+            steps += len(dumps(value)) // BYTES_PER_STEP
+    elif "multipleOf" in keywords:
+        steps += len(dumps([value, keywords["multipleOf"]])) // BYTES_PER_STEP
+    return steps
 
 
 def compile_assertions(keywords: Mapping[str, object]) -> Callable[[Json], str | None]:

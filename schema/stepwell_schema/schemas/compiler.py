@@ -21,6 +21,7 @@ from stepwell_schema.schemas.nodes import Node
 from stepwell_schema.schemas.reader import Reader, Scope, Written
 from stepwell_schema.schemas.standalone import standalone
 from stepwell_schema.values import Json, kind_of
+from stepwell_schema.work import Allowance
 
 
 class Schema:
@@ -34,19 +35,24 @@ class Schema:
         self._written = written
         self._conform = conform
 
-    def conform(self, value: Json) -> Json:
+    def conform(self, value: Json, allowance: Allowance | None = None) -> Json:
         """The cleaned value, or raise `Mismatch`.
 
-        The argument is not changed, but the result shares its unknown parts.
+        The argument is not changed, but the result shares its unknown parts. The steps are taken
+        from `allowance`, for a caller with many values to see when it must stop.
         """
+        run = Run(MAX_CONFORM_STEPS)
         try:
-            return self._conform(value, Run(MAX_CONFORM_STEPS))
+            return self._conform(value, run)
         except OutOfSteps:
             raise Mismatch(
                 (), f"takes more than the limit of {MAX_CONFORM_STEPS} steps to check"
             ) from None
         except RecursionError:
             raise Mismatch((), "is nested too deep to check against its schema") from None
+        finally:
+            if allowance:
+                allowance.left -= MAX_CONFORM_STEPS - max(run.steps_left, 0)
 
     def standalone(self) -> Json:
         """As written, with the shared `$defs` that it refers to included."""

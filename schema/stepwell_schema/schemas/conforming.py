@@ -1,13 +1,13 @@
 """Compiles nodes into closures that check a value and return its cleaned copy."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
 from functools import cache
 from typing import Any, TypeAlias
 
 from stepwell_schema.problems import Path, path_text
-from stepwell_schema.schemas.assertions import compile_assertions
-from stepwell_schema.schemas.limits import ATTEMPT_STEPS
+from stepwell_schema.schemas.assertions import assertion_steps, compile_assertions
+from stepwell_schema.schemas.limits import ATTEMPT_STEPS, BYTES_PER_STEP
 from stepwell_schema.schemas.nodes import TYPE_NAMES, Choice, Node, Shape
 from stepwell_schema.values import Json, Number, canonical, dumps, is_integer, kind_of, loads
 
@@ -133,6 +133,7 @@ class Conformers:
                             raise Mismatch((), "is not a declared property")
                     for key, fill in defaults:
                         if key not in cleaned:
+                            run.spend(len(key) // BYTES_PER_STEP)
                             cleaned[key] = fill(run)
                 except Mismatch as mismatch:
                     mismatch.path = (key, *mismatch.path)
@@ -167,7 +168,7 @@ class Conformers:
         if shape.min_items is not None or shape.max_items is not None:
             yield (list,), _length_check(shape.min_items, shape.max_items, "elements")
         for keywords in shape.assertions.keywords:
-            yield every_class, _assertion_check(compile_assertions(keywords))
+            yield every_class, _assertion_check(keywords)
         for excluded in shape.assertions.excluded:
             yield every_class, _not_check(self._closure(excluded))
         if shape.assertions.property_names:
@@ -257,7 +258,7 @@ def _classes(node: Node) -> set[type]:
 
 def _filler(default: Json, conform: Conformer) -> Callable[[Run], Json]:
     text = dumps(default) if isinstance(default, (list, dict)) else None
-    steps = ATTEMPT_STEPS + len(text or "")
+    steps = ATTEMPT_STEPS + (len(text) if text else len(dumps(default)) // BYTES_PER_STEP)
 
     def fill(run: Run) -> Json:
         run.spend(steps)
@@ -286,8 +287,14 @@ def _enum_check(enum: tuple[Json, ...], *, secret: bool) -> _Check:
         listed = _shortened(", ".join(map(dumps, enum)))
         message = f"must be {listed}" if len(enum) == 1 else f"must be one of {listed}"
 
-    def check(value: Json, _: Run) -> None:
-        if not (value in strings if isinstance(value, str) else canonical(value) in others):
+    def check(value: Json, run: Run) -> None:
+        if isinstance(value, str):
+            is_listed = value in strings
+        else:
+            text = canonical(value)
+            run.spend(len(text) // BYTES_PER_STEP)
+            is_listed = text in others
+        if not is_listed:
             raise Mismatch((), message)
 
     return check
@@ -313,9 +320,11 @@ def _length_check(minimum: int | None, maximum: int | None, unit: str) -> _Check
     return check
 
 
-def _assertion_check(fault_of: Callable[[Json], str | None]) -> _Check:
+def _assertion_check(keywords: Mapping[str, object]) -> _Check:
+    fault_of = compile_assertions(keywords)
+
     def check(value: Json, run: Run) -> None:
-        run.spend(ATTEMPT_STEPS + (len(value) if isinstance(value, (list, dict)) else 0))
+        run.spend(assertion_steps(keywords, value))
         if fault := fault_of(value):
             raise Mismatch((), fault)
 

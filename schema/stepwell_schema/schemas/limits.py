@@ -8,6 +8,10 @@ MAX_CONFORM_STEPS = 5_000_000
 """For one value. A step is an element or key visited."""
 ATTEMPT_STEPS = 5
 """What it costs to try an alternative, check an assertion or fill in a default."""
+BYTES_PER_STEP = 8
+"""Of JSON that a default adds, or that `enum`, `uniqueItems` or `multipleOf` reads."""
+PATTERN_WORK_PER_STEP = 256
+"""Bytes times instructions. RE2 is linear in the text, but at worst in the pattern too."""
 
 
 class Budget:

@@ -10,11 +10,14 @@ from stepwell_engine.machine.state import ChildResult, NeedChildren, NeedProcess
 from stepwell_schema.definition import Child, ChildList, ChildMap, ChildRef
 from stepwell_schema.schemas import Mismatch, Schema
 from stepwell_schema.values import Json, dumps, kind_of, loads
+from stepwell_schema.work import TOO_MUCH_WORK
 
 MAX_CHILDREN = 100_000
 MAX_DEPTH = 10_000
 MAX_PAYLOAD_BYTES = 128 * 1024 * 1024
 """For the inputs of one task's children together, and again for their outputs."""
+MAX_OUTPUT_MARKS = 10_000_000
+"""Commas and opening brackets. A tiny value takes 25 times as much memory as its text."""
 
 Action: TypeAlias = Child | ChildMap | ChildList
 
@@ -70,9 +73,13 @@ def _spawn(run: Run, action: Action) -> Outcome:
         if process is None:
             raise _failure(run, "engine.definition", f"{member} cannot be found")
         try:
-            spawn.append(new_instance(process, value, environ=run.facts.environ))
+            spawn.append(
+                new_instance(process, value, environ=run.facts.environ, allowance=run.allowance)
+            )
         except Mismatch as error:
             raise _failure(run, "engine.input", f"the input of {member}: {error}") from None
+        if run.allowance.left < 0:
+            raise _failure(run, "engine.spawn", TOO_MUCH_WORK)
         size += len(spawn[-1].input)
         if size > MAX_PAYLOAD_BYTES:
             raise _failure(run, "engine.spawn", f"the inputs are over {MAX_PAYLOAD_BYTES} bytes")
@@ -120,6 +127,11 @@ def _resolve(run: Run, action: Action) -> Outcome:
     if not wanted:
         return Succeeded()
 
+    texts = (result.output or "" for result in results)
+    if sum(text.count(mark) for text in texts for mark in ",[{") > MAX_OUTPUT_MARKS:
+        message = f"the outputs have over {MAX_OUTPUT_MARKS} commas and opening brackets"
+        raise _failure(run, "engine.collect", message)
+
     outputs: dict[str | int | None, Json] = {}
     for member, result in pairs:
         if result.output is None:
@@ -130,10 +142,14 @@ def _resolve(run: Run, action: Action) -> Outcome:
         output = loads(result.output)
         try:
             outputs[member.key] = (
-                member.result_schema.conform(output) if member.result_schema else output
+                member.result_schema.conform(output, run.allowance)
+                if member.result_schema
+                else output
             )
         except Mismatch as error:
             return Failed("output.invalid", f"the output of {member} does not fit: {error}")
+        if run.allowance.left < 0:
+            raise _failure(run, "engine.collect", TOO_MUCH_WORK)
         run.note_received(member.result_schema, outputs[member.key])
     return Succeeded(_shaped(action, list(outputs.items())))
 
