@@ -2,6 +2,9 @@
 
 import os
 import stat
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -91,3 +94,26 @@ def test_a_program_is_fetched_until_that_succeeds_and_then_never_again(tmp_path,
 
     assert found == {tmp_path / "cache/redis-server-8/bin/redis-server"}
     assert attempts == ["redis-server=8"] * 2
+
+
+def test_copies_that_start_together_fetch_once_and_in_place(tmp_path, monkeypatch):
+    prefixes, all_started = [], threading.Barrier(4, timeout=30)
+
+    def install(spec, prefix, *, title):
+        prefixes.append(prefix)
+        prefix.mkdir(exist_ok=True)
+        # Time for the others to barge in, if nothing holds them back.
+        time.sleep(0.1)
+
+    def find(_):
+        all_started.wait()
+        return programs.find_redis()
+
+    monkeypatch.setattr(programs, "cache_directory", lambda: tmp_path / "cache")
+    monkeypatch.setattr(programs, "_install", install)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with ThreadPoolExecutor(4) as threads:
+        found = set(threads.map(find, range(4)))
+
+    (prefix,) = prefixes
+    assert found == {prefix / "bin/redis-server"}
