@@ -181,7 +181,8 @@ def _json_payload(given: str) -> Json:
         raise click.BadParameter(f"XML is not JSON; {advice}", param_hint="--payload")
     value = read_value(given, option="--payload")
     # YAML reads most text as one string, with its line breaks folded away.
-    if isinstance(value, str) and given.startswith(("@", "-")) and not given.endswith(".json"):
+    may_be_yaml = given.startswith(("@", "-")) and not given.lower().endswith(".json")
+    if isinstance(value, str) and may_be_yaml:
         raise click.BadParameter(f"{given} holds plain text; {advice}", param_hint="--payload")
     return value
 

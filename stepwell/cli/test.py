@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     metavar="FILE...",
     nargs=-1,
     required=True,
-    type=click.Path(exists=True, path_type=Path),
+    type=click.Path(exists=True, allow_dash=True, path_type=Path),
 )
 def test(paths: Sequence[Path]) -> None:
     """Run tests of definitions without a server, on a virtual clock.
@@ -31,6 +31,10 @@ def test(paths: Sequence[Path]) -> None:
     """
     from stepwell.testing.files import find_tests, read_tests
 
+    if Path("-") in paths:
+        raise click.UsageError(
+            "a test file cannot come from standard input, since its paths are relative to it"
+        )
     libraries, refused = [], 0
     verdicts: list[bool] = []
     for file in find_tests(paths):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 from typing import IO
 
@@ -10,6 +11,8 @@ from stepwell.documents.model import Document, DocumentError, Fault
 
 SUFFIXES = (".yaml", ".yml", ".json")
 MAX_FILE_MIB = 10
+
+_OPENS_AS_JSON = re.compile(r'\s*+(?:/[/*]|[\[{][\s\[{]*+["“])')
 
 
 def find_files(path: Path) -> list[Path]:
@@ -41,7 +44,7 @@ def read_file(path: Path) -> list[Document]:
 
 
 def read_stream(stream: IO[bytes], *, source: str) -> list[Document]:
-    """As `read_file`. A source named `*.json` must be JSON; any other may be JSON or YAML."""
+    """As `read_file`."""
     text = read_text(stream, source)
     if not text.strip():
         return []
@@ -49,11 +52,18 @@ def read_stream(stream: IO[bytes], *, source: str) -> list[Document]:
     try:
         return [read_json(text, source=source)]
     except NotJson:
-        if source.lower().endswith(".json"):
+        if _is_meant_as_json(text, source):
             raise
     from stepwell.documents.yaml_text import parse_yaml  # Slow to import.
 
     return parse_yaml(text, source)
+
+
+def _is_meant_as_json(text: str, source: str) -> bool:
+    """YAML would find a meaning in most slips of JSON: in `NaN`, say, or in a comment."""
+    if source.lower().endswith(SUFFIXES):
+        return source.lower().endswith(".json")
+    return bool(_OPENS_AS_JSON.match(text)) and "\n---" not in text
 
 
 def read_text(stream: IO[bytes], source: str) -> str:

@@ -63,4 +63,5 @@ def _locate(reason: str, data: bytes, source: str) -> Fault:
     written = data.splitlines()[len(lines) - 1]
     column = len(lines[-1])
     near = written[max(0, column - 20) : column + 20].decode(errors="ignore").strip()
-    return Fault(source, len(lines), f"{reason[: offset.start()]}, near: {near}")
+    hint = "; JSON has no comments" if re.match(rb"\s*(#|/[/*])", written[column - 1 :]) else ""
+    return Fault(source, len(lines), f"{reason[: offset.start()]}, near: {near}{hint}")

@@ -21,9 +21,13 @@ _NEEDS_QUOTES = re.compile(
     re.VERBOSE,
 )
 _ODD_SPACE = re.compile(r"^[ -]*(?:[\w$-]+:)?\xa0")
+_END_OF_MEMBER = re.compile(r"\s*[,}]")
+_LEADING_MARK = re.compile("^\ufeff", re.MULTILINE)
 
 
 def parse_yaml(text: str, source: str) -> list[Document]:
+    # Files that were joined keep their byte-order marks, which would become parts of keys.
+    text = _LEADING_MARK.sub("", text)
     reader = _Reader(text, source)
     try:
         documents = list(reader.documents())
@@ -49,6 +53,7 @@ class _Node:
 class _Reader:
     def __init__(self, text: str, source: str) -> None:
         self.faults: list[Fault] = []
+        self._text = text
         self._source = source
         self._events: Iterator[Any] = YAML(typ="safe", pure=True).parse(text)
         self._line = 1
@@ -162,6 +167,10 @@ class _Reader:
             self._report(self._line, 'YAML reads $: as a key here; quote it, as in "$: input.id"')
         if event.value.startswith("\xa0") and not event.style:
             self._report(self._line, "the line is indented with no-break spaces; use plain ones")
+        if _END_OF_MEMBER.match(self._text, event.end_mark.index):
+            self._report(
+                self._line, "a key in { } has no value; if the value before has a comma, quote it"
+            )
         try:
             key = scalar_text(event.value, tag=event.tag)
         except BadScalar as error:
