@@ -26,6 +26,12 @@ def idle_app():
 DOCUMENT = openapi_document(idle_app())
 
 
+def replaced(text, replacements):
+    for old, new in replacements.items():
+        text = text.replace(old, new)
+    return text
+
+
 @dataclass
 class Operation:
     method: str
@@ -42,10 +48,7 @@ class Operation:
         for parameter in self.spec["parameters"]:
             if "example" in parameter:
                 parts[parameter["in"]][parameter["name"]] = parameter["example"]
-        text = json.dumps(parts)
-        for old, new in (replacements or {}).items():
-            text = text.replace(old, new)
-        return json.loads(text)
+        return json.loads(replaced(json.dumps(parts), replacements or {}))
 
     def play(self, api, replacements=None):
         parts = self.example(replacements)

@@ -14,7 +14,7 @@ operations:
         example: {paused: true}
     errors:
       404: &unknown [No such instance., there is no instance "A-1042"]
-      409: [No instance of the tree is running., nothing in the tree is running]
+      409: [No instance of the tree is running., no instance of this tree is running]
 
   resume:
     description: It repeats nothing, and leaves timers and retry counts as they are.
@@ -23,7 +23,7 @@ operations:
       200: {description: The tree runs again., schema: Resumed, example: {resumed: true}}
     errors:
       404: *unknown
-      409: [No instance of the tree is paused or pausing., nothing in the tree is paused]
+      409: [No instance of the tree is paused or pausing., no instance of this tree is paused]
 
   cancel:
     description: No `on_error` rule runs and no further action starts. It cannot be undone.
