@@ -95,7 +95,10 @@ def instant(text):
         assert timedelta() <= moment - again < timedelta(milliseconds=1)
         if isinstance(parsed, Pattern):
             assert moment > NOW
-            assert parsed.resolve(moment - timedelta(seconds=1), zone) == moment
+            # A time that a clock change skips matches only when asked before the change.
+            offsets = {(moment - timedelta(days)).astimezone(zone).utcoffset() for days in (0, 1)}
+            if len(offsets) == 1:
+                assert parsed.resolve(moment - timedelta(seconds=1), zone) == moment
 
 
 def cron(text):
@@ -181,7 +184,9 @@ TARGETS = {
         ],
     ),
     "pattern": Target(
-        instant, (TimeError,), ["mon 09:00", "*-*-31 *:0/15:5", "sun 2031-10-* 2/3:30", "*:*:*"]
+        instant,
+        (TimeError,),
+        ["mon 09:00", "*-*-31 *:0/15:5", "sun 2031-10-* 2/3:30", "*:*:*", "2:01"],
     ),
     "cron": Target(
         cron,
