@@ -41,7 +41,7 @@ lint: $(INSTALLED)
 
 # By file, so that a module's tests share one running stack.
 test: lint
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	$(BIN)/pytest -q -rfEs -n 2 --dist loadfile
 
 bench: $(INSTALLED)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[bench]'

@@ -8,6 +8,7 @@ from flask.json.provider import JSONProvider
 
 from stepwell_api.authentication import Guard
 from stepwell_api.availability import OutageGate
+from stepwell_api.console import add_console
 from stepwell_api.cross_site import refuse_cross_site
 from stepwell_api.errors import render_errors
 from stepwell_api.grouping import GroupedTrips
@@ -82,6 +83,7 @@ def create_app(
         app.before_request(gate.before_request)
     app.before_request(guard.refuse_undeclared_route)
     app.after_request(gate.after_request)
+    add_console(app, auth=auth, loopback_names=loopback_names)
     return app
 
 

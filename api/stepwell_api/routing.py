@@ -114,6 +114,11 @@ def read_json() -> Json:
         raise Invalid(f"the body cannot be read as JSON: {error}") from None
 
 
+def read_query(schema: Schema) -> dict[str, Any]:
+    query: dict[str, Any] = _Parser().parse(schema, request, location="query")
+    return query
+
+
 class _Parser(FlaskParser):
     DEFAULT_VALIDATION_STATUS = 400
 

@@ -248,6 +248,13 @@ CREATE TABLE stepwell.tokens (
     last_used_at  timestamptz,
     revoked_at    timestamptz
 );
+
+-- Browsers that have signed in to the console.
+CREATE TABLE stepwell.sessions (
+    digest      bytea PRIMARY KEY,      -- SHA-256 of the key in the cookie
+    token_id    uuid NOT NULL REFERENCES stepwell.tokens,
+    expires_at  timestamptz NOT NULL
+);
 """
 
 

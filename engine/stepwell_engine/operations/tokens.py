@@ -36,7 +36,7 @@ def create_token(database: Database, perms: object, *, label: str | None = None)
     token_id, label = new_id(), label or None
     token = TOKEN_PREFIX + secrets.token_urlsafe(_RANDOM_BYTES)
     with database.connection() as connection:
-        digest = _digest(token.encode())
+        digest = digest_of(token.encode())
         tokens.insert_unless_known(connection, token_id, digest, label=label, perms=granted)
     return present(id=token_id, token=token, label=label, perms=granted)
 
@@ -60,7 +60,7 @@ def permissions_of(database: Database, token: bytes) -> list[str] | None:
     """None for an unknown or revoked token. Nothing is cached, so a revocation holds at once."""
     try:
         with database.connection() as connection:
-            grant = tokens.find_unless_revoked(connection, _digest(token))
+            grant = tokens.find_unless_revoked(connection, digest_of(token))
             if grant and grant.should_record_use:
                 tokens.record_use_if_stale(connection, grant.token_id)
     except psycopg.Error as error:
@@ -75,7 +75,7 @@ def store_seed_tokens(database_url: str, seeds: Sequence[SeedToken]) -> bool:
         with connect(database_url) as connection:
             # Each commits by itself, so servers that start together cannot deadlock.
             for seed in seeds:
-                digest = _digest(seed.token.encode())
+                digest = digest_of(seed.token.encode())
                 tokens.insert_unless_known(
                     connection, new_id(), digest, label=seed.label, perms=seed.perms
                 )
@@ -88,7 +88,7 @@ def store_seed_tokens(database_url: str, seeds: Sequence[SeedToken]) -> bool:
         ) from None
 
 
-def _digest(token: bytes) -> bytes:
+def digest_of(token: bytes) -> bytes:
     return hashlib.sha256(token).digest()
 
 

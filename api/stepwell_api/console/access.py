@@ -1,0 +1,98 @@
+"""Who is looking at the console, and whether a form came from it.
+
+Each browser has a random key in a cookie. Forms carry a digest of it, which no other site can
+know. Signing in ties a new key to a token, so the token itself is never kept in the browser.
+"""
+
+import hashlib
+import hmac
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from flask import g, request
+from werkzeug import Response
+from werkzeug.exceptions import Forbidden
+
+from stepwell_api.console.pages import go_to
+from stepwell_api.routing import Permission
+from stepwell_api.services import services
+from stepwell_engine.operations import sessions
+from stepwell_engine.store.sessions import Session
+
+COOKIE = "stepwell_console"
+
+
+def new_key() -> str:
+    return secrets.token_urlsafe(32)
+
+
+@dataclass(slots=True)
+class Visitor:
+    """Templates know it as `g.visitor`."""
+
+    needs_token: bool
+    key: str = field(repr=False)
+    session: Session | None = None
+
+    @property
+    def csrf(self) -> str:
+        return hashlib.sha256(f"form {self.key}".encode()).hexdigest()
+
+    def may(self, permission: Permission) -> bool:
+        held = self.session.perms if self.session else ()
+        return not self.needs_token or permission in held or "admin" in held
+
+
+def visitor() -> Visitor:
+    found: Visitor = g.visitor
+    return found
+
+
+class Access:
+    """Checks that run before each request. `permissions` is by endpoint."""
+
+    def __init__(self, permissions: Mapping[str, Permission], *, auth: bool) -> None:
+        self._permissions = permissions
+        self._auth = auth
+
+    def greet(self) -> None:
+        g.visitor = Visitor(self._auth, request.cookies.get(COOKIE) or new_key())
+
+    def is_public(self) -> bool:
+        return self._permissions.get(request.endpoint or "") == "public"
+
+    def refuse_forgery(self) -> None:
+        if request.method != "POST":
+            return
+        # A server on another port of this host could set the cookie, but not this header.
+        is_foreign = request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin"
+        given = request.form.get("csrf", "").encode()
+        if is_foreign or not hmac.compare_digest(given, visitor().csrf.encode()):
+            raise Forbidden("this form is out of date or came from another site; load it again")
+
+    def check_permission(self) -> Response | None:
+        if self.is_public():
+            return None
+        who = visitor()
+        if self._auth:
+            who.session = sessions.find(services().engine.database, who.key)
+            if who.session is None:
+                back = request.full_path.removesuffix("?") if request.method == "GET" else None
+                return go_to("sign_in.form", next=back)
+        if request.endpoint is None:
+            return None
+        needed = self._permissions[request.endpoint]
+        if request.path == "/" and not who.may(needed) and who.may("worker"):
+            return go_to("inbox.index")
+        if not who.may(needed):
+            raise Forbidden(f'your token lacks the permission "{needed}"')
+        return None
+
+    def set_cookie(self, response: Response) -> Response:
+        # Only with a page, or the files that it loads at once could each set another key.
+        if request.endpoint != "static" and visitor().key != request.cookies.get(COOKIE):
+            # Behind a TLS proxy, only the browser knows the scheme.
+            secure = request.headers.get("Origin", "").startswith("https:")
+            response.set_cookie(COOKIE, visitor().key, httponly=True, samesite="Lax", secure=secure)
+        return response

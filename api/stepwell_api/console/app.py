@@ -1,0 +1,100 @@
+"""The console's own Flask application, so that the API never sees a cookie or answers a page."""
+
+import logging
+from collections.abc import Collection, Iterable
+from wsgiref.types import StartResponse, WSGIEnvironment
+
+from flask import Flask, Response, render_template, request
+from jinja2 import StrictUndefined
+from werkzeug.exceptions import HTTPException
+
+from stepwell_api.availability import OutageGate
+from stepwell_api.console import formatting
+from stepwell_api.console.access import Access
+from stepwell_api.console.pages import PREFIX, REFERENCE_PATH
+from stepwell_api.console.views import (
+    inbox,
+    instances,
+    overview,
+    processes,
+    reference,
+    rulesets,
+    sign_in,
+)
+from stepwell_api.cross_site import refuse_cross_site
+from stepwell_api.errors import STATUS_BY_CODE, without_tokens
+from stepwell_api.routing import MAX_BODY_BYTES, Permission
+from stepwell_api.services import EXTENSION
+from stepwell_engine.errors import EngineError
+
+logger = logging.getLogger("stepwell.api")
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+}
+
+
+def add_console(api: Flask, *, auth: bool, loopback_names: Collection[str] | None) -> None:
+    console, serve_api = _create(api, auth=auth, loopback_names=loopback_names), api.wsgi_app
+
+    def dispatch(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        path = environ.get("PATH_INFO", "")
+        is_page = path in ("/", REFERENCE_PATH) or path.startswith(PREFIX + "/")
+        return (console if is_page else serve_api)(environ, start_response)
+
+    api.wsgi_app = dispatch  # type: ignore[method-assign]
+
+
+def _create(api: Flask, *, auth: bool, loopback_names: Collection[str] | None) -> Flask:
+    app = Flask(__name__, static_url_path=f"{PREFIX}/static")
+    app.config.update(MAX_CONTENT_LENGTH=MAX_BODY_BYTES, MAX_FORM_MEMORY_SIZE=MAX_BODY_BYTES)
+    app.extensions[EXTENSION] = api.extensions[EXTENSION]
+    app.extensions[reference.API] = api
+    app.jinja_options = {
+        "undefined": StrictUndefined,
+        "finalize": formatting.visible,
+        "trim_blocks": True,
+        "lstrip_blocks": True,
+    }
+    app.jinja_env.filters.update(formatting.FILTERS)
+    app.register_error_handler(Exception, _error_page)
+
+    permissions: dict[str, Permission] = {"static": "public"}
+    for view in (sign_in, overview, processes, instances, inbox, rulesets, reference):
+        app.register_blueprint(view.pages.blueprint)
+        permissions |= view.pages.permissions
+
+    access = Access(permissions, auth=auth)
+    gate = OutageGate(api.extensions[EXTENSION].engine.database)
+    app.before_request(access.greet)
+    if not auth:
+        app.before_request(lambda: refuse_cross_site(loopback_names))
+    app.before_request(access.refuse_forgery)
+    app.before_request(lambda: None if access.is_public() else gate.before_request())
+    app.before_request(access.check_permission)
+    app.after_request(gate.after_request)
+    app.after_request(access.set_cookie)
+    app.after_request(_protect)
+    return app
+
+
+def _protect(response: Response) -> Response:
+    response.headers.update(_HEADERS)
+    response.headers.setdefault("Cache-Control", "no-store")
+    return response
+
+
+def _error_page(error: Exception) -> tuple[str, int]:
+    if isinstance(error, HTTPException):
+        status, text = error.code or 500, error.description or error.name
+    elif isinstance(error, EngineError) and error.code != "internal":
+        status, text = STATUS_BY_CODE[error.code], str(error)
+    else:
+        logger.error("%s %r failed", request.method, without_tokens(request.path), exc_info=error)
+        status, text = 500, "a fault in Stepwell; the server's log has the details"
+    return render_template("error.html", status=status, text=without_tokens(text)), status

@@ -1,0 +1,42 @@
+"""How values read on a page. Jinja escapes whatever these give."""
+
+import re
+from collections.abc import Callable
+from urllib.parse import urlencode
+
+import msgspec
+from flask import request
+from markupsafe import Markup
+
+from stepwell_schema.values import Json, encode
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_CONTROL_PICTURES = 0x2400
+
+
+def visible(value: object) -> object:
+    """A browser would drop a control character, or show nothing for it."""
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return _CONTROL.sub(lambda found: chr(_CONTROL_PICTURES + ord(found[0])), value)
+    return value
+
+
+def json_text(value: Json) -> str:
+    """Indented, with every number exact."""
+    return msgspec.json.format(encode(value), indent=2).decode()
+
+
+def with_query(changes: dict[str, object]) -> str:
+    """This page's address with other parameters. None takes one out."""
+    query = {**request.args.to_dict(flat=False), **changes}
+    return "?" + urlencode({name: value for name, value in query.items() if value}, doseq=True)
+
+
+FILTERS: dict[str, Callable[..., str]] = {
+    "json": json_text,
+    "with_query": with_query,
+    "number": "{:,}".format,
+    "sentence": lambda text: text[:1].upper() + text[1:] + "." * (not text.endswith((".", "?"))),
+    # The start of an id is its time, which neighbours share.
+    "short_id": lambda id: id[-8:],
+}

@@ -1,0 +1,35 @@
+"""How pages are declared."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from flask import Blueprint, redirect, url_for
+from werkzeug import Response
+
+from stepwell_api.routing import Permission
+
+View = TypeVar("View", bound=Callable[..., Any])
+
+PREFIX = "/console"
+REFERENCE_PATH = "/api/docs"
+
+
+class Pages:
+    """A blueprint whose pages each need the permission of the API routes that they stand for."""
+
+    def __init__(self, name: str) -> None:
+        self.blueprint = Blueprint(name, __name__)
+        self.permissions: dict[str, Permission] = {}
+
+    def route(self, method: str, path: str, *, permission: Permission) -> Callable[[View], View]:
+        def register(view: View) -> View:
+            self.blueprint.add_url_rule(path, view_func=view, methods=[method])
+            self.permissions[f"{self.blueprint.name}.{view.__name__}"] = permission
+            return view
+
+        return register
+
+
+def go_to(endpoint: str, **values: Any) -> Response:
+    """The answer to a form that has had its effect, so that a reload does not repeat it."""
+    return redirect(url_for(endpoint, **values), 303)

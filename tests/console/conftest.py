@@ -1,0 +1,62 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from stepwell import Client
+from tests.support.console import Visit
+
+_CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
+
+
+@pytest.fixture
+def client(running_stack):
+    with Client(running_stack.url, token="") as client:
+        yield client
+
+
+@pytest.fixture
+def visit(running_stack):
+    with Visit(running_stack.url) as visit:
+        yield visit
+
+
+# Not for the session, since Playwright keeps an event loop running in the tests' thread.
+@pytest.fixture(scope="module")
+def browser():
+    found = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, _CHROMIUM_NAMES)), "")
+    if not found:
+        missing = "the browser tests need Chromium on PATH, or its path in CHROMIUM"
+        (pytest.fail if os.environ.get("REQUIRE_CHROMIUM") else pytest.skip)(missing)
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=found)
+
+
+@pytest.fixture
+def page(browser):
+    """It agrees to confirmations. Afterwards nothing may have thrown, alerted or been blocked."""
+    troubles = []
+
+    def on_dialog(dialog):
+        if dialog.type != "confirm":
+            troubles.append(f"{dialog.type}: {dialog.message}")
+        dialog.accept()
+
+    def on_console(message):
+        if "Content Security Policy" in message.text:
+            troubles.append(message.text)
+
+    def on_request(request):
+        if not request.url.startswith("http://127.0.0.1:"):
+            troubles.append(f"a request to {request.url}")
+
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.on("dialog", on_dialog)
+        page.on("console", on_console)
+        page.on("request", on_request)
+        page.on("pageerror", lambda error: troubles.append(error.message))
+        yield page
+    assert troubles == []
