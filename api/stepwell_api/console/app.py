@@ -20,6 +20,7 @@ from stepwell_api.console.views import (
     reference,
     rulesets,
     sign_in,
+    starting,
 )
 from stepwell_api.cross_site import refuse_cross_site
 from stepwell_api.errors import STATUS_BY_CODE, without_tokens
@@ -65,7 +66,7 @@ def _create(api: Flask, *, auth: bool, loopback_names: Collection[str] | None) -
     app.register_error_handler(Exception, _error_page)
 
     permissions: dict[str, Permission] = {"static": "public"}
-    for view in (sign_in, overview, processes, instances, inbox, rulesets, reference):
+    for view in (sign_in, overview, processes, starting, instances, inbox, rulesets, reference):
         app.register_blueprint(view.pages.blueprint)
         permissions |= view.pages.permissions
 
