@@ -12,6 +12,8 @@ from tests.chaos.checker import KINDS
 from tests.chaos.cluster import running_cluster
 from tests.chaos.run import plan, run
 
+RESUME_WITHIN_S = 20
+
 
 @click.command(context_settings={"show_default": True})
 @click.option(
@@ -27,7 +29,15 @@ def main(seed, faults, instances, lease_ms):
         tempfile.TemporaryDirectory() as folder,
         running_cluster(Path(folder), seed=seed, lease_ms=lease_ms) as cluster,
     ):
-        report = run(cluster, plan(seed, faults), seed=seed, instances=instances, say=click.echo)
+        report = run(
+            cluster,
+            plan(seed, faults),
+            seed=seed,
+            instances=instances,
+            patience_s=RESUME_WITHIN_S,
+            always_hold=False,
+            say=click.echo,
+        )
         if report.findings:
             click.echo(cluster.stack.output())
 

@@ -3,7 +3,7 @@
 import random
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import contextmanager, suppress
 
 from tests.support.remote import Remote, Reply
@@ -21,6 +21,8 @@ class Bank(Remote):
         self.charges = Counter()
         """Every arrival, by order, even one that came too late to be honoured."""
         self.paid = set()
+        self.times = defaultdict(list)
+        """Of the arrivals, by path and order."""
         self.mended = set()
         """The orders that `/book` accepts."""
         self._closed = set()
@@ -40,6 +42,7 @@ class Bank(Remote):
         return reply
 
     def _act(self, path, order):
+        self.times[path, order].append(time.monotonic())
         match path:
             case "/reserve":
                 return Reply(status=503 if self._random.random() < 0.1 else 200)
@@ -62,7 +65,7 @@ class Bank(Remote):
             self._held_charges = 0
         try:
             with suppress(AssertionError):
-                wait_until(lambda: self._held_charges >= 6, timeout=0.5)
+                wait_until(lambda: self._held_charges >= 8, timeout=10)
             yield
         finally:
             self._gate.set()

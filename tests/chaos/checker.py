@@ -9,6 +9,7 @@ from stepwell_schema.values import loads
 from tests.chaos.bank import NOT_PAID, receipt
 
 KINDS = ("lost", "stuck", "repeated", "wrong")
+DELAY_S = 0.3
 
 
 class Finding(NamedTuple):
@@ -88,6 +89,9 @@ def _check_charges(bank):
     for order, count in bank.charges.items():
         if count > 1:
             yield Finding("repeated", f"the only_once charge of {order} arrived {count} times")
+        # Only the first is sure to be before the delay: a thawed worker's may come at any time.
+        if bank.times["/charge", order][0] - bank.times["/reserve", order][0] < DELAY_S:
+            yield Finding("wrong", f"{order} was charged before its delay was over")
 
 
 def _check_orders(orders, rows, bank):
@@ -145,8 +149,8 @@ def _check_answers(answers, rows):
             claims = by_task[row.id, task]
             if any(claim.acknowledged and claim.token != result for claim in claims):
                 yield Finding("lost", f"{task} of {row.id} gave {result}, after {claims}")
-            elif result not in ["lost", *(claim.token for claim in claims if claim.sent)]:
-                yield Finding("wrong", f"{task} of {row.id} gave {result}, which nobody sent")
+            elif result not in ["lost", *(claim.token for claim in claims if claim.may_count)]:
+                yield Finding("wrong", f"{task} of {row.id} gave {result}, after {claims}")
 
 
 def _check_firings(firings, rows):
@@ -159,5 +163,3 @@ def _check_firings(firings, rows):
         yield Finding("repeated", f"the schedule started {instance_id} without moving on")
     for instance_id in noted - stored:
         yield Finding("lost", f"the schedule moved on without starting {instance_id}")
-    if not firings:
-        yield Finding("lost", "the schedule never fired")

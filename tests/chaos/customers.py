@@ -23,6 +23,7 @@ class Order:
     instance_id: str | None = None
     """None if the start was never acknowledged."""
     cancelled: bool = False
+    paused: bool = False
     signals: dict = field(default_factory=dict)
     """In the order sent: whether each was acknowledged."""
 
@@ -34,7 +35,8 @@ class Answer:
     instance_id: str
     task: str
     token: str
-    sent: bool = False
+    may_count: bool = False
+    """It was acknowledged, or a try got no answer."""
     acknowledged: bool = False
 
 
@@ -107,13 +109,21 @@ class Customers:
                 self._client.signal(order.instance_id, "count", word)
                 order.signals[word] = True
             time.sleep(dice.uniform(0, 0.2))
-        self._insist(self._client.signal, order.instance_id, "count", "last")
+        self._command(self._client.signal, order.instance_id, "count", "last")
 
     def _pause(self, name, dice):
         order = self._pay_in_parts(name, dice)
-        for command in (self._client.pause, self._client.resume):
+        time.sleep(dice.uniform(0, 0.6))
+        # Both are refused if the tree has ended by itself.
+        with suppress(Conflict):
+            self._insist(self._client.pause, order.instance_id)
             time.sleep(dice.uniform(0, 0.6))
-            self._insist(command, order.instance_id)
+            # It calls nothing itself, so the root is never only `pausing`.
+            if (status := self._status(order)) != "paused":
+                self.errors.append(f"{name} is {status} after an acknowledged pause")
+            order.paused = True
+        with suppress(Conflict):
+            self._insist(self._client.resume, order.instance_id)
 
     def _cancel(self, name, dice):
         order = self._pay_in_parts(name, dice)
@@ -127,7 +137,7 @@ class Customers:
         while self._status(order) != "failed":
             time.sleep(0.5)
         self._bank.mended.add(name)
-        self._insist(self._client.retry, order.instance_id)
+        self._command(self._client.retry, order.instance_id)
 
     def _work_outside(self, clerk):
         dice = random.Random(f"{self._seed} {clerk}")
@@ -138,12 +148,16 @@ class Customers:
                 self.answers.append(answer)
                 # The rest are walked away from.
                 if dice.random() < 0.9:
-                    answer.sent = True
-                    answer.acknowledged = bool(self._insist(self._resolve, task.token))
+                    with suppress(Conflict):
+                        self._insist(self._resolve, answer)
 
-    def _resolve(self, token):
-        self._client.resolve(token, token)
-        return True
+    def _resolve(self, answer):
+        try:
+            self._client.resolve(answer.token, answer.token)
+        except Unavailable:
+            answer.may_count = True
+            raise
+        answer.may_count = answer.acknowledged = True
 
     def _note(self, name, process, parts=()):
         order = Order(name, process, list(parts))
@@ -163,13 +177,19 @@ class Customers:
     def _status(self, order):
         return self._insist(self._client.get_instance, order.instance_id).status
 
+    def _command(self, request, *arguments):
+        """Only an earlier try that got no answer excuses a conflict."""
+        try:
+            request(*arguments)
+        except Unavailable:
+            with suppress(Conflict):
+                self._insist(request, *arguments)
+
     def _insist(self, request, *arguments, **options):
-        """Repeat it until it is answered. A conflict gives None."""
+        """Repeat it until it is answered."""
         while not self._over.is_set():
             try:
                 return request(*arguments, **options)
-            except Conflict:
-                return None
             except Unavailable:
                 time.sleep(0.25)
         raise GaveUp

@@ -14,7 +14,7 @@ from stepwell_workers.publisher import Publisher
 from tests.support.waiting import wait_until
 
 FAULTS = {}
-"""By name: the part that it strikes, and the fault."""
+"""By name: the part that it strikes, or "everything" if it needs the rest to run, and the fault."""
 
 
 def fault(part):
@@ -102,12 +102,12 @@ def freeze_postgres(cluster, dice):
     yield from _frozen(cluster.servers.postgres, dice.uniform(1, 6))
 
 
-@fault("postgres")
+@fault("everything")
 def cut_before_commit(cluster, dice):
     yield from _cutting(cluster.wire, "before")
 
 
-@fault("postgres")
+@fault("everything")
 def cut_after_commit(cluster, dice):
     yield from _cutting(cluster.wire, "after")
 

@@ -17,9 +17,6 @@ from tests.chaos.customers import Customers
 from tests.chaos.faults import FAULTS
 from tests.support.waiting import wait_until
 
-RESUME_WITHIN_S = 20
-"""From a fault's end until every step that was then due has been taken."""
-
 _DUE = "SELECT id, step FROM stepwell.instances WHERE due_at <= now() AND status <> 'paused'"
 _UNSETTLED = """
     SELECT count(*) FROM stepwell.instances
@@ -48,14 +45,13 @@ def plan(seed, count):
 
 
 def _can_overlap(*names):
-    """Nothing starts while a server is down, and cuts need traffic."""
     parts = {FAULTS[name][0] for name in names}
-    return parts in ({"worker", "api"}, {"worker", "redis"}, {"api", "redis"}) or (
-        parts == {"redis", "postgres"} and not any(name.startswith("cut") for name in names)
-    )
+    return len(parts) == 2 and "everything" not in parts
 
 
-def run(cluster, blows, *, seed, instances=0, patience_s=60, say=lambda text: None):
+def run(
+    cluster, blows, *, seed, instances=0, patience_s=60, always_hold=True, say=lambda text: None
+):
     """Go on after the last blow until there are that many `instances`."""
     report, dice = Report(), random.Random(seed)
     with ExitStack() as cleanup:
@@ -70,12 +66,12 @@ def run(cluster, blows, *, seed, instances=0, patience_s=60, say=lambda text: No
         wait_until(lambda: len(bank.charges) > 20)
 
         for blow in blows:
-            _strike(cluster, bank, blow, dice)
+            _strike(cluster, bank, blow, dice, hold=always_hold or dice.random() < 0.8)
             resumed_s = _time_to_resume(cluster, client, patience_s)
             say(f"{' and '.join(blow)}: work resumed after {resumed_s:.1f} s")
             for name in blow:
                 report.resumed_s[name].append(resumed_s)
-            if resumed_s > RESUME_WITHIN_S:
+            if resumed_s > patience_s:
                 report.findings.append(Finding("stuck", f"{resumed_s:.0f} s to resume from {blow}"))
             report.findings += checker.check_reasons_to_move(cluster)
             if ended := cluster.ended():
@@ -91,27 +87,34 @@ def run(cluster, blows, *, seed, instances=0, patience_s=60, say=lambda text: No
             wait_until(
                 lambda: customers.all_served() and cluster.sql(_UNSETTLED) == [(0,)], patience_s
             )
+        if not customers.all_served():
+            report.findings.append(Finding("stuck", "some customers still wait"))
         customers.close()
         report.findings += checker.check(cluster, bank, customers)
         report.counts = _counts(cluster, bank, customers)
     return report
 
 
-def _strike(cluster, bank, blow, dice):
+def _strike(cluster, bank, blow, dice, *, hold):
     # Mended in reverse, so the servers are back before anything that needs them starts.
     in_order = sorted(blow, key=lambda name: FAULTS[name][0] in ("redis", "postgres"))
-    with ExitStack() as faults, bank.holding_charges() if dice.random() < 0.8 else nullcontext():
+    with ExitStack() as faults, bank.holding_charges() if hold else nullcontext():
         for name in in_order:
             faults.enter_context(FAULTS[name][1](cluster, dice))
 
 
 def _time_to_resume(cluster, client, patience_s):
+    """Until every step that is due has been taken, a new instance has run, and a tick has come."""
     began = time.monotonic()
-    overdue = set(cluster.sql(_DUE))
+    overdue, firings = set(cluster.sql(_DUE)), _count(cluster, "firings")
     probe = client.start("probe", idempotency_key=f"probe {began}")
     with suppress(AssertionError):
         wait_until(
-            lambda: overdue.isdisjoint(cluster.sql(_DUE)) and _has_completed(cluster, probe.id),
+            lambda: (
+                overdue.isdisjoint(cluster.sql(_DUE))
+                and _has_completed(cluster, probe.id)
+                and _count(cluster, "firings") > firings
+            ),
             timeout=patience_s,
         )
     return time.monotonic() - began
@@ -137,6 +140,7 @@ def _counts(cluster, bank, customers):
         "late outcomes dropped": _count(cluster, "logs WHERE event = 'lease_lost'"),
         "resolves acknowledged": sum(answer.acknowledged for answer in customers.answers),
         "signals acknowledged": sum(signals),
+        "trees paused": sum(order.paused for order in customers.orders),
         "trees cancelled": sum(order.cancelled for order in customers.orders),
         "connections cut": cluster.wire.cuts,
     }

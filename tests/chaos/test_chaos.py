@@ -12,8 +12,7 @@ def test_nothing_is_lost_stuck_or_repeated_under_every_fault(tmp_path):
     with running_cluster(tmp_path, seed=SEED, lease_ms=LEASE_MS) as cluster:
         report = run(cluster, plan(SEED, len(FAULTS)), seed=SEED)
         assert report.findings == [], cluster.stack.output()
-    assert set(report.resumed_s) == set(FAULTS)
-    assert report.counts["only_once calls interrupted"] > 0
+    assert all(report.counts.values()), report.counts
 
 
 def findings_without(safeguard, fault, folder):

@@ -108,13 +108,19 @@ def test_checking_children_s_inputs_and_outputs_is_the_task_s_work(small_allowan
     assert parent(2).collect(*[child(output=[0] * 10_000)] * 2).ending[1] == "engine.collect"
 
 
-def test_children_s_outputs_that_would_swell_in_memory_are_not_read():
+def collecting(output):
     driver = Driver(
         "tasks: [{id: t, action: {type: child_list, name: kid, over: [1, 2]}, "
         "output: '$: len(self.result)', switch: end}]",
         children=["{name: kid, tasks: [{id: t, switch: end}]}"],
     )
-    driver.step().collect(*[child(output=[[]] * 2_500_001)] * 2)
+    driver.step().collect(*[child(output=output)] * 2)
+    return driver
+
+
+def test_children_s_outputs_that_would_swell_in_memory_are_not_read():
+    assert collecting('"' + "," * 5_000_001).instance.status == "completed"
+    driver = collecting([[]] * 2_500_001)
     assert driver.ending == ("failed", "engine.collect")
     assert "commas and opening brackets" in driver.instance.error
 
@@ -137,6 +143,14 @@ def test_conforming_counts_the_text_that_it_reads_or_adds(schema, element):
     conforming = schemas.compiled({"items": schema})
     assert len(conforming.conform([element])) == 1
     assert "5000000 steps" in schemas.mismatch(conforming, [element] * 100)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text"), [(r"^[\p{L} ]{1,100}$", "Žofie Dvořáková"), ("^[^<>]{0,1000}$", "x" * 500)]
+)
+def test_an_honest_pattern_is_not_charged_its_worst_case(pattern, text):
+    texts = [text] * 5000
+    assert schemas.compiled({"items": {"pattern": pattern}}).conform(texts) == texts
 
 
 def test_exponents_cannot_make_a_small_document_vast():

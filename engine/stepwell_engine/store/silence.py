@@ -51,11 +51,11 @@ class WatchedConnection(psycopg.Connection[tuple[Any, ...]]):
             return result
 
     def _bear_silence(self, since: float) -> None:
-        doubted_from = since + _ASK_AFTER_S
-        if self.witness.has_missed(self.pgconn.backend_pid, after=doubted_from):
+        # The sight must be from late enough for a delayed statement to have arrived.
+        if self.witness.has_missed(self.pgconn.backend_pid, after=since + _ANSWER_WITHIN_S):
             self.pgconn.finish()
             raise psycopg.OperationalError("Postgres has stopped answering")
-        if time.monotonic() > doubted_from:
+        if time.monotonic() > since + _ASK_AFTER_S:
             self.witness.look()
 
 

@@ -114,6 +114,9 @@ def contains(run: Run, whole: Json, part: Json) -> Json:
     if part is None or isinstance(part, (list, dict)):
         raise _wrong("contains", "a string, a number or a boolean to look for", part)
     items = _array("contains", whole)
+    if isinstance(part, str):
+        run.spend(len(items) * (1 + len(part) // BYTES_PER_UNIT) // 8)
+        return part in items
     if is_number(part):
         # A long integer is slow to compare with a decimal, whichever side it is on.
         run.spend(
@@ -125,7 +128,7 @@ def contains(run: Run, whole: Json, part: Json) -> Json:
         )
         units = number_units(part) // 5
     else:
-        units = 1 + (len(part) // (8 * BYTES_PER_UNIT) if isinstance(part, str) else 0)
+        units = 1
     run.spend(len(items) * units)
     # To Python, 1 and True are equal.
     kind = kind_of(part)

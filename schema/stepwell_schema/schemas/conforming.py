@@ -1,5 +1,6 @@
 """Compiles nodes into closures that check a value and return its cleaned copy."""
 
+import time
 from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
 from functools import cache
@@ -7,7 +8,7 @@ from typing import Any, TypeAlias
 
 from stepwell_schema.problems import Path, path_text
 from stepwell_schema.schemas.assertions import assertion_steps, compile_assertions
-from stepwell_schema.schemas.limits import ATTEMPT_STEPS, BYTES_PER_STEP
+from stepwell_schema.schemas.limits import ATTEMPT_STEPS, BYTES_PER_STEP, PATTERN_BYTES_PER_STEP
 from stepwell_schema.schemas.nodes import TYPE_NAMES, Choice, Node, Shape
 from stepwell_schema.values import Json, Number, canonical, dumps, is_integer, kind_of, loads
 
@@ -324,8 +325,15 @@ def _assertion_check(keywords: Mapping[str, object]) -> _Check:
     fault_of = compile_assertions(keywords)
 
     def check(value: Json, run: Run) -> None:
-        run.spend(assertion_steps(keywords, value))
-        if fault := fault_of(value):
+        most = assertion_steps(keywords, value)
+        run.spend(most)
+        began_ns = time.thread_time_ns()
+        fault = fault_of(value)
+        if isinstance(value, str) and "pattern" in keywords:
+            # An honest pattern takes a thousandth of its worst case, and only the clock can tell.
+            took = (time.thread_time_ns() - began_ns) // 1000
+            run.spend(min(max(took, len(value) // PATTERN_BYTES_PER_STEP) - most, 0))
+        if fault:
             raise Mismatch((), fault)
 
     return check

@@ -12,6 +12,8 @@ BYTES_PER_STEP = 8
 """Of JSON that a default adds, or that `enum`, `uniqueItems` or `multipleOf` reads."""
 PATTERN_WORK_PER_STEP = 256
 """Bytes times instructions. RE2 is linear in the text, but at worst in the pattern too."""
+PATTERN_BYTES_PER_STEP = 32
+"""After a match that charge is cut to its microseconds of CPU, but not below this rate."""
 
 
 class Budget:

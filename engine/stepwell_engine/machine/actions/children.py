@@ -1,6 +1,7 @@
 """The `child`, `child_map` and `child_list` actions: spawn, wait, resolve."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from stepwell_engine.machine.creation import new_instance
@@ -18,6 +19,7 @@ MAX_PAYLOAD_BYTES = 128 * 1024 * 1024
 """For the inputs of one task's children together, and again for their outputs."""
 MAX_OUTPUT_MARKS = 10_000_000
 """Commas and opening brackets. A tiny value takes 25 times as much memory as its text."""
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 
 Action: TypeAlias = Child | ChildMap | ChildList
 
@@ -127,8 +129,8 @@ def _resolve(run: Run, action: Action) -> Outcome:
     if not wanted:
         return Succeeded()
 
-    texts = (result.output or "" for result in results)
-    if sum(text.count(mark) for text in texts for mark in ",[{") > MAX_OUTPUT_MARKS:
+    texts = [result.output or "" for result in results]
+    if _has_too_many_marks(texts) and _has_too_many_marks(_STRING.sub("", t) for t in texts):
         message = f"the outputs have over {MAX_OUTPUT_MARKS} commas and opening brackets"
         raise _failure(run, "engine.collect", message)
 
@@ -152,6 +154,10 @@ def _resolve(run: Run, action: Action) -> Outcome:
             raise _failure(run, "engine.collect", TOO_MUCH_WORK)
         run.note_received(member.result_schema, outputs[member.key])
     return Succeeded(_shaped(action, list(outputs.items())))
+
+
+def _has_too_many_marks(texts: Iterable[str]) -> bool:
+    return sum(text.count(mark) for text in texts for mark in ",[{") > MAX_OUTPUT_MARKS
 
 
 def _raised(member: _Member, result: ChildResult) -> Failed:
