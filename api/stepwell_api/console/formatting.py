@@ -34,6 +34,7 @@ def with_query(changes: dict[str, object]) -> str:
 
 FILTERS: dict[str, Callable[..., str]] = {
     "json": json_text,
+    "json_line": lambda value: encode(value).decode(),
     "with_query": with_query,
     "number": "{:,}".format,
     "sentence": lambda text: text[:1].upper() + text[1:] + "." * (not text.endswith((".", "?"))),
