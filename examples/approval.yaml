@@ -10,16 +10,22 @@ $defs:
     type: object
     required: [approved]
     properties:
-      approved: {type: boolean}
+      approved: {type: boolean, title: "Do you approve this expense?"}
 input_schema:
   type: object
   required: [amount, submitter]
   properties:
     amount: {type: number, minimum: 0}
-    submitter: {type: string}
-    escalate_after_ms: {type: integer, minimum: 1, default: 86400000}  # one day
+    submitter: {type: string, description: Who spent the money.}
+    escalate_after_ms:
+      type: integer
+      title: Ask a manager after
+      description: In milliseconds. The default is one day.
+      minimum: 1
+      default: 86400000
 tasks:
   - id: approval
+    description: Decide whether this expense is paid back.
     action:
       type: external
       input: {amount: "$: input.amount", submitter: "$: input.submitter"}
@@ -34,6 +40,7 @@ tasks:
     switch: end
 
   - id: manager_approval
+    description: Nobody decided on this expense in time, so it is up to a manager.
     action:
       type: external
       input: {amount: "$: input.amount", submitter: "$: input.submitter"}

@@ -24,7 +24,7 @@ from stepwell_schema.values import Json, dumps, loads
 
 MAX_SIGNALS = 1000
 
-_TAKES_OUTCOMES = ("running", "pausing", "paused")
+TAKES_OUTCOMES = ("running", "pausing", "paused")
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,7 +197,7 @@ def _waiting_signal(connection: Connection, standing: Standing, task: str) -> Si
 
 
 def _require_open(standing: Standing) -> None:
-    if standing.status not in _TAKES_OUTCOMES:
+    if standing.status not in TAKES_OUTCOMES:
         raise Conflict(f"the instance is {standing.status}")
 
 

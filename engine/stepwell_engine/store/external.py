@@ -138,6 +138,24 @@ def list_armed(
     )
 
 
+_READ_ARMING = f"SELECT {_ITEM}, i.status, i.phase FROM stepwell.instances i WHERE id = %s"
+
+
+def read_arming(connection: Connection, instance_id: str) -> dict[str, Any] | None:
+    """As the listing has it, whatever the instance's status and phase."""
+    return connection.cursor(row_factory=dict_row).execute(_READ_ARMING, [instance_id]).fetchone()
+
+
+_READ_ECHOES = f"""
+SELECT value FROM stepwell.payloads WHERE instance_id = %s AND slot = '{slots.ECHOES}'
+"""
+
+
+def read_echoes(connection: Connection, instance_id: str) -> str | None:
+    row = connection.execute(_READ_ECHOES, [instance_id]).fetchone()
+    return row[0] if row else None
+
+
 # Claims
 
 

@@ -6,13 +6,14 @@ tree of `nodes`) and `conforming` (into closures). `compiler` drives the three.
 
 from stepwell_schema.schemas.compiler import Defs, Schema, compile_defs, compile_schema
 from stepwell_schema.schemas.conforming import Mismatch
-from stepwell_schema.schemas.nodes import Choice, Node, Shape
+from stepwell_schema.schemas.nodes import Choice, Node, Note, Shape
 
 __all__ = [
     "Choice",
     "Defs",
     "Mismatch",
     "Node",
+    "Note",
     "Schema",
     "Shape",
     "compile_defs",

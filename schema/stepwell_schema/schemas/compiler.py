@@ -16,8 +16,8 @@ from stepwell_schema.schemas.limits import (
     MAX_CONFORM_STEPS,
     Budget,
 )
-from stepwell_schema.schemas.merging import Merger
-from stepwell_schema.schemas.nodes import Node
+from stepwell_schema.schemas.merging import Merger, note_of
+from stepwell_schema.schemas.nodes import Node, Note
 from stepwell_schema.schemas.reader import Reader, Scope, Written
 from stepwell_schema.schemas.standalone import standalone
 from stepwell_schema.values import Json, kind_of
@@ -25,13 +25,14 @@ from stepwell_schema.work import Allowance
 
 
 class Schema:
-    __slots__ = ("_conform", "_written", "document", "node")
+    __slots__ = ("_conform", "_written", "document", "node", "note")
 
-    def __init__(self, written: Written, node: Node, conform: Conformer) -> None:
+    def __init__(self, written: Written, node: Node, note: Note, conform: Conformer) -> None:
         self.document = written.document
         """As written."""
         self.node = node
         """The normalised tree."""
+        self.note = note
         self._written = written
         self._conform = conform
 
@@ -92,8 +93,9 @@ def compile_schema(document: Json, defs: Defs, problems: Problems) -> Schema:
     written = reader.read(document, problems)
     subschemas = reader.link()
     node = defs.merger.node(written)
+    note = note_of(defs.merger.parts(written))
     _check(subschemas, defs, problems)
-    return Schema(written, node, defs.conformers.of(node))
+    return Schema(written, node, note, defs.conformers.of(node))
 
 
 def _check(subschemas: list[Written], defs: Defs, problems: Problems) -> None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from stepwell_schema.schemas.assertions import ASSERTION_KEYWORDS
 from stepwell_schema.schemas.limits import MAX_CHOICE_DEPTH, Budget
-from stepwell_schema.schemas.nodes import Choice, Node, Shape, ordered_types
+from stepwell_schema.schemas.nodes import Choice, Node, Note, Shape, ordered_types
 from stepwell_schema.schemas.reader import Written
 from stepwell_schema.values import Json, canonical, encode, is_integer, kind_of
 
@@ -119,7 +119,11 @@ class Merger:
         for names in _values(parts, "required"):
             for name in names:
                 declared.setdefault(name, [])
-        shape.properties = {name: self._merged(schemas) for name, schemas in declared.items()}
+        for name, schemas in declared.items():
+            merged = [part for written in schemas for part in self.parts(written)]
+            shape.properties[name] = self._node(merged, 0)
+            if any(note := note_of(merged)):
+                shape.notes[name] = note
         if additional := _values(parts, "additionalProperties"):
             shape.refuses_additional = False in additional
             shape.additional = None if shape.refuses_additional else self._merged(additional)
@@ -131,6 +135,17 @@ class Merger:
         if names := _values(parts, "propertyNames"):
             shape.assertions.property_names = self._merged(names)
         shape.assertions.excluded = tuple(self._merged([one]) for one in _values(parts, "not"))
+
+
+def note_of(parts: Iterable[Part]) -> Note:
+    """The nearest title and the nearest description."""
+    found: dict[str, str] = {}
+    for written, _ in parts:
+        if isinstance(written.document, dict):
+            for keyword in Note._fields:
+                if isinstance(text := written.document.get(keyword), str):
+                    found.setdefault(keyword, text)
+    return Note(**found)
 
 
 def _is_nullable(written: Written) -> bool:

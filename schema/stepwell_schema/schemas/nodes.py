@@ -7,11 +7,18 @@ schema is compiled.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from stepwell_schema.values import Json, Number
 
 TYPE_NAMES = ("boolean", "integer", "number", "string", "array", "object", "null")
+
+
+class Note(NamedTuple):
+    """What a schema says to people."""
+
+    title: str = ""
+    description: str = ""
 
 
 @dataclass(slots=True)
@@ -45,6 +52,8 @@ class Shape:
     """None leaves the elements unknown."""
     properties: "dict[str, Node]" = field(default_factory=dict)
     """Includes every required name."""
+    notes: dict[str, Note] = field(default_factory=dict)
+    """By property, since two properties with different titles may share a node."""
     required: frozenset[str] = frozenset()
     additional: "Node | None" = None
     """The schema of undeclared keys, if the object is open."""

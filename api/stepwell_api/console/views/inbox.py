@@ -1,15 +1,156 @@
-from flask import render_template
+"""The external tasks that wait, and answering one."""
 
-from stepwell_api.console.pages import PREFIX, Pages
+from dataclasses import dataclass, replace
+from typing import Any
+
+from flask import render_template, request
+from marshmallow import Schema, fields
+from werkzeug import Response
+
+from stepwell_api.console import layout
+from stepwell_api.console.forms import Form, fixed_schema, label_of
+from stepwell_api.console.pages import PREFIX, Pages, go_to
+from stepwell_api.fields import Name, take_page
+from stepwell_api.routes.external import MAX_MESSAGE_LENGTH
+from stepwell_api.routing import read_query
+from stepwell_api.services import services
+from stepwell_engine.errors import Conflict, Invalid
+from stepwell_engine.operations import external, inbox
+from stepwell_engine.operations.inbox import WaitingTask
+from stepwell_engine.store.external import TaskFilter
 
 pages = Pages("inbox")
+
+PAGE_SIZE = 25
+MAX_ERRORS_WITH_FIELDS = 20
+"""The data of a task's further errors is typed as JSON."""
+
+_MESSAGE = fixed_schema({"type": "string", "maxLength": MAX_MESSAGE_LENGTH})
+
+
+class FilterQuery(Schema):
+    process = Name()
+    task = Name()
+
+
+class InboxQuery(FilterQuery):
+    after = fields.String()
+    before = fields.String()
+    answered = fields.UUID(error_messages={"invalid_uuid": "must be an instance id"})
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """One way to answer: with the result, or with the error of that `code`."""
+
+    name: str
+    data: Form | None
+    code: str = ""
+    message: Form | None = None
+
+    @property
+    def label(self) -> str:
+        return label_of(self.code)
+
+    @property
+    def forms(self) -> list[Form]:
+        return [form for form in (self.message, self.data) if form]
+
+    @property
+    def has_faults(self) -> bool:
+        return any(form.faults for form in self.forms)
+
+    def read(self) -> dict[str, Any]:
+        """As `resolve` takes it."""
+        data = self.data.value() if self.data else None
+        if self.message is None:
+            return {"result": data}
+        return {"error": external.Error(self.code, str(self.message.value()), data)}
 
 
 @pages.route("GET", f"{PREFIX}/inbox", permission="worker")
 def index() -> str:
-    return render_template("inbox/index.html")
+    query = read_query(InboxQuery())
+    answered = query.pop("answered", None)
+    paging = replace(take_page(query), limit=PAGE_SIZE, order="asc")
+    is_first = not (paging.after or paging.before)
+    return render_template(
+        "inbox/index.html",
+        listed=inbox.list_waiting(services().engine, TaskFilter(**query), paging),
+        keep=query,
+        is_first=is_first,
+        answered=str(answered) if answered and is_first else None,
+        glimpse=layout.glimpse,
+    )
 
 
 @pages.route("GET", f"{PREFIX}/inbox/<id>", permission="worker")
-def show(id: str) -> str:
-    return render_template("inbox/index.html")
+def show(id: str) -> tuple[str, int]:
+    try:
+        task = inbox.get_waiting(services().engine, id)
+    except Conflict as reason:
+        return _gone(id, str(reason)), 404
+    return _task_page(task, _outcomes(task)), 200
+
+
+@pages.route("POST", f"{PREFIX}/inbox/<id>", permission="worker")
+def answer(id: str) -> Response | tuple[str, int]:
+    engine, keep = services().engine, read_query(FilterQuery())
+    # A refusal means that the task changed since it was read, and the next look tells how.
+    while True:
+        try:
+            task = inbox.get_waiting(engine, id)
+        except Conflict as reason:
+            return _gone(id, str(reason)), 409
+        if task.token != request.form["token"]:
+            return _gone(id, "it has been answered already, or it timed out", later=task), 409
+        outcomes = _outcomes(task)
+        used = _take_typed(outcomes)
+        if "switch" in request.form and used.data:
+            used.data.switch()
+            return _task_page(task, outcomes, used), 400 if used.has_faults else 200
+        given = used.read()
+        if used.has_faults or task.claimed_by:
+            return _task_page(task, outcomes, used), 400 if used.has_faults else 409
+        try:
+            external.resolve(engine, task.token, **given)
+        except Conflict:
+            continue
+        return go_to("inbox.index", answered=task.instance_id, **keep)
+
+
+def _outcomes(task: WaitingTask) -> list[Outcome]:
+    outcomes = [Outcome("result", Form("result", task.action.result_schema, label="Answer"))]
+    for position, (code, schema) in enumerate((task.action.raises or {}).items()):
+        name, opaque = f"error{position}", position >= MAX_ERRORS_WITH_FIELDS
+        data = Form(f"{name}.data", schema, label="Details", opaque=opaque) if schema else None
+        message = Form(f"{name}.message", _MESSAGE, label="Reason")
+        outcomes.append(Outcome(name, data, code, message))
+    return outcomes
+
+
+def _take_typed(outcomes: list[Outcome]) -> Outcome:
+    """The outcome whose form was sent."""
+    used = next((one for one in outcomes if one.name == request.form["outcome"]), None)
+    if used is None:
+        raise Invalid("the task has no such outcome")
+    for form in used.forms:
+        form.take(request.form.to_dict(flat=False))
+    return used
+
+
+def _task_page(task: WaitingTask, outcomes: list[Outcome], used: Outcome | None = None) -> str:
+    return render_template(
+        "inbox/show.html",
+        task=task,
+        title=label_of(task.task),
+        input=None if task.input in ({}, None) else layout.lay_out(task.input),
+        outcomes=outcomes,
+        used=used,
+        keep=read_query(FilterQuery()),
+    )
+
+
+def _gone(id: str, reason: str, *, later: WaitingTask | None = None) -> str:
+    keep = read_query(FilterQuery())
+    return render_template("inbox/gone.html", id=id, reason=reason, later=later, keep=keep)

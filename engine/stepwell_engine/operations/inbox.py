@@ -1,0 +1,94 @@
+"""External tasks as people see them: described, and with their secrets masked."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from stepwell_engine.engine import Engine
+from stepwell_engine.errors import Conflict
+from stepwell_engine.machine.marks import marks_of
+from stepwell_engine.machine.scrubbing import Scrubber
+from stepwell_engine.operations.external import TAKES_OUTCOMES
+from stepwell_engine.operations.reading import instance_uuid, no_instance
+from stepwell_engine.operations.replies import Reply
+from stepwell_engine.store import external
+from stepwell_engine.store.external import TaskFilter
+from stepwell_engine.store.paging import PageRequest
+from stepwell_schema.definition import Definition, External
+from stepwell_schema.time import time_text
+from stepwell_schema.types import mask
+from stepwell_schema.values import Json, loads
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class WaitingTask:
+    instance_id: str
+    token: str
+    process: str
+    version: int
+    task: str
+    description: str
+    action: External
+    input: Json
+    waiting_since: str
+    deadline: str | None
+    claimed_by: str | None
+
+
+def list_waiting(engine: Engine, keep: TaskFilter, request: PageRequest) -> Reply:
+    with engine.database.connection() as connection:
+        page = external.list_armed(connection, keep, request, parked_after_ms=0, parked_before_ms=0)
+    return {"items": [_waiting(engine, row) for row in page.rows], "page": page.position}
+
+
+def get_waiting(engine: Engine, instance_id: str) -> WaitingTask:
+    """Raises `Conflict` if the instance has no task that could be answered."""
+    known_id = str(instance_uuid(instance_id))
+    with engine.database.connection() as connection:
+        row = external.read_arming(connection, known_id)
+    if row is None:
+        raise no_instance(instance_id)
+    if row["status"] in ("cancelling", "cancelled"):
+        raise Conflict("its instance was cancelled")
+    if row["phase"] != "external":
+        raise Conflict("it has been answered already, or it timed out")
+    if row["status"] not in TAKES_OUTCOMES:
+        raise Conflict(f"its instance is {row['status']}")
+    return _waiting(engine, row)
+
+
+def _waiting(engine: Engine, row: dict[str, Any]) -> WaitingTask:
+    definition = engine.catalog.choose(row["process"], version=row["version"]).definition
+    task = definition.tasks[row["task"]]
+    assert isinstance(task.action, External)
+    document: Any = definition.document
+    return WaitingTask(
+        instance_id=str(row["id"]),
+        token=f"{row['id']}.{row['arming']}",
+        process=row["process"],
+        version=row["version"],
+        task=task.id,
+        description=document["tasks"][task.index].get("description") or "",
+        action=task.action,
+        input=_shown_input(engine, definition, task.action, row),
+        waiting_since=time_text(row["parked_at"]),
+        deadline=row["deadline"] and time_text(row["deadline"]),
+        claimed_by=row["claimed_by"] if row["claim_is_live"] else None,
+    )
+
+
+def _shown_input(
+    engine: Engine, definition: Definition, action: External, row: dict[str, Any]
+) -> Json:
+    value: Json = loads(row["input"])
+    marks = marks_of(definition)
+    if marks is None or action.input is None:
+        return value
+    if (type_ := marks.secret_type(action.input)) is not None:
+        value = mask(type_, value)
+    # A remote's error may repeat a secret, and no type marks that.
+    if marks.exports_errors or any(root == "error" for root, _ in action.input.reads):
+        with engine.database.connection() as connection:
+            echoes = external.read_echoes(connection, str(row["id"]))
+        if echoes:
+            value = Scrubber(loads(echoes)).value(value)
+    return value

@@ -1,0 +1,152 @@
+"""The start form."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from decimal import Decimal
+
+import pytest
+
+from stepwell import Client
+from stepwell.local.processes import Supervisor
+from stepwell_engine.operations import tokens
+from stepwell_engine.store.database import Database
+from tests.support.console import ESCAPES, NASTY, Visit
+from tests.support.forms import form_with
+from tests.support.stack import Stack
+
+START = "/console/start"
+PAYMENT = {
+    "properties": {
+        "amount": {"type": "number", "minimum": 1, "title": NASTY, "description": NASTY},
+        "note": {"type": "string", "default": "none given"},
+        "pin": {"type": "string", "secret": True, "default": "default-pin"},
+    },
+    "required": ["amount"],
+}
+
+
+def definition(name, schema=PAYMENT):
+    tasks = [{"id": "done", "switch": "end"}]
+    return {"name": name, "tasks": tasks} | ({"input_schema": schema} if schema else {})
+
+
+@pytest.fixture
+def name(client, request):
+    name = f"a/b c.{request.node.name[:200]}"
+    client.put_definition(definition(name))
+    return name
+
+
+@pytest.fixture
+def form(visit, name):
+    return form_with(visit.page(START, name=name), "nonce")
+
+
+def started(client, name):
+    return [client.get_instance(it.id) for it in client.list_instances(process=name)]
+
+
+def test_the_form_starts_the_version_that_it_showed(client, visit, name, form):
+    client.put_definition(definition(name, {"type": "string"}))
+    reply = form.send(visit, {"input.0": "12.50", "labels": "order: 7\r\nurl:a:b\r\n"})
+    (instance,) = started(client, name)
+    assert reply.request.path_url == f"/console/instances/{instance.id}"
+    assert instance.input == {"amount": Decimal("12.50"), "note": "none given", "pin": "***"}
+    assert (instance.version, instance.labels) == (1, {"order": "7", "url": "a:b"})
+
+
+def test_a_form_that_is_sent_again_starts_one_instance(client, visit, name, form):
+    with ThreadPoolExecutor(4) as pool:
+        replies = list(pool.map(lambda _: form.send(visit, {"input.0": "5"}), range(4)))
+    assert len({reply.url for reply in replies}) == len(started(client, name)) == 1
+    form.send(visit, {"input.0": "6"})
+    form_with(visit.page(START, name=name), "nonce").send(visit, {"input.0": "5"})
+    assert sorted(it.input["amount"] for it in started(client, name)) == [5, 5, 6]
+
+
+@pytest.mark.parametrize(
+    ("changes", "fault"),
+    [
+        ({"input.0": "12,50"}, "Must be a plain number"),
+        ({"input.0": "0"}, "Must be at least 1."),
+        ({"labels": "order"}, "key:value"),
+        ({"labels": "a:1\na:2"}, "is there twice"),
+        ({"labels": "a b:1"}, "of the characters"),
+        ({"labels": "a:\x00"}, "control character"),
+    ],
+)
+def test_a_refusal_keeps_all_but_the_secret(client, visit, name, form, changes, fault):
+    typed = {"input.0": "5", "input.1": NASTY + ESCAPES, "input.2": "typed-pin"} | changes
+    reply = form.send(visit, typed)
+    assert (reply.status_code, started(client, name)) == (400, [])
+    assert fault in reply.text
+    assert form_with(reply.text, "nonce").fields == form.fields | typed | {"input.2": ""}
+    assert not any(text in reply.text for text in ("typed-pin", "default-pin", "<script>alert"))
+
+
+def test_the_form_can_be_edited_as_json(client, visit, name, form):
+    reply = form.send(visit, {"input.0": "2.50", "input.2": "typed-pin", "switch": "1"})
+    as_json = form_with(reply.text, "input.json")
+    assert (as_json.fields["input"], started(client, name)) == ('{\n  "amount": 2.50\n}', [])
+    as_json.send(visit, {"input": '{"amount": 3, "note": ""}'})
+    assert started(client, name)[0].input["note"] == ""
+
+
+def test_without_a_schema_the_input_is_json_or_nothing(client, visit):
+    client.put_definition(definition("free", None))
+    form = form_with(visit.page(START, name="free"), "nonce")
+    form.send(visit)
+    form.send(visit, {"input": "[1]"})
+    assert [instance.input for instance in started(client, "free")] == [[1], None]
+
+
+def test_a_refusal_that_concerns_no_field_is_shown_above(client, visit):
+    config = {"type": "object", "properties": {"unset": {"type": "string"}}, "required": ["unset"]}
+    client.put_definition(definition("unconfigured") | {"config_schema": config})
+    reply = form_with(visit.page(START, name="unconfigured"), "nonce").send(visit, {"input.0": "5"})
+    assert (reply.status_code, form_with(reply.text, "nonce").fields["input.0"]) == (400, "5")
+    assert "UNSET" in reply.text
+
+
+@pytest.mark.parametrize(
+    ("query", "status"), [("", 400), ("name=%00", 400), ("name=x&version=x", 400), ("name=x", 404)]
+)
+def test_a_bad_address_is_refused(visit, query, status):
+    assert visit.get(f"{START}?{query}").status_code == status
+
+
+def test_back_in_a_browser_allows_another_start(client, running_stack, page):
+    client.put_definition(definition("again"))
+    page.goto(f"{running_stack.url}{START}?name=again")
+    for _ in range(2):
+        page.get_by_label(NASTY).fill("5")
+        page.get_by_label(NASTY).press("Enter")
+        page.wait_for_url("**/console/instances/*")
+        page.go_back()
+    assert len(started(client, "again")) == 2
+
+
+def test_without_read_the_schema_is_hidden_and_the_id_is_told(databases):
+    with (
+        databases.postgres() as database_url,
+        databases.redis() as redis_url,
+        Supervisor() as supervisor,
+        closing(Database(database_url)) as database,
+    ):
+        stack = Stack(supervisor, database_url=database_url, redis_url=redis_url)
+        stack.start_api({"STEPWELL_AUTH": "true"})
+        admin, operator = (
+            tokens.create_token(database, [perm], label=perm)["token"]
+            for perm in ("admin", "operate")
+        )
+        with Client(stack.url, token=admin) as client, Visit(stack.url) as visit:
+            client.put_definition(definition("pay") | {"description": "Confidential"})
+            visit.sign_in(operator)
+            html = visit.page(START, name="pay")
+            assert not any(text in html for text in ("Confidential", "none given", "alert(1)"))
+            form = form_with(html, "nonce")
+            refused = form.send(visit, {"input": '{"amount": 0, "pin": "typed-pin"}'})
+            assert (refused.status_code, "typed-pin" in refused.text) == (400, False)
+            reply = form.send(visit, {"input": '{"amount": 5}'})
+            (instance,) = started(client, "pay")
+            assert (reply.status_code, instance.id in reply.text) == (200, True)
