@@ -78,6 +78,12 @@ def list_rulesets(
     return page_reply(page, _version)
 
 
+def list_latest(engine: Engine, request: PageRequest) -> Reply:
+    """The latest version of each ruleset, by name."""
+    with engine.database.connection() as connection:
+        return page_reply(store.list_latest(connection, request), _version)
+
+
 def evaluate(
     engine: Engine,
     name: str,

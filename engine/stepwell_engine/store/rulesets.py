@@ -49,6 +49,18 @@ _LISTING = Listing(
         "name": {"name": Text, "version": Integer},
     },
 )
+_LATEST_LISTING = Listing(
+    name="latest rulesets",
+    columns="name, version, created_at",
+    source="""
+        (SELECT name FROM stepwell.rulesets WHERE version = 1) AS names, LATERAL (
+            SELECT version, created_at FROM stepwell.rulesets
+            WHERE name = names.name ORDER BY version DESC LIMIT 1
+        ) AS latest
+    """,
+    sorts={"name": {"name": Text}},
+    default_order="asc",
+)
 _FILTERS = {
     "name": "name = %(name)s",
     "created_after": "created_at >= %(created_after)s",
@@ -85,6 +97,10 @@ def insert_unless_latest(
     values = {"name": name, "document": document, "digest": digest}
     (row,) = connection.execute(_INSERT_UNLESS_LATEST, values).fetchall()
     return Saved(name, *row)
+
+
+def list_latest(connection: Connection, request: PageRequest) -> Page:
+    return read_page(connection, _LATEST_LISTING, request, conditions={}, values={})
 
 
 def list_versions(

@@ -1,6 +1,9 @@
-from flask import render_template
+from flask import current_app, render_template, request
 
+from stepwell_api.console.access import visitor
+from stepwell_api.console.api_reference import arrange
 from stepwell_api.console.pages import REFERENCE_PATH, Pages
+from stepwell_api.openapi import openapi_document
 
 pages = Pages("reference")
 
@@ -10,4 +13,7 @@ API = "api"
 
 @pages.route("GET", REFERENCE_PATH, permission="public")
 def index() -> str:
-    return render_template("reference/index.html")
+    document = openapi_document(current_app.extensions[API])
+    address = request.root_url.removesuffix("/")
+    reference = arrange(document, address=address, with_token=visitor().needs_token)
+    return render_template("reference/index.html", document=document, reference=reference)

@@ -1,10 +1,49 @@
-from flask import render_template
+from flask import render_template, request
 
 from stepwell_api.console.pages import PREFIX, Pages
+from stepwell_api.console.rule_outline import outline
+from stepwell_api.console.rule_trial import Trial, try_message
+from stepwell_api.fields import PageQuery, take_page
+from stepwell_api.routes.rulesets import RulesetQuery
+from stepwell_api.routing import read_query
+from stepwell_api.services import services
+from stepwell_engine.operations import rulesets
+from stepwell_engine.operations.replies import Reply
+from stepwell_engine.store.paging import MAX_PAGE_SIZE, PageRequest
 
 pages = Pages("rulesets")
 
 
 @pages.route("GET", f"{PREFIX}/rulesets", permission="read")
 def index() -> str:
-    return render_template("rulesets/index.html")
+    found = rulesets.list_latest(services().engine, take_page(read_query(PageQuery())))
+    return render_template("rulesets/index.html", rulesets=found["items"], page=found["page"])
+
+
+@pages.route("GET", f"{PREFIX}/rulesets/<name>", permission="read")
+def show(name: str) -> str:
+    return _page(_read(name), Trial())
+
+
+@pages.route("POST", f"{PREFIX}/rulesets/<name>", permission="operate")
+def evaluate(name: str) -> tuple[str, int]:
+    ruleset = _read(name)
+    trial = try_message(services().engine, ruleset, request.form)
+    return _page(ruleset, trial), 400 if trial.faults else 200
+
+
+def _read(name: str) -> Reply:
+    return rulesets.get_ruleset(services().engine, name, **read_query(RulesetQuery()))
+
+
+def _page(ruleset: Reply, trial: Trial) -> str:
+    newest = PageRequest(limit=MAX_PAGE_SIZE, sort="name")
+    listed = rulesets.list_rulesets(services().engine, newest, name=ruleset["name"])["items"]
+    return render_template(
+        "rulesets/show.html",
+        ruleset=ruleset,
+        source={key: ruleset[key] for key in ruleset if key not in ("version", "created_at")},
+        versions=sorted({one["version"] for one in (ruleset, *listed)}, reverse=True),
+        outline=outline(ruleset["rules"]),
+        trial=trial,
+    )

@@ -1,0 +1,86 @@
+"""Trying a message on a ruleset: what was typed, and the run that it led to."""
+
+import re
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+from stepwell_engine.engine import Engine
+from stepwell_engine.errors import Invalid
+from stepwell_engine.operations import rulesets
+from stepwell_engine.operations.replies import Reply
+from stepwell_engine.rules.explanation import Step, explain
+from stepwell_schema.values import InvalidJson, decode
+from stepwell_workers.threads import in_rules_thread
+
+FIRST_STEPS = 200
+LAST_STEPS = 50
+
+_FIELDS = ("payload", "payload_is", "data", "metadata", "channel", "bucket")
+_FIELD_IN_REFUSAL = re.compile(r"payload|data|metadata|channel|bucket")
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """Of a long trace it keeps the start, and the end, which says why the run stopped."""
+
+    reply: Reply
+    first_steps: list[Step]
+    last_steps: list[Step]
+
+    @property
+    def steps_left_out(self) -> int:
+        return len(self.reply["trace"]) - len(self.first_steps) - len(self.last_steps)
+
+
+@dataclass(slots=True)
+class Trial:
+    typed: dict[str, str] = field(default_factory=lambda: dict.fromkeys(_FIELDS, ""))
+    faults: dict[str, str] = field(default_factory=dict)
+    """By field."""
+    run: Run | None = None
+
+
+def try_message(engine: Engine, ruleset: Reply, form: Mapping[str, str]) -> Trial:
+    # A browser sends each line break as CRLF.
+    trial = Trial({name: form.get(name, "").replace("\r\n", "\n") for name in _FIELDS})
+    message = engine.catalog.offload(lambda: _read_message(trial))
+    if trial.faults:
+        return trial
+    try:
+        reply = rulesets.evaluate(
+            engine, ruleset["name"], message, version=ruleset["version"], offload=in_rules_thread
+        )
+    except Invalid as refusal:
+        if (named := _FIELD_IN_REFUSAL.match(str(refusal))) is None:
+            raise
+        trial.faults[named[0]] = str(refusal)
+    else:
+        trial.run = engine.catalog.offload(lambda: _run(ruleset, reply))
+    return trial
+
+
+def _read_message(trial: Trial) -> dict[str, Any]:
+    typed = trial.typed
+    message: dict[str, Any] = {"channel": typed["channel"] or None, "trace": True}
+    for name in ("payload", "data", "metadata"):
+        if name == "payload" and typed["payload_is"] == "text":
+            message[name] = typed[name]
+        elif typed[name].strip():
+            try:
+                message[name] = decode(typed[name].encode())
+            except InvalidJson as error:
+                is_xml = name == "payload" and typed[name].lstrip().startswith("<")
+                reason = 'choose "Text" for XML' if is_xml else error
+                trial.faults[name] = f"{name}: is not JSON; {reason}"
+    if bucket := typed["bucket"].strip():
+        # The engine refuses what is not a bucket.
+        message["bucket"] = int(bucket) if re.fullmatch("[0-9]{1,9}", bucket) else bucket
+    return message
+
+
+def _run(ruleset: Reply, reply: Reply) -> Run:
+    steps = explain(ruleset["rules"], reply["trace"], reply["audit_trail"])
+    return Run(reply, list(islice(steps, FIRST_STEPS)), list(deque(steps, LAST_STEPS)))
