@@ -1,0 +1,152 @@
+"""Signing in, permissions, forged forms and the headers that protect every page."""
+
+import re
+from contextlib import closing
+
+import pytest
+
+from stepwell.local.processes import Supervisor
+from stepwell_api.console.access import COOKIE
+from stepwell_engine.operations import tokens
+from stepwell_engine.store.database import Database
+from tests.support.console import Visit
+from tests.support.stack import Stack
+
+SIGN_IN = "/console/sign-in"
+NOBODY = "00000000-0000-0000-0000-000000000000"
+
+
+@pytest.fixture(scope="module")
+def guarded(databases):
+    """The API with authentication on, and its database."""
+    with (
+        databases.postgres() as database_url,
+        databases.redis() as redis_url,
+        Supervisor() as supervisor,
+        closing(Database(database_url)) as database,
+    ):
+        stack = Stack(supervisor, database_url=database_url, redis_url=redis_url)
+        stack.start_api({"STEPWELL_AUTH": "true"})
+        yield stack.url, database
+
+
+@pytest.fixture
+def stranger(guarded):
+    with Visit(guarded[0]) as visit:
+        yield visit
+
+
+@pytest.fixture
+def new_token(guarded):
+    return lambda *perms: tokens.create_token(guarded[1], list(perms), label="ops")
+
+
+def is_signed_in(visit):
+    return visit.get("/console/instances", allow_redirects=False).status_code == 200
+
+
+def test_signing_in_leads_back_to_the_page_that_was_asked_for(stranger, new_token):
+    form = stranger.get("/console/instances?status=failed")
+    path = form.request.path_url
+    assert path.startswith(SIGN_IN)
+
+    token = new_token("read")["token"]
+    page = stranger.submit(path, {"token": f" {token}\n"}, form=path)
+    assert page.request.path_url == "/console/instances?status=failed"
+    cookie = page.history[0].headers["Set-Cookie"]
+    assert "HttpOnly" in cookie
+    assert "SameSite=Lax" in cookie
+    assert token not in cookie + page.text
+
+
+@pytest.mark.parametrize("back", ["//x.invalid/", "https://x.invalid/", "/console/\r\nX: y", ""])
+def test_signing_in_leads_nowhere_else(stranger, new_token, back):
+    csrf = re.search(r'name="csrf" value="(\w+)"', stranger.page(SIGN_IN))[1]
+    fields = {"csrf": csrf, "token": new_token("read")["token"]}
+    reply = stranger.post(SIGN_IN, params={"next": back}, data=fields, allow_redirects=False)
+    assert reply.headers["Location"] == "/"
+
+
+def test_a_wrong_token_is_refused_and_not_repeated(stranger):
+    reply = stranger.sign_in("stepwell_sk_wrong\x00")
+    assert reply.status_code == 403
+    assert "unknown or revoked" in reply.text
+    assert "sk_wrong" not in reply.text
+    assert not is_signed_in(stranger)
+
+
+def test_a_key_that_someone_planted_is_not_the_one_that_is_signed_in(guarded, stranger, new_token):
+    stranger.page(SIGN_IN)
+    with Visit(guarded[0]) as planter:
+        planter.cookies.update(stranger.cookies)
+        stranger.sign_in(new_token("read")["token"])
+        assert (is_signed_in(stranger), is_signed_in(planter)) == (True, False)
+
+
+@pytest.mark.parametrize("ending", ["signing out", "revoking", "time"])
+def test_a_session_ends(guarded, stranger, new_token, ending):
+    _, database = guarded
+    token = new_token("read")
+    stranger.sign_in(token["token"])
+    key = stranger.cookies[COOKIE]
+    assert is_signed_in(stranger)
+    if ending == "signing out":
+        stranger.submit("/console/sign-out", form="/")
+    elif ending == "revoking":
+        tokens.revoke_token(database, token["id"])
+    else:
+        with database.connection() as connection:
+            connection.execute(
+                "UPDATE stepwell.sessions SET expires_at = expires_at - interval '12h'"
+            )
+    assert stranger.cookies[COOKIE] == key
+    assert not is_signed_in(stranger)
+
+
+def test_the_cookie_opens_nothing_in_the_api(stranger, new_token):
+    stranger.sign_in(new_token("admin")["token"])
+    assert stranger.get("/api/instances").status_code == 401
+    bearer = {"Authorization": f"Bearer {stranger.cookies[COOKIE]}"}
+    assert stranger.get("/api/instances", headers=bearer).status_code == 401
+
+
+def test_a_token_that_only_answers_tasks_lands_in_the_inbox(stranger, new_token):
+    assert stranger.sign_in(new_token("worker")["token"]).request.path_url == "/console/inbox"
+
+
+def test_a_form_from_elsewhere_changes_nothing(client, visit):
+    client.put_definition({"name": "wait", "tasks": [WAIT]})
+    instance = client.start("wait").id
+    page, cancel = f"/console/instances/{instance}", f"/console/instances/{instance}/cancel"
+    csrf = re.search(r'name="csrf" value="(\w+)"', visit.page(page))[1]
+    with Visit(client.url) as other:
+        others = re.search(r'name="csrf" value="(\w+)"', other.page(page))[1]
+
+    for fields, headers in [
+        ({}, {}),
+        ({"csrf": others}, {}),
+        ({"csrf": csrf}, {"Sec-Fetch-Site": "same-site"}),
+        ({"csrf": csrf}, {"Origin": "http://x.invalid"}),
+    ]:
+        assert visit.post(cancel, data=fields, headers=headers).status_code == 403
+    assert visit.get(cancel).status_code == 405
+    assert client.get_instance(instance).status == "running"
+    assert visit.post(cancel, data={"csrf": csrf}).status_code == 200
+    assert client.get_instance(instance).status == "cancelled"
+
+
+WAIT = {"id": "wait", "action": {"type": "external"}, "switch": "end"}
+
+
+def test_without_authentication_another_host_name_is_refused(visit):
+    assert visit.get("/", headers={"Host": "x.invalid"}).status_code == 403
+
+
+@pytest.mark.parametrize("path", ["/", "/api/docs", "/console/none", "/console/static/console.js"])
+def test_every_reply_has_the_policy(visit, path):
+    headers = visit.get(path).headers
+    policy = dict(part.split(" ", 1) for part in headers["Content-Security-Policy"].split("; "))
+    assert set(policy.values()) == {"'self'", "'none'"}
+    assert policy["default-src"] == policy["frame-ancestors"] == "'none'"
+    assert headers["X-Content-Type-Options"] == "nosniff"
+    assert headers["Cache-Control"] in ("no-store", "no-cache")
