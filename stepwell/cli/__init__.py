@@ -38,6 +38,15 @@ class _Stepwell(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except click.exceptions.NoArgsIsHelpError:
+            raise
+        # Click prints these two itself, and they may repeat an argument or a server's text.
+        except click.UsageError as error:
+            raise click.UsageError(
+                terminal.plain_lines(error.format_message()), error.ctx
+            ) from None
+        except click.ClickException as error:
+            raise click.ClickException(terminal.plain_lines(error.message)) from None
         except DocumentError as error:
             for fault in error.faults:
                 terminal.tell(str(fault))

@@ -33,9 +33,14 @@ def plain(text: str) -> str:
     return _UNSAFE_IN_TEXT.sub(lambda unsafe: ascii(unsafe[0])[1:-1], text)
 
 
+def plain_lines(message: str) -> str:
+    """Lines after the first are indented, so none can pass for a new message."""
+    return "\n    ".join(map(plain, message.split("\n")))
+
+
 def say(message: str, *, err: bool = False) -> None:
-    """Print a result. Lines after the first are indented, so none can pass for a new message."""
-    click.echo("\n    ".join(map(plain, message.split("\n"))), err=err)
+    """Print a result."""
+    click.echo(plain_lines(message), err=err)
 
 
 def tell(message: str) -> None:
