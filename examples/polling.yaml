@@ -14,6 +14,7 @@ input_schema:
   properties:
     parcel: {type: string}
     max_polls: {type: integer, minimum: 1, default: 10}
+    pause_ms: {type: integer, minimum: 1, default: 200}
 tasks:
   - id: check
     action:
@@ -39,7 +40,7 @@ tasks:
       - goto: $pause
 
   - id: pause
-    action: {type: delay, for: 200ms}
+    action: {type: delay, for: "$: input.pause_ms"}
     switch: $check
 output:
   polls: "$: outputs.check.polls"

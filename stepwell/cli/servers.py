@@ -103,7 +103,8 @@ def worker(
     help="Where the private Postgres keeps its data.",
 )
 @click.option("--flower", is_flag=True, help="Also run Flower, to watch workers and steps.")
-def dev(port: int, data_dir: Path, flower: bool) -> None:
+@click.option("--examples", is_flag=True, help="Load the examples, and start some instances.")
+def dev(port: int, data_dir: Path, flower: bool, examples: bool) -> None:
     """Run all of Stepwell on this machine, until Ctrl-C.
 
     Starts its own Postgres and Redis, unless STEPWELL_DATABASE_URL and STEPWELL_REDIS_URL are set.
@@ -112,8 +113,11 @@ def dev(port: int, data_dir: Path, flower: bool) -> None:
         _interrupt_on_signals()
         from stepwell.local.stack import local_stack, print_line
 
-        with local_stack(data_dir, port=port, flower=flower, on_line=print_line) as stack:
+        with local_stack(
+            data_dir, port=port, flower=flower, examples=examples, on_line=print_line
+        ) as stack:
             click.echo(f"Stepwell is ready at {stack.url}")
+            click.echo(f"Open the console at {stack.url}/")
             while True:
                 # Not signal.pause(), which would sleep through a signal that another thread took.
                 time.sleep(0.5)

@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from stepwell.local.examples import Examples
 from stepwell.local.flower import flower_port, start_flower
 from stepwell.local.migrate import migrate
 from stepwell.local.ports import HOST, reserve_port
@@ -46,6 +47,10 @@ def print_line(name: str, line: str) -> None:
         sys.stderr.write(f"{name} | {line}")
 
 
+def _ignore_line(name: str, line: str) -> None:
+    pass
+
+
 @contextmanager
 def local_stack(
     data_dir: Path,
@@ -53,6 +58,7 @@ def local_stack(
     port: int = 0,
     workers: int | None = None,
     flower: bool = False,
+    examples: bool = False,
     environ: Mapping[str, str] = os.environ,
     on_line: Callable[[str, str], None] | None = None,
 ) -> Iterator[LocalStack]:
@@ -74,6 +80,12 @@ def local_stack(
         settings = read_settings(environ)
         check_redis(settings.redis_url)
         migrate(settings.database_url)
+
+        showcase = None
+        if examples:
+            # A supervisor of its own, so that the shop stops after the workers that call it.
+            showcase = Examples(cleanup.enter_context(Supervisor()), on_line or _ignore_line)
+            environ = {**environ, **showcase.environ}
 
         supervisor = cleanup.enter_context(Supervisor())
         cleanup.callback(stop_together, supervisor.processes, grace_seconds=STOP_GRACE_SECONDS)
@@ -100,8 +112,11 @@ def local_stack(
             variable = f"{_DATABASE_URL}={shlex.quote(settings.database_url)}"
             on_line("dev", f"to make a token: {variable} stepwell token create --perms admin\n")
         cleanup.enter_context(_restarting([*watched, api, *pool], on_line=on_line))
+        url = f"http://{HOST}:{port}"
+        if showcase:
+            showcase.load(url)
         yield LocalStack(
-            url=f"http://{HOST}:{port}",
+            url=url,
             database_url=settings.database_url,
             redis_url=settings.redis_url,
             api=api,
@@ -135,7 +150,7 @@ def _restarting(
     def watch() -> None:
         while not done.wait(_WATCH_SECONDS):
             for process in processes:
-                _restart_if_ended(process, on_line or (lambda name, line: None))
+                _restart_if_ended(process, on_line or _ignore_line)
 
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()

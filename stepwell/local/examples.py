@@ -1,0 +1,110 @@
+"""`stepwell dev --examples`: the examples, their shop, and some instances to look at."""
+
+import sys
+from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any, cast
+
+from stepwell.client import Client
+from stepwell.documents import read_file
+from stepwell.documents.kinds import has_test_name
+from stepwell.documents.rulesets import read_ruleset
+from stepwell.errors import StepwellError
+from stepwell.local.ports import HOST, reserve_port
+from stepwell.local.processes import Process, Supervisor
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel has them inside the package, and a checkout beside it.
+FOLDER = _PACKAGE / "examples" if (_PACKAGE / "examples").is_dir() else _PACKAGE.parent / "examples"
+
+_SCHEDULE = "reminders"
+_DAY_MS = 86_400_000
+_BASKET = [{"sku": "tea", "quantity": 3}, {"sku": "mug", "quantity": 2}, {"sku": "kettle"}]
+
+Start = tuple[str, str, Mapping[str, Any]]
+"""A process, what the instance shows, and its input."""
+
+# These find the shop closed, so they fail, and a retry takes them to their end.
+_BEFORE_THE_SHOP_OPENS: Sequence[Start] = [
+    ("order", "retry-me", {"order_id": "A-1000", "card": "visa", "items": _BASKET}),
+]
+_ONCE_IT_IS_OPEN: Sequence[Start] = [
+    ("hello", "greeting", {"name": "Ada"}),
+    ("order", "shipped", {"order_id": "A-1001", "card": "visa", "items": _BASKET}),
+    ("order", "lost-reply", {"order_id": "A-1002", "card": "silent", "items": _BASKET[:1]}),
+    ("order", "declined", {"order_id": "A-1003", "card": "declined", "items": _BASKET[1:]}),
+    ("track-parcel", "loop", {"parcel": "P-1"}),
+    ("track-parcel", "delay", {"parcel": "P-2", "pause_ms": _DAY_MS}),
+    ("expense-approval", "approve-me", {"amount": 420, "submitter": "alice"}),
+    ("expense-approval", "escalated", {"amount": 1800, "submitter": "bo", "escalate_after_ms": 1}),
+    ("screen-payment", "safe", {"amount_cents": 2500, "card": {"country": "PT"}, "ship_to": "PT"}),
+    ("screen-payment", "risk", {"amount_cents": 90000, "card": {"country": "PT"}, "ship_to": "BR"}),
+    ("remind-overdue", "fan-out", {}),
+]
+
+
+class Examples:
+    """Give the stack `environ`, and call `load` once it is ready."""
+
+    def __init__(self, supervisor: Supervisor, on_line: Callable[[str, str], None]) -> None:
+        self._supervisor = supervisor
+        self._on_line = on_line
+        self._shop_port = reserve_port()
+        self.environ = {"GENROC_GLOBAL_SHOP_URL": f"http://{HOST}:{self._shop_port}"}
+
+    def load(self, url: str) -> None:
+        """Add what the server lacks. What it has stays as it is, since it may be the user's."""
+        with Client(url) as client:
+            try:
+                try:
+                    _add_rulesets(client)
+                    added = self._add_definitions(client)
+                    for instance_id in _start(client, _BEFORE_THE_SHOP_OPENS, only=added):
+                        client.wait(instance_id, timeout_s=60)
+                finally:
+                    # Whatever went wrong, the instances of an earlier start need it.
+                    self._open_shop()
+                _start(client, _ONCE_IT_IS_OPEN, only=added)
+                if "remind-overdue" in added:
+                    _add_schedule(client)
+            except StepwellError as error:
+                # Not fatal: a token can only be made while the private database runs.
+                self._on_line("examples", f"could not be loaded: {error}\n")
+
+    def _add_definitions(self, client: Client) -> set[str]:
+        taken = {definition.name for definition in client.list_definitions()}
+        added: set[str] = set()
+        for file in sorted(FOLDER.glob("*.yaml")):
+            if has_test_name(file.name):
+                continue
+            definitions = [cast(dict[str, Any], document.value) for document in read_file(file)]
+            if clash := taken & {definition["name"] for definition in definitions}:
+                self._on_line("examples", f'skipped {file.name}: "{min(clash)}" is there already\n')
+            else:
+                added.update(applied.name for applied in client.apply_definitions(definitions))
+        return added
+
+    def _open_shop(self) -> None:
+        command = [sys.executable, "-P", str(FOLDER / "shop.py"), str(self._shop_port)]
+        shop = Process(self._supervisor, "shop", command, ready_text="open", on_line=self._on_line)
+        shop.wait_until_ready()
+
+
+def _add_rulesets(client: Client) -> None:
+    for file in sorted(FOLDER.glob("rules/*.json")):
+        ruleset = read_ruleset(read_file(file), source=str(file))
+        if not any(client.list_rulesets(name=ruleset.name)):
+            client.put_ruleset(ruleset.name, ruleset.rules, **ruleset.options)
+
+
+def _add_schedule(client: Client) -> None:
+    if all(schedule.name != _SCHEDULE for schedule in client.list_schedules()):
+        client.put_schedule(_SCHEDULE, "remind-overdue", cron="0 2 * * *", tz="Europe/Lisbon")
+
+
+def _start(client: Client, starts: Sequence[Start], *, only: Collection[str]) -> list[str]:
+    return [
+        client.start(process, input, labels={"example": shows}).id
+        for process, shows, input in starts
+        if process in only
+    ]
