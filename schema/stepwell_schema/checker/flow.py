@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from stepwell_schema.checker.guards import Facts, Guards
-from stepwell_schema.definition import Definition, End, Goto, Route, Task
+from stepwell_schema.definition import Definition, End, Goto, Route, Task, flow_order
 from stepwell_schema.expressions import nodes
 
 
@@ -46,8 +46,7 @@ class Flow:
         self._guards = guards
         self.first = definition.first_task
         self.leaving = {task.id: list(self._edges_of(task)) for task in self._tasks.values()}
-        self.order = self._reverse_postorder()
-        """The tasks that can be reached, each before those it leads to, but for loops."""
+        self.order = flow_order(definition)
         self.entering: dict[str, list[Edge]] = defaultdict(list)
         self.terminals: list[Edge] = []
         for task in self.order:
@@ -107,20 +106,6 @@ class Flow:
         for edge in self.leaving[task.id]:
             if isinstance(edge.route, Goto):
                 yield edge, self._tasks[edge.route.task]
-
-    def _reverse_postorder(self) -> list[Task]:
-        finished, seen = [], {self.first.id}
-        stack = [(self.first, self._next(self.first))]
-        while stack:
-            task, following = stack[-1]
-            target = next((target for _, target in following if target.id not in seen), None)
-            if target is None:
-                finished.append(task)
-                stack.pop()
-            else:
-                seen.add(target.id)
-                stack.append((target, self._next(target)))
-        return finished[::-1]
 
     def _possible(self) -> dict[str, int]:
         """All the tasks of a loop can see the same outputs, so each loop is settled at once."""

@@ -32,6 +32,7 @@ from stepwell_schema.definition.model import (
     code_matches,
     status_patterns,
 )
+from stepwell_schema.definition.order import flow_order
 from stepwell_schema.definition.pools import pool_name_fault
 from stepwell_schema.definition.reader import load_definition, read_definition
 from stepwell_schema.definition.rulesets import check_rulesets, ruleset_refs
@@ -67,6 +68,7 @@ __all__ = [
     "check_rulesets",
     "child_refs",
     "code_matches",
+    "flow_order",
     "load_definition",
     "order_batch",
     "pool_name_fault",

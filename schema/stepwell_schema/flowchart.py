@@ -1,0 +1,137 @@
+"""A definition as nodes and edges, for whatever draws it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from stepwell_schema.definition import (
+    Child,
+    ChildList,
+    ChildMap,
+    Definition,
+    Delay,
+    End,
+    External,
+    Fetch,
+    Goto,
+    Route,
+    Rules,
+    Stop,
+    Task,
+    flow_order,
+)
+
+_ACTION_KINDS: dict[type, str] = {
+    Fetch: "fetch",
+    Delay: "delay",
+    Child: "child",
+    ChildMap: "child_map",
+    ChildList: "child_list",
+    External: "external",
+    Rules: "rules",
+    type(None): "switch",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    kind: str
+    """`start`, the type of a task's action, `switch` without one, or `end`, `raise` or `panic`."""
+    task: str | None = None
+    """The task that it is, or that ends so. Tasks share no endings, which keeps edges short."""
+    code: str = ""
+    """Of a `raise` or a `panic`."""
+    calls: str = ""
+    """The process or ruleset that the action runs, if it is just one."""
+    only_once: bool = False
+    retries: bool = False
+
+    @property
+    def is_ending(self) -> bool:
+        return self.kind in ("end", "raise", "panic")
+
+    @property
+    def is_task(self) -> bool:
+        return self.task is not None and not self.is_ending
+
+    @property
+    def name(self) -> str:
+        return str(self.task) if self.is_task else f"{self.kind} {self.code}".strip()
+
+    @property
+    def summary(self) -> str:
+        """What a task does, in a few words."""
+        notes = ["only once"] * self.only_once + ["retries"] * self.retries
+        return " · ".join([f"{self.kind} {self.calls}".strip(), *notes])
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    """All the switch arms, or all the error rules, that lead from one node to another."""
+
+    source: Node
+    target: Node
+    conditions: tuple[str, ...] = ()
+    """The cases or error codes, of which any will do. Empty when a switch has no choice."""
+    is_error: bool = False
+    is_loop: bool = False
+
+    @property
+    def label(self) -> str:
+        return ", ".join(self.conditions) if self.is_error else " or ".join(self.conditions)
+
+
+@dataclass(frozen=True, slots=True)
+class Flowchart:
+    nodes: tuple[Node, ...]
+    """The start, then the tasks as written, then the endings."""
+    edges: tuple[Edge, ...]
+    """But for loops, a node's incoming edges all come before its outgoing ones."""
+
+
+def flowchart(definition: Definition) -> Flowchart:
+    start = Node("start")
+    tasks = {task.id: _node(task) for task in definition.tasks.values()}
+    edges = [Edge(start, tasks[definition.first_task.id])]
+    passed = set()
+    for task in flow_order(definition):
+        passed.add(tasks[task.id])
+        conditions: dict[tuple[Node, bool], list[str]] = defaultdict(list)
+        for route, is_error, texts in _routes(task):
+            target = tasks[route.task] if isinstance(route, Goto) else _ending(task, route)
+            conditions[target, is_error] += texts
+        edges += (
+            Edge(tasks[task.id], target, tuple(texts), is_error, is_loop=target in passed)
+            for (target, is_error), texts in conditions.items()
+        )
+    endings = dict.fromkeys(edge.target for edge in edges if edge.target.is_ending)
+    reached = (node for node in tasks.values() if node in passed)
+    return Flowchart((start, *reached, *endings), tuple(edges))
+
+
+def _node(task: Task) -> Node:
+    match task.action:
+        case Child(process=called) | ChildList(process=called) | Rules(ruleset=called):
+            calls = called.name
+        case _:
+            calls = ""
+    retries = any(rule.retry for rule in task.on_error)
+    kind = _ACTION_KINDS[type(task.action)]
+    return Node(kind, task.id, calls=calls, only_once=task.only_once, retries=retries)
+
+
+def _ending(task: Task, route: End | Stop) -> Node:
+    return Node("end", task.id) if isinstance(route, End) else Node(route.kind, task.id, route.code)
+
+
+def _routes(task: Task) -> Iterator[tuple[Route, bool, list[str]]]:
+    for arm in task.switch:
+        otherwise = ["otherwise"] if len(task.switch) > 1 else []
+        yield arm.route, False, [str(arm.case.source)] if arm.case else otherwise
+    for index, rule in enumerate(task.on_error):
+        if rule.route:
+            yield (
+                rule.route,
+                True,
+                [*rule.patterns] or ["any other error" if index else "any error"],
+            )
