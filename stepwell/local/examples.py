@@ -24,10 +24,8 @@ _BASKET = [{"sku": "tea", "quantity": 3}, {"sku": "mug", "quantity": 2}, {"sku":
 Start = tuple[str, str, Mapping[str, Any]]
 """A process, what the instance shows, and its input."""
 
-# These find the shop closed, so they fail, and a retry takes them to their end.
-_BEFORE_THE_SHOP_OPENS: Sequence[Start] = [
-    ("order", "retry-me", {"order_id": "A-1000", "card": "visa", "items": _BASKET}),
-]
+# It finds the shop closed and fails, so a retry takes it to its end.
+_BEFORE_THE_SHOP_OPENS: Sequence[Start] = [("track-parcel", "retry-me", {"parcel": "P-3"})]
 _ONCE_IT_IS_OPEN: Sequence[Start] = [
     ("hello", "greeting", {"name": "Ada"}),
     ("order", "shipped", {"order_id": "A-1001", "card": "visa", "items": _BASKET}),

@@ -20,8 +20,8 @@ each_container = pytest.mark.parametrize("container", CONTAINERS, ids=lambda eac
 
 def test_the_build_gets_the_sources_of_the_package_and_nothing_else():
     patterns = re.findall(r"^[^#\n].*", (ROOT / ".dockerignore").read_text(), re.M)
-    packages = PROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
-    needed = {path.partition("/")[0] for path in packages}
+    wheel = PROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]
+    needed = {path.partition("/")[0] for path in [*wheel["packages"], *wheel["force-include"]]}
     needed |= {"pyproject.toml", "constraints.txt", PROJECT["project"]["readme"]}
     assert patterns[0] == "*"
     assert {pattern[1:] for pattern in patterns if pattern.startswith("!")} == needed
