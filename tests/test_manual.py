@@ -1,0 +1,119 @@
+"""The manual's links, its list of settings, and its tutorial."""
+
+import os
+import re
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from stepwell_engine.settings import read_settings
+from tests.support.examples import EXAMPLES
+from tests.support.schemas import DOCS
+from tests.support.stack import clean_environ
+
+ROOT = DOCS.parent
+PAGES = [ROOT / "README.md", EXAMPLES / "README.md", *sorted(DOCS.glob("*.md"))]
+FENCE = re.compile(r"(?ms)^```(\w*)\n(.*?)^```")
+SETTING = r"STEPWELL_[A-Z_]*[A-Z]"
+
+
+def read(path):
+    return path.read_text(encoding="utf-8")
+
+
+def prose(page):
+    return FENCE.sub("", read(page))
+
+
+def links(page):
+    """The relative ones, as (file, anchor)."""
+    for link in re.findall(r"\]\(([^)\s]+)\)", re.sub(r"`[^`]*`", "", prose(page))):
+        if "://" not in link:
+            path, _, anchor = link.partition("#")
+            yield (page.parent / path).resolve() if path else page, anchor
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_every_link_leads_somewhere(page):
+    broken = [
+        (file.name, anchor)
+        for file, anchor in links(page)
+        if not file.exists() or (anchor and anchor not in anchors(file))
+    ]
+    assert broken == []
+
+
+def test_the_readme_leads_to_every_page():
+    assert set(PAGES[1:]) - {file for file, _ in links(PAGES[0])} == set()
+
+
+def listed_settings():
+    """Each as (name, default)."""
+    return re.findall(rf"(?m)^\| `({SETTING})` \| (.*?) \|", read(DOCS / "settings.md"))
+
+
+def test_the_settings_page_lists_exactly_what_the_code_reads():
+    folders = ("alembic", "api", "engine", "schema", "stepwell", "workers")
+    code = "".join(read(file) for folder in folders for file in (ROOT / folder).rglob("*.py"))
+    in_code = set(re.findall(rf'"({SETTING})"', code))
+    assert sorted(name for name, _ in listed_settings()) == sorted(in_code)
+    assert set(re.findall(SETTING, "".join(map(read, PAGES)))) == in_code
+
+
+def test_setting_the_listed_defaults_changes_nothing():
+    required = {"STEPWELL_DATABASE_URL": "postgresql://", "STEPWELL_REDIS_URL": "redis://"}
+    defaults = {name: text.strip("`") for name, text in listed_settings() if text.startswith("`")}
+    assert "STEPWELL_LEASE_MS" in defaults
+    listed, unset = read_settings(required | defaults), read_settings(required)
+    # Egress policies have no equality, and no listed default.
+    assert replace(listed, egress=unset.egress) == unset
+
+
+@pytest.fixture
+def shop_url():
+    command = [sys.executable, EXAMPLES / "shop.py", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as shop:
+        yield shop.stdout.readline().split()[-1]
+        shop.terminate()
+
+
+def test_the_tutorial_prints_what_it_shows(running_stack, shop_url, tmp_path):
+    # The fixtures stand in for the section before this one.
+    _, lessons = read(DOCS / "tutorial.md").split("## Call a service")
+    script, shown = [], []
+    for language, block in FENCE.findall(lessons.replace("http://127.0.0.1:8449", shop_url)):
+        if language == "console":
+            script += re.findall(r"(?m)^\$ (.*)", block)
+            shown += re.findall(r"(?m)^(?!\$ ).+", block)
+        elif block.startswith(" "):
+            script.append(
+                f"sed -i.old '$d' purchase.yaml; cat >> purchase.yaml <<'END'\n{block}END"
+            )
+        else:
+            name = "purchase.yaml" if block.startswith("name:") else "purchase.test.yaml"
+            script.append(f"cat > {name} <<'END'\n{block}END")
+
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        ["sh", "-c", "\n".join(script)],
+        env=clean_environ() | {"STEPWELL_URL": running_stack.url, "PATH": path},
+        cwd=tmp_path,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=120,
+    )
+
+    assert done.returncode == 0, done.stdout
+    printed = iter(done.stdout.splitlines())
+    for line in shown:
+        pattern = ".*".join(map(re.escape, line.split("...")))
+        assert any(re.fullmatch(pattern, text) for text in printed), f"{line}\n\n{done.stdout}"
