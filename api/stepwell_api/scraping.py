@@ -48,7 +48,7 @@ class Scraper:
         self._counting = threading.Lock()
 
     def collect(self) -> Iterator[Metric]:
-        parked = self._count_parked()
+        parked = self.count_parked()
         reading = read_metrics(self._engine)
         yield from _totals(reading)
         idle = {subject: 0 for metric, subject, _ in reading.totals if metric == counts.STEPS}
@@ -58,7 +58,8 @@ class Scraper:
         yield _gauge("workers", "Live workers that take work.", "pool", reading.workers)
         yield from self._queues(reading)
 
-    def _count_parked(self) -> Mapping[str, int]:
+    def count_parked(self) -> Mapping[str, int]:
+        """By process, and up to `PARKED_FRESH_S` old."""
         with self._counting:
             if time.monotonic() - self._parked_at > PARKED_FRESH_S:
                 self._parked = count_parked(self._engine)

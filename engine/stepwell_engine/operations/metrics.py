@@ -66,10 +66,15 @@ class Reading:
 
 def read_metrics(engine: Engine) -> Reading:
     with engine.database.connection() as connection:
-        serving = Counter(dict.fromkeys(definitions.read_pools(connection), 0))
-        for worker in workers.live_workers(connection):
-            serving.update(dict.fromkeys(worker.pools, 0 if worker.stopping else 1))
+        serving = count_workers(connection)
         return Reading(metrics.now(connection), metrics.totals(connection), serving)
+
+
+def count_workers(connection: Connection) -> Mapping[str, int]:
+    serving = Counter(dict.fromkeys(definitions.read_pools(connection), 0))
+    for worker in workers.live_workers(connection):
+        serving.update(dict.fromkeys(worker.pools, 0 if worker.stopping else 1))
+    return serving
 
 
 def count_parked(engine: Engine) -> Mapping[str, int]:

@@ -1,10 +1,36 @@
+"""The first page: what runs, what failed, and what waits for a worker or a person."""
+
 from flask import render_template
 
 from stepwell_api.console.pages import Pages
+from stepwell_api.services import services
+from stepwell_engine.machine.state import STATUSES
+from stepwell_engine.operations import overview, schedules
+from stepwell_engine.store.paging import PageRequest
+from stepwell_schema.time.text import time_text
 
 pages = Pages("overview")
+
+MAX_ROWS = 20
+
+_ALWAYS_SHOWN = ("running", "paused", "failed", *overview.WINDOWED)
 
 
 @pages.route("GET", "/", permission="read")
 def index() -> str:
-    return render_template("overview/index.html")
+    engine = services().engine
+    seen = overview.read_overview(engine)
+    shown = [status for status in STATUSES if status in _ALWAYS_SHOWN or seen.by_status[status]]
+    return render_template(
+        "overview/index.html",
+        seen=seen,
+        current=[status for status in shown if status not in overview.WINDOWED],
+        windowed=list(overview.WINDOWED),
+        since_ms=int(seen.since.timestamp() * 1000),
+        waiting_tasks=sum(services().scraper.count_parked().values()),
+        schedules=schedules.list_schedules(engine, PageRequest(limit=MAX_ROWS)),
+        hours=overview.WINDOW_HOURS,
+        most=overview.MAX_COUNT,
+        max_rows=MAX_ROWS,
+        time_text=time_text,
+    )

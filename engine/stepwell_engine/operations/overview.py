@@ -1,0 +1,90 @@
+"""The installation at a glance, at a cost that does not grow with its history."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from stepwell_engine.engine import Engine
+from stepwell_engine.machine.state import STATUSES
+from stepwell_engine.operations.metrics import count_workers
+from stepwell_engine.store import definitions, metrics, overview
+from stepwell_engine.store.database import Connection
+
+WINDOW_HOURS = 24
+MAX_COUNT = 10_000
+WINDOWED = ("completed", "raised", "cancelled")
+"""Counted only if started within the window. The others may yet need someone, at any age."""
+
+
+@dataclass(frozen=True, slots=True)
+class Failures:
+    code: str
+    process: str
+    count: int
+    last_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Pool:
+    name: str
+    workers: int
+    """Those that are live and take work."""
+    backlog: int
+    waiting_since: datetime | None
+
+    @property
+    def is_stuck(self) -> bool:
+        return self.backlog > 0 and self.workers == 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Overview:
+    since: datetime
+    """When the window began."""
+    by_status: Counter[str]
+    by_process: Mapping[str, Counter[str]]
+    """The process with most instances comes first."""
+    failures: Sequence[Failures]
+    """Those within the window, latest first."""
+    pools: Sequence[Pool]
+    """The stuck ones come first."""
+    has_definitions: bool
+
+
+def read_overview(engine: Engine, *, most: int = MAX_COUNT) -> Overview:
+    """A status's count or a backlog that reaches `most` stands for that many or more."""
+    with engine.database.connection() as connection:
+        # A whole minute, so that links which name it do not change with each reading.
+        now = metrics.now(connection).replace(second=0, microsecond=0)
+        since = now - timedelta(hours=WINDOW_HOURS)
+        bounds = {str(status): since if status in WINDOWED else None for status in STATUSES}
+        tallies = overview.tally(connection, bounds, updated_since=since, most=most)
+        pools = _pools(connection, most=most)
+        has_definitions = bool(definitions.read_names(connection, limit=1))
+
+    by_status: Counter[str] = Counter()
+    by_process: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for tally in tallies:
+        by_status[tally.status] += tally.instances
+        by_process[tally.process][tally.status] += tally.instances
+    failures = [
+        Failures(tally.error_code or "", tally.process, tally.updated_lately, tally.last_updated_at)
+        for tally in tallies
+        if tally.status == "failed" and tally.updated_lately
+    ]
+    return Overview(
+        since=since,
+        by_status=by_status,
+        by_process=dict(sorted(by_process.items(), key=lambda row: (-row[1].total(), row[0]))),
+        failures=sorted(failures, key=lambda group: group.last_at, reverse=True),
+        pools=pools,
+        has_definitions=has_definitions,
+    )
+
+
+def _pools(connection: Connection, *, most: int) -> list[Pool]:
+    serving = count_workers(connection)
+    backlogs = overview.backlogs(connection, list(serving), most=most)
+    pools = [Pool(name, count, *backlogs.get(name, (0, None))) for name, count in serving.items()]
+    return sorted(pools, key=lambda pool: (not pool.is_stuck, pool.name))

@@ -1,0 +1,73 @@
+"""Counts of instances, each of which reads a bounded stretch of one index."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from stepwell_engine.store.database import Connection
+
+# With `status = given.status`, the planner may look for a rare status by walking every instance
+# in order of creation. Only the index on status can give this order.
+_TALLY = """
+    SELECT given.status, process, error_code, count(*),
+        count(*) FILTER (WHERE updated_at >= %(since)s), max(updated_at)
+    FROM unnest(%(statuses)s::text[], %(created_after)s::timestamptz[]) AS given (status, since),
+        LATERAL (
+            SELECT process, error_code, updated_at FROM stepwell.instances
+            WHERE status = ANY(ARRAY[given.status])
+                AND created_at >= coalesce(given.since, '-infinity')
+            ORDER BY status DESC, created_at DESC LIMIT %(most)s
+        ) AS newest
+    GROUP BY 1, 2, 3
+"""
+
+# Not Redis's queue, which lacks the timers that no worker was there to publish.
+_BACKLOGS = """
+    SELECT given.pool, count(*), min(due_at) FROM unnest(%(pools)s::text[]) AS given (pool),
+        LATERAL (
+            (SELECT due_at FROM stepwell.instances
+             WHERE pool = given.pool AND expected_at IS NULL AND status <> 'paused'
+                 AND due_at <= stepwell.now() AND (claim IS NULL OR lease_until < stepwell.now())
+             ORDER BY due_at LIMIT %(most)s)
+            UNION ALL
+            (SELECT due_at FROM stepwell.instances
+             WHERE pool = given.pool AND expected_at <= stepwell.now() AND status <> 'paused'
+                 AND (claim IS NULL OR lease_until < stepwell.now())
+             ORDER BY expected_at LIMIT %(most)s)
+        ) AS due
+    GROUP BY 1
+"""
+
+
+class Tally(NamedTuple):
+    status: str
+    process: str
+    error_code: str | None
+    instances: int
+    updated_lately: int
+    last_updated_at: datetime
+
+
+def tally(
+    connection: Connection,
+    created_after: Mapping[str, datetime | None],
+    *,
+    updated_since: datetime,
+    most: int,
+) -> list[Tally]:
+    """Of the `most` newest instances in each status that `created_after` names."""
+    values = {
+        "statuses": list(created_after),
+        "created_after": list(created_after.values()),
+        "since": updated_since,
+        "most": most,
+    }
+    return [Tally(*row) for row in connection.execute(_TALLY, values)]
+
+
+def backlogs(
+    connection: Connection, pools: Sequence[str], *, most: int
+) -> dict[str, tuple[int, datetime]]:
+    """For each pool that has any: the due steps that nobody holds, and since when."""
+    rows = connection.execute(_BACKLOGS, {"pools": list(pools), "most": most})
+    return {pool: (min(steps, most), since) for pool, steps, since in rows}
