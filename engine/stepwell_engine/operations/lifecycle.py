@@ -19,6 +19,10 @@ from stepwell_schema.values import Json, dumps
 _UNSETTLED = [status for status in STATUSES if status not in SETTLED]
 
 
+class NeedsForce(Conflict):
+    """A retry would run an `only_once` task again."""
+
+
 class Cancelled(NamedTuple):
     status: Status
     """The root's."""
@@ -154,7 +158,7 @@ def _refuse_only_once(engine: Engine, failed: Sequence[Member]) -> None:
     for (process, version, task), instance_id in again.items():
         registered = engine.catalog.get(process, version)
         if registered and registered.definition.tasks[task].only_once:
-            raise Conflict(
+            raise NeedsForce(
                 f"task {dumps(task)} of instance {instance_id} is only_once, and may have taken "
                 "effect; to run it again all the same, retry with force"
             )

@@ -1,0 +1,57 @@
+"""The filters of the list of instances: the API's, with times that a form can send as well."""
+
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from flask import request
+from marshmallow import ValidationError
+from werkzeug.datastructures import MultiDict
+
+from stepwell_api.fields import QueryInteger
+from stepwell_api.routes.instances import InstancesQuery
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class Moment(QueryInteger):
+    """Unix milliseconds, or a date and time. One that names no zone is in UTC."""
+
+    def _deserialize(self, value: Any, *_: Any, **__: Any) -> int:
+        if value.isdigit():
+            return super()._deserialize(value)
+        try:
+            moment = datetime.fromisoformat(value)
+        except ValueError:
+            raise ValidationError("must be like 2027-01-04T09:00, or Unix milliseconds") from None
+        since = moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH
+        # 0 would be no bound at all.
+        return max(since // timedelta(milliseconds=1), 1)
+
+
+class ListQuery(InstancesQuery):
+    created_after_ms = Moment(data_key="created_after")
+    created_before_ms = Moment(data_key="created_before")
+    updated_after_ms = Moment(data_key="updated_after")
+    updated_before_ms = Moment(data_key="updated_before")
+
+
+_FILTERS = {it.data_key or name for name, it in ListQuery().fields.items()} - {"after", "before"}
+
+
+def as_typed() -> MultiDict[str, str]:
+    """What the address asks for, right or wrong, apart from its place in the list."""
+    try:
+        given = request.args.items(multi=True)
+        return MultiDict([(name, text) for name, text in given if text and name in _FILTERS])
+    except UnicodeError:
+        return MultiDict()
+
+
+def field_time(text: str) -> str:
+    """As a `datetime-local` field takes it. Empty if it is no time."""
+    with suppress(ValidationError, OverflowError):
+        if unix_ms := Moment().deserialize(text):
+            moment: datetime = _EPOCH + timedelta(milliseconds=unix_ms)
+            return f"{moment:%Y-%m-%dT%H:%M:%S.%f}"[:-3].removesuffix(".000")
+    return ""

@@ -1,0 +1,149 @@
+"""A page of an instance's log, told as a story with a chapter for each visit to a task."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import msgspec
+
+from stepwell_engine.operations.replies import Reply
+
+MAX_PAYLOAD_CHARACTERS = 8192
+
+# By event: its words, its tone, and what its data is called.
+_TELLING = {
+    "inst_created": ("Started", "plain", "Input"),
+    "work_started": ("A worker took it up", "plain", ""),
+    "action_started": ("Called", "plain", "Request"),
+    "action_succeeded": ("Succeeded", "good", "Response"),
+    "action_failed": ("Failed", "bad", "Response"),
+    "retry_scheduled": ("Will try again", "warn", ""),
+    "task_completed": ("Done", "good", ""),
+    "error_routed": ("Caught the error", "warn", ""),
+    "error_handled": ("Caught the error, and completed", "good", "Output"),
+    "delay_armed": ("Began to wait", "busy", ""),
+    "child_spawned": ("Started", "busy", ""),
+    "child_collected": ("Collected", "plain", ""),
+    "extern_armed": ("Asked for an answer", "busy", ""),
+    "extern_resolved": ("Got the answer", "good", "Answer"),
+    "extern_failed": ("Got an error for an answer", "bad", ""),
+    "extern_timeout": ("Timed out", "bad", ""),
+    "extern_lost": ("Lost its outside worker", "bad", ""),
+    "inst_completed": ("The instance completed", "good", "Output"),
+    "inst_raised": ("The instance raised", "other", ""),
+    "inst_failed": ("The instance failed", "bad", ""),
+    "inst_settled": ("The instance failed, since a child did", "bad", ""),
+    "inst_pause_requested": ("Told to pause", "warn", ""),
+    "inst_pausing": ("Pauses once its action ends", "warn", ""),
+    "inst_paused": ("Paused", "warn", ""),
+    "inst_resumed": ("Resumed", "busy", ""),
+    "inst_cancel_requested": ("Told to cancel", "plain", ""),
+    "inst_cancelling": ("Stops once its action ends", "plain", ""),
+    "inst_cancelled": ("Cancelled", "plain", ""),
+    "inst_retried": ("Told to retry", "busy", ""),
+    "lease_lost": ("A worker came back too late", "warn", ""),
+}
+_LEAVES_TASK = ("task_completed", "error_routed", "inst_failed", "inst_settled")
+# These end their message with an instant, which reads better as a span.
+_SPAN_WORDS = {"delay_armed": "for", "extern_armed": "within", "retry_scheduled": "in"}
+_ENDS_IN_INSTANT = re.compile(r"(.*)(?:until|at) (\d{4}-\d\d-\d\dT[\d:.]+Z)")
+_UNITS = (("days", 86400, 2), ("h", 3600, 1), ("min", 60, 1), ("s", 1, 1))
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    time: str
+    words: str
+    tone: str
+    subject: str
+    """What was called, or how it answered."""
+    code: str
+    message: str
+    payload_name: str
+    payload: str
+    is_cut: bool
+    """Whether the log itself holds only the start of the payload."""
+
+
+@dataclass(slots=True)
+class Chapter:
+    key: str
+    """The same from one refresh to the next."""
+    task: str | None
+    lines: list[Line] = field(default_factory=list)
+
+    @property
+    def took(self) -> str:
+        first, last = self.lines[0].time, self.lines[-1].time
+        return span(first, last) if first != last else ""
+
+
+def tell(entries: Iterable[Reply]) -> list[Chapter]:
+    """The entries come oldest first."""
+    chapters: list[Chapter] = []
+    begun: Counter[str] = Counter()
+    has_left = True
+    for entry in entries:
+        task, time = entry.get("task"), entry["time"]
+        # A command names no task, but happens in the middle of one.
+        if has_left or (task and task != chapters[-1].task):
+            begun[time] += 1
+            chapters.append(Chapter(f"{time}-{begun[time]}", task))
+        chapters[-1].lines.append(_line(entry))
+        has_left = entry["event"] in _LEAVES_TASK
+    return chapters
+
+
+def span(start: str, end: str) -> str:
+    seconds = max((datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds(), 0)
+    for unit, size, least in _UNITS:
+        if seconds >= size * least:
+            return f"{seconds / size:,.1f}".removesuffix(".0") + f" {unit}"
+    return f"{seconds * 1000:.0f} ms"
+
+
+def _line(entry: Reply) -> Line:
+    event, meta = entry["event"], entry.get("meta") or {}
+    words, tone, payload_name = _TELLING.get(event, (event, "plain", ""))
+    if "children" in meta:
+        words += f" {meta['children']:,} {'child' if meta['children'] == 1 else 'children'}"
+    if meta.get("force"):
+        words += ", with force"
+    message = entry.get("message") or ""
+    if event in _SPAN_WORDS and (timed := _ENDS_IN_INSTANT.fullmatch(message)):
+        message = f"{timed[1]}{_SPAN_WORDS[event]} {span(entry['time'], timed[2])}"
+    return Line(
+        time=entry["time"],
+        words=words,
+        tone=tone,
+        subject=_subject(meta),
+        code=entry.get("code") or "",
+        message=message,
+        payload_name=payload_name or "Data",
+        payload=_indented(entry.get("data") or ""),
+        is_cut=bool(meta.get("truncated")),
+    )
+
+
+def _subject(meta: Reply) -> str:
+    if "url" in meta:
+        return f"{meta['method']} {meta['url']}"
+    if "status" in meta:
+        return f"HTTP {meta['status']}"
+    if "outcome" in meta:
+        return " ".join([meta["outcome"], *meta["errors"]])
+    if "ruleset" in meta:
+        return f"{meta['ruleset']} v{meta['version']}"
+    return ""
+
+
+def _indented(data: str) -> str:
+    """A body need not be JSON."""
+    if len(data) > MAX_PAYLOAD_CHARACTERS:
+        return data
+    try:
+        return msgspec.json.format(data, indent=2)
+    except (msgspec.DecodeError, RecursionError):
+        return data

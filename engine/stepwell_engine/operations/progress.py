@@ -1,0 +1,75 @@
+"""An instance's path and children, at a cost that a long log or a wide spawn does not raise.
+
+Nothing here holds a value or an error's text, so there is no secret to mask.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from uuid import UUID
+
+from stepwell_engine.engine import Engine
+from stepwell_engine.machine.state import STATUSES
+from stepwell_engine.operations.reading import no_instance
+from stepwell_engine.operations.replies import Reply, page_reply
+from stepwell_engine.store import progress
+from stepwell_engine.store.paging import PageRequest
+from stepwell_engine.store.progress import Standing
+
+PATH_ENTRIES = 2000
+"""How many entries are read from each end of the log."""
+MAX_COUNTED_CHILDREN = 1000
+
+_MOVES = ("task_completed", "error_routed")
+_ENDS_BADLY = ("error_routed", "error_handled", "inst_failed", "inst_settled")
+_ENDS_WELL = ("task_completed", "inst_completed")
+
+
+@dataclass(frozen=True, slots=True)
+class Path:
+    visited: set[str]
+    moves: set[tuple[str, str]]
+    failed: set[str]
+    """The tasks whose latest visit ended in an error."""
+    is_whole: bool
+
+
+def get_standing(engine: Engine, instance_id: UUID) -> Standing:
+    with engine.database.connection() as connection:
+        standing = progress.read_standing(connection, instance_id)
+    if standing is None:
+        raise no_instance(str(instance_id))
+    return standing
+
+
+def get_path(engine: Engine, instance_id: UUID) -> Path:
+    with engine.database.connection() as connection:
+        passages, entries = progress.read_passages(
+            connection, instance_id, moves=_MOVES, from_each_end=PATH_ENTRIES
+        )
+    endings = {it.task: it.event for it in passages if it.event in _ENDS_BADLY + _ENDS_WELL}
+    return Path(
+        visited={it.task for it in passages},
+        moves={(it.task, it.message.removeprefix("on to ")) for it in passages if it.message},
+        failed={task for task, event in endings.items() if event in _ENDS_BADLY},
+        is_whole=entries < 2 * PATH_ENTRIES,
+    )
+
+
+def count_children(
+    engine: Engine, instance_id: UUID, *, however_many: bool = False
+) -> dict[str, int] | None:
+    """By status, of all its spawns. None if there are too many to count at a glance."""
+    most = None if however_many else MAX_COUNTED_CHILDREN + 1
+    with engine.database.connection() as connection:
+        counts = progress.count_children(connection, instance_id, most=most)
+    if sum(counts.values()) == most:
+        return None
+    return {status: counts[status] for status in STATUSES if status in counts}
+
+
+def list_children(
+    engine: Engine, instance_id: UUID, statuses: Collection[str], request: PageRequest
+) -> Reply:
+    """In the order in which they were spawned. No `statuses` keeps all."""
+    with engine.database.connection() as connection:
+        return page_reply(progress.list_children(connection, instance_id, statuses, request), dict)
