@@ -42,6 +42,24 @@ def list_definitions(
     return page_reply(page, _version)
 
 
+def list_processes(engine: Engine, request: PageRequest) -> Reply:
+    """The newest version of each process, by name, with the process's first channels."""
+
+    def process(row: dict[str, Any]) -> Reply:
+        document = engine.catalog.choose(row["name"], version=row["version"]).definition.document
+        return {
+            "name": row["name"],
+            "version": row["version"],
+            "channels": row["channels"],
+            "created_at": time_text(row["created_at"], milliseconds=True),
+            "description": document.get("description") if isinstance(document, dict) else None,
+        }
+
+    with engine.database.connection() as connection:
+        page = definitions.list_processes(connection, request)
+    return page_reply(page, process)
+
+
 def _version(row: dict[str, Any]) -> Reply:
     return present(
         name=row["name"],

@@ -73,6 +73,24 @@ _LISTING = Listing(
         "name": {"name": Text, "version": Integer},
     },
 )
+_PROCESSES = Listing(
+    name="processes",
+    columns="""
+        name, version, created_at,
+        ARRAY(
+            SELECT json_build_object('channel', channel, 'version', channels.version)
+            FROM stepwell.channels WHERE name = names.name ORDER BY channel LIMIT 10
+        ) AS channels
+    """,
+    source="""
+        (SELECT name FROM stepwell.definitions WHERE version = 1) AS names, LATERAL (
+            SELECT version, created_at FROM stepwell.definitions
+            WHERE name = names.name ORDER BY version DESC LIMIT 1
+        ) AS newest
+    """,
+    sorts={"name": {"name": Text}},
+    default_order="asc",
+)
 _FILTERS = {
     "name": "name = %(name)s",
     "created_after": "created_at >= %(created_after)s",
@@ -171,6 +189,10 @@ def point_channel(
         _POINT_IF_UNSET if if_unset else _POINT,
         {"channel": channel, "names": list(versions), "versions": list(versions.values())},
     )
+
+
+def list_processes(connection: Connection, request: PageRequest) -> Page:
+    return read_page(connection, _PROCESSES, request, conditions={}, values={})
 
 
 def list_versions(

@@ -33,15 +33,16 @@ def assign_columns(slots: list[Slot]) -> None:
 
 
 def _string_columns(slots: list[Slot]) -> list[Column]:
-    depth: dict[Slot, int] = {}
+    nodes_ahead: dict[Slot, int] = {}
     for slot in reversed(slots):
-        depth[slot] = 1 + max((depth[one] for one in slot.below if _is_usual(one)), default=0)
+        most = max((nodes_ahead[one] for one in slot.below if _is_usual(one)), default=0)
+        nodes_ahead[slot] = most + isinstance(slot.holds, Node)
 
     columns, free = [], set(slots)
     for top in slots:
         column, options = [], [top] if top in free else []
         while options:
-            slot = max(options, key=lambda one: (_is_usual(one), depth[one]))
+            slot = max(options, key=lambda one: (_is_usual(one), nodes_ahead[one]))
             column.append(slot)
             free.remove(slot)
             options = [one for one in slot.below if one in free and _is_loop(one) == _is_loop(slot)]

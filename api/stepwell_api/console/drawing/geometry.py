@@ -13,6 +13,7 @@ _NAME_FONT = 13
 _SMALL_FONT = 11
 _MARGIN = 16
 _PORT_SPACING = 18
+_LONG_EDGE_SLOTS = 10
 
 Point = tuple[int, int]
 
@@ -37,9 +38,10 @@ class Geometry:
 
 def lay_out(rows: Rows) -> Geometry:
     slots = rows.slots
-    labels = {edge: chain[1] for edge, chain in rows.chains.items() if edge.label}
+    captions = {edge: _caption(edge, chain) for edge, chain in rows.chains.items()}
+    labels = {edge: rows.chains[edge][1] for edge, caption in captions.items() if caption}
     lines = {slot: _size_node(slot, node) for node, slot in rows.nodes.items()}
-    lines |= {slot: _size_label(slot, edge) for edge, slot in labels.items()}
+    lines |= {slot: _size_label(slot, captions[edge]) for edge, slot in labels.items()}
     assign_columns(slots)
     left = min(slot.x - slot.width // 2 for slot in slots) - _MARGIN
     for slot in slots:
@@ -70,9 +72,14 @@ def _size_node(slot: Slot, node: Node) -> tuple[str, ...]:
     return name, summary
 
 
-def _size_label(slot: Slot, edge: Edge) -> tuple[str, ...]:
-    lines = text.fit(edge.label, cells=26, lines=2)
-    slot.width = max((text.width(line, _SMALL_FONT) for line in lines), default=0) + 12
+def _caption(edge: Edge, chain: list[Slot]) -> tuple[str, ...]:
+    """A long edge says where it leads, which saves following it."""
+    goal = text.fit(f"→ {edge.target.name}", cells=26) if len(chain) > _LONG_EDGE_SLOTS else ()
+    return (*text.fit(edge.label, cells=26, lines=2), *goal)
+
+
+def _size_label(slot: Slot, lines: tuple[str, ...]) -> tuple[str, ...]:
+    slot.width = max(text.width(line, _SMALL_FONT) for line in lines) + 12
     slot.height = 14 * len(lines) + 4
     return lines
 

@@ -1,10 +1,51 @@
 from flask import render_template
 
+from stepwell_api.console.drawing import draw
+from stepwell_api.console.formatting import json_text
 from stepwell_api.console.pages import PREFIX, Pages
+from stepwell_api.console.yaml_source import yaml_text
+from stepwell_api.fields import MAX_VERSION, Name, PageQuery, QueryInteger, take_page
+from stepwell_api.routing import read_query
+from stepwell_api.services import services
+from stepwell_engine.operations import channels, definitions
+from stepwell_engine.store.paging import MAX_PAGE_SIZE, PageRequest
+from stepwell_schema.values import Json, encode
 
 pages = Pages("processes")
+
+# Writing YAML is slow, so a larger source is shown as JSON.
+MAX_YAML_BYTES = 32 * 1024
+_VERSIONS_PER_PAGE = 8
+
+
+class ProcessQuery(PageQuery):
+    """Its paging is that of the versions."""
+
+    name = Name(required=True)
+    version = QueryInteger(most=MAX_VERSION)
 
 
 @pages.route("GET", f"{PREFIX}/processes", permission="read")
 def index() -> str:
-    return render_template("processes/index.html")
+    found = definitions.list_processes(services().engine, take_page(read_query(PageQuery())))
+    return render_template("processes/index.html", processes=found["items"], page=found["page"])
+
+
+@pages.route("GET", f"{PREFIX}/process", permission="read")
+def show() -> str:
+    engine, query = services().engine, read_query(ProcessQuery())
+    paging = take_page(query | {"limit": _VERSIONS_PER_PAGE, "sort": "name"})
+    name = query["name"]
+    process = definitions.get_definition(engine, name, version=query["version"])
+    return render_template(
+        "processes/show.html",
+        process=process,
+        drawing=draw(engine.catalog.choose(name, version=process["version"]).definition),
+        source=_source(process["definition"]),
+        versions=definitions.list_definitions(engine, paging, name=name),
+        channels=channels.list_channels(engine, name, PageRequest(limit=MAX_PAGE_SIZE)),
+    )
+
+
+def _source(document: Json) -> str:
+    return yaml_text(document) if len(encode(document)) <= MAX_YAML_BYTES else json_text(document)
