@@ -62,6 +62,16 @@ def check_documents(documents: Sequence[Document]) -> Report:
     return report
 
 
+def compile_documents(documents: Sequence[Document]) -> tuple[list[Definition], list[Fault]]:
+    """Each by itself, with neither types nor children checked."""
+    definitions, faults = [], []
+    for document in documents:
+        definition, problems = read_definition(document.value)
+        definitions += [definition] if definition else []
+        faults += [_locate(problem, document) for problem in problems]
+    return definitions, faults
+
+
 def _find(given: Mapping[str, Definition], ref: ChildRef) -> Definition | None:
     return None if ref.version else given.get(ref.name)
 

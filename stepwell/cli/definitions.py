@@ -1,4 +1,4 @@
-"""`stepwell validate`, `apply`, `definitions` and `schema`."""
+"""`stepwell validate`, `graph`, `apply`, `definitions` and `schema`."""
 
 import dataclasses
 import sys
@@ -14,6 +14,7 @@ from stepwell.client import Client
 from stepwell.documents import Document, DocumentError, Fault, find_files, read_file, read_stream
 from stepwell.documents.kinds import other_kind
 from stepwell.errors import Invalid
+from stepwell_schema.problems import did_you_mean
 from stepwell_schema.values import dumps
 
 files_argument = click.argument(
@@ -57,6 +58,29 @@ def validate(paths: Sequence[Path], as_json: bool) -> None:
             terminal.say(f"{terminal.count(len(documents), 'definition')} checked, no problems.")
     if problems:
         sys.exit(options.EXIT_REFUSED)
+
+
+@click.command()
+@files_argument
+@click.option("--process", metavar="NAME", help="Only this one of the definitions.")
+def graph(paths: Sequence[Path], process: str | None) -> None:
+    """Print the flow of definitions as a Mermaid chart, without a server.
+
+    FILE is YAML or JSON, a folder of such files, or - for standard input.
+    """
+    from stepwell.cli.checking import compile_documents
+    from stepwell.cli.mermaid import mermaid
+
+    documents, faults = _read_definitions(paths)
+    found, problems = compile_documents(documents)
+    if faults or problems:
+        raise DocumentError(*sorted(faults + problems, key=_place))
+    chosen = [definition for definition in found if process in (None, definition.name)]
+    if process is not None and not chosen:
+        advice = did_you_mean(process, [definition.name for definition in found])
+        raise click.ClickException(f"no process {dumps(process)} in these files{advice}")
+    # As bytes, since Mermaid reads UTF-8 whatever the terminal's encoding.
+    click.echo(mermaid(chosen).encode())
 
 
 @click.command()
@@ -123,7 +147,7 @@ def schema() -> None:
     terminal.print_json(process_schema())
 
 
-COMMANDS = [validate, apply, definitions, schema]
+COMMANDS = [validate, graph, apply, definitions, schema]
 
 
 def _read_definitions(paths: Sequence[Path]) -> tuple[list[Document], list[Fault]]:

@@ -106,6 +106,9 @@ class User:
     def validate(self, file):
         assert self.run("validate", file) == "1 definition checked, no problems.\n"
 
+    def graph(self, file):
+        assert '"end_it<br>switch"' in self.run("graph", file)
+
     def apply(self, file):
         [applied] = loads(self.run("apply", file, "--json"))
         assert self.client.get_definition("greet", version=applied["version"]).definition == GREET
@@ -184,6 +187,7 @@ COMMANDS = {
     **dict.fromkeys([User.signal_result, User.signal_data], VALUE),
     **dict.fromkeys([User.rules_apply, User.rules_run], RULES),
     **dict.fromkeys([User.rules_payload, User.rules_data, User.rules_metadata], VALUE),
+    User.graph: GREET,
     User.test_file: a_test(definitions=["greet.json"]),
 }
 NEED_A_PATH = (User.apply_folder, User.test_definitions, User.test_file)
