@@ -10,18 +10,18 @@ from stepwell.replies import convert, record
 
 
 class ChannelMethods(BaseClient):
-    def set_channel(self, name: str, channel: str, version: int) -> None:
+    def set_channel(self, process: str, channel: str, version: int) -> None:
         """Point a process's channel at one of its versions."""
-        body = {"name": name, "channel": channel, "version": version}
+        body = {"name": process, "channel": channel, "version": version}
         self._transport.write("PUT", "/channels", body)
 
-    def delete_channel(self, name: str, channel: str) -> None:
+    def delete_channel(self, process: str, channel: str) -> None:
         """Take a process off a channel, if it is on it."""
-        self._transport.write("DELETE", "/channels", {"name": name, "channel": channel})
+        self._transport.write("DELETE", "/channels", {"name": process, "channel": channel})
 
-    def list_channels(self, name: str) -> Iterator[Channel]:
+    def list_channels(self, process: str) -> Iterator[Channel]:
         """The channels of a process, in order of their names."""
-        return self._walk("/channels", {"name": name}, Channel)
+        return self._walk("/channels", {"name": process}, Channel)
 
     def promote_channel(self, source: str, target: str, *, process: str | None = None) -> Promotion:
         """Copy all the pointers of `source`, or those of one process and its descendants."""

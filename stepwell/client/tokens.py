@@ -18,6 +18,6 @@ class TokenMethods(BaseClient):
         listing = convert(self._transport.read("/tokens", {}), UnpagedListing)
         return [record(item, Token) for item in listing.items]
 
-    def revoke_token(self, id: str) -> None:
+    def revoke_token(self, token_id: str) -> None:
         """Refuse the token from the next request on."""
-        self._transport.write("DELETE", f"/tokens/{segment(id)}", {})
+        self._transport.write("DELETE", f"/tokens/{segment(token_id)}", {})

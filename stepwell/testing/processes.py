@@ -6,12 +6,13 @@ from os import PathLike
 from pathlib import Path
 
 from stepwell.documents import DocumentError
+from stepwell.errors import Invalid
+from stepwell.payloads import to_json
 from stepwell.testing.library import read_library
 from stepwell.testing.results import InvalidTest, Result
 from stepwell.testing.scenario import read_scenario
 from stepwell.testing.simulation import Simulation
 from stepwell_schema.problems import Problems
-from stepwell_schema.values import decode, encode
 
 _Path = str | PathLike[str]
 
@@ -41,8 +42,12 @@ class Processes:
         Raises `InvalidTest` for a wrong argument, and `Failure` if the end cannot be reached.
         """
         __tracebackhide__ = True
-        given = {"input": input, "config": config, "outcomes": outcomes, "now": now}
-        fields = {"process": process} | {key: decode(encode(one)) for key, one in given.items()}
+        given = {"process": process, "input": input, "config": config, "outcomes": outcomes}
+        given["now"] = now.isoformat() if isinstance(now, datetime) else now
+        try:
+            fields = {key: to_json(value, (key,)) for key, value in given.items()}
+        except Invalid as error:
+            raise InvalidTest(str(error)) from None
         problems = Problems()
         scenario = read_scenario(fields, self._library, problems)
         if scenario is None or problems.found:

@@ -5,11 +5,15 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
+from stepwell.errors import StepwellError
+
 MAX_PATH_SHOWN = 40
 
 
-class InvalidTest(ValueError):
+class InvalidTest(StepwellError, ValueError):
     """A file or an argument is wrong, so nothing was run. The text lists every problem."""
+
+    code = "invalid"
 
 
 class Failure(AssertionError):

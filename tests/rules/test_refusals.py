@@ -1,3 +1,4 @@
+import pickle
 from decimal import Decimal
 
 import pytest
@@ -15,6 +16,12 @@ def problems(rules, **options):
     with pytest.raises(InvalidRuleset) as refusal:
         Ruleset(rules, secrets={"key": "s"}, **options)
     return refusal.value.problems
+
+
+def test_a_refusal_can_cross_to_another_process():
+    refusal = InvalidRuleset(problems([{}]))
+    copy = pickle.loads(pickle.dumps(refusal))
+    assert (copy.problems, str(copy)) == (refusal.problems, str(refusal))
 
 
 def places(rules, **options):

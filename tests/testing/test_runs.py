@@ -146,6 +146,13 @@ def test_an_outcome_that_could_not_happen_is_refused(load, text, outcomes, messa
     assert message in str(refusal.value)
 
 
+@pytest.mark.parametrize("value", [float("nan"), {1, 2}, object()])
+def test_a_value_that_the_client_would_refuse_is_refused(load, value):
+    processes = load("tasks: [{id: a, switch: end}]")
+    with pytest.raises(InvalidTest, match=r"^input\.total: .*JSON"):
+        processes.run("p", {"total": value})
+
+
 def test_the_last_outcome_repeats_and_jitter_is_the_same_each_time(load):
     processes = load(RETRYING)
     first, second = (processes.run("p", outcomes={"call": [{"status": 503}]}) for _ in range(2))

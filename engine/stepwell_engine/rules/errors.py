@@ -2,22 +2,27 @@
 
 from collections.abc import Iterable
 
+from stepwell_schema.errors import StepwellError
 from stepwell_schema.problems import Problem
 
 
-class InvalidRuleset(ValueError):
+class InvalidRuleset(StepwellError, ValueError):
     """The rules were refused. `problems` has every fault, each with its position."""
+
+    code = "invalid"
 
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = list(problems)
-        super().__init__(self.problems)
+        super().__init__("\n".join(map(str, self.problems)))
 
-    def __str__(self) -> str:
-        return "\n".join(map(str, self.problems))
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.problems,)
 
 
-class InvalidMessage(ValueError):
+class InvalidMessage(StepwellError, ValueError):
     """A run was given bad input. The text names the place and never quotes a value."""
+
+    code = "invalid"
 
 
 class RuleError(Exception):

@@ -15,7 +15,7 @@ class Outcome(Enum):
     HALT = "halt"
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, kw_only=True)
 class Result:
     """The message after a run, as plain JSON values."""
 
