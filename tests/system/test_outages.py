@@ -256,6 +256,18 @@ def test_a_worker_that_holds_timers_and_calls_outlasts_redis(api, servers, remot
     assert len(remote.calls("/pay")) == 1
 
 
+def test_a_worker_tells_once_that_redis_is_gone_and_once_that_it_is_back(stack, servers):
+    worker = stack.start_worker()
+
+    with killed(servers.redis):
+        wait_until(lambda: "cannot reach Redis" in worker.output())
+    wait_until(lambda: "Redis is back" in worker.output())
+
+    _ready, gone, back = worker.output().splitlines()
+    assert "WARNING" in gone and "cannot reach Redis" in gone
+    assert back.endswith("Redis is back")
+
+
 def test_the_api_starts_without_redis_but_not_with_a_url_that_cannot_be_right(stack, servers):
     with killed(servers.redis):
         assert "host and port in STEPWELL_REDIS_URL" in stack.start_api().output()

@@ -19,6 +19,7 @@ from stepwell_engine.settings import Settings
 from stepwell_engine.store.database import Database
 from stepwell_workers import broker, transport
 from stepwell_workers.caller import Caller
+from stepwell_workers.celery_app import celery_app
 from stepwell_workers.consumer import consumer_class
 from stepwell_workers.count_saver import CountSaver
 from stepwell_workers.events import TaskEvents, WatchedStepper
@@ -41,16 +42,12 @@ logger = logging.getLogger("stepwell.worker")
 
 
 def create_app(settings: Settings) -> Celery:
-    # These would outrank the settings below, and are meant for some other Celery app.
-    for name in [name for name in os.environ if name.startswith("CELERY_")]:
-        del os.environ[name]
-    app = Celery("stepwell", set_as_current=True)
+    app = celery_app(settings.redis_url)
     app.conf.update(
-        broker_url=broker.broker_url(settings.redis_url),
-        broker_use_ssl=broker.broker_ssl(settings.redis_url),
-        broker_transport_options=dict(broker.TRANSPORT_OPTIONS),
         broker_connection_retry_on_startup=True,
         broker_channel_error_retry=True,
+        # It cancels only tasks that acknowledge late, so no step. Unset, every outage is a warning.
+        worker_cancel_long_running_tasks_on_connection_loss=True,
         task_ignore_result=True,
         result_backend_thread_safe=True,
         # The gevent pool stops reading when it is full, so a prefetch limit could only stall it.

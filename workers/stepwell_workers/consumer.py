@@ -2,11 +2,15 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
-from celery.worker.consumer import Consumer
+from celery.worker.consumer import Consumer, Control
+from celery.worker.consumer.consumer import CONNECTION_RETRY
+from celery.worker.consumer.consumer import logger as celery_logger
 from celery.worker.state import maybe_shutdown, total_count
-from kombu.exceptions import ContentDisallowed, DecodeError
+from kombu.exceptions import ContentDisallowed, DecodeError, OperationalError
 
 from stepwell_workers.broker import STEP_TASK
 
@@ -22,16 +26,47 @@ def consumer_class(
 ) -> type:
     """`on_moved` is for each message and attempt to connect. `on_closing` still sees the timers."""
 
-    def on_refused(error: Exception, _: float) -> None:
-        logger.warning("cannot reach Redis: %s", error)
-        on_moved()
+    # Celery would tell of an outage in its own words too.
+    celery_logger.addFilter(lambda record: CONNECTION_RETRY not in (record.args or ()))
 
     class PromptConsumer(Consumer):  # type: ignore[misc]
+        _in_outage = False
+
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options)
+            for step in self.steps:
+                if isinstance(step, Control):
+                    # Its greenlet ends with its connection, and is started again with this one.
+                    step.box.loop = partial(self._until_outage, step.box.loop)
+
+        def _until_outage(self, loop: Callable[[object], None], consumer: object) -> None:
+            with suppress(OperationalError, *self.connection_errors):
+                loop(consumer)
+
+        def _note_outage(self, error: Exception) -> None:
+            if not self._in_outage:
+                logger.warning("cannot reach Redis, so steps wait until it is back: %s", error)
+            self._in_outage = True
+
+        def _on_refused(self, error: Exception, _: float) -> None:
+            self._note_outage(error)
+            on_moved()
+
+        def on_connection_error_before_connected(self, error: Exception) -> None:
+            self._note_outage(error)
+
+        def on_connection_error_after_connected(self, error: Exception) -> None:
+            self._note_outage(error)
+            super().on_connection_error_after_connected(error)
+
         def ensure_connected(self, connection: Any) -> Any:
             """Celery's own pauses grow to 30 s, during which Redis may long be back."""
             connection.ensure_connection(
-                on_refused, interval_start=1, interval_step=0, callback=maybe_shutdown
+                self._on_refused, interval_start=1, interval_step=0, callback=maybe_shutdown
             )
+            if self._in_outage:
+                logger.info("Redis is back")
+            self._in_outage = False
             on_moved()
             on_connected()
             return connection

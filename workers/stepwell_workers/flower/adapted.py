@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import time
 from collections import deque
 from collections.abc import Iterable
@@ -23,6 +22,7 @@ from tornado.ioloop import IOLoop, PeriodicCallback
 
 from stepwell_schema.definition import DEFAULT_POOL
 from stepwell_workers import broker
+from stepwell_workers.celery_app import celery_app
 from stepwell_workers.events import Event
 
 logger = logging.getLogger("stepwell.flower")
@@ -180,16 +180,8 @@ def _with_kwargs_as_text(task: Any) -> Any:
 
 
 def _celery_app(redis_url: str) -> Celery:
-    # These would outrank the settings below, and are meant for some other Celery app.
-    for name in [name for name in os.environ if name.startswith("CELERY_")]:
-        del os.environ[name]
-    app = Celery("stepwell")
-    app.conf.update(
-        broker_url=broker.broker_url(redis_url),
-        broker_use_ssl=broker.broker_ssl(redis_url),
-        broker_transport_options=dict(broker.TRANSPORT_OPTIONS),
-        task_default_queue=broker.queue_name(DEFAULT_POOL),
-    )
+    app = celery_app(redis_url)
+    app.conf.task_default_queue = broker.queue_name(DEFAULT_POOL)
     return app
 
 
