@@ -25,26 +25,9 @@ timeout_option = click.option(
 )
 
 
-def read_labels(ctx: click.Context, param: click.Parameter, texts: Sequence[str]) -> dict[str, str]:
-    """The callback of a repeatable `--label KEY:VALUE`."""
-    labels: dict[str, str] = {}
-    for text in texts:
-        key, colon, value = text.partition(":")
-        if not (key and colon):
-            raise click.BadParameter(f"{text!r} is not KEY:VALUE")
-        if labels.setdefault(key, value) != value:
-            raise click.BadParameter(f"{key!r} is given two values, and an instance has only one")
-    return labels
-
-
 @click.command()
 @click.argument("process")
-@click.option(
-    "--input",
-    "input_text",
-    metavar="JSON",
-    help="The input: JSON, @FILE (YAML or JSON), or - for standard input.",
-)
+@options.input_option
 @click.option(
     "--set",
     "settings",
@@ -55,14 +38,7 @@ def read_labels(ctx: click.Context, param: click.Parameter, texts: Sequence[str]
 )
 @click.option("--version", type=click.IntRange(min=0), metavar="N", help="The version to run.")
 @click.option("--channel", metavar="NAME", help="Run the version on it. [default: latest]")
-@click.option(
-    "--label",
-    "labels",
-    metavar="KEY:VALUE",
-    multiple=True,
-    callback=read_labels,
-    help="A label to find it by. Repeatable.",
-)
+@options.label_option(help="A label to find it by. Repeatable.")
 @click.option(
     "--idempotency-key",
     metavar="KEY",
@@ -154,14 +130,7 @@ def get(
 @click.option("--status", type=click.Choice(STATUSES), help="Only with this status.")
 @click.option("--error-code", metavar="CODE", help="Only with this error code.")
 @click.option("--parent", metavar="ID", help="Only the direct children of this instance.")
-@click.option(
-    "--label",
-    "labels",
-    metavar="KEY:VALUE",
-    multiple=True,
-    callback=read_labels,
-    help="Only with this label. Repeat it to ask for several at once.",
-)
+@options.label_option(help="Only with this label. Repeat it to ask for several at once.")
 @options.since_option
 @options.until_option
 @options.limit_option

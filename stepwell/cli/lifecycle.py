@@ -10,7 +10,6 @@ import click
 
 from stepwell.cli import bulk, options, terminal
 from stepwell.cli.bulk import Result
-from stepwell.cli.instances import read_labels
 from stepwell.client import Client
 from stepwell.errors import Conflict, Forbidden, NotFound
 from stepwell.records import STATUSES, InstanceSummary
@@ -29,14 +28,7 @@ _SELECTION = (
     click.option("--version", type=click.IntRange(min=1), metavar="N", help="Of this version."),
     click.option("--status", type=click.Choice(STATUSES), help="With this status."),
     click.option("--error-code", metavar="CODE", callback=_not_empty, help="With this error code."),
-    click.option(
-        "--label",
-        "labels",
-        metavar="KEY:VALUE",
-        multiple=True,
-        callback=read_labels,
-        help="With this label. Repeatable.",
-    ),
+    options.label_option(help="With this label. Repeatable."),
     options.since_option,
     options.until_option,
     click.option("--yes", "-y", is_flag=True, help="Act on what the filters match without asking."),

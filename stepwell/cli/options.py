@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import Any, TypeVar
@@ -36,6 +36,17 @@ def _moment(ctx: click.Context, param: click.Parameter, text: str | None) -> dat
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
+def _labels(ctx: click.Context, param: click.Parameter, texts: Sequence[str]) -> dict[str, str]:
+    labels: dict[str, str] = {}
+    for text in texts:
+        key, colon, value = text.partition(":")
+        if not (key and colon):
+            raise click.BadParameter(f"{text!r} is not KEY:VALUE")
+        if labels.setdefault(key, value) != value:
+            raise click.BadParameter(f"{key!r} is given two values, and an instance has only one")
+    return labels
+
+
 url_option = click.option(
     "--url", metavar="URL", help=f"The server. [default: $STEPWELL_URL, or {DEFAULT_URL}]"
 )
@@ -54,6 +65,15 @@ limit_option = click.option(
     show_default=True,
     metavar="N",
     help="The most rows to show; 0 shows all.",
+)
+input_option = click.option(
+    "--input",
+    "input_text",
+    metavar="JSON",
+    help="The input: JSON, @FILE (YAML or JSON), or - for standard input.",
+)
+label_option = functools.partial(
+    click.option, "--label", "labels", metavar="KEY:VALUE", multiple=True, callback=_labels
 )
 
 

@@ -7,7 +7,6 @@ import click
 
 from stepwell.cli import options, terminal
 from stepwell.cli.inputs import read_value
-from stepwell.cli.instances import read_labels
 from stepwell.client import Client
 from stepwell.errors import Invalid
 from stepwell.records import Schedule
@@ -59,21 +58,9 @@ def get(client: Client, name: str, as_json: bool) -> None:
 @click.option("--cron", metavar="FIELDS", help="Five fields, in quotes: '30 2 * * mon-fri'.")
 @click.option("--every", metavar="DURATION", help="An interval, such as 90s or 12h.")
 @click.option("--tz", metavar="ZONE", help="The zone of --cron. [default: UTC]")
-@click.option(
-    "--input",
-    "input_text",
-    metavar="JSON",
-    help="The input: JSON, @FILE (YAML or JSON), or - for standard input.",
-)
+@options.input_option
 @click.option("--channel", metavar="NAME", help="Run the version on it. [default: latest]")
-@click.option(
-    "--label",
-    "labels",
-    metavar="KEY:VALUE",
-    multiple=True,
-    callback=read_labels,
-    help="A label for each instance. Repeatable.",
-)
+@options.label_option(help="A label for each instance. Repeatable.")
 @click.option(
     "--overlap",
     type=click.Choice(["skip", "allow"]),

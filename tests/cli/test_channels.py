@@ -1,16 +1,13 @@
 """Channels, labels and idempotency keys on the command line."""
 
-import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from stepwell_schema.values import dumps, loads
+from tests.support.guides import run_shell_blocks
 from tests.support.registry import plain
-from tests.support.stack import clean_environ
 
 GUIDE = (Path(__file__).parents[2] / "docs/channels.md").read_text(encoding="utf-8")
 SIZED = {"type": "object", "properties": {"size": {"type": "integer", "default": 1}}}
@@ -23,17 +20,11 @@ def cli(cli, running_stack, monkeypatch):
 
 
 def test_the_guide_prints_what_it_shows(running_stack, tmp_path):
-    script = "\n".join(re.findall(r"(?s)```sh\n(.*?)```", GUIDE))
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environ = clean_environ() | {"STEPWELL_URL": running_stack.url, "PATH": path}
-    done = subprocess.run(
-        ["sh", "-ec", script], env=environ, cwd=tmp_path, capture_output=True, text=True
-    )
+    printed = run_shell_blocks(GUIDE, url=running_stack.url, folder=tmp_path)
 
-    assert done.returncode == 0, done.stderr
     stale, rolled_back = re.findall(r"(?s)```text\n(.*?)```", GUIDE)
-    assert stale in done.stdout
-    assert rolled_back in done.stdout
+    assert stale in printed
+    assert rolled_back in printed
 
 
 def test_a_promotion_says_when_it_copies_nothing_and_refuses_an_empty_process(cli):

@@ -1,13 +1,10 @@
-import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from stepwell_schema.values import loads
-from tests.support.stack import clean_environ
+from tests.support.guides import run_shell_blocks
 
 GUIDE = (Path(__file__).parents[2] / "docs/schedules.md").read_text(encoding="utf-8")
 
@@ -19,17 +16,11 @@ def cli(cli, running_stack, monkeypatch):
 
 
 def test_the_guide_prints_what_it_shows(running_stack, tmp_path):
-    script = "\n".join(re.findall(r"(?s)```sh\n(.*?)```", GUIDE))
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environ = clean_environ() | {"STEPWELL_URL": running_stack.url, "PATH": path}
-    done = subprocess.run(
-        ["sh", "-ec", script], env=environ, cwd=tmp_path, capture_output=True, text=True
-    )
+    printed = run_shell_blocks(GUIDE, url=running_stack.url, folder=tmp_path)
 
-    assert done.returncode == 0, done.stderr
     (shown,) = re.findall(r"(?s)```text\n(.*?Next +)", GUIDE)
-    assert shown in done.stdout
-    assert "s3cret" not in done.stdout
+    assert shown in printed
+    assert "s3cret" not in printed
 
 
 def test_every_option_reaches_the_schedule_and_no_input_means_the_defaults(cli):
