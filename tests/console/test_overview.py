@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from stepwell import Client
+from stepwell.documents.yaml_text import parse_yaml
 from stepwell_engine.machine.state import STATUSES
 from stepwell_engine.operations.overview import read_overview
 from stepwell_engine.store import overview
@@ -55,8 +56,10 @@ def listed(visit, link):
 def test_a_new_server_offers_a_first_step_and_then_shows_a_pool_that_lacks_a_worker(stack):
     stack.start_api()
     with Visit(stack.url) as visit, Client(stack.url, token="") as client:
-        welcome = words(part(visit.page("/"), "welcome"))
-        assert f"export STEPWELL_URL={stack.url} stepwell apply -" in welcome
+        welcome = html.unescape(part(visit.page("/"), "welcome"))
+        assert f"export STEPWELL_URL={stack.url}\n" in welcome
+        (offered,) = parse_yaml(welcome.split("END")[1].partition("\n")[2], "welcome")
+        client.apply_definitions([offered.value])
 
         client.put_definition({"name": "pay", "pool": "bank", "tasks": [END]})
         page = visit.page("/")
@@ -145,9 +148,11 @@ def test_a_backlog_has_the_due_steps_that_nobody_holds_and_timers_that_nobody_se
 
 
 @pytest.mark.parametrize("plans", ["force_custom_plan", "force_generic_plan"])
-def test_counting_reads_no_more_rows_than_it_counts(rig, plans):
-    store(rig, 10_000, "completed")
-    rig.sql("ANALYZE stepwell.instances")
+@pytest.mark.parametrize("is_analyzed", [True, False])
+def test_counting_reads_no_more_rows_than_it_counts(rig, plans, is_analyzed):
+    store(rig, 5000, "completed")
+    if is_analyzed:
+        rig.sql("ANALYZE stepwell.instances")
     rows_read = """
         SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
         WHERE relnamespace = 'stepwell'::regnamespace AND relname LIKE 'instances%'

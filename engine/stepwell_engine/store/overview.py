@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from stepwell_engine.store.database import Connection
 
@@ -62,12 +62,19 @@ def tally(
         "since": updated_since,
         "most": most,
     }
-    return [Tally(*row) for row in connection.execute(_TALLY, values)]
+    return [Tally(*row) for row in _walk(connection, _TALLY, values)]
 
 
 def backlogs(
     connection: Connection, pools: Sequence[str], *, most: int
 ) -> dict[str, tuple[int, datetime]]:
     """For each pool that has any: the due steps that nobody holds, and since when."""
-    rows = connection.execute(_BACKLOGS, {"pools": list(pools), "most": most})
+    rows = _walk(connection, _BACKLOGS, {"pools": list(pools), "most": most})
     return {pool: (min(steps, most), since) for pool, steps, since in rows}
+
+
+def _walk(connection: Connection, query: str, values: Mapping[str, object]) -> list[Any]:
+    """A planner that expects few rows would read them all and sort, and not stop at the limit."""
+    with connection.transaction():
+        connection.execute("SET LOCAL enable_sort = off")
+        return connection.execute(query, values).fetchall()
