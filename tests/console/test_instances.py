@@ -126,8 +126,8 @@ def test_the_timeline_tells_of_requests_retries_and_routes(client, visit, remote
     others = [{"id": "mend", "switch": "end"}, {"id": "skipped", "switch": "end"}]
     page = visit.page(f"{LIST}/{settled(client, start(client, 'story', call, *others))}")
     story = [
-        *(f"Called POST {url}", '"amount": 7', "Failed HTTP 503", "busy", "retry 1 of 2 in"),
-        *("Called", "Failed HTTP 402", '"due": 5', "on to mend", "The instance completed"),
+        *(f"Called POST {url}", '"amount": 7', "Failed http.503", "busy", "retry 1 of 2 in"),
+        *("Called", "Failed http.402", '"due": 5', "on to mend", "The instance completed"),
     ]
     assert re.search(".*".join(map(re.escape, story)), text_of(section(page, "timeline")))
     assert re.findall(r"<h3>(\w+)", section(page, "timeline")) == ["call", "mend"]

@@ -45,7 +45,15 @@ _TELLING = {
     "inst_retried": ("Told to retry", "busy", ""),
     "lease_lost": ("A worker came back too late", "warn", ""),
 }
-_LEAVES_TASK = ("task_completed", "error_routed", "inst_failed", "inst_settled")
+_ENDS_VISIT = {
+    "task_completed",
+    "error_routed",
+    "error_handled",
+    "inst_completed",
+    "inst_raised",
+    "inst_failed",
+    "inst_settled",
+}
 # These end their message with an instant, which reads better as a span.
 _SPAN_WORDS = {"delay_armed": "for", "extern_armed": "within", "retry_scheduled": "in"}
 _ENDS_IN_INSTANT = re.compile(r"(.*)(?:until|at) (\d{4}-\d\d-\d\dT[\d:.]+Z)")
@@ -73,26 +81,26 @@ class Chapter:
     """The same from one refresh to the next."""
     task: str | None
     lines: list[Line] = field(default_factory=list)
+    is_over: bool = False
 
     @property
     def took(self) -> str:
         first, last = self.lines[0].time, self.lines[-1].time
-        return span(first, last) if first != last else ""
+        return span(first, last) if self.is_over and first != last else ""
 
 
 def tell(entries: Iterable[Reply]) -> list[Chapter]:
     """The entries come oldest first."""
     chapters: list[Chapter] = []
     begun: Counter[str] = Counter()
-    has_left = True
     for entry in entries:
         task, time = entry.get("task"), entry["time"]
         # A command names no task, but happens in the middle of one.
-        if has_left or (task and task != chapters[-1].task):
+        if not chapters or chapters[-1].is_over or (task and task != chapters[-1].task):
             begun[time] += 1
             chapters.append(Chapter(f"{time}-{begun[time]}", task))
         chapters[-1].lines.append(_line(entry))
-        has_left = entry["event"] in _LEAVES_TASK
+        chapters[-1].is_over = entry["event"] in _ENDS_VISIT
     return chapters
 
 
@@ -118,7 +126,7 @@ def _line(entry: Reply) -> Line:
         time=entry["time"],
         words=words,
         tone=tone,
-        subject=_subject(meta),
+        subject=_subject(meta, entry.get("code")),
         code=entry.get("code") or "",
         message=message,
         payload_name=payload_name or "Data",
@@ -127,10 +135,10 @@ def _line(entry: Reply) -> Line:
     )
 
 
-def _subject(meta: Reply) -> str:
+def _subject(meta: Reply, code: str | None) -> str:
     if "url" in meta:
         return f"{meta['method']} {meta['url']}"
-    if "status" in meta:
+    if "status" in meta and code != f"http.{meta['status']}":
         return f"HTTP {meta['status']}"
     if "outcome" in meta:
         return " ".join([meta["outcome"], *meta["errors"]])
