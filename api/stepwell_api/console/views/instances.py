@@ -32,7 +32,7 @@ PAGE_SIZE = 25
 CHILDREN_PAGE_SIZE = 10
 LOG_PAGE_SIZE = 100
 
-_CHILD_STATUSES = {
+_CHILD_STATUSES: dict[str, list[str]] = {
     "all": [],
     "unsettled": [status for status in STATUSES if status not in SETTLED],
     **{status: [status] for status in STATUSES},
