@@ -33,7 +33,8 @@ class Drawing:
 
     def path(self, edge: Edge) -> str:
         assert self.geometry
-        return _svg_path(self.geometry.paths[edge])
+        # From the target back, so that the dashes of edges that share a lane coincide.
+        return _svg_path(self.geometry.paths[edge][::-1])
 
     @property
     def edges(self) -> list[Edge]:
