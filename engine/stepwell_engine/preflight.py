@@ -1,7 +1,6 @@
 """Checks of Postgres and Redis before a process starts. No message shows a password."""
 
 import re
-import secrets
 from urllib.parse import urlsplit
 
 import psycopg
@@ -11,6 +10,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from stepwell_engine.errors import SetupError
+from stepwell_engine.store import health
 from stepwell_engine.store.database import Connection, connect
 
 # Oldest first. Listed here because asking Alembic would slow the start of every server.
@@ -45,7 +45,7 @@ def applied_revision(url: str) -> str | None:
         with connect(url) as connection:
             _check_postgres(connection)
             _check_pooler(connection, url)
-            revision = _read_revision(connection)
+            revision = health.read_revision(connection)
     except psycopg.Error as error:
         raise SetupError(_explain_postgres(error)) from None
     if revision is not None and revision not in REVISIONS:
@@ -86,25 +86,11 @@ def _check_postgres(connection: Connection) -> None:
 
 def _check_pooler(connection: Connection, url: str) -> None:
     """Where clients share prepared statements, one runs another's with its own parameters."""
-    if connection.execute("SELECT pg_backend_pid()").fetchone() == (connection.info.backend_pid,):
-        return
-    name = f"stepwell_{secrets.token_hex(8)}"
-    with connect(url) as other:
-        other.pgconn.prepare(name.encode(), b"SELECT")
-        seen = connection.execute("SELECT FROM pg_prepared_statements WHERE name = %s", [name])
-    if seen.rowcount:
+    if health.shares_prepared_statements(connection, url):
         raise SetupError(
             "STEPWELL_DATABASE_URL leads to a pooler that mixes up its clients' prepared "
             "statements. For PgBouncer, set pool_mode = session, or max_prepared_statements = 200."
         )
-
-
-def _read_revision(connection: Connection) -> str | None:
-    try:
-        row = connection.execute("SELECT version_num FROM stepwell.alembic_version").fetchone()
-    except psycopg.errors.UndefinedTable:
-        return None
-    return str(row[0]) if row else None
 
 
 def _explain_postgres(error: psycopg.Error) -> str:

@@ -10,6 +10,7 @@ from stepwell.local.ports import reserve_port
 from stepwell_engine import preflight
 from stepwell_engine.errors import SetupError
 from stepwell_engine.preflight import check_database, check_redis
+from stepwell_engine.store import health
 from stepwell_engine.store.database import connect
 from tests.support.waiting import wait_until
 
@@ -130,7 +131,8 @@ def test_a_pooler_is_refused_if_its_clients_share_prepared_statements(
     monkeypatch.setattr(psycopg.ConnectionInfo, "backend_pid", 0)
     if shared:
         with connect(database_url) as session:
-            monkeypatch.setattr(preflight, "connect", lambda url: nullcontext(session))
+            for module in (preflight, health):
+                monkeypatch.setattr(module, "connect", lambda url: nullcontext(session))
             assert "pool_mode = session" in refusal(check_database, database_url)
     else:
         assert preflight.applied_revision(database_url) == preflight.REVISIONS[-1]

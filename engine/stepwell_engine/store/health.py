@@ -1,9 +1,32 @@
-"""Whether the database answers."""
+"""Whether the database answers, and is fit for use."""
 
-from stepwell_engine.store.database import Database
+import secrets
+
+import psycopg
+
+from stepwell_engine.store.database import Connection, Database, connect
 
 
 def ping(database: Database, *, timeout_s: float) -> None:
     """Raise `Unavailable` unless a connection can be had in time, and works."""
     with database.connection(timeout=timeout_s) as connection:
         connection.execute("SELECT 1")
+
+
+def shares_prepared_statements(connection: Connection, url: str) -> bool:
+    """Whether a pooler lets this connection see what another has prepared."""
+    if connection.execute("SELECT pg_backend_pid()").fetchone() == (connection.info.backend_pid,):
+        return False
+    name = f"stepwell_{secrets.token_hex(8)}"
+    with connect(url) as other:
+        other.pgconn.prepare(name.encode(), b"SELECT")
+        seen = connection.execute("SELECT FROM pg_prepared_statements WHERE name = %s", [name])
+    return bool(seen.rowcount)
+
+
+def read_revision(connection: Connection) -> str | None:
+    try:
+        row = connection.execute("SELECT version_num FROM stepwell.alembic_version").fetchone()
+    except psycopg.errors.UndefinedTable:
+        return None
+    return str(row[0]) if row else None
