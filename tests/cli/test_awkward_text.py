@@ -149,5 +149,5 @@ def test_an_unexpected_argument_is_text(cli, name):
 
 
 def test_no_command_is_missing_from_the_table():
-    serve_or_draw = {"schema", "graph", "dev", "migrate", "api", "worker", "flower"}
-    assert set(COMMANDS) - serve_or_draw == set(CASES)
+    print_no_users_text = {"schema", "dev", "migrate", "api", "worker", "flower"}
+    assert set(COMMANDS) - print_no_users_text == set(CASES)

@@ -28,10 +28,10 @@ def test_every_option_reaches_the_schedule_and_no_input_means_the_defaults(cli):
         "apply", "-", input="{name: p, input_schema: {type: object}, tasks: [{id: t, switch: end}]}"
     )
     given = "--every 1h --channel latest --label a:b --overlap allow --paused"
-    cli("schedules", "put", "..", "p", *given.split())
+    cli("schedules", "put", "a.b", "p", *given.split())
 
-    assert loads(cli("schedules", "get", "..", "--json").stdout) == {
-        "name": "..",
+    assert loads(cli("schedules", "get", "a.b", "--json").stdout) == {
+        "name": "a.b",
         "process": "p",
         "every": "1h",
         "channel": "latest",
@@ -40,7 +40,7 @@ def test_every_option_reaches_the_schedule_and_no_input_means_the_defaults(cli):
         "overlap": "allow",
         "paused": True,
     }
-    assert re.search(r"\.\. +p +every 1h +paused", cli("schedules", "list").stdout)
-    cli("schedules", "delete", "..")
-    assert "no schedule" in cli("schedules", "get", "..", status=1).stderr
+    assert re.search(r"a\.b +p +every 1h +paused", cli("schedules", "list").stdout)
+    cli("schedules", "delete", "a.b")
+    assert "no schedule" in cli("schedules", "get", "a.b", status=1).stderr
     assert "exactly one" in cli("schedules", "put", "s", "p", status=2).stderr
