@@ -44,3 +44,4 @@ def test_every_option_reaches_the_schedule_and_no_input_means_the_defaults(cli):
     cli("schedules", "delete", "a.b")
     assert "no schedule" in cli("schedules", "get", "a.b", status=1).stderr
     assert "exactly one" in cli("schedules", "put", "s", "p", status=2).stderr
+    assert "in a URL" in cli("schedules", "put", "..", "p", "--every", "1h", status=1).stderr
