@@ -1,11 +1,16 @@
 """Signing in, permissions, forged forms and the headers that protect every page."""
 
+import pkgutil
 import re
 from contextlib import closing
 
 import pytest
+from flask import Flask
+from playwright.sync_api import expect
 
+from stepwell import Client
 from stepwell.local.processes import Supervisor
+from stepwell_api.console import views
 from stepwell_api.console.access import COOKIE
 from stepwell_engine.operations import tokens
 from stepwell_engine.store.database import Database
@@ -14,6 +19,29 @@ from tests.support.stack import Stack
 
 SIGN_IN = "/console/sign-in"
 NOBODY = "00000000-0000-0000-0000-000000000000"
+WAIT = {"id": "wait", "action": {"type": "external"}, "switch": "end"}
+
+PERMISSIONS = ("read", "operate", "deploy", "worker", "admin")
+PUBLIC = ["GET /api/docs", f"GET {SIGN_IN}", f"POST {SIGN_IN}", "POST /console/sign-out"]
+NEEDS = {
+    "GET /": "read",
+    "GET /console/processes": "read",
+    "GET /console/process": "read",
+    "GET /console/start": "operate",
+    "POST /console/start": "operate",
+    "GET /console/instances": "read",
+    "GET /console/instances/<id>": "read",
+    "POST /console/instances/<id>/pause": "operate",
+    "POST /console/instances/<id>/resume": "operate",
+    "POST /console/instances/<id>/cancel": "operate",
+    "POST /console/instances/<id>/retry": "operate",
+    "GET /console/inbox": "worker",
+    "GET /console/inbox/<id>": "worker",
+    "POST /console/inbox/<id>": "worker",
+    "GET /console/rulesets": "read",
+    "GET /console/rulesets/<name>": "read",
+    "POST /console/rulesets/<name>": "operate",
+}
 
 
 @pytest.fixture(scope="module")
@@ -114,6 +142,65 @@ def test_a_token_that_only_answers_tasks_lands_in_the_inbox(stranger, new_token)
     assert stranger.sign_in(new_token("worker")["token"]).request.path_url == "/console/inbox"
 
 
+def test_no_page_is_missing_from_the_table():
+    app = Flask(__name__, static_folder=None)
+    for module in pkgutil.iter_modules(views.__path__):
+        app.register_blueprint(
+            pkgutil.resolve_name(f"{views.__name__}.{module.name}:pages").blueprint
+        )
+    routes = [
+        f"{method} {rule}"
+        for rule in app.url_map.iter_rules()
+        for method in rule.methods & {"GET", "POST"}
+    ]
+    assert sorted(routes) == sorted([*PUBLIC, *NEEDS])
+
+
+@pytest.mark.parametrize("held", [None, *PERMISSIONS])
+def test_each_page_needs_the_permission_that_the_api_does(stranger, new_token, held):
+    if held:
+        stranger.sign_in(new_token(held)["token"])
+    csrf = re.search(r'name="csrf" value="(\w+)"', stranger.page(SIGN_IN))[1]
+    for route, needed in NEEDS.items():
+        method, path = re.sub("<\\w+>", NOBODY, route).split()
+        fields = {"csrf": csrf} if method == "POST" else None
+        reply = stranger.request(method, path, data=fields, allow_redirects=False)
+        if held is None:
+            assert reply.headers["Location"].startswith(SIGN_IN), route
+        elif held in (needed, "admin"):
+            assert reply.status_code in (200, 400, 404), route
+        elif (route, held) != ("GET /", "worker"):
+            assert reply.status_code == 403, route
+
+
+def test_in_a_browser_a_reader_signs_in_and_cannot_cancel(guarded, new_token, page):
+    url, _ = guarded
+    with Client(url, token=new_token("admin")["token"]) as client:
+        client.put_definition({"name": "wait", "tasks": [WAIT]})
+        instance = client.start("wait").id
+        page.goto(f"{url}/console/instances/{instance}")
+        page.get_by_label("Token").fill(new_token("read")["token"])
+        page.keyboard.press("Enter")
+        expect(page).to_have_url(f"{url}/console/instances/{instance}")
+        expect(page.get_by_role("button", name="Cancel")).to_have_count(0)
+
+        # The button is hidden, so the only form that is there is aimed at its address.
+        page.locator("form.account").evaluate("form => form.action = location.pathname + '/cancel'")
+        page.get_by_role("button", name="Sign out").click()
+        expect(page.get_by_role("alert")).to_contain_text('lacks the permission "operate"')
+        page.get_by_role("link", name="Inbox").click()
+        expect(page.get_by_role("alert")).to_contain_text('lacks the permission "worker"')
+        assert client.get_instance(instance).status == "running"
+
+        page.get_by_role("button", name="Sign out").click()
+        page.get_by_label("Token").fill(new_token("read", "operate")["token"])
+        page.keyboard.press("Enter")
+        page.wait_for_url(f"{url}/")
+        page.goto(f"{url}/console/instances/{instance}")
+        page.get_by_role("button", name="Cancel").click()
+        expect(page.locator("main .badge").first).to_have_text("cancelled")
+
+
 def test_a_form_from_elsewhere_changes_nothing(client, visit):
     client.put_definition({"name": "wait", "tasks": [WAIT]})
     instance = client.start("wait").id
@@ -133,9 +220,6 @@ def test_a_form_from_elsewhere_changes_nothing(client, visit):
     assert client.get_instance(instance).status == "running"
     assert visit.post(cancel, data={"csrf": csrf}).status_code == 200
     assert client.get_instance(instance).status == "cancelled"
-
-
-WAIT = {"id": "wait", "action": {"type": "external"}, "switch": "end"}
 
 
 def test_without_authentication_another_host_name_is_refused(visit):

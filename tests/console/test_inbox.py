@@ -111,7 +111,7 @@ def test_a_stale_page_cannot_answer_a_later_arming(client, visit):
 def test_a_task_that_a_worker_holds_keeps_what_was_typed(client, visit):
     instance = park(client, define(client, "held"))
     form = form_of(visit, instance)
-    (claim,) = client.claim(NASTY, process="held", lease_ms=600_000).tasks
+    (claim,) = client.claim(NASTY, process="held", lease_ms=600_000)
     assert f"Held by {NASTY}" in html.unescape(visit.page(INBOX, process="held"))
     reply = form.send(visit, {"result": '"mine"'})
     assert (reply.status_code, "holds this task" in reply.text) == (409, True)

@@ -8,9 +8,12 @@ import pytest
 
 from stepwell import Client
 from stepwell.local.processes import Supervisor
-from stepwell_engine.operations import tokens
+from stepwell_engine.catalog import Catalog
+from stepwell_engine.engine import Engine
+from stepwell_engine.operations import registration, tokens
 from stepwell_engine.store.database import Database
 from tests.support.console import ESCAPES, NASTY, Visit
+from tests.support.engine import Outbox
 from tests.support.forms import form_with
 from tests.support.stack import Stack
 
@@ -100,9 +103,12 @@ def test_without_a_schema_the_input_is_json_or_nothing(client, visit):
     assert [instance.input for instance in started(client, "free")] == [[1], None]
 
 
-def test_a_refusal_that_concerns_no_field_is_shown_above(client, visit):
+def test_a_refusal_that_concerns_no_field_is_shown_above(running_stack, visit):
     config = {"type": "object", "properties": {"unset": {"type": "string"}}, "required": ["unset"]}
-    client.put_definition(definition("unconfigured") | {"config_schema": config})
+    # Stored as by a server that has the variable, which this one lacks.
+    with closing(Database(running_stack.database_url)) as database:
+        engine = Engine(database, Catalog(database), Outbox(), {"GENROC_GLOBAL_UNSET": "x"})
+        registration.put_definition(engine, definition("unconfigured") | {"config_schema": config})
     reply = form_with(visit.page(START, name="unconfigured"), "nonce").send(visit, {"input.0": "5"})
     assert (reply.status_code, form_with(reply.text, "nonce").fields["input.0"]) == (400, "5")
     assert "UNSET" in reply.text
