@@ -1,10 +1,10 @@
-# A person or a worker approves an expense. If nobody answers in time, a manager is asked.
-#
+# To try it:
 #   stepwell apply examples/approval.yaml
 #   stepwell run expense-approval --set amount=420 --set submitter=alice
 #   stepwell tasks
 #   stepwell resolve TOKEN --set approved=true     # or: python examples/approval_worker.py
 name: expense-approval
+description: A person or a worker approves an expense. If nobody answers in time, a manager is asked.
 $defs:
   decision:
     type: object

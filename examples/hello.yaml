@@ -1,8 +1,8 @@
-# The smallest useful process. It needs no service.
-#
+# To try it:
 #   stepwell apply examples/hello.yaml
 #   stepwell run hello --set name=Ada --wait
 name: hello
+description: The smallest useful process. It needs no service.
 input_schema:
   type: object
   properties:

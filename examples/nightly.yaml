@@ -1,10 +1,10 @@
-# A nightly batch: list the overdue invoices, and text each customer as fast as the gateway allows.
-#
+# To try it:
 #   python examples/shop.py
 #   stepwell apply examples/nightly.yaml
 #   stepwell schedules put reminders remind-overdue --cron "0 2 * * *" --tz Europe/Lisbon
 #   stepwell run remind-overdue --wait     # or run it now
 name: remind-overdue
+description: Lists the overdue invoices, and texts each customer as fast as the gateway allows.
 config_schema:
   type: object
   properties:
@@ -53,6 +53,7 @@ output:
 
 ---
 name: send-reminder
+description: Texts one customer about one invoice.
 config_schema:
   type: object
   properties:

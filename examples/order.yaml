@@ -1,9 +1,9 @@
-# An order: reserve the stock, charge the card at most once, pause, then ship every item.
-#
+# To try it:
 #   python examples/shop.py
 #   stepwell apply examples/order.yaml
 #   stepwell run order --set order_id=A-1001 --set card=visa --set items.0.sku=tea --wait
 name: order
+description: Reserves the stock, charges the card at most once, pauses, then ships every item.
 config_schema:
   type: object
   properties:
@@ -113,6 +113,7 @@ output:
 
 ---
 name: ship-item
+description: Ships one item of an order.
 config_schema:
   type: object
   properties:

@@ -1,9 +1,9 @@
-# A loop: ask the shop where a parcel is until it arrives, and give up after max_polls.
-#
+# To try it:
 #   python examples/shop.py
 #   stepwell apply examples/polling.yaml
 #   stepwell run track-parcel --set parcel=P-1 --wait
 name: track-parcel
+description: Asks the shop where a parcel is until it arrives, and gives up after max_polls.
 config_schema:
   type: object
   properties:

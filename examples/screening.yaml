@@ -1,9 +1,9 @@
-# Rules score a card payment. If they reject it, an analyst decides.
-#
+# To try it:
 #   stepwell rules apply examples/rules/card-risk.json
 #   stepwell apply examples/screening.yaml
 #   stepwell run screen-payment --set amount_cents=90000 --set card.country=PT --set ship_to=PT --wait
 name: screen-payment
+description: Rules score a card payment. If they reject it, an analyst decides.
 input_schema:
   type: object
   required: [amount_cents, card, ship_to]
