@@ -209,3 +209,15 @@ def test_a_value_is_laid_out_as_labelled_parts():
     assert [part.text for part in layout.glimpse(value)] == ["1.10", "No", "2 entries"]
     many = list(range(layout.MAX_PARTS + 1))
     assert loads(layout.lay_out(many).code) == many
+
+
+@pytest.mark.parametrize(
+    ("schema", "expected"),
+    [
+        ({"items": PAIR}, '[{"x": string, "y": string}]'),
+        ({"type": ["string", "integer"]}, "integer or string"),
+        ({"type": "array", "items": {"items": {"items": PAIR}}}, "[[[object]]]"),
+    ],
+)
+def test_a_field_of_json_shows_the_outline_of_its_value(schema, expected):
+    assert one(schema).root.children[0].sketch == expected

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
-from stepwell_api.console.forms.shapes import shapes_of, without_secrets
+from stepwell_api.console.forms.shapes import shapes_of, sketch, without_secrets
 from stepwell_schema.schemas import Node, Note, Shape
 from stepwell_schema.values import Json, canonical, dumps, scalar_text
 
@@ -60,6 +60,10 @@ class Field:
     @property
     def default_text(self) -> str:
         return "" if self.default is None else _words(self.default)
+
+    @property
+    def sketch(self) -> str:
+        return _cut(sketch(self.node), MAX_DESCRIPTION_LENGTH)
 
     @property
     def option_texts(self) -> list[str]:

@@ -1,9 +1,13 @@
 """What a form needs to know of a schema's nodes."""
 
 from collections.abc import Iterable
+from itertools import islice
 
 from stepwell_schema.schemas import Node, Shape
-from stepwell_schema.values import Json
+from stepwell_schema.values import Json, dumps
+
+_SKETCHED_DEPTH = 3
+_SKETCHED_PARTS = 8
 
 
 def shapes_of(nodes: Iterable[Node]) -> list[Shape]:
@@ -36,6 +40,19 @@ def without_secrets(nodes: Iterable[Node], value: Json) -> Json:
                 kept[key] = without_secrets(below, member)
         return kept
     return value
+
+
+def sketch(node: Node, depth: int = 0) -> str:
+    """The outline of a value, such as `[{"sku": string, "count": integer}]`."""
+    shapes = [shape for shape in shapes_of([node]) if shape.types != ("null",)]
+    if len(shapes) == 1 and depth < _SKETCHED_DEPTH:
+        if shapes[0].items:
+            return f"[{sketch(shapes[0].items, depth + 1)}]"
+        if members := shapes[0].properties:
+            shown = islice(members.items(), _SKETCHED_PARTS)
+            parts = [f"{dumps(key[:64])}: {sketch(member, depth + 1)}" for key, member in shown]
+            return "{" + ", ".join(parts + ["…"] * (len(members) > _SKETCHED_PARTS)) + "}"
+    return " or ".join(node.types or ("any value",))
 
 
 def _any_secret(nodes: Iterable[Node]) -> bool:

@@ -13,7 +13,7 @@ const clock = new Intl.DateTimeFormat(undefined, {
 function fromNow(moment) {
   const seconds = (moment - Date.now()) / 1000;
   const [unit, size] = UNITS.find(([, size]) => Math.abs(seconds) >= size) ?? [];
-  return unit ? relative.format(Math.trunc(seconds / size), unit) : "now";
+  return unit ? relative.format(Math.round(seconds / size), unit) : "now";
 }
 
 function showTimes(root) {
