@@ -136,6 +136,59 @@ def test_the_timeline_tells_of_requests_retries_and_routes(client, visit, remote
     assert "data-live" not in page
 
 
+def path_of(visit, instance):
+    """The labels of the edges that were taken, and each node's state."""
+    graph = section(visit.page(f"{LIST}/{instance}"), "path")
+    taken = re.findall(r'class="label \w+ taken".*?<title>(.*?)</title>', graph, re.DOTALL)
+    states = re.findall(r"<title>([\w ]+?)(?::.*)? \((.*)\)</title>", graph)
+    return set(map(html.unescape, taken)), dict(states)
+
+
+def stop(kind, code):
+    return {kind: {"code": code, "message": "no"}}
+
+
+@pytest.mark.parametrize("kind", ["raise", "panic"])
+@pytest.mark.parametrize(
+    ("status", "way", "state"),
+    [(200, "self.status == 200", "done"), (402, "http.402", "had an error")],
+)
+def test_the_path_tells_an_arm_from_an_error_rule(client, visit, remote, kind, status, way, state):
+    url = remote.script("/pay", Reply(status=500), Reply(status=status))
+    arms = [{"case": "self.status == 200", **stop(kind, "no")}, {"goto": "end"}]
+    call = fetch(url, switch=arms, on_error=[{"code": ["http.402"], **stop(kind, "no")}])
+    instance = settled(client, start(client, "stops", call))
+    assert path_of(visit, instance)[0] == set()
+    command(visit, instance, "retry")
+    taken, states = path_of(visit, settled(client, instance))
+    assert (taken, states["call"]) == ({f"{way} → {kind} no"}, state)
+
+
+def test_the_path_keeps_each_turn_of_a_loop_whatever_is_scrubbed(client, visit, remote):
+    url = remote.script("/pay", Reply(status=500), Reply())
+    arms = [{"case": "self.status == 201", "goto": "$mend"}, {"goto": "end"}]
+    tasks = [
+        fetch(url, switch=arms, on_error=[{"goto": "$mend"}]),
+        {"id": "mend", "switch": "$call"},
+    ]
+    schema = {"type": "string", "secret": True}
+    instance = settled(client, start(client, "turns", *tasks, value="end", input_schema=schema))
+    assert path_of(visit, instance)[0] == {"any error → mend", "otherwise → end"}
+
+
+def test_a_childs_panic_is_not_drawn_as_its_parents(client, visit):
+    client.put_definition(
+        {"name": "below", "tasks": [{"id": "a", "switch": [stop("panic", "no")]}]}
+    )
+    spawn = {"id": "spawn", "action": {"type": "child", "name": "below"}}
+    root = settled(client, start(client, "above", spawn | {"switch": [stop("panic", "no")]}))
+    assert path_of(visit, root)[1] == {
+        "start": "done",
+        "spawn": "failed",
+        "panic no": "not reached",
+    }
+
+
 def test_every_event_of_the_log_has_its_own_words():
     chapters = timeline.tell({"event": it, "time": "2027-01-04T09:00:00Z"} for it in LEVELS)
     words = [line.words for chapter in chapters for line in chapter.lines]

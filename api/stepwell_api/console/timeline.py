@@ -8,6 +8,7 @@ from datetime import datetime
 
 import msgspec
 
+from stepwell_engine.operations.progress import ENDS_VISIT
 from stepwell_engine.operations.replies import Reply
 
 MAX_PAYLOAD_CHARACTERS = 8192
@@ -44,15 +45,6 @@ _TELLING = {
     "inst_cancelled": ("Cancelled", "plain", ""),
     "inst_retried": ("Told to retry", "busy", ""),
     "lease_lost": ("A worker came back too late", "warn", ""),
-}
-_ENDS_VISIT = {
-    "task_completed",
-    "error_routed",
-    "error_handled",
-    "inst_completed",
-    "inst_raised",
-    "inst_failed",
-    "inst_settled",
 }
 # These end their message with an instant, which reads better as a span.
 _SPAN_WORDS = {"delay_armed": "for", "extern_armed": "within", "retry_scheduled": "in"}
@@ -100,7 +92,7 @@ def tell(entries: Iterable[Reply]) -> list[Chapter]:
             begun[time] += 1
             chapters.append(Chapter(f"{time}-{begun[time]}", task))
         chapters[-1].lines.append(_line(entry))
-        chapters[-1].is_over = entry["event"] in _ENDS_VISIT
+        chapters[-1].is_over = entry["event"] in ENDS_VISIT
     return chapters
 
 

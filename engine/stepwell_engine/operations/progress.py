@@ -19,17 +19,26 @@ PATH_ENTRIES = 2000
 """How many entries are read from each end of the log."""
 MAX_COUNTED_CHILDREN = 1000
 
-_MOVES = ("task_completed", "error_routed")
-_ENDS_BADLY = ("error_routed", "error_handled", "inst_failed", "inst_settled")
-_ENDS_WELL = ("task_completed", "inst_completed")
+ENDS_VISIT = (
+    "task_completed",
+    "error_routed",
+    "error_handled",
+    "inst_completed",
+    "inst_raised",
+    "inst_failed",
+    "inst_settled",
+)
 
 
 @dataclass(frozen=True, slots=True)
 class Path:
     visited: set[str]
     moves: set[tuple[str, str]]
+    """Along switch arms."""
+    error_moves: set[tuple[str, str]]
     failed: set[str]
     """The tasks whose latest visit ended in an error."""
+    failed_with_child: bool
     is_whole: bool
 
 
@@ -43,14 +52,23 @@ def get_standing(engine: Engine, instance_id: UUID) -> Standing:
 
 def get_path(engine: Engine, instance_id: UUID) -> Path:
     with engine.database.connection() as connection:
-        passages, entries = progress.read_passages(
-            connection, instance_id, moves=_MOVES, from_each_end=PATH_ENTRIES
+        passages, entries, has_final_error = progress.read_passages(
+            connection, instance_id, endings=ENDS_VISIT, from_each_end=PATH_ENTRIES
         )
-    endings = {it.task: it.event for it in passages if it.event in _ENDS_BADLY + _ENDS_WELL}
+
+    def moves(event: str) -> set[tuple[str, str]]:
+        return {(it.task, it.next_task) for it in passages if it.event == event and it.next_task}
+
+    latest = {it.task: it.event for it in passages}
+    failed = {task for task, event in latest.items() if event == "error_routed"}
+    if has_final_error and passages:
+        failed.add(passages[-1].task)
     return Path(
-        visited={it.task for it in passages},
-        moves={(it.task, it.message.removeprefix("on to ")) for it in passages if it.message},
-        failed={task for task, event in endings.items() if event in _ENDS_BADLY},
+        visited=set(latest),
+        moves=moves("task_completed"),
+        error_moves=moves("error_routed"),
+        failed=failed,
+        failed_with_child=bool(passages) and passages[-1].event == "inst_settled",
         is_whole=entries < 2 * PATH_ENTRIES,
     )
 

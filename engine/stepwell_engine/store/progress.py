@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 from uuid import UUID
 
+from stepwell_engine.machine import slots
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.paging import Integer, Listing, Page, PageRequest, read_page
 
@@ -20,11 +21,18 @@ class Standing(NamedTuple):
 
 
 class Passage(NamedTuple):
-    """What the log says of a task, however often it says so."""
+    """One way in which visits to a task ended, however often."""
 
     event: str
     task: str
-    message: str | None
+    next_task: str | None
+
+
+class Passages(NamedTuple):
+    latest_last: list[Passage]
+    entries_read: int
+    has_final_error: bool
+    """Whether the instance ended on an error of its last task's action."""
 
 
 _READ_STANDING = """
@@ -33,14 +41,27 @@ SELECT root_id::text, (SELECT process FROM stepwell.instances WHERE id = own.par
 FROM stepwell.instances own WHERE id = %s
 """
 
-_LOG_END = """(
-    SELECT id, event, task, CASE WHEN event = ANY(%(moves)s) THEN message END AS message
-    FROM stepwell.logs WHERE instance_id = %(id)s ORDER BY time {order}, id {order} LIMIT %(each)s
-)"""
+# An entry's message names the next task too, but a secret may have been scrubbed from that.
 _READ_PASSAGES = f"""
-SELECT event, task, message, count(*)
-FROM ({_LOG_END.format(order="ASC")} UNION {_LOG_END.format(order="DESC")}) AS ends
-GROUP BY event, task, message ORDER BY max(id)
+WITH ends AS (
+    (SELECT id, event, task, false AS is_tail FROM stepwell.logs
+     WHERE instance_id = %(id)s ORDER BY time, id LIMIT %(each)s)
+    UNION ALL
+    (SELECT id, event, task, true FROM stepwell.logs
+     WHERE instance_id = %(id)s ORDER BY time DESC, id DESC LIMIT %(each)s)
+), visits AS (
+    SELECT id, event, task, coalesce(
+        lead(task) OVER (PARTITION BY is_tail ORDER BY id),
+        CASE WHEN is_tail THEN (SELECT task FROM stepwell.instances WHERE id = %(id)s) END
+    ) AS next_task
+    FROM ends WHERE event = ANY(%(endings)s)
+)
+SELECT
+    ARRAY(SELECT ARRAY[event, task, next_task] FROM visits
+          GROUP BY event, task, next_task ORDER BY max(id)),
+    (SELECT count(DISTINCT id) FROM ends),
+    EXISTS (SELECT FROM stepwell.payloads
+            WHERE instance_id = %(id)s AND slot = '{slots.FINAL_ERROR}')
 """
 
 # The order keeps the planner to the parent's index, which it can leave at the limit.
@@ -75,12 +96,12 @@ def read_standing(connection: Connection, instance_id: UUID) -> Standing | None:
 
 
 def read_passages(
-    connection: Connection, instance_id: UUID, *, moves: Collection[str], from_each_end: int
-) -> tuple[list[Passage], int]:
-    """The latest last, and how many entries were read. Only `moves` keep their messages."""
-    values = {"id": instance_id, "moves": list(moves), "each": from_each_end}
-    rows = connection.execute(_READ_PASSAGES, values, prepare=False).fetchall()
-    return [Passage(*row[:3]) for row in rows if row[1]], sum(row[3] for row in rows)
+    connection: Connection, instance_id: UUID, *, endings: Collection[str], from_each_end: int
+) -> Passages:
+    """`endings` are the events that end a visit."""
+    values = {"id": instance_id, "endings": list(endings), "each": from_each_end}
+    rows, *rest = connection.execute(_READ_PASSAGES, values, prepare=False).fetchall()[0]
+    return Passages([Passage(*row) for row in rows], *rest)
 
 
 def count_children(connection: Connection, parent_id: UUID, *, most: int | None) -> dict[str, int]:

@@ -12,6 +12,7 @@ _ENDING_BY_STATUS = {"completed": "end", "raised": "raise", "failed": "panic"}
 class Progress:
     visited: Set[str] = frozenset()
     moves: Set[tuple[str, str]] = frozenset()
+    error_moves: Set[tuple[str, str]] = frozenset()
     failed: Set[str] = frozenset()
     current: str | None = None
     """The task that the instance is at, or that it settled at."""
@@ -21,15 +22,7 @@ class Progress:
 
 
 def taken_edges(chart: Flowchart, progress: Progress) -> set[Edge]:
-    possible = [edge for edge in chart.edges if _may_be_taken(edge, progress)]
-    kinds = {(edge.source, edge.target, edge.is_error) for edge in possible}
-    # Where an arm and an error rule lead to the same place, the task's outcome tells them apart.
-    return {
-        edge
-        for edge in possible
-        if (edge.source, edge.target, not edge.is_error) not in kinds
-        or edge.is_error == (edge.source.task in progress.failed)
-    }
+    return {edge for edge in chart.edges if _was_taken(edge, progress)}
 
 
 def node_states(chart: Flowchart, progress: Progress, taken: Set[Edge]) -> dict[Node, str]:
@@ -49,12 +42,14 @@ def node_states(chart: Flowchart, progress: Progress, taken: Set[Edge]) -> dict[
     return {node: state(node) for node in chart.nodes}
 
 
-def _may_be_taken(edge: Edge, progress: Progress) -> bool:
+def _was_taken(edge: Edge, progress: Progress) -> bool:
     source, target = edge.source, edge.target
     if target.is_ending:
         return (
             source.task == progress.current
             and target.kind == _ENDING_BY_STATUS.get(progress.status)
             and target.code in ("", progress.error_code)
+            and edge.is_error == (source.task in progress.failed)
         )
-    return source.kind == "start" or (source.task, target.task) in progress.moves
+    moves = progress.error_moves if edge.is_error else progress.moves
+    return source.kind == "start" or (source.task, target.task) in moves

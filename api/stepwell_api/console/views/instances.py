@@ -162,10 +162,12 @@ def _on_graph(instance: Reply, path: progress.Path) -> drawing.Progress:
     return drawing.Progress(
         visited=path.visited,
         moves=path.moves,
+        error_moves=path.error_moves,
         failed=path.failed,
         current=instance["task"],
         status=instance["status"],
-        error_code=instance.get("error_code"),
+        # A child's code may be that of a panic here, which was not reached all the same.
+        error_code=None if path.failed_with_child else instance.get("error_code"),
     )
 
 
