@@ -29,7 +29,7 @@ from stepwell.cli import (
 )
 from stepwell.cli.options import EXIT_REFUSED, EXIT_UNREACHABLE, url_option
 from stepwell.documents import DocumentError
-from stepwell.errors import BadReply, StepwellError, Unavailable, Unreachable
+from stepwell.errors import BadReply, StepwellError, Unauthenticated, Unavailable, Unreachable
 
 
 class _Stepwell(click.Group):
@@ -55,6 +55,8 @@ class _Stepwell(click.Group):
             terminal.tell(f"Error: {error}")
             if isinstance(error, Unreachable):
                 terminal.tell("Start a server with `stepwell dev`, or name one in STEPWELL_URL.")
+            if isinstance(error, Unauthenticated):
+                terminal.tell("The command line sends the token that is in STEPWELL_TOKEN.")
             unreachable = isinstance(error, (Unavailable, BadReply))
             ctx.exit(EXIT_UNREACHABLE if unreachable else EXIT_REFUSED)
 

@@ -221,7 +221,7 @@ def _show(instance: Instance, *, as_json: bool) -> None:
     payloads = {
         "Input": instance.input,
         "Task outputs": instance.outputs or None,
-        "Caught error": instance.context.get("error") or None,
+        "Last error": instance.context.get("error") or None,
         "Output": instance.output,
     }
     for title, payload in payloads.items():

@@ -63,6 +63,7 @@ def test_dev_with_authentication_says_how_to_make_the_first_token(cli, tmp_path,
 
         monkeypatch.delenv("STEPWELL_DATABASE_URL", raising=False)
         monkeypatch.setenv("STEPWELL_URL", stack.url)
-        assert "needs a token" in cli("token", "list", status=1).stderr
+        refusal = cli("token", "list", status=1).stderr
+        assert "needs a token" in refusal and "STEPWELL_TOKEN" in refusal
         monkeypatch.setenv("STEPWELL_TOKEN", token)
         assert newest(cli)["perms"] == ["admin"]
