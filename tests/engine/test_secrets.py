@@ -11,6 +11,7 @@ from stepwell_engine.store.paging import PageRequest
 from stepwell_engine.store.reading import InstanceFilter
 from stepwell_schema.values import loads
 from tests.support.machine import Driver, child, response
+from tests.support.schemas import table_rows
 
 HEAD = """
 config_schema: {type: object, properties: {key: {type: string, secret: true, default: otter-4471}}}
@@ -35,6 +36,14 @@ def entry(driver, event):
 def test_a_definition_without_secrets_is_never_checked(monkeypatch):
     monkeypatch.delattr(marks, "infer")
     assert Driver("tasks: [{id: a, switch: end}]\noutput: secret").step().output == "secret"
+
+
+@pytest.mark.parametrize("row", table_rows("secrets.md", "Template", "Shows", "Because"))
+def test_marks_travel_as_the_manual_says(row):
+    template, shown, _ = row
+    driver = Driver(f"{HEAD}tasks: [{{id: a, switch: end}}]\noutput: {template}", LOGIN)
+    driver.step()
+    assert loads(entry(driver, "inst_completed").data) == loads(shown)
 
 
 def test_a_request_is_real_and_its_entry_is_masked():
