@@ -94,7 +94,7 @@ def flowchart(definition: Definition) -> Flowchart:
     tasks = {task.id: _node(task) for task in definition.tasks.values()}
     edges = [Edge(start, tasks[definition.first_task.id])]
     passed = set()
-    for task in flow_order(definition):
+    for task in flow_order(definition, as_written=True):
         passed.add(tasks[task.id])
         conditions: dict[tuple[Node, bool], list[str]] = defaultdict(list)
         for route, is_error, texts in _routes(task):

@@ -133,7 +133,7 @@ ASKING = [
     ("facts", "labels", "current"),
     [
         ({"status": "running"}, {""}, "decide"),
-        ({"status": "running", "failed": {"ask"}}, {"", "late"}, "decide"),
+        ({"status": "running", "error_moves": {("ask", "decide")}}, {"", "late"}, "decide"),
         ({"status": "completed"}, {"", "otherwise"}, "end"),
         ({"status": "raised", "error_code": "b"}, {"", "input.b"}, "raise b"),
         ({"status": "failed", "error_code": "a"}, {""}, "decide"),
@@ -144,6 +144,16 @@ def test_the_path_and_the_position_are_marked(facts, labels, current):
     drawing = draw(define(ASKING), progress)
     assert {edge.label for edge in drawing.taken} == labels
     assert [node.name for node, state in drawing.states.items() if state == "current"] == [current]
+
+
+def test_the_edge_that_goes_back_is_the_loop_though_a_shortcut_enters_it():
+    def task(id, *targets):
+        return {"id": id, "switch": [*({"case": "input.x", "goto": to} for to in targets), onward]}
+
+    onward = {"goto": "next"}
+    tasks = [task("a", "$d"), task("b"), task("c"), task("d", "$b"), {"id": "e", "switch": "end"}]
+    loops = [edge for edge in draw(define(tasks)).edges if edge.is_loop]
+    assert [(edge.source.task, edge.target.task) for edge in loops] == [("d", "b")]
 
 
 def test_a_large_flow_is_a_short_list_that_keeps_the_current_task():
