@@ -69,6 +69,32 @@ def test_a_failed_instance_is_found_and_retried(client, remote, failed, page):
     assert len(remote.calls("/ship")) == 2
 
 
+def test_a_refresh_keeps_the_focus_and_what_is_typed(client, page):
+    ask = {"id": "ask", "action": {"type": "external"}, "switch": "end"}
+    client.put_definition({"name": "asks", "tasks": [ask]})
+    first, second = client.start("asks").id, client.start("asks").id
+    page.goto(f"{client.url}/console/inbox?process=asks")
+    links = page.locator("a.open")
+    expect(links).to_have_count(2)
+    page.get_by_label("Task", exact=True).fill("half")
+    if second not in links.last.get_attribute("href"):
+        first, second = second, first
+    links.last.focus()
+    client.cancel(first)
+    expect(links).to_have_count(1)
+    expect(links).to_be_focused()
+    expect(page.get_by_label("Task", exact=True)).to_have_value("half")
+
+    # The notice of why it waits goes, from above everything else.
+    page.goto(f"{client.url}/console/instances/{second}")
+    summary = page.get_by_text("As a list")
+    summary.press("Enter")
+    client.cancel(second)
+    expect(status_on(page)).to_have_text("cancelled")
+    expect(summary).to_be_focused()
+    expect(page.locator(".graph-list")).to_be_visible()
+
+
 def test_no_page_is_wider_than_a_phone(client, failed, page):
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto(f"{client.url}/console/instances/{failed}")

@@ -52,19 +52,26 @@ function patchChildren(old, fresh) {
   let place = old.firstChild;
   for (const child of [...fresh.childNodes]) {
     const match = child.id ? byId.get(child.id) : place && !place.id ? place : null;
+    byId.delete(child.id);
     if (!match) {
       old.insertBefore(child, place);
       continue;
     }
-    if (match === place) place = place.nextSibling;
+    // Moving an element would lose its focus and scrolling, so what stands before it goes instead.
+    if (match.parentNode === old) place = removeUpTo(match, place).nextSibling;
     else old.insertBefore(match, place);
     patch(match, child);
   }
-  while (place) {
-    const gone = place;
-    place = place.nextSibling;
+  removeUpTo(null, place);
+}
+
+function removeUpTo(end, node) {
+  while (node !== end) {
+    const gone = node;
+    node = node.nextSibling;
     gone.remove();
   }
+  return end;
 }
 
 async function refresh() {
@@ -74,10 +81,13 @@ async function refresh() {
   if (response.redirected || !response.ok) return location.assign(location.pathname + location.search);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   showTimes(page);
+  const focused = document.activeElement;
   for (const old of document.querySelectorAll("[data-live]")) {
     const fresh = page.getElementById(old.id);
     if (fresh) patch(old, fresh);
   }
+  // Rows that change places do have to be moved.
+  if (focused !== document.activeElement) focused.focus({ preventScroll: true });
   document.dispatchEvent(new Event("refreshed"));
 }
 
