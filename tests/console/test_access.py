@@ -1,5 +1,7 @@
 """Signing in, permissions, forged forms and the headers that protect every page."""
 
+import html
+import json
 import pkgutil
 import re
 from contextlib import closing
@@ -15,6 +17,7 @@ from stepwell_api.console.access import COOKIE
 from stepwell_engine.operations import tokens
 from stepwell_engine.store.database import Database
 from tests.support.console import Visit
+from tests.support.examples import EXAMPLES
 from tests.support.stack import Stack
 
 SIGN_IN = "/console/sign-in"
@@ -173,6 +176,25 @@ def test_each_page_needs_the_permission_that_the_api_does(stranger, new_token, h
             assert reply.status_code == 403, route
 
 
+@pytest.mark.parametrize("held", ["read", "worker"])
+def test_no_page_offers_what_the_token_would_be_refused(guarded, stranger, new_token, held):
+    with Client(guarded[0], token=new_token("admin")["token"]) as client:
+        client.put_definition({"name": "wait", "tasks": [WAIT]})
+        client.start("wait")
+        rules = json.loads((EXAMPLES / "rules/card-risk.json").read_text())
+        client.put_ruleset("card-risk", rules)
+    stranger.sign_in(new_token(held)["token"])
+    pages = ["/"]
+    for path in pages:
+        page = stranger.page(path)
+        assert re.findall(r'method="post" action="([^"]*)', page) == ["/console/sign-out"], path
+        links = {
+            html.unescape(link) for link in re.findall(r'<a[^>]* href="(/console/[^"]*)', page)
+        }
+        pages += links - set(pages)
+    assert ("/console/rulesets/card-risk" if held == "read" else "/console/inbox") in pages
+
+
 def test_in_a_browser_a_reader_signs_in_and_cannot_cancel(guarded, new_token, page):
     url, _ = guarded
     with Client(url, token=new_token("admin")["token"]) as client:
@@ -188,7 +210,7 @@ def test_in_a_browser_a_reader_signs_in_and_cannot_cancel(guarded, new_token, pa
         page.locator("form.account").evaluate("form => form.action = location.pathname + '/cancel'")
         page.get_by_role("button", name="Sign out").click()
         expect(page.get_by_role("alert")).to_contain_text('lacks the permission "operate"')
-        page.get_by_role("link", name="Inbox").click()
+        page.goto(f"{url}/console/inbox")
         expect(page.get_by_role("alert")).to_contain_text('lacks the permission "worker"')
         assert client.get_instance(instance).status == "running"
 
