@@ -244,7 +244,8 @@ def test_the_commands_that_apply_are_offered_and_work(client, visit):
 def test_an_only_once_call_is_repeated_only_after_a_warning(client, visit, remote):
     url = remote.script("/charge", Reply(status=500), Reply())
     instance = settled(client, start(client, "once", fetch(url, only_once=True)))
-    assert commands(visit.page(f"{LIST}/{instance}")) == ["retry"]
+    page = visit.page(f"{LIST}/{instance}")
+    assert (commands(page), "data-live" in page) == (["retry"], True)
     warning = command(visit, instance, "retry")
     assert (warning.status_code, "it is done a second time" in warning.text) == (409, True)
     assert client.get_instance(instance).status == "failed"
