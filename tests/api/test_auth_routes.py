@@ -141,7 +141,7 @@ def test_a_route_admits_its_own_permission_and_admin_and_nobody_else(app, bearer
     ("route", "size", "status"),
     [
         ("GET /api/nowhere", 0, 404),
-        ("GET /", 0, 404),
+        ("GET /nowhere", 0, 404),
         ("PATCH /api/instances", 0, 405),
         ("POST /healthz", 0, 405),
         ("HEAD /api/instances", 0, 200),

@@ -22,14 +22,15 @@ class Token(NamedTuple):
     number: Number = 0
 
 
-_DIGITS = r"[0-9]++(?:_[0-9]++)*+"
+# Atomic groups, since before Python 3.11.5 `(?:_[0-9]++)*+` would keep a trailing `_`.
+_DIGITS = r"[0-9]++(?>(?:_[0-9]++)*)"
 _TOKEN = re.compile(
     rf"""
       (?P<space>   \s++ | /\* .*? \*/ )
     | (?P<comment> // [^\n}}]*+ )
-    | (?P<radix>   0[xX] [0-9a-fA-F]++ (?:_[0-9a-fA-F]++)*+
-                 | 0[oO] [0-7]++ (?:_[0-7]++)*+
-                 | 0[bB] [01]++ (?:_[01]++)*+ )
+    | (?P<radix>   0[xX] [0-9a-fA-F]++ (?>(?:_[0-9a-fA-F]++)*)
+                 | 0[oO] [0-7]++ (?>(?:_[0-7]++)*)
+                 | 0[bB] [01]++ (?>(?:_[01]++)*) )
     | (?P<number>  (?: {_DIGITS} (?:\.(?:{_DIGITS})?)? | \.{_DIGITS} ) (?:[eE][+-]?{_DIGITS})? )
     | (?P<name>    [\w$]++ )
     | (?P<string>  " (?:[^"\\\r\n]++|\\[^\r\n])*+ " | ' (?:[^'\\\r\n]++|\\[^\r\n])*+ ' )
