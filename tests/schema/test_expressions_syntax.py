@@ -69,6 +69,8 @@ def test_the_grammar_reads(expression, json):
         ("", "`a``", "not closed with a backtick"),
         ("1", "_", "cannot be followed"),
         ("1", "__0", "cannot be followed"),
+        ("0x1", "_", "cannot be followed"),
+        ("1.5", "_ + 1", "cannot be followed"),
         ("1", "e", "cannot be followed"),
         ("0b1", "2", "cannot be followed"),
         ("2.", "x", "cannot be followed"),
