@@ -39,9 +39,10 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# By file, so that a module's tests share one running stack.
+# By file, so that a module's tests share one running stack. In file order, so that the long fault
+# tests begin early. Three at once suits two cores, since most tests wait.
 test: lint
-	$(BIN)/pytest -q -rfEs -n 2 --dist loadfile
+	$(BIN)/pytest -q -rfEs -n 3 --dist loadfile --no-loadscope-reorder
 
 bench: $(INSTALLED)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[bench]'
