@@ -1,7 +1,4 @@
-"""Play conformance cases against a throwaway `stepwell dev`: `conformance.py RUNNER FOLDER...`.
-
-It passes when the cases that fail are exactly those in expected-failures.txt.
-"""
+"""Play conformance cases against a throwaway `stepwell dev`: `conformance.py RUNNER FOLDER...`."""
 
 import os
 import re
@@ -11,8 +8,6 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-EXPECTED_FAILURES = Path(__file__).with_name("expected-failures.txt")
 
 
 @contextmanager
@@ -32,31 +27,17 @@ def stepwell_dev(scratch: Path) -> Iterator[str]:
             dev.terminate()
 
 
-def faults(report: str) -> list[str]:
-    if not re.search(r"^conformance: [1-9]\d* passed", report, re.MULTILINE):
-        return ["the runner did not finish, or no case passed"]
-    failed = set(re.findall(r"^FAIL (.*)", report, re.MULTILINE))
-    lines = EXPECTED_FAILURES.read_text().splitlines()
-    expected = {line for line in lines if line and not line.startswith("#")}
-    return [
-        *(f"failed: {name}" for name in sorted(failed - expected)),
-        *(
-            f"did not fail, so take it out of {EXPECTED_FAILURES.name}: {name}"
-            for name in sorted(expected - failed)
-        ),
-    ]
-
-
 def main(runner: str, *folders: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         with stepwell_dev(Path(scratch)) as url:
             command = [sys.executable, runner, "--url", f"{url}/api", *folders]
             report = subprocess.run(command, stdout=subprocess.PIPE, text=True).stdout
         print(report, end="", flush=True)
-        if found := faults(report):
+        if not re.search(r"^conformance: [1-9]\d* passed, 0 failed$", report, re.MULTILINE):
             log = Path(scratch, "log").read_text().splitlines()[-100:]
-            sys.exit("\n".join(["The end of the servers' log:", *log, "", *found]))
-    print(f"No case failed but those in {EXPECTED_FAILURES.name}.")
+            sys.exit(
+                "\n".join(["The end of the servers' log:", *log, "", "Not every case passed."])
+            )
 
 
 if __name__ == "__main__":

@@ -149,9 +149,7 @@ class Simulation:
                 case NeedChildren():
                     facts.children = node.child_results()
                 case need:
-                    raise NotImplementedError(
-                        f"every value is loaded and no signal is sent: {need}"
-                    )
+                    raise AssertionError(f"every value is loaded and no signal is sent: {need}")
 
     def _note(self, node: Node, task: Task, branch: Arm | ErrorRule | None) -> None:
         self._tasks += not isinstance(branch, Arm)
