@@ -26,7 +26,7 @@ from stepwell_api.routes import (
     tokens,
     why,
 )
-from stepwell_api.routing import NameConverter, Permission
+from stepwell_api.routing import NameConverter, declarations_of
 from stepwell_api.scraping import Scraper
 from stepwell_api.services import EXTENSION, Services
 from stepwell_api.waiters import Waiters
@@ -52,7 +52,6 @@ def create_app(
     app.url_map.converters["name"] = NameConverter
     render_errors(app)
 
-    permissions: dict[str, Permission] = {}
     for resource in (
         health,
         process_schema,
@@ -69,7 +68,7 @@ def create_app(
     ):
         prefix = None if resource in (health, metrics) else "/api"
         app.register_blueprint(resource.routes.blueprint, url_prefix=prefix)
-        permissions |= resource.routes.permissions
+    permissions = {endpoint: it.permission for endpoint, it in declarations_of(app).items()}
 
     # These run in order, and before Flask reads a body or answers 404 or 405.
     gate = OutageGate(engine.database)

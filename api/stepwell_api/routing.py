@@ -55,7 +55,6 @@ class Routes:
         self.blueprint = Blueprint(name, __name__)
         self.blueprint.ARGUMENTS_PARSER = _Parser()
         # By endpoint, as `request.endpoint` names it.
-        self.permissions: dict[str, Permission] = {}
         self._declarations: dict[str, Declaration] = {}
         self.blueprint.record(lambda state: declarations_of(state.app).update(self._declarations))
 
@@ -76,9 +75,8 @@ class Routes:
                 if schema:
                     parsing = self.blueprint.arguments(schema(), location=location)(parsing)
             # Each declaration is its own endpoint, so that two of one view can differ.
-            endpoint = f"{view.__name__}_{len(self.permissions)}"
+            endpoint = f"{view.__name__}_{len(self._declarations)}"
             self.blueprint.route(path, methods=[method], endpoint=endpoint)(parsing)
-            self.permissions[f"{self.blueprint.name}.{endpoint}"] = permission
             self._declarations[f"{self.blueprint.name}.{endpoint}"] = Declaration(
                 view.__name__, view.__doc__, method, permission, body, query
             )
