@@ -26,6 +26,7 @@ Status: TypeAlias = Literal[
 ]
 STATUSES: tuple[Status, ...] = get_args(Status)
 SETTLED: frozenset[Status] = frozenset({"completed", "raised", "failed", "cancelled"})
+UNSETTLED = tuple(status for status in STATUSES if status not in SETTLED)
 STOPPING: frozenset[Status] = frozenset({"pausing", "cancelling"})
 
 Phase: TypeAlias = Literal[

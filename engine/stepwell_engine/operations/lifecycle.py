@@ -8,15 +8,13 @@ from uuid import UUID
 from stepwell_engine.engine import Engine, WakeUp
 from stepwell_engine.errors import Conflict, Invalid
 from stepwell_engine.machine import log
-from stepwell_engine.machine.state import SETTLED, STATUSES, Phase, Status
+from stepwell_engine.machine.state import UNSETTLED, Phase, Status
 from stepwell_engine.operations.reading import no_instance
 from stepwell_engine.store import lifecycle, logs, rate_limits
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.lifecycle import Member
 from stepwell_engine.topics import offer_topics, settled_topic
 from stepwell_schema.values import Json, dumps
-
-_UNSETTLED = [status for status in STATUSES if status not in SETTLED]
 
 
 class NeedsForce(Conflict):
@@ -34,7 +32,7 @@ def pause(engine: Engine, instance_id: UUID) -> None:
     root_id = _root(engine, instance_id)
 
     def write(connection: Connection) -> None:
-        members = lifecycle.lock_members(connection, root_id, _UNSETTLED)
+        members = lifecycle.lock_members(connection, root_id, UNSETTLED)
         running = [member for member in members if member.status == "running"]
         if not running:
             raise Conflict("no instance of this tree is running")
@@ -49,7 +47,7 @@ def resume(engine: Engine, instance_id: UUID) -> None:
     root_id = _root(engine, instance_id)
 
     def write(connection: Connection) -> tuple[list[Member], list[WakeUp]]:
-        members = lifecycle.lock_members(connection, root_id, _UNSETTLED)
+        members = lifecycle.lock_members(connection, root_id, UNSETTLED)
         paused = [member for member in members if member.status in ("paused", "pausing")]
         if not paused:
             raise Conflict("no instance of this tree is paused")
@@ -67,7 +65,7 @@ def cancel(engine: Engine, instance_id: UUID) -> Cancelled | None:
     root_id = _root(engine, instance_id)
 
     def write(connection: Connection) -> tuple[Cancelled | None, list[Member]]:
-        members = lifecycle.lock_members(connection, root_id, _UNSETTLED)
+        members = lifecycle.lock_members(connection, root_id, UNSETTLED)
         later = _held_by_actions(members)
         stopped = [member for member in members if member.id not in later]
         stopping = [m for m in members if m.id in later and m.status != "cancelling"]

@@ -7,7 +7,7 @@ from uuid import UUID
 from msgspec import Struct
 from msgspec.json import Decoder
 
-from stepwell_engine.machine.state import SETTLED, STATUSES, Status
+from stepwell_engine.machine.state import UNSETTLED, Status
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.lifecycle import walk
 from stepwell_engine.store.workers import LIVE_FOR_S
@@ -64,7 +64,6 @@ class Survey(Struct, frozen=True):
 
 
 _survey = Decoder(Survey)
-_UNSETTLED = [status for status in STATUSES if status not in SETTLED]
 
 _SERVED_POOLS = f"""
     SELECT unnest(pools) FROM stepwell.workers
@@ -143,5 +142,7 @@ FROM stepwell.instances WHERE id = %(root)s
 
 def survey(connection: Connection, instance_id: UUID) -> Survey | None:
     """Of the instance and its descendants."""
-    row = connection.execute(_SURVEY, {"root": instance_id, "unsettled": _UNSETTLED}).fetchone()
+    row = connection.execute(
+        _SURVEY, {"root": instance_id, "unsettled": list(UNSETTLED)}
+    ).fetchone()
     return _survey.decode(row[0]) if row else None

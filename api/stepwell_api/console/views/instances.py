@@ -19,7 +19,7 @@ from stepwell_api.routing import read_query
 from stepwell_api.services import services
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Conflict, Invalid
-from stepwell_engine.machine.state import SETTLED, STATUSES
+from stepwell_engine.machine.state import SETTLED, STATUSES, UNSETTLED
 from stepwell_engine.operations import lifecycle, progress, reading, why
 from stepwell_engine.operations.replies import Reply
 from stepwell_engine.store.paging import ORDERS, PageRequest
@@ -34,7 +34,7 @@ LOG_PAGE_SIZE = 100
 
 _CHILD_STATUSES: dict[str, list[str]] = {
     "all": [],
-    "unsettled": [status for status in STATUSES if status not in SETTLED],
+    "unsettled": list(UNSETTLED),
     **{status: [status] for status in STATUSES},
 }
 
