@@ -1,7 +1,7 @@
 """The filters of the list of instances: the API's, with times that a form can send as well."""
 
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Any
 
 from flask import request
@@ -10,8 +10,7 @@ from werkzeug.datastructures import MultiDict
 
 from stepwell_api.fields import QueryInteger
 from stepwell_api.routes.instances import InstancesQuery
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+from stepwell_schema.time import TimeError, from_unix_ms, to_unix_ms
 
 
 class Moment(QueryInteger):
@@ -24,9 +23,8 @@ class Moment(QueryInteger):
             moment = datetime.fromisoformat(value)
         except ValueError:
             raise ValidationError("must be like 2027-01-04T09:00, or Unix milliseconds") from None
-        since = moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH
         # 0 would be no bound at all.
-        return max(since // timedelta(milliseconds=1), 1)
+        return max(to_unix_ms(moment.replace(tzinfo=moment.tzinfo or UTC)), 1)
 
 
 class ListQuery(InstancesQuery):
@@ -50,8 +48,7 @@ def as_typed() -> MultiDict[str, str]:
 
 def field_time(text: str) -> str:
     """As a `datetime-local` field takes it. Empty if it is no time."""
-    with suppress(ValidationError, OverflowError):
+    with suppress(ValidationError, TimeError):
         if unix_ms := Moment().deserialize(text):
-            moment: datetime = _EPOCH + timedelta(milliseconds=unix_ms)
-            return f"{moment:%Y-%m-%dT%H:%M:%S.%f}"[:-3].removesuffix(".000")
+            return f"{from_unix_ms(unix_ms):%Y-%m-%dT%H:%M:%S.%f}"[:-3].removesuffix(".000")
     return ""

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from copy import copy
-from datetime import timedelta
 from functools import partial
 
 from stepwell_engine.machine import log, slots
@@ -25,14 +24,12 @@ from stepwell_schema.definition import Definition, Stop, Task
 from stepwell_schema.expressions import EvaluationError, Template
 from stepwell_schema.problems import Path, place_text
 from stepwell_schema.schemas import Schema
-from stepwell_schema.time import from_unix_ms
+from stepwell_schema.time import to_unix_ms
 from stepwell_schema.values import Json, Number, dumps, is_integer, is_number, loads
 from stepwell_schema.work import Allowance
 
 MAX_OUTPUTS_MIB = 64
 """For the outputs of all of an instance's tasks, which one step may read together."""
-
-_EPOCH = from_unix_ms(0)
 
 
 class Missing(Exception):
@@ -167,7 +164,7 @@ class Run:
             "root_id": instance.root_id,
             "process": instance.process,
             "version": instance.version,
-            "started_at": (instance.created_at - _EPOCH) // timedelta(milliseconds=1),
+            "started_at": to_unix_ms(instance.created_at),
         }
 
     # Secrets

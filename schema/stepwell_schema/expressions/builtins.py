@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from decimal import Decimal, InvalidOperation
 from functools import reduce
 from typing import Any, TypeAlias, TypeVar
@@ -11,6 +11,7 @@ from urllib.parse import quote
 from stepwell_schema.expressions import numbers
 from stepwell_schema.expressions.errors import Fault, a_kind
 from stepwell_schema.expressions.runtime import ELEMENT_BYTES, Run, number_units, string_bytes
+from stepwell_schema.time import to_unix_ms
 from stepwell_schema.values import Json, Number, is_integer, is_number, kind_of, scalar_text
 from stepwell_schema.work import BYTES_PER_UNIT
 
@@ -22,7 +23,6 @@ _JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 _RFC_3339 = re.compile(
     r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:[0-5]\d)", re.ASCII | re.IGNORECASE
 )
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _STRING_OVERHEAD_BYTES = 64
 _SHORT_PART_LENGTH = 100
 
@@ -248,4 +248,4 @@ def unix_ms(run: Run, value: Json) -> Json:
         instant = datetime.fromisoformat(text.upper())
     except ValueError:
         return None
-    return (instant - _EPOCH) // timedelta(milliseconds=1)
+    return to_unix_ms(instant)

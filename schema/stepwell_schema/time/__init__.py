@@ -2,7 +2,7 @@
 
 from stepwell_schema.time.durations import Duration, parse_duration
 from stepwell_schema.time.errors import TimeError
-from stepwell_schema.time.instants import Instant, from_unix_ms, parse_instant
+from stepwell_schema.time.instants import Instant, from_unix_ms, parse_instant, to_unix_ms
 from stepwell_schema.time.text import time_text
 from stepwell_schema.time.zones import parse_zone
 
@@ -15,4 +15,5 @@ __all__ = [
     "parse_instant",
     "parse_zone",
     "time_text",
+    "to_unix_ms",
 ]

@@ -58,6 +58,10 @@ def from_unix_ms(ms: int) -> datetime:
         return _EPOCH + timedelta(milliseconds=ms)
 
 
+def to_unix_ms(moment: datetime) -> int:
+    return (moment - _EPOCH) // timedelta(milliseconds=1)
+
+
 def parse_instant(text: str) -> Instant:
     with reading(text, "instant"):
         text = text.strip()

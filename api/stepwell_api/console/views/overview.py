@@ -7,7 +7,7 @@ from stepwell_api.services import services
 from stepwell_engine.machine.state import STATUSES
 from stepwell_engine.operations import overview, schedules
 from stepwell_engine.store.paging import PageRequest
-from stepwell_schema.time.text import time_text
+from stepwell_schema.time import time_text, to_unix_ms
 
 pages = Pages("overview")
 
@@ -26,7 +26,7 @@ def index() -> str:
         seen=seen,
         current=[status for status in shown if status not in overview.WINDOWED],
         windowed=list(overview.WINDOWED),
-        since_ms=int(seen.since.timestamp() * 1000),
+        since_ms=to_unix_ms(seen.since),
         waiting_tasks=sum(services().scraper.count_parked().values()),
         schedules=schedules.list_schedules(engine, PageRequest(limit=MAX_ROWS)),
         hours=overview.WINDOW_HOURS,
