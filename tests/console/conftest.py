@@ -1,11 +1,15 @@
 import os
 import shutil
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from stepwell import Client
+from stepwell.local.processes import Supervisor
+from stepwell_engine.store.database import Database
 from tests.support.console import Visit
+from tests.support.stack import Stack
 
 _CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
 
@@ -20,6 +24,20 @@ def client(running_stack):
 def visit(running_stack):
     with Visit(running_stack.url) as visit:
         yield visit
+
+
+@pytest.fixture(scope="module")
+def guarded(databases):
+    """The API with authentication on, and its database."""
+    with (
+        databases.postgres() as database_url,
+        databases.redis() as redis_url,
+        Supervisor() as supervisor,
+        closing(Database(database_url)) as database,
+    ):
+        stack = Stack(supervisor, database_url=database_url, redis_url=redis_url)
+        stack.start_api({"STEPWELL_AUTH": "true"})
+        yield stack.url, database
 
 
 # Not for the session, since Playwright keeps an event loop running in the tests' thread.

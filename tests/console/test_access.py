@@ -4,21 +4,17 @@ import html
 import json
 import pkgutil
 import re
-from contextlib import closing
 
 import pytest
 from flask import Flask
 from playwright.sync_api import expect
 
 from stepwell import Client
-from stepwell.local.processes import Supervisor
 from stepwell_api.console import views
 from stepwell_api.console.access import COOKIE
 from stepwell_engine.operations import tokens
-from stepwell_engine.store.database import Database
 from tests.support.console import Visit
 from tests.support.examples import EXAMPLES
-from tests.support.stack import Stack
 
 SIGN_IN = "/console/sign-in"
 NOBODY = "00000000-0000-0000-0000-000000000000"
@@ -45,20 +41,6 @@ NEEDS = {
     "GET /console/rulesets/<name>": "read",
     "POST /console/rulesets/<name>": "operate",
 }
-
-
-@pytest.fixture(scope="module")
-def guarded(databases):
-    """The API with authentication on, and its database."""
-    with (
-        databases.postgres() as database_url,
-        databases.redis() as redis_url,
-        Supervisor() as supervisor,
-        closing(Database(database_url)) as database,
-    ):
-        stack = Stack(supervisor, database_url=database_url, redis_url=redis_url)
-        stack.start_api({"STEPWELL_AUTH": "true"})
-        yield stack.url, database
 
 
 @pytest.fixture

@@ -7,7 +7,6 @@ from decimal import Decimal
 import pytest
 
 from stepwell import Client
-from stepwell.local.processes import Supervisor
 from stepwell_engine.catalog import Catalog
 from stepwell_engine.engine import Engine
 from stepwell_engine.operations import registration, tokens
@@ -15,7 +14,6 @@ from stepwell_engine.store.database import Database
 from tests.support.console import ESCAPES, NASTY, Visit
 from tests.support.engine import Outbox
 from tests.support.forms import form_with
-from tests.support.stack import Stack
 
 START = "/console/start"
 PAYMENT = {
@@ -132,27 +130,19 @@ def test_back_in_a_browser_allows_another_start(client, running_stack, page):
     assert len(started(client, "again")) == 2
 
 
-def test_without_read_the_schema_is_hidden_and_the_id_is_told(databases):
-    with (
-        databases.postgres() as database_url,
-        databases.redis() as redis_url,
-        Supervisor() as supervisor,
-        closing(Database(database_url)) as database,
-    ):
-        stack = Stack(supervisor, database_url=database_url, redis_url=redis_url)
-        stack.start_api({"STEPWELL_AUTH": "true"})
-        admin, operator = (
-            tokens.create_token(database, [perm], label=perm)["token"]
-            for perm in ("admin", "operate")
-        )
-        with Client(stack.url, token=admin) as client, Visit(stack.url) as visit:
-            client.put_definition(definition("pay") | {"description": "Confidential"})
-            visit.sign_in(operator)
-            html = visit.page(START, name="pay")
-            assert not any(text in html for text in ("Confidential", "none given", "alert(1)"))
-            form = form_with(html, "nonce")
-            refused = form.send(visit, {"input": '{"amount": 0, "pin": "typed-pin"}'})
-            assert (refused.status_code, "typed-pin" in refused.text) == (400, False)
-            reply = form.send(visit, {"input": '{"amount": 5}'})
-            (instance,) = started(client, "pay")
-            assert (reply.status_code, instance.id in reply.text) == (200, True)
+def test_without_read_the_schema_is_hidden_and_the_id_is_told(guarded):
+    url, database = guarded
+    admin, operator = (
+        tokens.create_token(database, [perm], label=perm)["token"] for perm in ("admin", "operate")
+    )
+    with Client(url, token=admin) as client, Visit(url) as visit:
+        client.put_definition(definition("pay") | {"description": "Confidential"})
+        visit.sign_in(operator)
+        html = visit.page(START, name="pay")
+        assert not any(text in html for text in ("Confidential", "none given", "alert(1)"))
+        form = form_with(html, "nonce")
+        refused = form.send(visit, {"input": '{"amount": 0, "pin": "typed-pin"}'})
+        assert (refused.status_code, "typed-pin" in refused.text) == (400, False)
+        reply = form.send(visit, {"input": '{"amount": 5}'})
+        (instance,) = started(client, "pay")
+        assert (reply.status_code, instance.id in reply.text) == (200, True)
