@@ -345,6 +345,14 @@ class TestRedirects:
         assert caller.call(server.url).status == 200
         assert len(server.accepted) == 2
 
+    def test_a_server_may_hang_up_after_a_redirect_without_saying_so(self, caller, serve):
+        def hang_up_late(sock):
+            sock.sendall(redirect(307, "/"))
+            sock.recv(1)
+
+        server = serve(hang_up_late, reply())
+        assert caller.call(server.url) == Response(200, {"content-length": "0"}, b"")
+
     def test_ten_requests_are_made_and_no_more(self, caller, serve):
         assert caller.call(serve(*[redirect(307, "/")] * 9, reply()).url).status == 200
         server = serve(redirect(307, "/"))
@@ -403,9 +411,10 @@ class TestKeptAliveConnections:
             reply(200, b"1"),
             reply(200, gzip.compress(b"1"), "Content-Encoding: gzip"),
             CHUNKED + b"1\r\n1\r\n0\r\n\r\n",
+            reply(),
             b"HTTP/1.1 204 No Content\r\n\r\n",
         ],
-        ids=["length", "gzip", "chunked", "empty"],
+        ids=["length", "gzip", "chunked", "empty", "no content"],
     )
     def test_ordinary_calls_share_one(self, caller, serve, tls, answer):
         server = serve(answer, tls=tls)

@@ -101,8 +101,10 @@ class _Attempt:
         try:
             sent_whole = self._send(sock, message)
             reply = Reply(sock, method=hop.method)
-            is_redirect = reply.status in REDIRECTS and reply.headers.get("location")
-            body = None if is_redirect else reply.read_body()
+            if reply.status in REDIRECTS and reply.headers.get("location"):
+                # Not kept: the next hop follows at once, and would race a server that hangs up.
+                return reply, None
+            body = reply.read_body()
             reusable = shares_connection and sent_whole and reply.leaves_connection_clean
             return reply, body
         finally:

@@ -41,11 +41,11 @@ class Reply:
     @property
     def leaves_connection_clean(self) -> bool:
         """No byte of this response could be taken for the start of the next."""
-        announces_nothing = not self._parser.chunked and self.headers.get("content-length") in (
-            ("0",) if self._has_body else ("0", None)
+        announces_nothing = (
+            not self._parser.chunked and self.headers.get("content-length", "0") == "0"
         )
         return (
-            (self._was_read or announces_nothing)
+            (self._was_read if self._has_body else announces_nothing)
             and not self._parser.will_close
             and self._stream.tell() == self._wire.tell()
         )
