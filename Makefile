@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
 CONFORMANCE := ../shared/conformance
 CONFORMANCE_FOLDERS := core external operate rules types extensions
@@ -22,12 +23,15 @@ help:
 
 install: $(INSTALLED)
 
+# The pip that comes with Python 3.11 is slow, and any pip compiles on one core.
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
 		echo "Stepwell needs Python 3.11 or newer; $(PYTHON) is $$($(PYTHON) -V 2>/dev/null || echo missing)."; \
 		echo "Name another, as in: make $(MAKECMDGOALS) PYTHON=python3.12"; exit 1; } >&2
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	$(PIP_INSTALL) pip
+	$(PIP_INSTALL) --no-compile -e '.[dev]'
+	$(BIN)/python -m compileall -qq -j0 .venv/lib
 	@touch $@
 
 demo: $(INSTALLED)
@@ -45,14 +49,14 @@ test: lint
 	$(BIN)/pytest -q -rfEs -n 3 --dist loadfile --no-loadscope-reorder
 
 bench: $(INSTALLED)
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[bench]'
+	$(PIP_INSTALL) -e '.[bench]'
 	$(BIN)/python bench/compare.py
 
 chaos: $(INSTALLED)
 	$(BIN)/python -m tests.chaos $(if $(SEED),--seed $(SEED))
 
 fuzz: $(INSTALLED)
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[fuzz]'
+	$(PIP_INSTALL) -e '.[fuzz]'
 	$(BIN)/python -B -m tests.fuzz
 
 conformance: $(INSTALLED)
