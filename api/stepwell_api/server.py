@@ -1,6 +1,7 @@
 """The API as a process: gunicorn, with one gevent worker."""
 
 import argparse
+import gc
 import logging
 import os
 import socket
@@ -27,7 +28,7 @@ from stepwell_engine.rules import installed_functions
 from stepwell_engine.settings import Settings, read_seed_tokens, read_settings
 from stepwell_engine.store.database import Database
 from stepwell_workers.count_saver import CountSaver
-from stepwell_workers.limits import allow_open_files, collect_garbage_seldom
+from stepwell_workers.limits import allow_open_files
 from stepwell_workers.logs import configure_logging
 from stepwell_workers.publisher import Publisher
 from stepwell_workers.rule_functions import hosted_functions
@@ -158,7 +159,8 @@ class _Server(BaseApplication):  # type: ignore[misc]
             )
         if not self._auth and self._loopback_names is None:
             logger.warning("authentication is off: whoever can reach this port can do anything")
-        collect_garbage_seldom()
+        # What is loaded by now stays, so no collection need look at it again.
+        gc.freeze()
         return create_app(
             engine,
             waiters,

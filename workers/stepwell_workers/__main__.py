@@ -1,13 +1,8 @@
 """Starts a worker. gevent must patch the standard library before anything imports `ssl`."""
 
-import os
+from stepwell_workers.patching import patch_standard_library
 
-# Tracking would cost more than a small step itself.
-os.environ.setdefault("GEVENT_TRACK_GREENLET_TREE", "0")
-
-from gevent import monkey
-
-monkey.patch_all()
+patch_standard_library()
 
 import argparse  # noqa: E402
 import sys  # noqa: E402

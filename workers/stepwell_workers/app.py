@@ -1,5 +1,6 @@
 """The Celery app and the worker that runs it."""
 
+import gc
 import logging
 import os
 import socket
@@ -27,7 +28,6 @@ from stepwell_workers.handover import Handover
 from stepwell_workers.health import Monitor
 from stepwell_workers.health_server import serve_health
 from stepwell_workers.leases import Leases
-from stepwell_workers.limits import collect_garbage_seldom
 from stepwell_workers.logs import about
 from stepwell_workers.pools import follow_pools, new_pools
 from stepwell_workers.presence import Presence
@@ -124,7 +124,8 @@ def run_worker(
         app.conf.broker_transport_options["is_stopping"] = lambda: stepper.stopping
 
     def on_ready(**_: object) -> None:
-        collect_garbage_seldom()
+        # What is loaded by now stays, so no collection need look at it again.
+        gc.freeze()
         logger.info("worker ready: %s, pools %s, %d slots", name, ", ".join(pools), concurrency)
 
     def on_shutdown(**_: object) -> None:

@@ -1,6 +1,5 @@
 """The operating system's limits on a server process."""
 
-import gc
 import resource
 from contextlib import suppress
 
@@ -15,9 +14,3 @@ def allow_open_files(wanted: int) -> int:
         resource.setrlimit(resource.RLIMIT_NOFILE, (raised, hard))
         return raised
     return soft
-
-
-def collect_garbage_seldom() -> None:
-    """Call once a server has loaded. Its steps make many objects, and very few cycles."""
-    gc.freeze()
-    gc.set_threshold(20_000)

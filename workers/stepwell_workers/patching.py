@@ -1,0 +1,22 @@
+"""What the API and a worker do first, before they import anything else."""
+
+import gc
+import os
+from importlib import metadata
+
+
+def patch_standard_library() -> None:
+    """Whatever imports ssl or psycopg before this would block every greenlet."""
+    # Loading makes many objects, and so do steps. Neither makes many cycles.
+    gc.set_threshold(20_000)
+    # Tracking would cost more than a small step itself.
+    os.environ.setdefault("GEVENT_TRACK_GREENLET_TREE", "0")
+    from gevent import monkey
+
+    # gevent looks for plug-ins 25 times, and each look would read every installed package.
+    search = metadata.entry_points
+    metadata.entry_points = search().select
+    try:
+        monkey.patch_all()
+    finally:
+        metadata.entry_points = search
