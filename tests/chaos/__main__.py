@@ -33,6 +33,7 @@ def main(seed, faults, instances, lease_ms):
             cluster,
             plan(seed, faults),
             seed=seed,
+            orders_per_s=12,
             instances=instances,
             patience_s=RESUME_WITHIN_S,
             always_hold=False,

@@ -29,16 +29,19 @@ class Bank(Remote):
         self._random = random.Random(seed)
         self._gate = threading.Event()
         self._gate.set()
-        self._held_charges = 0
+        self._holds_all = False
+        self._held = Counter()
         super().__init__()
 
     def answer(self, call):
         with self._lock:
             reply = self._act(call.path, call.json["order"])
-            self._held_charges += call.path == "/charge"
+            is_held = self._holds_all or call.path == "/charge"
+            self._held[call.path] += is_held
             pause_s = self._random.uniform(0, 0.1)
         time.sleep(pause_s)
-        self._gate.wait()
+        if is_held:
+            self._gate.wait()
         return reply
 
     def _act(self, path, order):
@@ -62,10 +65,18 @@ class Bank(Remote):
         """Keep calls unanswered for the block, so that a fault finds some of them in flight."""
         with self._lock:
             self._gate.clear()
-            self._held_charges = 0
+            self._held.clear()
         try:
-            with suppress(AssertionError):
-                wait_until(lambda: self._held_charges >= 8, timeout=10)
+            # Charges first, since an order whose reservation is held never comes to its charge.
+            self._wait_until_holding("/charge", 8)
+            self._holds_all = True
+            self._wait_until_holding("/reserve", 2)
             yield
         finally:
+            self._holds_all = False
             self._gate.set()
+
+    def _wait_until_holding(self, path, count):
+        # No new order comes while every seat is taken; the fault then strikes fewer calls.
+        with suppress(AssertionError):
+            wait_until(lambda: self._held[path] >= count, timeout=10)

@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 
 from stepwell import Conflict, Unavailable
 
-ORDERS_PER_S = 12
 MAX_CUSTOMERS = 200
 OUTSIDE_LEASE_MS = 2000
 
@@ -45,12 +44,13 @@ class GaveUp(Exception):
 
 
 class Customers:
-    def __init__(self, client, bank, *, seed):
+    def __init__(self, client, bank, *, seed, orders_per_s):
         self.orders = []
         self.answers = []
         self.errors = []
         """Replies that no fault excuses, such as a 500."""
         self._client, self._bank, self._seed = client, bank, seed
+        self._between_orders_s = 1 / orders_per_s
         self._closed = threading.Event()
         self._over = threading.Event()
         self._seats = threading.Semaphore(MAX_CUSTOMERS)
@@ -76,7 +76,7 @@ class Customers:
         visits = {self._pay: 5, self._pay_without_key: 2, self._pay_in_parts: 2, self._approve: 2}
         visits |= {self._signal: 1, self._pause: 1, self._cancel: 1, self._retry: 1}
         for number in itertools.count():
-            if self._closed.wait(1 / ORDERS_PER_S):
+            if self._closed.wait(self._between_orders_s):
                 return
             if self._seats.acquire(blocking=False):
                 dice = random.Random(f"{self._seed} {number}")

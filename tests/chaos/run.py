@@ -50,7 +50,15 @@ def _can_overlap(*names):
 
 
 def run(
-    cluster, blows, *, seed, instances=0, patience_s=60, always_hold=True, say=lambda text: None
+    cluster,
+    blows,
+    *,
+    seed,
+    orders_per_s=5,
+    instances=0,
+    patience_s=60,
+    always_hold=True,
+    say=lambda text: None,
 ):
     """Go on after the last blow until there are that many `instances`."""
     report, dice = Report(), random.Random(seed)
@@ -62,7 +70,9 @@ def run(
         )
         cluster.sql(checker.WATCH_SCHEDULES)
         client.put_schedule("tick", "tick", every="1s", overlap="allow")
-        customers = cleanup.enter_context(closing(Customers(client, bank, seed=seed)))
+        customers = cleanup.enter_context(
+            closing(Customers(client, bank, seed=seed, orders_per_s=orders_per_s))
+        )
         wait_until(lambda: len(bank.charges) > 20)
 
         for blow in blows:
