@@ -10,6 +10,7 @@ from datalogic_py import DataLogicError, Engine, Rule
 from stepwell_engine.rules.errors import RuleError
 from stepwell_engine.rules.limits import LimitExceeded, Limits
 from stepwell_engine.rules.metering import metered
+from stepwell_engine.rules.operators import BUILT_IN_OPERATORS
 from stepwell_engine.rules.reads import Reads, reads_of, selector
 from stepwell_engine.rules.results import Record
 from stepwell_engine.rules.syntax import arguments_of, is_scalar, objects_in, operator_of
@@ -29,11 +30,6 @@ _FAMILIES = [
     "ErrorHandling",
     "ExtMath",
 ]
-BUILT_IN_OPERATORS = frozenset(
-    name
-    for operator in Engine(families=_FAMILIES).operators()
-    for name in (operator["name"], *operator["aliases"])
-) | {"secret"}
 
 # Only these can give a result that is far larger than what they read.
 _GROWING = frozenset({"map", "reduce", "group_by"})
