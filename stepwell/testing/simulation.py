@@ -163,6 +163,8 @@ class Simulation:
     def _commit(self, node: Node, transition: Transition) -> None:
         instance = node.instance = transition.instance
         node.values |= transition.values
+        if instance.lacks_config_since:
+            raise self._failure(node, f"lacks config: {transition.log[0].message}")
         if transition.hold:
             self._line(transition.hold.line).hold(transition.hold, self._now)
         if transition.spawn:

@@ -230,7 +230,6 @@ output: "$: config.region"
 
 def test_config_is_read_from_the_environment_at_each_step():
     assert Driver(CONFIGURED, environ={"GENROC_P_REGION": "north"}).step().output == "north"
-    assert Driver(CONFIGURED).step().ending == ("failed", "engine.config")
 
 
 @pytest.mark.parametrize("event", [Fault("it broke"), Woken(lapses=10)])

@@ -104,7 +104,7 @@ def test_an_undeclared_member_of_a_secret_object_is_hidden_in_the_message_of_an_
 
 def test_a_secret_variable_that_is_not_utf8_is_reported():
     driver = fetching(environ={"GENROC_P_KEY": "ott\udcffer"}).step()
-    assert driver.ending == ("failed", "engine.config")
+    assert driver.events == ["config_missing"]
 
 
 def test_a_child_is_logged_by_its_own_marks():
@@ -134,8 +134,9 @@ def test_failures_are_reported_although_the_secrets_cannot_be_resolved():
         tasks: [{id: a, switch: end}]
     """
     driver = Driver(text, environ={"GENROC_P_PIN": "otter"}).step()
-    assert driver.ending == ("failed", "engine.config")
-    assert "GENROC_P_PIN" in driver.instance.error
+    (entry,) = driver.log
+    assert "GENROC_P_PIN" in entry.message
+    assert "otter" not in entry.message
     assert Driver(text).step(Fault("broken")).ending == ("failed", "engine.panic")
 
 

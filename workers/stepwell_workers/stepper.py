@@ -144,6 +144,11 @@ class Stepper:
             stored, certain = self._commit(Commit(claim, decision, notes.unwritten))
             if stored:
                 self._count(claimed, decision, fetch_s)
+                for entry in decision.log:
+                    if entry.event == "config_missing":
+                        logger.warning(
+                            "left a step: %s", entry.message, extra=about(claimed.instance)
+                        )
                 return
             fresh = _through_outage(steps.reread, self._engine, claim)
             if fresh is None:

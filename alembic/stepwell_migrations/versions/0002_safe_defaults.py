@@ -6,8 +6,11 @@ revision = "0002"
 down_revision = "0001"
 
 _CHANGES = """
--- How many retries each `on_error` rule of the current task has spent, by the rule's position.
-ALTER TABLE stepwell.instances ADD COLUMN retries integer[];
+-- See `Instance` in stepwell_engine.machine.state.
+ALTER TABLE stepwell.instances
+    ADD COLUMN retries bigint[],
+    ADD COLUMN repeatable boolean NOT NULL DEFAULT false,
+    ADD COLUMN lacks_config_since timestamptz;
 """
 
 

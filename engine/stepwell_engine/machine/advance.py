@@ -1,8 +1,9 @@
 """The transition function. Workers and the offline test runner both drive it."""
 
 from copy import copy
+from datetime import timedelta
 
-from stepwell_engine.machine import log, routing
+from stepwell_engine.machine import kept, log, routing
 from stepwell_engine.machine.actions import children, delay, external, fetch, rules
 from stepwell_engine.machine.http import NoResponse, Response
 from stepwell_engine.machine.outcomes import EngineFailure, Failed, Outcome, Parked, Succeeded
@@ -39,6 +40,8 @@ from stepwell_schema.values import dumps
 
 MAX_TASKS_PER_STEP = 1000
 MAX_LAPSES = 10
+MIN_CONFIG_WAIT = timedelta(milliseconds=50)
+MAX_CONFIG_WAIT = timedelta(seconds=30)
 
 
 def advance(
@@ -85,14 +88,28 @@ def _step(run: Run, event: Woken | Answer | Withheld | Deferred) -> Call | None:
         run.lapses = event.lapses if instance.status == "pausing" else 0
         return None
 
-    _resolve_config(run)
+    try:
+        run.config = (
+            run.definition.config.resolve(run.facts.environ) if run.definition.config else {}
+        )
+    except ConfigError as error:
+        _leave_to_another_worker(run, str(error))
+        run.lapses = event.lapses if isinstance(event, Woken) else 0
+        return None
+    instance.lacks_config_since = None
+    instance.repeatable = True
+
     action = run.task.action
     if run.secrets:
         for template in filter(None, _sent_by(action)):
             run.note_computed(template)
-    if not isinstance(action, (Fetch, Rules)):
+    outcome: Outcome
+    if earlier := kept.take(run):
+        outcome = earlier
+    elif not isinstance(action, (Fetch, Rules)):
         outcome = _act(run, action)
     elif not isinstance(event, Woken):
+        instance.repeatable = isinstance(event, RulesNotRun)
         outcome = _judge(run, action, event)
     elif event.lapses and run.task.only_once:
         outcome = _interrupted(run)
@@ -123,12 +140,13 @@ def _route(run: Run, outcome: Outcome) -> None:
     """Go from task to task until the instance waits, ends, or needs a step of its own."""
     pool = run.instance.pool
     for count in range(1, MAX_TASKS_PER_STEP + 1):
-        match outcome:
-            case Parked():
-                return
-            case Succeeded():
+        if isinstance(outcome, Parked):
+            return
+        run.instance.repeatable = _can_repeat(run.task.action, outcome)
+        with kept.keep_on_failure(run, outcome):
+            if isinstance(outcome, Succeeded):
                 moved = routing.after_success(run, outcome)
-            case Failed():
+            else:
                 moved = routing.after_failure(run, outcome)
         if not moved or count == MAX_TASKS_PER_STEP or run.facts.should_yield():
             return
@@ -141,6 +159,14 @@ def _route(run: Run, outcome: Outcome) -> None:
         if task.action and (task.pool != pool or run.instance.status == "pausing"):
             return
         outcome = _act(run, task.action)
+
+
+def _can_repeat(action: Action | None, outcome: Succeeded | Failed) -> bool:
+    """Whether running the task again would repeat nothing that may have had an effect."""
+    if isinstance(action, Fetch) and isinstance(outcome, Failed):
+        return outcome.code.startswith("pre.") and not outcome.acted_on
+    # A task with children only looks again at those that it has.
+    return not isinstance(action, (Fetch, Rules, External))
 
 
 def _act(run: Run, action: Delay | External | children.Action | None) -> Outcome:
@@ -171,22 +197,25 @@ def _sent_by(action: Action | None) -> list[Template | None]:
             return []
 
 
-def _resolve_config(run: Run) -> None:
-    if run.definition.config:
-        try:
-            run.config = run.definition.config.resolve(run.facts.environ)
-        except ConfigError as error:
-            raise EngineFailure("engine.config", f"task {dumps(run.task.id)}: {error}") from None
+def _leave_to_another_worker(run: Run, lack: str) -> None:
+    """Make the same step due again: soon at first, and less often if no worker has the config."""
+    instance, now = run.instance, run.facts.now
+    if instance.lacks_config_since is None:
+        instance.lacks_config_since = now
+        run.log("config_missing", message=lack)
+    waited = now - instance.lacks_config_since
+    instance.due_at = now + min(MIN_CONFIG_WAIT + waited / 4, MAX_CONFIG_WAIT)
 
 
 def _abort(instance: Instance, code: str, cause: str, facts: Facts) -> Transition:
     """Fail without looking at the definition or the values, either of which may be at fault."""
     failed = copy(instance)
-    failed.status = "failed"
+    values = kept.values_after_fault(instance)
+    failed.status, failed.repeatable = "failed", bool(values)
     failed.park("ready")
     failed.error_code, failed.error = code, f"task {dumps(instance.task)}: {cause}"
     failed.step += 1
     entry = log.entry(
         "inst_failed", time=facts.now, task=instance.task, code=code, message=failed.error
     )
-    return Transition(facts.now, failed, {}, [entry])
+    return Transition(facts.now, failed, values, [entry])

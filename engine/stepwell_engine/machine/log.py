@@ -40,6 +40,7 @@ LEVELS = {
     "inst_cancelled": "debug",
     "inst_retried": "info",
     "lease_lost": "warn",
+    "config_missing": "warn",
 }
 
 

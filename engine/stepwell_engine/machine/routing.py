@@ -44,7 +44,7 @@ def after_failure(run: Run, failure: Failed) -> bool:
         run.facts.observe(task, rule)
     if rule and (rule.route or rule.retry) and run.instance.status == "cancelling":
         return False
-    if rule and rule.retry and retry.schedule(run, rule.retry, failure):
+    if rule and retry.schedule(run, rule, failure):
         return False
 
     error = {"code": failure.code, "message": failure.message, "task": task.id, **failure.details}

@@ -66,11 +66,19 @@ class Run:
 
     def read(self, slot: str) -> Json:
         if slot not in self._decoded:
-            text = self.facts.values.get(slot, "null")
-            if text is None:
-                raise Missing(NeedValues((slot,)))
-            self._decoded[slot] = loads(text)
+            self._decoded[slot] = loads(self.stored(slot))
         return self._decoded[slot]
+
+    def stored(self, slot: str) -> str:
+        """The JSON text that the slot held before this step."""
+        text = self.facts.values.get(slot, "null")
+        if text is None:
+            raise Missing(NeedValues((slot,)))
+        return text
+
+    def written(self, slot: str) -> str | None:
+        """The JSON text that this step has put in the slot, if any."""
+        return self._written.get(slot)
 
     def write(self, slot: str, value: Json, text: str | None = None) -> None:
         self._decoded[slot], self._written[slot] = value, text or dumps(value)
@@ -236,7 +244,8 @@ class Run:
         if self.facts.observe:
             self.facts.observe(self.task, None)
         self.instance.pool, self.instance.calls = self.task.pool, self.task.calls
-        self.instance.retry_count = 0
+        self.instance.retry_count, self.instance.retries = 0, None
+        self.instance.repeatable = True
         self.instance.spawn_step = self.instance.concurrency = None
         self.instance.park("ready", until=self.facts.now)
 
@@ -259,6 +268,7 @@ class Run:
             self.settle("cancelled")
             self.log("inst_cancelled")
         instance.step += 1
+        instance.repeatable &= instance.status == "failed"
         instance.error = instance.error and log.storable(instance.error, scrubber)
         entries = [draft(scrubber=scrubber) for draft in self._drafts]
         if self.secrets:

@@ -11,6 +11,8 @@ EXTERNAL_INPUT = "external_input"
 """What the latest arming shows to whoever answers it."""
 ANSWER = "answer"
 """The outcome that a caller gave the latest arming."""
+OUTCOME = "outcome"
+"""What the current task's action came to, if an `engine.*` failure then ended the instance."""
 ECHOES = "echoes"
 """The secrets that came back in errors, which must stay hidden once nothing else knows them."""
 

@@ -60,6 +60,12 @@ class Instance(Struct, kw_only=True):
     calls: bool = False
     """Whether a claim on its task means that an action is in flight."""
     retry_count: int = 0
+    retries: tuple[int, ...] | None = None
+    """The retries that each `on_error` rule has spent. None counts `retry_count` against all."""
+    repeatable: bool = False
+    """Whether it failed at a point from which a retry repeats nothing that may have had effect."""
+    lacks_config_since: datetime | None = None
+    """When a worker first left the current step to others, for want of a config variable."""
     error_code: str | None = None
     error: str | None = None
     spawn_step: int | None = None

@@ -152,7 +152,11 @@ def _require_retryable(failed: Sequence[Member]) -> None:
 
 def _refuse_only_once(engine: Engine, failed: Sequence[Member]) -> None:
     parents = {member.parent_id for member in failed}
-    again = {(m.process, m.version, m.task): m.id for m in failed if m.id not in parents}
+    again = {
+        (member.process, member.version, member.task): member.id
+        for member in failed
+        if member.id not in parents and not member.repeatable
+    }
     for (process, version, task), instance_id in again.items():
         registered = engine.catalog.get(process, version)
         if registered and registered.definition.tasks[task].only_once:

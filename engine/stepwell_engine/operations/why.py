@@ -75,6 +75,11 @@ def _cause(waiters: Waiters, root_id: str) -> str:
         case "no_worker":
             flags = " ".join(f"--pool {pool}" for pool in waiters.pools)
             return f"No live worker serves pool {pools}; start one with `stepwell worker {flags}`."
+        case "config":
+            return (
+                f"A worker could not read the config: {waiters.config_error}. It goes on once a "
+                f"worker of pool {pools} that has the variable takes it up."
+            )
         case "window":
             return "Its parent's concurrency window is full, so a sibling has to settle first."
         case "paused":

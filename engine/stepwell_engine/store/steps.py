@@ -203,13 +203,14 @@ _SAVE_IF_HELD = f"""
 WITH change AS MATERIALIZED (
     SELECT c.id, c.claim, c.revision, c.now, c.spawned, c.used_signal, c.lapses, c.values, c.log,
         next.*,
-        CASE WHEN next.phase = 'ready' AND next.due_at IS NOT NULL
+        CASE WHEN next.phase = 'ready' AND next.due_at <= c.now
             THEN stepwell.now() ELSE next.due_at END AS due
     FROM jsonb_to_recordset(%(changes)s::jsonb) AS c(
             id uuid, claim uuid, revision bigint, now timestamptz, instance jsonb,
             spawned integer, used_signal bigint, lapses integer, "values" jsonb, log jsonb),
         jsonb_to_record(c.instance) AS next(
             status text, task text, phase text, pool text, calls boolean, retry_count bigint,
+            retries bigint[], repeatable boolean, lacks_config_since timestamptz,
             error_code text, error text, spawn_step bigint, concurrency integer,
             line text, ticket timestamptz, step bigint, due_at timestamptz,
             arming bigint, parked_at timestamptz, deadline timestamptz, claimed_by text,
@@ -220,6 +221,7 @@ WITH change AS MATERIALIZED (
 ), saved AS (
     UPDATE stepwell.instances i
     SET status = c.status, task = c.task, phase = c.phase, pool = c.pool, calls = c.calls,
+        retries = c.retries, repeatable = c.repeatable, lacks_config_since = c.lacks_config_since,
         retry_count = c.retry_count, error_code = c.error_code, error = c.error,
         spawn_step = c.spawn_step, concurrency = c.concurrency, line = c.line, ticket = c.ticket,
         step = c.step, revision = i.revision + 1,

@@ -23,6 +23,7 @@ Reason: TypeAlias = Literal[
     "in_flight",
     "queued",
     "no_worker",
+    "config",
     "window",
     "paused",
 ]
@@ -47,6 +48,7 @@ class Waiters(Struct, frozen=True):
     due_at: datetime | None
     deadline: datetime | None
     claimed_by: str | None
+    config_error: str | None
 
 
 class UnreadSignals(Struct, frozen=True):
@@ -70,10 +72,16 @@ _SERVED_POOLS = f"""
     WHERE NOT stopping AND seen_at > stepwell.now() - interval '{LIVE_FOR_S} s'
 """
 
+# A worker that lacks config gives a step back at once, so one that keeps it has the config.
+_A_MOMENT_AGO = "stepwell.now() - interval '2 s'"
+
 # The first arm that fits decides. An expired outside claim that cannot be granted again is due, as
 # is a step whose lease has lapsed.
 _REASON = f"""
     CASE
+        WHEN lacks_config_since IS NOT NULL AND status = 'running'
+                AND NOT coalesce(lease_until >= stepwell.now() AND due_at < {_A_MOMENT_AGO}, false)
+            THEN 'config'
         WHEN calls AND lease_until >= stepwell.now() THEN 'in_flight'
         WHEN status = 'paused' THEN 'paused'
         WHEN phase = 'waiting' THEN NULL
@@ -93,6 +101,7 @@ _SINCE = """
     CASE
         WHEN reason IN ('external_claimed', 'external_unclaimed') THEN parked_at
         WHEN reason = 'in_flight' THEN due_at
+        WHEN reason = 'config' THEN lacks_config_since
         WHEN reason IN ('queued', 'no_worker') THEN greatest(due_at, updated_at, lease_until)
         ELSE updated_at
     END
@@ -103,7 +112,7 @@ _SURVEY = f"""
 WITH member AS MATERIALIZED (
     SELECT *, {_SINCE} AS since FROM (
         SELECT id, depth, position, process, task, status, phase, pool, signals, claimed_by,
-            parked_at, due_at, updated_at, lease_until, {_REASON} AS reason
+            parked_at, due_at, updated_at, lease_until, lacks_config_since, {_REASON} AS reason
         FROM stepwell.instances WHERE id = ANY(ARRAY({walk("%(unsettled)s::text[]")}))
     ) i
 ), waiter AS (
@@ -122,7 +131,12 @@ WITH member AS MATERIALIZED (
     FROM waiter GROUP BY reason, process, task
 ), waiters AS (
     SELECT grouped.*, longest.* FROM grouped, LATERAL (
-        SELECT due_at, deadline, claimed_by FROM stepwell.instances
+        SELECT due_at, deadline, claimed_by, (
+            SELECT message FROM stepwell.logs
+            WHERE reason = 'config' AND instance_id = grouped.instance AND event = 'config_missing'
+            ORDER BY time DESC LIMIT 1
+        ) AS config_error
+        FROM stepwell.instances
         WHERE id = grouped.instance LIMIT 1
     ) longest
 ), unread AS (

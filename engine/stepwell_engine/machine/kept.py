@@ -1,0 +1,53 @@
+"""Keeps an action's outcome through an `engine.*` failure, so that a retry repeats nothing."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from typing import Any
+
+from stepwell_engine.machine import slots
+from stepwell_engine.machine.outcomes import EngineFailure, Failed, Succeeded
+from stepwell_engine.machine.run import Run
+from stepwell_engine.machine.state import Instance
+from stepwell_schema.definition import Delay, External
+from stepwell_schema.values import dumps, loads
+
+
+@contextmanager
+def keep_on_failure(run: Run, outcome: Succeeded | Failed) -> Iterator[None]:
+    """Store the outcome if routing it fails, unless the action can simply be done again."""
+    task = run.task
+    slot = slots.task_output(task.id)
+    earlier = run.written(slot)
+    try:
+        yield
+    except EngineFailure:
+        if task.only_once or isinstance(task.action, (External, Delay)):
+            kind = "succeeded" if isinstance(outcome, Succeeded) else "failed"
+            kept = {kind: {field.name: getattr(outcome, field.name) for field in fields(outcome)}}
+            # The retry computes the output again, and a running total must not count twice.
+            if run.written(slot) is not earlier:
+                kept["previous"] = loads(earlier or run.stored(slot))
+            run.write(slots.OUTCOME, {**kept})
+            run.instance.repeatable = True
+        raise
+
+
+def values_after_fault(instance: Instance) -> dict[str, str]:
+    """The slots that let a retry take up a wait that had already ended."""
+    had_ended = instance.phase in ("answered", "delay")
+    return {slots.OUTCOME: dumps({"phase": instance.phase})} if had_ended else {}
+
+
+def take(run: Run) -> Succeeded | Failed | None:
+    """Restore the instance to where its action ended, and return the outcome if one was stored."""
+    kept: Any = run.read(slots.OUTCOME)
+    if kept is None:
+        return None
+    run.write(slots.OUTCOME, None)
+    if "phase" in kept:
+        run.instance.phase = kept["phase"]
+        return None
+    if "previous" in kept:
+        run.write(slots.task_output(run.task.id), kept["previous"])
+    return Succeeded(**kept["succeeded"]) if "succeeded" in kept else Failed(**kept["failed"])
