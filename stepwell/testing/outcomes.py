@@ -5,10 +5,11 @@ from typing import Final
 
 from stepwell.testing.fields import hint, read_duration, read_fields, read_object, read_text
 from stepwell_engine.machine.actions.external import BadAnswer, error_answer, result_answer
+from stepwell_engine.machine.actions.rules import ERROR_KEYS
 from stepwell_engine.machine.http import NoResponse, Response
 from stepwell_engine.machine.rule_runs import RulesRan
 from stepwell_engine.machine.state import Answer, Woken
-from stepwell_schema.definition import External, Fetch, Task
+from stepwell_schema.definition import External, Fetch, Rules, Task
 from stepwell_schema.problems import Problems
 from stepwell_schema.time import Duration
 from stepwell_schema.values import Json, dumps, encode, scalar_text
@@ -54,7 +55,8 @@ class _Error:
 
 def read_outcome(value: Json, task: Task, problems: Problems) -> Outcome:
     action = task.action
-    of_response = ("status", "headers") if isinstance(action, Fetch) else ()
+    of_response = ["status", "headers"] if isinstance(action, Fetch) else []
+    of_response += ["errors"] if isinstance(action, Rules) else []
     fields = read_fields(value, ("result", *of_response, "error", "after"), problems)
     after = read_duration(fields["after"], problems.at("after")) if "after" in fields else None
     error = None
@@ -113,10 +115,28 @@ def _answer(
 
 def _rules_ran(fields: dict[str, Json], error: _Error | None, problems: Problems) -> RulesRan:
     if error is None:
-        return RulesRan("ok", fields.get("result", {}))
+        errors = _rule_errors(fields.get("errors", []), problems.at("errors"))
+        return RulesRan("ok", fields.get("result", {}), errors)
     if error.code not in _RULES_ERRORS:
         _refuse(error, (*_RULES_ERRORS, INTERRUPTED), problems.at("error"))
     return RulesRan(error.code.removeprefix("rules."), None, causes=[(error.code, error.message)])
+
+
+def _rule_errors(value: Json, problems: Problems) -> list[dict[str, Json]]:
+    """What `self.errors` will hold. Each is given as a code, or as an object."""
+    if not isinstance(value, list):
+        problems.add("must be a list")
+        return []
+    errors: list[dict[str, Json]] = []
+    for index, given in enumerate(value):
+        place = problems.at(index)
+        fields = read_fields(
+            {"code": given} if isinstance(given, str) else given, ERROR_KEYS, place
+        )
+        fields.setdefault("code", None)
+        texts = {key: read_text(text, place.at(key)) for key, text in fields.items()}
+        errors.append({"message": _DEFAULT_MESSAGE, "workflow_id": "", "timestamp": "", **texts})
+    return errors
 
 
 def _response(fields: dict[str, Json], problems: Problems) -> Response:

@@ -6,11 +6,12 @@ import pytest
 
 from stepwell.rules import Ruleset
 from stepwell_engine.machine import slots
-from stepwell_engine.machine.rule_runs import RuleRun, perform
+from stepwell_engine.machine.rule_runs import bucket_of, perform
 from stepwell_engine.machine.state import Woken
 from stepwell_schema.checker import check_types
 from stepwell_schema.definition import read_definition
 from stepwell_schema.values import loads
+from tests.rules.builders import check, put, rule, task
 from tests.support.machine import Driver, document
 
 PRICING = Ruleset(
@@ -79,7 +80,8 @@ def refusals(text):
 def test_the_pinned_version_runs_unless_one_is_named(written, version):
     driver = Driver(process(written + 'input: {payload: "$: input"}'), 7)
     driver.more_facts = {"ruleset_pins": {"pricing": 3}}
-    assert driver.request() == RuleRun("pricing", version, {"payload": 7})
+    run = driver.request()
+    assert (run.name, run.version, run.message) == ("pricing", version, {"payload": 7})
 
 
 def test_the_result_is_the_data_conformed_with_exact_decimals():
@@ -97,6 +99,47 @@ def test_a_rejection_tells_each_error_of_the_task_that_rejected():
     message = driver.value(slots.FINAL_ERROR)["message"]
     assert message == "VALIDATION_ERROR: not positive; VALIDATION_ERROR: minus one"
     assert loads(driver.log[0].meta)["errors"] == ["VALIDATION_ERROR"]
+
+
+def test_a_process_sees_the_errors_of_a_run_that_ended_ok():
+    broken = task("write", "publish_json", {"source": "absent", "target": "x"})
+    ruleset = Ruleset(rule(check("adult", False, "too young"), broken, continue_on_error=True))
+    text = process(task='output: "$: self.errors"')
+    assert refusals(text) == []
+    errors = ran(text, {}, ruleset).value(slots.task_output("quote"))
+    assert [(error["code"], error["task_id"]) for error in errors] == [
+        ("VALIDATION_ERROR", "adult"),
+        ("VALIDATION_ERROR", "write"),
+        ("WORKFLOW_ERROR", None),
+    ]
+    assert (errors[0]["message"], errors[0]["workflow_id"]) == ("too young", "r")
+    assert ran(text, {"net": 2}).value(slots.task_output("quote")) == []
+
+
+def test_the_errors_have_a_type_and_belong_to_a_rules_task():
+    assert refusals(process(task='output: "$: self.errors[0].code"')) == []
+    (refusal,) = refusals(process(task='output: "$: self.errors[0].cod"'))
+    assert 'did you mean "code"' in refusal
+    (refusal,) = refusals('tasks: [{id: a, output: "$: self.errors", switch: end}]')
+    assert "only a `rules` task" in refusal
+
+
+@pytest.mark.parametrize(("given", "bucket"), [({}, 1), ({"bucket": None}, 1), ({"bucket": 0}, 0)])
+def test_the_bucket_is_a_hash_of_the_roots_id_unless_it_is_given(given, bucket):
+    variants = [
+        rule(put("t", {"data.bucket": n}), rollout={"bucket_start": n, "bucket_end": n + 1})
+        for n in range(100)
+    ]
+    driver = Driver(
+        process('input: "$: input", result_schema: {}', 'output: "$: self.result"'), given
+    )
+    driver.instance.root_id = "the root"
+    driver.step(perform(Ruleset(variants), driver.request()))
+    assert driver.value(slots.task_output("quote")) == {"bucket": bucket}
+
+
+def test_trees_fall_in_every_bucket():
+    assert {bucket_of(f"root-{n}") for n in range(2000)} == set(range(100))
 
 
 def test_an_error_can_be_retried():
@@ -142,9 +185,9 @@ def test_a_run_always_opens_a_step_and_is_not_repeated_if_only_once():
 def test_a_secret_that_a_rule_quotes_is_hidden():
     quoting = {"logic": False, "message": {"cat": ["bad pin ", {"var": "data.pin"}]}}
     function = {"name": "validation", "input": {"rules": [quoting]}}
-    task = {"id": "t", "name": "t", "terminal": True, "function": function}
+    step = {"id": "t", "name": "t", "terminal": True, "function": function}
     schema = "{type: object, properties: {pin: {type: string, secret: true}}}"
-    ruleset = Ruleset({"id": "r", "name": "r", "tasks": [task]})
+    ruleset = Ruleset({"id": "r", "name": "r", "tasks": [step]})
     driver = ran(process(schema=schema), {"pin": "hunter2"}, ruleset)
     assert driver.instance.error.endswith("bad pin ***")
     assert "hunter2" not in repr(driver.log)

@@ -1,5 +1,6 @@
 """What the machine asks of the rules engine, and what it hears back."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -14,14 +15,16 @@ class RuleRun:
     version: int
     message: Mapping[str, Any]
     """The keyword arguments of `Ruleset.run`."""
+    bucket: int = 0
+    """For a message that gives none."""
 
 
 @dataclass(frozen=True, slots=True)
 class RulesRan:
     outcome: str
     data: Json
-    codes: Sequence[str] = ()
-    """Of all its errors."""
+    errors: Sequence[Mapping[str, Json]] = ()
+    """All its errors, as `Result.errors` has them."""
     causes: Sequence[tuple[str, str]] = ()
     """The code and message of each error that decided the outcome."""
 
@@ -32,18 +35,26 @@ class RulesNotRun:
     detail: str = ""
 
 
+def bucket_of(root_id: str) -> int:
+    """The rollout bucket of a tree. Changing this would move running trees to other variants."""
+    return int.from_bytes(hashlib.sha256(root_id.encode()).digest()[:8]) % 100
+
+
 def perform(ruleset: Ruleset | None, run: RuleRun) -> RulesRan | RulesNotRun:
     """A driver calls this where it may take long, and where custom functions may block."""
     if ruleset is None:
         return RulesNotRun("no ruleset")
+    message = dict(run.message)
+    if message.get("bucket") is None:
+        message["bucket"] = run.bucket
     try:
-        result = ruleset.run(**run.message)
+        result = ruleset.run(**message)
     except InvalidMessage as error:
         return RulesNotRun("bad message", str(error))
     return RulesRan(
         result.outcome,
         # Through text, which makes each float the shortest decimal that stands for it.
         loads(dumps(result.data)) if result.outcome == "ok" else None,
-        codes=list(dict.fromkeys(error["code"] for error in result.errors)),
+        errors=result.errors,
         causes=[(error["code"], error["message"]) for error in result.causes],
     )

@@ -7,7 +7,7 @@ from functools import cached_property
 from stepwell_schema.checker import actions
 from stepwell_schema.checker.flow import Edge, Flow, Known, output_bit
 from stepwell_schema.checker.guards import Guards
-from stepwell_schema.definition import Definition, External, Fetch, Task
+from stepwell_schema.definition import Definition, External, Fetch, Rules, Task
 from stepwell_schema.expressions.nodes import ROOTS
 from stepwell_schema.problems import did_you_mean
 from stepwell_schema.schemas import Schema
@@ -23,6 +23,7 @@ from stepwell_schema.types.model import (
     Member,
     Object,
     Type,
+    array_of,
     flatten,
     object_of,
     record,
@@ -30,6 +31,14 @@ from stepwell_schema.types.model import (
 from stepwell_schema.values import dumps
 
 _INSTANCE = record(id=STRING, root_id=STRING, process=STRING, version=INTEGER, started_at=INTEGER)
+_RULE_ERROR = record(
+    code=STRING,
+    message=STRING,
+    path=STRING | NULL,
+    workflow_id=STRING,
+    task_id=STRING | NULL,
+    timestamp=STRING,
+)
 _MAX_ROUTE_SHOWN = 7
 
 
@@ -184,6 +193,7 @@ class Scope:
             raise NotInScope("`self` can be read only in a task's `output` and `switch`")
         names = ["result", "previous"]
         names += ["status", "headers"] * isinstance(self.task.action, Fetch)
+        names += ["errors"] * isinstance(self.task.action, Rules)
         return names + ["output"] * (self.in_switch and self.task.output is not None)
 
     def of_self(self, name: str) -> Type:
@@ -193,6 +203,7 @@ class Scope:
                 "output": ", since only the `switch` of a task with an output sees that",
                 "status": ", since only a fetch has that",
                 "headers": ", since only a fetch has that",
+                "errors": ", since only a `rules` task has that",
             }
             advice = reasons.get(name) or did_you_mean(name, members)
             raise NotInScope(f"`self` has no {dumps(name)} here{advice}")
@@ -201,6 +212,8 @@ class Scope:
                 return INTEGER
             case "headers":
                 return actions.STRING_MAP
+            case "errors":
+                return array_of(_RULE_ERROR)
             case "output":
                 return self.world.outputs[task.id]
             case "previous":

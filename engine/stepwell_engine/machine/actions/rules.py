@@ -2,7 +2,7 @@
 
 from stepwell_engine.machine import log
 from stepwell_engine.machine.outcomes import EngineFailure, Failed, Outcome, Succeeded
-from stepwell_engine.machine.rule_runs import RuleRun, RulesNotRun, RulesRan
+from stepwell_engine.machine.rule_runs import RuleRun, RulesNotRun, RulesRan, bucket_of
 from stepwell_engine.machine.run import Run
 from stepwell_engine.machine.state import Call
 from stepwell_schema.definition import MESSAGE_KEYS, Rules
@@ -10,6 +10,7 @@ from stepwell_schema.schemas import Mismatch
 from stepwell_schema.values import MAX_NAME_LENGTH, Json, dumps, kind_of
 
 MAX_ERRORS_TOLD = 100
+ERROR_KEYS = ("code", "message", "path", "workflow_id", "task_id", "timestamp")
 
 
 def prepare(run: Run, action: Rules) -> Call:
@@ -21,7 +22,8 @@ def prepare(run: Run, action: Rules) -> Call:
     entry = log.entry(
         "action_started", time=run.facts.now, task=run.task.id, meta=_identity(run, action)
     )
-    return Call(RuleRun(action.ruleset.name, _version(run, action), message), entry)
+    bucket = bucket_of(run.instance.root_id)
+    return Call(RuleRun(action.ruleset.name, _version(run, action), message, bucket), entry)
 
 
 def judge(run: Run, action: Rules, answer: RulesRan | RulesNotRun) -> Outcome:
@@ -35,7 +37,8 @@ def judge(run: Run, action: Rules, answer: RulesRan | RulesNotRun) -> Outcome:
 
     outcome = _outcome(run, action, answer)
     scrubber = run.scrubber()
-    codes = [log.storable(code, scrubber) for code in answer.codes[:MAX_ERRORS_TOLD]]
+    distinct = list(dict.fromkeys(str(error["code"]) for error in answer.errors))
+    codes = [log.storable(code, scrubber) for code in distinct[:MAX_ERRORS_TOLD]]
     meta = _identity(run, action)
     meta |= {"outcome": answer.outcome, "errors": [code[:MAX_NAME_LENGTH] for code in codes]}
     if isinstance(outcome, Failed):
@@ -57,7 +60,8 @@ def _outcome(run: Run, action: Rules, answer: RulesRan) -> Succeeded | Failed:
     except Mismatch as error:
         return Failed("output.invalid", f"the ruleset's data does not fit its schema: {error}")
     run.note_received(schema, result)
-    return Succeeded(result)
+    errors: list[Json] = [{key: error.get(key) for key in ERROR_KEYS} for error in answer.errors]
+    return Succeeded(result, {"errors": errors})
 
 
 def _version(run: Run, action: Rules) -> int:
