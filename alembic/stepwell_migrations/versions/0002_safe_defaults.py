@@ -35,6 +35,25 @@ BEGIN
     );
 END
 $$;
+
+ALTER TABLE stepwell.schedules
+    ADD COLUMN skipped bigint NOT NULL DEFAULT 0,   -- occurrences that it passed over
+    ADD COLUMN last_skipped_at timestamptz;
+
+-- The idempotency key of each signal that had one, and the reply that it got.
+CREATE TABLE stepwell.signal_keys (
+    instance_id  uuid NOT NULL,
+    key          text COLLATE "C" NOT NULL,
+    digest       bytea NOT NULL,    -- of the task and the outcome, as they were sent
+    delivered    boolean NOT NULL,
+    PRIMARY KEY (instance_id, key)
+);
+
+-- Outside claims that ended without an outcome. The last two mean something only beside claimed_by.
+ALTER TABLE stepwell.instances
+    ADD COLUMN expired_claims integer NOT NULL DEFAULT 0,   -- of the current wait
+    ADD COLUMN offer_at timestamptz,    -- null until the claim's expiry has been logged
+    ADD COLUMN crash text;              -- what the claim's holder reported
 """
 
 
