@@ -274,6 +274,8 @@ class Schedule(Record):
     last_at: datetime | None = None
     last_instance: str | None = None
     last_error: str | None = None
+    skipped: int = 0
+    last_skipped_at: datetime | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -78,19 +78,27 @@ class RequiredInteger(OptionalInteger):
         self.required, self.allow_none = True, False
 
 
-class Boolean(fields.Boolean):
-    """JSON's true or false. Absent or null reads as false."""
+class OptionalBoolean(fields.Boolean):
+    """JSON's true or false, for a field where false is not the same as absent."""
 
     def __init__(self) -> None:
-        super().__init__(load_default=False, allow_none=True)
-
-    def deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
-        return False if value is None else super().deserialize(value, *args, **kwargs)
+        super().__init__(allow_none=True)
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> bool:
         if not isinstance(value, bool):
             raise ValidationError("must be true or false")
         return value
+
+
+class Boolean(OptionalBoolean):
+    """JSON's true or false. Absent or null reads as false."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.load_default = False
+
+    def deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
+        return False if value is None else super().deserialize(value, *args, **kwargs)
 
 
 def unix_ms(parameter: str) -> QueryInteger:

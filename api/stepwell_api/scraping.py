@@ -30,6 +30,7 @@ _COUNTERS = {
     counts.ERRORS: (["process", "code"], "Failed attempts and engine failures."),
     counts.LEASES_LOST: ([], "Claims taken over after their lease lapsed."),
     counts.REPUBLISHED: (["pool"], "Messages sent again because their step was overdue."),
+    counts.SCHEDULE_SKIPS: (["process", "schedule"], "Occurrences that a schedule passed over."),
 }
 _HISTOGRAMS = {
     counts.FETCH_DURATION: (["process"], "How long fetches took, failed ones too."),

@@ -10,7 +10,10 @@ from stepwell_engine.machine.state import SETTLED, Instance, Transition
 from stepwell_schema.values import MAX_NAME_LENGTH
 
 Key: TypeAlias = tuple[str, str, str]
-"""The metric; its process or pool; and its status, code or bucket. The last two may be empty."""
+"""The metric; its process or pool; and its status, code, schedule or bucket.
+
+The last two may be empty.
+"""
 
 STEPS = "steps"
 SETTLED_INSTANCES = "instances_settled"
@@ -19,8 +22,11 @@ LEASES_LOST = "leases_lost"
 REPUBLISHED = "messages_republished"
 FETCH_DURATION = "fetch_duration_seconds"
 TIMER_LATENESS = "timer_lateness_seconds"
+SCHEDULE_SKIPS = "schedule_occurrences_skipped"
 
-BY_PROCESS = (STEPS, SETTLED_INSTANCES, ERRORS, FETCH_DURATION)
+BY_PROCESS = (STEPS, SETTLED_INSTANCES, ERRORS, FETCH_DURATION, SCHEDULE_SKIPS)
+NAMED_BY_USERS = (ERRORS, SCHEDULE_SKIPS)
+"""Users choose the last part of these keys, so the number of its values needs a limit."""
 
 BOUNDS_S = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 300.0)
 BUCKETS = (*map(str, BOUNDS_S), "+Inf")
@@ -67,6 +73,9 @@ class Counts:
 
     def republished(self, pool: str, messages: int) -> None:
         self._amounts[REPUBLISHED, pool, ""] += messages
+
+    def occurrences_skipped(self, process: str, schedule: str, occurrences: int) -> None:
+        self._amounts[SCHEDULE_SKIPS, process, schedule] += occurrences
 
     def take(self) -> Mapping[Key, float]:
         taken, self._amounts = self._amounts, defaultdict(float)

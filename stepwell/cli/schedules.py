@@ -34,11 +34,12 @@ def list_(client: Client, limit: int, as_json: bool) -> None:
                 _timing(item),
                 item.next_at or "paused",
                 item.last_at,
+                item.skipped,
                 terminal.shorten(item.last_error or "", 60),
             )
             for item in found
         ]
-        terminal.print_table(("NAME", "PROCESS", "WHEN", "NEXT", "LAST", "ERROR"), rows)
+        terminal.print_table(("NAME", "PROCESS", "WHEN", "NEXT", "LAST", "SKIPPED", "ERROR"), rows)
     else:
         terminal.tell("There are no schedules.")
 
@@ -68,11 +69,13 @@ def get(client: Client, name: str, as_json: bool) -> None:
     show_default=True,
     help="What to do while the previous instance is unsettled.",
 )
-@click.option("--paused", is_flag=True, help="Start nothing until it is put without this.")
+@click.option(
+    "--paused/--no-paused", default=None, help="Pause it, or resume it. [default: as it is]"
+)
 @options.json_option
 @options.with_client
 def put(client: Client, input_text: str | None, as_json: bool, **fields: Any) -> None:
-    """Create a schedule, or replace the whole of the one with that name."""
+    """Create a schedule, or replace the one with that name. A pause is kept."""
     if bool(fields["cron"]) == bool(fields["every"]):
         raise click.UsageError("give exactly one of --cron and --every")
     value = None if input_text is None else read_value(input_text, option="--input")
@@ -121,5 +124,7 @@ def _show(schedule: Schedule, *, as_json: bool) -> None:
         "Last": schedule.last_at,
         "Last instance": schedule.last_instance,
         "Last error": schedule.last_error,
+        "Skipped": schedule.skipped,
+        "Last skipped": schedule.last_skipped_at,
     }
     terminal.print_table(None, [row for row in rows.items() if row[1]])

@@ -21,9 +21,12 @@ class ScheduleMethods(BaseClient):
         channel: str | None = None,
         labels: Mapping[str, str] | None = None,
         overlap: Literal["skip", "allow"] = "skip",
-        paused: bool = False,
+        paused: bool | None = None,
     ) -> Schedule:
-        """Create a schedule, or replace the whole of the one with that name."""
+        """Create a schedule, or replace the one with that name.
+
+        A paused schedule stays paused unless `paused` is False.
+        """
         body = given(
             name=name,
             process=process,

@@ -13,13 +13,20 @@ def body(api, name):
 def test_a_schedule_is_its_request_and_nulls_are_absent(api, body):
     nulls = dict.fromkeys(["cron", "tz", "channel", "labels", "overlap", "paused"])
     put = api.ok("PUT", "/schedules", body | nulls)
-    assert put == body | {"overlap": "skip", "paused": False, "next_at": put["next_at"]}
+    added = {"overlap": "skip", "paused": False, "skipped": 0, "next_at": put["next_at"]}
+    assert put == body | added
 
     path = f"/schedules/{body['name']}"
     assert api.get(path) == put
     assert api.ok("DELETE", path) == {"deleted": True}
     for method in ("GET", "DELETE"):
         assert api.refusal(method, path)[0] == api.refusal(method, "/schedules/%00")[0] == 404
+
+
+def test_paused_changes_only_when_it_is_given(api, body):
+    changes = [{"paused": True}, {}, {"paused": None}, {"paused": False}, {}]
+    paused = [api.ok("PUT", "/schedules", body | change)["paused"] for change in changes]
+    assert paused == [True, True, True, False, False]
 
 
 def test_the_list_is_paged_by_name(api, body):

@@ -39,8 +39,12 @@ def test_every_option_reaches_the_schedule_and_no_input_means_the_defaults(cli):
         "labels": {"a": "b"},
         "overlap": "allow",
         "paused": True,
+        "skipped": 0,
     }
     assert re.search(r"a\.b +p +every 1h +paused", cli("schedules", "list").stdout)
+    again = ("schedules", "put", "a.b", "p", "--every", "1h", "--json")
+    assert loads(cli(*again).stdout)["paused"] is True
+    assert loads(cli(*again, "--no-paused").stdout)["paused"] is False
     cli("schedules", "delete", "a.b")
     assert "no schedule" in cli("schedules", "get", "a.b", status=1).stderr
     assert "exactly one" in cli("schedules", "put", "s", "p", status=2).stderr

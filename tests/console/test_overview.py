@@ -117,6 +117,18 @@ def test_schedules_show_their_next_time_and_never_their_input(client, visit):
     assert "s3cret" not in page
 
 
+def test_a_schedule_that_has_skipped_says_so(client, visit):
+    waits = {"id": "t", "action": {"type": "external"}, "switch": "end"}
+    client.put_definition({"name": "overlapping", "tasks": [waits]})
+    client.put_schedule("eager", "overlapping", every="1s")
+    wait_until(lambda: client.get_schedule("eager").skipped)
+    paused = client.put_schedule("eager", "overlapping", every="1s", paused=True)
+
+    shown = words(part(visit.page("/"), "schedule-eager"))
+    assert f"Skipped {paused.skipped}, last {paused.raw['last_skipped_at']}" in shown
+    client.cancel(paused.last_instance)
+
+
 def test_old_instances_count_only_if_they_may_need_someone(rig):
     store(rig, 1, "completed", started_h=23)
     store(rig, 2, "completed", started_h=25)

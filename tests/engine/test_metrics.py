@@ -77,7 +77,7 @@ def test_counts_are_kept_while_the_database_refuses_them(rig):
     assert save(rig.engine, {STEP: 3}) == {STEP: 5}
 
 
-@pytest.mark.parametrize("last_to_work", ["codes_by_process", "add"])
+@pytest.mark.parametrize("last_to_work", ["keys_of", "add"])
 def test_a_connection_lost_before_or_after_the_write_counts_once(rig, monkeypatch, last_to_work):
     real = getattr(metrics, last_to_work)
 
@@ -105,3 +105,10 @@ def test_processes_past_the_limit_are_counted_together(rig):
     totals = save(rig.engine, dict.fromkeys(later, 1))
     assert len(totals) == MAX_PROCESSES + 2
     assert [totals.get(key) for key in [*later, ("steps", OTHER, "")]] == [2, None, 1, 6]
+
+
+def test_the_schedules_of_a_process_have_a_limit_of_their_own(rig):
+    skips = "schedule_occurrences_skipped"
+    save(rig.engine, {(skips, "p", f"s{n}"): 1 for n in range(MAX_CODES_PER_PROCESS)})
+    totals = save(rig.engine, {(skips, "p", "late"): 2, ("errors", "p", "http.500"): 1})
+    assert (totals[skips, "p", OTHER], totals["errors", "p", "http.500"]) == (2, 1)

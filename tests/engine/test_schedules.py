@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from stepwell_engine.counts import SCHEDULE_SKIPS
 from stepwell_engine.errors import Invalid
 from stepwell_engine.operations import channels, occurrences, retention
 from stepwell_engine.operations.schedules import (
@@ -79,6 +80,7 @@ def test_after_a_year_only_the_newest_occurrence_starts(rig, timing):
     """)
     assert next_at - last_at == timedelta(seconds=1 if "every" in timing else 60)
     assert last_at <= created_at < next_at + timedelta(seconds=30)
+    assert get(rig)["skipped"] >= (365 * 86400 - 1 if "every" in timing else 1000)
 
 
 def test_skip_passes_over_occurrences_until_the_previous_instance_settles(rig):
@@ -123,9 +125,43 @@ def test_a_paused_schedule_starts_nothing_and_makes_nothing_up(rig):
     put(rig, every="1h")
     assert "next_at" not in put(rig, every="1h", paused=True)
     assert tick(rig, hours=5) == []
-    put(rig, every="1h")
+    put(rig, every="1h", paused=False)
     assert tick(rig, minutes=59) == []
     assert len(tick(rig, minutes=1)) == 1
+    assert get(rig)["skipped"] == 0
+
+
+def test_a_put_that_does_not_give_paused_leaves_it_alone(rig):
+    assert put(rig, every="1h")["paused"] is False
+    put(rig, every="1h", paused=True)
+    for every in ("1h", "2h"):
+        shown = put(rig, every=every)
+        assert (shown["every"], shown["paused"], "next_at" in shown) == (every, True, False)
+    assert tick(rig, hours=5) == []
+    put(rig, every="1h", paused=False)
+    assert put(rig, every="1h")["paused"] is False
+
+
+@pytest.mark.parametrize("timing", [{"every": "1h"}, {"cron": "0 * * * *"}])
+def test_occurrences_that_overlap_or_are_missed_are_counted(rig, timing):
+    def skipped():
+        shown = get(rig)
+        return shown["skipped"], shown.get("last_skipped_at", "")[11:16]
+
+    rig.set_clock(at("2027-01-04T00:00:01Z"))
+    put(rig, **timing)
+    tick(rig, hours=1, minutes=1)
+    assert skipped() == (0, "")
+    assert tick(rig, hours=1) == []
+    assert skipped() == (1, "02:00")
+    assert tick(rig, hours=2) == []
+    assert skipped() == (3, "04:00")
+
+    rig.settle()
+    put(rig, **timing)
+    assert len(tick(rig, hours=3)) == 1
+    assert skipped() == (5, "06:00")
+    assert rig.engine.counts.take() == {(SCHEDULE_SKIPS, "p", "s"): 5}
 
 
 def test_a_put_that_overtakes_a_firing_has_its_input_started_once(rig):

@@ -233,6 +233,8 @@ REPLIES: dict[str, JsonSchema] = {
         last_at_=_TIME,
         last_instance_=_ID,
         last_error_=_about(_TEXT, "Why the last start was refused."),
+        skipped=_about(_COUNT, "How many occurrences it passed over, for overlap or an outage."),
+        last_skipped_at_=_TIME,
     ),
     "SchedulePage": _page(ref("Schedule")),
     # Tokens and the server

@@ -2,7 +2,7 @@ from typing import Any
 
 from marshmallow import Schema, fields, validate
 
-from stepwell_api.fields import Boolean, Name, PageQuery, take_page
+from stepwell_api.fields import Name, OptionalBoolean, PageQuery, take_page
 from stepwell_api.labels import Labels
 from stepwell_api.routing import Routes
 from stepwell_api.services import services
@@ -25,13 +25,13 @@ class ScheduleBody(Schema):
         allow_none=True,
         validate=validate.OneOf(schedules.OVERLAPS, error="must be one of {choices}"),
     )
-    paused = Boolean()
+    paused = OptionalBoolean()
 
 
 @routes.route("PUT", "/schedules", permission="deploy", body=ScheduleBody)
 def put_schedule(body: dict[str, Any]) -> Reply:
     """Create a schedule, or replace the one of that name."""
-    given = {key: value for key, value in body.items() if value or key == "input"}
+    given = {key: value for key, value in body.items() if value or key in ("input", "paused")}
     return schedules.put_schedule(services().engine, schedules.Schedule(**given))
 
 

@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from stepwell_engine.counts import BY_PROCESS, ERRORS, Key
+from stepwell_engine.counts import BY_PROCESS, NAMED_BY_USERS, Key
 from stepwell_engine.engine import Engine
 from stepwell_engine.store import definitions, metrics, workers
 from stepwell_engine.store.database import Connection
 
 MAX_PROCESSES = 1000
 MAX_CODES_PER_PROCESS = 100
+"""It is also the limit of a process's schedules."""
 OTHER = "(other)"
 """The label of whatever comes after a limit is reached."""
 
@@ -38,17 +39,20 @@ def save_counts(engine: Engine) -> None:
 def _within_limits(connection: Connection, amounts: Mapping[Key, float]) -> dict[Key, float]:
     """Two savers at one moment can each take the last places, which is not worth a lock."""
     processes = {subject for metric, subject, _ in amounts if metric in BY_PROCESS}
-    codes = metrics.codes_by_process(connection, {*processes, OTHER})
-    if new := sorted(processes - codes.keys()):
+    details: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+    for metric, process, detail in metrics.keys_of(connection, {*processes, OTHER}):
+        details[metric, process].add(detail)
+    counted = {process for _, process in details}
+    if new := sorted(processes - counted):
         room = max(MAX_PROCESSES - metrics.count_processes(connection), 0)
-        codes |= {process: set() for process in new[:room]}
+        counted.update(new[:room])
 
     bounded: defaultdict[Key, float] = defaultdict(float)
     for (metric, subject, detail), amount in amounts.items():
-        if metric in BY_PROCESS and subject not in codes:
+        if metric in BY_PROCESS and subject not in counted:
             subject = OTHER
-        if metric == ERRORS:
-            known = codes.setdefault(subject, set())
+        if metric in NAMED_BY_USERS:
+            known = details[metric, subject]
             if detail not in known and len(known) >= MAX_CODES_PER_PROCESS:
                 detail = OTHER
             known.add(detail)

@@ -12,6 +12,7 @@ from stepwell_engine.store import schedules
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.schedules import ScheduleRow
 
+_INSTANT = timedelta(microseconds=1)
 _FAULT_PAUSE = timedelta(minutes=1)
 _FAULT = "a fault in Stepwell kept it from starting; see the workers' logs"
 
@@ -22,18 +23,22 @@ def due_schedules(engine: Engine, limit: int) -> list[ScheduleRow]:
 
 
 def fire(engine: Engine, row: ScheduleRow) -> None:
-    """Deal with the newest occurrence that is due, unless the schedule has changed meanwhile."""
+    """Deal with the newest occurrence that is due, unless the schedule has changed meanwhile.
+
+    The older ones are skipped. So is the newest, if it may not overlap the previous instance.
+    """
     schedule = Schedule.of(row)
     recurrence = schedule.recurrence()
     # Before the transaction, since the catalog borrows connections.
     start = _start_or_refusal(engine, schedule, row.version)
 
-    def write(connection: Connection) -> list[WakeUp]:
+    def write(connection: Connection) -> tuple[list[WakeUp], int]:
         turn = schedules.take_turn(connection, row)
         if turn is None:
-            return []
+            return [], 0
         occurrence = recurrence.newest(turn.due, turn.now)
-        moved = row._replace(next_at=recurrence.after(occurrence))
+        skipped_until = next_at = recurrence.after(occurrence)
+        moved = row._replace(next_at=next_at)
         wake_ups = []
         if schedule.overlap == "allow" or not turn.previous_is_unsettled:
             if isinstance(start, Start):
@@ -42,10 +47,17 @@ def fire(engine: Engine, row: ScheduleRow) -> None:
             else:
                 moved = moved._replace(last_error=start)
             moved = moved._replace(last_at=occurrence)
+            skipped_until = occurrence
+        if skipped := recurrence.count(turn.due, skipped_until):
+            last = recurrence.newest(turn.due, skipped_until - _INSTANT)
+            moved = moved._replace(skipped=row.skipped + skipped, last_skipped_at=last)
         schedules.move_on(connection, moved)
-        return wake_ups
+        return wake_ups, skipped
 
-    engine.notifier.wake(engine.database.transaction(write))
+    wake_ups, skipped = engine.database.transaction(write)
+    engine.notifier.wake(wake_ups)
+    if skipped:
+        engine.counts.occurrences_skipped(schedule.process, schedule.name, skipped)
 
 
 def set_aside(engine: Engine, row: ScheduleRow) -> None:

@@ -43,7 +43,8 @@ class Schedule:
     input: Json = None
     labels: Mapping[str, str] | None = None
     overlap: str = "skip"
-    paused: bool = False
+    paused: bool | None = None
+    """None leaves a paused schedule paused, and any other running."""
 
     @classmethod
     def of(cls, row: ScheduleRow) -> "Schedule":
@@ -84,6 +85,7 @@ def put_schedule(engine: Engine, schedule: Schedule) -> Reply:
             version=chosen.version,
             timing=None if schedule.paused else recurrence.key,
             next_at=None if schedule.paused else recurrence.after(now),
+            resume=schedule.paused is False,
         )
 
     return _reply(engine, engine.database.transaction(write))
@@ -134,12 +136,15 @@ def _check_input(definition: Definition, input: Json) -> None:
 
 def _reply(engine: Engine, row: ScheduleRow) -> Reply:
     schedule = Schedule.of(row)
+    shown = {"input": _masked_input(engine, schedule, row.version), "paused": row.next_at is None}
     return present(
-        **vars(schedule) | {"input": _masked_input(engine, schedule, row.version)},
+        **vars(schedule) | shown,
         next_at=row.next_at and time_text(row.next_at),
         last_at=row.last_at and time_text(row.last_at),
         last_instance=row.last_instance and str(row.last_instance),
         last_error=row.last_error,
+        skipped=row.skipped,
+        last_skipped_at=row.last_skipped_at and time_text(row.last_skipped_at),
     )
 
 

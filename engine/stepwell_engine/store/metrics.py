@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from datetime import datetime
 
-from stepwell_engine.counts import BY_PROCESS, ERRORS, Key
+from stepwell_engine.counts import BY_PROCESS, Key
 from stepwell_engine.store.database import Connection
 from stepwell_schema.values import dumps
 
@@ -25,16 +25,13 @@ def totals(connection: Connection) -> dict[Key, float]:
     return {row[:3]: row[3] for row in connection.execute(query).fetchall()}
 
 
-_CODES = """
-    SELECT subject, array_agg(detail) FILTER (WHERE metric = %s) FROM stepwell.metrics
-    WHERE subject = ANY(%s) AND metric = ANY(%s) GROUP BY subject
-"""
-
-
-def codes_by_process(connection: Connection, processes: Collection[str]) -> dict[str, set[str]]:
-    """Those of the processes that have totals, each with the error codes that have one."""
-    rows = connection.execute(_CODES, [ERRORS, list(processes), list(BY_PROCESS)]).fetchall()
-    return {process: set(codes or ()) for process, codes in rows}
+def keys_of(connection: Connection, processes: Collection[str]) -> list[Key]:
+    """The keys of the totals that these processes have."""
+    query = """
+        SELECT metric, subject, detail FROM stepwell.metrics
+        WHERE subject = ANY(%s) AND metric = ANY(%s)
+    """
+    return connection.execute(query, [list(processes), list(BY_PROCESS)]).fetchall()
 
 
 def count_processes(connection: Connection) -> int:

@@ -18,6 +18,8 @@ class ScheduleRow(NamedTuple):
     last_at: datetime | None
     last_instance: UUID | None
     last_error: str | None
+    skipped: int
+    last_skipped_at: datetime | None
 
 
 class Turn(NamedTuple):
@@ -40,12 +42,16 @@ _LISTING = Listing(
 
 _LOCK = "SELECT FROM stepwell.schedules WHERE name = %s FOR UPDATE"
 
+# A paused schedule is one that has no timing.
 _PUT = f"""
     INSERT INTO stepwell.schedules AS old (name, request, version, timing, next_at)
-    VALUES (%s, %s, %s, %s, %s)
+    VALUES (%(name)s, %(request)s, %(version)s, %(timing)s, %(next_at)s)
     ON CONFLICT (name) DO UPDATE SET
-        request = excluded.request, version = excluded.version, timing = excluded.timing,
-        next_at = CASE WHEN old.timing = excluded.timing THEN old.next_at ELSE excluded.next_at END,
+        request = excluded.request, version = excluded.version,
+        timing = CASE WHEN old.timing IS NOT NULL OR %(resume)s THEN excluded.timing END,
+        next_at = CASE
+            WHEN old.timing = excluded.timing THEN old.next_at
+            WHEN old.timing IS NOT NULL OR %(resume)s THEN excluded.next_at END,
         revision = DEFAULT, retry_at = NULL, last_error = NULL
     RETURNING {_COLUMNS}
 """
@@ -70,7 +76,8 @@ _TAKE_TURN = """
 _MOVE_ON = """
     UPDATE stepwell.schedules SET revision = DEFAULT, retry_at = NULL,
         next_at = %(next_at)s, last_at = %(last_at)s,
-        last_instance = %(last_instance)s, last_error = %(last_error)s
+        last_instance = %(last_instance)s, last_error = %(last_error)s,
+        skipped = %(skipped)s, last_skipped_at = %(last_skipped_at)s
     WHERE name = %(name)s
 """
 
@@ -98,9 +105,15 @@ def put(
     version: int,
     timing: str | None,
     next_at: datetime | None,
+    resume: bool,
 ) -> ScheduleRow:
-    """A schedule that has this timing already keeps its `next_at`."""
-    (row,) = connection.execute(_PUT, [name, request, version, timing, next_at]).fetchall()
+    """Create or replace a schedule. No `timing` pauses it, and only `resume` ends a pause.
+
+    A schedule that has this timing already keeps its `next_at`.
+    """
+    params = {"name": name, "request": request, "version": version}
+    when = {"timing": timing, "next_at": next_at, "resume": resume}
+    (row,) = connection.execute(_PUT, params | when).fetchall()
     return ScheduleRow(*row)
 
 

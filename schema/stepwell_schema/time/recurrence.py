@@ -12,6 +12,9 @@ from stepwell_schema.time.durations import parse_duration
 from stepwell_schema.time.errors import TimeError, reading
 from stepwell_schema.time.zones import from_wall_clock
 
+MAX_CRON_COUNT = 1000
+"""A cron expression's occurrences are counted one by one, so the counting stops here."""
+
 _SECOND = timedelta(seconds=1)
 _DAY = timedelta(days=1)
 _ANY_DAY = datetime(2000, 1, 1, tzinfo=UTC)
@@ -33,6 +36,10 @@ class Every:
     def newest(self, due: datetime, now: datetime) -> datetime:
         """The last occurrence up to `now`, given one that is no later."""
         return now - (now - due) % self.period
+
+    def count(self, first: datetime, end: datetime) -> int:
+        """How many occurrences there are from the occurrence `first` until before `end`."""
+        return -((first - end) // self.period)
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +72,13 @@ class Cron:
 
         seconds = range((now - due) // _SECOND + 1)
         return due + bisect_left(seconds, True, key=is_past_the_newest) * _SECOND
+
+    def count(self, first: datetime, end: datetime) -> int:
+        """How many occurrences there are from the occurrence `first` until before `end`."""
+        count, occurrence = 0, first
+        while occurrence < end and count < MAX_CRON_COUNT:
+            count, occurrence = count + 1, self.after(occurrence)
+        return count
 
     def _instants(self, wall: datetime) -> Iterator[datetime]:
         first = from_wall_clock(wall, self.zone)

@@ -5,7 +5,7 @@ fields:
 
 operations:
   put_schedule:
-    description: A put keeps `next_at` if the timing is the same, so a deployment can repeat it.
+    description: A put keeps a pause, and `next_at` if the timing is the same, so a deployment can repeat it.
     fields:
       name: 1 to 63 of `A-Z a-z 0-9 _ . -`.
       process: The process to start.
@@ -16,7 +16,7 @@ operations:
       input: Any JSON that fits the definition's `input_schema`.
       labels: For each instance. The key `schedule` is taken.
       overlap: "`skip`, the default, passes over an occurrence while the previous instance is unsettled."
-      paused: Starts nothing. What it misses is not made up.
+      paused: True starts nothing, and false resumes. Absent, it stays as it is. What it misses is not made up.
     body: &put
       name: monthly-rebate
       process: refund
@@ -27,7 +27,7 @@ operations:
       200:
         description: It is stored.
         schema: Schedule
-        example: &schedule {<<: *put, overlap: skip, paused: false, next_at: "2031-06-01T08:00:00Z"}
+        example: &schedule {<<: *put, overlap: skip, paused: false, skipped: 0, next_at: "2031-06-01T08:00:00Z"}
     errors:
       404: [No such process or channel., there is no process "refunds"]
 
