@@ -1,6 +1,7 @@
 """The Flask application."""
 
 from collections.abc import Collection
+from functools import partial
 from typing import Any
 
 from flask import Flask, Response
@@ -9,7 +10,7 @@ from flask.json.provider import JSONProvider
 from stepwell_api.authentication import Guard
 from stepwell_api.availability import OutageGate
 from stepwell_api.console import add_console
-from stepwell_api.cross_site import refuse_cross_site
+from stepwell_api.cross_site import refuse_strangers
 from stepwell_api.errors import render_errors
 from stepwell_api.grouping import GroupedTrips
 from stepwell_api.routes import (
@@ -41,8 +42,12 @@ def create_app(
     redis_url: str,
     auth: bool,
     loopback_names: Collection[str] | None = ("localhost",),
+    allow_proxies: bool = False,
 ) -> Flask:
-    """`loopback_names` are the server's host names, or None if it listens beyond loopback."""
+    """`loopback_names` are the server's host names, or None if it listens beyond loopback.
+
+    `allow_proxies` lets forwarded requests in although `auth` is off.
+    """
     app = Flask(__name__, static_folder=None)
     app.extensions[EXTENSION] = Services(
         engine, waiters, Scraper(engine, redis_url), GroupedTrips(engine)
@@ -73,12 +78,13 @@ def create_app(
     # These run in order, and before Flask reads a body or answers 404 or 405.
     gate = OutageGate(engine.database)
     guard = Guard(engine.database, permissions)
+    keep_out = partial(refuse_strangers, loopback_names, allow_proxies=allow_proxies)
     if auth:
         app.before_request(guard.require_token)
         app.before_request(gate.before_request)
         app.before_request(guard.check_token)
     else:
-        app.before_request(lambda: refuse_cross_site(loopback_names))
+        app.before_request(keep_out)
         app.before_request(gate.before_request)
     app.before_request(guard.refuse_undeclared_route)
     app.after_request(gate.after_request)

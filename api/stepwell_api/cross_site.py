@@ -1,4 +1,4 @@
-"""With no authentication, any web page that the operator opens could drive the API."""
+"""Keeps strangers out while authentication is off: web pages, and whoever is behind a proxy."""
 
 import ipaddress
 import re
@@ -8,6 +8,24 @@ from flask import request
 from werkzeug.exceptions import Forbidden
 
 _PORT = re.compile(r":[0-9]*$")
+_PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Real-IP")
+
+
+def refuse_strangers(loopback_names: Collection[str] | None, *, allow_proxies: bool) -> None:
+    if not allow_proxies:
+        _refuse_proxied()
+    refuse_cross_site(loopback_names)
+
+
+def _refuse_proxied() -> None:
+    """A proxy on this machine connects from loopback, on behalf of anyone."""
+    for name in _PROXY_HEADERS:
+        if name in request.headers:
+            raise Forbidden(
+                f"a request through a proxy is refused: it has the header {name}, and "
+                "authentication is off; start the server with STEPWELL_AUTH=true, or with "
+                "STEPWELL_AUTH=false if whoever reaches the proxy may be an admin"
+            )
 
 
 def refuse_cross_site(loopback_names: Collection[str] | None) -> None:

@@ -72,10 +72,17 @@ def _http_error(error: HTTPException) -> Response:
         response.headers["Allow"] = allowed
         return response
     texts = {
-        "not_found": f"there is no route {path}",
+        "not_found": f"there is no route {path}{_prefix_hint()}",
         "too_large": f"the body is over the limit of {MAX_BODY_BYTES // 2**20} MiB",
     }
     return _reply(code, texts.get(code) or error.description or error.name)
+
+
+def _prefix_hint() -> str:
+    """Help a caller that is used to a server with its routes at the root."""
+    if request.path == "/api" or request.path.startswith("/api/"):
+        return ""
+    return "; the API's routes begin with /api, so add that to the server's address"
 
 
 def _fault(error: Exception) -> Response:

@@ -102,14 +102,15 @@ def read_flower_login(environ: Mapping[str, str] = os.environ) -> str | None:
     return login or None
 
 
-def read_seed_tokens(environ: Mapping[str, str] = os.environ) -> list[SeedToken]:
-    """Apart from `read_settings`, so that workers need not be able to read the file.
+def read_seed_tokens(environ: Mapping[str, str] = os.environ) -> list[SeedToken] | None:
+    """The tokens in the seed file, or None if no file is named.
 
+    Apart from `read_settings`, so that workers need not be able to read the file.
     No message repeats any of the file, or the variable's value: either could be a token.
     """
     path = environ.get(_SEED_FILE, "").strip()
     if not path:
-        return []
+        return None
     try:
         text = Path(path).read_text(encoding="utf-8-sig")
     except OSError as error:

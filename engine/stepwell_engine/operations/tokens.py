@@ -17,7 +17,7 @@ from stepwell_engine.ids import new_id
 from stepwell_engine.operations.replies import Reply, present
 from stepwell_engine.settings import PERMISSIONS, SeedToken
 from stepwell_engine.store import tokens
-from stepwell_engine.store.database import Database, connect
+from stepwell_engine.store.database import Connection, Database, connect
 from stepwell_schema.time import time_text
 from stepwell_schema.values import name_fault
 
@@ -37,7 +37,7 @@ def create_token(database: Database, perms: object, *, label: str | None = None)
     token = TOKEN_PREFIX + secrets.token_urlsafe(_RANDOM_BYTES)
     with database.connection() as connection:
         digest = digest_of(token.encode())
-        tokens.insert_unless_known(connection, token_id, digest, label=label, perms=granted)
+        tokens.insert(connection, token_id, digest, label=label, perms=granted)
     return present(id=token_id, token=token, label=label, perms=granted)
 
 
@@ -69,16 +69,15 @@ def permissions_of(database: Database, token: bytes) -> list[str] | None:
     return grant.perms if grant else None
 
 
-def store_seed_tokens(database_url: str, seeds: Sequence[SeedToken]) -> bool:
-    """Store those that are new, and say whether the database now holds any usable token."""
+def store_seed_tokens(database_url: str, seeds: Sequence[SeedToken] | None) -> bool:
+    """Make the stored tokens agree with the seed file, and say whether any token is usable.
+
+    With no file, `seeds` is None and nothing changes: another server may be the one that has it.
+    """
     try:
         with connect(database_url) as connection:
-            # Each commits by itself, so servers that start together cannot deadlock.
-            for seed in seeds:
-                digest = digest_of(seed.token.encode())
-                tokens.insert_unless_known(
-                    connection, new_id(), digest, label=seed.label, perms=seed.perms
-                )
+            if seeds is not None:
+                _replace_seeds(connection, seeds)
             return tokens.any_usable(connection)
     except psycopg.Error as error:
         reason = str(error).partition("\n")[0]
@@ -86,6 +85,15 @@ def store_seed_tokens(database_url: str, seeds: Sequence[SeedToken]) -> bool:
             f"Cannot set up tokens ({reason}). "
             "Check that STEPWELL_DATABASE_URL names a migrated database that takes writes."
         ) from None
+
+
+def _replace_seeds(connection: Connection, seeds: Sequence[SeedToken]) -> None:
+    by_digest = {digest_of(seed.token.encode()): seed for seed in seeds}
+    with connection.transaction():
+        tokens.lock_seeds(connection)
+        for digest, seed in by_digest.items():
+            tokens.put_seed(connection, new_id(), digest, label=seed.label, perms=seed.perms)
+        tokens.revoke_seeds_except(connection, list(by_digest))
 
 
 def digest_of(token: bytes) -> bytes:

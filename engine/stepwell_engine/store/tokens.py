@@ -25,10 +25,27 @@ class Grant(NamedTuple):
 
 _USE_IS_STALE = "(last_used_at IS NULL OR last_used_at <= stepwell.now() - interval '1 minute')"
 
-# A known token keeps its row as it is, so a revoked one stays revoked.
-_INSERT_UNLESS_KNOWN = """
-INSERT INTO stepwell.tokens (id, digest, label, perms) VALUES (%s, %s, %s, %s)
-ON CONFLICT (digest) DO NOTHING
+_INSERT = "INSERT INTO stepwell.tokens (id, digest, label, perms) VALUES (%s, %s, %s, %s)"
+
+_LOCK_SEEDS = f"SELECT pg_advisory_xact_lock({int.from_bytes(b'seedfile')})"
+
+# The file can undo its own revocation, but not an admin's.
+_PUT_SEED = """
+INSERT INTO stepwell.tokens AS old (id, digest, label, perms, seed)
+VALUES (%s, %s, %s, %s, 'listed')
+ON CONFLICT (digest) DO UPDATE
+SET label = excluded.label, perms = excluded.perms, seed = 'listed', revoked_at = NULL
+WHERE old.revoked_at IS NULL OR old.seed = 'removed'
+"""
+
+# Their sessions go, so that putting a line back signs no browser in again.
+_REVOKE_SEEDS_EXCEPT = """
+WITH revoked AS (
+    UPDATE stepwell.tokens SET seed = 'removed', revoked_at = stepwell.now()
+    WHERE seed = 'listed' AND revoked_at IS NULL AND digest <> ALL(%s::bytea[])
+    RETURNING id
+)
+DELETE FROM stepwell.sessions WHERE token_id IN (SELECT id FROM revoked)
 """
 
 # A read-only database can still serve reads, so it is not asked to record them.
@@ -51,16 +68,33 @@ FROM stepwell.tokens ORDER BY created_at DESC, id DESC
 """
 
 _REVOKE_UNLESS_REVOKED = """
-UPDATE stepwell.tokens SET revoked_at = stepwell.now() WHERE id = %s AND revoked_at IS NULL
+UPDATE stepwell.tokens SET revoked_at = coalesce(revoked_at, stepwell.now()), seed = NULL
+WHERE id = %s AND (revoked_at IS NULL OR seed = 'removed')
 """
 
 _ANY_USABLE = "SELECT FROM stepwell.tokens WHERE revoked_at IS NULL LIMIT 1"
 
 
-def insert_unless_known(
+def insert(
     connection: Connection, token_id: str, digest: bytes, *, label: str | None, perms: Sequence[str]
 ) -> None:
-    connection.execute(_INSERT_UNLESS_KNOWN, [token_id, digest, label, list(perms)])
+    connection.execute(_INSERT, [token_id, digest, label, list(perms)])
+
+
+def lock_seeds(connection: Connection) -> None:
+    """Make servers that start together apply their seed files one after the other."""
+    connection.execute(_LOCK_SEEDS)
+
+
+def put_seed(
+    connection: Connection, token_id: str, digest: bytes, *, label: str | None, perms: Sequence[str]
+) -> None:
+    """Store a line of the seed file. A known token keeps its id, and is the file's from here on."""
+    connection.execute(_PUT_SEED, [token_id, digest, label, list(perms)])
+
+
+def revoke_seeds_except(connection: Connection, digests: Sequence[bytes]) -> None:
+    connection.execute(_REVOKE_SEEDS_EXCEPT, [list(digests)])
 
 
 def find_unless_revoked(connection: Connection, digest: bytes) -> Grant | None:
