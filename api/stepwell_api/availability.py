@@ -4,16 +4,18 @@ import gevent
 from flask import Response, request
 
 from stepwell_engine.errors import Unavailable
+from stepwell_engine.operations import hold
 from stepwell_engine.store.database import Database
-from stepwell_engine.store.health import ping
+from stepwell_engine.store.hold import CopyState
 
 _PATIENCE_WHILE_DOWN_S = 0.5
 
 
-def check_database(database: Database, *, within_s: float) -> None:
+def check_database(database: Database, *, within_s: float) -> CopyState:
+    """Raise `Unavailable` unless the database answers in time."""
     # The pool's own timeout does not cover a server that is connected but frozen.
     with gevent.Timeout(within_s, Unavailable("the database cannot be reached")):
-        ping(database, timeout_s=within_s)
+        return hold.read_state(database, timeout_s=within_s)
 
 
 class OutageGate:

@@ -57,6 +57,9 @@ class Scraper:
             "external_tasks_parked", "External tasks that wait.", "process", {**idle, **parked}
         )
         yield _gauge("workers", "Live workers that take work.", "pool", reading.workers)
+        yield GaugeMetricFamily(
+            "stepwell_on_hold", "Whether work is held after a restore.", value=reading.on_hold
+        )
         yield from self._queues(reading)
 
     def count_parked(self) -> Mapping[str, int]:

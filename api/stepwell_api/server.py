@@ -28,6 +28,7 @@ from stepwell_engine.rules import installed_functions
 from stepwell_engine.settings import Settings, read_seed_tokens, read_settings
 from stepwell_engine.store.database import Database
 from stepwell_workers.count_saver import CountSaver
+from stepwell_workers.hold_watcher import HoldWatcher
 from stepwell_workers.limits import allow_open_files
 from stepwell_workers.logs import configure_logging
 from stepwell_workers.publisher import Publisher
@@ -144,7 +145,9 @@ class _Server(BaseApplication):  # type: ignore[misc]
             rule_functions=hosted_functions(),
         )
         engine = Engine(database, catalog, publisher, os.environ)
-        self._cleanups.insert(0, CountSaver(engine).close)
+        hold = HoldWatcher(engine)
+        hold.start()
+        self._cleanups[:0] = [hold.close, CountSaver(engine).close]
         waiters = Waiters(
             settings.redis_url,
             poll=partial(topics_to_rouse, engine),
@@ -167,6 +170,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
             redis_url=settings.redis_url,
             auth=self._auth,
             loopback_names=self._loopback_names,
+            allow_proxies=settings.auth is False,
         )
 
     def _clean_up(self) -> None:

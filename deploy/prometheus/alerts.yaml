@@ -19,6 +19,12 @@ groups:
         annotations:
           summary: Redis cannot be reached, so instances are accepted but do not move.
 
+      - alert: StepwellIsOnHold
+        expr: max(stepwell_on_hold) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: The database is a restored copy, so nothing runs until `stepwell restored` says so.
+
       - alert: StepwellPoolHasNoWorker
         expr: max by (pool) (stepwell_workers) == 0 and max by (pool) (stepwell_queue_depth) > 0
         for: 2m

@@ -62,6 +62,11 @@ class Catalog:
 
         return self._cache.fill(name, version, build, characters=len(stored.document))
 
+    def clear(self) -> None:
+        """Forget every compiled definition and ruleset."""
+        self._cache.clear()
+        self.rulesets.clear()
+
     def choose(
         self,
         name: str,

@@ -22,7 +22,7 @@ def run_here(work: Callable[[], T], /) -> T:
 
 
 class VersionCache(Generic[T]):
-    """The most recently used versions. A version never changes, so none goes stale."""
+    """The most recently used versions. A version never changes, short of a restore."""
 
     def __init__(self) -> None:
         self._entries: OrderedDict[tuple[str, int], tuple[T, int]] = OrderedDict()
@@ -46,6 +46,11 @@ class VersionCache(Generic[T]):
                 compiled = build()
                 self._add(name, version, compiled, characters=characters)
             return compiled
+
+    def clear(self) -> None:
+        with self._lock:
+            self._entries.clear()
+            self._characters = 0
 
     def _add(self, name: str, version: int, compiled: T, *, characters: int) -> None:
         with self._lock:

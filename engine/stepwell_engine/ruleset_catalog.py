@@ -28,6 +28,9 @@ class RulesetCatalog:
         self._functions = functions
         self._cache: VersionCache[Ruleset] = VersionCache()
 
+    def clear(self) -> None:
+        self._cache.clear()
+
     def get(self, name: str, version: int) -> Ruleset | None:
         if cached := self._cache.get(name, version):
             return cached

@@ -18,6 +18,7 @@ from stepwell.cli import (
     instances,
     lifecycle,
     logs,
+    restored,
     rules,
     schedules,
     servers,
@@ -90,6 +91,7 @@ for module in (
     rules,
     schedules,
     servers,
+    restored,
     flower,
     tokens,
 ):

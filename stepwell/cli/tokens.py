@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from stepwell.cli import options, terminal
+from stepwell.cli.database import open_database
 from stepwell.client import Client
-from stepwell.errors import Invalid, StepwellError, Unavailable
+from stepwell.errors import Invalid
 
 if TYPE_CHECKING:
     from stepwell_engine.store.database import Database
@@ -111,7 +112,7 @@ class _DatabaseTokens:
 def _open_tokens(url: str | None) -> Iterator[_ServerTokens | _DatabaseTokens]:
     url = url or click.get_current_context().find_root().params["url"]
     if not url and os.environ.get("STEPWELL_DATABASE_URL", "").strip():
-        with _open_database() as database:
+        with open_database() as database:
             yield _DatabaseTokens(database)
         return
     try:
@@ -120,22 +121,3 @@ def _open_tokens(url: str | None) -> Iterator[_ServerTokens | _DatabaseTokens]:
         raise click.UsageError(str(error)) from None
     with client:
         yield _ServerTokens(client)
-
-
-@contextmanager
-def _open_database() -> Iterator["Database"]:
-    """The engine's errors leave as the client's, so that both ways fail alike."""
-    from stepwell_engine import errors
-    from stepwell_engine.preflight import check_database
-    from stepwell_engine.settings import read_database_url
-    from stepwell_engine.store.database import Database
-
-    try:
-        url = read_database_url()
-        check_database(url)
-        with closing(Database(url, max_connections=1)) as database:
-            yield database
-    except errors.Unavailable as error:
-        raise Unavailable(str(error)) from None
-    except (errors.EngineError, errors.SetupError) as error:
-        raise StepwellError(str(error)) from None

@@ -27,6 +27,7 @@ from stepwell_workers.events import TaskEvents, WatchedStepper
 from stepwell_workers.handover import Handover
 from stepwell_workers.health import Monitor
 from stepwell_workers.health_server import serve_health
+from stepwell_workers.hold_watcher import HoldWatcher
 from stepwell_workers.leases import Leases
 from stepwell_workers.logs import about
 from stepwell_workers.pools import follow_pools, new_pools
@@ -97,13 +98,18 @@ def run_worker(
     )
     presence = Presence(database, name=name, pools=pools, slots=concurrency)
     handover = Handover(database)
+    hold = HoldWatcher(engine)
 
     def free_slots() -> int:
         slots = worker.pool._pool
         return 0 if slots is None else int(slots.free_count())
 
     monitor = Monitor(
-        broker.redis_client(settings.redis_url), pools, presence=presence, free_slots=free_slots
+        broker.redis_client(settings.redis_url),
+        pools,
+        presence=presence,
+        hold=hold,
+        free_slots=free_slots,
     )
 
     app = create_app(settings)
@@ -170,6 +176,7 @@ def run_worker(
     )
     leases.start()
     presence.start()
+    hold.start()
     watchers = []
     if all_pools:
         watchers.append(gevent.spawn(follow_pools, database, pools, serve_pool))
@@ -186,6 +193,7 @@ def run_worker(
         reconciling.kill()
         pruning.kill()
         scheduling.kill()
+        hold.close()
         stepper.close()
         counts.close()
         caller.close()

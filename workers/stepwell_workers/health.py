@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 
 import redis
 
+from stepwell_engine.operations.hold import EXPLANATION
 from stepwell_workers.broker import queue_name
+from stepwell_workers.hold_watcher import HoldWatcher
 from stepwell_workers.presence import Presence
 
 STUCK_AFTER_S = 10
@@ -22,6 +24,7 @@ class Vitals:
     slots_free_s: float = 0
     consumer_still_s: float = 0
     stopping: bool = False
+    on_hold: bool = False
     reaches_postgres: bool = True
     reaches_redis: bool = True
 
@@ -37,6 +40,8 @@ def verdict(vitals: Vitals) -> tuple[int, dict[str, str]]:
         reason = f"the event loop has not run for {vitals.loop_still_s:.0f} s"
     elif neglect_s > STUCK_AFTER_S and vitals.reaches_redis and not vitals.stopping:
         reason = f"no message was taken for {neglect_s:.0f} s, though some wait and slots are free"
+    elif vitals.on_hold and not vitals.stopping:
+        return 200, {"status": "restored", "reason": EXPLANATION, **servers}
     else:
         return 200, {"status": "stopping" if vitals.stopping else "ok", **servers}
     return 503, {"status": "stuck", "reason": reason, **servers}
@@ -51,11 +56,13 @@ class Monitor:
         pools: Sequence[str],
         *,
         presence: Presence,
+        hold: HoldWatcher,
         free_slots: Callable[[], int],
     ) -> None:
         self._redis = redis_client
         self._pools = pools
         self._presence = presence
+        self._hold = hold
         self._free_slots = free_slots
         self._seen = Vitals()
         self._loop_ran_at = self._consumer_moved_at = time.monotonic()
@@ -65,6 +72,7 @@ class Monitor:
             self._seen,
             loop_still_s=time.monotonic() - self._loop_ran_at,
             stopping=self._presence.stopping,
+            on_hold=self._hold.on_hold,
             reaches_postgres=self._presence.reaches_database(),
         )
 

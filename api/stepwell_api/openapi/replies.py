@@ -252,7 +252,9 @@ REPLIES: dict[str, JsonSchema] = {
         )
     ),
     "Revoked": _record(revoked=_TRUE),
-    "Health": _record(status=_enum(["ok"]), database=_enum(["postgres"])),
+    "Health": _record(
+        status=_enum(["ok", "restored"]), reason_=_TEXT, database=_enum(["postgres"])
+    ),
     "Metrics": _TEXT,
     "Document": _OBJECT,
 }

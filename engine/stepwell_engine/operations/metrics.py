@@ -7,7 +7,7 @@ from datetime import datetime
 
 from stepwell_engine.counts import BY_PROCESS, NAMED_BY_USERS, Key
 from stepwell_engine.engine import Engine
-from stepwell_engine.store import definitions, metrics, workers
+from stepwell_engine.store import definitions, hold, metrics, workers
 from stepwell_engine.store.database import Connection
 
 MAX_PROCESSES = 1000
@@ -66,12 +66,14 @@ class Reading:
     totals: Mapping[Key, float]
     workers: Mapping[str, int]
     """How many are live and take work, for every known pool."""
+    on_hold: bool
 
 
 def read_metrics(engine: Engine) -> Reading:
     with engine.database.connection() as connection:
         serving = count_workers(connection)
-        return Reading(metrics.now(connection), metrics.totals(connection), serving)
+        on_hold = hold.read(connection).on_hold
+        return Reading(metrics.now(connection), metrics.totals(connection), serving, on_hold)
 
 
 def count_workers(connection: Connection) -> Mapping[str, int]:

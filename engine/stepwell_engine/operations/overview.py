@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from stepwell_engine.engine import Engine
 from stepwell_engine.machine.state import STATUSES
 from stepwell_engine.operations.metrics import count_workers
-from stepwell_engine.store import definitions, metrics, overview
+from stepwell_engine.store import definitions, hold, metrics, overview
 from stepwell_engine.store.database import Connection
 
 WINDOW_HOURS = 24
@@ -50,6 +50,7 @@ class Overview:
     pools: Sequence[Pool]
     """The stuck ones come first."""
     has_definitions: bool
+    on_hold: bool
 
 
 def read_overview(engine: Engine, *, most: int = MAX_COUNT) -> Overview:
@@ -62,6 +63,7 @@ def read_overview(engine: Engine, *, most: int = MAX_COUNT) -> Overview:
         tallies = overview.tally(connection, bounds, updated_since=since, most=most)
         pools = _pools(connection, most=most)
         has_definitions = bool(definitions.read_names(connection, limit=1))
+        on_hold = hold.read(connection).on_hold
 
     by_status: Counter[str] = Counter()
     by_process: defaultdict[str, Counter[str]] = defaultdict(Counter)
@@ -80,6 +82,7 @@ def read_overview(engine: Engine, *, most: int = MAX_COUNT) -> Overview:
         failures=sorted(failures, key=lambda group: group.last_at, reverse=True),
         pools=pools,
         has_definitions=has_definitions,
+        on_hold=on_hold,
     )
 
 

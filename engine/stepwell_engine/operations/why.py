@@ -5,6 +5,7 @@ from uuid import UUID
 from msgspec.structs import asdict
 
 from stepwell_engine.engine import Engine
+from stepwell_engine.operations import hold
 from stepwell_engine.operations.reading import no_instance
 from stepwell_engine.operations.replies import Reply, present
 from stepwell_engine.store.why import Waiters, survey
@@ -82,5 +83,7 @@ def _cause(waiters: Waiters, root_id: str) -> str:
             )
         case "window":
             return "Its parent's concurrency window is full, so a sibling has to settle first."
+        case "restored":
+            return hold.EXPLANATION
         case "paused":
             return f"It is paused; resume its tree with `stepwell resume {root_id}`."

@@ -14,6 +14,7 @@ from stepwell_engine.engine import WakeUp
 from stepwell_engine.machine import slots
 from stepwell_engine.machine.state import Phase, Signal, Status
 from stepwell_engine.store.database import Connection
+from stepwell_engine.store.hold import NOT_ON_HOLD
 from stepwell_engine.store.instances import WAKE_UP
 from stepwell_engine.store.paging import Listing, Page, PageRequest, Time, read_page, time_bound
 from stepwell_schema.values import dumps
@@ -21,7 +22,7 @@ from stepwell_schema.values import dumps
 _ARMED = "phase = 'external' AND status = 'running'"
 
 _CLAIMABLE = f"""
-    {_ARMED} AND (deadline IS NULL OR deadline > stepwell.now())
+    {_ARMED} AND (deadline IS NULL OR deadline > stepwell.now()) AND {NOT_ON_HOLD}
     AND (claimed_by IS NULL OR (reclaimable AND claim_expires <= stepwell.now()))
 """
 

@@ -1,16 +1,10 @@
-"""Whether the database answers, and is fit for use."""
+"""Whether the database is fit for use."""
 
 import secrets
 
 import psycopg
 
-from stepwell_engine.store.database import Connection, Database, connect
-
-
-def ping(database: Database, *, timeout_s: float) -> None:
-    """Raise `Unavailable` unless a connection can be had in time, and works."""
-    with database.connection(timeout=timeout_s) as connection:
-        connection.execute("SELECT 1")
+from stepwell_engine.store.database import Connection, connect
 
 
 def shares_prepared_statements(connection: Connection, url: str) -> bool:

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from stepwell_engine.engine import WakeUp
 from stepwell_engine.store.database import Connection
+from stepwell_engine.store.hold import NOT_ON_HOLD
 from stepwell_engine.store.instances import WAKE_UP
 
 
@@ -11,6 +12,7 @@ def _expect(selection: str) -> str:
     return f"""
         UPDATE stepwell.instances i SET expected_at = greatest(due_at, stepwell.now())
         WHERE id = ANY(ARRAY({selection} LIMIT %(limit)s FOR NO KEY UPDATE SKIP LOCKED))
+            AND {NOT_ON_HOLD}
         RETURNING {WAKE_UP}
     """
 

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from stepwell_engine.machine.state import SETTLED
 from stepwell_engine.store.database import Connection
+from stepwell_engine.store.hold import NOT_ON_HOLD
 from stepwell_engine.store.paging import Listing, Page, PageRequest, Text, read_page
 
 
@@ -64,13 +65,15 @@ _DELETE = "DELETE FROM stepwell.schedules WHERE name = %s"
 _READ_DUE = f"""
     SELECT {_COLUMNS} FROM stepwell.schedules
     WHERE next_at <= stepwell.now() AND (retry_at IS NULL OR retry_at <= stepwell.now())
+        AND {NOT_ON_HOLD}
     ORDER BY next_at LIMIT %s FOR UPDATE SKIP LOCKED
 """
 
-_TAKE_TURN = """
+_TAKE_TURN = f"""
     SELECT next_at, greatest(next_at, stepwell.now()),
         (SELECT status FROM stepwell.instances WHERE id = last_instance)
-    FROM stepwell.schedules WHERE name = %s AND revision = %s FOR UPDATE SKIP LOCKED
+    FROM stepwell.schedules WHERE name = %s AND revision = %s AND {NOT_ON_HOLD}
+    FOR UPDATE SKIP LOCKED
 """
 
 _MOVE_ON = """

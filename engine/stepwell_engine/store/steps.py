@@ -11,6 +11,7 @@ from stepwell_engine.engine import WakeUp
 from stepwell_engine.machine.log import Entry
 from stepwell_engine.machine.state import Instance
 from stepwell_engine.store.database import Connection
+from stepwell_engine.store.hold import NOT_ON_HOLD
 from stepwell_engine.store.instances import WAKE_UP
 from stepwell_engine.store.logs import ENTRY_COLUMNS, ENTRY_RECORD
 from stepwell_schema.values import dumps
@@ -81,6 +82,7 @@ WITH won AS (
                 AND {_LAPSES_AFTER} <= bid.max_lapses
             FOR NO KEY UPDATE SKIP LOCKED
         ) i
+    WHERE {NOT_ON_HOLD}
 ), claimed AS (
     UPDATE stepwell.instances i
     SET claim = won.claim, lapses = won.lapses,
@@ -111,7 +113,7 @@ _STILL_WANTED = f"""
 SELECT bid.claim::text, {_LAPSES_AFTER}, {WAKE_UP}
 FROM jsonb_to_recordset(%(bids)s::jsonb) AS bid(id uuid, step bigint, claim uuid),
     LATERAL (SELECT * FROM stepwell.instances WHERE id = bid.id LIMIT 1) i
-WHERE i.step = bid.step AND i.due_at IS NOT NULL AND i.status <> 'paused'
+WHERE i.step = bid.step AND i.due_at IS NOT NULL AND i.status <> 'paused' AND {NOT_ON_HOLD}
     AND (i.claim IS NULL OR i.claim = bid.claim
         OR (%(take_lapsed)s AND i.lease_until < stepwell.now()))
 """

@@ -26,6 +26,7 @@ Reason: TypeAlias = Literal[
     "config",
     "window",
     "paused",
+    "restored",
 ]
 
 
@@ -79,6 +80,9 @@ _A_MOMENT_AGO = "stepwell.now() - interval '2 s'"
 # is a step whose lease has lapsed.
 _REASON = f"""
     CASE
+        WHEN (SELECT stepwell.on_hold()) AND status <> 'paused' AND phase <> 'waiting'
+                AND NOT coalesce(calls AND lease_until >= stepwell.now(), false)
+            THEN 'restored'
         WHEN lacks_config_since IS NOT NULL AND status = 'running'
                 AND NOT coalesce(lease_until >= stepwell.now() AND due_at < {_A_MOMENT_AGO}, false)
             THEN 'config'

@@ -2,7 +2,9 @@ description: The server's health, metrics and descriptions of itself.
 
 operations:
   health:
-    description: It is a 503 if the database takes over 2 seconds.
+    description: >-
+      It is a 503 if the database takes over 2 seconds. While work is on hold after a restore,
+      `status` is `restored`, with a `reason`.
     replies:
       200:
         description: The database answers.
