@@ -1,6 +1,7 @@
 import os
 import shutil
-from contextlib import closing
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -42,18 +43,50 @@ def guarded(databases):
 
 # Not for the session, since Playwright keeps an event loop running in the tests' thread.
 @pytest.fixture(scope="module")
-def browser():
+def launch():
+    """Starts a Chromium, with Playwright's options."""
     found = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, _CHROMIUM_NAMES)), "")
     if not found:
         missing = "the browser tests need Chromium on PATH, or its path in CHROMIUM"
         (pytest.fail if os.environ.get("REQUIRE_CHROMIUM") else pytest.skip)(missing)
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=found)
+        yield partial(playwright.chromium.launch, executable_path=found)
+
+
+@pytest.fixture(scope="module")
+def browser(launch):
+    return launch()
+
+
+@pytest.fixture(scope="module")
+def caching_browser(launch):
+    """It keeps pages in memory for Back, as people's browsers do and Playwright's does not."""
+    return launch(
+        ignore_default_args=["--disable-back-forward-cache"],
+        args=[
+            "--enable-features=CacheControlNoStoreEnterBackForwardCache:level/restore-unless-cookie-change"
+        ],
+    )
 
 
 @pytest.fixture
 def page(browser):
+    with watched_page(browser) as page:
+        yield page
+
+
+@pytest.fixture
+def open_page(request):
+    """Opens a page in the browser fixture of that name, with the options of a context."""
+    with ExitStack() as stack:
+        yield lambda browser="browser", **options: stack.enter_context(
+            watched_page(request.getfixturevalue(browser), **options)
+        )
+
+
+@contextmanager
+def watched_page(browser, **options):
     """It agrees to confirmations. Afterwards nothing may have thrown, alerted or been blocked."""
     troubles = []
 
@@ -67,10 +100,10 @@ def page(browser):
             troubles.append(message.text)
 
     def on_request(request):
-        if not request.url.startswith("http://127.0.0.1:"):
+        if not request.url.startswith(("http://127.0.0.1:", "https://127.0.0.1:")):
             troubles.append(f"a request to {request.url}")
 
-    with browser.new_context() as context:
+    with browser.new_context(**options) as context:
         page = context.new_page()
         page.on("dialog", on_dialog)
         page.on("console", on_console)

@@ -36,7 +36,8 @@ NEEDS = {
     "POST /console/instances/<id>/retry": "operate",
     "GET /console/inbox": "worker",
     "GET /console/inbox/<id>": "worker",
-    "POST /console/inbox/<id>": "worker",
+    "GET /console/inbox/<id>/<int:arming>": "worker",
+    "POST /console/inbox/<id>/<int:arming>": "worker",
     "GET /console/rulesets": "read",
     "GET /console/rulesets/<name>": "read",
     "POST /console/rulesets/<name>": "operate",
@@ -147,10 +148,12 @@ def test_each_page_needs_the_permission_that_the_api_does(stranger, new_token, h
         stranger.sign_in(new_token(held)["token"])
     csrf = re.search(r'name="csrf" value="(\w+)"', stranger.page(SIGN_IN))[1]
     for route, needed in NEEDS.items():
-        method, path = re.sub("<\\w+>", NOBODY, route).split()
+        method, path = re.sub("<\\w+>", NOBODY, route.replace("<int:arming>", "1")).split()
         fields = {"csrf": csrf} if method == "POST" else None
         reply = stranger.request(method, path, data=fields, allow_redirects=False)
-        if held is None:
+        if held is None and method == "POST":
+            assert (reply.status_code, "was not sent" in reply.text) == (403, True), route
+        elif held is None:
             assert reply.headers["Location"].startswith(SIGN_IN), route
         elif held in (needed, "admin"):
             assert reply.status_code in (200, 400, 404), route
@@ -219,11 +222,20 @@ def test_a_form_from_elsewhere_changes_nothing(client, visit):
         ({"csrf": csrf}, {"Sec-Fetch-Site": "same-site"}),
         ({"csrf": csrf}, {"Origin": "http://x.invalid"}),
     ]:
-        assert visit.post(cancel, data=fields, headers=headers).status_code == 403
+        reply = visit.post(cancel, data=fields | {"state": "running"}, headers=headers)
+        assert reply.status_code == 403
     assert visit.get(cancel).status_code == 405
     assert client.get_instance(instance).status == "running"
-    assert visit.post(cancel, data={"csrf": csrf}).status_code == 200
+    assert visit.post(cancel, data={"csrf": csrf, "state": "running"}).status_code == 200
     assert client.get_instance(instance).status == "cancelled"
+
+
+@pytest.mark.parametrize(
+    "header", [{"Origin": "http://x.invalid"}, {"Sec-Fetch-Site": "same-site"}]
+)
+def test_a_form_from_elsewhere_is_not_held_for_signing_in(stranger, header):
+    reply = stranger.post("/console/start?name=pay", data={"input": "planted"}, headers=header)
+    assert (reply.status_code, "planted" in reply.text) == (403, False)
 
 
 def test_without_authentication_another_host_name_is_refused(visit):

@@ -101,11 +101,19 @@ def test_a_stale_page_cannot_answer_a_later_arming(client, visit):
     again = [{"code": ["again"], "goto": "$ask"}]
     instance = park(client, define(client, "looping", {"raises": {"again": None}}, on_error=again))
     stale = form_of(visit, instance)
-    client.resolve(stale.fields["token"], error=TaskError("again", "once more"))
+    first = waits(client, instance, "ask").token
+    client.resolve(first, error=TaskError("again", "once more"))
     later = waits(client, instance, "ask").token
     reply = stale.send(visit)
     assert (reply.status_code, "a new request" in reply.text) == (409, True)
-    assert waits(client, instance, "ask").token == later != stale.fields["token"]
+    assert waits(client, instance, "ask").token == later != first
+
+
+def test_an_address_of_a_wait_that_timed_out_does_not_claim_an_answer(client, visit):
+    instance = client.start(define(client, "brief", timeout="1ms")).id
+    assert client.wait(instance, timeout_s=60).status == "failed"
+    assert "<h1>Already answered, or timed out</h1>" in visit.get(f"{INBOX}/{instance}/1").text
+    assert "has not waited at such a task" in visit.get(f"{INBOX}/{instance}/2").text
 
 
 def test_a_task_that_a_worker_holds_keeps_what_was_typed(client, visit):
@@ -185,6 +193,6 @@ def test_a_bad_address_is_refused(visit, tail, status):
     assert visit.get(INBOX + tail).status_code == status
 
 
-@pytest.mark.parametrize("changes", [{"outcome": "error9"}, {"outcome": None}, {"token": None}])
+@pytest.mark.parametrize("changes", [{"outcome": "error9"}, {"outcome": None}])
 def test_a_damaged_form_is_refused(visit, expense, changes):
     assert form_of(visit, expense).send(visit, YES | changes).status_code == 400

@@ -67,7 +67,9 @@ def commands(page):
 def command(visit, instance, name):
     """Whether or not its page offers it."""
     csrf = Visitor(needs_token=False, key=visit.cookies[COOKIE]).csrf
-    return visit.post(f"{LIST}/{instance}/{name}", data={"csrf": csrf})
+    shown = re.search(r'name="state" value="(.*?)"', visit.get(f"{LIST}/{instance}").text)
+    fields = {"csrf": csrf, "state": shown[1] if shown else ""}
+    return visit.post(f"{LIST}/{instance}/{name}", data=fields)
 
 
 def test_each_filter_keeps_what_it_names(client, visit, remote):

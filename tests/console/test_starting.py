@@ -59,7 +59,9 @@ def test_the_form_starts_the_version_that_it_showed(client, visit, name, form):
 def test_a_form_that_is_sent_again_starts_one_instance(client, visit, name, form):
     with ThreadPoolExecutor(4) as pool:
         replies = list(pool.map(lambda _: form.send(visit, {"input.0": "5"}), range(4)))
-    assert len({reply.url for reply in replies}) == len(started(client, name)) == 1
+    (instance,) = started(client, name)
+    assert all(instance.id in reply.text for reply in replies)
+    assert sum("Already started" in reply.text for reply in replies) == 3
     form.send(visit, {"input.0": "6"})
     form_with(visit.page(START, name=name), "nonce").send(visit, {"input.0": "5"})
     assert sorted(it.input["amount"] for it in started(client, name)) == [5, 5, 6]
@@ -117,17 +119,6 @@ def test_a_refusal_that_concerns_no_field_is_shown_above(running_stack, visit):
 )
 def test_a_bad_address_is_refused(visit, query, status):
     assert visit.get(f"{START}?{query}").status_code == status
-
-
-def test_back_in_a_browser_allows_another_start(client, running_stack, page):
-    client.put_definition(definition("again"))
-    page.goto(f"{running_stack.url}{START}?name=again")
-    for _ in range(2):
-        page.get_by_label(NASTY).fill("5")
-        page.get_by_label(NASTY).press("Enter")
-        page.wait_for_url("**/console/instances/*")
-        page.go_back()
-    assert len(started(client, "again")) == 2
 
 
 def test_without_read_the_schema_is_hidden_and_the_id_is_told(guarded):

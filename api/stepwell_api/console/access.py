@@ -2,19 +2,23 @@
 
 Each browser has a random key in a cookie. Forms carry a digest of it, which no other site can
 know. Signing in ties a new key to a token, so the token itself is never kept in the browser.
+
+A form with the digest of an earlier key is stale: it is never acted on, and comes back filled in.
 """
 
 import hashlib
 import hmac
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from flask import g, request
+from flask.typing import ResponseReturnValue
 from werkzeug import Response
 from werkzeug.exceptions import Forbidden
 
 from stepwell_api.console.pages import go_to
+from stepwell_api.console.unsent import sign_in_page
 from stepwell_api.routing import Permission
 from stepwell_api.services import services
 from stepwell_engine.operations import sessions
@@ -34,6 +38,7 @@ class Visitor:
     needs_token: bool
     key: str = field(repr=False)
     session: Session | None = None
+    sent_stale_form: bool = False
 
     @property
     def csrf(self) -> str:
@@ -50,10 +55,17 @@ def visitor() -> Visitor:
 
 
 class Access:
-    """Checks that run before each request. `permissions` is by endpoint."""
+    """Checks that run before each request. Both mappings are by endpoint."""
 
-    def __init__(self, permissions: Mapping[str, Permission], *, auth: bool) -> None:
+    def __init__(
+        self,
+        permissions: Mapping[str, Permission],
+        unsent_pages: Mapping[str, Callable[..., str]],
+        *,
+        auth: bool,
+    ) -> None:
         self._permissions = permissions
+        self._unsent_pages = unsent_pages
         self._auth = auth
 
     def greet(self) -> None:
@@ -68,18 +80,28 @@ class Access:
         # A server on another port of this host could set the cookie, but not this header.
         is_foreign = request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin"
         given = request.form.get("csrf", "").encode()
-        if is_foreign or not hmac.compare_digest(given, visitor().csrf.encode()):
+        is_stale = not hmac.compare_digest(given, visitor().csrf.encode())
+        may_come_back = request.endpoint in self._unsent_pages and not _names_other_origin()
+        if is_foreign or (is_stale and not may_come_back):
             raise Forbidden("this form is out of date or came from another site; load it again")
+        visitor().sent_stale_form = is_stale
 
-    def check_permission(self) -> Response | None:
+    def return_stale_form(self) -> tuple[str, int] | None:
+        if not visitor().sent_stale_form:
+            return None
+        return self._unsent_pages[request.endpoint or ""](**request.view_args or {}), 403
+
+    def check_permission(self) -> ResponseReturnValue | None:
         if self.is_public():
             return None
         who = visitor()
         if self._auth:
             who.session = sessions.find(services().engine.database, who.key)
             if who.session is None:
-                back = request.full_path.removesuffix("?") if request.method == "GET" else None
-                return go_to("sign_in.form", next=back)
+                here = request.full_path.removesuffix("?")
+                if request.endpoint in self._unsent_pages:
+                    return sign_in_page(here, holds_form=True), 403
+                return go_to("sign_in.form", next=here if request.method == "GET" else None)
         if request.endpoint is None:
             return None
         needed = self._permissions[request.endpoint]
@@ -96,3 +118,10 @@ class Access:
             secure = request.headers.get("Origin", "").startswith("https:")
             response.set_cookie(COOKIE, visitor().key, httponly=True, samesite="Lax", secure=secure)
         return response
+
+
+def _names_other_origin() -> bool:
+    """Whether `Origin` is another site. Over plain HTTP a browser sends no `Sec-Fetch-Site`."""
+    origin = request.headers.get("Origin")
+    is_own = origin is None or origin.partition("://")[2] == request.host
+    return not is_own and "Sec-Fetch-Site" not in request.headers

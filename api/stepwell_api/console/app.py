@@ -1,7 +1,7 @@
 """The console's own Flask application, so that the API never sees a cookie or answers a page."""
 
 import logging
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from flask import Flask, Response, render_template, request
@@ -66,11 +66,13 @@ def _create(api: Flask, *, auth: bool, loopback_names: Collection[str] | None) -
     app.register_error_handler(Exception, _error_page)
 
     permissions: dict[str, Permission] = {"static": "public"}
+    unsent_pages: dict[str, Callable[..., str]] = {}
     for view in (sign_in, overview, processes, starting, instances, inbox, rulesets, reference):
         app.register_blueprint(view.pages.blueprint)
         permissions |= view.pages.permissions
+        unsent_pages |= view.pages.unsent_pages
 
-    access = Access(permissions, auth=auth)
+    access = Access(permissions, unsent_pages, auth=auth)
     gate = OutageGate(api.extensions[EXTENSION].engine.database)
     app.before_request(access.greet)
     if not auth:
@@ -78,6 +80,7 @@ def _create(api: Flask, *, auth: bool, loopback_names: Collection[str] | None) -
     app.before_request(access.refuse_forgery)
     app.before_request(lambda: None if access.is_public() else gate.before_request())
     app.before_request(access.check_permission)
+    app.before_request(access.return_stale_form)
     app.after_request(gate.after_request)
     app.after_request(access.set_cookie)
     app.after_request(_protect)

@@ -20,12 +20,26 @@ class Pages:
     def __init__(self, name: str) -> None:
         self.blueprint = Blueprint(name, __name__)
         self.permissions: dict[str, Permission] = {}
+        self.unsent_pages: dict[str, Callable[..., str]] = {}
 
     def route(self, method: str, path: str, *, permission: Permission) -> Callable[[View], View]:
         def register(view: View) -> View:
             self.blueprint.add_url_rule(path, view_func=view, methods=[method])
             self.permissions[f"{self.blueprint.name}.{view.__name__}"] = permission
             return view
+
+        return register
+
+    def unsent(self, *views: Callable[..., Any]) -> Callable[[View], View]:
+        """Declare the page that is shown in place of `views` for a form that is out of date.
+
+        It gives back what was typed. It must change nothing, since the form may be forged.
+        """
+
+        def register(page: View) -> View:
+            for view in views:
+                self.unsent_pages[f"{self.blueprint.name}.{view.__name__}"] = page
+            return page
 
         return register
 

@@ -43,9 +43,14 @@ class Trial:
     run: Run | None = None
 
 
-def try_message(engine: Engine, ruleset: Reply, form: Mapping[str, str]) -> Trial:
+def typed_trial(form: Mapping[str, str]) -> Trial:
+    """What the form holds, not yet run."""
     # A browser sends each line break as CRLF.
-    trial = Trial({name: form.get(name, "").replace("\r\n", "\n") for name in _FIELDS})
+    return Trial({name: form.get(name, "").replace("\r\n", "\n") for name in _FIELDS})
+
+
+def try_message(engine: Engine, ruleset: Reply, form: Mapping[str, str]) -> Trial:
+    trial = typed_trial(form)
     message = engine.catalog.offload(lambda: _read_message(trial))
     if trial.faults:
         return trial

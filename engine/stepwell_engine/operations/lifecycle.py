@@ -1,4 +1,7 @@
-"""An operator's commands. Each addresses a root, and changes its tree in one transaction."""
+"""An operator's commands. Each addresses a root, and changes its tree in one transaction.
+
+Given `if_state`, a `state_tag`, a command is refused unless the root is still in that state.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -28,11 +31,17 @@ class Cancelled(NamedTuple):
     """How many this call changed."""
 
 
-def pause(engine: Engine, instance_id: UUID) -> None:
+def state_tag(status: Status, revision: int) -> str:
+    """Name a root's state. One pause or failure differs from the next, but steps do not count."""
+    return f"{status}.{revision}" if status in ("paused", "failed") else status
+
+
+def pause(engine: Engine, instance_id: UUID, *, if_state: str | None = None) -> None:
     root_id = _root(engine, instance_id)
 
     def write(connection: Connection) -> None:
         members = lifecycle.lock_members(connection, root_id, UNSETTLED)
+        _require_state(members, if_state)
         running = [member for member in members if member.status == "running"]
         if not running:
             raise Conflict("no instance of this tree is running")
@@ -43,11 +52,12 @@ def pause(engine: Engine, instance_id: UUID) -> None:
     engine.database.transaction(write)
 
 
-def resume(engine: Engine, instance_id: UUID) -> None:
+def resume(engine: Engine, instance_id: UUID, *, if_state: str | None = None) -> None:
     root_id = _root(engine, instance_id)
 
     def write(connection: Connection) -> tuple[list[Member], list[WakeUp]]:
         members = lifecycle.lock_members(connection, root_id, UNSETTLED)
+        _require_state(members, if_state)
         paused = [member for member in members if member.status in ("paused", "pausing")]
         if not paused:
             raise Conflict("no instance of this tree is paused")
@@ -60,12 +70,13 @@ def resume(engine: Engine, instance_id: UUID) -> None:
     engine.notifier.announce([topic for place in armed for topic in offer_topics(*place)])
 
 
-def cancel(engine: Engine, instance_id: UUID) -> Cancelled | None:
+def cancel(engine: Engine, instance_id: UUID, *, if_state: str | None = None) -> Cancelled | None:
     """None if the tree had settled already."""
     root_id = _root(engine, instance_id)
 
     def write(connection: Connection) -> tuple[Cancelled | None, list[Member]]:
         members = lifecycle.lock_members(connection, root_id, UNSETTLED)
+        _require_state(members, if_state)
         later = _held_by_actions(members)
         stopped = [member for member in members if member.id not in later]
         stopping = [m for m in members if m.id in later and m.status != "cancelling"]
@@ -87,12 +98,15 @@ def cancel(engine: Engine, instance_id: UUID) -> Cancelled | None:
     return outcome
 
 
-def retry(engine: Engine, instance_id: UUID, *, force: bool = False) -> None:
+def retry(
+    engine: Engine, instance_id: UUID, *, force: bool = False, if_state: str | None = None
+) -> None:
     root_id = _root(engine, instance_id)
     # A first look, since definitions cannot be loaded inside the transaction.
     with engine.database.connection() as connection:
         seen = lifecycle.read_members(connection, root_id, ["failed"])
     _require_retryable(seen)
+    _require_state(seen, if_state)
     if not force:
         _refuse_only_once(engine, seen)
 
@@ -118,6 +132,12 @@ def _root(engine: Engine, instance_id: UUID) -> str:
             f"this is a child, and the command acts on a whole tree; its root is {root_id}"
         )
     return root_id
+
+
+def _require_state(members: Sequence[Member], tag: str | None) -> None:
+    """The root is the first member. With no members, each command has a refusal of its own."""
+    if members and tag not in (None, state_tag(members[0].status, members[0].revision)):
+        raise Conflict(f"the instance has changed since you saw it, and is {members[0].status} now")
 
 
 def _held_by_actions(members: Sequence[Member]) -> dict[str, int]:

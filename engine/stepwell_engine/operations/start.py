@@ -95,6 +95,13 @@ def start_or_replay(
     }
 
 
+def started_with_key(engine: Engine, idempotency_key: str) -> str | None:
+    """The id of the instance that this key started, if there is one."""
+    with engine.database.connection() as connection:
+        first = read_key_holder(connection, idempotency_key)
+    return first.id if first else None
+
+
 def prepare_start(
     engine: Engine,
     process: str,

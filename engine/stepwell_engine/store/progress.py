@@ -18,6 +18,7 @@ class Standing(NamedTuple):
     children: int
     """Of its latest spawn, as is `unsettled_children`."""
     unsettled_children: int
+    revision: int
 
 
 class Passage(NamedTuple):
@@ -37,7 +38,7 @@ class Passages(NamedTuple):
 
 _READ_STANDING = """
 SELECT root_id::text, (SELECT process FROM stepwell.instances WHERE id = own.parent_id),
-    closed, children, unsettled_children
+    closed, children, unsettled_children, revision
 FROM stepwell.instances own WHERE id = %s
 """
 
@@ -102,6 +103,11 @@ def read_passages(
     values = {"id": instance_id, "endings": list(endings), "each": from_each_end}
     rows, *rest = connection.execute(_READ_PASSAGES, values, prepare=False).fetchall()[0]
     return Passages([Passage(*row) for row in rows], *rest)
+
+
+def has_logged(connection: Connection, instance_id: str, events: Collection[str]) -> bool:
+    query = "SELECT FROM stepwell.logs WHERE instance_id = %s AND event = ANY(%s) LIMIT 1"
+    return connection.execute(query, [instance_id, list(events)]).rowcount > 0
 
 
 def count_children(connection: Connection, parent_id: UUID, *, most: int | None) -> dict[str, int]:

@@ -72,6 +72,9 @@ class Form:
             self.refuse(mismatch.message, mismatch.path)
         return value
 
+    def without_secrets(self, value: Json) -> Json:
+        return without_secrets([self._node], value)
+
     def switch(self) -> None:
         """Between fields and JSON, unless something that was typed would be lost."""
         reading = Reading(self.root, self._typed)

@@ -34,7 +34,8 @@ def is_blank(field: Field, typed: Typed) -> bool:
     if field.kind == "group":
         return all(is_blank(child, typed) for child in field.children)
     text = text_of(field, typed)
-    return not (text if field.kind == "text" else text.strip())
+    keeps_spaces = field.kind == "text" and not field.needs_answer
+    return not (text if keeps_spaces else text.strip())
 
 
 class Reading:

@@ -24,6 +24,15 @@ function showTimes(root) {
   }
 }
 
+// Commands
+
+// Behind a proxy the server can only guess its address, and `data-origin` holds that guess.
+function showOrigin(root) {
+  for (const command of root.querySelectorAll("[data-origin]")) {
+    command.textContent = command.textContent.replace(command.dataset.origin, () => location.origin);
+  }
+}
+
 // An element with `data-live` and an id follows the server, until a fresh copy lacks `data-live`.
 
 // Changing only what differs keeps the focus, the selection, scrolling and open sections.
@@ -81,6 +90,7 @@ async function refresh() {
   if (response.redirected || !response.ok) return location.assign(location.pathname + location.search);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   showTimes(page);
+  showOrigin(page);
   const focused = document.activeElement;
   for (const old of document.querySelectorAll("[data-live]")) {
     const fresh = page.getElementById(old.id);
@@ -116,6 +126,11 @@ document.addEventListener("submit", (event) => {
   }
 });
 
+// Back may bring a page out of the browser's memory, with that timer still to run.
+addEventListener("pageshow", () => {
+  for (const form of document.forms) form.hasBeenSent = false;
+});
+
 // A filter that is left empty stays out of the address.
 document.addEventListener("formdata", ({ target, formData }) => {
   if (target.getAttribute("method") === "post") return;
@@ -132,5 +147,6 @@ document.querySelector("[data-back]")?.addEventListener("click", (event) => {
 });
 
 showTimes(document);
+showOrigin(document);
 setInterval(() => showTimes(document), 30000);
 keepFresh();

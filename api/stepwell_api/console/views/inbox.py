@@ -16,7 +16,7 @@ from stepwell_api.routing import read_query
 from stepwell_api.services import services
 from stepwell_engine.errors import Conflict, Invalid
 from stepwell_engine.operations import external, inbox
-from stepwell_engine.operations.inbox import WaitingTask
+from stepwell_engine.operations.inbox import WaitingTask, WaitIsOver
 from stepwell_engine.store.external import TaskFilter
 
 pages = Pages("inbox")
@@ -85,25 +85,33 @@ def index() -> str:
 
 
 @pages.route("GET", f"{PREFIX}/inbox/<id>", permission="worker")
-def show(id: str) -> tuple[str, int]:
+def find(id: str) -> Response | tuple[str, int]:
+    """Lead to the address of the instance's present wait."""
     try:
         task = inbox.get_waiting(services().engine, id)
     except Conflict as reason:
-        return _gone(id, str(reason)), 404
+        return _gone(id, reason), 404
+    return go_to("inbox.show", id=id, arming=task.arming, **read_query(FilterQuery()))
+
+
+@pages.route("GET", f"{PREFIX}/inbox/<id>/<int:arming>", permission="worker")
+def show(id: str, arming: int) -> tuple[str, int]:
+    try:
+        task = inbox.get_waiting(services().engine, id, arming=arming)
+    except Conflict as reason:
+        return _gone(id, reason), 404
     return _task_page(task, _outcomes(task)), 200
 
 
-@pages.route("POST", f"{PREFIX}/inbox/<id>", permission="worker")
-def answer(id: str) -> Response | tuple[str, int]:
+@pages.route("POST", f"{PREFIX}/inbox/<id>/<int:arming>", permission="worker")
+def answer(id: str, arming: int) -> Response | tuple[str, int]:
     engine, keep = services().engine, read_query(FilterQuery())
     # A refusal means that the task changed since it was read, and the next look tells how.
     while True:
         try:
-            task = inbox.get_waiting(engine, id)
+            task = inbox.get_waiting(engine, id, arming=arming)
         except Conflict as reason:
-            return _gone(id, str(reason)), 409
-        if task.token != request.form["token"]:
-            return _gone(id, "it has been answered already, or it timed out", later=task), 409
+            return _gone(id, reason), 409
         outcomes = _outcomes(task)
         used = _take_typed(outcomes)
         if "switch" in request.form and used.data:
@@ -117,6 +125,16 @@ def answer(id: str) -> Response | tuple[str, int]:
         except Conflict:
             continue
         return go_to("inbox.index", answered=task.instance_id, **keep)
+
+
+@pages.unsent(answer)
+def bring_back(id: str, arming: int) -> str:
+    try:
+        task = inbox.get_waiting(services().engine, id, arming=arming)
+    except Conflict as reason:
+        return _gone(id, reason)
+    outcomes = _outcomes(task)
+    return _task_page(task, outcomes, _take_typed(outcomes))
 
 
 def _outcomes(task: WaitingTask) -> list[Outcome]:
@@ -151,6 +169,12 @@ def _task_page(task: WaitingTask, outcomes: list[Outcome], used: Outcome | None 
     )
 
 
-def _gone(id: str, reason: str, *, later: WaitingTask | None = None) -> str:
+def _gone(id: str, reason: Conflict) -> str:
+    title, later = "This task is no longer waiting", None
+    if isinstance(reason, WaitIsOver):
+        title = "Already answered" if reason.was_answered else "Already answered, or timed out"
+        later = reason.later
     keep = read_query(FilterQuery())
-    return render_template("inbox/gone.html", id=id, reason=reason, later=later, keep=keep)
+    return render_template(
+        "inbox/gone.html", id=id, title=title, reason=str(reason), later=later, keep=keep
+    )

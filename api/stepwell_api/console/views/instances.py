@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
-from flask import render_template
+from flask import render_template, request
 from marshmallow import Schema, fields
 from werkzeug import Response
 
@@ -72,10 +72,11 @@ def index() -> tuple[str, int]:
 def show(id: str) -> str:
     engine, instance_id = services().engine, reading.instance_uuid(id)
     query = read_query(InstanceQuery())
-    # Read first: once it says settled the page stops refreshing, so nothing else may be older.
+    # Read first, so that a command names no revision later than the one that the page shows.
+    standing = progress.get_standing(engine, instance_id)
+    # Once this says settled the page stops refreshing, so nothing that is shown may be older.
     instance = reading.get_instance(engine, instance_id)
     is_settled = instance["status"] in SETTLED
-    standing = progress.get_standing(engine, instance_id)
     definition = engine.catalog.choose(instance["process"], version=instance["version"]).definition
     path = progress.get_path(engine, instance_id)
 
@@ -90,6 +91,7 @@ def show(id: str) -> str:
         took=timeline.span(instance["created_at"], instance["updated_at"]),
         standing=standing,
         commands=_commands(instance, standing, reasons),
+        state=lifecycle.state_tag(instance["status"], standing.revision),
         why=reasons,
         path=path,
         drawing=drawing.draw(definition, _on_graph(instance, path)),
@@ -114,8 +116,8 @@ def resume(id: str) -> Response | tuple[str, int]:
 
 @pages.route("POST", f"{PREFIX}/instances/<id>/cancel", permission="operate")
 def cancel(id: str) -> Response | tuple[str, int]:
-    def cancel_or_say_so(engine: Engine, instance_id: UUID) -> None:
-        if lifecycle.cancel(engine, instance_id) is None:
+    def cancel_or_say_so(engine: Engine, instance_id: UUID, *, if_state: str) -> None:
+        if lifecycle.cancel(engine, instance_id, if_state=if_state) is None:
             raise Conflict("the instance had settled already")
 
     return _command(id, cancel_or_say_so, done="cancelled")
@@ -126,14 +128,21 @@ def retry(id: str) -> Response | tuple[str, int]:
     return _command(id, partial(lifecycle.retry, **read_query(RetryQuery())), done="retried")
 
 
-def _command(
-    id: str, act: Callable[[Engine, UUID], None], *, done: str
-) -> Response | tuple[str, int]:
+@pages.unsent(pause, resume, cancel, retry)
+def not_sent(id: str) -> str:
+    reason = "the page was out of date, so the command was not sent; look again, and then repeat it"
+    return render_template("instances/refused.html", id=id, done="changed", reason=reason)
+
+
+def _command(id: str, act: Callable[..., None], *, done: str) -> Response | tuple[str, int]:
+    state = request.form.get("state", "")
     try:
-        act(services().engine, reading.instance_uuid(id))
+        act(services().engine, reading.instance_uuid(id), if_state=state)
     except (Conflict, Invalid) as refusal:
         template = "force" if isinstance(refusal, lifecycle.NeedsForce) else "refused"
-        page = render_template(f"instances/{template}.html", id=id, done=done, reason=str(refusal))
+        page = render_template(
+            f"instances/{template}.html", id=id, done=done, reason=str(refusal), state=state
+        )
         return page, STATUS_BY_CODE[refusal.code]
     return go_to("instances.show", id=id)
 

@@ -2,7 +2,7 @@ from flask import render_template, request
 
 from stepwell_api.console.pages import PREFIX, Pages
 from stepwell_api.console.rule_outline import outline
-from stepwell_api.console.rule_trial import Trial, try_message
+from stepwell_api.console.rule_trial import Trial, try_message, typed_trial
 from stepwell_api.fields import PageQuery, take_page
 from stepwell_api.routes.rulesets import RulesetQuery
 from stepwell_api.routing import read_query
@@ -30,6 +30,11 @@ def evaluate(name: str) -> tuple[str, int]:
     ruleset = _read(name)
     trial = try_message(services().engine, ruleset, request.form)
     return _page(ruleset, trial), 400 if trial.faults else 200
+
+
+@pages.unsent(evaluate)
+def bring_back(name: str) -> str:
+    return _page(_read(name), typed_trial(request.form))
 
 
 def _read(name: str) -> Reply:

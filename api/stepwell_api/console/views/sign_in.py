@@ -1,10 +1,11 @@
 import re
 
-from flask import redirect, render_template, request
+from flask import redirect, request
 from flask.typing import ResponseReturnValue
 
 from stepwell_api.console.access import new_key, visitor
 from stepwell_api.console.pages import PREFIX, Pages, go_to
+from stepwell_api.console.unsent import sign_in_page
 from stepwell_api.services import services
 from stepwell_engine.operations import sessions
 
@@ -17,7 +18,7 @@ _OWN_PAGE = re.compile(rf"{PREFIX}/[^\x00-\x1f\x7f]*")
 def form() -> ResponseReturnValue:
     if not visitor().needs_token:
         return go_to("overview.index")
-    return render_template("sign_in.html", refused=False)
+    return _page()
 
 
 @pages.route("POST", f"{PREFIX}/sign-in", permission="public")
@@ -25,13 +26,26 @@ def sign_in() -> ResponseReturnValue:
     # A new key, in case someone else chose the old one.
     key, token = new_key(), request.form.get("token", "").strip()
     if not sessions.begin(services().engine.database, key, token=token):
-        return render_template("sign_in.html", refused=True), 403
+        return _page("That token is unknown or revoked."), 403
     visitor().key = key
     back = request.args.get("next", "")
-    return redirect(back if _OWN_PAGE.fullmatch(back) else "/", 303)
+    if not _OWN_PAGE.fullmatch(back):
+        return redirect("/", 303)
+    # A 307 posts the held form again. The new key makes it stale, so it is only shown.
+    return redirect(back, 307 if "holds_form" in request.form else 303)
+
+
+@pages.unsent(sign_in)
+def ask_again() -> str:
+    return _page("This page was out of date. Enter the token once more.")
 
 
 @pages.route("POST", f"{PREFIX}/sign-out", permission="public")
 def sign_out() -> ResponseReturnValue:
     sessions.end(services().engine.database, visitor().key)
     return go_to("sign_in.form")
+
+
+def _page(refusal: str = "") -> str:
+    back = request.args.get("next", "")
+    return sign_in_page(back, holds_form="holds_form" in request.form, refusal=refusal)

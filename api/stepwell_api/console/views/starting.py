@@ -14,11 +14,10 @@ from stepwell_api.fields import MAX_VERSION, Name, QueryInteger
 from stepwell_api.labels import Labels
 from stepwell_api.routing import read_query
 from stepwell_api.services import services
-from stepwell_engine.errors import Invalid
+from stepwell_engine.errors import Conflict, Invalid
 from stepwell_engine.ids import new_id
-from stepwell_engine.operations.replies import Reply
-from stepwell_engine.operations.start import StartRequest, start_or_replay
-from stepwell_schema.values import Json, dumps, encode
+from stepwell_engine.operations.start import StartRequest, start_or_replay, started_with_key
+from stepwell_schema.values import Json, canonical, dumps
 
 pages = Pages("starting")
 
@@ -33,60 +32,103 @@ _LABELS = fixed_schema(
 class StartQuery(Schema):
     name = Name(required=True)
     version = QueryInteger(most=MAX_VERSION)
+    nonce = Name()
 
 
 class StartPage:
+    """One copy of the form, which its `nonce` tells from all others."""
+
     def __init__(self, nonce: str) -> None:
         self.nonce = nonce
-        self.process = services().engine.catalog.choose(**read_query(StartQuery()))
+        query = read_query(StartQuery())
+        catalog = services().engine.catalog
+        self.process = catalog.choose(query["name"], version=query.get("version", 0))
         # The schema is part of the definition, which takes `read` to see.
         schema, opaque = self.process.definition.input_schema, not visitor().may("read")
         self.input = Form("input", schema, label="Input", opaque=opaque)
         self.labels = Form("labels", _LABELS, label="Labels", optional=True)
 
-    def render(self, refusal: str = "") -> tuple[str, int]:
+    def take_typed(self) -> None:
+        for form in (self.input, self.labels):
+            form.take(request.form.to_dict(flat=False))
+
+    def render(self, refusal: str = "", *, earlier: str | None = None) -> tuple[str, int]:
+        """`earlier` is the instance that this form has started already."""
         refused = bool(refusal or self.input.faults or self.labels.faults)
-        page = render_template("starting/form.html", page=self, refusal=refusal, refused=refused)
+        page = render_template(
+            "starting/form.html",
+            page=self,
+            refusal=refusal,
+            refused=refused,
+            earlier=earlier,
+            another=_new_nonce(),
+        )
         return page, 400 if refused else 200
 
 
 @pages.route("GET", f"{PREFIX}/start", permission="operate")
-def form() -> tuple[str, int]:
-    return StartPage(secrets.token_hex(16)).render()
+def form() -> Response | tuple[str, int]:
+    page = StartPage(request.args.get("nonce", ""))
+    if page.nonce:
+        return page.render()
+    # Back may load the page anew, and only its address can make that the same form.
+    process = page.process
+    return go_to("starting.form", name=process.name, version=process.version, nonce=_new_nonce())
 
 
 @pages.route("POST", f"{PREFIX}/start", permission="operate")
 def start() -> Response | str | tuple[str, int]:
-    page, typed = StartPage(request.form["nonce"]), request.form.to_dict(flat=False)
-    page.input.take(typed)
-    page.labels.take(typed)
-    if "switch" in typed:
+    page = StartPage(request.form.get("another") or request.form["nonce"])
+    page.take_typed()
+    if "switch" in request.form:
         page.input.switch()
         return page.render()
     value, labels = page.input.value(), _read_labels(page.labels)
     if page.input.faults or page.labels.faults:
         return page.render()
+
+    engine, key = services().engine, _idempotency_key(page, value, labels)
+    asked = StartRequest(
+        process=page.process.name,
+        version=page.process.version,
+        input=value,
+        labels=labels,
+        idempotency_key=key,
+    )
     try:
-        started = _start_once(page, value, labels)
+        started = start_or_replay(engine, asked, instance_id=new_id(), trips=services().trips)
     except Invalid as error:
         return page.render(str(error))
+    except Conflict as error:
+        # The key is taken by a start that differs from this one only in its secrets.
+        earlier = started_with_key(engine, key)
+        return page.render("" if earlier else str(error), earlier=earlier)
+    if started.get("replayed"):
+        return page.render(earlier=started["id"])
     if visitor().may("read"):
         return go_to("instances.show", id=started["id"])
     return render_template("starting/started.html", started=started)
 
 
-def _start_once(page: StartPage, value: Json, labels: dict[str, str]) -> Reply:
-    name, version = page.process.name, page.process.version
-    # With the content in the key, a form that is changed and sent again is another start.
-    digest = hashlib.sha256(encode([page.nonce, name, version, value, labels])).hexdigest()
-    asked = StartRequest(
-        process=name,
-        version=version,
-        input=value,
-        labels=labels,
-        idempotency_key=f"console-{digest[:32]}",
-    )
-    return start_or_replay(services().engine, asked, instance_id=new_id(), trips=services().trips)
+@pages.unsent(start)
+def bring_back() -> str:
+    page = StartPage(request.form["nonce"])
+    page.take_typed()
+    return page.render()[0]
+
+
+def _new_nonce() -> str:
+    return secrets.token_hex(16)
+
+
+def _idempotency_key(page: StartPage, value: Json, labels: dict[str, str]) -> str:
+    """With the values in the key, a form that is changed and sent again is another start.
+
+    Secrets stay out of it: Back empties a password field, and the key is shown to readers.
+    """
+    shown = page.input.without_secrets(value)
+    parts: Json = [page.nonce, page.process.name, page.process.version, shown, dict(labels)]
+    return f"console-{hashlib.sha256(canonical(parts).encode()).hexdigest()[:32]}"
 
 
 def _read_labels(form: Form) -> dict[str, str]:
