@@ -1,9 +1,10 @@
+from dataclasses import replace
 from decimal import Decimal
 
 import pytest
 
 from stepwell_engine.machine import slots
-from stepwell_engine.machine.http import MAX_RESPONSE_BYTES, NoResponse
+from stepwell_engine.machine.http import MAX_RESPONSE_BYTES, NoResponse, Redirect
 from stepwell_engine.machine.state import Withheld, Woken
 from stepwell_schema.values import loads
 from tests.support.machine import ID, NOON, Driver, response
@@ -92,6 +93,7 @@ def test_the_log_does_not_show_a_password_in_the_url():
 
 # Responses
 
+JSON = {"content-type": "application/json"}
 INTEGER = "result_schema: {type: integer}"
 DECLARED = "responses: {'200': {type: integer}, '202': null, 4xx: {type: string}}"
 
@@ -122,7 +124,102 @@ DECLARED = "responses: {'200': {type: integer}, '202': null, 4xx: {type: string}
     ids=lambda value: repr(value)[:20],
 )
 def test_a_response_is_judged_by_its_status_and_its_declared_body(fields, status, body, code):
-    assert fetch(fields).step(response(status, body=body)).instance.error_code == code
+    reply = response(status, body=body, headers=JSON)
+    assert fetch(fields).step(reply).instance.error_code == code
+
+
+@pytest.mark.parametrize(
+    ("fields", "content_type", "status", "code"),
+    [
+        ("", "text/html", 200, None),
+        ("", "application/x-ndjson", 200, None),
+        ("", None, 200, None),
+        ("", "Application/JSON; charset=utf-8", 200, "output.parse"),
+        ("", "application/problem+json", 200, "output.parse"),
+        ("responses: {'200': null}", "application/json", 200, None),
+        ("responses: {'404': null}", "application/json", 404, "http.404"),
+        ("responses: {'200': {}}", "text/html", 200, "output.parse"),
+        ("responses: {'200': {}}, accepted_status: [2xx]", "text/html", 201, None),
+        ("result_schema: {}", "text/html", 200, "output.parse"),
+    ],
+)
+def test_a_body_is_parsed_if_it_is_declared_or_says_json(fields, content_type, status, code):
+    headers = {"content-type": content_type} if content_type else {}
+    run = fetch(fields).step(response(status, body=b"ok", headers=headers))
+    assert run.instance.error_code == code
+
+
+@pytest.mark.parametrize(("body", "code"), [(b"ok", "output.parse"), (b"7", "seven")])
+def test_a_body_that_the_switch_reads_is_parsed_whatever_its_type(body, code):
+    run = Driver("""
+        tasks:
+          - id: ask
+            action: {type: fetch, url: "http://a.invalid"}
+            switch: [{case: self.result == 7, raise: {code: seven, message: m}}, {goto: end}]
+    """).step(response(body=body, headers={"content-type": "text/html"}))
+    assert run.instance.error_code == code
+
+
+@pytest.mark.parametrize("fields", ["", "responses: {'200': null}"])
+@pytest.mark.parametrize("body", [b'{"access_token": "t-77"}', b'{"access_token": "t-77"'])
+def test_an_accepted_body_without_a_schema_is_logged_by_its_size(fields, body):
+    run = fetch(fields).step(response(body=body, headers=JSON))
+    assert loads(run.log[0].meta) == {"status": 200, "bytes": len(body)}
+    assert "t-77" not in repr(run.log)
+
+
+def in_charset(name, body, status=200):
+    headers = {"content-type": f"application/json; charset={name}"}
+    return fetch("result_schema: {}").step(response(status, body=body, headers=headers))
+
+
+@pytest.mark.parametrize("name", ["ISO-8859-15", '"windows-1252"', "utf-16", "utf8"])
+def test_a_body_is_decoded_by_its_declared_charset(name):
+    body = '"5 €"'.encode(name.strip('"'))
+    assert in_charset(name, body).value("outputs.pay") == "5 €"
+    assert in_charset(name, body, 500).value(slots.FINAL_ERROR)["message"] == '"5 €"'
+
+
+@pytest.mark.parametrize("name", ["klingon", "ascii", "utf-8", "hex", "punycode", "undefined"])
+def test_a_charset_is_never_guessed(name):
+    assert in_charset(name, b'"5 \xa4"').ending == ("failed", "output.parse")
+    assert in_charset(name, b'"5 \xa4"', 500).ending == ("failed", "http.500")
+
+
+def test_a_redirect_that_was_not_followed_says_where_it_pointed():
+    moved = response(301, body=b"<p>", headers={"location": "https://ann:pw@new.invalid/pay"})
+    run = fetch().step(moved)
+    assert run.ending == ("failed", "http.301")
+    assert run.instance.error.endswith("not followed, to https://***@new.invalid/pay")
+    assert fetch("accepted_status: ['301']").step(moved).ending == ("completed", None)
+
+
+def redirected(url, secret, answer):
+    return Driver(
+        f"""
+        input_schema: {{type: string, secret: true}}
+        tasks: [{{id: get, action: {{type: fetch, url: "{url}"}}, switch: end}}]
+        """,
+        secret,
+    ).step(answer)
+
+
+@pytest.mark.parametrize("answer", [response(), NoResponse("http.timeout", "late")])
+def test_each_hop_is_logged_without_secrets(answer):
+    hops = (Redirect(307, "http://a.invalid/b?key=k%2077"), Redirect(303, "http://c.invalid/"))
+    run = redirected("http://a.invalid/?key=${ input }", "k 77", replace(answer, redirects=hops))
+    assert [(entry.event, entry.message, loads(entry.meta)) for entry in run.log[:2]] == [
+        ("action_redirected", "to http://a.invalid/b?key=***", {"status": 307}),
+        ("action_redirected", "to http://c.invalid/", {"status": 303}),
+    ]
+
+
+def test_a_redirect_does_not_show_a_part_of_a_secret_url():
+    moved = response(301, body=b"See /hooks/k77/", headers={"location": "/hooks/k77/"})
+    answer = replace(moved, redirects=(Redirect(307, "https://a.invalid/hooks/k77"),))
+    run = redirected("$: input", "http://a.invalid/hooks/k77", answer)
+    assert run.ending == ("failed", "http.301")
+    assert "k77" not in repr([run.log, run.instance.error, run.value(slots.FINAL_ERROR)])
 
 
 @pytest.mark.parametrize(("declared", "result"), [("'200'", None), ("'404'", 7)])
@@ -130,7 +227,8 @@ def test_an_undeclared_status_has_a_null_result_beside_a_declared_one(declared, 
     fields = f"accepted_status: [2xx], responses: {{{declared}: {{type: integer}}}}"
     driver = fetch(fields, "output: '$: self.result'").step(response(201, 7))
     assert (driver.ending, driver.value("outputs.pay")) == (("completed", None), result)
-    assert fetch(fields).step(response(201, body=b"{")).instance.error_code == "output.parse"
+    broken = response(201, body=b"{", headers=JSON)
+    assert fetch(fields).step(broken).instance.error_code == "output.parse"
 
 
 def test_a_declared_result_is_exported_with_every_digit():
@@ -157,7 +255,7 @@ def test_an_error_message_is_cut_to_whole_characters_and_can_be_stored():
 
 
 def test_a_large_payload_is_cut_in_the_log_and_marked():
-    entry = fetch().step(response(json="x" * 70_000)).log[0]
+    entry = fetch("result_schema: {}").step(response(json="x" * 70_000)).log[0]
     assert len(entry.data) == 64 * 1024
     assert loads(entry.meta) == {"status": 200, "truncated": True}
 

@@ -18,6 +18,7 @@ _TELLING = {
     "inst_created": ("Started", "plain", "Input"),
     "work_started": ("A worker took it up", "plain", ""),
     "action_started": ("Called", "plain", "Request"),
+    "action_redirected": ("Was redirected", "plain", ""),
     "action_succeeded": ("Succeeded", "good", "Response"),
     "action_failed": ("Failed", "bad", "Response"),
     "retry_scheduled": ("Will try again", "warn", ""),
@@ -131,7 +132,8 @@ def _subject(meta: Reply, code: str | None) -> str:
     if "url" in meta:
         return f"{meta['method']} {meta['url']}"
     if "status" in meta and code != f"http.{meta['status']}":
-        return f"HTTP {meta['status']}"
+        size = f", {meta['bytes']:,} bytes" if meta.get("bytes") else ""
+        return f"HTTP {meta['status']}{size}"
     if "outcome" in meta:
         return " ".join([meta["outcome"], *meta["errors"]])
     if "ruleset" in meta:

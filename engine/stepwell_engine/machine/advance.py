@@ -4,7 +4,7 @@ from copy import copy
 from datetime import timedelta
 
 from stepwell_engine.machine import kept, log, routing
-from stepwell_engine.machine.actions import children, delay, external, fetch, rules
+from stepwell_engine.machine.actions import children, delay, external, fetch, fetch_reply, rules
 from stepwell_engine.machine.http import NoResponse, Response
 from stepwell_engine.machine.outcomes import EngineFailure, Failed, Outcome, Parked, Succeeded
 from stepwell_engine.machine.pacing import Deferred
@@ -114,7 +114,9 @@ def _step(run: Run, event: Woken | Answer | Withheld | Deferred) -> Call | None:
     elif event.lapses and run.task.only_once:
         outcome = _interrupted(run)
     elif isinstance(action, Fetch):
-        return fetch.prepare(run, action)
+        if isinstance(call := fetch.prepare(run, action), Call):
+            return call
+        outcome = call
     else:
         return rules.prepare(run, action)
     _route(run, outcome)
@@ -124,7 +126,7 @@ def _step(run: Run, event: Woken | Answer | Withheld | Deferred) -> Call | None:
 def _judge(run: Run, action: Fetch | Rules, answer: Answer) -> Outcome:
     match action, answer:
         case Fetch(), Response() | NoResponse():
-            return fetch.judge(run, action, answer)
+            return fetch_reply.judge(run, action, answer)
         case Rules(), RulesRan() | RulesNotRun():
             return rules.judge(run, action, answer)
     raise TypeError("the answer is to another kind of action")

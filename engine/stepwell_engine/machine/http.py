@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 MAX_RESPONSE_BYTES = 8 * 1024 * 1024
+REDIRECTS = frozenset({301, 302, 303, 307, 308})
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +22,15 @@ class Request:
 
 
 @dataclass(frozen=True, slots=True)
+class Redirect:
+    """A redirect that was followed."""
+
+    status: int
+    location: str
+    """The absolute URL, without user information."""
+
+
+@dataclass(frozen=True, slots=True)
 class Response:
     status: int
     headers: Mapping[str, str]
@@ -29,6 +39,7 @@ class Response:
     """Decompressed. Reading stops soon after `MAX_RESPONSE_BYTES` is passed."""
     acted_on: bool = False
     """A 301, 302 or 303 was followed, so the first request took effect."""
+    redirects: tuple[Redirect, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,3 +47,4 @@ class NoResponse:
     code: Literal["pre.error", "pre.timeout", "http.timeout", "http.disconnected"]
     message: str
     acted_on: bool = False
+    redirects: tuple[Redirect, ...] = ()

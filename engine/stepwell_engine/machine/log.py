@@ -13,6 +13,7 @@ LEVELS = {
     "inst_created": "info",
     "work_started": "info",
     "action_started": "debug",
+    "action_redirected": "debug",
     "action_succeeded": "debug",
     "action_failed": "debug",
     "task_completed": "info",

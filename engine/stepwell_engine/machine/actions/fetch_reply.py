@@ -1,0 +1,216 @@
+"""What came of a fetch: from a response, or the lack of one, to an outcome."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+
+from stepwell_engine.machine.actions import throttling
+from stepwell_engine.machine.actions.fetch_url import UnsafeUrl, build_url, shown_url
+from stepwell_engine.machine.http import MAX_RESPONSE_BYTES, REDIRECTS, NoResponse, Response
+from stepwell_engine.machine.log import MAX_TEXT_BYTES, cut
+from stepwell_engine.machine.media_types import charset, is_json
+from stepwell_engine.machine.outcomes import Failed, Outcome, Succeeded
+from stepwell_engine.machine.run import Run
+from stepwell_schema.definition import Fetch, status_patterns
+from stepwell_schema.schemas import Mismatch, Schema
+from stepwell_schema.types.secrets import MASK
+from stepwell_schema.values import InvalidJson, Json, decode, dumps
+
+MAX_MESSAGE_BYTES = 512
+
+_BLANK = re.compile(rb"(\xef\xbb\xbf)?[ \t\r\n]*")
+_HOST = re.compile(r"://(?:[^/?#]*@)?(\[[^]]+]|[^/?#:]+)")
+_URL_DELIMITER = re.compile(r"[/?&]")
+_MOST_BYTES_PER_CHARACTER = 4
+
+
+def accepted_patterns(run: Run, action: Fetch) -> list[Json]:
+    """The status patterns that count as success."""
+    if action.accepted_status:
+        patterns = run.evaluate(action.accepted_status)
+        if not isinstance(patterns, list) or not all(isinstance(p, str) for p in patterns):
+            raise run.unusable(action.accepted_status.path, "must be an array of strings")
+        if patterns:
+            return patterns
+    return [*action.default_patterns]
+
+
+def judge(run: Run, action: Fetch, answer: Response | NoResponse) -> Outcome:
+    for redirect in answer.redirects:
+        message = f"to {_shown_location(run, action, redirect.location)}"
+        run.log("action_redirected", message=message, meta={"status": redirect.status})
+    if isinstance(answer, NoResponse):
+        _note_host(run, action)
+        run.log("action_failed", code=answer.code, message=answer.message)
+        return Failed(answer.code, answer.message, acted_on=answer.acted_on)
+    retry_after_ms = throttling.heed(run, answer)
+    outcome = _judge_response(run, action, answer)
+    if isinstance(outcome, Failed):
+        return replace(outcome, acted_on=answer.acted_on, retry_after_ms=retry_after_ms)
+    return outcome
+
+
+def _judge_response(run: Run, action: Fetch, answer: Response) -> Succeeded | Failed:
+    patterns = status_patterns(answer.status)
+    accepted = any(pattern in patterns for pattern in accepted_patterns(run, action))
+    declared = next((pattern for pattern in patterns if pattern in action.responses), None)
+    schema = action.responses[declared] if declared else action.result_schema
+    if accepted and schema is None:
+        return _judge_without_schema(run, action, answer, declared_null=declared is not None)
+    if not accepted and not (declared and schema):
+        details: dict[str, Json] = {"data": None} if declared else {}
+        return _failed(run, action, answer, _status_error(run, action, answer, details))
+
+    body = _read_body(answer, schema, required=action.result_schema is not None)
+    has_secrets = run.secrets and run.secrets.can_come_from(schema)
+    if isinstance(body, Failed):
+        # There is no telling where the secrets are in a body that does not fit.
+        return _failed(run, action, answer, body, shown=MASK if has_secrets else None)
+    run.note_received(schema, body)
+    if not accepted:
+        shown = dumps(run.shown(schema, body)) if has_secrets else None
+        if has_secrets:
+            # The message quotes the body as it came, with the members that conforming dropped.
+            with suppress(InvalidJson):
+                run.note_received(schema, decode(_utf8(answer)))
+        failure = _status_error(run, action, answer, {"data": body})
+        return _failed(run, action, answer, failure, shown=shown)
+    data = dumps(run.shown(schema, body))
+    run.log("action_succeeded", data=data, meta={"status": answer.status})
+    return _succeeded(answer, body)
+
+
+def _judge_without_schema(
+    run: Run, action: Fetch, answer: Response, *, declared_null: bool
+) -> Succeeded | Failed:
+    """Judge an accepted body that has no schema to mark its secrets, and log only its size."""
+    is_result = not (declared_null or action.declares_result)
+    wanted = (is_result and run.reads_self("result")) or (
+        not declared_null and is_json(_content_type(answer))
+    )
+    body = _read_body(answer, None, required=False) if wanted else _too_large(answer)
+    meta: dict[str, Json] = {"status": answer.status}
+    if len(answer.body) <= MAX_RESPONSE_BYTES:
+        meta["bytes"] = len(answer.body)
+    if isinstance(body, Failed):
+        run.log("action_failed", code=body.code, message=body.message, meta=meta)
+        return body
+    run.log("action_succeeded", meta=meta)
+    return _succeeded(answer, body if is_result else None)
+
+
+def _succeeded(response: Response, result: Json) -> Succeeded:
+    return Succeeded(result, {"status": response.status, "headers": dict(response.headers)})
+
+
+def _failed(
+    run: Run, action: Fetch, response: Response, failure: Failed, *, shown: str | None = None
+) -> Failed:
+    """Log the failure, with `shown` in place of the body if it is given."""
+    # The body of a redirect usually repeats where it points.
+    if _location(response) and _hides_locations(run, action):
+        shown = MASK
+    run.log(
+        "action_failed",
+        code=failure.code,
+        message=failure.message,
+        data=shown or _body_text(run, response),
+        meta={"status": response.status},
+    )
+    return failure
+
+
+def _status_error(run: Run, action: Fetch, response: Response, details: dict[str, Json]) -> Failed:
+    if location := _location(response):
+        text = f"a redirect was not followed, to {_shown_location(run, action, location)}"
+    else:
+        text = _body_text(run, response).strip()
+    if run.secrets:
+        run.secrets.add_cut(text, MAX_MESSAGE_BYTES)
+    message = cut(text, MAX_MESSAGE_BYTES)
+    return Failed(f"http.{response.status}", message or f"status {response.status}", details)
+
+
+# The body
+
+
+def _read_body(response: Response, schema: Schema | None, *, required: bool) -> "Json | Failed":
+    if failure := _too_large(response):
+        return failure
+    try:
+        body = _utf8(response)
+    except LookupError:
+        return Failed("output.parse", "the charset that the response declares is not known")
+    except UnicodeError:
+        return Failed("output.parse", "the body is not text in the charset that it declares")
+    blank = _BLANK.fullmatch(body)
+    if blank and required:
+        return Failed("output.parse", "the body is empty")
+    try:
+        value = None if blank else decode(body)
+        return schema.conform(value) if schema else value
+    except InvalidJson as error:
+        return Failed("output.parse", f"the body is not JSON: {error}")
+    except Mismatch as error:
+        return Failed("output.invalid", f"the body does not fit its schema: {error}")
+
+
+def _too_large(response: Response) -> Failed | None:
+    if len(response.body) > MAX_RESPONSE_BYTES:
+        return Failed("output.too_large", f"the body is over {MAX_RESPONSE_BYTES} bytes")
+    return None
+
+
+def _content_type(response: Response) -> str:
+    return response.headers.get("content-type", "")
+
+
+def _utf8(response: Response) -> bytes:
+    codec = charset(_content_type(response)) if response.body else "utf-8"
+    return response.body if codec == "utf-8" else response.body.decode(codec).encode()
+
+
+def _body_text(run: Run, response: Response) -> str:
+    # More than the log keeps, so that it can tell that it cut something, or all of it, to tell
+    # whether it cut a secret.
+    most_bytes = None if run.secrets else (MAX_TEXT_BYTES + 8) * _MOST_BYTES_PER_CHARACTER
+    try:
+        text = response.body[:most_bytes].decode(charset(_content_type(response)), "replace")
+    except (LookupError, UnicodeError):
+        return ""
+    return text.removeprefix("\ufeff")
+
+
+# Secrets in URLs
+
+
+def _location(response: Response) -> str | None:
+    """Where the response points, if it is a redirect."""
+    return response.headers.get("location") if response.status in REDIRECTS else None
+
+
+def _shown_location(run: Run, action: Fetch, location: str) -> str:
+    return MASK if _hides_locations(run, action) else shown_url(location, run.scrubber())
+
+
+def _hides_locations(run: Run, action: Fetch) -> bool:
+    """Whether a secret spans several parts of the URL. A redirect may repeat just some of them."""
+    if not (scrubber := run.scrubber()):
+        return False
+    return any(map(_URL_DELIMITER.search, scrubber.found(_url(run, action))))
+
+
+def _note_host(run: Run, action: Fetch) -> None:
+    """The caller's message names the host, which may be part of a secret URL."""
+    if run.secrets and run.secrets.can_come_from(action.url) and (scrubber := run.scrubber()):
+        url = _url(run, action)
+        if (host := _HOST.search(url)) and host[1] not in scrubber.text(url):
+            run.secrets.add(host[1])
+
+
+def _url(run: Run, action: Fetch) -> str:
+    try:
+        return build_url(run, action)
+    except UnsafeUrl:
+        # Only when the config has changed since the request was sent.
+        return ""
