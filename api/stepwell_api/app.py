@@ -43,6 +43,7 @@ def create_app(
     auth: bool,
     loopback_names: Collection[str] | None = ("localhost",),
     allow_proxies: bool = False,
+    public_url: str | None = None,
 ) -> Flask:
     """`loopback_names` are the server's host names, or None if it listens beyond loopback.
 
@@ -50,7 +51,7 @@ def create_app(
     """
     app = Flask(__name__, static_folder=None)
     app.extensions[EXTENSION] = Services(
-        engine, waiters, Scraper(engine, redis_url), GroupedTrips(engine)
+        engine, waiters, Scraper(engine, redis_url), GroupedTrips(engine), public_url
     )
     app.json = _ExactJson(app)
     app.url_map.merge_slashes = False

@@ -171,6 +171,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
             auth=self._auth,
             loopback_names=self._loopback_names,
             allow_proxies=settings.auth is False,
+            public_url=settings.public_url,
         )
 
     def _clean_up(self) -> None:

@@ -18,6 +18,7 @@ class Services:
     waiters: Waiters
     scraper: Scraper
     trips: StartTrips
+    public_url: str | None
 
 
 def services() -> Services:

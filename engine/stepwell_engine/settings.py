@@ -23,6 +23,7 @@ MAX_TOKEN_LENGTH = 2000
 _SEED_FILE = "STEPWELL_SEED_TOKENS_FILE"
 # A "#" that follows other text belongs to it: cutting there would store a weaker token.
 _COMMENT = re.compile(r"(^|\s)#.*")
+_ORIGIN = re.compile(r"https?://([a-z0-9_.-]{1,253}|\[[0-9a-f:.]{2,45}\])(:[0-9]{1,5})?")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -39,6 +40,8 @@ class Settings:
     log_format: str = "text"
     auth: bool | None = None
     """Whether the API needs tokens. None leaves that to the address it listens on."""
+    public_url: str | None = None
+    """The origin under which people reach the API, for the commands that the console prints."""
     egress: EgressPolicy = field(default_factory=EgressPolicy)
     retention: Duration | None = None
     """How long a settled tree is kept. None keeps everything."""
@@ -62,6 +65,7 @@ def read_settings(environ: Mapping[str, str] = os.environ) -> Settings:
         log_level=_choice(environ, "STEPWELL_LOG_LEVEL", ("info", "debug", "warning", "error")),
         log_format=_choice(environ, "STEPWELL_LOG_FORMAT", ("text", "json")),
         auth=_boolean(environ, "STEPWELL_AUTH"),
+        public_url=_origin(environ, "STEPWELL_PUBLIC_URL"),
         egress=EgressPolicy(
             allow=_networks(environ, "STEPWELL_EGRESS_ALLOW"),
             deny=_networks(environ, "STEPWELL_EGRESS_DENY"),
@@ -194,6 +198,15 @@ def _url(environ: Mapping[str, str], name: str, *, schemes: tuple[str, ...], exa
     if not url.startswith(tuple(f"{scheme}://" for scheme in schemes)):
         raise SetupError(f"{name} must be a URL like {example}.")
     return url
+
+
+def _origin(environ: Mapping[str, str], name: str) -> str | None:
+    origin = environ.get(name, "").strip().lower().removesuffix("/")
+    if origin and not _ORIGIN.fullmatch(origin):
+        raise SetupError(
+            f"{name} must be a URL like https://stepwell.example.com, with no path or login."
+        )
+    return origin or None
 
 
 def _integer(environ: Mapping[str, str], name: str, default: int, low: int, high: int) -> int:

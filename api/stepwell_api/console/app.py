@@ -11,6 +11,7 @@ from werkzeug.exceptions import HTTPException
 from stepwell_api.availability import OutageGate
 from stepwell_api.console import formatting
 from stepwell_api.console.access import Access
+from stepwell_api.console.origin import server_origin
 from stepwell_api.console.pages import PREFIX, REFERENCE_PATH
 from stepwell_api.console.views import (
     inbox,
@@ -63,6 +64,7 @@ def _create(api: Flask, *, auth: bool, loopback_names: Collection[str] | None) -
         "lstrip_blocks": True,
     }
     app.jinja_env.filters.update(formatting.FILTERS)
+    app.jinja_env.globals["server_origin"] = server_origin
     app.register_error_handler(Exception, _error_page)
 
     permissions: dict[str, Permission] = {"static": "public"}

@@ -1,7 +1,8 @@
-from flask import current_app, render_template, request
+from flask import current_app, render_template
 
 from stepwell_api.console.access import visitor
 from stepwell_api.console.api_reference import arrange
+from stepwell_api.console.origin import server_origin
 from stepwell_api.console.pages import REFERENCE_PATH, Pages
 from stepwell_api.openapi import openapi_document
 
@@ -14,6 +15,6 @@ API = "api"
 @pages.route("GET", REFERENCE_PATH, permission="public")
 def index() -> str:
     document = openapi_document(current_app.extensions[API])
-    address = request.root_url.removesuffix("/")
+    address = server_origin().url
     reference = arrange(document, address=address, with_token=visitor().needs_token)
     return render_template("reference/index.html", document=document, reference=reference)
