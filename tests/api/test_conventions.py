@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 from decimal import Decimal
 
@@ -85,9 +86,38 @@ def test_a_bad_parameter_is_a_400(api, path):
     assert api.refusal("GET", path)[:2] == (400, "invalid")
 
 
-def test_empty_and_unknown_parameters_are_absent(api):
-    page = api.get("/instances?limit=&status=&after=&before=&sort=&flavour=%00&resolve=true")
+def test_empty_parameters_are_absent_and_resolve_is_ignored(api):
+    page = api.get("/instances?limit=&status=&after=&before=&sort=&resolve=true")
     assert (page["page"]["size"], page["page"]["sort"]) == (20, "created")
+
+
+def test_every_route_refuses_an_unknown_parameter_and_an_unknown_field(api):
+    for path, methods in api.get("/openapi.json")["paths"].items():
+        address = re.sub(r"{\w+}", NOBODY, path)
+        for method in methods:
+            for query, body in (("?flavour=", None), ("", {"flavour": 1})):
+                reply = api.request(method, address + query, body)
+                assert reply.status_code == 400, (method, path, query)
+                assert "flavour" in reply.text or path.endswith("/validate"), (method, path, query)
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body", "words"),
+    [
+        ("GET", "/instances?stauts=failed", None, 'parameter "stauts"; did you mean "status"?'),
+        ("GET", "/instances?status=failed&status=paused", None, '"status" takes only one value'),
+        ("POST", f"/instances/{NOBODY}/retry", {"force": True}, '"force" goes in the query'),
+        ("POST", f"/instances/{NOBODY}/cancel", [1], "this route takes no body"),
+    ],
+)
+def test_what_would_be_ignored_is_refused_with_the_fix(api, method, path, body, words):
+    status, _, text = api.refusal(method, path, body)
+    assert (status, words in text) == (400, True), text
+
+
+@pytest.mark.parametrize("body", [b"", b"{}", b"null", b"\n"])
+def test_a_route_without_a_body_takes_one_that_says_nothing(api, body):
+    assert api.refusal("POST", f"/instances/{NOBODY}/retry?resolve=1", data=body)[0] == 404
 
 
 @pytest.mark.parametrize(

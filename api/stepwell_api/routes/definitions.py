@@ -30,7 +30,7 @@ class DefinitionQuery(Schema):
     channel = Name()
 
 
-@routes.route("PUT", "/definitions", permission="deploy")
+@routes.route("PUT", "/definitions", permission="deploy", reads_json=True)
 def put_definition() -> Reply:
     """Store the next version of a definition."""
     return registration.put_definition(services().engine, read_json())._asdict()
@@ -44,7 +44,7 @@ def apply_batch(body: dict[str, Any]) -> list[Reply]:
     return [saved._asdict() for saved in applied]
 
 
-@routes.route("POST", "/definitions/validate", permission="read")
+@routes.route("POST", "/definitions/validate", permission="read", reads_json=True)
 def validate_definitions() -> list[Reply]:
     """Check definitions as a batch would, and store nothing."""
     return registration.validate_definitions(services().engine, read_json())
