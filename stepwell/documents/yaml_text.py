@@ -188,9 +188,19 @@ class _Reader:
                 self._report(line, "<< merges a mapping or a list of mappings")
 
 
+def _explain_block_start(error: MarkedYAMLError, text: str) -> tuple[int, str]:
+    """The parser gives no problem, only a context, for a block whose first line is a few spaces."""
+    lines = re.split(r"\r\n?|\n", text)[: error.context_mark.line]
+    header = max((number for number, line in enumerate(lines, 1) if line.strip()), default=0)
+    advice = "this line has only spaces, fewer than the block's text below it; remove them"
+    return header + 1, f"invalid YAML: {advice}"
+
+
 def _explain(error: MarkedYAMLError, text: str) -> tuple[int, str]:
     """The line of a syntax error, and the parser's words with the likely remedy."""
     mark, opening = error.problem_mark, error.context_mark
+    if mark is None:
+        return _explain_block_start(error, text)
     message = f"invalid YAML: {error.problem}"
     if opening and opening.line != mark.line:
         message += f" ({error.context} from line {opening.line + 1})"

@@ -237,3 +237,9 @@ def test_any_text_gives_json_values_or_a_located_refusal(text):
         assert all(fault.line for fault in error.faults)
     else:
         assert value_of(dumps(values)) == values
+
+
+@pytest.mark.parametrize("style", ["|", ">-"])
+def test_a_stray_space_on_the_first_line_of_a_block_is_refused_with_its_line(style):
+    message = refusal(f"name: p\ndescription: {style}\n \n\n  Text\n")
+    assert message.startswith("a.yaml:3: invalid YAML: this line has only spaces")
