@@ -44,11 +44,21 @@ def set_fields(
 
     # In a union 42 may be a number or text, and the other fields may decide which.
     if schema is not None:
+        lost: Path | None = None
         for candidate in map(build, islice(product(*readings), _MAX_READINGS_TRIED)):
             with suppress(Mismatch):
-                schema.conform(candidate)
-                return candidate
+                dropped = schema.conform_noting(candidate).paths()
+                if not (found := next((one for one in dropped if _overlaps(one, paths)), None)):
+                    return candidate
+                lost = lost or found
+        if lost:
+            raise _refusal(f"{path_text((noun, *lost[:-1]))} has no field {lost[-1]!r}")
     return build(values[0] for values in readings)
+
+
+def _overlaps(dropped: Path, typed: Iterable[Path]) -> bool:
+    """Whether the dropped key lies in a field that was set, or holds one."""
+    return any(dropped[: len(path)] == path[: len(dropped)] for path in typed)
 
 
 def _find(field: str, root: Node, noun: str) -> tuple[Path, list[Shape]]:
@@ -68,7 +78,7 @@ def _find(field: str, root: Node, noun: str) -> tuple[Path, list[Shape]]:
             continue
         members = [member for shape in shapes if (member := _member(shape, name))]
         if not members:
-            # The server would drop such a field without a word.
+            # The server would drop such a field.
             known = list(dict.fromkeys(key for shape in shapes for key in shape.properties))
             listing = f"; it has {', '.join(map(dumps, known))}" if known else ""
             indexing = "; give a position, counted from 0" if arrays else ""

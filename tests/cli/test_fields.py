@@ -105,3 +105,9 @@ def test_a_value_that_cannot_fit_says_why(texts, expected):
     with pytest.raises(click.BadParameter) as caught:
         build(*texts)
     assert expected in caught.value.message
+
+
+def test_a_value_given_as_json_may_hold_no_undeclared_key():
+    with pytest.raises(click.BadParameter, match=r"input.items\[0\] has no field 'colour'"):
+        build('items=[{"sku":"a","colour":"red"}]')
+    assert build("count=1", base={"colour": "red"}) == '{"colour":"red","count":1}'

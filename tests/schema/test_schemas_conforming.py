@@ -100,7 +100,7 @@ def test_undeclared_keys_are_dropped_kept_or_refused():
     value = {"a": 1, "b": {"c": 2}}
     assert with_others().conform(value) == {"a": 1}
     assert with_others(additionalProperties=True).conform(value) == value
-    assert with_others(additionalProperties={"type": "object"}).conform(value) == {"a": 1, "b": {}}
+    assert with_others(additionalProperties={"properties": {}}).conform(value) == {"a": 1, "b": {}}
     closed = with_others(additionalProperties=False)
     assert mismatch(closed, value) == "b: is not a declared property"
 
@@ -128,10 +128,10 @@ def test_results_do_not_share_a_default():
 
 
 def test_assertions_see_the_value_as_it_arrived():
-    assert compiled({"type": "object", "minProperties": 1}).conform({"a": 1}) == {}
+    assert compiled({"properties": {}, "minProperties": 1}).conform({"a": 1}) == {}
     filled = compiled({"properties": {"a": {"default": 1}}, "maxProperties": 0})
     assert filled.conform({}) == {"a": 1}
-    unique = compiled({"items": {"type": "object"}, "uniqueItems": True})
+    unique = compiled({"items": {"properties": {}}, "uniqueItems": True})
     assert unique.conform([{"a": 1}, {"a": 2}]) == [{}, {}]
 
 

@@ -129,7 +129,7 @@ def _check_input(definition: Definition, input: Json) -> None:
         raise Invalid(f"input: a secret is {dumps(MASK)}, as in a reply; give its real value")
     try:
         if definition.input_schema:
-            definition.input_schema.conform(input)
+            definition.input_schema.conform_submitted(input)
     except Mismatch as error:
         raise Invalid(f"input validation: {error}") from None
 

@@ -6,11 +6,13 @@ tree of `nodes`) and `conforming` (into closures). `compiler` drives the three.
 
 from stepwell_schema.schemas.compiler import Defs, Schema, compile_defs, compile_schema
 from stepwell_schema.schemas.conforming import Mismatch
+from stepwell_schema.schemas.dropped import Dropped
 from stepwell_schema.schemas.nodes import Choice, Node, Note, Shape
 
 __all__ = [
     "Choice",
     "Defs",
+    "Dropped",
     "Mismatch",
     "Node",
     "Note",

@@ -8,7 +8,9 @@ from stepwell_schema.schemas.conforming import (
     Mismatch,
     OutOfSteps,
     Run,
+    misspelt,
 )
+from stepwell_schema.schemas.dropped import Dropped
 from stepwell_schema.schemas.keywords import crossed_bounds
 from stepwell_schema.schemas.limits import (
     MAX_CHOICE_DEPTH,
@@ -42,7 +44,29 @@ class Schema:
         The argument is not changed, but the result shares its unknown parts. The steps are taken
         from `allowance`, for a caller with many values to see when it must stop.
         """
-        run = Run(MAX_CONFORM_STEPS)
+        return self._run(value, Run(MAX_CONFORM_STEPS), allowance)
+
+    def conform_noting(self, value: Json, allowance: Allowance | None = None) -> Dropped:
+        """As `conform`, but give a record of the keys that were dropped, with the cleaned value."""
+        dropped = Dropped(value)
+        dropped.cleaned = self._run(value, Run(MAX_CONFORM_STEPS, dropped), allowance)
+        return dropped
+
+    def conform_submitted(self, value: Json) -> Dropped:
+        """As `conform_noting`, but a near miss of an absent key is a `Mismatch`."""
+        dropped = self.conform_noting(value)
+        if found := dropped.first_typo():
+            raise misspelt(*found)
+        return dropped
+
+    def conform_typed(self, value: Json) -> Json:
+        """As `conform`, but any key that would be dropped is a `Mismatch`."""
+        dropped = self.conform_submitted(value)
+        if path := next(dropped.paths(), None):
+            raise Mismatch(path, "is not a declared property")
+        return dropped.cleaned
+
+    def _run(self, value: Json, run: Run, allowance: Allowance | None) -> Json:
         try:
             return self._conform(value, run)
         except OutOfSteps:

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from stepwell_schema.problems import Path, path_text
 from stepwell_schema.schemas.assertions import assertion_steps, compile_assertions
+from stepwell_schema.schemas.dropped import MAX_NAME_SHOWN, Dropped, Typo
 from stepwell_schema.schemas.limits import ATTEMPT_STEPS, BYTES_PER_STEP, PATTERN_BYTES_PER_STEP
 from stepwell_schema.schemas.nodes import TYPE_NAMES, Choice, Node, Shape
 from stepwell_schema.values import Json, Number, canonical, dumps, is_integer, kind_of, loads
@@ -49,9 +50,10 @@ class OutOfSteps(Exception):
 class Run:
     """The state of conforming one value."""
 
-    __slots__ = ("outcomes", "steps_left")
+    __slots__ = ("dropped", "outcomes", "steps_left")
 
-    def __init__(self, steps: int) -> None:
+    def __init__(self, steps: int, dropped: Dropped | None = None) -> None:
+        self.dropped = dropped
         self.steps_left = steps
         # What each choice made of each value, by its id. Without this, a recursive choice takes
         # time exponential in the depth of the value. The value is held so its id is not reused.
@@ -123,15 +125,16 @@ class Conformers:
             if cls is dict and not is_unknown:
                 run.spend(len(value))
                 if not value.keys() >= required:
-                    missing = min(required - value.keys())
-                    raise Mismatch((missing,), "is required")
-                cleaned = {}
+                    raise _missing(shape, value, run)
+                cleaned: dict[str, Json] = {}
                 try:
                     for key, member in value.items():
                         if conform_member := properties.get(key, additional):
                             cleaned[key] = conform_member(member, run)
                         elif refuses_additional:
                             raise Mismatch((), "is not a declared property")
+                        elif run.dropped:
+                            run.dropped.note(cleaned, shape)
                     for key, fill in defaults:
                         if key not in cleaned:
                             run.spend(len(key) // BYTES_PER_STEP)
@@ -224,7 +227,7 @@ def _discreet(conform: Conformer, node: Node) -> Conformer:
 
     def discreet(value: Any, run: Run) -> Json:
         try:
-            return conform(value, run)
+            cleaned = conform(value, run)
         except Mismatch as mismatch:
             declared = declared_names()
             mismatch.path = tuple(
@@ -234,6 +237,9 @@ def _discreet(conform: Conformer, node: Node) -> Conformer:
             if mismatch.message.startswith(_NO_ARM_FITS):
                 mismatch.message = _NO_ARM_FITS
             raise
+        if run.dropped:
+            run.dropped.note_secret(cleaned)
+        return cleaned
 
     return discreet
 
@@ -361,6 +367,20 @@ def _names_check(conform: Conformer) -> _Check:
                 raise Mismatch((key,), f"the key {mismatch.message}") from None
 
     return check
+
+
+def misspelt(path: Path, typo: Typo) -> Mismatch:
+    """`path` is that of the object."""
+    key, meant = (dumps(name[:MAX_NAME_SHOWN]) for name in typo)
+    return Mismatch(path, f"the key {key} is not declared; did you mean {meant}?")
+
+
+def _missing(shape: Shape, value: dict[str, Json], run: Run) -> Mismatch:
+    missing = shape.required - value.keys()
+    if run.dropped and (typo := run.dropped.typo_in(value, shape)) and typo.meant in missing:
+        shown = dumps(typo.key[:MAX_NAME_SHOWN])
+        return Mismatch((typo.meant,), f"is required; is it misspelt as {shown}?")
+    return Mismatch((min(missing),), "is required")
 
 
 def _wrong_kind(node: Node, value: Json) -> Mismatch:

@@ -127,8 +127,7 @@ class Merger:
         if additional := _values(parts, "additionalProperties"):
             shape.refuses_additional = False in additional
             shape.additional = None if shape.refuses_additional else self._merged(additional)
-        elif shape.enum and "object" in (shape.types or ()) and not declared:
-            # Dropping its keys would turn a listed object into one that is not listed.
+        elif "object" in (shape.types or ()) and not declared and (shape.enum or _is_bare(parts)):
             shape.additional = self._merged([])
         if items := _values(parts, "items"):
             shape.items = self._merged(items)
@@ -154,6 +153,11 @@ def _is_nullable(written: Written) -> bool:
         member.keywords.get("nullable") and not member.keywords.keys() & _TYPING_KEYWORDS
         for member in written.keywords.get("allOf", ())
     )
+
+
+def _is_bare(parts: Parts) -> bool:
+    """Whether it says nothing of an object's keys, so that the object is kept whole."""
+    return all(_OBJECT_KEYWORDS.isdisjoint(written.keywords) for written, _ in parts)
 
 
 def _steps(part: Part) -> int:
