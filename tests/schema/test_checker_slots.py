@@ -245,7 +245,7 @@ RAISING = EXTERNAL | {"raises": {"late": A, "lost": B, "plain": None}}
         (RAISING, ["late"], "{a: integer}"),
         (RAISING, ["la%", "lo%"], "{a: integer}|{b: string}"),
         (RAISING, ["late", "plain"], "null|{a: integer}"),
-        (RAISING, ["late", "external.timeout"], "null|{a: integer}"),
+        (RAISING, ["late", "%t"], "null|{a: integer}|{b: string}"),
     ],
 )
 def test_error_data_is_the_payloads_that_the_rule_can_catch(action, codes, expected):
@@ -257,9 +257,9 @@ def test_error_data_is_the_payloads_that_the_rule_can_catch(action, codes, expec
     [
         (fetch(), None),
         (DECLARING, ["pre.%"]),
-        (DECLARING, ["http.200"]),
+        (DECLARING, ["http.201"]),
         (DECLARING, ["http.400"]),
-        (RAISING, ["external.timeout"]),
+        (RAISING, ["plain"]),
     ],
 )
 def test_error_data_does_not_exist_without_a_declared_payload(action, codes):

@@ -45,7 +45,7 @@ ACTIONS = [
 ROUTING = {
     "action": {"type": "external"},
     "timeout": {"for": "1h"},
-    "on_error": [{"code": ["a"], "retry": RETRY, "raise": STOP}],
+    "on_error": [{"code": ["%"], "retry": RETRY, "raise": STOP}],
     "switch": [{"case": "true", "panic": STOP | {"code": "odd"}}, {"goto": "end"}],
     "x-note": 1,
 }

@@ -191,9 +191,9 @@ def test_a_faulty_switch_is_refused(switch, place, words):
         ({"goto": "end"}, "", "must be a list"),
         ([None], "[0]", "must be an object"),
         ([{"code": "pre.%"}, {}], "[0].code", "must be a list"),
-        ([{"code": ["a", "\t"]}], "[0].code[1]", "blank"),
+        ([{"code": ["%", "\t"]}], "[0].code[1]", "blank"),
         ([{"code": [503]}], "[0].code[0]", "must be a string"),
-        ([{"code": []}, {"code": ["a"]}], "[0]", "must be the last rule"),
+        ([{"code": []}, {"code": ["%"]}], "[0]", "must be the last rule"),
         ([{"cod": ["a"]}, {}], "[0].cod", 'did you mean "code"?'),
         ([{"goto": "next"}], "[0].goto", 'cannot go to "next"'),
         ([{"goto": "end", "raise": STOP}], "[0]", "only one of"),
@@ -335,12 +335,12 @@ def test_the_number_of_tasks_is_limited_at_registration_only():
 
 def test_the_numbers_of_raise_codes_and_wildcard_patterns_are_limited():
     raises = [
-        {"code": ["a"], "raise": {**STOP, "code": f"c{n}"}} for n in range(MAX_RAISE_CODES + 1)
+        {"code": ["%"], "raise": {**STOP, "code": f"c{n}"}} for n in range(MAX_RAISE_CODES + 1)
     ]
-    patterns = [{"code": [f"{n}%" for n in range(MAX_WILDCARD_PATTERNS + 1)]}]
+    patterns = [{"code": ["%" * (n + 1) for n in range(MAX_WILDCARD_PATTERNS + 1)]}]
 
     for rules in (raises, patterns):
-        (problem,) = problems_of({"id": "t", "on_error": rules, "switch": "end"})
+        (problem,) = problems_of({"id": "t", "action": FETCH, "on_error": rules, "switch": "end"})
         assert "limit of 1000 different" in problem.message
 
 

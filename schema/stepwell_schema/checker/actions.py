@@ -16,6 +16,7 @@ from stepwell_schema.definition import (
     Timer,
     status_patterns,
 )
+from stepwell_schema.definition.error_codes import FETCH_CODES
 from stepwell_schema.expressions import Template
 from stepwell_schema.schemas import Schema
 from stepwell_schema.types import SchemaTypes
@@ -50,15 +51,6 @@ RULES_MESSAGE = object_of(
 
 _QUERY = object_of({}, SCALAR | NULL | array_of(SCALAR | NULL))
 _EVERY_STATUS = frozenset(range(100, 1000))
-_OTHER_FETCH_CODES = (
-    "pre.error",
-    "pre.timeout",
-    "http.timeout",
-    "http.disconnected",
-    "output.parse",
-    "output.too_large",
-    "output.invalid",
-)
 
 
 def fields_of(task: Task) -> Iterator[tuple[Template, Type]]:
@@ -156,6 +148,6 @@ def _errors_of(task: Task) -> dict[str, Schema | None]:
         return {}
     refused = _EVERY_STATUS - _statuses(action.accepted_patterns or [])
     return {
-        **dict.fromkeys([*_OTHER_FETCH_CODES, *["only_once.interrupted"] * task.only_once]),
+        **dict.fromkeys([*FETCH_CODES, *["only_once.interrupted"] * task.only_once]),
         **{f"http.{status}": _response_schema(action, status) for status in refused},
     }

@@ -38,6 +38,21 @@ def fix_for(fault: Misfit) -> str:
     return _FIXES.get((fault.found, wanted.pop()), "") if len(wanted) == 1 else ""
 
 
+def as_test(condition: Type) -> str:
+    """How to make a boolean of a condition that is not one."""
+    kinds = kinds_of(condition)
+    if "null" in kinds or len(kinds) > 1:
+        return "; compare it, as in `… != null`"
+    return _FIXES[kinds.pop(), "boolean"]
+
+
+def as_one_kind(left: Type, right: Type) -> str:
+    kinds = kinds_of(left) | kinds_of(right)
+    if "string" in kinds and kinds & {"integer", "number"}:
+        return _FIXES["string", "number"]
+    return "; nothing is converted"
+
+
 def no_such_key(owner: str, arms: Type, key: str) -> tuple[str, Advice]:
     kinds = kinds_of(arms)
     if (owner, key) == ("`error`", "data"):

@@ -10,14 +10,33 @@ from stepwell_schema.checker.flow import Known, output_bit
 from stepwell_schema.checker.outputs import infer_outputs, output_scope
 from stepwell_schema.checker.scope import Scope, World
 from stepwell_schema.checker.templates import Finding, TemplateCheck, misfit_text
-from stepwell_schema.definition import Child, ChildList, ChildMap, ChildRef, Definition, Stop, Task
-from stepwell_schema.expressions import Template
+from stepwell_schema.definition import (
+    Child,
+    ChildList,
+    ChildMap,
+    ChildRef,
+    Definition,
+    Fetch,
+    Stop,
+    Task,
+)
+from stepwell_schema.definition.fetch import FORM_BODY_FAULT, is_form
+from stepwell_schema.expressions import Template, nodes
 from stepwell_schema.problems import Path, Problem
 from stepwell_schema.schemas import Schema
 from stepwell_schema.types import SchemaTypes
 from stepwell_schema.types.algebra import union
 from stepwell_schema.types.fit import misfit
-from stepwell_schema.types.model import BOOLEAN, NEVER, STRING, UNKNOWN, Type, array_of, object_of
+from stepwell_schema.types.model import (
+    BOOLEAN,
+    NEVER,
+    STRING,
+    UNKNOWN,
+    Type,
+    array_of,
+    kinds_of,
+    object_of,
+)
 from stepwell_schema.values import dumps
 
 _MAX_ADVISED = 100
@@ -75,6 +94,7 @@ class _Analysis:
     def __init__(self, definition: Definition) -> None:
         self.world = world = World(definition)
         self._checks: dict[Template, TemplateCheck] = {}
+        self._tests: dict[nodes.Expression, Finding | None] = {}
         self._findings = infer_outputs(world)
         for task in world.flow.order:
             self._check_task(task)
@@ -82,7 +102,7 @@ class _Analysis:
         output = None
         if definition.output:
             output = types[definition.output] = self._check_output(definition.output)
-        problems = self.problems(self._findings)
+        problems = self.problems([*self._findings, *filter(None, self._tests.values())])
         self.inference = Inference(problems, world.outputs, output, types, world.schemas)
         _inferred[definition] = self.inference
 
@@ -91,6 +111,9 @@ class _Analysis:
         # The rules engine checks its message itself, so what is unknown here can wait until then.
         lenient = wanted is actions.RULES_MESSAGE
         self._findings += check.findings + check.mismatch(wanted, unknown_fits=lenient)
+        for test, finding in check.tests.items():
+            # The process output is checked at each end, and a test need only hold at one.
+            self._tests[test] = self._tests.get(test, finding) and finding
         return check.type
 
     def _check_task(self, task: Task) -> None:
@@ -100,6 +123,9 @@ class _Analysis:
             self._check(template, Scope(world, task, entry), wanted)
         if task.output:
             self._check(task.output, output_scope(world, task))
+
+        if isinstance(task.action, Fetch):
+            self._check_form(task.action)
 
         after = flow.after_output(task, entry)
         switch = Scope(world, task, after, sees_result=True, in_switch=True)
@@ -116,6 +142,14 @@ class _Analysis:
                 in_rule = Scope(world, task, entry, caught=edge)
                 scope = knowing(edge.proved) if edge.rule is None else in_rule
                 self._check(edge.route.message, scope, STRING)
+
+    def _check_form(self, action: Fetch) -> None:
+        """The reader has refused a body that is written out as an object; this one is computed."""
+        body, headers = action.body, action.headers
+        if body and headers and isinstance(body.node, nodes.TypedLeaf) and is_form(headers.source):
+            kinds = kinds_of(self._checks[body].type) - {"null"}
+            if kinds and kinds <= {"array", "object"}:
+                self._findings.append(Finding(body.path, FORM_BODY_FAULT))
 
     def _check_output(self, template: Template) -> Type:
         flow, types = self.world.flow, []

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from stepwell_schema.checker.advice import Advice, fix_for, no_such_key
+from stepwell_schema.checker.advice import Advice, as_one_kind, as_test, fix_for, no_such_key
 from stepwell_schema.checker.guards import Facts, literal_of, place_of
 from stepwell_schema.checker.scope import NotInScope, Scope
 from stepwell_schema.expressions import nodes
@@ -37,9 +37,10 @@ from stepwell_schema.types.model import (
     kinds_of,
     object_of,
 )
-from stepwell_schema.values import dumps
+from stepwell_schema.values import dumps, is_number
 
 _UNKNOWN_ADVICE = "; its schema is `{}`, so declare what it holds"
+_ANY_KIND = frozenset(["unknown", "undeclared"])
 
 
 class Fault(NamedTuple):
@@ -53,6 +54,9 @@ class ExpressionChecker:
 
     def __init__(self, scope: Scope, *, heeds_guards: bool = True) -> None:
         self.faults: list[Fault] = []
+        self.tests: dict[nodes.Expression, Fault | None] = {}
+        """Each `? :`, `==` and `!=` whose operands are known: its fault if it can never hold."""
+        self.parameter_names: set[str] = set()
         self.reads_secret = False
         self._scope = scope
         self._heeds_guards = heeds_guards
@@ -71,7 +75,7 @@ class ExpressionChecker:
             case nodes.Binary():
                 return self._binary(node, facts)
             case nodes.Conditional():
-                self.infer(node.condition, facts)
+                self._judge_condition(node, self.infer(node.condition, facts))
                 when_true, when_false = self._guards.proved(node.condition, self._scope.own)
                 then = self.infer(node.then, facts | when_true)
                 return union([then, self.infer(node.otherwise, facts | when_false)])
@@ -130,6 +134,33 @@ class ExpressionChecker:
         self._fault(node, f"{'an element of ' * len(fault.path)}{subject} {fault.message}", advice)
         return False
 
+    # Tests that can never hold. They keep their types, since stored definitions may have them.
+
+    def _judge_condition(self, node: nodes.Conditional, condition: Type) -> None:
+        def is_futile(type: Type) -> bool:
+            return _value_kinds(type).isdisjoint({"boolean", *_ANY_KIND})
+
+        if not _value_kinds(condition):
+            return
+        self.tests[node] = None
+        if is_futile(condition) and is_futile(self._unguarded(node.condition)):
+            found = describe(without_null(condition))
+            message = f"the condition of `? :` is {found}, which is never `true`"
+            self.tests[node] = Fault(node.condition.position, message, partial(as_test, condition))
+
+    def _judge_equality(self, node: nodes.Binary, left: Type, right: Type) -> None:
+        def is_futile(left: Type, right: Type) -> bool:
+            first, second = _value_kinds(left), _value_kinds(right)
+            return first.isdisjoint(second) and _ANY_KIND.isdisjoint(first | second)
+
+        if not (_value_kinds(left) and _value_kinds(right)):
+            return
+        self.tests[node] = None
+        if is_futile(left, right) and is_futile(*map(self._unguarded, (node.left, node.right))):
+            first, second = describe(without_null(left)), describe(without_null(right))
+            message = f"`{node.operator}` compares {first} with {second}, and they are never equal"
+            self.tests[node] = Fault(node.position, message, partial(as_one_kind, left, right))
+
     # Names and access
 
     def _read(self, node: nodes.Expression, facts: Facts) -> Type:
@@ -182,6 +213,9 @@ class ExpressionChecker:
         arms, key = flatten(self.infer(node.target, facts)), self.infer(node.key, facts)
         kinds, owner = kinds_of(arms), self._name(node.target)
         self._why_null[node] = lambda: "there may be no such element"
+        if (index := literal_of(node.key)) and is_number(index.value) and index.value < 0:
+            advice = "the last element of `xs` is `xs[len(xs) - 1]`"
+            self._fault(node.key, f"a negative index always gives null; {advice}")
         if "unknown" in kinds:
             return self._fault(node, f"cannot index {owner}{_UNKNOWN_ADVICE}")
         if "undeclared" in kinds:
@@ -232,6 +266,7 @@ class ExpressionChecker:
             ):
                 advice = "compare their parts, or their `len(…)`"
                 return self._fault(node, f"`{operator}` cannot compare arrays or objects; {advice}")
+            self._judge_equality(node, left, right)
             return BOOLEAN
 
         alike = kinds_of(left) == kinds_of(right) and kinds_of(left)
@@ -264,6 +299,7 @@ class ExpressionChecker:
         for argument, expression in zip(node.arguments, arguments, strict=True):
             if isinstance(argument, nodes.Lambda):
                 slot = argument.first_slot
+                self.parameter_names.update(argument.parameters)
                 self._parameters |= {slot: elements(given[0]), slot + 1: INTEGER}
             given.append(self.infer(expression, facts))
 
@@ -294,6 +330,11 @@ class ExpressionChecker:
 
 _NULL_ROOTS = {"error": "this place is also reached with no error"}
 _NULL_OF_SELF = {"previous": "there is no previous output on the first pass"}
+
+
+def _value_kinds(type: Type) -> set[str]:
+    """Null aside, and with integers among the numbers."""
+    return {"number" if kind == "integer" else kind for kind in kinds_of(type)} - {"null"}
 
 
 def _type_of(parameter: Type | LambdaGiving) -> Type:

@@ -138,6 +138,16 @@ class Scope:
                 return record(**{member: self.of_self(member) for member in self._members()})
         raise NotInScope(f"unknown name `{name}`", lambda: self._meant_by(name))
 
+    def has(self, name: str) -> bool:
+        """Whether it is a root that can be read here."""
+        if name == "self":
+            return self.sees_result
+        try:
+            self.root(name)
+        except NotInScope:
+            return False
+        return True
+
     def _meant_by(self, name: str) -> str:
         schema = self.world.definition.input_schema
         arms = flatten(self.world.schemas.of(schema)) if schema else NEVER

@@ -3,8 +3,9 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from stepwell_schema.checker import comments
 from stepwell_schema.checker.advice import Advice
-from stepwell_schema.checker.expressions import ExpressionChecker
+from stepwell_schema.checker.expressions import ExpressionChecker, Fault
 from stepwell_schema.checker.scope import Scope
 from stepwell_schema.expressions import Template, nodes
 from stepwell_schema.expressions.errors import excerpt
@@ -27,6 +28,8 @@ class Finding(NamedTuple):
 class TemplateCheck:
     def __init__(self, template: Template, scope: Scope) -> None:
         self.findings: list[Finding] = []
+        self.tests: dict[nodes.Expression, Finding | None] = {}
+        """As in `ExpressionChecker`."""
         self._node = template.node
         self._scope = scope
         self._leaves: dict[nodes.TemplateNode, ExpressionChecker] = {}
@@ -101,10 +104,17 @@ class TemplateCheck:
             for part in node.parts:
                 if not isinstance(part, str):
                     checker.interpolate(part, facts)
-        self.findings += [
-            Finding(node.path, message, advice, excerpt(node.source, position))
-            for position, message, advice in checker.faults
-        ]
+
+        def in_scope(name: str) -> bool:
+            return name in checker.parameter_names or self._scope.has(name)
+
+        def located(fault: Fault) -> Finding:
+            place = excerpt(node.source, fault.position)
+            return Finding(node.path, fault.message, fault.advice, place)
+
+        divisions = [Fault(at, comments.MESSAGE, str) for at in comments.divisions(node, in_scope)]
+        self.findings += map(located, checker.faults + divisions)
+        self.tests |= {test: fault and located(fault) for test, fault in checker.tests.items()}
         return type | SECRET if checker.reads_secret else type
 
 

@@ -6,9 +6,15 @@ from stepwell_schema.definition.model import STATUS_PATTERN, Fetch
 from stepwell_schema.expressions import has_interpolation, is_typed_leaf
 from stepwell_schema.problems import Problems
 from stepwell_schema.schemas import Defs, Schema, compile_schema
-from stepwell_schema.values import dumps
+from stepwell_schema.values import Json, dumps
 
 _SCALAR: tuple[Kind, ...] = ("string", "number", "boolean", "null")
+_FORM_TYPES = ("application/x-www-form-urlencoded", "multipart/form-data")
+
+FORM_BODY_FAULT = (
+    "would be sent as JSON, but the `Content-Type` says that it is a form; "
+    'write the form as text, as in "name=${ input.name }", or remove the header'
+)
 
 
 def read_fetch(fields: Fields, defs: Defs) -> Fetch | None:
@@ -19,6 +25,7 @@ def read_fetch(fields: Fields, defs: Defs) -> Fetch | None:
     query = fields.template("query")
     _check_query(fields)
     body = fields.template("body")
+    _check_body(fields)
     accepted_status = fields.template("accepted_status")
     _check_accepted_status(fields)
     result_schema = fields.schema("result_schema", defs)
@@ -31,6 +38,23 @@ def read_fetch(fields: Fields, defs: Defs) -> Fetch | None:
 def _check_headers(fields: Fields) -> None:
     for name, value in fields.mapping("headers").items():
         check_kind(value, ("string",), fields.at("headers", name))
+
+
+def _check_body(fields: Fields) -> None:
+    body, method = fields.values.get("body"), (fields.text("method") or "").strip().upper()
+    if body is not None and method in ("GET", "HEAD"):
+        fields.at("body").add(
+            f"a {method} request sends no body; put the values in `query`, or change the `method`"
+        )
+    elif isinstance(body, dict | list) and is_form(fields.mapping("headers")):
+        fields.at("body").add(FORM_BODY_FAULT)
+
+
+def is_form(headers: Json) -> bool:
+    """Whether the headers, as written, have the `Content-Type` of a form."""
+    written = headers.items() if isinstance(headers, dict) else ()
+    types = [str(value) for name, value in written if name.lower() == "content-type"]
+    return bool(types) and types[-1].partition(";")[0].strip().lower() in _FORM_TYPES
 
 
 def _check_query(fields: Fields) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from stepwell_schema.config import compile_config
 from stepwell_schema.definition import keys
+from stepwell_schema.definition.error_codes import check_patterns
 from stepwell_schema.definition.fields import check_name, read_fields
 from stepwell_schema.definition.model import Definition, Task
 from stepwell_schema.definition.tasks import read_tasks, task_place
@@ -28,6 +29,8 @@ def read_definition(document: Json) -> tuple[Definition | None, list[Problem]]:
     problems = Problems()
     _check_size(document, problems)
     definition = None if problems.found else _read(document, problems)
+    if definition:
+        check_patterns(definition.tasks.values(), problems)
     return definition, problems.found
 
 

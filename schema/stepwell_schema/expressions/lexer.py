@@ -15,7 +15,7 @@ MAX_OPEN_BRACKETS = 50
 
 class Token(NamedTuple):
     kind: str
-    """`name`, `integer`, `decimal`, `string`, `end`, or the symbol itself."""
+    """`name`, `integer`, `decimal`, `string`, `comment`, `end`, or the symbol itself."""
     position: int
     text: str = ""
     """As written, except that a string has lost its quotes and escapes."""
@@ -73,12 +73,19 @@ def tokenize(source: str, start: int, *, in_block: bool) -> list[Token]:
     return _Lexer(source, start, in_block=in_block).read()
 
 
+def comments_in(source: str, start: int, *, in_block: bool) -> tuple[list[Token], int]:
+    """The `//` comments of the expression at `start`, and the offset at which it ends."""
+    lexer = _Lexer(source, start, in_block=in_block)
+    return lexer.comments, lexer.read()[-1].position
+
+
 class _Lexer:
     def __init__(self, source: str, start: int, *, in_block: bool) -> None:
         self.source = source
         self.start = start
         self.in_block = in_block
         self.tokens: list[Token] = []
+        self.comments: list[Token] = []
         self.open_brackets: list[Token] = []
         self.open_conditionals = 0
 
@@ -117,7 +124,8 @@ class _Lexer:
             case "comment":
                 # A `}` ends a block even inside a line comment, if what precedes it is whole.
                 if not (self._closes_block(end) and self._is_whole()):
-                    return self._after(_REST_OF_LINE, end)
+                    end = self._after(_REST_OF_LINE, end)
+                self.comments.append(Token("comment", position, self.source[position + 2 : end]))
             case "radix" | "number":
                 if _NAME_CHARACTER.match(self.source, end):
                     raise InvalidSyntax("a number cannot be followed by this character", end)

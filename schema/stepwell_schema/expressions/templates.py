@@ -15,6 +15,11 @@ from stepwell_schema.work import BYTES_PER_UNIT, Allowance
 
 MAX_TEMPLATE_NESTING = 100
 
+_IMPORT_FAULT = (
+    "genroc's command line replaces `$import:` with a file's contents, but Stepwell does not, "
+    "and would use this text as it is; paste the contents in, or write `$$import:` to keep the text"
+)
+
 
 class Template:
     """It never changes, so any number of threads can evaluate it at once."""
@@ -73,6 +78,8 @@ def compile_expression(text: str, problems: Problems) -> Template:
 def _parse_template(value: Json, problems: Problems, *, depth: int) -> nodes.TemplateNode:
     path = problems.path
     if isinstance(value, str):
+        if value.lstrip().startswith("$import:"):
+            problems.add(_IMPORT_FAULT, excerpt=excerpt(value, value.index("$")))
         try:
             return parse_string(value, path)
         except InvalidSyntax as error:

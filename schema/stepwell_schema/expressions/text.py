@@ -3,6 +3,7 @@
 import re
 
 from stepwell_schema.expressions import nodes
+from stepwell_schema.expressions.lexer import Token, comments_in
 from stepwell_schema.expressions.parser import parse
 from stepwell_schema.problems import Path
 from stepwell_schema.values import Json
@@ -35,6 +36,21 @@ def parse_string(source: str, path: Path) -> nodes.TemplateNode:
     if not parts:
         return nodes.Constant(path, tail)
     return nodes.Text(path, source, tuple(part for part in [*parts, tail] if part != ""))
+
+
+def line_comments(leaf: nodes.TypedLeaf | nodes.Text) -> list[Token]:
+    """The `//` comments in the expressions of a leaf."""
+    source = leaf.source
+    if "//" not in source:
+        return []
+    if isinstance(leaf, nodes.TypedLeaf):
+        marker = _TYPED_LEAF.match(source)
+        return comments_in(source, marker.end() if marker else 0, in_block=False)[0]
+    comments, closer = [], 0
+    while block := _find_block(source, closer):
+        found, closer = comments_in(source, block.end(), in_block=True)
+        comments += found
+    return comments
 
 
 def _find_block(text: str, start: int) -> re.Match[str] | None:
