@@ -3,17 +3,21 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
+LOWEST := .venv-lowest
+LOWEST_UV := VIRTUAL_ENV=$(LOWEST) $(LOWEST)/bin/uv pip
+
 CONFORMANCE := ../shared/conformance
 CONFORMANCE_FOLDERS := core external operate rules types extensions
 
 # Without bytecode, each of the many processes that the tests start would compile everything again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help install demo test lint conformance bench chaos fuzz
+.PHONY: help install demo test test-lowest lint conformance bench chaos fuzz
 
 help:
 	@echo "make demo         run an example process on a throwaway stack"
 	@echo "make test         check style, types and imports, and run the tests"
+	@echo "make test-lowest  run the tests on the lowest versions that pyproject.toml allows"
 	@echo "make lint         only the checks"
 	@echo "make install      only create .venv, which then holds the stepwell command"
 	@echo "make bench        measure Stepwell against DBOS on one Postgres, in about four minutes"
@@ -45,8 +49,21 @@ lint: $(INSTALLED)
 
 # By file, so that a module's tests share one running stack. In file order, so that the long fault
 # tests begin early. Three at once suits two cores, since most tests wait.
+PYTEST_OPTIONS := -q -rfEs -n 3 --dist loadfile --no-loadscope-reorder
+
 test: lint
-	$(BIN)/pytest -q -rfEs -n 3 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest $(PYTEST_OPTIONS)
+
+# Stepwell's own dependencies are at their lowest. The test tools are the newest that fit beside them.
+$(LOWEST)/.installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/pip install --quiet --disable-pip-version-check uv
+	$(LOWEST_UV) compile --quiet --resolution lowest-direct -o $(LOWEST)/pins.txt pyproject.toml
+	$(LOWEST_UV) install --quiet --compile-bytecode -c $(LOWEST)/pins.txt -e '.[dev]'
+	@touch $@
+
+test-lowest: $(LOWEST)/.installed
+	$(LOWEST)/bin/pytest $(PYTEST_OPTIONS) $(TESTS)
 
 bench: $(INSTALLED)
 	$(PIP_INSTALL) -e '.[bench]'
