@@ -1,7 +1,7 @@
 import pytest
 
-from stepwell.rules import Outcome, RuleError, Ruleset
-from tests.rules.builders import check, codes, put, rule, run, task, trail, var
+from stepwell.rules import InvalidMessage, Outcome, RuleError, Ruleset
+from tests.rules.builders import check, codes, put, rule, task, trail, var
 
 
 def act(ctx, ending):
@@ -92,17 +92,12 @@ def test_a_loop_keeps_its_own_count_and_leaves_the_one_that_stopped_it():
     assert [entry["loop_counter"] for entry in result.audit_trail] == [-1, 3]
 
 
-@pytest.mark.parametrize("condition", [1, "yes", None, {"throw": "x"}, [True]])
-def test_a_condition_holds_only_when_it_is_exactly_true(condition):
-    result = run(put("t", {}, condition=condition))
-    assert (result.audit_trail, result.errors) == ([], [])
-
-
 def test_priority_channel_status_and_rollout_choose_the_rules():
     ruleset = Ruleset(
         [
             rule(put("last", {}), priority=1),
             rule(put("paused", {}), status="paused"),
+            rule(put("archived", {}), status="archived", channel="web"),
             rule(put("web", {}), channel="web"),
             rule(put("some", {}), rollout={"bucket_start": 10, "bucket_end": 20}),
         ]
@@ -111,9 +106,17 @@ def test_priority_channel_status_and_rollout_choose_the_rules():
     def ran(**message):
         return [task_id for task_id, _ in trail(ruleset.run(**message))]
 
-    assert ran() == ["paused", "web", "some", "last"]
+    assert ran(bucket=19) == ["web", "some", "last"]
+    assert ran(channel="web") == ["web"]
     assert ran(channel="default", bucket=10) == ["some", "last"]
     assert ran(channel="default", bucket=20) == ["last"]
+    with pytest.raises(InvalidMessage, match='bucket: is required, since rule "r" has a rollout'):
+        ran()
+
+
+def test_a_paused_rollout_needs_no_bucket():
+    paused = rule(put("t", {}), status="paused", rollout={"bucket_start": 0, "bucket_end": 50})
+    assert Ruleset(paused).run().audit_trail == []
 
 
 def test_the_trace_lists_what_ran_and_what_was_skipped():

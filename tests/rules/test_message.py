@@ -24,10 +24,8 @@ from tests.rules.builders import codes, nested, put, rule, run, task, trail, var
         ({}, "b.٣", {"b": {"٣": 9}}),
         ({}, "b", {"b": 9}),
         ([None], "0.0", [[9]]),
-        ("text", "b", "text"),
-        ({"b": None}, "b.c", {"b": None}),
-        ([1], "b", [1]),
-        ([1], "#0", [1]),
+        ({"b": None}, "b.c", {"b": {"c": 9}}),
+        (None, "1.c", [None, {"c": 9}]),
     ],
 )
 def test_a_write_follows_the_path_rules_and_is_always_recorded(before, path, after):

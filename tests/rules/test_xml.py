@@ -16,8 +16,13 @@ def read(text):
             '<bill no="9"><to>Ng</to><paid/></bill>',
             {"@no": "9", "to": {"$text": "Ng"}, "paid": {}},
         ),
-        ('<r><line n="1">tea</line><line>jam</line></r>', {"line": {"$text": "jam"}}),
-        ("<r>before<i/>after</r>", {"i": {}, "$text": "after"}),
+        (
+            '<r><line n="1">tea</line><to/><s:line>jam</s:line><line/></r>',
+            {"line": [{"@n": "1", "$text": "tea"}, {"$text": "jam"}, {}], "to": {}},
+        ),
+        ("<r><a><b/><b/></a><a><b/></a></r>", {"a": [{"b": [{}, {}]}, {"b": {}}]}),
+        ('<r a:id="1" b:id="2" id="3"/>', {"@a:id": "1", "@b:id": "2", "@id": "3"}),
+        ("<r>before <i/>after</r>", {"i": {}, "$text": "before after"}),
         ("<r>before<i/>\n </r>", {"i": {}, "$text": "before"}),
         ("<r>\n\t<i> padded </i>\n</r>", {"i": {"$text": " padded "}}),
         ("<r>\u00a0</r>", {"$text": "\u00a0"}),
@@ -37,6 +42,12 @@ def read(text):
 )
 def test_xml_becomes_objects_of_strings(text, value):
     assert read(text) == value
+    assert read(to_xml(value, root="r")) == value
+
+
+def test_what_was_read_is_written_as_it_was():
+    text = '<bill no="a&quot;&#10;&lt;"><line n="1">t&amp;a</line><line>jam</line></bill>'
+    assert to_xml(read(text), root="bill") == text
 
 
 def test_text_longer_than_the_parsers_buffer_stays_whole():
@@ -103,7 +114,7 @@ def test_an_external_dtd_is_not_read(tmp_path):
 
 
 def test_nesting_is_refused_at_the_first_level_past_the_limit():
-    assert from_xml("<a><b><c/></b><b><c/></b></a>", max_depth=3) == {"b": {"c": {}}}
+    assert from_xml("<a><b><c/></b><b><c/></b></a>", max_depth=3) == {"b": [{"c": {}}] * 2}
     with pytest.raises(XmlTooDeep):
         from_xml("<a><b><c/></b></a>", max_depth=2)
     # Were this read to its end, it would be refused as malformed.
@@ -122,6 +133,9 @@ def test_nesting_is_refused_at_the_first_level_past_the_limit():
         (7, "7"),
         (7.0, "7.0"),
         ("é & <b> \"q\" 'a'", "é &amp; &lt;b&gt; &quot;q&quot; &apos;a&apos;"),
+        ({"line": [{"sku": 1}]}, "<line><item><sku>1</sku></item></line>"),
+        ({"line": [{"$text": 1}, {"sku": 2}]}, "<line>1</line><line><sku>2</sku></line>"),
+        ({'@a="1" b': 1, "@c": [1]}, "<_a__1__b>1</_a__1__b><_c><item>1</item></_c>"),
         ({"z": 0, "a": None}, "<a></a><z>0</z>"),
         ([[1], {"k": 0.5}], "<item><item>1</item></item><item><k>0.5</k></item>"),
     ],

@@ -4,6 +4,7 @@ from stepwell_engine.rules.discovery import installed_functions
 from stepwell_engine.rules.errors import InvalidMessage, InvalidRuleset, RuleError
 from stepwell_engine.rules.limits import Limits
 from stepwell_engine.rules.results import Outcome, Result
+from stepwell_engine.rules.review import review_stored
 from stepwell_engine.rules.ruleset import Ruleset, StoredRuleset
 from stepwell_engine.rules.task_context import TaskContext
 
@@ -18,4 +19,5 @@ __all__ = [
     "StoredRuleset",
     "TaskContext",
     "installed_functions",
+    "review_stored",
 ]

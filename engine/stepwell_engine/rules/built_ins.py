@@ -5,11 +5,12 @@ import re
 from collections.abc import Callable
 
 from stepwell_engine.rules import formats
-from stepwell_engine.rules.fields import Fields
-from stepwell_engine.rules.logic import Constant, Expression, LogicError, log
+from stepwell_engine.rules.fields import REQUIRED, Fields
+from stepwell_engine.rules.logic import Expression, LogicError, log
+from stepwell_engine.rules.logic_checks import Use
+from stepwell_engine.rules.mappings import map_values
 from stepwell_engine.rules.message import Message
-from stepwell_engine.rules.model import Failed, Function
-from stepwell_engine.rules.paths import DottedPath, parse_path
+from stepwell_engine.rules.model import Function
 from stepwell_engine.rules.results import Outcome
 from stepwell_engine.rules.values import as_text, json_text
 
@@ -25,35 +26,9 @@ _LOG_RECORD_BYTES = 64
 _NOT_EVALUATED = "(failed to evaluate)"
 
 
-def _map(config: Fields) -> Function:
-    mappings: list[tuple[int, DottedPath | Expression, Expression]] = []
-    for index, mapping in enumerate(config.children("mappings")):
-        mapping.refuse_newer("unset", "on_null")
-        path = mapping.logic("path")
-        target = parse_path(as_text(path.value)) if isinstance(path, Constant) else path
-        mappings.append((index, target, mapping.logic("logic")))
-
-    def run(message: Message) -> int | Failed:
-        context = message.context
-        failure = None
-        for index, target, logic in mappings:
-            if index:
-                message.check_time()
-            try:
-                if (value := logic.evaluate(context)) is not None:
-                    if not isinstance(target, DottedPath):
-                        target = parse_path(as_text(target.evaluate(context)))
-                    message.write(target, value, merge_roots=True)
-            except LogicError as error:
-                failure = failure or Failed(f"mappings[{index}]: {error.message}")
-        return failure or 200
-
-    return run
-
-
 def _validation(config: Fields) -> Function:
     checks = [
-        (check.logic("logic", secrets=True), check.logic("message"))
+        (check.logic("logic", use=Use.TEST), check.logic("message"))
         for check in config.children("rules")
     ]
 
@@ -75,9 +50,9 @@ def _validation(config: Fields) -> Function:
 
 
 def _filter(config: Fields) -> Function:
-    condition = config.logic("condition", secrets=True)
+    condition = config.condition("filter", REQUIRED)
     rejection = Outcome(config.choice("on_reject", ("halt", "skip"), "halt"))
-    return lambda message: 200 if condition.holds(message.context) else rejection
+    return lambda message: 200 if not condition or condition.holds(message.context) else rejection
 
 
 def _log(config: Fields) -> Function:
@@ -116,7 +91,7 @@ def _text_or(expression: Expression, message: Message, fallback: str) -> str:
 
 
 BUILT_INS: dict[str, Callable[[Fields], Function]] = {
-    "map": _map,
+    "map": map_values,
     "validation": _validation,
     "validate": _validation,
     "filter": _filter,

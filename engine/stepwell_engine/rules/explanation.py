@@ -15,18 +15,22 @@ class Step(NamedTuple):
     sweep: int | None
     """The count of the rule's loop."""
     task: str | None
-    """None where a whole rule was skipped."""
+    """None where a whole rule was skipped, or failed to start."""
     ran: bool
     status: int | None
     """None unless the task ran and was recorded."""
     ending: str | None
     """How it ended its rule, if it did."""
     changes: list[Record]
+    failed_to_start: bool = False
+    """Its condition could not be decided, or its loop's counter could not be written."""
 
     @property
     def result(self) -> str:
         said = "ran" if self.ran else "skipped"
-        if self.ran and self.status is None:
+        if self.failed_to_start:
+            said = "failed to start"
+        elif self.ran and self.status is None:
             said = "ran, not recorded"
         return f"{said}, {self.ending}" if self.ending else said
 
@@ -44,15 +48,15 @@ def explain(rules: list[Record], trace: list[Record], audit_trail: list[Record])
     tasks, unread = _tasks_by_id(rules), deque(audit_trail)
     for entry, following in pairwise([*trace, {}]):
         rule, task, sweep = _place(entry)
-        ran = entry["result"] == "executed"
-        recorded = ran and unread and _place(unread[0]) == _place(entry)
+        ran, failed = entry["result"] == "executed", entry["result"] == "failed"
+        recorded = (ran or failed) and unread and _place(unread[0]) == _place(entry)
         audit = unread.popleft() if recorded else {}
         status = audit.get("status")
         # Rules may share an id, so say only what holds for each task that the entry could mean.
         is_last = following.get("workflow_id") != rule
         endings = {_ending(one, status, is_last=is_last) for one in tasks[rule, task]}
         ending = endings.pop() if len(endings) == 1 else None
-        yield Step(rule, sweep, task, ran, status, ending, audit.get("changes", []))
+        yield Step(rule, sweep, task, ran, status, ending, audit.get("changes", []), failed)
 
 
 def _place(entry: Record) -> tuple[Any, Any, int | None]:

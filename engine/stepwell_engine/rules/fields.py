@@ -1,9 +1,13 @@
 """Reads the fields of one object of a ruleset. It reports each fault and carries on."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+from stepwell_engine.rules.conditions import Condition, describe
 from stepwell_engine.rules.logic import Compiler, Constant, Expression
+from stepwell_engine.rules.logic_checks import Use, check_logic
+from stepwell_schema.near_miss import near_miss
 from stepwell_schema.problems import Problems, did_you_mean
 from stepwell_schema.values import dumps
 
@@ -20,17 +24,31 @@ _KINDS = {
 }
 
 
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What all the objects of one ruleset are read with."""
+
+    compiler: Compiler
+    operators: frozenset[str]
+    """The built-in and custom names."""
+    stored: bool
+    """The ruleset was accepted once and must load, so likely slips are not refused."""
+
+
 class Fields:
     """A faulty field reads as a stand-in. A field whose default is None may also be null."""
 
-    def __init__(self, source: Any, problems: Problems, compiler: Compiler) -> None:
+    def __init__(self, source: Any, problems: Problems, reading: Reading) -> None:
         if type(source) is not dict:
             problems.add(f"must be an object, not {_KINDS[type(source)]}")
             # Nobody needs to hear that its fields are missing too.
             source, problems = {}, Problems()
         self.source: dict[str, Any] = source
         self.problems = problems
-        self._compiler = compiler
+        self.stored = reading.stored
+        self._reading = reading
+        self._known_keys: list[str] = []
+        self._children: list[Fields] = []
 
     def __contains__(self, key: str) -> bool:
         return key in self.source
@@ -39,15 +57,28 @@ class Fields:
         self.problems.at(key).add(message, rule=rule)
 
     def refuse_newer(self, *keys: str) -> None:
+        self._known_keys += keys
         for key in keys:
             if key in self.source:
                 self.refuse(key, "is newer than dataflow-rs 3.13, and is not safe to ignore")
 
+    def refuse_near_misses(self) -> None:
+        """Refuse each unread key, here or below, that is a slip for one that was looked for."""
+        unread = self.source.keys() - self._known_keys
+        for key in sorted(unread):
+            if meant := near_miss(key, self._known_keys):
+                self.refuse(key, f"is not a known key; did you mean {dumps(meant)}?")
+        for child in self._children:
+            child.refuse_near_misses()
+
     def value(self, key: str, default: Any = REQUIRED) -> Any:
+        self._known_keys.append(key)
         if key in self.source:
             return self.source[key]
         if default is not REQUIRED:
             return default
+        # The advice below covers a slip for this key.
+        self._known_keys = [known for known in self._known_keys if known != key]
         near = did_you_mean(key, self.source).removeprefix("; did you mean ").removesuffix("?")
         advice = f'; did you mean "{key}" where you wrote {near}?' if near else ""
         self.refuse(key, f"is required{advice}", rule="required")
@@ -88,18 +119,27 @@ class Fields:
     def child(self, key: str, default: Any = REQUIRED) -> "Fields":
         source = self.value(key, default)
         if key not in self.source:
-            return Fields(source or {}, Problems(), self._compiler)
-        return Fields(source, self.problems.at(key), self._compiler)
+            return Fields(source or {}, Problems(), self._reading)
+        return self._child(source, self.problems.at(key))
 
     def children(self, key: str) -> Iterator["Fields"]:
         for index, source in enumerate(self.typed(key, list) or []):
-            yield Fields(source, self.problems.at(key, index), self._compiler)
+            yield self._child(source, self.problems.at(key, index))
 
-    def logic(self, key: str, default: Any = REQUIRED, *, secrets: bool = False) -> Expression:
-        logic = self.value(key, default)
-        return self._compiler.compile(logic, self.problems.at(key), secrets_allowed=secrets)
+    def _child(self, source: Any, problems: Problems) -> "Fields":
+        self._children.append(child := Fields(source, problems, self._reading))
+        return child
 
-    def condition(self) -> Expression | None:
-        """None if it always holds."""
-        condition = self.logic("condition", True, secrets=True)
-        return None if isinstance(condition, Constant) and condition.value is True else condition
+    def logic(self, key: str, default: Any = REQUIRED, *, use: Use = Use.DATA) -> Expression:
+        logic, problems = self.value(key, default), self.problems.at(key)
+        if not self.stored:
+            check_logic(logic, use, self._reading.operators, problems)
+        # Only a test may read a secret, since its value is never recorded.
+        return self._reading.compiler.compile(logic, problems, secrets_allowed=use is Use.TEST)
+
+    def condition(self, owner: str, default: Any = True) -> Condition | None:
+        """None if it always holds. `owner` is the word for this object in an error."""
+        expression = self.logic("condition", default, use=Use.TEST)
+        if isinstance(expression, Constant) and expression.value is True:
+            return None
+        return Condition(expression, describe(owner, self.source.get("condition")))

@@ -3,10 +3,12 @@
 from time import monotonic
 from typing import Any
 
+from stepwell_engine.rules.errors import RuleError
 from stepwell_engine.rules.limits import LimitExceeded, Limits
-from stepwell_engine.rules.paths import ROOTS, DottedPath, Segment
+from stepwell_engine.rules.paths import ROOTS, DottedPath, Segment, lookup
 from stepwell_engine.rules.results import Record
 from stepwell_engine.rules.values import CONTAINER_BYTES, decode, encode, levels
+from stepwell_schema.values import dumps
 
 # About what the keys and punctuation of a record take as JSON.
 _CHANGE_BYTES = 48
@@ -67,7 +69,10 @@ class Message:
         return record
 
     def write(self, path: DottedPath, value: Any, *, merge_roots: bool = False) -> None:
-        """Record a change and make it. `value` must be the caller's to give away."""
+        """Record a change and make it. `value` must be the caller's to give away.
+
+        Raises `RuleError` if something is in the way.
+        """
         text, segments = path
         size = _CHANGE_BYTES + len(text)
         kind = type(value)
@@ -98,25 +103,58 @@ class Message:
             old = self.place(segments, value)
         self.changes.append({"path": text, "old_value": old, "new_value": snapshot})
 
+    def extend(self, path: DottedPath, values: list[Any]) -> None:
+        """Add values to the list at a path. Each is a change, unless the list has to be made."""
+        if len(path.segments) == 1 and path.segments[0][0] in ROOTS:
+            raise _unwritable(path.segments, "cannot be appended to")
+        array = lookup(self.context, path.segments)
+        if array is None:
+            self.write(path, values)
+        elif type(array) is list:
+            for index, value in enumerate(values, len(array)):
+                segments = (*path.segments, (str(index), index))
+                self.write(DottedPath(f"{path.text}.{index}", segments), value)
+        else:
+            raise _unwritable(path.segments, "is not a list, so nothing can be appended to it")
+
+    def remove(self, path: DottedPath) -> None:
+        """Remove what is at a path, if anything is. Later items of a list move up."""
+        if len(path.segments) == 1 and path.segments[0][0] in ROOTS:
+            raise _unwritable(path.segments, "cannot be removed")
+        parent = lookup(self.context, path.segments[:-1])
+        key, index = path.segments[-1]
+        if type(parent) is dict and key in parent:
+            old = parent.pop(key)
+        elif type(parent) is list and index is not None and index < len(parent):
+            old = parent.pop(index)
+        else:
+            return
+        self.charge(_CHANGE_BYTES + len(path.text))
+        change = {"path": path.text, "old_value": old, "new_value": None, "removed": True}
+        self.changes.append(change)
+
     def place(self, segments: tuple[Segment, ...], value: Any) -> Any:
-        """Put a value at a path, unless something is in the way. Answers what it replaced."""
+        """Put a value at a path, and answer what it replaced. May raise `RuleError`."""
         if len(segments) > self.limits.depth + 1:
             raise self.too_deep()
         parent: Any = self.context
         slot: str | int = segments[0][0]
-        vacant = slot not in parent
-        for key, index in segments[1:]:
+        vacant = parent.get(slot) is None
+        for depth, (key, index) in enumerate(segments[1:], 1):
             if vacant:
                 self.charge(CONTAINER_BYTES)
                 parent[slot] = {} if index is None else []
             parent = parent[slot]
             if type(parent) is dict:
-                slot, vacant = key, key not in parent
+                slot, vacant = key, parent.get(key) is None
             elif type(parent) is list and index is not None:
                 self._pad(parent, index)
                 slot, vacant = index, parent[index] is None
+            elif type(parent) is list:
+                raise _unwritable(segments[:depth], f"is a list, which has no key {_quoted(key)}")
             else:
-                return None
+                fault = f"is not an object, so {_quoted(key)} cannot be written in it"
+                raise _unwritable(segments[:depth], fault)
         old = None if vacant else parent[slot]
         parent[slot] = value
         return old
@@ -139,3 +177,11 @@ class Message:
             parent[keys[-1]] = []
         parent[keys[-1]] += records
         del parent[keys[-1]][:-keep]
+
+
+def _unwritable(segments: tuple[Segment, ...], fault: str) -> RuleError:
+    return RuleError("PATH_ERROR", f"{_quoted('.'.join(key for key, _ in segments))} {fault}")
+
+
+def _quoted(text: str) -> str:
+    return dumps(text[:200])

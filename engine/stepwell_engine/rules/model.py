@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from stepwell_engine.rules.logic import Expression
+from stepwell_engine.rules.conditions import Condition
 from stepwell_engine.rules.message import Message
 from stepwell_engine.rules.paths import DottedPath
 from stepwell_engine.rules.results import Outcome
@@ -24,7 +24,7 @@ Function: TypeAlias = Callable[[Message], int | Outcome | Failed]
 @dataclass(frozen=True, slots=True)
 class Task:
     id: str
-    condition: Expression | None
+    condition: Condition | None
     function: Function
     continue_on_error: bool
     terminal: bool
@@ -33,7 +33,8 @@ class Task:
 
 @dataclass(frozen=True, slots=True)
 class Group:
-    condition: Expression | None
+    id: str
+    condition: Condition | None
     steps: "tuple[Task | Group, ...]"
     terminal: bool
 
@@ -50,7 +51,7 @@ class Loop:
 class Rule:
     id: str
     priority: int
-    condition: Expression | None
+    condition: Condition | None
     steps: tuple[Task | Group, ...]
     continue_on_error: bool
     loop: Loop | None

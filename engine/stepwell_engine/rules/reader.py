@@ -5,9 +5,9 @@ from typing import Any
 
 from stepwell_engine.rules import custom
 from stepwell_engine.rules.built_ins import BUILT_INS
-from stepwell_engine.rules.fields import Fields
+from stepwell_engine.rules.fields import Fields, Reading
 from stepwell_engine.rules.limits import MAX_GROUP_DEPTH, MAX_RULES, MAX_STEPS, Limits
-from stepwell_engine.rules.logic import Compiler, log
+from stepwell_engine.rules.logic import log
 from stepwell_engine.rules.model import ErrorContext, Function, Group, Loop, Rule, Task
 from stepwell_engine.rules.paths import ROOTS, parse_path
 from stepwell_engine.rules.values import safe_text
@@ -23,12 +23,11 @@ class _GiveUp(Exception):
 
 
 class Reader:
-    def __init__(
-        self, functions: Mapping[str, Callable[..., Any]], compiler: Compiler, *, stored: bool
-    ) -> None:
+    def __init__(self, functions: Mapping[str, Callable[..., Any]], reading: Reading) -> None:
         self._functions = functions
-        self._compiler = compiler
-        self._stored = stored
+        self._reading = reading
+        self._compiler = reading.compiler
+        self._stored = reading.stored
         self._step_count = 0
 
     def rules(self, sources: Any, problems: Problems) -> tuple[Rule, ...]:
@@ -43,7 +42,10 @@ class Reader:
         else:
             try:
                 for index, source in enumerate(sources):
-                    rules.append(self._rule(Fields(source, problems.at(index), self._compiler)))
+                    fields = Fields(source, problems.at(index), self._reading)
+                    rules.append(self._rule(fields))
+                    if not self._stored:
+                        fields.refuse_near_misses()
             except _GiveUp as reason:
                 problems.add(str(reason))
         return tuple(sorted(rules, key=lambda rule: rule.priority))
@@ -60,7 +62,7 @@ class Reader:
         return Rule(
             id=rule_id,
             priority=rule.integer("priority", 0, least=0) or 0,
-            condition=rule.condition(),
+            condition=rule.condition("rule"),
             continue_on_error=rule.flag("continue_on_error"),
             loop=None if rule.value("loop", None) is None else _loop(rule.child("loop")),
             channel=rule.typed("channel", str, "default"),
@@ -88,25 +90,28 @@ class Reader:
         step.refuse_newer(*_NEWER_KEYS)
         step.typed("description", str, None)
         if "tasks" in step:
-            return self._group(step, places, depth + 1)
+            return self._group(step, step_id, places, depth + 1)
         step.typed("name", str)
         return Task(
             id=step_id,
-            condition=step.condition(),
+            condition=step.condition("task"),
             continue_on_error=step.flag("continue_on_error"),
             terminal=step.flag("terminal"),
             halt_on_failure=step.choice("halt_on", ("never", "failure"), "never") == "failure",
             function=self._function(step.child("function")),
         )
 
-    def _group(self, group: Fields, places: dict[str, Problems], depth: int) -> Group:
+    def _group(
+        self, group: Fields, group_id: str, places: dict[str, Problems], depth: int
+    ) -> Group:
         group.typed("name", str, None)
         if "halt_on" in group:
             group.refuse("halt_on", "a group has no outcome to halt on; put it on a task")
         if depth == MAX_GROUP_DEPTH + 1:
             group.problems.add(f"groups nest deeper than the limit of {MAX_GROUP_DEPTH}")
         return Group(
-            condition=group.condition(),
+            id=group_id,
+            condition=group.condition("group"),
             terminal=group.flag("terminal"),
             steps=self._steps(group, places, depth),
         )

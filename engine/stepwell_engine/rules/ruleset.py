@@ -8,6 +8,7 @@ from typing import Any
 from stepwell_engine.rules.built_ins import BUILT_INS
 from stepwell_engine.rules.discovery import installed_functions
 from stepwell_engine.rules.errors import InvalidMessage, InvalidRuleset
+from stepwell_engine.rules.fields import Reading
 from stepwell_engine.rules.limits import MAX_RULESET_BYTES, Limits
 from stepwell_engine.rules.logic import BUILT_IN_OPERATORS, Compiler
 from stepwell_engine.rules.message import Message
@@ -16,7 +17,7 @@ from stepwell_engine.rules.results import Record, Result
 from stepwell_engine.rules.run import Run
 from stepwell_engine.rules.values import BadValue, admit, encode
 from stepwell_schema.problems import Problems, path_text
-from stepwell_schema.values import MAX_NESTING
+from stepwell_schema.values import MAX_NESTING, dumps
 
 _DEFAULT_LIMITS = Limits()
 _ENGINE_VERSION = version("stepwell")
@@ -48,7 +49,8 @@ class Ruleset:
         operators = _usable(operators or {}, BUILT_IN_OPERATORS, problems.at("operators"))
         secrets = _admitted(dict(secrets or {}), problems.at("secrets"))
         compiler = Compiler(operators, dict(secrets or {}), limits)
-        reader = Reader({**installed_functions(), **functions}, compiler, stored=self._stored)
+        reading = Reading(compiler, BUILT_IN_OPERATORS.union(operators), self._stored)
+        reader = Reader({**installed_functions(), **functions}, reading)
 
         self._limits = limits
         self._error_context = read_error_context(
@@ -58,7 +60,8 @@ class Ruleset:
         if len(encode(sources)) > MAX_RULESET_BYTES:
             problems.at("rules").add(f"is larger than the limit of {MAX_RULESET_BYTES} bytes")
         elif sources is not None or rules is None:
-            self._rules = reader.rules(sources, problems.at("rules"))
+            read = reader.rules(sources, problems.at("rules"))
+            self._rules = tuple(rule for rule in read if rule.active)
         if problems.found:
             raise InvalidRuleset(problems.found)
 
@@ -85,11 +88,18 @@ class Ruleset:
             if not isinstance(channel, str):
                 raise InvalidMessage("channel: must be a string")
             context["metadata"]["channel"] = self._value("channel", channel)
-            rules = tuple(rule for rule in rules if rule.active and rule.channel == channel)
+            rules = tuple(rule for rule in rules if rule.channel == channel)
         if bucket is not None:
             bucket = self._value("bucket", bucket)
             if type(bucket) is not int or not 0 <= bucket <= 99:
                 raise InvalidMessage("bucket: must be an integer from 0 to 99")
+        else:
+            for rule in rules:
+                if rule.buckets is not None:
+                    raise InvalidMessage(
+                        f"bucket: is required, since rule {dumps(rule.id[:100])} has a rollout; "
+                        "give an integer from 0 to 99"
+                    )
         if not isinstance(trace, bool):
             raise InvalidMessage("trace: must be true or false")
         message = Message(self._value("payload", payload), context, now, self._limits)
@@ -109,7 +119,10 @@ class Ruleset:
 
 
 class StoredRuleset(Ruleset):
-    """For rules that were accepted once. A function that is now unusable fails only its task."""
+    """For rules that were accepted once, and so must load.
+
+    Likely slips are not refused, and a function that has become unusable fails only its task.
+    """
 
     __slots__ = ()
     _stored = True

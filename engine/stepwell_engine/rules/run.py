@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from enum import Enum, auto
 from typing import Literal
 
+from stepwell_engine.rules.conditions import Condition
 from stepwell_engine.rules.errors import RuleError
 from stepwell_engine.rules.limits import LimitExceeded
 from stepwell_engine.rules.message import Message
@@ -38,7 +39,7 @@ class Run:
         try:
             for rule in rules:
                 message.workflow_id, message.task_id, message.loop_counter = rule.id, None, None
-                if bucket is not None and rule.buckets is not None and bucket not in rule.buckets:
+                if rule.buckets is not None and bucket not in rule.buckets:
                     self._note("skipped")
                 elif self._rule(rule) is _Stop.ERROR:
                     return self._result("error", self._failure)
@@ -48,10 +49,14 @@ class Run:
         return self._result("rejected" if self._rejection else "ok", self._rejection)
 
     def _rule(self, rule: Rule) -> _Stop | None:
-        if rule.loop is not None:
-            return self._loop(rule, rule.loop)
-        if self._holds(rule):
-            return self._sweep(rule)
+        try:
+            if rule.loop is not None:
+                return self._loop(rule, rule.loop)
+            if self._holds(rule):
+                return self._sweep(rule)
+        except RuleError as error:  # From its condition, or from writing its loop's counter.
+            self._fail_outside_task(error)
+            return self._fail(rule, f'rule "{rule.id}" stopped before its tasks')
         self._note("skipped")
         return None
 
@@ -78,9 +83,17 @@ class Run:
         stop = self._steps(rule.steps)
         if stop is None or stop is _Stop.HALT:
             return stop
-        text = f'rule "{rule.id}" stopped at task "{self._message.task_id}"'
+        return self._fail(rule, f'rule "{rule.id}" stopped at task "{self._message.task_id}"')
+
+    def _fail(self, rule: Rule, text: str) -> _Stop | None:
         del self._message.add_error("WORKFLOW_ERROR", text)["task_id"]
-        return None if rule.continue_on_error else stop
+        return None if rule.continue_on_error else _Stop.ERROR
+
+    def _fail_outside_task(self, error: RuleError) -> None:
+        """Record the error of a rule or group itself, which has no audit entry."""
+        self._note("failed")
+        self._failure = [self._message.add_error(error.code, error.message)]
+        self._add_to_error_context(self._failure, 500)
 
     def _holds(self, guarded: Rule | Group) -> bool:
         if guarded.condition is None:
@@ -97,7 +110,13 @@ class Run:
         return None
 
     def _group(self, group: Group) -> _Stop | None:
-        if self._holds(group):
+        try:
+            holds = self._holds(group)
+        except RuleError as error:
+            self._message.task_id = group.id
+            self._fail_outside_task(error)
+            return _Stop.ERROR
+        if holds:
             return self._steps(group.steps) or (_Stop.HALT if group.terminal else None)
         self._skip(group)
         return None
@@ -113,15 +132,14 @@ class Run:
     def _task(self, task: Task) -> _Stop | None:
         message = self._message
         self._count_step(task.id)
-        if task.condition is not None and not task.condition.holds(message.context):
-            self._note("skipped")
-            return None
-        if self._trace is not None:
-            self._note("executed")
         first_error = len(message.errors)
         message.changes = []
         ending: int | Outcome | Failed
         try:
+            if task.condition is not None and not self._admits(task.condition):
+                return None
+            if self._trace is not None:
+                self._note("executed")
             ending = task.function(message)
         except RuleError as error:
             message.add_error(safe_text(error.code), safe_text(error.message))
@@ -144,6 +162,17 @@ class Run:
             self._rejection = self._rejection or errors or [self._status_error(status)]
             return _Stop.HALT
         return _Stop.HALT if task.terminal or ending is Outcome.HALT else None
+
+    def _admits(self, condition: Condition) -> bool:
+        """Test a task's condition, and trace the task if it will not run."""
+        try:
+            if condition.holds(self._message.context):
+                return True
+        except RuleError:
+            self._note("failed")
+            raise
+        self._note("skipped")
+        return False
 
     def _status(self, ending: int | Outcome | Failed) -> int:
         """The audit status of a function that returned. One of 500 or more adds its error."""
@@ -175,23 +204,21 @@ class Run:
         if message.loop_counter is not None:
             entry["loop_counter"] = message.loop_counter
         self._audit_trail.append(entry)
-        if errors and self._error_context is not None:
-            records = [
-                {
-                    "workflow_id": rule_id,
-                    "task_id": task_id,
-                    "code": error["code"],
-                    "status": status,
-                }
-                for error in errors
-            ]
-            message.append(self._error_context.keys, records, self._error_context.limit)
+        if errors:
+            self._add_to_error_context(errors, status)
         if type(metadata := message.context["metadata"]) is dict:
             metadata["progress"] = {
                 "workflow_id": rule_id,
                 "task_id": task_id,
                 "status_code": status,
             }
+
+    def _add_to_error_context(self, errors: list[Record], status: int) -> None:
+        if self._error_context is not None:
+            message = self._message
+            place = {"workflow_id": message.workflow_id, "task_id": message.task_id}
+            records = [{**place, "code": error["code"], "status": status} for error in errors]
+            message.append(self._error_context.keys, records, self._error_context.limit)
 
     def _count_step(self, task_id: str | None) -> None:
         message = self._message

@@ -16,6 +16,11 @@ def operator_of(node: Any, operators: Container[str]) -> str | None:
     return None
 
 
+def is_escaped(key: str, operators: Container[str]) -> bool:
+    """Whether a key of data begins with a `$` that is dropped: `$type`, `$$ref`, but not `$ref`."""
+    return key.startswith("$") and (key.startswith("$$") or key[1:] in operators)
+
+
 def arguments_of(call: dict[str, Any]) -> list[Any]:
     (arguments,) = call.values()
     return arguments if type(arguments) is list else [arguments]

@@ -29,7 +29,7 @@ class TaskContext:
         return copy_of(lookup(self._message.context, parse_path(path).segments))
 
     def set(self, path: str, value: object) -> None:
-        """Write a JSON value, and record the change."""
+        """Write a JSON value, and record the change. Something in the way is `PATH_ERROR`."""
         try:
             value = admit(value, self._message.limits.depth)
         except TooDeep:
