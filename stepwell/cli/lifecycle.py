@@ -126,15 +126,27 @@ def _run(
     root_ids = list(dict.fromkeys(ids)) or _find_trees(client, **filters)
     if root_ids and not ids and not yes:
         _confirm(question.format(terminal.count(len(root_ids), "tree")))
+        # The question may have stood for hours.
+        _, still_matching = _roots(client, _matching(client, **filters))
+        act = partial(_act_if_among, set(still_matching), act)
     sys.exit(bulk.Job(act, root_ids).run(done=done, as_json=as_json))
 
 
-def _find_trees(client: Client, *, since: Any, until: Any, **filters: Any) -> list[str]:
+def _act_if_among(root_ids: set[str], act: Callable[[str], Result], root_id: str) -> Result:
+    if root_id not in root_ids:
+        return Result("nothing_to_do", "it no longer matches the filters")
+    return act(root_id)
+
+
+def _matching(
+    client: Client, *, since: Any, until: Any, **filters: Any
+) -> Iterable[InstanceSummary]:
+    return client.list_instances(created_after=since, created_before=until, order="asc", **filters)
+
+
+def _find_trees(client: Client, **filters: Any) -> list[str]:
     """All of them before any is acted on, since that changes what matches. Oldest first."""
-    matching = client.list_instances(
-        created_after=since, created_before=until, order="asc", **filters
-    )
-    matches, root_ids = _roots(client, matching)
+    matches, root_ids = _roots(client, _matching(client, **filters))
     if root_ids:
         terminal.tell(
             f"Found {terminal.count(matches, 'instance')} in "

@@ -175,6 +175,27 @@ def test_at_a_terminal_it_asks_and_draws_progress(client, answer, status):
     assert statuses(client, ids) == [status] * 2
 
 
+def test_a_tree_that_stops_matching_while_the_question_stands_is_spared(client):
+    process = define(client, "spared", REST)
+    ids = start(client, process, 2)
+    for id in ids:
+        client.pause(id)
+    ours, theirs = pty.openpty()
+    command = ["cancel", "--process", process, "--status", "paused"]
+    screen = b""
+    with program(client.url, *command, stdin=theirs, stderr=theirs) as run:
+        os.close(theirs)
+        with os.fdopen(ours, "r+b", buffering=0) as terminal, suppress(OSError):
+            while b"Cancel 2 trees for good?" not in screen:
+                screen += terminal.read(4096)
+            client.resume(ids[0])
+            terminal.write(b"y\n")
+            while terminal.read(4096):
+                pass
+        assert run.wait(60) == 0
+    assert statuses(client, ids) == ["running", "cancelled"]
+
+
 @pytest.mark.parametrize(
     "arguments",
     [
