@@ -216,6 +216,8 @@ class Renewal(Record):
 class SignalReceipt(Record):
     delivered: bool
     buffered: bool
+    replayed: bool = False
+    """Whether an earlier signal had the key, so that this is its reply."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,9 +1,11 @@
 """`stepwell tasks`, `resolve` and `signal`."""
 
+import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
+from uuid import uuid4
 
 import click
 
@@ -114,22 +116,31 @@ def resolve(client: Client, token: str, as_json: bool, **given: Any) -> None:
 @click.argument("instance_id", metavar="ID")
 @click.argument("task")
 @_outcome_options
+@click.option(
+    "--idempotency-key", "key", metavar="KEY", help="Signals with one key count once per instance."
+)
 @options.json_option
 @options.with_client
-def signal(client: Client, instance_id: str, task: str, as_json: bool, **given: Any) -> None:
+def signal(
+    client: Client, instance_id: str, task: str, key: str | None, as_json: bool, **given: Any
+) -> None:
     """Answer an instance's task now, or when the instance next reaches it."""
     result, error = _Answer(**given).read(client, instance_id, task=task)
+    key = str(uuid4()) if key is None else key
     try:
-        receipt = client.signal(instance_id, task, result, error=error)
+        receipt = client.signal(instance_id, task, result, error=error, idempotency_key=key)
     except (Unavailable, BadReply) as failure:
         if not isinstance(failure, Unreachable):
             terminal.tell(
-                "The signal may have been delivered, and a second one would answer the task's next"
-                f" turn. Read `stepwell logs {instance_id}` before you send it again."
+                "The signal may have been delivered. So that it cannot count twice, send it again"
+                f" with --idempotency-key {shlex.quote(key)}"
             )
         raise
     if as_json:
         terminal.print_json(receipt.raw)
+    elif receipt.replayed:
+        first = "delivered" if receipt.delivered else "buffered"
+        terminal.say(f"Already {first}: the instance has had a signal with this key.")
     elif receipt.delivered:
         terminal.say("Delivered.")
     else:

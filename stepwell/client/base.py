@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, Self, TypeAlias, TypeVar
 from urllib.parse import quote
 
-from stepwell.errors import Invalid, Unavailable
+from stepwell.errors import Invalid, Unavailable, Unreachable
 from stepwell.records import Record
 from stepwell.replies import Listing, convert, record
 
@@ -64,6 +64,27 @@ class BaseClient:
                 yield record(item, kind)
             if not (after := listing.page.get("after")):
                 return
+
+    def _post_with_key(self, path: str, body: object, *, doubt: Unavailable | None = None) -> Any:
+        """Send a request that has an idempotency key, and keep trying through an outage.
+
+        `doubt` is the failure of an earlier try that may have arrived.
+        """
+
+        def send() -> Any:
+            nonlocal doubt
+            try:
+                return self._transport.write("POST", path, body)
+            except Unreachable as error:
+                if doubt:
+                    # It would say that nothing was sent, but an earlier try was.
+                    raise doubt from error
+                raise
+            except Unavailable as error:
+                doubt = error
+                raise
+
+        return self._through_outage(send)
 
     def _through_outage(self, read: Callable[[], T], *, deadline: float = math.inf) -> T:
         """Keep trying a read while a server that has answered before restarts."""

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import TYPE_CHECKING
+from uuid import uuid4
 
 from stepwell.client.base import LONGEST_HOLD_S, BaseClient, Order, as_list, given, unix_ms
-from stepwell.errors import Invalid, TaskError
+from stepwell.errors import Invalid, TaskError, Unavailable, Unreachable
 from stepwell.records import ExternalTask, Renewal, SignalReceipt
 from stepwell.replies import Grant, convert, record
 
@@ -72,11 +73,31 @@ class ExternalTaskMethods(BaseClient):
         self._transport.write_repeatable("/external-tasks/resolve", body)
 
     def signal(
-        self, instance_id: str, task: str, result: object = None, *, error: TaskError | None = None
+        self,
+        instance_id: str,
+        task: str,
+        result: object = None,
+        *,
+        error: TaskError | None = None,
+        idempotency_key: str | None = None,
     ) -> SignalReceipt:
-        """Answer the instance's task now if it is waiting and unclaimed, else when it next is."""
-        body = {"instance_id": instance_id, "task": task, **_outcome(result, error)}
-        return record(self._transport.write("POST", "/external-tasks/signal", body), SignalReceipt)
+        """Answer the instance's task now if it is waiting and unclaimed, else when it next is.
+
+        Each call has a key of its own unless one is given, so a try that may have been lost is
+        repeated safely. Give a key if the call itself may be repeated.
+        """
+        if idempotency_key == "":
+            raise Invalid("the idempotency key is empty, so it would not stop a second signal")
+        path, key = "/external-tasks/signal", idempotency_key or str(uuid4())
+        body = {"instance_id": instance_id, "task": task, "idempotency_key": key}
+        sent = {**body, **_outcome(result, error)}
+        try:
+            reply = self._transport.write("POST", path, sent)
+        except Unreachable:
+            raise
+        except Unavailable as doubt:
+            reply = self._post_with_key(path, sent, doubt=doubt)
+        return record(reply, SignalReceipt)
 
     def _claim(self, *, wait_ms: int, line: "Line | None" = None, **fields: object) -> Grant:
         """The whole reply, over a line that `Worker` can hang up."""

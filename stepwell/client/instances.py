@@ -18,7 +18,7 @@ from stepwell.client.base import (
     segment,
     unix_ms,
 )
-from stepwell.errors import Invalid, Unavailable, Unreachable, WaitTimeout
+from stepwell.errors import Invalid, WaitTimeout
 from stepwell.records import Instance, InstanceSummary, LogEntry, StartedInstance
 from stepwell.replies import record
 from stepwell_schema.values import encode
@@ -46,22 +46,9 @@ class InstanceMethods(BaseClient):
             raise Invalid("the idempotency key is empty, so it would not stop a second start")
         body = {"process": process, "input": input, "version": version, "channel": channel}
         body |= given(labels=labels or None, idempotency_key=idempotency_key)
-        doubt: Unavailable | None = None
-
-        def send() -> StartedInstance:
-            nonlocal doubt
-            try:
-                return record(self._transport.write("POST", "/instances", body), StartedInstance)
-            except Unreachable as error:
-                if doubt:
-                    # It would say that nothing was sent, but an earlier try was.
-                    raise doubt from error
-                raise
-            except Unavailable as error:
-                doubt = error
-                raise
-
-        return send() if idempotency_key is None else self._through_outage(send)
+        if idempotency_key is None:
+            return record(self._transport.write("POST", "/instances", body), StartedInstance)
+        return record(self._post_with_key("/instances", body), StartedInstance)
 
     def get_instance(self, instance_id: str) -> Instance:
         return self._get_instance(instance_id, held_s=0)

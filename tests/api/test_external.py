@@ -106,3 +106,16 @@ def test_a_bad_request_is_refused_by_name(api, path, body, status, text):
     found, _, message = api.refusal("POST", f"/external-tasks/{path}", body)
     assert found == status
     assert text in message
+
+
+def test_a_signal_key_is_the_same_in_the_header_and_the_field_of_either_route(api, name):
+    define(api, name)
+    instance = api.ok("POST", "/instances", {"process": name})["id"]
+    body, headers = {"instance_id": instance, "task": "ask"}, {"Idempotency-Key": "evt-1"}
+    first = api.ok("POST", "/external-tasks/signal", body | {"result": True}, headers=headers)
+    assert api.get(f"/instances/{instance}", wait_ms=30_000)["status"] == "completed"
+
+    path, again = f"/instances/{instance}/signal", {"task_id": "ask", "idempotency_key": "evt-1"}
+    assert api.ok("POST", path, again | {"result": True}) == first | {"replayed": True}
+    assert api.refusal("POST", path, again | {"result": False})[0] == 409
+    assert api.refusal("POST", path, again, headers={"Idempotency-Key": "evt-2"})[0] == 400

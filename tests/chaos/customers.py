@@ -101,15 +101,13 @@ class Customers:
         self._start(name, "approval")
 
     def _signal(self, name, dice):
-        order = self._start(name, "tally")
+        order, send = self._start(name, "tally"), self._client.signal
         for word in map(str, range(dice.randint(1, 6))):
             order.signals[word] = False
-            # Never sent again, since a copy would be a second signal.
-            with suppress(Unavailable):
-                self._client.signal(order.instance_id, "count", word)
-                order.signals[word] = True
+            self._insist(send, order.instance_id, "count", word, idempotency_key=word)
+            order.signals[word] = True
             time.sleep(dice.uniform(0, 0.2))
-        self._command(self._client.signal, order.instance_id, "count", "last")
+        self._insist(send, order.instance_id, "count", "last", idempotency_key="last")
 
     def _pause(self, name, dice):
         order = self._pay_in_parts(name, dice)

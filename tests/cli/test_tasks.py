@@ -191,12 +191,16 @@ def test_wrong_usage_says_what_to_do(cli, arguments, advice):
     assert advice in cli("resolve", *arguments, status=2).stderr.splitlines()[-1]
 
 
-@pytest.mark.parametrize("reply", [Reply(disconnect=True), Reply(status=504), Reply(status=500)])
-def test_a_signal_whose_reply_is_lost_may_have_been_delivered(cli, remote, reply):
-    remote.script("/api/external-tasks/signal", reply)
-    lost = cli("signal", "an-id", "gate", "--url", remote.url(), status=3)
-    assert "may have been delivered" in lost.stderr
-    assert len(remote.calls("/api/external-tasks/signal")) == 1
+def test_a_signal_in_doubt_can_be_sent_again_with_the_key_that_is_shown(cli, remote):
+    path, receipt = "/api/external-tasks/signal", {"delivered": True, "buffered": False}
+    remote.script(path, Reply(status=500), Reply(json=receipt | {"replayed": True}))
+    command = ("signal", "an-id", "gate", "--url", remote.url())
+    lost = cli(*command, status=3).stderr
+    assert "may have been delivered" in lost
+
+    key = lost.partition("--idempotency-key")[2].split()[0]
+    assert "Already delivered" in cli(*command, "--idempotency-key", key).stdout
+    assert [call.json["idempotency_key"] for call in remote.calls(path)] == [key, key]
 
 
 def test_a_signal_that_was_never_sent_is_not_in_doubt(cli):

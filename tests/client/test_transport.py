@@ -211,7 +211,6 @@ def test_a_field_from_a_newer_server_is_kept(remote, client):
 @pytest.mark.parametrize(
     ("path", "send"),
     [
-        ("/api/external-tasks/signal", lambda client: client.signal("i", "a", 1)),
         ("/api/external-tasks/claim", lambda client: client.claim("w")),
         ("/api/tokens", lambda client: client.create_token(["read"])),
     ],
@@ -221,6 +220,17 @@ def test_what_is_unsafe_to_repeat_is_sent_once_on_its_own_connection(remote, cli
     with pytest.raises(stepwell.NoReply):
         send(client)
     assert [call.headers["Connection"] for call in remote.calls(path)] == ["close"]
+
+
+def test_a_signal_is_sent_again_with_the_key_that_the_client_gave_it(remote, client):
+    path, receipt = "/api/external-tasks/signal", {"delivered": True, "buffered": False}
+    replies = [Reply(disconnect=True), Reply(status=504), Reply(json=receipt | {"replayed": True})]
+    remote.script(path, *replies, Reply(json=receipt))
+    assert [client.signal("i", "a", 1).replayed for _ in range(2)] == [True, False]
+    client.signal("i", "a", 1, idempotency_key="evt-1")
+
+    *tries, second, own = [call.json["idempotency_key"] for call in remote.calls(path)]
+    assert (len(tries), len(set(tries)), second in tries, own) == (3, 1, False, "evt-1")
 
 
 def test_a_resolve_is_sent_again_if_its_connection_breaks(remote, client):
@@ -245,6 +255,7 @@ def test_the_conflict_of_a_repeat_leaves_the_first_try_in_doubt(remote, client, 
     [
         (lambda client: client.resolve("i.1", 1, error=stepwell.TaskError("a", "b")), "not both"),
         (lambda client: client.signal("i", "a", error={"code": "a"}), "must be a stepwell.Task"),
+        (lambda client: client.signal("i", "a", idempotency_key=""), "key is empty"),
         (lambda client: client.renew("w", "i.1.1"), "tokens must be a list"),
         (lambda client: client.create_token("admin"), "perms must be a list"),
     ],

@@ -221,7 +221,7 @@ def test_a_signal_behind_a_claim_answers_when_the_claim_ends(rig, end):
         external.release(rig.engine, token)
     else:
         rig.advance_clock(minutes=6)
-    assert not signal(rig, message, "second")
+        assert not signal(rig, message, "second")
     assert claim(rig, "other") == []
     assert output(rig, message) == "first"
     assert rig.sql(

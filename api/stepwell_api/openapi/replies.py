@@ -202,6 +202,7 @@ REPLIES: dict[str, JsonSchema] = {
     "Signalled": _record(
         delivered=_about(_BOOLEAN, "It answered the task."),
         buffered=_about(_BOOLEAN, "It is kept until the task can take it."),
+        replayed_=_about(_TRUE, "An earlier signal had the key, and this is its reply."),
     ),
     # Rulesets and schedules
     "RulesetPage": _page(_record(**_STORED)),

@@ -15,6 +15,7 @@ from stepwell_api.fields import (
     unix_ms,
 )
 from stepwell_api.hangups import has_hung_up
+from stepwell_api.idempotency import read_idempotency_key
 from stepwell_api.routing import Routes
 from stepwell_api.services import services
 from stepwell_engine.errors import Conflict
@@ -79,10 +80,12 @@ class ResolveBody(OutcomeBody):
 class SignalBody(OutcomeBody):
     instance_id = fields.String(required=True, validate=_NOT_EMPTY)
     task = Name(required=True)
+    idempotency_key = Name()
 
 
 class InstanceSignalBody(OutcomeBody):
     task_id = Name(required=True)
+    idempotency_key = Name()
 
 
 class TasksQuery(PageQuery):
@@ -157,13 +160,18 @@ def resolve(body: dict[str, Any]) -> Reply:
 @routes.route("POST", "/external-tasks/signal", permission="worker", body=SignalBody)
 def signal(body: dict[str, Any]) -> Reply:
     """Answer a task by name, now if it waits and otherwise when it next does."""
-    return external.signal(services().engine, body["instance_id"], body["task"], **_outcome(body))
+    return _signal(body["instance_id"], body["task"], body)
 
 
 @routes.route("POST", "/instances/<id>/signal", permission="worker", body=InstanceSignalBody)
 def signal_instance(body: dict[str, Any], id: str) -> Reply:
     """The same as a signal to `/external-tasks/signal`."""
-    return external.signal(services().engine, id, body["task_id"], **_outcome(body))
+    return _signal(id, body["task_id"], body)
+
+
+def _signal(instance_id: str, task: str, body: dict[str, Any]) -> Reply:
+    engine, key = services().engine, read_idempotency_key(body)
+    return external.signal(engine, instance_id, task, idempotency_key=key, **_outcome(body))
 
 
 def _take_filter(given: dict[str, Any]) -> TaskFilter:

@@ -2,7 +2,6 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
-from flask import request
 from marshmallow import Schema, fields, validate
 
 from stepwell_api.fields import (
@@ -18,12 +17,13 @@ from stepwell_api.fields import (
     take_page,
     unix_ms,
 )
+from stepwell_api.idempotency import read_idempotency_key
 from stepwell_api.labels import LabelFilters, Labels
 from stepwell_api.routing import Routes
 from stepwell_api.services import services
 from stepwell_api.waiters import Watch
 from stepwell_engine.engine import Engine
-from stepwell_engine.errors import Invalid, Unavailable
+from stepwell_engine.errors import Unavailable
 from stepwell_engine.ids import new_id
 from stepwell_engine.machine.state import SETTLED, STATUSES
 from stepwell_engine.operations import reading
@@ -31,7 +31,6 @@ from stepwell_engine.operations.replies import Reply
 from stepwell_engine.operations.start import StartRequest, start_or_replay
 from stepwell_engine.store.reading import InstanceFilter, LogFilter
 from stepwell_engine.topics import settled_topic
-from stepwell_schema.values import name_fault
 
 routes = Routes("instances")
 
@@ -74,7 +73,7 @@ class LogQuery(PageQuery):
 def start_instance(body: dict[str, Any]) -> Reply:
     """Start an instance, and with `wait_ms` wait for it to settle."""
     engine, wait_ms = services().engine, body.pop("wait_ms")
-    body["idempotency_key"] = _idempotency_key(body)
+    body["idempotency_key"] = read_idempotency_key(body)
     instance_id = new_id()
     start = partial(
         start_or_replay,
@@ -117,20 +116,6 @@ def list_log(query: dict[str, Any], id: str) -> Reply:
     """List an instance's audit trail."""
     page = take_page(query)
     return reading.list_log(services().engine, reading.instance_uuid(id), LogFilter(**query), page)
-
-
-def _idempotency_key(body: dict[str, Any]) -> str | None:
-    in_body: str | None = body.get("idempotency_key")
-    try:
-        # WSGI hands over a header's bytes as Latin-1.
-        in_header = request.headers.get("Idempotency-Key", "").encode("latin-1").decode()
-    except UnicodeError:
-        raise Invalid("the header Idempotency-Key is not UTF-8") from None
-    if fault := name_fault(in_header):
-        raise Invalid(f"the header Idempotency-Key {fault}")
-    if in_body and in_header and in_body != in_header:
-        raise Invalid("idempotency_key and the header Idempotency-Key differ; give one of them")
-    return in_body or in_header or None
 
 
 def _get_started(engine: Engine, started: Reply, watch: Watch) -> Reply:

@@ -10,6 +10,7 @@ from stepwell_engine.machine.outcomes import EngineFailure, Failed, Outcome, Par
 from stepwell_engine.machine.pacing import Deferred
 from stepwell_engine.machine.rule_runs import RulesNotRun, RulesRan
 from stepwell_engine.machine.run import Missing, Run
+from stepwell_engine.machine.signals import warn_of_unread
 from stepwell_engine.machine.state import (
     STOPPING,
     Answer,
@@ -52,6 +53,13 @@ def advance(
     A `Need` asks for more facts, and a `Call` for a request's outcome. Either way the driver
     then advances the same state again.
     """
+    decision = _decide(definition, instance, event, facts)
+    return warn_of_unread(decision, facts) if isinstance(decision, Transition) else decision
+
+
+def _decide(
+    definition: Definition | None, instance: Instance, event: Event, facts: Facts
+) -> Transition | Call | Need:
     if isinstance(event, Woken) and event.lapses >= MAX_LAPSES:
         event = Fault(f"{event.lapses} workers in a row died or stalled while running it")
     if isinstance(event, Fault):

@@ -146,7 +146,12 @@ class NeedSignal:
     task: str
 
 
-Need: TypeAlias = NeedValues | NeedProcesses | NeedChildren | NeedSignal
+@dataclass(frozen=True, slots=True)
+class NeedUnreadSignals:
+    pass
+
+
+Need: TypeAlias = NeedValues | NeedProcesses | NeedChildren | NeedSignal | NeedUnreadSignals
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,6 +202,8 @@ class Facts:
     """Of the current task's spawn, in order."""
     signals: dict[str, Signal | None] = field(default_factory=dict)
     """The oldest that is buffered, by task."""
+    unread_signals: Mapping[int, str] | None = None
+    """The task of every buffered signal, by the signal's id."""
     observe: Callable[[Task, Arm | ErrorRule | None], None] | None = None
     """Told of each arm or rule taken, and with None of each task entered. Again after a `Need`."""
 

@@ -1,5 +1,6 @@
 """What outside workers and people do with external tasks."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,19 +9,21 @@ from stepwell_engine.engine import Engine, WakeUp
 from stepwell_engine.errors import Conflict, Invalid, NotFound
 from stepwell_engine.ids import is_id
 from stepwell_engine.machine.actions.external import BadAnswer, error_answer, result_answer
+from stepwell_engine.machine.signals import can_reach
 from stepwell_engine.machine.state import Signal
 from stepwell_engine.operations.external_tokens import Token
 from stepwell_engine.operations.reading import no_instance
 from stepwell_engine.operations.replies import Reply, page_reply, present
-from stepwell_engine.store import external, instances
+from stepwell_engine.store import external, instances, signals
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.external import Standing, TaskFilter
 from stepwell_engine.store.paging import PageRequest
+from stepwell_engine.store.starts import IdempotencyKey
 from stepwell_engine.topics import offer_topics
 from stepwell_schema.definition import External
 from stepwell_schema.problems import did_you_mean
 from stepwell_schema.time import time_text
-from stepwell_schema.values import Json, dumps, loads
+from stepwell_schema.values import Json, canonical, dumps, loads
 
 MAX_SIGNALS = 1000
 
@@ -155,34 +158,88 @@ def resolve(engine: Engine, token: str, *, result: Json = None, error: Error | N
 
 
 def signal(
-    engine: Engine, instance_id: str, task: str, *, result: Json = None, error: Error | None = None
+    engine: Engine,
+    instance_id: str,
+    task: str,
+    *,
+    result: Json = None,
+    error: Error | None = None,
+    idempotency_key: str | None = None,
 ) -> Reply:
-    """Answer the task if it is armed and free, or else keep the outcome until it is."""
+    """Answer the task if it is armed and free, or else keep the outcome until it is.
+
+    A signal whose key the instance has seen changes nothing, and gets the first one's reply.
+    """
     first_look = _standing(engine, instance_id)
     if first_look is None:
         raise no_instance(instance_id)
-    _require_open(first_look)
-    answer = _answer(engine, first_look, task, result, error)
+    key = _signal_key(idempotency_key, task, result, error) if idempotency_key else None
+    try:
+        _require_open(first_look)
+        answer = _answer(engine, first_look, task, result, error)
+    except (Conflict, Invalid, NotFound):
+        with engine.database.connection() as connection:
+            if replay := _replay(connection, instance_id, key):
+                return replay
+        raise
+    definition = engine.catalog.choose(first_look.process, version=first_look.version).definition
 
     # Under a lock, since many signals may come for one instance at once.
-    def deliver(connection: Connection) -> WakeUp | None:
+    def deliver(connection: Connection) -> tuple[Reply, WakeUp | None]:
         # Two statements, so that the claim is judged by the time after the lock was got.
         instances.lock(connection, [instance_id])
         standing = external.read_standing(connection, instance_id)
         if standing is None:
             raise no_instance(instance_id)
+        if replay := _replay(connection, instance_id, key):
+            return replay, None
         _require_open(standing)
-        armed = standing.phase == "external" and standing.task == task
-        if armed and not standing.claim_is_live and not _waiting_signal(connection, standing, task):
-            return external.answer_if_unchanged(connection, standing, answer)
-        if standing.signals >= MAX_SIGNALS:
-            raise Conflict(f"the instance already has the limit of {MAX_SIGNALS} buffered signals")
-        external.buffer_signal(connection, instance_id, task, answer)
-        return None
+        if not can_reach(definition, task, task=standing.task, phase=standing.phase):
+            raise Conflict(
+                f"instance {standing.id} will not wait at task {dumps(task)} any more, so the "
+                f"signal would never be read: no route leads there from task {dumps(standing.task)}"
+            )
+        wake_up = _deliver_or_buffer(connection, standing, task, answer)
+        if key:
+            signals.insert_key(connection, instance_id, key, delivered=wake_up is not None)
+        return _receipt(delivered=wake_up is not None), wake_up
 
-    if wake_up := engine.database.transaction(deliver):
+    reply, wake_up = engine.database.transaction(deliver)
+    if wake_up:
         engine.notifier.wake([wake_up])
-    return {"delivered": wake_up is not None, "buffered": wake_up is None}
+    return reply
+
+
+def _deliver_or_buffer(
+    connection: Connection, standing: Standing, task: str, answer: str
+) -> WakeUp | None:
+    armed = standing.phase == "external" and standing.task == task
+    if armed and not standing.claim_is_live and not _waiting_signal(connection, standing, task):
+        return external.answer_if_unchanged(connection, standing, answer)
+    if standing.signals >= MAX_SIGNALS:
+        raise Conflict(f"the instance already has the limit of {MAX_SIGNALS} buffered signals")
+    external.buffer_signal(connection, standing.id, task, answer)
+    return None
+
+
+def _signal_key(text: str, task: str, result: Json, error: Error | None) -> IdempotencyKey:
+    compared = canonical([task, result, [error.code, error.message, error.data] if error else None])
+    return IdempotencyKey(text, hashlib.sha256(compared.encode()).digest())
+
+
+def _replay(connection: Connection, instance_id: str, key: IdempotencyKey | None) -> Reply | None:
+    if key is None or (first := signals.read_keyed(connection, instance_id, key.text)) is None:
+        return None
+    if first.digest != key.digest:
+        raise Conflict(
+            f"instance {instance_id} has had a signal with idempotency_key {dumps(key.text)} and "
+            "another task or outcome; give each signal a key of its own"
+        )
+    return _receipt(delivered=first.delivered) | {"replayed": True}
+
+
+def _receipt(*, delivered: bool) -> Reply:
+    return {"delivered": delivered, "buffered": not delivered}
 
 
 def _standing(engine: Engine, instance_id: str) -> Standing | None:

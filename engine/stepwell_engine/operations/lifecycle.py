@@ -11,9 +11,10 @@ from uuid import UUID
 from stepwell_engine.engine import Engine, WakeUp
 from stepwell_engine.errors import Conflict, Invalid
 from stepwell_engine.machine import log
+from stepwell_engine.machine.signals import unread_entry
 from stepwell_engine.machine.state import UNSETTLED, Phase, Status
 from stepwell_engine.operations.reading import no_instance
-from stepwell_engine.store import lifecycle, logs, rate_limits
+from stepwell_engine.store import lifecycle, logs, rate_limits, signals
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.lifecycle import Member
 from stepwell_engine.topics import offer_topics, settled_topic
@@ -85,6 +86,7 @@ def cancel(engine: Engine, instance_id: UUID, *, if_state: str | None = None) ->
             if queued := [member.id for member in stopped if member.phase == "rate_limit"]:
                 rate_limits.shorten_lines(connection, queued)
             _log_request(connection, root_id, "inst_cancel_requested", instances=changed)
+            _warn_of_unread(connection, stopped)
             events = [(member, "inst_cancelled") for member in stopped]
             _log(connection, events + [(member, "inst_cancelling") for member in stopping])
         status: Status = "cancelling" if later else "cancelled"
@@ -184,6 +186,12 @@ def _refuse_only_once(engine: Engine, failed: Sequence[Member]) -> None:
                 f"task {dumps(task)} of instance {instance_id} is only_once, and may have taken "
                 "effect; to run it again all the same, retry with force"
             )
+
+
+def _warn_of_unread(connection: Connection, ended: Sequence[Member]) -> None:
+    if ids := [member.id for member in ended if member.signals]:
+        unread = signals.read_unread(connection, ids)
+        logs.append(connection, [(id, unread_entry(unread[id].values())) for id in unread])
 
 
 def _log_request(connection: Connection, root_id: str, event: str, **meta: Json) -> None:

@@ -22,11 +22,12 @@ from stepwell_engine.machine.state import (
     NeedChildren,
     NeedProcesses,
     NeedSignal,
+    NeedUnreadSignals,
     NeedValues,
     Process,
     Transition,
 )
-from stepwell_engine.store import external, instances, logs, steps
+from stepwell_engine.store import external, instances, logs, signals, steps
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.steps import Bid, Snapshot, Unclaimed
 from stepwell_engine.topics import offer_topics, settled_topic
@@ -131,6 +132,10 @@ def _look_up(engine: Engine, claim: Claim, need: Need, facts: Facts) -> None:
         case NeedSignal(task):
             with engine.database.connection() as connection:
                 facts.signals[task] = external.oldest_signal(connection, instance.id, task)
+        case NeedUnreadSignals():
+            with engine.database.connection() as connection:
+                unread = signals.read_unread(connection, [instance.id])
+            facts.unread_signals = unread.get(instance.id, {})
         case NeedProcesses(refs):
             parent = engine.catalog.get(instance.process, instance.version)
             for ref in refs:

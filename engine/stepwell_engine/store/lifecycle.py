@@ -35,6 +35,7 @@ class Member(NamedTuple):
     concurrency: int | None
     closed: bool
     repeatable: bool
+    signals: int
 
 
 def read_root_id(connection: Connection, instance_id: str) -> str | None:
@@ -66,7 +67,7 @@ def walk(statuses: str) -> str:
 # Appending to the status keeps the planner from the status index, which holds all trees.
 _READ_MEMBERS = f"""
 SELECT id::text, parent_id::text, revision, process, version, task, status, phase,
-    calls AND claim IS NOT NULL, depth, position, concurrency, closed, repeatable
+    calls AND claim IS NOT NULL, depth, position, concurrency, closed, repeatable, signals
 FROM stepwell.instances
 WHERE id = ANY(ARRAY({walk("%(statuses)s::text[]")})) AND status || '' = ANY(%(statuses)s::text[])
 ORDER BY depth, id

@@ -11,6 +11,8 @@ fields:
   error.code: One of the codes in the task's `raises`.
   error.message: What went wrong, for people.
   error.data: Any JSON that fits the code's schema.
+  idempotency_key: The same signal with this key counts once per instance, and gets the first reply.
+  Idempotency-Key: The same as `idempotency_key`. If both are given they must agree.
 
 operations:
   list_tasks:
@@ -90,6 +92,7 @@ operations:
 
   signal:
     description: It needs no token, which suits a webhook that may come before the task waits.
+    headers: [Idempotency-Key]
     fields:
       instance_id: The instance's id.
       task: The id of an external task of its definition.
@@ -101,10 +104,15 @@ operations:
         example: {delivered: true, buffered: false}
     errors: &refused
       404: [No such instance or task., version 1 of "refund" has no task "review"]
-      409: ["The instance takes no more outcomes, or its buffer of signals is full.", the instance is completed]
+      409:
+        - >-
+          The instance takes no more outcomes or can no longer reach the task, its buffer of signals is
+          full, or another signal has taken the key.
+        - the instance is completed
 
   signal_instance:
     description: Here the instance is named in the path, and the task by `task_id`.
+    headers: [Idempotency-Key]
     fields:
       task_id: The id of an external task of its definition.
     parameters: {id: *id}
