@@ -89,7 +89,7 @@ def create_app(
         app.before_request(gate.before_request)
     app.before_request(guard.refuse_undeclared_route)
     app.after_request(gate.after_request)
-    add_console(app, auth=auth, loopback_names=loopback_names)
+    add_console(app, auth=auth, keep_out=keep_out)
     return app
 
 

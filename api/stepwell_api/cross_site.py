@@ -14,7 +14,7 @@ _PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Real-IP")
 def refuse_strangers(loopback_names: Collection[str] | None, *, allow_proxies: bool) -> None:
     if not allow_proxies:
         _refuse_proxied()
-    refuse_cross_site(loopback_names)
+    _refuse_cross_site(loopback_names)
 
 
 def _refuse_proxied() -> None:
@@ -28,7 +28,7 @@ def _refuse_proxied() -> None:
             )
 
 
-def refuse_cross_site(loopback_names: Collection[str] | None) -> None:
+def _refuse_cross_site(loopback_names: Collection[str] | None) -> None:
     """`loopback_names` is None on a server that listens beyond loopback, under names unknown."""
     host = request.environ.get("HTTP_HOST", "").lower()
     origin = request.environ.get("HTTP_ORIGIN")

@@ -10,7 +10,8 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from stepwell_engine.operations import tokens
+from stepwell_engine.operations import sessions, tokens
+from stepwell_engine.settings import SeedToken
 from stepwell_engine.store.database import Database
 from tests.support.api import Api
 
@@ -133,3 +134,80 @@ def test_seeded_tokens_work_until_revoked_and_stay_revoked(stack, tmp_path):
     server.terminate()
     server.wait(30)
     assert "stepwell token create --perms admin" in server.output()
+
+
+def seed(database_url, **perms_by_label):
+    lines = [
+        SeedToken(label=label, perms=tuple(perms.split(",")), token=label + SECRET)
+        for label, perms in perms_by_label.items()
+    ]
+    return tokens.store_seed_tokens(database_url, lines)
+
+
+def perms_of(database, label):
+    return tokens.permissions_of(database, (label + SECRET).encode())
+
+
+def test_the_seed_file_is_the_truth_for_its_tokens_and_their_sessions(database, database_url):
+    made = tokens.create_token(database, ["admin"])["token"].encode()
+    seed(database_url, narrowed="admin", removed="read")
+    for label in ("narrowed", "removed"):
+        assert sessions.begin(database, label, token=label + SECRET)
+
+    seed(database_url, narrowed="read,worker")
+    assert perms_of(database, "narrowed") == ["read", "worker"]
+    assert sessions.find(database, "narrowed").perms == ["read", "worker"]
+    assert (perms_of(database, "removed"), sessions.find(database, "removed")) == (None, None)
+
+    seed(database_url, removed="deploy")
+    assert (perms_of(database, "removed"), sessions.find(database, "removed")) == (["deploy"], None)
+    assert tokens.permissions_of(database, made) == ["admin"]
+
+
+def test_an_empty_seed_file_revokes_its_tokens_and_no_file_changes_nothing(database, database_url):
+    seed(database_url, ops="admin")
+    assert tokens.store_seed_tokens(database_url, None) is True
+    assert perms_of(database, "ops") == ["admin"]
+    assert seed(database_url) is False
+    assert perms_of(database, "ops") is None
+
+
+@pytest.mark.parametrize("removed_first", [False, True])
+def test_putting_a_line_back_does_not_undo_a_revocation(database, database_url, removed_first):
+    seed(database_url, ops="admin")
+    if removed_first:
+        seed(database_url)
+    tokens.revoke_token(database, tokens.list_tokens(database)[0]["id"])
+    seed(database_url)
+    seed(database_url, ops="admin")
+    assert perms_of(database, "ops") is None
+
+
+def test_a_token_with_no_recorded_origin_is_the_files_once_seen_there(database, database_url):
+    with database.connection() as connection:
+        connection.execute(
+            "INSERT INTO stepwell.tokens (id, digest, perms) VALUES (%s, %s, '{admin}')",
+            [uuid.uuid4(), tokens.digest_of(f"old{SECRET}".encode())],
+        )
+    seed(database_url, other="read")
+    assert perms_of(database, "old") == ["admin"]
+    seed(database_url, old="read")
+    assert perms_of(database, "old") == ["read"]
+    seed(database_url)
+    assert perms_of(database, "old") is None
+
+
+@pytest.mark.parametrize("header", ["Forwarded", "X-Forwarded-For", "X-Real-IP"])
+@pytest.mark.parametrize("path", ["/api/tokens", "/metrics", "/", "/api/docs"])
+def test_a_proxied_request_is_refused_while_authentication_is_off_by_default(api, path, header):
+    assert api.request("GET", path).status_code == 200
+    refused = api.request("GET", path, headers={header: "192.0.2.7"})
+    assert refused.status_code == 403
+    assert "STEPWELL_AUTH=true" in refused.text
+
+
+def test_a_proxied_request_is_served_when_authentication_was_turned_off(stack):
+    stack.start_api({"STEPWELL_AUTH": "false"})
+    for path in ("/api/tokens", "/"):
+        reply = Api(stack).request("GET", path, headers={"X-Forwarded-For": "192.0.2.7"})
+        assert reply.status_code == 200

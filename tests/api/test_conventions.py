@@ -128,6 +128,25 @@ def test_a_path_that_names_nothing_is_a_404(api, path):
     assert api.refusal("GET", path)[:2] == (404, "not_found")
 
 
+def test_a_route_without_its_prefix_is_a_404_that_says_so(api):
+    for method, path in [("GET", "/instances"), ("POST", "/external-tasks/claim")]:
+        reply = api.request(method, path)
+        assert reply.status_code == 404
+        assert "routes begin with /api" in reply.json()["error"]
+    assert "routes begin" not in api.refusal("GET", "/nothing")[2]
+
+
+@pytest.mark.parametrize("token", ["nonsense", NOBODY, f"{NOBODY}.", f"{NOBODY}.1.1.1"])
+def test_a_malformed_task_token_is_a_400(api, token):
+    for route, body in [
+        ("resolve", {"token": token}),
+        ("release", {"token": token}),
+        ("renew", {"worker_id": "w", "tokens": [f"{NOBODY}.1.1", token]}),
+    ]:
+        status, _, text = api.refusal("POST", f"/external-tasks/{route}", body)
+        assert (status, "malformed" in text) == (400, True)
+
+
 def test_a_405_says_which_methods_there_are(api):
     response = api.send("PATCH", "/definitions")
     assert (response.status_code, response.json()["code"]) == (405, "method_not_allowed")

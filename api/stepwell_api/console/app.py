@@ -1,7 +1,7 @@
 """The console's own Flask application, so that the API never sees a cookie or answers a page."""
 
 import logging
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from flask import Flask, Response, render_template, request
@@ -23,7 +23,6 @@ from stepwell_api.console.views import (
     sign_in,
     starting,
 )
-from stepwell_api.cross_site import refuse_cross_site
 from stepwell_api.errors import STATUS_BY_CODE, without_tokens
 from stepwell_api.routing import MAX_BODY_BYTES, Permission
 from stepwell_api.services import EXTENSION
@@ -41,8 +40,8 @@ _HEADERS = {
 }
 
 
-def add_console(api: Flask, *, auth: bool, loopback_names: Collection[str] | None) -> None:
-    console, serve_api = _create(api, auth=auth, loopback_names=loopback_names), api.wsgi_app
+def add_console(api: Flask, *, auth: bool, keep_out: Callable[[], None]) -> None:
+    console, serve_api = _create(api, auth=auth, keep_out=keep_out), api.wsgi_app
 
     def dispatch(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         path = environ.get("PATH_INFO", "")
@@ -52,7 +51,7 @@ def add_console(api: Flask, *, auth: bool, loopback_names: Collection[str] | Non
     api.wsgi_app = dispatch  # type: ignore[method-assign]
 
 
-def _create(api: Flask, *, auth: bool, loopback_names: Collection[str] | None) -> Flask:
+def _create(api: Flask, *, auth: bool, keep_out: Callable[[], None]) -> Flask:
     app = Flask(__name__, static_url_path=f"{PREFIX}/static")
     app.config.update(MAX_CONTENT_LENGTH=MAX_BODY_BYTES, MAX_FORM_MEMORY_SIZE=MAX_BODY_BYTES)
     app.extensions[EXTENSION] = api.extensions[EXTENSION]
@@ -78,7 +77,7 @@ def _create(api: Flask, *, auth: bool, loopback_names: Collection[str] | None) -
     gate = OutageGate(api.extensions[EXTENSION].engine.database)
     app.before_request(access.greet)
     if not auth:
-        app.before_request(lambda: refuse_cross_site(loopback_names))
+        app.before_request(keep_out)
     app.before_request(access.refuse_forgery)
     app.before_request(lambda: None if access.is_public() else gate.before_request())
     app.before_request(access.check_permission)
