@@ -226,7 +226,7 @@ def test_a_signal_behind_a_claim_answers_when_the_claim_ends(rig, end):
     assert output(rig, message) == "first"
     assert rig.sql(
         "SELECT signals, (SELECT count(*) FROM stepwell.signals) FROM stepwell.instances"
-    ) == [(1, 1)]
+    ) == [(0, 0) if end == "release" else (1, 1)]
 
 
 LOOP = """
