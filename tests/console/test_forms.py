@@ -221,3 +221,27 @@ def test_a_value_is_laid_out_as_labelled_parts():
 )
 def test_a_field_of_json_shows_the_outline_of_its_value(schema, expected):
     assert one(schema).root.children[0].sketch == expected
+
+
+@pytest.mark.parametrize(
+    ("typed", "fault"),
+    [
+        ('[{"x": "a"}, {"x": "b", "colour": 1}]', "at [1].colour: is not a declared property"),
+        ('[{"x": "a", "Y": "b"}]', 'at [0]: the key "Y" is not declared; did you mean "y"?'),
+    ],
+)
+def test_json_in_a_field_may_hold_no_key_that_would_be_dropped(typed, fault):
+    form = one({"items": PAIR}, typed)
+    form.value()
+    assert form.faults == {"f.0": fault}
+
+
+def test_json_in_a_field_may_hold_keys_that_are_kept():
+    form = one({"items": PAIR | {"additionalProperties": True}}, '[{"x": "a", "colour": 1}]')
+    assert (form.value(), form.faults) == ({"a": [{"x": "a", "colour": 1}]}, {})
+
+
+def test_spaces_answer_only_a_text_that_needs_no_answer():
+    needed, optional = one(TEXT, " \t\r\n"), one(TEXT, " ", required=False)
+    assert (needed.value(), needed.faults) == (None, {"f.0": "needs an answer"})
+    assert optional.value() == {"a": " "}

@@ -212,6 +212,16 @@ def test_spaces_are_no_answer(client, name, page):
     assert started(client, name) == []
 
 
+def test_typed_json_may_hold_no_undeclared_key(client, name, page):
+    define(client, name, ask("ask"))
+    page.goto(f"{client.url}/console/start?name={name}")
+    button(page, "Edit as JSON").click()
+    page.get_by_label("Input").fill('{"payee": "Ida", "hurry": true}')
+    button(page, "Start").click()
+    expect(page.locator(".fault")).to_have_text("At hurry: is not a declared property.")
+    assert started(client, name) == []
+
+
 class Guarded:
     """A server that asks for tokens, and a page that is signed in to it."""
 

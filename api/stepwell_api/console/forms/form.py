@@ -65,7 +65,7 @@ class Form:
         try:
             check_limits(value)
             if self._schema:
-                self._schema.conform(value)
+                self._schema.conform_typed(value)
         except InvalidJson as error:
             self.refuse(str(error))
         except Mismatch as mismatch:
