@@ -19,9 +19,7 @@ def print_run(result: "Result", rules: list[Record]) -> None:
     rows = list(_rows(result, rules))
     if rows:
         terminal.print_table(("RULE", "TASK", "STATUS", "RESULT", "CHANGES"), rows)
-    else:
-        terminal.say("No rule ran.")
-    terminal.say("")
+        terminal.say("")
     terminal.say(f"Outcome: {result.outcome}")
     if result.errors:
         terminal.say("Errors:")
@@ -59,4 +57,5 @@ def _change_text(change: Record) -> str:
         for side in ("old_value", "new_value")
     )
     was = "" if change["old_value"] is None else f" (was {old})"
-    return f"{change['path']} = {new}{was}"
+    what = "removed" if change.get("removed") else f"= {new}"
+    return f"{change['path']} {what}{was}"

@@ -17,7 +17,7 @@ from stepwell.documents import DocumentError, Fault, read_file, read_stream
 from stepwell.documents.files import read_text
 from stepwell.documents.rulesets import RulesetFile, read_ruleset
 from stepwell.errors import Invalid, StepwellError
-from stepwell_schema.values import Json
+from stepwell_schema.values import Json, dumps
 
 if TYPE_CHECKING:
     from stepwell.rules import Ruleset
@@ -95,7 +95,10 @@ def list_(client: Client, name: str | None, limit: int, as_json: bool) -> None:
 @click.option("--metadata", metavar="JSON", help="The same for `metadata`.")
 @click.option("--channel", metavar="NAME", help="Run only this channel's active rules.")
 @click.option(
-    "--bucket", type=click.IntRange(0, 99), metavar="N", help="Skip rules whose rollout omits it."
+    "--bucket",
+    type=click.IntRange(0, 99),
+    metavar="N",
+    help="Skip rules whose rollout omits it. Required if a rule has one.",
 )
 @options.json_option
 def run(
@@ -138,6 +141,11 @@ def run(
         print_run(result, file.rules)
     if result.outcome != "ok":
         sys.exit(options.EXIT_REFUSED)
+    if not result.trace:
+        reason = "every rule is paused or archived"
+        if channel is not None:
+            reason = f"no active rule is on the channel {dumps(channel)}"
+        terminal.tell(f"warning: no rule ran, since {reason}")
 
 
 COMMANDS: list[click.Command] = [rules]

@@ -9,6 +9,7 @@ import pytest
 from stepwell_engine.errors import SetupError
 from stepwell_engine.rules import Limits
 from stepwell_engine.settings import read_settings
+from stepwell_schema.values import dumps
 from stepwell_workers.threads import MAX_RULE_RUNS_AT_ONCE
 from tests.support.api import Api
 from tests.support.rulesets import install_functions, mapping, rule
@@ -191,6 +192,14 @@ def test_a_stored_ruleset_keeps_its_error_context(api, name):
     rules = [rule({"name": "validation", "input": {"rules": checks}})]
     put(api, name, rules, error_context_path="data.faults", error_context_limit=2)
     assert len(evaluate(api, name)["data"]["faults"]) == 2
+
+
+def test_a_stored_ruleset_runs_although_a_put_would_refuse_it(api, name):
+    body = {"name": name, "rules": [rule(mapping("data.kind", {"type": "card"}), conditon=False)]}
+    status, _, text = api.refusal("PUT", "/rulesets", body)
+    assert (status, '"$type"' in text, "conditon" in text) == (400, True, True)
+    api.insert("rulesets", name=name, version=1, document=dumps(body), digest=bytes(32))
+    assert evaluate(api, name)["data"] == {"kind": "string"}
 
 
 def test_each_limit_is_a_setting():

@@ -133,7 +133,24 @@ def test_metadata_channel_and_bucket_reach_the_run(cli):
     given = ("--metadata", '{"shop": 4}', "--channel", "web", "--bucket")
     assert data_of(cli, file, *given, "49") == {"shop": 4, "trial": 1}
     assert data_of(cli, file, *given, "50") == {"shop": 4}
-    assert cli("rules", "run", file, "--channel", "none").stdout.startswith("No rule ran.")
+    assert "bucket: is required" in cli("rules", "run", file, status=1).stderr
+
+
+@pytest.mark.parametrize("form", [(), ("--json",)])
+def test_a_run_in_which_no_rule_ran_warns(cli, form):
+    def warning(status, *options):
+        return cli("rules", "run", save(COPY | {"status": status}), *form, *options).stderr
+
+    assert warning("active") == ""
+    assert warning("paused") == "warning: no rule ran, since every rule is paused or archived\n"
+    assert warning("active", "--channel", "wbe") == (
+        'warning: no rule ran, since no active rule is on the channel "wbe"\n'
+    )
+
+
+def test_a_removal_is_shown_as_one(cli):
+    file = save(rule("r", task("t", "map", {"mappings": [{"path": "data.a", "unset": True}]})))
+    assert "data.a removed (was 1)" in cli("rules", "run", file, "--data", '{"a": 1}').stdout
 
 
 def test_a_payload_comes_inline_from_a_file_or_from_standard_input(cli):

@@ -35,6 +35,14 @@ def test_a_write_gives_what_is_shown(path, before, after):
     assert data_after("map", mappings, data=json.loads(before)) == json.loads(after)
 
 
+@pytest.mark.parametrize(
+    ("fields", "before", "after"), table_rows("rules.md", "A mapping to data.a with", "In", "Gives")
+)
+def test_a_mapping_gives_what_is_shown(fields, before, after):
+    mappings = {"mappings": [{"path": "data.a", **json.loads(f"{{{fields}}}")}]}
+    assert data_after("map", mappings, data=json.loads(before)) == json.loads(after)
+
+
 @pytest.mark.parametrize(("xml", "value"), table_rows("rules.md", "parse_xml reads", "As"))
 def test_xml_is_read_as_shown(xml, value):
     data = data_after("parse_xml", {"source": "payload", "target": "out"}, payload=xml)

@@ -106,7 +106,26 @@ def test_a_try_shows_its_trace_errors_and_data_and_keeps_what_was_typed(visit, c
         "intake › check ran, halted (halt_on) 400",
         "risk › the whole rule skipped",
     ]
-    assert "No rule ran" in attempt(visit, "card-risk", channel="other").text
+
+
+def test_a_trial_in_which_no_rule_ran_is_a_warning(visit, client):
+    client.put_ruleset("resting", [rule(mapping("data.a", 1), status="paused")])
+    page = attempt(visit, "resting", channel="<b>wbe").text
+    assert '<div class="notice warn"><h2 id="outcome">No rule ran' in page
+    assert "No active rule is on the channel <code>&lt;b&gt;wbe</code>, so" in page
+    assert "Outcome: ok" not in page
+    assert "Every rule is paused or archived, so" in attempt(visit, "resting").text
+
+
+def test_a_trial_shows_a_removal_a_failed_condition_and_a_missing_bucket(visit, client):
+    remove = {"name": "map", "input": {"mappings": [{"path": "data.a", "unset": True}]}}
+    unclear = rule(remove, id="u", condition=1, rollout={"bucket_start": 0, "bucket_end": 1})
+    client.put_ruleset("unclear", [rule(remove), unclear])
+    assert rows(attempt(visit, "unclear", data='{"a": 1}', bucket="0").text) == [
+        "r › t0 ran 200 data.a removed (was 1)",
+        "u › the whole rule failed to start",
+    ]
+    assert re.search('id="bucket-hint".*is required', attempt(visit, "unclear").text)
 
 
 def test_a_payload_may_be_text(visit, client):

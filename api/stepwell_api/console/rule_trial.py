@@ -27,6 +27,7 @@ class Run:
     """Of a long trace it keeps the start, and the end, which says why the run stopped."""
 
     reply: Reply
+    channel: str | None
     first_steps: list[Step]
     last_steps: list[Step]
 
@@ -63,7 +64,7 @@ def try_message(engine: Engine, ruleset: Reply, form: Mapping[str, str]) -> Tria
             raise
         trial.faults[named[0]] = str(refusal)
     else:
-        trial.run = engine.catalog.offload(lambda: _run(ruleset, reply))
+        trial.run = engine.catalog.offload(lambda: _run(ruleset, reply, message["channel"]))
     return trial
 
 
@@ -86,6 +87,6 @@ def _read_message(trial: Trial) -> dict[str, Any]:
     return message
 
 
-def _run(ruleset: Reply, reply: Reply) -> Run:
+def _run(ruleset: Reply, reply: Reply, channel: str | None) -> Run:
     steps = explain(ruleset["rules"], reply["trace"], reply["audit_trail"])
-    return Run(reply, list(islice(steps, FIRST_STEPS)), list(deque(steps, LAST_STEPS)))
+    return Run(reply, channel, list(islice(steps, FIRST_STEPS)), list(deque(steps, LAST_STEPS)))

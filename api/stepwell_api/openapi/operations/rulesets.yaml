@@ -58,9 +58,9 @@ operations:
       payload: Any JSON, for `parse_json` and `parse_xml` to read.
       data: The data that the run starts from.
       metadata: The metadata that the run starts from.
-      channel: Runs only this channel's active rules.
-      bucket: Skips each rule whose `rollout` leaves this bucket out.
-      trace: Also lists each task as `executed` or `skipped`.
+      channel: Runs only this channel's rules. A paused or archived rule never runs.
+      bucket: Skips each rule whose `rollout` leaves this bucket out. Required if a rule has one.
+      trace: Also lists each task as `executed`, `skipped` or, if its condition could not be decided, `failed`.
     parameters: *named
     body: {data: {amount_cents: 4200}}
     replies:
