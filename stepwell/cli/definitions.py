@@ -17,23 +17,36 @@ from stepwell.errors import Invalid
 from stepwell_schema.problems import did_you_mean
 from stepwell_schema.values import dumps
 
-files_argument = click.argument(
-    "paths",
-    metavar="FILE...",
-    nargs=-1,
-    required=True,
-    type=click.Path(exists=True, allow_dash=True, path_type=Path),
-)
+_FILE = click.Path(exists=True, allow_dash=True, path_type=Path)
+
+files_argument = click.argument("paths", metavar="FILE...", nargs=-1, required=True, type=_FILE)
 
 
 @click.command()
-@files_argument
+@click.argument("paths", metavar="FILE...", nargs=-1, type=_FILE)
+@click.option("--stored", is_flag=True, help="Check the server's definitions and rulesets instead.")
 @options.json_option
-def validate(paths: Sequence[Path], as_json: bool) -> None:
+@options.url_option
+def validate(paths: Sequence[Path], stored: bool, as_json: bool, url: str | None) -> None:
     """Check definitions without a server, and list every problem.
 
     FILE is YAML or JSON, a folder of such files, or - for standard input.
+
+    With --stored, list the versions on the server that registration would refuse, or that run
+    differently than under the first release.
     """
+    if stored == bool(paths):
+        raise click.UsageError("give either FILE... or --stored")
+    if stored:
+        from stepwell.cli.stored import validate_stored
+
+        with options.connect(url) as client:
+            validate_stored(client, as_json=as_json)
+    else:
+        _validate_files(paths, as_json=as_json)
+
+
+def _validate_files(paths: Sequence[Path], *, as_json: bool) -> None:
     from stepwell.cli.checking import check_documents
 
     documents, problems = _read_definitions(paths)

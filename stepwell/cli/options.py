@@ -77,20 +77,24 @@ label_option = functools.partial(
 )
 
 
+def connect(url: str | None) -> Client:
+    """A client for a command's `--url`, or for the one given before the command."""
+    try:
+        return Client(url or click.get_current_context().find_root().params["url"])
+    except Invalid as error:
+        raise click.UsageError(str(error)) from None
+
+
 def with_client(command: Callable[..., None]) -> Callable[..., None]:
     """Add `--url`, and pass a `Client` for it as the command's first argument."""
 
     @url_option
     @functools.wraps(command)
-    def connect(*, url: str | None, **options: Any) -> None:
-        try:
-            client = Client(url or click.get_current_context().find_root().params["url"])
-        except Invalid as error:
-            raise click.UsageError(str(error)) from None
-        with client:
+    def connected(*, url: str | None, **options: Any) -> None:
+        with connect(url) as client:
             command(client, **options)
 
-    return connect
+    return connected
 
 
 def take(rows: Iterator[T], limit: int) -> list[T]:

@@ -17,7 +17,7 @@ from stepwell_schema.definition.model import (
     status_patterns,
 )
 from stepwell_schema.definition.tasks import task_place
-from stepwell_schema.problems import Problems
+from stepwell_schema.problems import Problem, Problems
 from stepwell_schema.values import dumps
 
 FETCH_CODES = (
@@ -43,14 +43,7 @@ _BARE_STATUS = re.compile(r"[1-9][0-9%]{0,2}")
 
 def check_patterns(tasks: Iterable[Task], problems: Problems) -> None:
     """Report each pattern that can never match, with the likely fix."""
-    # A task that was read only in part may have codes that cannot be seen.
-    damaged = {
-        problem.path[1]
-        for problem in problems.found
-        if problem.path[:1] == ("tasks",)
-        and len(problem.path) > 2
-        and problem.path[2] not in ("on_error", "switch", "output")
-    }
+    damaged = {problem.path[1] for problem in problems.found if _may_hide_codes(problem)}
     reported = {problem.path for problem in problems.found}
     matcher = _Matcher()
     for task in tasks:
@@ -60,6 +53,16 @@ def check_patterns(tasks: Iterable[Task], problems: Problems) -> None:
             if place.path not in reported and not matcher.can_match(pattern, task, codes):
                 advice = _advice(pattern, task, codes, matcher, place)
                 place.add(f"{dumps(pattern)} matches no code that this task can get{advice}")
+
+
+def _may_hide_codes(problem: Problem) -> bool:
+    """Whether it left a task read only in part, with codes that cannot be seen."""
+    match problem.path:
+        case ("tasks", _, "action", "body" | "headers" | "query" | "method", *_):
+            return False
+        case ("tasks", _, key, *_):
+            return key not in ("on_error", "switch", "output")
+    return False
 
 
 def _patterns_of(task: Task, root: Problems) -> Iterator[tuple[Problems, str]]:

@@ -28,6 +28,11 @@ def evaluate_pieces(template: Template, evaluate: Callable[[Template], Json]) ->
     return list(map(Piece, cast(list[str], evaluate(parts)), kinds))
 
 
+def kinds_of_pieces(template: Template) -> list[Kind]:
+    """Empty if the template is not text with a `${ }`."""
+    return _split(template.node)[1] if isinstance(template.node, nodes.Text) else []
+
+
 @lru_cache(maxsize=1024)
 def _split(text: nodes.Text) -> tuple[Template, list[Kind]]:
     """A template for the array of the parts, and the kind of each."""

@@ -128,6 +128,7 @@ class Merger:
             shape.refuses_additional = False in additional
             shape.additional = None if shape.refuses_additional else self._merged(additional)
         elif "object" in (shape.types or ()) and not declared and (shape.enum or _is_bare(parts)):
+            shape.is_bare_object = not shape.enum
             shape.additional = self._merged([])
         if items := _values(parts, "items"):
             shape.items = self._merged(items)

@@ -59,6 +59,8 @@ class Shape:
     """The schema of undeclared keys, if the object is open."""
     refuses_additional: bool = False
     """Whether an undeclared key is an error, and not merely dropped."""
+    is_bare_object: bool = False
+    """Whether it admits any object, and says nothing of the keys. It is then open."""
     assertions: Assertions = field(default_factory=Assertions)
     secret: bool = False
     default: Json = None

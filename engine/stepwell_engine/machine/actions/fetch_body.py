@@ -9,7 +9,7 @@ from stepwell_engine.machine.media_types import FORM, is_xml, media_type
 from stepwell_engine.machine.run import Run
 from stepwell_schema.definition import Fetch
 from stepwell_schema.expressions import Template, nodes
-from stepwell_schema.expressions.blocks import Piece, evaluate_pieces
+from stepwell_schema.expressions.blocks import Piece, evaluate_pieces, kinds_of_pieces
 from stepwell_schema.expressions.runtime import MAX_VALUE_BYTES, MIB
 from stepwell_schema.values import Json, dumps
 
@@ -45,6 +45,16 @@ def build_body(run: Run, action: Fetch) -> Json:
         limit = f"the limit of {MAX_VALUE_BYTES // MIB} MiB"
         raise run.unusable(action.body.path, f"once escaped, it is longer than {limit}")
     return text
+
+
+def escapes_values(action: Fetch) -> bool:
+    """Whether the body is text with a `${ }` that may be escaped."""
+    body, escaper = action.body, _escaper(action.headers)
+    if body is None or escaper is None or not isinstance(body.node, nodes.Text):
+        return False
+    is_lone = sum(not isinstance(p, str) or not p.isspace() for p in body.node.parts) == 1
+    written_as_is = {"literal", "urlencoded"} if escaper is _form else {"literal"}
+    return not is_lone and not written_as_is.issuperset(kinds_of_pieces(body))
 
 
 def _escaper(headers: Template | None) -> _Escaper | None:
