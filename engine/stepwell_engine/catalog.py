@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from stepwell_engine.compiling import Offload, VersionCache, run_here
 from stepwell_engine.errors import NotFound
-from stepwell_engine.machine.marks import marks_of
+from stepwell_engine.machine.declared import has_secrets
 from stepwell_engine.rules import Limits
 from stepwell_engine.ruleset_catalog import Functions, RulesetCatalog
 from stepwell_engine.store import definitions
 from stepwell_engine.store.database import Database
 from stepwell_engine.store.definitions import LATEST, Head, Pins
+from stepwell_schema.checker import infer
 from stepwell_schema.definition import load_definition
 from stepwell_schema.definition.model import ChildRef, Definition
 from stepwell_schema.values import MAX_NAME_LENGTH, dumps, loads, name_fault
@@ -106,6 +107,7 @@ class Catalog:
 
 def _compile(document: str) -> Definition:
     definition = load_definition(loads(document))
-    # Finding its secrets may take the checker, so that is done now, where it is offloaded.
-    marks_of(definition)
+    # An instance with no stored marks takes the checker, so that runs now, where it is offloaded.
+    if has_secrets(definition):
+        infer(definition)
     return definition

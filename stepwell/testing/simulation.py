@@ -102,7 +102,7 @@ class Simulation:
             pool=new.pool,
             calls=new.calls,
         )
-        return Node(instance, {slots.INPUT: new.input}, parent, [new.task])
+        return Node(instance, {**new.values}, parent, [new.task])
 
     def _failure(self, node: Node, what: str) -> Failure:
         task, process = dumps(node.instance.task), dumps(node.instance.process)

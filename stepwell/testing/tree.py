@@ -44,12 +44,12 @@ class Node:
     def child_results(self) -> list[ChildResult]:
         outputs = [child.values.get(slots.OUTPUT) or "null" for child in self.children]
         fits = sum(len(output.encode()) for output in outputs) <= MAX_PAYLOAD_BYTES
-        return [
-            ChildResult(
-                one.id, one.process, one.status, one.error_code, one.error, output if fits else None
-            )
-            for one, output in zip((c.instance for c in self.children), outputs, strict=True)
-        ]
+        results = []
+        for child, output in zip(self.children, outputs, strict=True):
+            one, marks = child.instance, child.values.get(slots.MARKS)
+            ending = one.id, one.process, one.status, one.error_code, one.error
+            results.append(ChildResult(*ending, output if fits else None, marks))
+        return results
 
     def _mark_ancestors_failing(self) -> None:
         cause, ancestor = self.instance, self.parent

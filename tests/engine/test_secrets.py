@@ -2,7 +2,7 @@
 
 import pytest
 
-from stepwell_engine.machine import marks, slots
+from stepwell_engine.machine import declared, slots
 from stepwell_engine.machine.http import NoResponse
 from stepwell_engine.machine.log import MAX_TEXT_BYTES
 from stepwell_engine.machine.state import Fault
@@ -34,7 +34,7 @@ def entry(driver, event):
 
 
 def test_a_definition_without_secrets_is_never_checked(monkeypatch):
-    monkeypatch.delattr(marks, "infer")
+    monkeypatch.delattr(declared, "infer")
     assert Driver("tasks: [{id: a, switch: end}]\noutput: secret").step().output == "secret"
 
 
@@ -107,7 +107,7 @@ def test_a_secret_variable_that_is_not_utf8_is_reported():
     assert driver.events == ["config_missing"]
 
 
-def test_a_child_is_logged_by_its_own_marks():
+def test_a_child_is_logged_by_its_own_marks_and_those_it_is_given():
     parent = f"""{HEAD}tasks:
       - id: a
         action:
@@ -124,7 +124,7 @@ def test_a_child_is_logged_by_its_own_marks():
     driver = Driver(parent, LOGIN, children=[kid]).step()
     (spawned,) = driver.transition.spawn
     assert loads(spawned.input) == {"token": "plain", "pin": "heron 902"}
-    assert loads(spawned.entry.data) == {"token": "***", "pin": "heron 902"}
+    assert loads(spawned.entry.data) == {"token": "***", "pin": "***"}
     assert driver.collect(child(output={"token": "t-88"})).instance.error == "got ***"
 
 
@@ -190,7 +190,7 @@ def test_the_data_of_an_error_is_masked_by_its_schema(rig):
     }
 
 
-def test_outputs_are_masked_by_type_alone(rig):
+def test_outputs_are_masked_by_their_marks_alone(rig):
     rig.define(HEAD + "tasks: [{id: a, output: '$: input', switch: end}]\noutput: '$: outputs.a'")
     (message,) = rig.start(input={"user": "same", "pin": "same"})
     rig.drain(message)

@@ -53,7 +53,7 @@ class Driver:
         self.instance = Instance(
             id=ID, root_id=ID, process="p", version=1, created_at=NOON, task=new.task, pool=new.pool
         )
-        self.values = {slots.INPUT: new.input}
+        self.values = new.values
         self.environ = environ or {}
         self.now = NOON
         self.jitter = 1.0

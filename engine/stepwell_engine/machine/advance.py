@@ -36,7 +36,6 @@ from stepwell_schema.definition import (
     Fetch,
     Rules,
 )
-from stepwell_schema.expressions import Template
 from stepwell_schema.values import dumps
 
 MAX_TASKS_PER_STEP = 1000
@@ -68,8 +67,8 @@ def _decide(
         missing = f"version {instance.version} of {dumps(instance.process)} cannot be found"
         return _abort(instance, "engine.definition", missing, facts)
 
-    run = Run(definition, instance, facts)
     try:
+        run = Run(definition, instance, facts)
         try:
             return _step(run, event) or run.finish()
         except EngineFailure as failure:
@@ -108,9 +107,7 @@ def _step(run: Run, event: Woken | Answer | Withheld | Deferred) -> Call | None:
     instance.repeatable = True
 
     action = run.task.action
-    if run.secrets:
-        for template in filter(None, _sent_by(action)):
-            run.note_computed(template)
+    run.note_sent()
     outcome: Outcome
     if earlier := kept.take(run):
         outcome = earlier
@@ -152,6 +149,7 @@ def _route(run: Run, outcome: Outcome) -> None:
     for count in range(1, MAX_TASKS_PER_STEP + 1):
         if isinstance(outcome, Parked):
             return
+        outcome = run.receive(outcome)
         run.instance.repeatable = _can_repeat(run.task.action, outcome)
         with kept.keep_on_failure(run, outcome):
             if isinstance(outcome, Succeeded):
@@ -190,21 +188,6 @@ def _act(run: Run, action: Delay | External | children.Action | None) -> Outcome
             return external.act(run, action)
         case Child() | ChildMap() | ChildList():
             return children.act(run, action)
-
-
-def _sent_by(action: Action | None) -> list[Template | None]:
-    """What an action hands to others, who may repeat it in their answer."""
-    match action:
-        case Fetch():
-            return [action.url, action.method, action.query, action.headers, action.body]
-        case External() | Child() | Rules():
-            return [action.input]
-        case ChildMap():
-            return [child.input for child in action.children.values()]
-        case ChildList():
-            return [action.over]
-        case Delay() | None:
-            return []
 
 
 def _leave_to_another_worker(run: Run, lack: str) -> None:

@@ -1,8 +1,9 @@
 """How an instance begins, as a root or as a child."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from stepwell_engine.machine import log, slots
+from stepwell_engine.machine import declared, log, slots
+from stepwell_engine.machine.marks import InstanceMarks, Marks, union
 from stepwell_engine.machine.secrets import Secrets
 from stepwell_engine.machine.state import NewInstance, Process
 from stepwell_schema.values import Json, dumps
@@ -10,18 +11,27 @@ from stepwell_schema.work import Allowance
 
 
 def new_instance(
-    process: Process, value: Json, *, environ: Mapping[str, str], allowance: Allowance | None = None
+    process: Process,
+    value: Json,
+    *,
+    environ: Mapping[str, str],
+    allowance: Allowance | None = None,
+    marks: Marks = False,
+    parts: Sequence[str] = (),
 ) -> NewInstance:
-    """Raises `Mismatch` for an input that does not conform."""
+    """Raises `Mismatch` for an input that does not conform. A parent gives `marks` and `parts`."""
     definition = process.definition
     if definition.input_schema:
         value = definition.input_schema.conform(value, allowance)
     text = dumps(value)
     first = definition.first_task
-    shown, scrubber = text, None
-    if secrets := Secrets.of(definition, environ):
-        shown = dumps(secrets.mask(definition.input_schema, value))
-        scrubber = secrets.scrubber_of({slots.INPUT: value})
+    shown, scrubber, stored = text, None, None
+    if marks or declared.has_secrets(definition):
+        config = declared.config_secrets(definition, environ)
+        secrets = Secrets(InstanceMarks(parts=[*parts]), config, {})
+        secrets.write(slots.INPUT, value, union([marks, declared.input_marks(definition, value)]))
+        shown, scrubber = dumps(secrets.shown(slots.INPUT, value)), secrets.scrubber()
+        stored = dumps(secrets.stored)
     entry = log.entry("inst_created", data=shown, scrubber=scrubber)
     name, version = definition.name, process.version
-    return NewInstance(name, version, first.id, first.pool, first.calls, text, entry)
+    return NewInstance(name, version, first.id, first.pool, first.calls, text, entry, stored)

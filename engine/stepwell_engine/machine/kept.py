@@ -18,17 +18,20 @@ def keep_on_failure(run: Run, outcome: Succeeded | Failed) -> Iterator[None]:
     """Store the outcome if routing it fails, unless the action can simply be done again."""
     task = run.task
     slot = slots.task_output(task.id)
-    earlier = run.written(slot)
+    earlier, earlier_marks = run.written(slot), run.marks_in(slot)
     try:
         yield
     except EngineFailure:
         if task.only_once or isinstance(task.action, (External, Delay)):
             kind = "succeeded" if isinstance(outcome, Succeeded) else "failed"
-            kept = {kind: {field.name: getattr(outcome, field.name) for field in fields(outcome)}}
+            kept: dict[str, Any] = {
+                kind: {field.name: getattr(outcome, field.name) for field in fields(outcome)}
+            }
             # The retry computes the output again, and a running total must not count twice.
             if run.written(slot) is not earlier:
                 kept["previous"] = loads(earlier or run.stored(slot))
-            run.write(slots.OUTCOME, {**kept})
+                kept["previous_marks"] = earlier_marks
+            run.write(slots.OUTCOME, kept, marks=False)
             run.instance.repeatable = True
         raise
 
@@ -44,10 +47,10 @@ def take(run: Run) -> Succeeded | Failed | None:
     kept: Any = run.read(slots.OUTCOME)
     if kept is None:
         return None
-    run.write(slots.OUTCOME, None)
+    run.write(slots.OUTCOME, None, marks=False)
     if "phase" in kept:
         run.instance.phase = kept["phase"]
         return None
     if "previous" in kept:
-        run.write(slots.task_output(run.task.id), kept["previous"])
+        run.write(slots.task_output(run.task.id), kept["previous"], kept["previous_marks"])
     return Succeeded(**kept["succeeded"]) if "succeeded" in kept else Failed(**kept["failed"])

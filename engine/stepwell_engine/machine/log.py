@@ -5,7 +5,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from stepwell_engine.machine.scrubbing import Scrubber
-from stepwell_schema.values import Json, dumps
+from stepwell_schema.values import Json, dumps, is_number
 
 MAX_TEXT_BYTES = 64 * 1024
 
@@ -72,6 +72,9 @@ def entry(
     meta: dict[str, Json] | None = None,
     scrubber: Scrubber | None = None,
 ) -> Entry:
+    if meta and scrubber:
+        # A number here is a status or a count, which a short secret must not hide.
+        meta = {key: one if is_number(one) else scrubber.value(one) for key, one in meta.items()}
     if data is not None:
         is_cut = _is_too_long(data)
         if scrubber:

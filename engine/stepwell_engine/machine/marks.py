@@ -1,126 +1,147 @@
-"""Which parts of a definition's values are secret."""
+"""Marks: which parts of a JSON value are secret.
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+`True` marks a whole value and `False` none of it. An object has a dictionary with the marks of its
+members. The elements of an array share their marks, which are under the key `ELEMENTS`.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, TypeAlias
-from weakref import WeakKeyDictionary
 
-from stepwell_engine.machine import slots
-from stepwell_schema.checker import Inference, infer
-from stepwell_schema.config import ConfigError
-from stepwell_schema.definition import Definition, External, Fetch, status_patterns
-from stepwell_schema.expressions import Template, nodes
-from stepwell_schema.schemas import Schema
-from stepwell_schema.types import Type, holds_secret, mask
-from stepwell_schema.values import Json, dumps
+from msgspec import Struct
 
-Source: TypeAlias = Template | Schema
+from stepwell_engine.machine.scrubbing import Scrubber
+from stepwell_schema.types.algebra import elements, member_of
+from stepwell_schema.types.model import NEVER, Mark, Object, Type, flatten, holds_secret
+from stepwell_schema.types.secrets import MASK
+from stepwell_schema.values import Json, dumps, is_number
 
+Marks: TypeAlias = "bool | dict[str, Marks]"
 
-@dataclass(frozen=True, slots=True)
-class Marks:
-    slots: Mapping[str, Type]
-    """The types of the slots that can hold a secret."""
-    exports_errors: bool
-    """Whether an output may copy what a remote said, in which no type marks a secret."""
-    inference: Inference
-    _types: dict[Source, Type | None] = field(default_factory=dict)
+ELEMENTS = "[]"
+"""An object's member of this name shares the entry, which can only hide more."""
 
-    def secret_type(self, source: Source | None) -> Type | None:
-        """The type of a template or schema, if it can hold a secret."""
-        if source is None:
-            return None
-        if source not in self._types:
-            if isinstance(source, Schema):
-                type_ = self.inference.type_of_schema(source)
-            else:
-                type_ = self.inference.type_of(source)
-            self._types[source] = type_ if holds_secret(type_) else None
-        return self._types[source]
-
-    def mask(self, slot: str, value: Json) -> Json:
-        return mask(self.slots[slot], value) if slot in self.slots else value
+# Values are marked only once inference is over, so a type's answer no longer changes.
+_holds_secret = lru_cache(maxsize=4096)(holds_secret)
 
 
-_known: WeakKeyDictionary[Definition, Marks | None] = WeakKeyDictionary()
+class InstanceMarks(Struct, omit_defaults=True):
+    """What an instance stores in the slot `MARKS`."""
+
+    slots: dict[str, Any] = {}
+    """The marks of each slot that has any."""
+    parts: list[str] = []
+    """Secrets inside longer ones that pass between parent and child, as a key is in `Key …`."""
+    exports_errors: bool = False
+    """Whether a stored value may have copied an error's text, in which nothing marks a secret."""
 
 
-def marks_of(definition: Definition) -> Marks | None:
-    """None for a definition with no secret, whose types are then never inferred."""
-    if definition not in _known:
-        marked = '"secret":true' in dumps(definition.document)
-        _known[definition] = _read_marks(definition) if marked else None
-    return _known[definition]
+def of_members(members: Mapping[str, Marks]) -> Marks:
+    return {key: marks for key, marks in members.items() if marks} or False
 
 
-def _read_marks(definition: Definition) -> Marks:
-    inference = infer(definition)
-    types = {slots.task_output(task): type_ for task, type_ in inference.outputs.items()}
-    if definition.input_schema:
-        types[slots.INPUT] = inference.type_of_schema(definition.input_schema)
-    if inference.output is not None:
-        types[slots.OUTPUT] = inference.output
-    exported = [definition.output, *(task.output for task in definition.tasks.values())]
-    return Marks(
-        {slot: type_ for slot, type_ in types.items() if holds_secret(type_)},
-        exports_errors=any(
-            root == "error" and member in (None, "message", "data")
-            for template in filter(None, exported)
-            for root, member in template.reads
-        ),
-        inference=inference,
-    )
+def of_elements(each: Iterable[Marks]) -> Marks:
+    return of_members({ELEMENTS: union(each)})
 
 
-def error_schema(definition: Definition, error: Any) -> Schema | None:
-    """The schema that was declared for the `data` of a stored error."""
-    if not error or "data" not in error:
-        return None
-    action = definition.tasks[error["task"]].action
-    if isinstance(action, Fetch):
-        patterns = status_patterns(int(error["code"].removeprefix("http.")))
-        return next((action.responses[p] for p in patterns if p in action.responses), None)
-    return (action.raises or {}).get(error["code"]) if isinstance(action, External) else None
+def member(marks: Marks, key: str) -> Marks:
+    return marks.get(key, False) if isinstance(marks, dict) else marks
 
 
-def config_secrets(definition: Definition, environ: Mapping[str, str]) -> list[Json]:
-    if not definition.config:
-        return []
-    secret = [variable for variable in definition.config.variables if variable.secret]
-    try:
-        config = definition.config.resolve(environ)
-    except ConfigError:
-        # The failure must still be reported, so all that the variables might be is hidden.
-        return [environ.get(name) for variable in secret for name in variable.environment_names]
-    return [config[variable.name] for variable in secret]
+def union(each: Iterable[Marks]) -> Marks:
+    """Marks that hide whatever any of these hides."""
+    given = [marks for marks in each if marks]
+    if len(given) == 1:
+        return given[0]
+    members = defaultdict(list)
+    for marks in given:
+        if not isinstance(marks, dict):
+            return True
+        for key, inner in marks.items():
+            members[key].append(inner)
+    return {key: union(inner) for key, inner in members.items()} or False
 
 
-def computed_secrets(
-    node: nodes.TemplateNode, value: Json, masked: Json
-) -> "Iterator[Json | Template]":
-    """What a template made out of secrets: a value, or a block of text that gives one.
-
-    Of text, only the blocks that compute count, so `Key ${ config.key }` can read `Key ***`.
-    """
-    if masked == value:
-        return
-    if isinstance(node, nodes.Text):
-        for part in node.parts:
-            if not isinstance(part, str) and not _is_path(part):
-                yield Template(node.source, nodes.TypedLeaf(node.path, node.source, part))
-    elif isinstance(value, dict) and isinstance(masked, dict):
-        members = node.members if isinstance(node, nodes.ObjectTemplate) else {}
-        for key, member in value.items():
-            yield from computed_secrets(members.get(key, node), member, masked.get(key))
-    elif isinstance(value, list) and isinstance(masked, list):
-        items = node.items if isinstance(node, nodes.ArrayTemplate) else [node] * len(value)
-        for item, member, masked_member in zip(items, value, masked, strict=True):
-            yield from computed_secrets(item, member, masked_member)
-    else:
-        yield value
+def mask(marks: Marks, value: Json) -> Json:
+    """The value with `***` for each marked part that is not null."""
+    if value is None or not marks:
+        return value
+    if marks is True:
+        return MASK
+    if isinstance(value, list):
+        return [mask(member(marks, ELEMENTS), item) for item in value]
+    if isinstance(value, dict):
+        return {key: mask(member(marks, key), inner) for key, inner in value.items()}
+    return value
 
 
-def _is_path(expression: nodes.Expression) -> bool:
-    while isinstance(expression, nodes.Member):
-        expression = expression.target
-    return isinstance(expression, nodes.Name)
+def secret_values(marks: Marks, value: Json) -> Iterator[Json]:
+    """The parts that `mask` hides."""
+    pending = [(marks, value)]
+    while pending:
+        marks, value = pending.pop()
+        if marks is True and value is not None:
+            yield value
+        elif marks and isinstance(value, list):
+            pending += [(member(marks, ELEMENTS), item) for item in value]
+        elif marks and isinstance(value, dict):
+            pending += [(member(marks, key), inner) for key, inner in value.items()]
+
+
+def trimmed(marks: Marks, *values: Json) -> Marks:
+    """The marks without those inside parts that the values lack, so a loop cannot grow them."""
+    if not isinstance(marks, dict):
+        return marks
+    parts = _parts(values)
+    if not any(isinstance(value, (list, dict)) for value in values):
+        return False
+    return of_members({key: trimmed(inner, *parts.get(key, ())) for key, inner in marks.items()})
+
+
+def of_type(type_: Type, *values: Json) -> Marks:
+    """The marks of values of this type. A secret member is marked even where it is absent."""
+    if not _holds_secret(type_):
+        return False
+    if Mark.SECRET in (arms := flatten(type_)):
+        return True
+    parts = _parts(values)
+    if any(isinstance(value, dict) for value in values):
+        parts = {key: [] for arm in arms if isinstance(arm, Object) for key in arm.members} | parts
+    return of_members({key: of_type(_part_type(arms, key), *inner) for key, inner in parts.items()})
+
+
+def _part_type(arms: Type, key: str) -> Type:
+    members = (member_of(arm, key) for arm in arms)
+    return (elements(arms) if key == ELEMENTS else NEVER).union(*members)
+
+
+def _parts(values: Sequence[Json]) -> dict[str, list[Json]]:
+    """The members and elements of the values, grouped by the key that their marks have."""
+    parts: dict[str, list[Json]] = {}
+    for value in values:
+        if isinstance(value, list):
+            parts.setdefault(ELEMENTS, []).extend(value)
+        elif isinstance(value, dict):
+            for key, inner in value.items():
+                parts.setdefault(key, []).append(inner)
+    return parts
+
+
+def holding(secrets: Sequence[str], value: Json) -> Marks:
+    """Mark each string and number that holds one of the secrets, and each object whose keys do."""
+    if not (secrets and Scrubber(secrets).found(dumps(value))):
+        return False
+    scrubber = Scrubber(secrets)
+
+    def search(value: Json) -> Marks:
+        if isinstance(value, list):
+            return of_elements([search(item) for item in value])
+        if isinstance(value, dict):
+            in_keys = any(map(scrubber.found, value))
+            return in_keys or of_members({key: search(inner) for key, inner in value.items()})
+        if isinstance(value, str):
+            return bool(scrubber.found(value))
+        return is_number(value) and bool(scrubber.found(dumps(value)))
+
+    return search(value)

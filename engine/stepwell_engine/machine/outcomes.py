@@ -1,8 +1,10 @@
 """How an action can turn out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from stepwell_engine.machine.marks import Marks
 from stepwell_schema.values import Json
 
 
@@ -11,6 +13,10 @@ class Succeeded:
     result: Json = None
     details: dict[str, Json] = field(default_factory=dict)
     """More members of `self`."""
+    marks: Marks = False
+    """Of `self`. An action gives those that came with the result, and `Run.receive` the rest."""
+    parts: Sequence[str] = ()
+    """The `InstanceMarks.parts` that came with it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +32,8 @@ class Failed:
     acted_on: bool = False
     """The remote is known to have acted, whatever the code suggests."""
     retry_after_ms: int = 0
+    marks: Marks = False
+    """Of `error`. `Run.receive` sets them."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,8 +17,7 @@ def after_success(run: Run, outcome: Succeeded) -> bool:
     if run.reads_self("previous"):
         own["previous"] = run.read(slot)
     if task.output:
-        output = run.evaluate(task.output, own)
-        run.write_output(task.output, output)
+        output = run.write_from(slot, task.output, own)
         # A new object, because the output may hold `self` itself.
         own = {**own, "output": output}
 
@@ -51,10 +50,10 @@ def after_failure(run: Run, failure: Failed) -> bool:
     route = rule.route if rule else None
     if isinstance(route, Goto):
         run.log("error_routed", code=failure.code, message=f"on to {route.task}")
-        run.enter(route.task, error=error)
+        run.enter(route.task, error=error, marks=failure.marks)
         return True
 
-    run.write(slots.FINAL_ERROR, error)
+    run.write(slots.FINAL_ERROR, error, failure.marks)
     match route:
         case End():
             run.log("error_handled", code=failure.code, data=_complete(run))
@@ -79,15 +78,13 @@ def _complete(run: Run) -> str | None:
     """End normally, and give the output as the log shows it."""
     shown = None
     if run.definition.output:
-        output = run.evaluate(run.definition.output)
-        run.write(slots.OUTPUT, output)
+        output = run.write_from(slots.OUTPUT, run.definition.output)
         shown = dumps(run.shown(run.definition.output, output))
     run.settle("completed")
     return shown
 
 
 def _stop(run: Run, stop: Stop, own: dict[str, Json] | None) -> None:
-    run.note_computed(stop.message, own)
     try:
         message = run.evaluate(stop.message, own)
     except EngineFailure:

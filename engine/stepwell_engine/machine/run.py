@@ -1,12 +1,12 @@
 """The working copy of an instance during one transition."""
 
-from contextlib import suppress
+from collections.abc import Iterable
 from copy import copy
 from functools import partial
 
-from stepwell_engine.machine import log, slots
-from stepwell_engine.machine.marks import Source, computed_secrets
-from stepwell_engine.machine.outcomes import EngineFailure
+from stepwell_engine.machine import declared, log, slots
+from stepwell_engine.machine.marks import InstanceMarks, Marks, mask, secret_values, union
+from stepwell_engine.machine.outcomes import EngineFailure, Failed, Succeeded
 from stepwell_engine.machine.outputs_size import OutputsSize
 from stepwell_engine.machine.pacing import Hold
 from stepwell_engine.machine.scrubbing import Scrubber
@@ -20,10 +20,10 @@ from stepwell_engine.machine.state import (
     Status,
     Transition,
 )
+from stepwell_schema.checker.actions import fields_of
 from stepwell_schema.definition import Definition, Stop, Task
 from stepwell_schema.expressions import EvaluationError, Template
 from stepwell_schema.problems import Path, place_text
-from stepwell_schema.schemas import Schema
 from stepwell_schema.time import to_unix_ms
 from stepwell_schema.values import Json, Number, dumps, is_integer, is_number, loads
 from stepwell_schema.work import Allowance
@@ -51,12 +51,15 @@ class Run:
         self.hold: Hold | None = None
         self.allowance = Allowance()
         """The current task's."""
-        self.secrets = Secrets.of(definition, facts.environ)
         self._drafts: list[partial[log.Entry]] = []
         self._decoded: dict[str, Json] = {}
         self._written: dict[str, str] = {}
-        self._errors: list[Json] = []
+        self._action_drafts = 0
+        """Where in `_drafts` the entries of the current task begin."""
         self._outputs_size = OutputsSize(facts)
+        self.secrets = Secrets.load(
+            definition, instance.task, facts.environ, facts.values, self._read_all
+        )
 
     @property
     def task(self) -> Task:
@@ -80,31 +83,50 @@ class Run:
         """The JSON text that this step has put in the slot, if any."""
         return self._written.get(slot)
 
-    def write(self, slot: str, value: Json, text: str | None = None) -> None:
+    def _read_all(self, wanted: Iterable[str]) -> dict[str, Json]:
+        """The values of those slots that exist."""
+        held = [slot for slot in wanted if self.has(slot)]
+        # All at once, because each request makes the driver start the decision again.
+        unread = (slot for slot in held if slot not in self._decoded)
+        if lacking := tuple(slot for slot in unread if self.facts.values[slot] is None):
+            raise Missing(NeedValues(lacking))
+        return {slot: self.read(slot) for slot in held}
+
+    def write(self, slot: str, value: Json, marks: Marks, text: str | None = None) -> None:
         self._decoded[slot], self._written[slot] = value, text or dumps(value)
         if self.secrets:
-            self.secrets.add_slot(slot, value)
-            # Kept apart, because a later task of the same step clears the slot.
-            if value and slot in (slots.ERROR, slots.FINAL_ERROR):
-                self._errors.append(value)
+            self.secrets.write(slot, value, marks)
 
-    def write_output(self, template: Template, value: Json) -> None:
-        """Keep the current task's output, if there is room for it."""
-        slot, text = slots.task_output(self.task.id), dumps(value)
-        if self._outputs_size.after(slot, text) > MAX_OUTPUTS_MIB * 2**20:
+    def write_from(self, slot: str, template: Template, own: dict[str, Json] | None = None) -> Json:
+        """Evaluate a template into a slot, with the marks of what it read, and return the value."""
+        value = self.evaluate(template, own)
+        text = dumps(value)
+        if slots.task_of(slot) and self._outputs_size.after(slot, text) > MAX_OUTPUTS_MIB * 2**20:
             message = f"the tasks' outputs together are over the limit of {MAX_OUTPUTS_MIB} MiB"
             raise self.unusable(template.path, message)
-        self.write(slot, value, text)
+        marks: Marks = False
+        if secrets := self.secrets:
+            marks = secrets.marks_of(template)
+            secrets.stored.exports_errors |= declared.reads_error_text(template)
+            if slot == slots.OUTPUT and self.instance.parent_id:
+                marks = union([marks, secrets.echoed_in(template, value)])
+                secrets.adopt(secrets.parts_of(secret_values(marks, value)))
+        self.write(slot, value, marks, text)
+        return value
 
     def has(self, slot: str) -> bool:
         return slot in self._written or slot in self.facts.values
 
     def evaluate(self, template: Template, own: dict[str, Json] | None = None) -> Json:
         """Evaluate with `own` as `self`."""
+        scope = self._scope(template, own)
         try:
-            return template.evaluate(self._scope(template, own), self.allowance)
+            value = template.evaluate(scope, self.allowance)
+            if self.secrets:
+                self.secrets.note(template, value, scope)
         except EvaluationError as error:
             raise self.unusable(error.path, error.message) from None
+        return value
 
     def number(self, option: Number | Template, *, least: Number, whole: bool = True) -> Number:
         """A field that is written as a number, or computes one."""
@@ -158,12 +180,8 @@ class Run:
         everything = None in tasks
         wanted = map(slots.task_of, [*self.facts.values, *self._written]) if everything else tasks
         held = {task: slots.task_output(task) for task in wanted if task is not None}
-        held = {task: slot for task, slot in held.items() if self.has(slot)}
-        # All at once, because each request makes the driver start the decision again.
-        unread = (slot for slot in held.values() if slot not in self._decoded)
-        if lacking := tuple(slot for slot in unread if self.facts.values[slot] is None):
-            raise Missing(NeedValues(lacking))
-        return {task: self.read(slot) for task, slot in held.items()}
+        values = self._read_all(held.values())
+        return {task: values[slot] for task, slot in held.items() if slot in values}
 
     def _identity(self) -> dict[str, Json]:
         instance = self.instance
@@ -177,37 +195,47 @@ class Run:
 
     # Secrets
 
-    def shown(self, source: Source | None, value: Json) -> Json:
-        """A value as its schema or template lets it be logged."""
-        return self.secrets.mask(source, value) if self.secrets else value
+    def note_sent(self) -> None:
+        """Collect the secrets in the current task's fields, which may come back in its outcome."""
+        for template, _ in fields_of(self.task) if self.secrets else ():
+            if self.secrets and self.secrets.marks_of(template):
+                self.secrets.note_sent(template, self._scope(template, None))
 
-    def note_received(self, schema: Schema | None, value: Json) -> None:
-        if self.secrets:
-            self.secrets.add_typed(schema, value)
+    def receive(self, outcome: Succeeded | Failed) -> Succeeded | Failed:
+        """Mark the secrets in an action's outcome, and mask them in the entries that it logged.
 
-    def note_computed(self, template: Template, own: dict[str, Json] | None = None) -> None:
-        """What a template makes of a secret is secret too, should it turn up in text."""
-        if not (self.secrets and self.secrets.can_come_from(template)):
-            return
-        # A template that fails is reported where its value is needed.
-        with suppress(EngineFailure):
-            value = self.evaluate(template, own)
-            for made in computed_secrets(template.node, value, self.shown(template, value)):
-                self.secrets.add(self.evaluate(made, own) if isinstance(made, Template) else made)
+        Every outcome passes through here, so an action logs what it got as it is.
+        """
+        if outcome.marks and not self.secrets:
+            self.secrets = Secrets(InstanceMarks(), {}, {})
+        if not self.secrets:
+            return outcome
+        for entry in (draft.keywords for draft in self._drafts[self._action_drafts :]):
+            if reply := entry["data"]:
+                entry["data"] = self.secrets.loggable(self.definition, self.task, outcome, reply)
+        return self.secrets.receive(self.definition, self.task, outcome)
+
+    def marks_in(self, slot: str) -> Marks:
+        return self.secrets.stored.slots.get(slot, False) if self.secrets else False
+
+    def marks_for_child(self, template: Template, value: Json) -> Marks:
+        if not (secrets := self.secrets):
+            return False
+        return union([secrets.marks_of(template, exact=True), secrets.echoed_in(template, value)])
+
+    def shown(self, template: Template | None, value: Json) -> Json:
+        """A template's value, as it may be logged."""
+        return mask(self.secrets.marks_of(template), value) if self.secrets and template else value
 
     def scrubber(self) -> Scrubber | None:
         """It knows the secrets that are stored, and all that this step has met so far."""
-        if not self.secrets:
-            return None
-        stored = {s: text for s, text in self.facts.values.items() if self.secrets.can_be_in(s)}
-        if lacking := tuple(slot for slot, text in stored.items() if text is None):
-            raise Missing(NeedValues(lacking))
-        return self.secrets.scrubber_of({s: loads(text) for s, text in stored.items() if text})
+        return self.secrets.scrubber() if self.secrets else None
 
-    def _keep_echoes(self, secrets: Secrets) -> None:
-        earlier = self.read(slots.ECHOES) or []
-        if (echoes := secrets.echoes(self._errors, earlier)) != earlier:
-            self.write(slots.ECHOES, echoes)
+    def _store_secrets(self, secrets: Secrets) -> None:
+        if secrets.echoes != (self.read(slots.ECHOES) or []):
+            self._written[slots.ECHOES] = dumps(secrets.echoes)
+        if (text := dumps(secrets.stored)) != self.facts.values.get(slots.MARKS):
+            self._written[slots.MARKS] = text
 
     # The log
 
@@ -236,9 +264,10 @@ class Run:
 
     # Movement
 
-    def enter(self, task: str, *, error: Json = None) -> None:
+    def enter(self, task: str, *, error: Json = None, marks: Marks = False) -> None:
         if error is not None or self.has(slots.ERROR):
-            self.write(slots.ERROR, error)
+            self.write(slots.ERROR, error, marks)
+        self._action_drafts = len(self._drafts)
         self.instance.task = task
         self.allowance = Allowance()
         if self.facts.observe:
@@ -272,7 +301,7 @@ class Run:
         instance.error = instance.error and log.storable(instance.error, scrubber)
         entries = [draft(scrubber=scrubber) for draft in self._drafts]
         if self.secrets:
-            self._keep_echoes(self.secrets)
+            self._store_secrets(self.secrets)
         return Transition(
             self.facts.now,
             instance,

@@ -1,5 +1,6 @@
 """Finding secret values in free text, however it spells them."""
 
+import html
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
@@ -23,6 +24,9 @@ _ESCAPES: dict[re.Pattern[bytes], Callable[[bytes], bytes]] = {
         rb'(\\["\\/bfnrt]|\\u(?i:d[89ab][0-9a-f]{2})\\u(?i:d[c-f][0-9a-f]{2})'
         rb"|\\u(?i:(?!d[89a-f])[0-9a-f]{4}))"
     ): lambda escape: str(decode(b'"%s"' % escape)).encode(),
+    re.compile(rb"(&(?:amp|lt|gt|quot|apos|#9|#1[03]|#0?3[49]|#x2[27]);)"): lambda escape: (
+        html.unescape(escape.decode()).encode()
+    ),
 }
 _ESCAPE_LAYERS = 2
 _MAX_ESCAPED_BYTES_PER_BYTE = 36

@@ -1,64 +1,199 @@
-"""The secret values of one instance, and what may be shown in their place."""
+"""The secrets of one instance: where they are, and what may be shown in their place."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
-from stepwell_engine.machine import slots
-from stepwell_engine.machine.marks import Marks, Source, config_secrets, error_schema, marks_of
+from msgspec import convert
+
+from stepwell_engine.machine import declared, slots
+from stepwell_engine.machine.marks import (
+    InstanceMarks,
+    Marks,
+    holding,
+    mask,
+    member,
+    of_members,
+    secret_values,
+    trimmed,
+    union,
+)
+from stepwell_engine.machine.outcomes import Failed, Succeeded
+from stepwell_engine.machine.propagation import Propagation
 from stepwell_engine.machine.scrubbing import Scrubber, texts_in
-from stepwell_schema.definition import Definition
-from stepwell_schema.types import mask, secret_values
-from stepwell_schema.values import Json
+from stepwell_schema.definition import Child, ChildList, ChildMap, Definition, Rules, Task
+from stepwell_schema.expressions import EvaluationError, Template
+from stepwell_schema.types.secrets import MASK
+from stepwell_schema.values import InvalidJson, Json, decode, dumps
 
 MAX_ECHOES = 1000
-
-_ERRORS = (slots.ERROR, slots.FINAL_ERROR)
+MAX_PARTS = 100
+MIN_ECHO_LENGTH = 8
+"""A shorter secret is not looked for in a remote's result, where it would turn up by chance."""
 
 
 class Secrets:
-    """It collects the secret values that it is told of, to find them in free text."""
+    """It holds the marks of the slots, and collects the secret values to find them in free text."""
 
-    def __init__(self, definition: Definition, marks: Marks, environ: Mapping[str, str]) -> None:
-        self._definition = definition
-        self._marks = marks
-        self._texts = set(texts_in(config_secrets(definition, environ)))
+    def __init__(
+        self, stored: InstanceMarks, config: Mapping[str, Json], values: Mapping[str, Any]
+    ) -> None:
+        self.stored = stored
+        self.echoes: list[str] = values.get(slots.ECHOES) or []
+        self._config = of_members(dict.fromkeys(config, True))
+        self._texts: dict[str, None] = {}
         self._cuts: list[tuple[str, int]] = []
+        self._sent: list[str] = []
+        self._own: dict[str, Marks] = {}
+        self._error_slot = slots.ERROR
+        self.add([*config.values(), *stored.parts, *self.echoes])
+        for slot, marks in stored.slots.items():
+            self.add(list(secret_values(marks, values.get(slot))))
 
     @classmethod
-    def of(cls, definition: Definition, environ: Mapping[str, str]) -> "Secrets | None":
-        """None if the definition has no secret."""
-        marks = marks_of(definition)
-        return cls(definition, marks, environ) if marks else None
+    def load(
+        cls,
+        definition: Definition | None,
+        task: str,
+        environ: Mapping[str, str],
+        held: Collection[str],
+        read: Callable[[Iterable[str]], Mapping[str, Json]],
+    ) -> "Secrets | None":
+        """None if the instance has no secret. `read` gives those of the slots that are `held`.
 
-    def can_be_in(self, slot: str) -> bool:
-        return slot in self._marks.slots or slot in (slots.ECHOES, *_ERRORS)
+        An instance whose definition has a secret stores marks from its creation, unless it is
+        older than schema 0002. Then its version's types say what is secret, up to its next step.
+        """
+        if slots.MARKS in held:
+            stored = convert(read([slots.MARKS])[slots.MARKS], InstanceMarks)
+            values = read([*stored.slots, slots.ECHOES])
+        elif definition and declared.has_secrets(definition):
+            values = read(held)
+            stored = declared.inferred_marks(definition, task, values)
+        else:
+            return None
+        config = declared.config_secrets(definition, environ) if definition else {}
+        return cls(stored, config, values)
 
-    def can_come_from(self, source: Source | None) -> bool:
-        return self._marks.secret_type(source) is not None
+    # Templates
 
-    # Collecting
+    def marks_of(self, template: Template, *, exact: bool = False) -> Marks:
+        return self._propagation(template).template(template.node, exact=exact)
+
+    def note(self, template: Template, value: Json, scope: Mapping[str, Json]) -> list[str]:
+        """Collect what a template made of secrets, and return it."""
+        made = self._propagation(template).secrets(template.node, value)
+        found = [one.evaluate(scope) if isinstance(one, Template) else one for one in made]
+        self.add(found)
+        return list(texts_in(found))
+
+    def note_sent(self, template: Template, scope: Mapping[str, Json]) -> None:
+        """Collect the secrets that the current action hands to others, who may repeat them."""
+        # A template that fails is reported where its value is needed.
+        with suppress(EvaluationError):
+            self._sent += self.note(template, template.evaluate(scope), scope)
+
+    def _propagation(self, template: Template) -> Propagation:
+        marked = self.stored.slots
+        roots: dict[str, Marks] = {
+            "input": marked.get(slots.INPUT, False),
+            "error": marked.get(self._error_slot, False),
+            "config": self._config,
+            "self": of_members(self._own),
+        }
+        if any(root == "outputs" for root, _ in template.reads):
+            outputs = {task: one for slot, one in marked.items() if (task := slots.task_of(slot))}
+            roots["outputs"] = of_members(outputs)
+        return Propagation(roots)
+
+    # Slots
+
+    def write(self, slot: str, value: Json, marks: Marks) -> None:
+        self.stored.slots.pop(slot, None)
+        if marks := trimmed(marks, value):
+            self.stored.slots[slot] = marks
+            self.add(list(secret_values(marks, value)))
+        if slots.task_of(slot):
+            self._own["output"] = marks
+        elif slot == slots.FINAL_ERROR:
+            self._error_slot = slot
+
+    # Outcomes
+
+    def receive(
+        self, definition: Definition, task: Task, outcome: Succeeded | Failed
+    ) -> Succeeded | Failed:
+        """Return the outcome with all its marks, and collect its secrets."""
+        action, sent, self._sent = task.action, self._sent, []
+        marks = union([outcome.marks, _declared_marks(definition, task, outcome)])
+        if isinstance(outcome, Failed):
+            self.add(list(secret_values(marks, outcome.details)))
+            self._keep_echoes([outcome.message, mask(marks, outcome.details)])
+            return replace(outcome, marks=marks)
+
+        own = {"result": outcome.result, **outcome.details}
+        self.adopt(outcome.parts)
+        self.add(list(secret_values(marks, own)))
+        sent += self.parts_of(sent)
+        if isinstance(action, Rules):
+            data = member(self.marks_of(action.input, exact=True), "data")
+            marks = union([marks, of_members({"result": data}), holding(sent, own)])
+        elif not isinstance(action, (Child, ChildList, ChildMap)):
+            long_enough = [text for text in sent if len(text) >= MIN_ECHO_LENGTH]
+            marks = union([marks, holding(long_enough, own)])
+        self._own = {name: member(marks, name) for name in own}
+        self._own["previous"] = self.stored.slots.get(slots.task_output(task.id), False)
+        return replace(outcome, marks=marks)
+
+    def loggable(
+        self, definition: Definition, task: Task, outcome: Succeeded | Failed, reply: str
+    ) -> str:
+        """What the log may hold in place of the text of the reply that led to an outcome."""
+        if isinstance(outcome, Failed) and outcome.code.startswith("output."):
+            # There is no telling where the secrets are in a body that does not fit.
+            return MASK if declared.reply_has_secrets(definition, task.action) else reply
+        name = "result" if isinstance(outcome, Succeeded) else "data"
+        if not (marks := member(_declared_marks(definition, task, outcome), name)):
+            return reply
+        if isinstance(outcome, Succeeded):
+            return dumps(mask(marks, outcome.result))
+        # The message quotes the reply as it came, with the members that conforming dropped.
+        with suppress(InvalidJson):
+            self.add(list(secret_values(marks, decode(reply.encode()))))
+        return dumps(mask(marks, outcome.details["data"]))
+
+    def _keep_echoes(self, error: Json) -> None:
+        scrubber = self.scrubber()
+        pieces = [piece for text in texts_in(error) for piece in scrubber.found(text)]
+        self.echoes = [*dict.fromkeys([*self.echoes, *pieces])][-MAX_ECHOES:]
+
+    # Parents and children
+
+    def echoed_in(self, template: Template, value: Json) -> Marks:
+        """Mark the secrets that a value copied from an error, as it leaves the instance."""
+        may_have = self.stored.exports_errors or declared.reads_error_text(template)
+        return holding(self.echoes, value) if may_have else False
+
+    def parts_of(self, secrets: Iterable[Json]) -> list[str]:
+        """The secrets known here that lie inside these longer ones."""
+        texts = set(texts_in([*secrets]))
+        joined = "\n".join(texts)
+        return [one for one in islice(self._texts, MAX_PARTS) if one not in texts and one in joined]
+
+    def adopt(self, parts: Collection[str]) -> None:
+        self.stored.parts = [*dict.fromkeys([*self.stored.parts, *parts])][-MAX_PARTS:]
+        self.add([*parts])
+
+    # Free text
 
     def add(self, value: Json) -> None:
-        self._texts.update(texts_in(value))
-
-    def add_typed(self, source: Source | None, value: Json) -> None:
-        """The secret parts of a value that a schema conformed or a template gave."""
-        if (type_ := self._marks.secret_type(source)) is not None:
-            self.add(list(secret_values(type_, value)))
-
-    def add_slot(self, slot: str, value: Any) -> None:
-        if slot in self._marks.slots:
-            self.add(list(secret_values(self._marks.slots[slot], value)))
-        elif slot in _ERRORS and value:
-            self.add_typed(error_schema(self._definition, value), value.get("data"))
-        elif slot == slots.ECHOES:
-            self.add(value)
+        self._texts |= dict.fromkeys(texts_in(value))
 
     def add_cut(self, text: str, limit_bytes: int) -> None:
         """The text is used up to the limit, which may fall inside a secret."""
         self._cuts.append((text, limit_bytes))
-
-    # Hiding
 
     def scrubber(self) -> Scrubber:
         while self._cuts:
@@ -66,41 +201,20 @@ class Secrets:
             self.add(Scrubber(self._texts).stump(text, limit_bytes=limit_bytes))
         return Scrubber(self._texts)
 
-    def mask(self, source: Source | None, value: Json) -> Json:
-        type_ = self._marks.secret_type(source)
-        return value if type_ is None else mask(type_, value)
+    def shown(self, slot: str, value: Any) -> Json:
+        """A slot's value, as a reply may hold it."""
+        masked = mask(self.stored.slots.get(slot, False), value)
+        if slot in slots.ERRORS and isinstance(masked, dict):
+            scrub = self.scrubber().value
+            return masked | {key: scrub(masked[key]) for key in masked.keys() & {"message", "data"}}
+        if slot != slots.INPUT and self.stored.exports_errors and self.echoes:
+            return Scrubber(self.echoes).value(masked)
+        return masked
 
-    def echoes(self, errors: list[Any], earlier: Any) -> list[Json]:
-        """The latest pieces of errors that are secret, for the slot that keeps them."""
-        scrubber = self.scrubber()
-        pieces = [
-            piece
-            for error in errors
-            for text in texts_in([error["message"], self._masked(error).get("data")])
-            for piece in scrubber.found(text)
-        ]
-        return [*dict.fromkeys([*earlier, *pieces])][-MAX_ECHOES:]
 
-    def shown(self, values: Mapping[str, Any]) -> dict[str, Json]:
-        """An instance's slots, as a reply may hold them."""
-        shown = {slot: self._marks.mask(slot, value) for slot, value in values.items()}
-        if self._marks.exports_errors and (echoes := values.get(slots.ECHOES)):
-            scrub = Scrubber(echoes).value
-            shown |= {slot: scrub(shown[slot]) for slot in shown if slots.is_output(slot)}
-        if errors := [slot for slot in _ERRORS if values.get(slot)]:
-            scrub = self.scrubber_of(values).value
-            shown |= {slot: self._shown_error(values[slot], scrub) for slot in errors}
-        return shown
-
-    def scrubber_of(self, values: Mapping[str, Json]) -> Scrubber:
-        for slot, value in values.items():
-            self.add_slot(slot, value)
-        return self.scrubber()
-
-    def _shown_error(self, error: dict[str, Json], scrub: Callable[[Json], Json]) -> Json:
-        masked = self._masked(error)
-        return masked | {key: scrub(masked[key]) for key in ("message", "data") if key in masked}
-
-    def _masked(self, error: dict[str, Json]) -> dict[str, Json]:
-        schema = error_schema(self._definition, error)
-        return error | {"data": self.mask(schema, error["data"])} if schema else error
+def _declared_marks(definition: Definition, task: Task, outcome: Succeeded | Failed) -> Marks:
+    if isinstance(outcome, Failed):
+        error = {"code": outcome.code, **outcome.details}
+        return declared.error_marks(definition, task.action, error)
+    own = {"result": outcome.result, **outcome.details}
+    return declared.result_marks(definition, task.action, own)

@@ -15,6 +15,10 @@ OUTCOME = "outcome"
 """What the current task's action came to, if an `engine.*` failure then ended the instance."""
 ECHOES = "echoes"
 """The secrets that came back in errors, which must stay hidden once nothing else knows them."""
+MARKS = "marks"
+"""Which parts of the other slots are secret. An instance that has met no secret lacks it."""
+
+ERRORS = (ERROR, FINAL_ERROR)
 
 _TASK_OUTPUT = "outputs."
 

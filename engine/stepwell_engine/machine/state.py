@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias, get_args
 
 from msgspec import Struct
 
+from stepwell_engine.machine import slots
 from stepwell_engine.machine.http import NoResponse, Request, Response
 from stepwell_engine.machine.log import Entry
 from stepwell_engine.machine.pacing import Deferred, Hold, Pace
@@ -177,6 +178,8 @@ class ChildResult:
     """Only of the first child that raised."""
     output: str | None
     """JSON text. None if it was not asked for, or the outputs together are too large."""
+    marks: str | None = None
+    """The JSON text of its slot `MARKS`, if it has one and its output was asked for."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -235,6 +238,12 @@ class NewInstance:
     input: str
     """JSON text, conformed."""
     entry: Entry
+    marks: str | None = None
+    """JSON text for the slot `MARKS`, unless it has no secret."""
+
+    @property
+    def values(self) -> dict[str, str]:
+        return {slots.INPUT: self.input} | ({slots.MARKS: self.marks} if self.marks else {})
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,11 +8,12 @@ from typing import Any
 from stepwell_engine.engine import Engine, WakeUp
 from stepwell_engine.errors import Conflict, Invalid, NotFound
 from stepwell_engine.ids import is_id
+from stepwell_engine.machine import slots
 from stepwell_engine.machine.actions.external import BadAnswer, error_answer, result_answer
 from stepwell_engine.machine.signals import can_reach
 from stepwell_engine.machine.state import Signal
 from stepwell_engine.operations.external_tokens import Token
-from stepwell_engine.operations.reading import no_instance
+from stepwell_engine.operations.reading import no_instance, stored_secrets
 from stepwell_engine.operations.replies import Reply, page_reply, present
 from stepwell_engine.store import external, instances, signals
 from stepwell_engine.store.database import Connection
@@ -57,6 +58,7 @@ def list_tasks(
     *,
     updated_after_ms: int = 0,
     updated_before_ms: int = 0,
+    masked: bool = False,
 ) -> Reply:
     with engine.database.connection() as connection:
         page = external.list_armed(
@@ -69,9 +71,19 @@ def list_tasks(
 
     def listed(row: dict[str, Any]) -> Reply:
         item = _item(engine, row, granted=False)
+        if masked:
+            item["external_input"] = masked_input(engine, row)
         return item | {"task_id": item["task"], "input": item["external_input"]}
 
     return page_reply(page, listed)
+
+
+def masked_input(engine: Engine, row: dict[str, Any]) -> Json:
+    """The input of a listed task, as people may see it."""
+    texts = [(slots.EXTERNAL_INPUT, row["input"]), *row["secrets"]]
+    values = {slot: loads(text) for slot, text in texts}
+    value, secrets = values[slots.EXTERNAL_INPUT], stored_secrets(engine, row, values)
+    return secrets.shown(slots.EXTERNAL_INPUT, value) if secrets else value
 
 
 def _item(engine: Engine, row: dict[str, Any], *, granted: bool) -> Reply:

@@ -5,18 +5,15 @@ from typing import Any
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Conflict, NotFound
-from stepwell_engine.machine.marks import marks_of
-from stepwell_engine.machine.scrubbing import Scrubber
-from stepwell_engine.operations.external import TAKES_OUTCOMES
+from stepwell_engine.operations.external import TAKES_OUTCOMES, masked_input
 from stepwell_engine.operations.reading import instance_uuid, no_instance
 from stepwell_engine.operations.replies import Reply
 from stepwell_engine.store import external, progress
 from stepwell_engine.store.external import TaskFilter
 from stepwell_engine.store.paging import PageRequest
-from stepwell_schema.definition import Definition, External
+from stepwell_schema.definition import External
 from stepwell_schema.time import time_text
-from stepwell_schema.types import mask
-from stepwell_schema.values import Json, loads
+from stepwell_schema.values import Json
 
 _ENDS_WITHOUT_ANSWER = ("extern_timeout", "extern_lost")
 
@@ -95,26 +92,8 @@ def _waiting(engine: Engine, row: dict[str, Any]) -> WaitingTask:
         task=task.id,
         description=document["tasks"][task.index].get("description") or "",
         action=task.action,
-        input=_shown_input(engine, definition, task.action, row),
+        input=masked_input(engine, row),
         waiting_since=time_text(row["parked_at"]),
         deadline=row["deadline"] and time_text(row["deadline"]),
         claimed_by=row["claimed_by"] if row["claim_is_live"] else None,
     )
-
-
-def _shown_input(
-    engine: Engine, definition: Definition, action: External, row: dict[str, Any]
-) -> Json:
-    value: Json = loads(row["input"])
-    marks = marks_of(definition)
-    if marks is None or action.input is None:
-        return value
-    if (type_ := marks.secret_type(action.input)) is not None:
-        value = mask(type_, value)
-    # A remote's error may repeat a secret, and no type marks that.
-    if marks.exports_errors or any(root == "error" for root, _ in action.input.reads):
-        with engine.database.connection() as connection:
-            echoes = external.read_echoes(connection, str(row["id"]))
-        if echoes:
-            value = Scrubber(loads(echoes)).value(value)
-    return value

@@ -6,7 +6,7 @@ from uuid import UUID
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import NotFound
 from stepwell_engine.ids import is_id
-from stepwell_engine.machine import slots
+from stepwell_engine.machine import declared, slots
 from stepwell_engine.machine.secrets import Secrets
 from stepwell_engine.machine.state import SETTLED
 from stepwell_engine.operations.replies import Reply, page_reply, present
@@ -34,10 +34,10 @@ def get_instance(engine: Engine, instance_id: UUID) -> Reply:
     if row is None:
         raise no_instance(str(instance_id))
     values = {slot: loads(text) for slot, text in row["payloads"]}
-    if secrets := _secrets(engine, row):
+    if secrets := stored_secrets(engine, row, values):
         if row["status"] == "failing":
-            row["error"] = secrets.scrubber_of(values).text(row["error"])
-        values = secrets.shown(values)
+            row["error"] = secrets.scrubber().text(row["error"])
+        values = {slot: secrets.shown(slot, v) for slot, v in values.items() if _is_shown(slot)}
     return _summary(row) | {"context": _context(row, values)}
 
 
@@ -46,7 +46,7 @@ def list_instances(engine: Engine, keep: InstanceFilter, request: PageRequest) -
         page = reading.list_instances(connection, keep, request)
     for row in page.rows:
         # Its error is a descendant's, written by a step that did not know this one's secrets.
-        if row["status"] == "failing" and _secrets(engine, row):
+        if row["status"] == "failing" and _declares_secrets(engine, row):
             row["error"] = get_instance(engine, row["id"]).get("error")
     return page_reply(page, _summary)
 
@@ -63,9 +63,20 @@ def no_instance(text: str) -> NotFound:
     return NotFound(f"there is no instance {dumps(text[:MAX_NAME_LENGTH])}")
 
 
-def _secrets(engine: Engine, row: dict[str, Any]) -> Secrets | None:
+def stored_secrets(engine: Engine, row: dict[str, Any], values: dict[str, Json]) -> Secrets | None:
+    """The secrets of the instance in this row, given the values of its slots."""
     registered = engine.catalog.get(row["process"], row["version"])
-    return Secrets.of(registered.definition, engine.environ) if registered else None
+    definition = registered.definition if registered else None
+    return Secrets.load(definition, row["task"], engine.environ, values, lambda _: values)
+
+
+def _declares_secrets(engine: Engine, row: dict[str, Any]) -> bool:
+    registered = engine.catalog.get(row["process"], row["version"])
+    return registered is not None and declared.has_secrets(registered.definition)
+
+
+def _is_shown(slot: str) -> bool:
+    return slot == slots.INPUT or slot in slots.ERRORS or slots.is_output(slot)
 
 
 def _summary(row: dict[str, Any]) -> Reply:

@@ -8,8 +8,8 @@ from typing import Any
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Invalid, NotFound
-from stepwell_engine.machine import slots
-from stepwell_engine.machine.marks import marks_of
+from stepwell_engine.machine.declared import input_marks
+from stepwell_engine.machine.marks import mask, secret_values
 from stepwell_engine.operations.replies import Reply, page_reply, present
 from stepwell_engine.store import schedules
 from stepwell_engine.store.database import Connection
@@ -19,7 +19,7 @@ from stepwell_schema.definition import Definition
 from stepwell_schema.schemas import Mismatch
 from stepwell_schema.time import TimeError, parse_zone, time_text
 from stepwell_schema.time.recurrence import Recurrence, parse_cron, parse_every
-from stepwell_schema.types.secrets import MASK, secret_values
+from stepwell_schema.types.secrets import MASK
 from stepwell_schema.values import Json, dumps, encode, loads
 
 LABEL = "schedule"
@@ -115,10 +115,7 @@ def delete_schedule(engine: Engine, name: str) -> Reply:
 
 
 def secrets_in(definition: Definition, input: Json) -> list[Json]:
-    marks = marks_of(definition)
-    if marks is None or slots.INPUT not in marks.slots:
-        return []
-    return list(secret_values(marks.slots[slots.INPUT], input))
+    return list(secret_values(input_marks(definition, input), input))
 
 
 def _check_input(definition: Definition, input: Json) -> None:
@@ -157,8 +154,7 @@ def _masked_input(engine: Engine, schedule: Schedule, put_version: int) -> Json:
         versions.append(engine.catalog.choose(schedule.process, channel=schedule.channel))
     shown: Json = schedule.input
     for registered in versions:
-        if marks := marks_of(registered.definition):
-            shown = marks.mask(slots.INPUT, shown)
+        shown = mask(input_marks(registered.definition, shown), shown)
     return shown
 
 

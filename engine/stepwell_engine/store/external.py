@@ -33,6 +33,14 @@ _ITEM = f"""
         WHERE instance_id = i.id AND slot = '{slots.EXTERNAL_INPUT}') AS input
 """
 
+# In the same statement as the input, so that the marks are those of that input.
+_MASKABLE_ITEM = f"""
+    {_ITEM}, ARRAY(
+        SELECT ARRAY[slot, value] FROM stepwell.payloads
+        WHERE instance_id = i.id AND slot IN ('{slots.MARKS}', '{slots.ECHOES}')
+    ) AS secrets
+"""
+
 _EXPIRY = "stepwell.now() + %(lease_ms)s * interval '1 millisecond'"
 
 
@@ -114,7 +122,7 @@ def any_claimable(connection: Connection, keep: TaskFilter) -> bool:
 
 _LISTING = Listing(
     name="external tasks",
-    columns=_ITEM,
+    columns=_MASKABLE_ITEM,
     source=f"(SELECT * FROM stepwell.instances WHERE {_ARMED}) AS i",
     sorts={"updated": {"parked_at": Time, "id": UUID}},
 )
@@ -139,22 +147,12 @@ def list_armed(
     )
 
 
-_READ_ARMING = f"SELECT {_ITEM}, i.status, i.phase FROM stepwell.instances i WHERE id = %s"
+_READ_ARMING = f"SELECT {_MASKABLE_ITEM}, i.status, i.phase FROM stepwell.instances i WHERE id = %s"
 
 
 def read_arming(connection: Connection, instance_id: str) -> dict[str, Any] | None:
     """As the listing has it, whatever the instance's status and phase."""
     return connection.cursor(row_factory=dict_row).execute(_READ_ARMING, [instance_id]).fetchone()
-
-
-_READ_ECHOES = f"""
-SELECT value FROM stepwell.payloads WHERE instance_id = %s AND slot = '{slots.ECHOES}'
-"""
-
-
-def read_echoes(connection: Connection, instance_id: str) -> str | None:
-    row = connection.execute(_READ_ECHOES, [instance_id]).fetchone()
-    return row[0] if row else None
 
 
 # Claims

@@ -43,10 +43,12 @@ WITH placed AS MATERIALIZED (
             parent_step bigint, position integer, held boolean),
         jsonb_to_record(p.new) AS n(
             process text, version integer, task text, pool text, calls boolean, input text,
-            entry jsonb)
+            entry jsonb, marks text)
 ), inputs AS (
     INSERT INTO stepwell.payloads (instance_id, slot, position, value)
     SELECT id, '{slots.INPUT}', 0, input FROM placed
+    UNION ALL
+    SELECT id, '{slots.MARKS}', 1, marks FROM placed WHERE marks IS NOT NULL
 ), entries AS (
     INSERT INTO stepwell.logs (instance_id, time, {ENTRY_COLUMNS})
     SELECT id, stepwell.now(), e.*
@@ -180,11 +182,17 @@ _CHILD_RESULTS = f"""
 SELECT i.id::text, i.process, i.status, i.error_code,
     CASE WHEN i.position = min(i.position) FILTER (WHERE i.status = 'raised') OVER ()
         THEN i.error END,
-    CASE WHEN coalesce(sum(octet_length(p.value)) OVER (), 0) <= %(max_bytes)s
-        THEN coalesce(p.value, 'null') END
+    CASE WHEN sum(p.bytes) OVER () <= %(max_bytes)s THEN coalesce(p.output, 'null') END,
+    CASE WHEN sum(p.bytes) OVER () <= %(max_bytes)s THEN p.marks END
 FROM stepwell.instances i
 LEFT JOIN LATERAL (
-    SELECT value FROM stepwell.payloads WHERE instance_id = i.id AND slot = '{slots.OUTPUT}' LIMIT 1
+    SELECT output.value AS output, marks.value AS marks,
+        coalesce(octet_length(output.value), 0) + coalesce(octet_length(marks.value), 0) AS bytes
+    FROM (SELECT) AS child
+    LEFT JOIN stepwell.payloads output
+        ON output.instance_id = i.id AND output.slot = '{slots.OUTPUT}'
+    LEFT JOIN stepwell.payloads marks ON marks.instance_id = i.id AND marks.slot = '{slots.MARKS}'
+    LIMIT 1
 ) p ON true
 WHERE i.parent_id = %(parent)s AND i.parent_step = %(step)s
 ORDER BY i.position

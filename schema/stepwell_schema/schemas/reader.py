@@ -147,6 +147,8 @@ class Reader:
                 problems.at(keyword).add(fault)
             else:
                 keywords[keyword] = value
+        if document.get("format") == "password":
+            keywords["secret"] = True
         if "pattern" in keywords:
             try:
                 keywords["pattern"] = pattern = compile_pattern(keywords.pop("pattern"))

@@ -4,7 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
+from msgspec import convert
+
+from stepwell_engine.machine import marks, slots
 from stepwell_engine.machine.creation import new_instance
+from stepwell_engine.machine.marks import InstanceMarks, Marks
 from stepwell_engine.machine.outcomes import EngineFailure, Failed, Outcome, Parked, Succeeded
 from stepwell_engine.machine.run import Missing, Run
 from stepwell_engine.machine.state import ChildResult, NeedChildren, NeedProcesses, Process
@@ -70,19 +74,26 @@ def _spawn(run: Run, action: Action) -> Outcome:
         raise _failure(run, "engine.spawn", f"a tree is at most {MAX_DEPTH} deep")
 
     spawn, size = [], 0
-    for member, value in zip(_members(action, len(inputs)), inputs, strict=True):
+    for member, (value, given) in zip(_members(action, len(inputs)), inputs, strict=True):
         process = processes[member.process]
         if process is None:
             raise _failure(run, "engine.definition", f"{member} cannot be found")
+        secrets = run.secrets if given else None
         try:
-            spawn.append(
-                new_instance(process, value, environ=run.facts.environ, allowance=run.allowance)
+            new = new_instance(
+                process,
+                value,
+                environ=run.facts.environ,
+                allowance=run.allowance,
+                marks=given,
+                parts=secrets.parts_of(marks.secret_values(given, value)) if secrets else (),
             )
         except Mismatch as error:
             raise _failure(run, "engine.input", f"the input of {member}: {error}") from None
         if run.allowance.left < 0:
             raise _failure(run, "engine.spawn", TOO_MUCH_WORK)
-        size += len(spawn[-1].input)
+        spawn.append(new)
+        size += len(new.input) + len(new.marks or "")
         if size > MAX_PAYLOAD_BYTES:
             raise _failure(run, "engine.spawn", f"the inputs are over {MAX_PAYLOAD_BYTES} bytes")
 
@@ -101,14 +112,19 @@ def _processes(run: Run, action: Action) -> dict[ChildRef, Process | None]:
     return run.facts.processes
 
 
-def _inputs(run: Run, action: Action) -> list[Json]:
+def _inputs(run: Run, action: Action) -> list[tuple[Json, Marks]]:
+    """Each child's input, with its marks."""
     if isinstance(action, ChildList):
         elements = run.evaluate(action.over)
         if not isinstance(elements, list):
             raise run.unusable(action.over.path, f"must be an array, not {kind_of(elements)}")
-        return elements
-    entries = [action] if isinstance(action, Child) else action.children.values()
-    return [run.evaluate(entry.input) if entry.input else {} for entry in entries]
+        shared = marks.member(run.marks_for_child(action.over, elements), marks.ELEMENTS)
+        return [(element, marks.trimmed(shared, element)) for element in elements]
+    inputs: list[tuple[Json, Marks]] = []
+    for entry in [action] if isinstance(action, Child) else action.children.values():
+        value = run.evaluate(entry.input) if entry.input else {}
+        inputs.append((value, run.marks_for_child(entry.input, value) if entry.input else False))
+    return inputs
 
 
 # Resolving
@@ -152,8 +168,28 @@ def _resolve(run: Run, action: Action) -> Outcome:
             return Failed("output.invalid", f"the output of {member} does not fit: {error}")
         if run.allowance.left < 0:
             raise _failure(run, "engine.collect", TOO_MUCH_WORK)
-        run.note_received(member.result_schema, outputs[member.key])
-    return Succeeded(_shaped(action, list(outputs.items())))
+    return Succeeded(_shaped(action, list(outputs.items())), {}, *_returned_secrets(action, pairs))
+
+
+def _returned_secrets(
+    action: Action, pairs: Sequence[tuple[_Member, ChildResult]]
+) -> tuple[Marks, list[str]]:
+    """The marks of `self` that the children's outputs bring, and the parts of those secrets."""
+    by_key: dict[str, Marks] = {}
+    parts: list[str] = []
+    for member, result in pairs:
+        stored = convert(loads(result.marks), InstanceMarks) if result.marks else None
+        if stored and slots.OUTPUT in stored.slots:
+            by_key[str(member.key)] = stored.slots[slots.OUTPUT]
+            parts += stored.parts
+    match action:
+        case Child():
+            returned = marks.union(by_key.values())
+        case ChildMap():
+            returned = marks.of_members(by_key)
+        case ChildList():
+            returned = marks.of_elements(by_key.values())
+    return marks.of_members({"result": returned}), [*dict.fromkeys(parts)]
 
 
 def _has_too_many_marks(texts: Iterable[str]) -> bool:

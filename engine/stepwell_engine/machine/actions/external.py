@@ -47,22 +47,24 @@ def error_answer(action: External, code: str, message: str, data: Json) -> str:
 def act(run: Run, action: External) -> Outcome:
     instance = run.instance
     if instance.phase == "answered":
-        return _take(run, action, run.read(slots.ANSWER))
+        return _take(run, run.read(slots.ANSWER))
     if instance.phase != "external":
         # What is known of the buffer is stale once a signal is taken, so the step ends here.
         if instance.signals and run.used_signal is not None:
             return Parked()
-        if outcome := _take_signal(run, action):
+        if outcome := _take_signal(run):
             return outcome
         _arm(run, action)
-    return _watch(run, action)
+    return _watch(run)
 
 
 def _arm(run: Run, action: External) -> None:
     instance, task = run.instance, run.task
-    shown = run.evaluate(action.input) if action.input else {}
     deadline = timers.due_at(run, task.timeout, "timeout") if task.timeout else None
-    run.write(slots.EXTERNAL_INPUT, shown)
+    if action.input:
+        run.write_from(slots.EXTERNAL_INPUT, action.input)
+    else:
+        run.write(slots.EXTERNAL_INPUT, {}, marks=False)
     instance.park("external")
     instance.arming += 1
     instance.parked_at, instance.deadline = run.facts.now, deadline
@@ -70,13 +72,13 @@ def _arm(run: Run, action: External) -> None:
     run.log("extern_armed", message=f"until {time_text(deadline)}" if deadline else None)
 
 
-def _watch(run: Run, action: External) -> Outcome:
+def _watch(run: Run) -> Outcome:
     """Act on whatever has fallen due, which after a renewal may be nothing."""
     instance, has_passed = run.instance, run.facts.has_passed
     deadline, expires = instance.deadline, instance.claim_expires
     timed_out = deadline is not None and has_passed(deadline)
     expired = expires is not None and has_passed(expires)
-    if (timed_out or expired) and (outcome := _take_signal(run, action)):
+    if (timed_out or expired) and (outcome := _take_signal(run)):
         return outcome
 
     if expires and expired and run.task.only_once and (deadline is None or expires < deadline):
@@ -92,7 +94,7 @@ def _watch(run: Run, action: External) -> Outcome:
     return Parked()
 
 
-def _take_signal(run: Run, action: External) -> Succeeded | Failed | None:
+def _take_signal(run: Run) -> Succeeded | Failed | None:
     task = run.task.id
     if not run.instance.signals:
         return None
@@ -102,16 +104,13 @@ def _take_signal(run: Run, action: External) -> Succeeded | Failed | None:
         return None
     run.used_signal = signal.id
     run.instance.signals -= 1
-    return _take(run, action, loads(signal.answer))
+    return _take(run, loads(signal.answer))
 
 
-def _take(run: Run, action: External, answer: Any) -> Succeeded | Failed:
+def _take(run: Run, answer: Any) -> Succeeded | Failed:
     if "result" in answer:
-        schema, result = action.result_schema, answer["result"]
-        run.note_received(schema, result)
-        run.log("extern_resolved", data=dumps(run.shown(schema, result)))
-        return Succeeded(result)
-    run.note_received((action.raises or {}).get(answer["code"]), answer.get("data"))
+        run.log("extern_resolved", data=dumps(answer["result"]))
+        return Succeeded(answer["result"])
     details = {"data": answer["data"]} if "data" in answer else {}
     return _failure(run, "extern_failed", Failed(answer["code"], answer["message"], details))
 

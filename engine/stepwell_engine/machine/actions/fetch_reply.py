@@ -1,7 +1,6 @@
 """What came of a fetch: from a response, or the lack of one, to an outcome."""
 
 import re
-from contextlib import suppress
 from dataclasses import replace
 
 from stepwell_engine.machine.actions import throttling
@@ -62,21 +61,11 @@ def _judge_response(run: Run, action: Fetch, answer: Response) -> Succeeded | Fa
         return _failed(run, action, answer, _status_error(run, action, answer, details))
 
     body = _read_body(answer, schema, required=action.result_schema is not None)
-    has_secrets = run.secrets and run.secrets.can_come_from(schema)
     if isinstance(body, Failed):
-        # There is no telling where the secrets are in a body that does not fit.
-        return _failed(run, action, answer, body, shown=MASK if has_secrets else None)
-    run.note_received(schema, body)
+        return _failed(run, action, answer, body)
     if not accepted:
-        shown = dumps(run.shown(schema, body)) if has_secrets else None
-        if has_secrets:
-            # The message quotes the body as it came, with the members that conforming dropped.
-            with suppress(InvalidJson):
-                run.note_received(schema, decode(_utf8(answer)))
-        failure = _status_error(run, action, answer, {"data": body})
-        return _failed(run, action, answer, failure, shown=shown)
-    data = dumps(run.shown(schema, body))
-    run.log("action_succeeded", data=data, meta={"status": answer.status})
+        return _failed(run, action, answer, _status_error(run, action, answer, {"data": body}))
+    run.log("action_succeeded", data=dumps(body), meta={"status": answer.status})
     return _succeeded(answer, body)
 
 
@@ -103,18 +92,14 @@ def _succeeded(response: Response, result: Json) -> Succeeded:
     return Succeeded(result, {"status": response.status, "headers": dict(response.headers)})
 
 
-def _failed(
-    run: Run, action: Fetch, response: Response, failure: Failed, *, shown: str | None = None
-) -> Failed:
-    """Log the failure, with `shown` in place of the body if it is given."""
+def _failed(run: Run, action: Fetch, response: Response, failure: Failed) -> Failed:
     # The body of a redirect usually repeats where it points.
-    if _location(response) and _hides_locations(run, action):
-        shown = MASK
+    hidden = _location(response) and _hides_locations(run, action)
     run.log(
         "action_failed",
         code=failure.code,
         message=failure.message,
-        data=shown or _body_text(run, response),
+        data=MASK if hidden else _body_text(run, response),
         meta={"status": response.status},
     )
     return failure
@@ -202,7 +187,7 @@ def _hides_locations(run: Run, action: Fetch) -> bool:
 
 def _note_host(run: Run, action: Fetch) -> None:
     """The caller's message names the host, which may be part of a secret URL."""
-    if run.secrets and run.secrets.can_come_from(action.url) and (scrubber := run.scrubber()):
+    if run.secrets and run.secrets.marks_of(action.url) and (scrubber := run.scrubber()):
         url = _url(run, action)
         if (host := _HOST.search(url)) and host[1] not in scrubber.text(url):
             run.secrets.add(host[1])

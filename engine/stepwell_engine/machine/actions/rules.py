@@ -59,7 +59,6 @@ def _outcome(run: Run, action: Rules, answer: RulesRan) -> Succeeded | Failed:
         result = schema.conform(answer.data) if schema else answer.data
     except Mismatch as error:
         return Failed("output.invalid", f"the ruleset's data does not fit its schema: {error}")
-    run.note_received(schema, result)
     errors: list[Json] = [{key: error.get(key) for key in ERROR_KEYS} for error in answer.errors]
     return Succeeded(result, {"errors": errors})
 
