@@ -13,6 +13,7 @@ DENY = "STEPWELL_EGRESS_DENY"
 
 # Clouds hand out a machine's credentials there.
 _LINK_LOCAL = (IPv4Network("169.254.0.0/16"), IPv6Network("fe80::/10"))
+_EC2_SERVICES = IPv6Network("fd00:ec2::/32")
 _MAPPED = IPv6Network("::ffff:0:0/96")
 # IPv4-compatible, IPv4-translated, and NAT64's well-known and local prefixes.
 _ENDING_IN_IPV4 = tuple(
@@ -30,6 +31,10 @@ class EgressPolicy:
         refusals: dict[Network, str | None] = {}
         for network in _LINK_LOCAL:
             refusals[network] = f"the address is link-local, and {ALLOW} makes no exception for it"
+        refusals[_EC2_SERVICES] = (
+            f"the address is in {_EC2_SERVICES}, where AWS serves credentials, "
+            f"and {ALLOW} makes no exception for it"
+        )
         for network in deny:
             refusals[network] = f"the address is in {network}, which {DENY} refuses"
         for network in allow:
@@ -72,7 +77,7 @@ def _check(allow: Sequence[Network], deny: Sequence[Network]) -> None:
     for network in allow:
         if network in deny:
             raise SetupError(f"{network} is in both {ALLOW} and {DENY}. Take it out of one.")
-        if not any(_is_within(network, denied) for denied in (*deny, *_LINK_LOCAL)):
+        if not any(_is_within(network, denied) for denied in (*deny, *_LINK_LOCAL, _EC2_SERVICES)):
             raise SetupError(
                 f"{ALLOW} lists exceptions, but {network} is not inside a denied network. "
                 f"To allow nothing else, add 0.0.0.0/0,::/0 to {DENY}."

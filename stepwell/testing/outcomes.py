@@ -7,12 +7,13 @@ from stepwell.testing.fields import hint, read_duration, read_fields, read_objec
 from stepwell_engine.machine.actions.external import BadAnswer, error_answer, result_answer
 from stepwell_engine.machine.actions.rules import ERROR_KEYS
 from stepwell_engine.machine.http import NoResponse, Response
+from stepwell_engine.machine.media_types import charset
 from stepwell_engine.machine.rule_runs import RulesRan
 from stepwell_engine.machine.state import Answer, Woken
 from stepwell_schema.definition import External, Fetch, Rules, Task
 from stepwell_schema.problems import Problems
 from stepwell_schema.time import Duration
-from stepwell_schema.values import Json, dumps, encode, scalar_text
+from stepwell_schema.values import Json, dumps, scalar_text
 
 INTERRUPTED = "only_once.interrupted"
 LOST = "external.lost"
@@ -145,7 +146,14 @@ def _response(fields: dict[str, Json], problems: Problems) -> Response:
         problems.at("status").add("must be a whole number from 200 to 599")
         status = 200
     headers = read_headers(fields.get("headers"), problems.at("headers"))
-    return Response(status, headers, encode(fields["result"]) if "result" in fields else b"")
+    if "result" not in fields:
+        return Response(status, headers, b"")
+    try:
+        body = dumps(fields["result"]).encode(charset(headers.get("content-type", "")))
+    except (LookupError, UnicodeError):
+        problems.at("result").add("cannot be written in the charset that the headers declare")
+        body = b""
+    return Response(status, headers, body)
 
 
 def read_headers(value: Json, problems: Problems) -> dict[str, str]:

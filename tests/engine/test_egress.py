@@ -43,6 +43,13 @@ def test_link_local_addresses_are_refused_by_default_in_every_form(address):
     assert "link-local, and STEPWELL_EGRESS_ALLOW" in policy().refusal(ip_address(address))
 
 
+def test_the_credential_addresses_of_aws_are_refused_unless_allowed():
+    inside, outside = ["fd00:ec2::254", "fd00:ec2::23", "fd00:ec2:ffff::1"], ["fd00:ec3::1"]
+    assert allowed(policy(), *inside, *outside) == outside
+    assert allowed(policy(deny=EVERYTHING, allow="fc00::/7"), *inside, *outside) == outside
+    assert allowed(policy(allow="fd00:ec2::23"), *inside) == ["fd00:ec2::23"]
+
+
 def test_other_addresses_are_allowed_by_default():
     others = ["169.253.255.255", "169.255.0.0", "127.0.0.1", "10.0.0.1", "::1", "fec0::1"]
     others += ["::ffff:192.0.2.1", "64:ff9b::192.0.2.1", "2001:db8::169.254.1.2"]

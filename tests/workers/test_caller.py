@@ -12,7 +12,7 @@ import pytest
 import trustme
 
 from stepwell_engine.egress import EgressPolicy
-from stepwell_engine.machine.http import MAX_RESPONSE_BYTES, NoResponse, Response
+from stepwell_engine.machine.http import MAX_RESPONSE_BYTES, NoResponse, Redirect, Response
 from stepwell_workers.caller import Caller, NotSent
 from stepwell_workers.caller.idle import MAX_IDLE_S
 from tests.workers.test_caller_rig import (
@@ -190,7 +190,7 @@ class TestResponses:
         assert caller.call(server.url, body=b"x" * 30_000_000).status == 413
 
     def test_cookies_are_not_kept(self, caller, serve):
-        server = serve(reply(302, b"", "Set-Cookie: a=1", "Location: /"), reply())
+        server = serve(reply(303, b"", "Set-Cookie: a=1", "Location: /"), reply())
         caller.call(server.url)
         caller.call(server.url)
         assert ["cookie" in seen.headers for seen in server.received] == [False] * 3
@@ -271,11 +271,28 @@ class TestOnceAConnectionIsReady:
         assert (outcome.code, len(server.received)) == ("http.disconnected", 1)
         assert "secret" not in outcome.message
 
-    def test_a_reset_on_a_reused_connection_is_disconnected_and_not_resent(self, caller, serve):
-        server = serve(reply(), reset)
-        caller.call(server.url)
-        assert caller.call(server.url, method="GET").code == "http.disconnected"
-        assert len(server.received) == 2
+    def test_a_reset_before_the_first_byte_is_pre_error(self, caller, tmp_path):
+        def accept_and_reset():
+            with listener.accept()[0] as sock:
+                wait_until(asked.exists)
+                reset(sock)
+            was_reset.touch()
+
+        asked, was_reset = tmp_path / "reset.asked", tmp_path / "reset"
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            threading.Thread(target=accept_and_reset, daemon=True).start()
+            url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+            assert caller.call(url, before_send=was_reset).code == "pre.error"
+
+    @pytest.mark.parametrize("header", ["Content-Length: 200000", "Connection: close"])
+    def test_waiting_for_room_does_not_count_toward_the_timeout(self, caller, serve, header):
+        server = serve(then_close(OK + header.encode() + b"\r\n\r\n" + b"x" * 200_000))
+        outcome = caller.call(server.url, timeout_ms=SHORT_MS, room_takes_s=SHORT_MS / 1000)
+        assert len(outcome.body) == 200_000
+
+    def test_the_timeout_runs_again_once_there_is_room(self, caller, serve):
+        server = serve(reply(200, b"x" * 200_000)[:-1])
+        assert caller.call(server.url, timeout_ms=SHORT_MS).code == "http.timeout"
 
     def test_a_tls_error_after_sending_is_disconnected(self, caller, serve, authority):
         def bypass_tls(sock):
@@ -321,7 +338,8 @@ class TestRedirects:
     @pytest.mark.parametrize(
         ("status", "method", "then", "acted_on"),
         [
-            *((status, "PUT", ("GET", b""), True) for status in (301, 302, 303)),
+            (303, "PUT", ("GET", b""), True),
+            (301, "GET", ("GET", b""), True),
             *((status, "PUT", ("PUT", b"pay"), False) for status in (307, 308)),
             (303, "HEAD", ("HEAD", b""), True),
         ],
@@ -331,11 +349,19 @@ class TestRedirects:
         body = b"pay" if method == "PUT" else None
         outcome = caller.call(server.url, method=method, body=body, headers={"X-Key": "k"})
         assert (outcome.status, outcome.acted_on) == (201, acted_on)
+        assert outcome.redirects == (Redirect(status, f"{server.url}/n%C3%A9"),)
         seen = server.received[1]
         assert (seen.method, seen.body) == then
         assert (seen.target, seen.headers["x-key"]) == ("/n%C3%A9", "k")
 
-    @pytest.mark.parametrize("answer", [reply(302, b"x"), reply(300, b"x", "Location: /")])
+    @pytest.mark.parametrize(
+        "answer",
+        [
+            reply(302, b"x"),
+            *(reply(status, b"x", "Location: /") for status in (300, 301, 302)),
+            reply(307, b"x", "Location: http://other.test"),
+        ],
+    )
     def test_anything_else_is_the_response(self, caller, serve, answer):
         outcome = caller.call(serve(answer).url)
         assert (outcome.body, outcome.acted_on) == (b"x", False)
@@ -351,7 +377,7 @@ class TestRedirects:
             sock.recv(1)
 
         server = serve(hang_up_late, reply())
-        assert caller.call(server.url) == Response(200, {"content-length": "0"}, b"")
+        assert caller.call(server.url).status == 200
 
     def test_ten_requests_are_made_and_no_more(self, caller, serve):
         assert caller.call(serve(*[redirect(307, "/")] * 9, reply()).url).status == 200
@@ -362,10 +388,12 @@ class TestRedirects:
     @pytest.mark.parametrize("status", [302, 307])
     def test_nothing_after_a_redirect_is_pre(self, caller, serve, refusing_url, status):
         untrusted = serve(tls=certified(trustme.CA(), "127.0.0.1")).url
-        for location in (refusing_url, untrusted, "http://missing.test", "ftp://a", "http://["):
-            outcome = caller.call(serve(redirect(status, location)).url)
+        for location in (refusing_url, untrusted, "http://missing.test"):
+            outcome = caller.call(serve(redirect(status, location)).url, method="GET")
+            assert len(outcome.redirects) == 1
             assert (outcome.code, outcome.acted_on) == ("http.disconnected", status == 302)
-        outcome = caller.call(serve(redirect(status, "http://slow.test")).url, timeout_ms=SHORT_MS)
+        slow = serve(redirect(status, "http://slow.test"))
+        outcome = caller.call(slow.url, method="GET", timeout_ms=SHORT_MS)
         assert (outcome.code, outcome.acted_on) == ("http.timeout", status == 302)
 
     def test_a_later_307_does_not_hide_that_the_request_was_acted_on(self, caller, serve):
@@ -401,7 +429,7 @@ class TestTheLeaseCheck:
         server = serve()
         outcome = caller.call(server.url, timeout_ms=SHORT_MS, check_takes_s=SHORT_MS / 1000)
         wait_until(lambda: server.closed)
-        assert (outcome.code, server.received) == ("http.timeout", [])
+        assert (outcome.code, server.received) == ("pre.timeout", [])
 
 
 class TestKeptAliveConnections:
@@ -420,6 +448,28 @@ class TestKeptAliveConnections:
         server = serve(answer, tls=tls)
         assert caller.call(server.url) == caller.call(server.url)
         assert (len(server.received), len(server.accepted)) == (2, 1)
+
+    @pytest.mark.parametrize("death", [reset, then_close(b"")], ids=["reset", "closed"])
+    def test_a_call_on_one_that_dies_unanswered_is_sent_once_more(self, caller, serve, tls, death):
+        server = serve(reply(), death, reply(201), death, tls=tls)
+        caller.call(server.url)
+        assert caller.call(server.url, body=b"x").status == 201
+        assert ([seen.body for seen in server.received[1:]], len(server.accepted)) == (
+            [b"x"] * 2,
+            2,
+        )
+        assert caller.call(server.url).code == "http.disconnected"
+        assert len(server.received) == 5
+
+    def test_a_call_whose_answer_has_begun_is_not_sent_again(self, caller, serve):
+        server = serve(reply(), then_close(b"HTTP/1.1 2"))
+        caller.call(server.url)
+        assert (caller.call(server.url).code, len(server.received)) == ("http.disconnected", 2)
+
+    def test_a_second_try_that_cannot_connect_is_not_pre(self, caller, serve):
+        server = serve(reply(), lambda _: server.stop())
+        caller.call(server.url)
+        assert caller.call(server.url).code == "http.disconnected"
 
     def test_only_once_gets_a_fresh_one_on_every_hop(self, caller, serve):
         server = serve(reply(), redirect(307, "/"), reply())

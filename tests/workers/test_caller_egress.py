@@ -55,7 +55,7 @@ def test_a_refused_address_of_a_name_is_passed_over(caller, allowed):
 
 
 def test_a_refused_redirect_is_a_disconnection(caller, allowed, denied):
-    allowed.answers = [reply(), redirect(307, denied.url)]
+    allowed.answers = [reply(), redirect(303, denied.url)]
     assert caller.call(allowed.url).status == 200
     outcome = caller.call(allowed.url)
     assert outcome.code == "http.disconnected"

@@ -99,22 +99,53 @@ def test_userinfo_gives_basic_auth_unless_there_is_a_header():
     assert b"Basic" not in message
 
 
-@pytest.mark.parametrize(
-    ("url", "location", "kept"),
-    [
-        ("http://a.test/", "/next", True),
-        ("http://a.test/", "http://A.test:80/next", True),
-        ("http://a.test/", "https://a.test/", True),
-        ("https://a.test/", "http://a.test/", False),
-        ("http://a.test/", "http://a.test:81/", False),
-        ("http://a.test/", "//b.test/", False),
-        ("http://a.test/", "https://sub.a.test/", False),
-    ],
-)
-def test_credentials_stay_with_their_host(url, location, kept):
-    hop = first_hop(request(url.replace("//", "//u:p@"), headers={"Cookie": "c", "X-Key": "k"}))
-    lines = next_hop(hop, status=307, location=location).header_lines
-    assert ("authorization" in lines, "cookie" in lines, "x-key" in lines) == (kept, kept, True)
+def follow(url, status, location, *, method="GET"):
+    headers = {"Cookie": "c", "X-Key": "k", "Accept": "a/b", "Content-Type": "c/d"}
+    body = None if method in ("GET", "HEAD") else b"pay"
+    sent = request(url.replace("//", "//u:p@"), method=method, headers=headers, body=body)
+    return next_hop(first_hop(sent), status=status, headers={"location": location})
+
+
+WITHIN = ["/next", "http://A.test:80/next", "https://a.test/", "https://a.test:8443/"]
+ELSEWHERE = ["http://a.test:81/", "//b.test/", "https://sub.a.test/"]
+
+
+@pytest.mark.parametrize("location", WITHIN + ELSEWHERE)
+@pytest.mark.parametrize("status", [301, 302, 303, 307, 308])
+def test_a_read_is_followed_and_its_headers_stay_within_the_origin(status, location):
+    hop = follow("http://a.test/", status, location, method="HEAD")
+    assert hop.method == "HEAD"
+    if location in WITHIN:
+        assert {"authorization", "cookie", "x-key"} <= hop.header_lines.keys()
+    else:
+        assert hop.header_lines == first_hop(request("http://b.test")).header_lines
+
+
+@pytest.mark.parametrize("location", WITHIN + ELSEWHERE)
+@pytest.mark.parametrize("method", ["POST", "PUT", "PATCH", "DELETE"])
+def test_a_write_is_repeated_only_within_the_origin_and_never_dropped(method, location):
+    hops = {s: follow("http://a.test/", s, location, method=method) for s in range(300, 309)}
+    followed = {status: (hop.method, hop.body) for status, hop in hops.items() if hop}
+    repeated = dict.fromkeys([307, 308], (method, b"pay")) if location in WITHIN else {}
+    assert followed == {303: ("GET", None), **repeated}
+    assert ("x-key" in hops[303].header_lines) == (location in WITHIN)
+    assert "content-type" not in hops[303].header_lines
+
+
+def test_another_https_port_is_another_origin():
+    assert "x-key" not in follow("https://a.test/", 302, "https://a.test:8443/").header_lines
+
+
+def test_headers_do_not_come_back_with_the_origin():
+    away = follow("http://a.test/", 302, "http://b.test/")
+    back = next_hop(away, status=302, headers={"location": "http://a.test/"})
+    assert "x-key" not in back.header_lines
+
+
+@pytest.mark.parametrize("location", ["http://a.test/", "ftp://a.test/", "http://[", ""])
+@pytest.mark.parametrize("status", [302, 303, 307])
+def test_nothing_is_followed_out_of_https(status, location):
+    assert follow("https://a.test/", status, location) is None
 
 
 @pytest.mark.parametrize(
@@ -122,5 +153,4 @@ def test_credentials_stay_with_their_host(url, location, kept):
     [("c", "/a/c"), ("../c d", "/c%20d"), ("?y=%2f", "/a/b?y=%2f"), ("/c#top", "/c")],
 )
 def test_a_location_is_relative_to_the_request(location, target):
-    hop = first_hop(request("http://shop.test/a/b?x=1"))
-    assert next_hop(hop, status=302, location=location).url.target == target
+    assert follow("http://shop.test/a/b?x=1", 302, location).url.target == target

@@ -138,12 +138,16 @@ class PatchedCaller:
             stdout=subprocess.PIPE,
         )
 
-    def call(self, url, *, lease=(), check_takes_s=0, **options):
-        """`lease` holds the first answers of `may_send`; the rest are True."""
-        return self._ask("call", [request(url, **options)], list(lease), check_takes_s)[0]
+    def call(self, url, *, lease=(), check_takes_s=0, room_takes_s=0, before_send=None, **options):
+        """`lease` holds the first answers of `may_send`; the rest are True.
+
+        With `before_send`, it creates that file's `.asked` twin, and waits for the file itself.
+        """
+        waits = check_takes_s, room_takes_s, before_send
+        return self._ask("call", [request(url, **options)], list(lease), *waits)[0]
 
     def call_together(self, requests):
-        return self._ask("call", requests, [], 0)
+        return self._ask("call", requests, [], 0, 0, None)
 
     def close(self):
         self._ask("close")
@@ -171,13 +175,18 @@ def _lookup(host):
     return [ip_address("127.0.0.1")]
 
 
-def _call(caller, request, lease, check_takes_s):
+def _call(caller, request, lease, check_takes_s, room_takes_s, before_send):
     def may_send():
+        if before_send:
+            before_send.with_suffix(".asked").touch()
+            wait_until(before_send.exists)
         monkey.get_original("time", "sleep")(check_takes_s)
         return lease.pop(0) if lease else True
 
     try:
-        return caller.call(request, may_send=may_send)
+        return caller.call(
+            request, may_send=may_send, make_room=lambda _: gevent.sleep(room_takes_s)
+        )
     except NotSent as error:
         return error
 

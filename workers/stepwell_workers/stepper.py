@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
@@ -22,6 +23,7 @@ from stepwell_engine.operations.rate_limits import consult_lines
 from stepwell_engine.operations.steps import Claim, Commit
 from stepwell_engine.store.steps import Bid, Snapshot, Unclaimed
 from stepwell_workers.batcher import Batcher
+from stepwell_workers.budget import Budgets, Reservation, StepMemory
 from stepwell_workers.caller import Caller, NotSent
 from stepwell_workers.leases import Lease, Leases
 from stepwell_workers.logs import about
@@ -54,6 +56,7 @@ class Stepper:
         self._leases = leases
         self._publisher = publisher
         self._caller = caller
+        self._budgets = Budgets()
         self._claims = Batcher(self._claim_group)
         self._commits = Batcher(self._commit_group)
         self._entries = Batcher(self._log_group)
@@ -118,24 +121,26 @@ class Stepper:
             notes.unwritten.append(self._entry(claim, "work_started"))
         if lapses:
             self._engine.counts.lease_lost()
-        with self._leases.hold(claim) as lease:
+        with self._leases.hold(claim) as lease, closing(StepMemory(self._budgets)) as memory:
             try:
-                self._advance(claim, lease, Woken(lapses), notes)
+                self._advance(claim, lease, Woken(lapses), notes, memory)
             except Exception as error:
                 logger.exception("a fault in Stepwell", extra=about(instance))
                 fault = Fault(f"a fault in Stepwell ({type(error).__name__}); see the worker's log")
-                self._advance(claim, lease, fault, notes)
+                self._advance(claim, lease, fault, notes, memory)
 
-    def _advance(self, claim: Claim, lease: Lease, event: Event, notes: Notes) -> None:
+    def _advance(
+        self, claim: Claim, lease: Lease, event: Event, notes: Notes, memory: StepMemory
+    ) -> None:
         claimed, fetch_s = claim.snapshot, None
         while True:
-            decision = _through_outage(steps.decide, self._engine, claim, event)
+            decision = self._decide(claim, event, memory.result)
             if isinstance(decision, Call):
                 if decision.pace and (deferred := self._await_slot(claim, decision.pace)):
                     event = deferred
                     continue
                 began = time.monotonic()
-                event = self._call(decision, lease, notes)
+                event = self._call(decision, lease, notes, memory)
                 if isinstance(event, (Response, NoResponse)):
                     fetch_s = time.monotonic() - began
                 continue
@@ -158,6 +163,20 @@ class Stepper:
                 return
             claim = fresh
 
+    def _decide(self, claim: Claim, event: Event, room: Reservation) -> Transition | Call:
+        """Decide the step. What a response turns into is kept only if there is room for it."""
+        if not isinstance(event, Response):
+            return _through_outage(steps.decide, self._engine, claim, event)
+        size_bytes = len(event.body)
+        while True:
+            room.resize(size_bytes)
+            decision = _through_outage(steps.decide, self._engine, claim, event)
+            size_bytes = _characters(decision) if isinstance(decision, Transition) else 0
+            if room.try_resize(size_bytes):
+                return decision
+            # A short body can give a long result. Deciding changes nothing, so it is done again.
+            del decision
+
     def _await_slot(self, claim: Claim, pace: Pace) -> Deferred | None:
         """Return when the request may be sent, unless its turn is too far off to wait for here."""
         give_up_at = claim.clock()[0] + MAX_NAP
@@ -170,13 +189,18 @@ class Stepper:
             time.sleep(answer.total_seconds())
         return None
 
-    def _call(self, call: Call, lease: Lease, notes: Notes) -> Event:
+    def _call(self, call: Call, lease: Lease, notes: Notes, memory: StepMemory) -> Event:
         notes.unwritten.append(call.entry)
         try:
             with notes.during_call():
                 if isinstance(call.request, RuleRun):
                     return self._run_rules(call.request, lease)
-                return self._caller.call(call.request, may_send=lease.has_time_left)
+                room = memory.body(only_once=call.request.only_once)
+                answer = self._caller.call(
+                    call.request, may_send=lease.has_time_left, make_room=room.resize
+                )
+                room.resize(len(answer.body) if isinstance(answer, Response) else 0)
+                return answer
         except NotSent:
             notes.unwritten = []
             return Withheld()
@@ -234,8 +258,13 @@ class Stepper:
 
 def _is_large(transition: Transition) -> bool:
     """A large step is committed apart, so that it does not hold up the others."""
-    texts = [*transition.values.values(), *(child.input for child in transition.spawn)]
-    return len(texts) > LARGE_ROWS or sum(map(len, texts)) > LARGE_CHARACTERS
+    rows = len(transition.values) + len(transition.spawn)
+    return rows > LARGE_ROWS or _characters(transition) > LARGE_CHARACTERS
+
+
+def _characters(transition: Transition) -> int:
+    """The length of the values and child inputs that it stores."""
+    return sum(map(len, [*transition.values.values(), *(new.input for new in transition.spawn)]))
 
 
 def _through_outage(work: Callable[..., T], *arguments: object) -> T:

@@ -1,20 +1,17 @@
 """One request of an attempt: checked, turned into bytes, and changed by a redirect. No I/O."""
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import urljoin
 
-from stepwell_engine.machine.http import Request
+from stepwell_engine.machine.http import REDIRECTS, Request
 from stepwell_workers.caller.errors import CallError
 from stepwell_workers.caller.url import Origin, Url, read_url
-
-REDIRECTS_AS_GET = frozenset({301, 302, 303})
-REDIRECTS = REDIRECTS_AS_GET | {307, 308}
 
 _TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _UNSENDABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
 _FRAMING_HEADERS = frozenset({"content-length", "host", "transfer-encoding", "upgrade"})
-_CREDENTIAL_HEADERS = frozenset({"authorization", "cookie"})
 _DEFAULT_HEADERS = {
     "user-agent": "User-Agent: stepwell",
     "accept": "Accept: */*",
@@ -55,18 +52,25 @@ def first_hop(request: Request) -> Hop:
     return Hop(request.method, url, _with_userinfo(lines, url), request.body)
 
 
-def next_hop(hop: Hop, *, status: int, location: str) -> Hop:
+def next_hop(hop: Hop, *, status: int, headers: Mapping[str, str]) -> Hop | None:
+    """The request that a response leads to, or None if it is no redirect or is not followed."""
+    if status not in REDIRECTS or not headers.get("location"):
+        return None
     try:
-        url = read_url(urljoin(hop.url.without_userinfo, location))
+        url = read_url(urljoin(hop.url.without_userinfo, headers["location"]))
     except (CallError, ValueError):
-        raise CallError("the redirect does not lead to a valid http or https URL") from None
-    lines = hop.header_lines
-    if not _may_share_credentials(hop.url.origin, url.origin):
-        lines = {name: line for name, line in lines.items() if name not in _CREDENTIAL_HEADERS}
-    lines = _with_userinfo(lines, url)
-    if status in REDIRECTS_AS_GET:
-        return Hop("HEAD" if hop.method == "HEAD" else "GET", url, lines, None)
-    return Hop(hop.method, url, lines, hop.body)
+        return None
+    if hop.url.origin.tls and not url.origin.tls:
+        return None
+    within_origin = _is_within_origin(hop.url.origin, url.origin)
+    lines = _with_userinfo(hop.header_lines if within_origin else _DEFAULT_HEADERS, url)
+    if hop.method in ("GET", "HEAD"):
+        return Hop(hop.method, url, lines, None)
+    if status == 303:
+        lines = {name: line for name, line in lines.items() if not name.startswith("content-")}
+        return Hop("GET", url, lines, None)
+    # A 301 or 302 does not say whether the write was done, or whether to send it again.
+    return Hop(hop.method, url, lines, hop.body) if status in (307, 308) and within_origin else None
 
 
 def _header_line(name: str, value: str) -> str:
@@ -85,7 +89,6 @@ def _with_userinfo(lines: dict[str, str], url: Url) -> dict[str, str]:
     return {**lines, "authorization": f"Authorization: {url.basic_auth}"}
 
 
-def _may_share_credentials(old: Origin, new: Origin) -> bool:
-    """Another port may be another party's service, except in the usual move from http to https."""
-    upgraded = new.tls and old.has_default_port and new.has_default_port
-    return old == new or (old.host == new.host and upgraded)
+def _is_within_origin(old: Origin, new: Origin) -> bool:
+    """Another port may be another party's service, except in the move from http to https."""
+    return old == new or (old.host == new.host and new.tls and not old.tls)

@@ -11,7 +11,7 @@ from stepwell_workers.caller.url import Origin
 
 MAX_IDLE_CONNECTIONS = 1024
 # Below the shortest common server setting, 2 s. A request that crosses the server's close
-# cannot be told from one that it received, and would fail as http.disconnected.
+# cannot be told from one that it received, and has to be sent again.
 MAX_IDLE_S = 1.0
 
 

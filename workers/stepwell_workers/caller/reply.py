@@ -10,12 +10,14 @@ import io
 import re
 import socket
 import zlib
+from collections.abc import Callable
 from typing import Any, cast
 
 import gevent
 import urllib3
 
 from stepwell_engine.machine.http import MAX_RESPONSE_BYTES
+from stepwell_workers.budget import SMALL_BYTES
 from stepwell_workers.caller.errors import CallError
 
 # Bounds what adds nothing to the body: interim responses, trailers, empty compressed blocks.
@@ -27,8 +29,8 @@ _LENGTH = re.compile(r"([0-9]{1,18})(?:, *\1)*")
 class Reply:
     """Creating one waits for the final status and its headers."""
 
-    def __init__(self, sock: socket.socket, *, method: str) -> None:
-        self._wire = _Wire(sock)
+    def __init__(self, wire: "Wire", *, method: str) -> None:
+        self._wire = wire
         self._stream = _Stream(self._wire)
         self._parser = self._read_head(method)
         while self._parser.status < 200:
@@ -50,13 +52,16 @@ class Reply:
             and self._stream.tell() == self._wire.tell()
         )
 
-    def read_body(self) -> bytes:
-        """The whole body, decompressed, or one byte more than the limit."""
+    def read_body(self, make_room: Callable[[int], None]) -> bytes:
+        """The whole body, decompressed, or one byte more than the limit.
+
+        Before it reads more than a small body, it calls `make_room` with the most that it will.
+        """
         if not self._has_body:
             return b""
         self._check_framing()
         try:
-            body = self._decompressed().read(MAX_RESPONSE_BYTES + 1)
+            body = self._read_within_limit(make_room)
         except (gzip.BadGzipFile, zlib.error, urllib3.exceptions.DecodeError):
             raise CallError("the response body could not be decompressed") from None
         if len(body) <= MAX_RESPONSE_BYTES:
@@ -64,6 +69,23 @@ class Reply:
                 raise EOFError
             self._was_read = self._parser.isclosed()
         return body
+
+    def _read_within_limit(self, make_room: Callable[[int], None]) -> bytes:
+        stream, most_bytes = self._decompressed(), MAX_RESPONSE_BYTES + 1
+        length = self._parser.length if stream is self._parser else None
+        if length is not None:
+            if length > SMALL_BYTES:
+                make_room(min(length, most_bytes))
+            return stream.read(most_bytes)
+        # In pieces, since `http.client` keeps an object for every chunk of one read.
+        pieces = [stream.read(SMALL_BYTES + 1)]
+        size_bytes = len(pieces[0])
+        if size_bytes > SMALL_BYTES:
+            make_room(most_bytes)
+            while size_bytes < most_bytes and pieces[-1]:
+                pieces.append(stream.read(min(SMALL_BYTES, most_bytes - size_bytes)))
+                size_bytes += len(pieces[-1])
+        return b"".join(pieces)
 
     def _read_head(self, method: str) -> http.client.HTTPResponse:
         parser = http.client.HTTPResponse(cast(socket.socket, self._stream), method=method)
@@ -105,7 +127,9 @@ def _joined_headers(message: http.client.HTTPMessage) -> dict[str, str]:
     return headers
 
 
-class _Wire(io.RawIOBase):
+class Wire(io.RawIOBase):
+    """The bytes of one response as they arrive. `tell` gives how many have."""
+
     def __init__(self, sock: socket.socket) -> None:
         self._sock = sock
         self._reads = 0
