@@ -1,5 +1,7 @@
 """What people do in the console, from click to click, in Chromium."""
 
+import json
+
 import pytest
 from playwright.sync_api import expect
 
@@ -102,3 +104,12 @@ def test_no_page_is_wider_than_a_phone(client, failed, page):
     for url in {page.url, *links.evaluate_all("links => links.map(link => link.href)")}:
         assert page.goto(url).ok, url
         assert page.evaluate("document.documentElement.scrollWidth") == 390, url
+
+
+def test_a_message_on_a_channel_without_rules_is_warned_of(client, page):
+    client.put_ruleset("card-risk", json.loads((EXAMPLES / "rules/card-risk.json").read_text()))
+    page.goto(f"{client.url}/console/rulesets/card-risk")
+    page.get_by_label("Channel").fill("nowhere")
+    page.keyboard.press("Enter")
+    expect(page.locator("#result .notice.warn")).to_contain_text("No rule ran")
+    expect(page.locator("#result .notice.good")).to_have_count(0)
