@@ -1,6 +1,7 @@
 """Schedules on the test clock, with the test in the place of the workers."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import pytest
@@ -260,3 +261,23 @@ def test_a_masked_reply_cannot_be_put_back_over_the_secret(rig):
     masked = put(rig, every="1h", input={"pin": "opensesame"})["input"]
     with pytest.raises(Invalid, match="real value"):
         put(rig, every="1h", input=masked, paused=True)
+
+
+def test_an_occurrence_waits_for_a_worker_that_has_the_config(rig):
+    lacking, rig.engine = rig.engine, replace(rig.engine, environ={"GENROC_P_BANK": "b"})
+    rig.define("""
+        name: p
+        config_schema: {type: object, properties: {bank: {type: string}}, required: [bank]}
+        tasks: [{id: t, switch: end}]
+    """)
+    due = put(rig, every="24h")["next_at"]
+    rig.advance_clock(hours=24)
+    Scheduler(lacking).run_once()
+    waiting = get(rig)
+    assert (rig.outbox.take(), waiting["next_at"], "last_at" in waiting) == ([], due, False)
+    assert "GENROC_P_BANK" in waiting["last_error"]
+
+    (started,) = tick(rig, seconds=1)
+    shown = get(rig)
+    assert (shown["last_instance"], shown["last_at"], shown["skipped"]) == (started, due, 0)
+    assert "last_error" not in shown

@@ -1,13 +1,15 @@
 """Starting the instances of schedules that are due, once each however many workers try."""
 
+import random
 from datetime import timedelta
+from typing import NamedTuple
 from uuid import UUID
 
 from stepwell_engine.engine import Engine, WakeUp
 from stepwell_engine.errors import Invalid, NotFound
 from stepwell_engine.machine.scrubbing import Scrubber, texts_in
 from stepwell_engine.operations.schedules import LABEL, Schedule, secrets_in
-from stepwell_engine.operations.start import Start, prepare_start, store_starts
+from stepwell_engine.operations.start import BadConfig, Start, prepare_start, store_starts
 from stepwell_engine.store import schedules
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.schedules import ScheduleRow
@@ -15,6 +17,13 @@ from stepwell_engine.store.schedules import ScheduleRow
 _INSTANT = timedelta(microseconds=1)
 _FAULT_PAUSE = timedelta(minutes=1)
 _FAULT = "a fault in Stepwell kept it from starting; see the workers' logs"
+_CONFIG_PAUSE = timedelta(seconds=1)
+
+
+class _Refusal(NamedTuple):
+    text: str
+    is_final: bool
+    """If not, it concerns only this worker, and another may start the occurrence."""
 
 
 def due_schedules(engine: Engine, limit: int) -> list[ScheduleRow]:
@@ -44,8 +53,13 @@ def fire(engine: Engine, row: ScheduleRow) -> None:
             if isinstance(start, Start):
                 wake_ups = store_starts(connection, [start])
                 moved = moved._replace(last_instance=UUID(start.id), last_error=None)
+            elif start.is_final:
+                moved = moved._replace(last_error=start.text)
             else:
-                moved = moved._replace(last_error=start)
+                # Workers poll in step, so after a fixed pause this one would always be first again.
+                pause = _CONFIG_PAUSE * random.uniform(0.5, 1)
+                schedules.set_aside(connection, row, pause, start.text)
+                return [], 0
             moved = moved._replace(last_at=occurrence)
             skipped_until = occurrence
         if skipped := recurrence.count(turn.due, skipped_until):
@@ -66,7 +80,7 @@ def set_aside(engine: Engine, row: ScheduleRow) -> None:
         schedules.set_aside(connection, row, _FAULT_PAUSE, _FAULT)
 
 
-def _start_or_refusal(engine: Engine, schedule: Schedule, put_version: int) -> Start | str:
+def _start_or_refusal(engine: Engine, schedule: Schedule, put_version: int) -> Start | _Refusal:
     labels = {**(schedule.labels or {}), LABEL: schedule.name}
     try:
         return prepare_start(
@@ -75,4 +89,5 @@ def _start_or_refusal(engine: Engine, schedule: Schedule, put_version: int) -> S
     except (Invalid, NotFound) as refusal:
         # The version that refused keeps its own secrets, but may not know those of the put.
         at_put = engine.catalog.choose(schedule.process, version=put_version)
-        return Scrubber(texts_in(secrets_in(at_put.definition, schedule.input))).text(str(refusal))
+        scrubber = Scrubber(texts_in(secrets_in(at_put.definition, schedule.input)))
+        return _Refusal(scrubber.text(str(refusal)), is_final=not isinstance(refusal, BadConfig))

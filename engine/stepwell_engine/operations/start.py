@@ -20,6 +20,10 @@ from stepwell_schema.schemas import Mismatch
 from stepwell_schema.values import Json, canonical, dumps
 
 
+class BadConfig(Invalid):
+    """This server's environment does not fit the `config_schema`. Another's may."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class StartRequest:
     """As it was submitted, with None for what was left out."""
@@ -122,7 +126,7 @@ def prepare_start(
     except Mismatch as error:
         raise Invalid(f"input validation: {error}") from None
     except ConfigError as error:
-        raise Invalid(str(error)) from None
+        raise BadConfig(str(error)) from None
     return Start(new_id(), new, labels)
 
 
