@@ -21,6 +21,7 @@ _NEEDS_QUOTES = re.compile(
     re.VERBOSE,
 )
 _ODD_SPACE = re.compile(r"^[ -]*(?:[\w$-]+:)?\xa0")
+_BLOCK_HEADER = re.compile(r"[:-] [|>][+-]?\s*$")
 _END_OF_MEMBER = re.compile(r"\s*[,}]")
 _LEADING_MARK = re.compile("^\ufeff", re.MULTILINE)
 
@@ -196,6 +197,16 @@ def _explain_block_start(error: MarkedYAMLError, text: str) -> tuple[int, str]:
     return header + 1, f"invalid YAML: {advice}"
 
 
+def _overindented_block_start(lines: list[str]) -> int | None:
+    """The number of a block's first line, if its extra spaces shut the last line out of it."""
+    indents = [len(line) - len(line.lstrip(" ")) for line in lines]
+    for index in reversed(range(len(lines) - 2)):
+        if lines[index].strip() and indents[index] < indents[-1]:
+            is_block = _BLOCK_HEADER.search(lines[index]) and indents[index + 1] > indents[-1]
+            return index + 2 if is_block else None
+    return None
+
+
 def _explain(error: MarkedYAMLError, text: str) -> tuple[int, str]:
     """The line of a syntax error, and the parser's words with the likely remedy."""
     mark, opening = error.problem_mark, error.context_mark
@@ -211,6 +222,8 @@ def _explain(error: MarkedYAMLError, text: str) -> tuple[int, str]:
         message += "; remove the Markdown fence"
     elif pasted := [n for n, line in enumerate(lines, 1) if _ODD_SPACE.search(line)]:
         message += f"; line {pasted[-1]} has a no-break space where YAML needs a plain one"
+    elif first := _overindented_block_start(lines):
+        message += f"; line {first} starts a block, and has more spaces before it than this one"
     elif found := _NEEDS_QUOTES.search(lines[-1][: mark.column + 3]):
         cause = f"starts with {found['text']}" if found["text"] else 'holds ": "'
         message += f"; quote this value, since it {cause}"

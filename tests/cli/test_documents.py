@@ -243,3 +243,9 @@ def test_any_text_gives_json_values_or_a_located_refusal(text):
 def test_a_stray_space_on_the_first_line_of_a_block_is_refused_with_its_line(style):
     message = refusal(f"name: p\ndescription: {style}\n \n\n  Text\n")
     assert message.startswith("a.yaml:3: invalid YAML: this line has only spaces")
+
+
+@pytest.mark.parametrize("first", ["   One", "   "])
+def test_a_block_whose_first_line_has_a_space_too_many_names_that_line(first):
+    message = refusal(f"name: p\ndescription: |\n{first}\n  Two\n")
+    assert message.endswith("line 3 starts a block, and has more spaces before it than this one")
