@@ -71,6 +71,7 @@ def tasks(
         updated_after=since,
         updated_before=until,
         order="asc",
+        masked=True,
     )
     found = options.take(matching, limit)
     if as_json:

@@ -24,8 +24,12 @@ class ExternalTaskMethods(BaseClient):
         updated_after: datetime | None = None,
         updated_before: datetime | None = None,
         order: Order = "asc",
+        masked: bool = False,
     ) -> Iterator[ExternalTask]:
-        """The external tasks that are waiting, claimed or not. It leases nothing."""
+        """The external tasks that are waiting, claimed or not. It leases nothing.
+
+        With `masked`, the secrets in their inputs read `***`.
+        """
         query = {
             "process": process,
             "version": version,
@@ -33,6 +37,7 @@ class ExternalTaskMethods(BaseClient):
             "updated_after": unix_ms(updated_after),
             "updated_before": unix_ms(updated_before),
             "order": order,
+            "masked": "true" if masked else None,
         }
         return self._walk("/external-tasks", query, ExternalTask)
 

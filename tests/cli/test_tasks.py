@@ -74,6 +74,16 @@ def output_of(client, task):
     return client.wait(task.instance_id, timeout_s=30).output
 
 
+def test_secrets_are_masked_in_the_list_and_real_in_a_claim(cli, client):
+    schema = {"properties": {"pin": {"type": "string", "format": "password"}}}
+    client.apply_definitions([definition("discreet") | {"input_schema": schema}])
+    park(client, "discreet", at="gate", input={"pin": "heron-902"})
+    assert '{"pin":"***"}' in cli("tasks", "--process", "discreet").stdout
+    (listed,) = loads(cli("tasks", "--process", "discreet", "--json").stdout)
+    assert listed["input"] == listed["external_input"] == {"pin": "***"}
+    assert client.claim("w", process="discreet")[0].input == {"pin": "heron-902"}
+
+
 def test_tasks_are_listed_oldest_first_with_their_holder_and_input(cli, client, process):
     first = park(client, process, input={"note": "x" * 200})
     second = park(client, process, at="gate")

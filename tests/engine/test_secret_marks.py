@@ -142,6 +142,22 @@ def test_a_secret_that_an_error_quotes_stays_hidden_in_a_child_that_is_given_the
     assert "otter" not in all_that_is_shown(rig)
 
 
+def test_a_failing_ancestor_hides_a_secret_that_it_was_only_given(rig):
+    rig.define("""
+        name: leaf
+        tasks: [{id: a, switch: [{panic: {code: x, message: "no heron-902"}}]}]
+    """)
+    rig.define("{name: slow, tasks: [{id: a, action: {type: delay, for: 1h}, switch: end}]}")
+    task = "{id: a, action: {type: child_map, children: {a: {name: leaf}, b: {name: slow}}}"
+    rig.define(f"{{name: mid, input_schema: {{}}, tasks: [{task}, switch: end}}]}}")
+    action = "{type: child, name: mid, input: '$: input'}"
+    rig.define(f"{HEAD}tasks: [{{id: a, action: {action}, switch: end}}]")
+    rig.start(input=LOGIN)
+    rig.settle()
+    page = reading.list_instances(rig.engine, InstanceFilter(status="failing"), PageRequest())
+    assert [item["error"] for item in page["items"]] == ["no ***"] * 2
+
+
 def test_instances_that_meet_no_secret_store_no_marks(rig):
     rig.define("{name: kid, input_schema: {}, tasks: [{id: a, switch: end}], output: '$: input'}")
     action = "{type: child, name: kid, input: '$: input.user'}"
@@ -190,9 +206,10 @@ def test_what_holds_a_secret_in_the_result_of_a_ruleset_is_secret():
 def test_a_secret_that_a_remote_sends_back_in_an_unmarked_field_is_secret():
     action = "{type: fetch, url: 'http://b', body: {a: 'Key ${ config.key }', b: '$: input.pin'}}"
     text = f"{HEAD}tasks: [{{id: a, action: {action}, output: '$: self.result', switch: end}}]"
-    driver = Driver(text, {"user": "ida", "pin": "12"})
-    driver.step(response(json={"seen": "key otter-4471", "by": {"otter-4471": 1}, "order": 9125}))
-    assert shown(driver, "outputs.a") == {"seen": "***", "by": "***", "order": 9125}
+    driver = Driver(text, {"user": "ida", "pin": "9125"})
+    reply = {"seen": "key otter-4471", "by": {"otter-4471": 1}, "pin": 9125, "order": 391250}
+    driver.step(response(json=reply))
+    assert shown(driver, "outputs.a") == {"seen": "***", "by": "***", "pin": "***", "order": 391250}
 
 
 def test_a_secret_that_comes_back_escaped_as_xml_is_found():

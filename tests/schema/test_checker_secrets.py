@@ -1,6 +1,7 @@
 import pytest
 
-from stepwell_schema.types import holds_secret, mask, secret_values
+from stepwell_engine.machine import marks
+from stepwell_schema.types import holds_secret
 from tests.support.checker import (
     BOOLEAN,
     INTEGER,
@@ -49,6 +50,10 @@ VALUE = {
     "mixed": 3,
 }
 USER = {"name": "u", "token": HIDDEN}
+
+
+def mask(type_, value):
+    return marks.mask(marks.of_type(type_, value), value)
 
 
 def shown(template):
@@ -128,7 +133,7 @@ def test_the_hidden_parts_of_a_recursive_value_are_listed():
     outputs = accepted(exporting("$: input", input_schema=schema)).outputs
     value = {"key": "a", "n": 1, "next": {"key": "b", "n": 2}}
     assert holds_secret(outputs["a"])
-    assert sorted(secret_values(outputs["a"], value)) == ["a", "b"]
+    assert sorted(marks.secret_values(marks.of_type(outputs["a"], value), value)) == ["a", "b"]
     assert mask(outputs["a"], value) == {"key": HIDDEN, "n": 1, "next": {"key": HIDDEN, "n": 2}}
     assert value["next"]["key"] == "b"
 

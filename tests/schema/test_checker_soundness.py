@@ -11,10 +11,12 @@ from collections import Counter
 from decimal import Decimal
 
 from stepwell_engine.machine import slots
+from stepwell_engine.machine.declared import input_marks
+from stepwell_engine.machine.marks import mask, of_type, trimmed
+from stepwell_engine.machine.propagation import Propagation
 from stepwell_engine.machine.state import Call
 from stepwell_schema.checker import infer
 from stepwell_schema.expressions import EvaluationError
-from stepwell_schema.types import mask
 from stepwell_schema.values import canonical, dumps
 from tests.support.checker import (
     BOOLEAN,
@@ -300,15 +302,26 @@ def look_alike(left, right):
     return left == right or (left, right) in [(None, "***"), ("***", None)]
 
 
+def masked(definition, template, input, value, *, exact):
+    roots = {"input": input_marks(definition, definition.input_schema.conform(input))}
+    return mask(trimmed(Propagation(roots).template(template.node, exact=exact), value), value)
+
+
 def test_what_is_shown_does_not_depend_on_the_secrets():
     tally = Counter()
     examples = accepted_expressions(200, tally, secret_share=0.2)
     for rng, schema, definition, template, inferred in examples:
         for _ in range(6):
             one = random_value(rng, schema)
-            if pair := results(definition, template, one, with_other_secrets(rng, schema, one)):
-                left, right = (mask(inferred, value) for value in pair)
-                assert look_alike(left, right), (template, schema)
+            inputs = one, with_other_secrets(rng, schema, one)
+            if pair := results(definition, template, *inputs):
+                assert look_alike(*(mask(of_type(inferred, value), value) for value in pair))
+                for exact in (True, False):
+                    left, right = (
+                        masked(definition, template, input, value, exact=exact)
+                        for input, value in zip(inputs, pair, strict=True)
+                    )
+                    assert look_alike(left, right), (template, schema)
                 tally.update(differed=pair[0] != pair[1], visible=left == pair[0])
     assert tally["differed"] > tally["accepted"] / 4
     assert tally["visible"] > tally["accepted"]

@@ -39,6 +39,25 @@ HANDLER = """\
   - {id: note, output: '$: error.message', switch: next}
   - {id: leave, switch: end}
 """
+KEEP = "result_schema: {}}, switch: end"
+# A child that marks nothing, and makes new text of what it is given.
+UNMARKED = """
+name: NAME
+input_schema:
+  properties: {key: {type: string}, pin: {type: string}, token: {type: string}}
+  required: [key, pin, token]
+tasks:
+  - id: use
+    action:
+      type: fetch
+      url: "URL?p=${ input.pin }"
+      body: {text: "${ input.key }!", part: "$: split(input.token, '+')"}
+      result_schema: {}
+    switch: end
+output: {all: "$: input", loud: "$: upper(input.pin)", reply: "$: outputs.use"}
+"""
+GREETING = {"path": "data.text", "logic": {"cat": ["Hello ", {"var": "data.pin"}]}}
+GREET = {"name": "map", "input": {"mappings": [GREETING]}}
 
 
 def fetch(url):
@@ -60,6 +79,10 @@ SCENARIOS = {
     ),
     "raise": (f"switch: [{{raise: {{code: denied, message: '{TEXT}'}}}}]", "denied"),
     "child": ("action: {type: child, name: refused, input: '$: input'}, switch: end", "http.401"),
+    "heir": (f"action: {{type: child, name: plain, input: {ALL}, {KEEP}", None),
+    "orphan": (f"action: {{type: child_list, name: careless, over: [{ALL}], {KEEP}", "http.401"),
+    "rules": (f"action: {{type: rules, name: greet, input: {{data: {ALL}}}, {KEEP}", None),
+    "echoed": (f"action: {{type: fetch, url: 'REMOTE/mirror', {SENDING}, {KEEP}", None),
     "external": (f"action: {ASK}, switch: end", None),
 }
 
@@ -103,6 +126,12 @@ def play(api, remote, *, marked):
     remote.script("/refuse", Reply(status=401, echo=True))
     remote.script("/loop", Reply(status=307, headers={"Location": f"/loop?token={TOKEN}"}))
     closed = f"http://127.0.0.1:{reserve_port()}"
+    remote.script("/mirror", Reply(echo=True))
+    for name, path in {"plain": "/mirror", "careless": "/refuse"}.items():
+        text = UNMARKED.replace("NAME", name).replace("URL", remote.url() + path)
+        api.ok("PUT", "/definitions", document(text))
+    rule = {"id": "greet", "name": "greet", "tasks": [{"id": "t", "name": "t", "function": GREET}]}
+    api.ok("PUT", "/rulesets", {"name": "greet", "rules": [rule]})
     ids = {}
     for name, (task, _) in SCENARIOS.items():
         text = f"name: {name}{SCHEMAS}tasks:{LOGIN}  - {{id: use, {task}}}\n"
@@ -114,6 +143,7 @@ def play(api, remote, *, marked):
 
     (asked,) = wait_until(lambda: api.get("/external-tasks")["items"])
     assert asked["external_input"] == {"key": KEY, "pin": PIN, "token": TOKEN}
+    masked = api.get("/external-tasks", masked="true")
     token, signal = asked["token"], f"/instances/{ids['external']}/signal"
     refusals = [
         api.refusal("POST", "/instances", {"process": "success", "input": {"pin": [PIN]}}),
@@ -123,14 +153,16 @@ def play(api, remote, *, marked):
     assert [("must be" in text, status) for status, _, text in refusals] == [(True, 400)] * 3
     api.ok("POST", "/external-tasks/resolve", {"token": token, "result": {"token": TOKEN + "2"}})
 
-    replies = {"refusals": refusals}
+    replies = {"refusals": refusals, "tasks": masked}
     for name, (_, code) in SCENARIOS.items():
         replies[name] = instance = api.get(f"/instances/{ids[name]}", wait_ms=30_000)
         assert (instance["status"] == "completed", instance.get("error_code")) == (not code, code)
         replies[f"{name} log"] = api.get(
             f"/instances/{ids[name]}/logs", recursive="true", limit=100
         )
-    return replies | {"list": api.get("/instances", limit=len(SCENARIOS) + 1)}
+        for child in api.get("/instances", parent_id=ids[name])["items"]:
+            replies[f"{name} child"] = api.get(f"/instances/{child['id']}")
+    return replies | {"list": api.get("/instances", limit=len(SCENARIOS) + 3)}
 
 
 def said(name):

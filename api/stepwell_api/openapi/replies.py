@@ -87,7 +87,7 @@ _EXTERNAL_TASK = {
     "process": _TEXT,
     "version": _VERSION,
     "task": _TEXT,
-    "external_input": _about(_ANY, "The action's `input`, evaluated. Secrets are not masked."),
+    "external_input": _about(_ANY, "The action's `input`, evaluated. Only `masked` hides secrets."),
     "result_schema_": _JSON_SCHEMA,
     "raises_": _about(_OBJECT, "Each error code that it takes, with its data's schema or null."),
     "waiting_since": _TIME,

@@ -11,6 +11,7 @@ from stepwell_api.fields import (
     Name,
     PageQuery,
     QueryInteger,
+    query_boolean,
     take_page,
     unix_ms,
 )
@@ -94,6 +95,7 @@ class TasksQuery(PageQuery):
     task = Name()
     updated_after_ms = unix_ms("updated_after")
     updated_before_ms = unix_ms("updated_before")
+    masked = query_boolean()
 
 
 @routes.route("GET", "/external-tasks", permission="worker", query=TasksQuery)

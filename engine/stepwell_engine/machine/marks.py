@@ -11,10 +11,9 @@ from typing import Any, TypeAlias
 
 from msgspec import Struct
 
-from stepwell_engine.machine.scrubbing import Scrubber
+from stepwell_engine.machine.scrubbing import MASK, Scrubber
 from stepwell_schema.types.algebra import elements, member_of
 from stepwell_schema.types.model import NEVER, Mark, Object, Type, flatten, holds_secret
-from stepwell_schema.types.secrets import MASK
 from stepwell_schema.values import Json, dumps, is_number
 
 Marks: TypeAlias = "bool | dict[str, Marks]"
@@ -128,20 +127,24 @@ def _parts(values: Sequence[Json]) -> dict[str, list[Json]]:
     return parts
 
 
-def holding(secrets: Sequence[str], value: Json) -> Marks:
-    """Mark each string and number that holds one of the secrets, and each object whose keys do."""
+def holding(secrets: Sequence[str], value: Json, *, min_length: int = 0) -> Marks:
+    """Mark each string and number that holds one of the secrets, and each object whose keys do.
+
+    A secret shorter than `min_length` counts only where it is the whole text.
+    """
     if not (secrets and Scrubber(secrets).found(dumps(value))):
         return False
     scrubber = Scrubber(secrets)
+
+    def holds(text: str) -> bool:
+        return any(len(piece) >= min_length or piece == text for piece in scrubber.found(text))
 
     def search(value: Json) -> Marks:
         if isinstance(value, list):
             return of_elements([search(item) for item in value])
         if isinstance(value, dict):
-            in_keys = any(map(scrubber.found, value))
+            in_keys = any(map(holds, value))
             return in_keys or of_members({key: search(inner) for key, inner in value.items()})
-        if isinstance(value, str):
-            return bool(scrubber.found(value))
-        return is_number(value) and bool(scrubber.found(dumps(value)))
+        return holds(value) if isinstance(value, str) else is_number(value) and holds(dumps(value))
 
     return search(value)

@@ -8,8 +8,9 @@ from contextlib import suppress
 from itertools import accumulate
 from typing import TypeAlias
 
-from stepwell_schema.types.secrets import MASK
 from stepwell_schema.values import InvalidJson, Json, canonical, decode, dumps, is_number
+
+MASK = "***"
 
 MAX_STEPS = 2_000_000
 """The work that one scrubber may do. It hides whole any text that it could not search."""

@@ -22,16 +22,16 @@ from stepwell_engine.machine.marks import (
 )
 from stepwell_engine.machine.outcomes import Failed, Succeeded
 from stepwell_engine.machine.propagation import Propagation
-from stepwell_engine.machine.scrubbing import Scrubber, texts_in
+from stepwell_engine.machine.scrubbing import MASK, Scrubber, texts_in
 from stepwell_schema.definition import Child, ChildList, ChildMap, Definition, Rules, Task
 from stepwell_schema.expressions import EvaluationError, Template
-from stepwell_schema.types.secrets import MASK
 from stepwell_schema.values import InvalidJson, Json, decode, dumps
 
 MAX_ECHOES = 1000
 MAX_PARTS = 100
-MIN_ECHO_LENGTH = 8
-"""A shorter secret is not looked for in a remote's result, where it would turn up by chance."""
+# In a remote's result a shorter secret would turn up by chance: as a value, or inside one.
+MIN_ECHO_LENGTH = 4
+MIN_INNER_ECHO_LENGTH = 8
 
 
 class Secrets:
@@ -142,7 +142,7 @@ class Secrets:
             marks = union([marks, of_members({"result": data}), holding(sent, own)])
         elif not isinstance(action, (Child, ChildList, ChildMap)):
             long_enough = [text for text in sent if len(text) >= MIN_ECHO_LENGTH]
-            marks = union([marks, holding(long_enough, own)])
+            marks = union([marks, holding(long_enough, own, min_length=MIN_INNER_ECHO_LENGTH)])
         self._own = {name: member(marks, name) for name in own}
         self._own["previous"] = self.stored.slots.get(slots.task_output(task.id), False)
         return replace(outcome, marks=marks)

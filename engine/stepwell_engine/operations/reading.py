@@ -46,7 +46,7 @@ def list_instances(engine: Engine, keep: InstanceFilter, request: PageRequest) -
         page = reading.list_instances(connection, keep, request)
     for row in page.rows:
         # Its error is a descendant's, written by a step that did not know this one's secrets.
-        if row["status"] == "failing" and _declares_secrets(engine, row):
+        if row["status"] == "failing" and (row["failing_with_marks"] or _has_secrets(engine, row)):
             row["error"] = get_instance(engine, row["id"]).get("error")
     return page_reply(page, _summary)
 
@@ -70,7 +70,7 @@ def stored_secrets(engine: Engine, row: dict[str, Any], values: dict[str, Json])
     return Secrets.load(definition, row["task"], engine.environ, values, lambda _: values)
 
 
-def _declares_secrets(engine: Engine, row: dict[str, Any]) -> bool:
+def _has_secrets(engine: Engine, row: dict[str, Any]) -> bool:
     registered = engine.catalog.get(row["process"], row["version"])
     return registered is not None and declared.has_secrets(registered.definition)
 

@@ -10,6 +10,7 @@ from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Invalid, NotFound
 from stepwell_engine.machine.declared import input_marks
 from stepwell_engine.machine.marks import mask, secret_values
+from stepwell_engine.machine.scrubbing import MASK
 from stepwell_engine.operations.replies import Reply, page_reply, present
 from stepwell_engine.store import schedules
 from stepwell_engine.store.database import Connection
@@ -19,7 +20,6 @@ from stepwell_schema.definition import Definition
 from stepwell_schema.schemas import Mismatch
 from stepwell_schema.time import TimeError, parse_zone, time_text
 from stepwell_schema.time.recurrence import Recurrence, parse_cron, parse_every
-from stepwell_schema.types.secrets import MASK
 from stepwell_schema.values import Json, dumps, encode, loads
 
 LABEL = "schedule"

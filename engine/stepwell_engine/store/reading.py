@@ -7,6 +7,7 @@ from uuid import UUID
 
 from psycopg.rows import dict_row
 
+from stepwell_engine.machine import slots
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.paging import (
     Integer,
@@ -25,7 +26,10 @@ _STATE = """
 _COLUMNS = f"""
     id, created_at, {_STATE},
     ARRAY(SELECT label FROM stepwell.labels WHERE instance_id = id ORDER BY label) AS labels,
-    (SELECT key FROM stepwell.idempotency_keys WHERE instance_id = id) AS idempotency_key
+    (SELECT key FROM stepwell.idempotency_keys WHERE instance_id = id) AS idempotency_key,
+    CASE WHEN status = 'failing' THEN (
+        SELECT true FROM stepwell.payloads WHERE instance_id = id AND slot = '{slots.MARKS}'
+    ) END AS failing_with_marks
 """
 
 # One statement, so that the row and its payloads are from the same moment.

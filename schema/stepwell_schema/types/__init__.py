@@ -1,8 +1,7 @@
 """Static types: what they are (`model`), and what can be done with them."""
 
 from stepwell_schema.types.from_schema import SchemaTypes
-from stepwell_schema.types.model import Type
-from stepwell_schema.types.secrets import holds_secret, mask, secret_values
+from stepwell_schema.types.model import Type, holds_secret
 from stepwell_schema.types.to_schema import json_schemas
 
-__all__ = ["SchemaTypes", "Type", "holds_secret", "json_schemas", "mask", "secret_values"]
+__all__ = ["SchemaTypes", "Type", "holds_secret", "json_schemas"]

@@ -19,6 +19,7 @@ operations:
     description: An item's token resolves the task unless a claim on it is live.
     fields:
       sort: {description: Tasks are sorted by when they began to wait., enum: [updated]}
+      masked: Shows `***` for the secrets in each task's input.
     parameters: {process: refund}
     replies:
       200:

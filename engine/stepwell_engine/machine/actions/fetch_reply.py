@@ -10,9 +10,9 @@ from stepwell_engine.machine.log import MAX_TEXT_BYTES, cut
 from stepwell_engine.machine.media_types import charset, is_json
 from stepwell_engine.machine.outcomes import Failed, Outcome, Succeeded
 from stepwell_engine.machine.run import Run
+from stepwell_engine.machine.scrubbing import MASK
 from stepwell_schema.definition import Fetch, status_patterns
 from stepwell_schema.schemas import Mismatch, Schema
-from stepwell_schema.types.secrets import MASK
 from stepwell_schema.values import InvalidJson, Json, decode, dumps
 
 MAX_MESSAGE_BYTES = 512

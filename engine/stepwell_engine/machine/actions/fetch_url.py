@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from urllib.parse import quote, unquote
 
 from stepwell_engine.machine.run import Run
-from stepwell_engine.machine.scrubbing import Scrubber
+from stepwell_engine.machine.scrubbing import MASK, Scrubber
 from stepwell_schema.definition import Fetch
 from stepwell_schema.expressions import Template, scalar_text
 from stepwell_schema.expressions.blocks import Piece, evaluate_pieces
 from stepwell_schema.expressions.runtime import MAX_VALUE_BYTES, MIB
-from stepwell_schema.types.secrets import MASK
 from stepwell_schema.values import kind_of
 
 MAX_AUTHORITY_CHARACTERS = 16 * 1024
