@@ -49,6 +49,7 @@ _TELLING = {
     "inst_cancelled": ("Cancelled", "plain", ""),
     "inst_retried": ("Told to retry", "busy", ""),
     "lease_lost": ("A worker came back too late", "warn", ""),
+    "config_missing": ("A worker lacked its config, and left it for another", "warn", ""),
 }
 # These end their message with an instant, which reads better as a span.
 _SPAN_WORDS = {"delay_armed": "for", "extern_armed": "within", "retry_scheduled": "in"}
