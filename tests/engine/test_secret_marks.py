@@ -3,6 +3,7 @@
 import pytest
 
 from stepwell.rules import Ruleset
+from stepwell.testing import Processes
 from stepwell_engine.machine import declared, slots
 from stepwell_engine.machine.marks import mask
 from stepwell_engine.machine.outcomes import Succeeded
@@ -156,6 +157,18 @@ def test_a_failing_ancestor_hides_a_secret_that_it_was_only_given(rig):
     rig.settle()
     page = reading.list_instances(rig.engine, InstanceFilter(status="failing"), PageRequest())
     assert [item["error"] for item in page["items"]] == ["no ***"] * 2
+
+
+def test_marks_go_down_and_come_back_offline_too(tmp_path):
+    kid = "{name: kid, input_schema: {type: string}, tasks: [{id: a, switch: end}], output: $OUT}"
+    (tmp_path / "kid.yaml").write_text(kid.replace("$OUT", "'$: len(input) * 111'"))
+    (tmp_path / "p.yaml").write_text(f"""{HEAD}name: p
+tasks:
+  - id: a
+    action: {{type: child, name: kid, input: "$: input.pin", result_schema: {{type: integer}}}}
+    switch: [{{raise: {{code: got, message: "got ${{ self.result }}"}}}}]
+""")
+    assert Processes(tmp_path).run("p", LOGIN).error == "got ***"
 
 
 def test_instances_that_meet_no_secret_store_no_marks(rig):
