@@ -35,8 +35,10 @@ def validate(paths: Sequence[Path], stored: bool, as_json: bool, url: str | None
     With --stored, list the versions on the server that registration would refuse, or that run
     differently than under the first release.
     """
-    if stored == bool(paths):
-        raise click.UsageError("give either FILE... or --stored")
+    if not (stored or paths):
+        raise click.UsageError("Missing argument 'FILE...', or the option --stored.")
+    if stored and paths:
+        raise click.UsageError("--stored takes no FILE.")
     if stored:
         from stepwell.cli.stored import validate_stored
 

@@ -73,7 +73,9 @@ def read_scenario(
         # The rest names environment variables, which a test does not read.
         problems.at("config").add(str(error).partition(" (looked for ")[0])
     try:
-        root = new_instance(Process(1, definition), fields.get("input"), environ=environ)
+        root = new_instance(
+            Process(1, definition), fields.get("input"), environ=environ, origin="caller"
+        )
     except Mismatch as error:
         problems.at("input").add(str(error))
         return None

@@ -14,6 +14,7 @@ ASK = {
         {
             "id": "ask_once",
             "action": {"type": "external"},
+            "timeout": "1d",
             "on_error": [{"code": ["external.%"], "raise": {"code": "late", "message": "Late"}}],
             "switch": [{"case": "input.n > 1", "goto": "$ask_once"}, {"goto": "end"}],
         }
@@ -73,5 +74,6 @@ def test_a_broken_route_is_reported_and_nothing_is_drawn():
     ],
 )
 def test_a_label_stays_text(text, written):
-    task = {**ASK["tasks"][0], "on_error": [{"code": [text], "goto": "end"}]}
+    child = {"action": {"type": "child", "name": "other"}, "timeout": None}
+    task = {**ASK["tasks"][0], **child, "on_error": [{"code": [text], "goto": "end"}]}
     assert graph({**ASK, "tasks": [task]}).stdout.endswith(f'  n1 -.->|"{written}"| n2\n')

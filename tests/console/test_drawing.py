@@ -9,7 +9,8 @@ from stepwell_api.console.drawing import Progress, draw, text
 from stepwell_api.console.drawing.picture import MAX_DRAWN_TASKS, MAX_LISTED_TASKS
 from stepwell_schema.definition import read_definition
 
-EXTERNAL = {"type": "external"}
+CODES = ["late", *("a" * length for length in range(1, 71))]
+EXTERNAL = {"type": "external", "raises": dict.fromkeys(CODES)}
 
 
 def define(tasks):

@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 
 from stepwell.documents import read_stream
 from stepwell_api.console.yaml_source import yaml_text
+from stepwell_schema.values import dumps
+from tests.support.api import Api
 from tests.support.console import ESCAPES, NASTY
 
 LIST, SHOW = "/console/processes", "/console/process"
@@ -95,7 +97,12 @@ def test_names_cases_and_codes_stay_text(client, running_stack, page):
     }
     schema = {"type": "object", "properties": {"note": {"type": "string"}}}
     document = {"name": NASTY, "description": NASTY + ESCAPES, "input_schema": schema}
-    client.apply_definitions([{**document, "tasks": [task]}], channel=NASTY)
+    client.apply_definitions([{**document, "tasks": [task | {"on_error": None}]}], channel=NASTY)
+    # Registration refuses such a pattern, but a stored definition may have one.
+    Api(running_stack).execute(
+        "UPDATE stepwell.definitions SET document = %s WHERE name = %s",
+        [dumps({**document, "tasks": [task]}), NASTY],
+    )
 
     page.goto(f"{running_stack.url}{LIST}?limit=100")
     page.get_by_role("link", name=NASTY, exact=True).click()

@@ -38,7 +38,7 @@ def test_the_default_request_is_a_bare_post_that_names_its_instance():
         ("body: žal", "žal".encode(), None),
         ("body: ''", b"", None),
         ("body: '$: null'", None, None),
-        ("body: {a: 1}, method: ' get '", None, None),
+        ("body: {a: 1}, method: \"${ ' get ' }\"", None, None),
     ],
 )
 def test_a_body_is_text_or_json_by_its_value(fields, body, content_type):

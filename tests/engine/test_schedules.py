@@ -281,3 +281,11 @@ def test_an_occurrence_waits_for_a_worker_that_has_the_config(rig):
     shown = get(rig)
     assert (shown["last_instance"], shown["last_at"], shown["skipped"]) == (started, due, 0)
     assert "last_error" not in shown
+
+
+def test_a_stored_input_with_a_near_miss_still_starts(rig):
+    put(rig, every="1h", input={"Size": 2})
+    define_with(rig, "{size: {type: integer, default: 1}}")
+    assert len(tick(rig, hours=1)) == 1
+    with pytest.raises(Invalid, match='did you mean "size"'):
+        put(rig, every="1h", input={"Size": 2})

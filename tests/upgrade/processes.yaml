@@ -75,7 +75,7 @@
     - &ask
       id: ask
       action: {type: external, input: {about: "$: input"}, result_schema: {type: string}}
-      on_error: [{code: [external.%], goto: end}]
+      on_error: [{goto: end}]
       switch: end
   output: &answer "$: error.code ?? outputs.ask"
 

@@ -84,7 +84,12 @@ def _start_or_refusal(engine: Engine, schedule: Schedule, put_version: int) -> S
     labels = {**(schedule.labels or {}), LABEL: schedule.name}
     try:
         return prepare_start(
-            engine, schedule.process, channel=schedule.channel, input=schedule.input, labels=labels
+            engine,
+            schedule.process,
+            channel=schedule.channel,
+            input=schedule.input,
+            labels=labels,
+            origin="schedule",
         )
     except (Invalid, NotFound) as refusal:
         # The version that refused keeps its own secrets, but may not know those of the put.

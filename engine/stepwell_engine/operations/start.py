@@ -8,7 +8,7 @@ from stepwell_engine.catalog import ReadHead
 from stepwell_engine.engine import Engine, WakeUp
 from stepwell_engine.errors import Conflict, Invalid, NotFound
 from stepwell_engine.ids import new_id
-from stepwell_engine.machine.creation import new_instance
+from stepwell_engine.machine.creation import Origin, new_instance
 from stepwell_engine.machine.state import NewInstance, Process
 from stepwell_engine.operations.replies import Reply
 from stepwell_engine.store import instances
@@ -115,11 +115,12 @@ def prepare_start(
     input: Json = None,
     labels: Mapping[str, str] | None = None,
     head: ReadHead | None = None,
+    origin: Origin = "caller",
 ) -> Start:
     chosen = engine.catalog.choose(process, version=version, channel=channel, head=head)
     try:
         new = new_instance(
-            Process(chosen.version, chosen.definition), input, environ=engine.environ
+            Process(chosen.version, chosen.definition), input, environ=engine.environ, origin=origin
         )
         if chosen.definition.config:
             chosen.definition.config.resolve(engine.environ)

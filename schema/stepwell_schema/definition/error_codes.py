@@ -133,10 +133,10 @@ def _advice(
     if isinstance(action, Fetch) and matcher.statuses(pattern):
         return "; that status is accepted, so test `self.status` in the `switch`"
     is_external = isinstance(action, External)
-    if code_matches(pattern, "external.lost" if is_external else "only_once.interrupted"):
-        return "; that takes `only_once: true`"
     if is_external and code_matches(pattern, "external.timeout"):
         return "; that takes a `timeout`"
+    if code_matches(pattern, "external.lost" if is_external else "only_once.interrupted"):
+        return "; that takes `only_once: true`"
     if near := suggest(pattern, codes, place):
         return near
     if not codes:

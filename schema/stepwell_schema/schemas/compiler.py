@@ -46,10 +46,10 @@ class Schema:
         """
         return self._run(value, Run(MAX_CONFORM_STEPS), allowance)
 
-    def conform_noting(self, value: Json, allowance: Allowance | None = None) -> Dropped:
+    def conform_noting(self, value: Json) -> Dropped:
         """As `conform`, but give a record of the keys that were dropped, with the cleaned value."""
         dropped = Dropped(value)
-        dropped.cleaned = self._run(value, Run(MAX_CONFORM_STEPS, dropped), allowance)
+        dropped.cleaned = self._run(value, Run(MAX_CONFORM_STEPS, dropped), None)
         return dropped
 
     def conform_submitted(self, value: Json) -> Dropped:

@@ -8,7 +8,7 @@ from stepwell_engine.machine.run import Missing, Run
 from stepwell_engine.machine.state import NeedSignal
 from stepwell_schema.definition import External
 from stepwell_schema.problems import did_you_mean
-from stepwell_schema.schemas import Mismatch
+from stepwell_schema.schemas import Mismatch, Schema
 from stepwell_schema.time import time_text
 from stepwell_schema.values import MAX_NAME_LENGTH, Json, dumps, loads
 
@@ -21,7 +21,7 @@ def result_answer(action: External, result: Json) -> str:
     """A caller's result, conformed, as the JSON text in which it is kept."""
     try:
         schema = action.result_schema
-        return dumps({"result": schema.conform(result) if schema else result})
+        return dumps(_conformed("result", schema, result) if schema else {"result": result})
     except Mismatch as error:
         raise BadAnswer(f"result validation: {error}") from None
 
@@ -36,12 +36,19 @@ def error_answer(action: External, code: str, message: str, data: Json) -> str:
     answer: dict[str, Json] = {"code": code, "message": message}
     if schema := raises[code]:
         try:
-            answer["data"] = schema.conform(data)
+            answer |= _conformed("data", schema, data)
         except Mismatch as error:
             raise BadAnswer(f"error.data: {error}") from None
     elif data is not None:
         raise BadAnswer(f"error.data: {dumps(code)} is declared to carry no data")
     return dumps(answer)
+
+
+def _conformed(key: str, schema: Schema, value: Json) -> dict[str, Json]:
+    """The value under its key in an answer, and what the log is to say of dropped keys."""
+    dropped = schema.conform_submitted(value)
+    summary = dropped.summary()
+    return {key: dropped.cleaned} | ({"dropped": summary} if summary else {})
 
 
 def act(run: Run, action: External) -> Outcome:
@@ -109,10 +116,12 @@ def _take_signal(run: Run) -> Succeeded | Failed | None:
 
 def _take(run: Run, answer: Any) -> Succeeded | Failed:
     if "result" in answer:
-        run.log("extern_resolved", data=dumps(answer["result"]))
+        run.log("extern_resolved", message=answer.get("dropped"), data=dumps(answer["result"]))
         return Succeeded(answer["result"])
     details = {"data": answer["data"]} if "data" in answer else {}
-    return _failure(run, "extern_failed", Failed(answer["code"], answer["message"], details))
+    message = "; ".join(filter(None, [answer["message"], answer.get("dropped")]))
+    run.log("extern_failed", code=answer["code"], message=message)
+    return Failed(answer["code"], answer["message"], details)
 
 
 def _failure(run: Run, event: str, failure: Failed) -> Failed:
