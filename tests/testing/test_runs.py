@@ -84,6 +84,32 @@ def test_a_fetch_is_recorded_and_its_result_is_conformed(load):
     assert request.headers["content-type"] == "application/json"
 
 
+def test_a_url_is_escaped_or_refused_as_on_a_worker(load):
+    processes = load("""
+    input_schema: {type: string}
+    tasks: [{id: call, action: {type: fetch, url: "http://shop.invalid/${ input }"}, switch: end}]
+    """)
+    result = processes.run("p", input="a/b", outcomes={"call": {}})
+    assert result.requests["call"][0].url == "http://shop.invalid/a%2Fb"
+    result = processes.run("p", input="..", outcomes={"call": {}})
+    assert (result.error_code, result.requests["call"]) == ("pre.error", [])
+
+
+def test_a_result_is_sent_in_the_charset_that_its_headers_declare(load):
+    def run(result):
+        headers = {"Content-Type": "application/json; charset=iso-8859-15"}
+        return processes.run("p", outcomes={"call": {"result": result, "headers": headers}})
+
+    processes = load("""
+    tasks:
+      - {id: call, action: {type: fetch, url: "http://a.invalid", result_schema: {}}, switch: end}
+    output: "$: outputs.call"
+    """)
+    assert run("5 €").output == "5 €"
+    with pytest.raises(InvalidTest, match="charset"):
+        run("5 ₹")
+
+
 @pytest.mark.parametrize(
     ("outcome", "code", "elapsed_s"),
     [
