@@ -4,7 +4,11 @@ python bench/rules.py [RULESET_FILE]
 
 The file is JSON: {"ruleset": {"rules": [...]}, "message": {...}, "expect": {"data": {...}}}.
 Both sides go from message text to result text. The bare loop compiles once and does the same
-evaluations and writes, but keeps no audit trail, checks no input and has no limits.
+evaluations and writes, but keeps no audit trail, checks no input and has no limits, and
+it computes in binary floats.
+
+The cost of decimal arithmetic is measured on a sum of prices: against the same sum in whole cents,
+and against the bare loop.
 """
 
 import json
@@ -74,6 +78,15 @@ def invoice_case() -> Json:
         "message": {"payload": order},
         "expect": {"data": {"invoice": expected}},
     }
+
+
+def sum_of_prices(unit: Callable[[int], float]) -> tuple[list[Json], bytes]:
+    """Rules that add up 20 order lines, and their message. `unit` gives a price from its cents."""
+    line = {"*": [var("current.quantity"), var("current.price")]}
+    total = {"reduce": [var("data.lines"), {"+": [var("accumulator"), line]}, 0]}
+    rules = [{"id": "r", "name": "r", "tasks": [mapping("t", {"data.total": total})]}]
+    lines = [{"quantity": n, "price": unit(100 * n + 99)} for n in range(1, 21)]
+    return rules, msgspec.json.encode({"data": {"lines": lines}})
 
 
 def library(rules: list[Json]) -> Runner:
@@ -168,6 +181,12 @@ def main(ruleset_file: TextIO | None) -> None:
         if not contains(json.loads(runner(text)), {**case["expect"], "errors": []}):
             raise click.ClickException(f"{name}: the result is not the expected one")
     contenders["library, 100 KB, one expression"] = (library(one_expression), large)
+    adding, in_decimals = sum_of_prices(lambda cents: cents / 100)
+    if json.loads(library(adding)(in_decimals))["data"]["total"] != 3077.9:
+        raise click.ClickException("the sum of prices is not exact")
+    contenders["library, sum in decimals"] = (library(adding), in_decimals)
+    contenders["library, sum in cents"] = (library(adding), sum_of_prices(int)[1])
+    contenders["bare loop, sum in floats"] = (bare_loop(adding), in_decimals)
 
     rounds = [[seconds_per_run(*each) for each in contenders.values()] for _ in range(ROUNDS)]
     for name, times in zip(contenders, zip(*rounds, strict=True), strict=True):
@@ -177,6 +196,12 @@ def main(ruleset_file: TextIO | None) -> None:
     growth = statistics.median((times[3] - times[1]) / times[4] for times in rounds)
     click.echo(f"The library runs at {rate:.2f} of the bare loop's rate (goal: at least 0.5).")
     click.echo(f"100 KB unread costs {growth:.2f} times what it does with one expression.")
+    over_cents = statistics.median(times[5] / times[6] for times in rounds)
+    over_floats = statistics.median(times[5] / times[7] for times in rounds)
+    click.echo(
+        f"A sum in decimals costs {over_cents:.2f} times one in cents, "
+        f"and {over_floats:.2f} times the bare loop's in floats."
+    )
     if rate < 0.5 or growth > 2:
         raise click.ClickException("a goal was missed")
 

@@ -277,3 +277,9 @@ def test_a_function_with_a_built_ins_name_stops_both_servers_from_starting(stack
         assert server.wait(timeout=60) == 1
         assert "built-in" in server.output()
         assert "Traceback" not in server.output()
+
+
+def test_long_numbers_are_kept_in_a_ruleset_and_in_a_message(api, name):
+    numbers = [12345678901234567890123, Decimal("0.12345678901234567890123")]
+    put(api, name, setting({"merge": [numbers, {"var": "data.given"}]}))
+    assert evaluate(api, name, data={"given": numbers})["data"]["value"] == numbers * 2

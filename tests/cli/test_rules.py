@@ -295,3 +295,10 @@ class TestWithAServer:
         offline = cli("rules", "run", "bad.yaml", status=1).stderr.splitlines()
         *lines, last = cli("rules", "apply", "bad.yaml", status=1).stderr.splitlines()
         assert (sorted(lines), last) == (sorted(offline), "Nothing was applied.")
+
+
+def test_run_keeps_long_numbers(cli):
+    numbers = "[12345678901234567890123,0.12345678901234567890123]"
+    for options in ([], ["--json"]):
+        shown = cli("rules", "run", save(COPY), "--payload", numbers, *options).stdout
+        assert f'"in":{numbers}' in "".join(shown.split())

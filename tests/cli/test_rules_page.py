@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from stepwell.rules import Ruleset
+from stepwell_schema.values import dumps
 from tests.support.schemas import table_rows
 
 ROOT = Path(__file__).parents[2]
@@ -41,6 +42,12 @@ def test_a_write_gives_what_is_shown(path, before, after):
 def test_a_mapping_gives_what_is_shown(fields, before, after):
     mappings = {"mappings": [{"path": "data.a", **json.loads(f"{{{fields}}}")}]}
     assert data_after("map", mappings, data=json.loads(before)) == json.loads(after)
+
+
+@pytest.mark.parametrize(("logic", "value"), table_rows("rules.md", "Logic", "Gives"))
+def test_logic_gives_what_is_shown(logic, value):
+    mappings = {"mappings": [{"path": "data.a", "logic": json.loads(logic)}]}
+    assert dumps(data_after("map", mappings)["a"]) == value
 
 
 @pytest.mark.parametrize(("xml", "value"), table_rows("rules.md", "parse_xml reads", "As"))

@@ -8,7 +8,7 @@ import pytest
 from stepwell.rules import Limits, Ruleset
 from tests.rules.builders import check, codes, nested, put, rule, run, task, trail, var
 
-# A failure here is an abort or an endless native call, so these runs get a process of their own.
+# A failure here would use up memory or never end, so these runs get a process of their own.
 CAPPED = """
 import json, resource, sys
 from stepwell.rules import Limits, Ruleset
@@ -20,6 +20,7 @@ for name, (rules, payload) in json.load(sys.stdin).items():
     print(json.dumps([name, result.outcome, result.causes]), flush=True)
 """
 A, ACC, TEXT = var("data.a"), var("accumulator"), var("data.text")
+TEXT_ABOVE = {"val": [[2], "data", "text"]}
 
 
 def forever(step):
@@ -58,20 +59,26 @@ RUNAWAYS = {
     "a far index": (forever(put("t", {"data.b." + "9" * 5000: 1})), "index"),
     "a long path": (forever(put("t", {"data" + ".b" * 5000: 1})), "levels"),
     "doubling text at once": (once(doubled({"cat": [ACC, ACC]})), "operations"),
-    "doubling a list at once": (once(doubled([ACC, ACC])), "operations"),
+    "doubling a list at once": (once(doubled([ACC, ACC])), "bytes"),
     "doubling in a condition": (
         (rule(put("t", {}), condition=doubled({"l": ACC, "r": ACC})), 0),
-        "operations",
+        "bytes",
     ),
-    "doubling by grouping": (once(doubled({"group_by": [[ACC], var("")]})), "operations"),
-    "doubling by nested maps": (once(nested_maps(40)), "operations"),
+    "doubling by grouping": (once(doubled({"group_by": [[ACC], var("")]})), "bytes"),
+    "doubling by nested maps": (once(nested_maps(40)), "bytes"),
     "deepening at once": (once({"reduce": [[0] * 1000, [ACC], 0]}), "levels"),
     "an outer value per item": (
         once({"map": [var("data.many"), {"val": [[2], "data"]}]}),
+        "bytes",
+    ),
+    "a literal per item": (once({"map": [var("data.many"), "x" * 100_000]}), "bytes"),
+    "many references": (once({"cat": [[TEXT] * 20_000]}), "operations"),
+    "comparing doubled lists": (once({"==": [doubled([ACC, ACC])] * 2}), "operations"),
+    "the text of a doubled list": (once({"upper": doubled([TEXT_ABOVE, ACC, ACC])}), "bytes"),
+    "long numbers": (
+        once({"all": [var("data.many"), {"*": ["9" * 499, "9" * 499]}]}),
         "operations",
     ),
-    "a literal per item": (once({"map": [var("data.many"), "x" * 100_000]}), "operations"),
-    "many references": (once({"cat": [[TEXT] * 20_000]}), "operations"),
     "deep JSON": (parsing("parse_json", "[" * 100_000 + "]" * 100_000), "levels"),
     "deep XML": (parsing("parse_xml", "<a>" * 100_000 + "</a>" * 100_000), "levels"),
     "entities that multiply": (
@@ -126,6 +133,28 @@ def test_time_is_checked_between_tasks():
     result = Ruleset(rules, functions=functions, limits=Limits(time_ms=300)).run()
     assert codes(result.errors) == ["LIMIT_EXCEEDED"]
     assert ("late", 200) not in trail(result)
+
+
+def test_time_is_checked_within_a_long_expression():
+    rows = {"val": [[4], "data", "rows"]}
+    endless = {"all": [rows, {"all": [rows, {"all": [rows, True]}]}]}
+    ruleset = Ruleset(rule(check("t", endless)), limits=Limits(ops_budget=2**62, time_ms=50))
+    (error,) = ruleset.run(data={"rows": [0] * 10_000}).errors
+    assert error["message"] == "the run took longer than the limit of 50 ms"
+
+
+@pytest.mark.parametrize(("budget", "outcome"), [(60_002, "ok"), (60_001, "error")])
+def test_each_call_and_each_item_is_an_operation(budget, outcome):
+    rules = rule(check("t", {"all": [var("data.rows"), var("")]}))
+    result = Ruleset(rules, limits=Limits(ops_budget=budget)).run(data={"rows": [1] * 30_000})
+    assert result.outcome == outcome
+
+
+def test_a_long_number_that_is_written_counts_by_its_digits():
+    def result(number):
+        return Ruleset(rule(put("t", {"data.a": number})), limits=Limits(written_bytes=200)).run()
+
+    assert [result(10**20).outcome, result(10**300).outcome] == ["ok", "error"]
 
 
 KEEP, LONGER = var("current.keep"), {"merge": [ACC, [var("current")]]}

@@ -117,10 +117,12 @@ def test_logic_gives_what_it_would_unaltered_on_the_whole_context(logic):
         (Decimal("1E+3"), 1000.0),
         (Decimal("7"), 7),
         (-(2**63), -(2**63)),
-        (2**63, 2.0**63),
+        (2**63, 2**63),
+        (Decimal("0.12345678901234567890123"), Decimal("0.12345678901234567890123")),
+        (Decimal("1E-400"), Decimal("1E-400")),
     ],
 )
-def test_a_number_becomes_a_64_bit_integer_or_a_double(given, taken):
+def test_a_number_is_a_decimal_only_if_no_integer_or_float_stands_for_it(given, taken):
     result = run(put("t", {"data.b": given}), data={"a": given})
     assert repr(result.data) == repr({"a": taken, "b": taken})
 
@@ -154,7 +156,7 @@ def test_bad_input_is_refused_by_its_place_and_not_its_value(message, place):
 @pytest.mark.parametrize(
     ("function", "config", "written"),
     [
-        ("parse_json", {"source": "payload.json"}, [1, 2.0**64]),
+        ("parse_json", {"source": "payload.json"}, [1, 2**64 + 1]),
         ("parse_json", {"source": "payload.xml"}, '<o n="1"/>'),
         ("parse_json", {"source": "data.absent"}, None),
         ("parse_xml", {"source": {"cat": ["payload.", var("data.kind")]}}, {"@n": "1"}),
@@ -165,7 +167,7 @@ def test_bad_input_is_refused_by_its_place_and_not_its_value(message, place):
     ],
 )
 def test_parse_and_publish_write_one_value(function, config, written):
-    payload = {"json": f"[1, {2**64}]", "xml": '<o n="1"/>'}
+    payload = {"json": f"[1, {2**64 + 1}]", "xml": '<o n="1"/>'}
     data = {"a": {"c": 2.0, "b": "é"}, "a.b": "one key", "kind": "xml"}
     result = run(task("t", function, {**config, "target": "out"}), payload=payload, data=data)
     assert result.data["out"] == written

@@ -53,7 +53,10 @@ def groups(depth):
         ({"loop": {"max": 1, "increment": 0}}, "loop.increment"),
         ({"rollout": {"bucket_start": 0}}, "rollout.bucket_end"),
         ({"condition": {"!": {"secret": "other"}}}, 'condition["!"]'),
-        ({"condition": [{"$a": 1, "a": 2}]}, "condition[0]"),
+        ({"condition": [{"$cat": 1, "cat": 2}]}, "condition[0]"),
+        ({"condition": [{"$$a": 1, "$a": 2}]}, "condition[0]"),
+        ({"priority": 2**63}, "priority"),
+        ({"priority": Decimal("0.12345678901234567890123")}, "priority"),
         ({"condition": Decimal("1e400")}, "condition"),
     ],
 )
@@ -143,6 +146,6 @@ def test_the_size_of_a_ruleset_is_bounded(rules, fault):
 
 
 def test_unknown_keys_escaped_keys_and_eight_groups_are_accepted():
-    escaped = put("e", {"data.a": {"$$a": 1, "$a": 2}, "data.b": {"$secret": 3}}, owner="x")
+    escaped = put("e", {"data.a": {"$$a": 1, "$b": 2}, "data.b": {"$secret": 3}}, owner="x")
     result = Ruleset(rule(groups(8), escaped, owner="x", description=None)).run()
-    assert result.data == {"a": {"$a": 1, "a": 2}, "b": {"secret": 3}}
+    assert result.data == {"a": {"$a": 1, "$b": 2}, "b": {"secret": 3}}

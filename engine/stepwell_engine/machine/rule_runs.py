@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Literal
 
 from stepwell_engine.rules import InvalidMessage, Ruleset
@@ -17,6 +18,8 @@ class RuleRun:
     """The keyword arguments of `Ruleset.run`."""
     bucket: int = 0
     """For a message that gives none."""
+    now: datetime | None = None
+    """The process's clock. Without it, the system's clock is read."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +51,7 @@ def perform(ruleset: Ruleset | None, run: RuleRun) -> RulesRan | RulesNotRun:
     if message.get("bucket") is None:
         message["bucket"] = run.bucket
     try:
-        result = ruleset.run(**message)
+        result = ruleset.run(**message, now=run.now)
     except InvalidMessage as error:
         return RulesNotRun("bad message", str(error))
     return RulesRan(

@@ -38,7 +38,7 @@ def _validation(config: Fields) -> Function:
             if index:
                 message.check_time()
             try:
-                if logic.evaluate(message.context) is True:
+                if logic.evaluate(message) is True:
                     continue
                 message.add_error("VALIDATION_ERROR", _text_or(text, message, "Validation failed"))
             except LogicError as error:
@@ -52,7 +52,7 @@ def _validation(config: Fields) -> Function:
 def _filter(config: Fields) -> Function:
     condition = config.condition("filter", REQUIRED)
     rejection = Outcome(config.choice("on_reject", ("halt", "skip"), "halt"))
-    return lambda message: 200 if not condition or condition.holds(message.context) else rejection
+    return lambda message: 200 if not condition or condition.holds(message) else rejection
 
 
 def _log(config: Fields) -> Function:
@@ -85,7 +85,7 @@ def _log(config: Fields) -> Function:
 
 def _text_or(expression: Expression, message: Message, fallback: str) -> str:
     try:
-        return as_text(expression.evaluate(message.context))
+        return as_text(expression.evaluate(message))
     except LogicError:
         return fallback
 

@@ -5,13 +5,13 @@ from typing import Any
 
 from stepwell_engine.rules.errors import RuleError
 from stepwell_engine.rules.logic import Expression, LogicError
+from stepwell_engine.rules.message import Message
 from stepwell_engine.rules.paths import ROOTS
-from stepwell_engine.rules.results import Record
 from stepwell_engine.rules.syntax import arguments_of, known_prefix, objects_in, operator_of
 
 _MAX_FIELDS_NAMED = 5
 _MAX_FIELD_LENGTH = 100
-_KINDS = {str: "a string", list: "a list", dict: "an object"}
+_KINDS: dict[type, str] = {str: "a string", list: "a list", dict: "an object"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,10 +20,10 @@ class Condition:
     subject: str
     """What an error calls it."""
 
-    def holds(self, context: Record) -> bool:
+    def holds(self, message: Message) -> bool:
         """Raises `RuleError` unless the condition gives `true` or something falsy."""
         try:
-            value = self.expression.evaluate(context)
+            value = self.expression.evaluate(message)
         except LogicError as error:
             fault = f"failed to evaluate: {error.message}"
         else:

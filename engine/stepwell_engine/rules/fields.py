@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 from stepwell_engine.rules.conditions import Condition, describe
@@ -18,6 +19,7 @@ _KINDS = {
     bool: "true or false",
     int: "an integer",
     float: "a floating-point number",
+    Decimal: "a floating-point number",
     str: "a string",
     list: "a list",
     dict: "an object",
@@ -105,6 +107,8 @@ class Fields:
         value: int | None = self.typed(key, int, default)
         if value is not None and least is not None and value < least:
             self.refuse(key, f"must be at least {least}")
+        elif value is not None and not -(2**63) <= value < 2**63:
+            self.refuse(key, "must be an integer of at most 64 bits")
         return value
 
     def choice(self, key: str, choices: Sequence[str], default: str) -> str:

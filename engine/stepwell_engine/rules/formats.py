@@ -73,7 +73,7 @@ def publish_xml(config: Fields) -> Function:
     root_element = config.logic("root_element", "root")
 
     def convert(message: Message, source: DottedPath) -> str:
-        root = as_text(root_element.evaluate(message.context))
+        root = as_text(root_element.evaluate(message))
         return to_xml(_in_data(message, source), root=root)
 
     return _converter(config, convert)
@@ -95,7 +95,7 @@ def _path(expression: Expression, prefix: str) -> Callable[[Message], DottedPath
     if isinstance(expression, Constant):
         path = parse_path(prefix + as_text(expression.value))
         return lambda message: path
-    return lambda message: parse_path(prefix + as_text(expression.evaluate(message.context)))
+    return lambda message: parse_path(prefix + as_text(expression.evaluate(message)))
 
 
 def _raw(message: Message, source: DottedPath) -> Any:

@@ -1,41 +1,31 @@
 """JSONLogic, checked and compiled once."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from functools import lru_cache
 from typing import Any
 
-from datalogic_py import DataLogicError, Engine, Rule
-
 from stepwell_engine.rules.errors import RuleError
-from stepwell_engine.rules.limits import LimitExceeded, Limits
-from stepwell_engine.rules.metering import metered
-from stepwell_engine.rules.operators import BUILT_IN_OPERATORS
-from stepwell_engine.rules.reads import Reads, reads_of, selector
+from stepwell_engine.rules.limits import Limits
+from stepwell_engine.rules.message import Message
+from stepwell_engine.rules.operators import OPERATORS
+from stepwell_engine.rules.operators.calls import Call, Failure, Node, Operator, eager, literal
+from stepwell_engine.rules.operators.scope import Scope
 from stepwell_engine.rules.results import Record
-from stepwell_engine.rules.syntax import arguments_of, is_scalar, objects_in, operator_of
-from stepwell_engine.rules.values import CONTAINER_BYTES, admit, copy_of, decode, encode
+from stepwell_engine.rules.syntax import (
+    arguments_of,
+    is_escaped,
+    is_scalar,
+    objects_in,
+    operator_of,
+)
+from stepwell_engine.rules.values import admit, copy_of, decode, encode
 from stepwell_schema.problems import Problems, did_you_mean
 from stepwell_schema.values import MAX_NESTING, dumps
 
 log = logging.getLogger("stepwell.rules")
 
-# The default adds families that would make operators of such keys as `shape`.
-_FAMILIES = [
-    "DateTime",
-    "ExtString",
-    "ExtArray",
-    "ExtObject",
-    "ExtControl",
-    "ErrorHandling",
-    "ExtMath",
-]
-
-# Only these can give a result that is far larger than what they read.
-_GROWING = frozenset({"map", "reduce", "group_by"})
-
 _MAX_DETAIL = 200
-_SMALL_RESULT = 4096
 
 
 class LogicError(RuleError):
@@ -51,58 +41,36 @@ class Constant:
     def __init__(self, value: Any) -> None:
         self.value = value
 
-    def evaluate(self, context: Record) -> Any:
+    def evaluate(self, message: Message) -> Any:
         return copy_of(self.value)
-
-    def holds(self, context: Record) -> bool:
-        return self.value is True
 
 
 class Computed:
-    __slots__ = ("_limits", "_may_grow", "_rule", "_select", "_uses_secrets")
+    __slots__ = ("_node", "_uses_secrets")
 
-    def __init__(self, rule: Rule, reads: Reads, limits: Limits) -> None:
-        facts = rule.facts()
-        self._rule = rule
-        self._select = selector(reads)
-        self._limits = limits
-        self._may_grow = not _GROWING.isdisjoint(facts["operators"])
-        self._uses_secrets = "secret" in facts["custom_operators"]
+    def __init__(self, node: Node, *, uses_secrets: bool) -> None:
+        self._node = node
+        self._uses_secrets = uses_secrets
 
-    def evaluate(self, context: Record) -> Any:
+    def evaluate(self, message: Message) -> Any:
         """A new value, which shares nothing with the context. Raises `LogicError`."""
+        scope = Scope(message)
         try:
-            if not self._may_grow:
-                return self._rule.evaluate(self._select(context))
-            # As text, a result can be measured before it takes up memory as Python objects.
-            text, _ = self._rule.evaluate_metered(self._select(context))
-        except DataLogicError as error:
-            raise self._failure(error) from None
-        if len(text) > _SMALL_RESULT:
-            self._check_size(text)
-        try:
-            return decode(text)
+            try:
+                value = self._node(scope)
+            except Failure as failure:
+                scope.spend(0)
+                raise LogicError(failure.reason or self._thrown(scope, failure)) from None
+            if scope.left < 0:
+                scope.refill()
+            return scope.result(value) if type(value) in (dict, list) else value
         except RecursionError:
-            limit = self._limits.depth
-            raise LimitExceeded(f"a value nests deeper than the limit of {limit} levels") from None
+            raise message.too_deep() from None
 
-    def holds(self, context: Record) -> bool:
-        try:
-            return self.evaluate(context) is True
-        except LogicError:
-            return False
-
-    def _check_size(self, text: str) -> None:
-        containers = 0 if text[0] == '"' else text.count("{") + text.count("[")
-        if len(text) + containers * CONTAINER_BYTES > (limit := self._limits.written_bytes):
-            raise LimitExceeded(f"an expression gave more than the limit of {limit} bytes")
-
-    def _failure(self, error: DataLogicError) -> BaseException:
-        if error.error_type == "BudgetExceeded":
-            limit = self._limits.ops_budget
-            return LimitExceeded(f"an expression took more than the limit of {limit} operations")
-        # datalogic's text may quote a value, and that value may be a secret.
-        return LogicError(error.error_type if self._uses_secrets else str(error)[:_MAX_DETAIL])
+    def _thrown(self, scope: Scope, failure: Failure) -> str:
+        if self._uses_secrets:  # What was thrown may quote one.
+            return "Thrown"
+        return f"Thrown: {encode(scope.result(failure.thrown)).decode()}"[:_MAX_DETAIL]
 
 
 Expression = Constant | Computed
@@ -115,18 +83,11 @@ class Compiler:
         self, operators: Mapping[str, Callable[..., Any]], secrets: Record, limits: Limits
     ) -> None:
         self._secrets = secrets
-        self._limits = limits
-        custom = {name: _over_json(name, operator) for name, operator in operators.items()}
-        custom["secret"] = _over_json("secret", self.secret)
-        self._custom = frozenset(custom)
-        self._operators = BUILT_IN_OPERATORS | self._custom
-        self._engine = Engine(
-            templating=True,
-            template_key_escape="$",
-            config={"ops_budget": limits.ops_budget},
-            families=_FAMILIES,
-            custom_operators=custom,
-        )
+        self._blank = Message(None, {}, "", limits)  # For logic that calls nothing.
+        self._operators = OPERATORS | {
+            name: _custom(name, operator)
+            for name, operator in {**operators, "secret": self.secret}.items()
+        }
         self.compile_cached = lru_cache(maxsize=4096)(self._compile_text)
 
     def secret(self, name: str) -> Any:
@@ -141,20 +102,16 @@ class Compiler:
     def compile(self, logic: Any, problems: Problems, *, secrets_allowed: bool) -> Expression:
         if is_scalar(logic):
             return Constant(logic)
-        for path, node in objects_in(logic):
-            if operator_of(node, ["secret"]):
-                self._check_secret(arguments_of(node), problems.at(*path), secrets_allowed)
+        for path, part in objects_in(logic):
+            if operator_of(part, ["secret"]):
+                self._check_secret(arguments_of(part), problems.at(*path), secrets_allowed)
             else:
-                _check_keys(node, problems.at(*path))
-        try:
-            rule = self._engine.compile(metered(logic, self._operators, self._custom))
-        except DataLogicError as error:
-            problems.add(f"does not compile: {str(error)[:_MAX_DETAIL]}")
-            return Constant(None)
-        facts = rule.facts()
-        if not facts["operators"] and not facts["custom_operators"]:
-            return Constant(decode(rule.evaluate_str("null")))
-        return Computed(rule, reads_of(rule, logic), self._limits)
+                _check_keys(part, self._operators, problems.at(*path))
+        builder = _Builder(self._operators, self._blank)
+        node = builder.build(logic)
+        if not builder.calls:
+            return Constant(node(Scope(self._blank)))
+        return Computed(node, uses_secrets="secret" in builder.calls)
 
     def _compile_text(self, text: bytes) -> Expression:
         problems = Problems()
@@ -178,23 +135,74 @@ class Compiler:
             problems.add('"secret" takes one name')
 
 
-def _check_keys(template: Record, problems: Problems) -> None:
+class _Builder:
+    """Compiles one expression."""
+
+    def __init__(self, operators: Mapping[str, Operator], blank: Message) -> None:
+        self._operators = operators
+        self._blank = blank
+        self.calls: list[str] = []
+        """The operator of each call so far."""
+
+    def build(self, logic: Any) -> Node:
+        if is_scalar(logic):
+            return literal(logic)
+        if (name := operator_of(logic, self._operators)) is not None:
+            self.calls.append(name)
+            listed = type(logic[name]) is list
+            return self._operators[name](Call(name, arguments_of(logic), listed, self.build))
+        before = len(self.calls)
+        node = self._array(logic) if type(logic) is list else self._object(logic)
+        return node if len(self.calls) > before else literal(node(Scope(self._blank)))
+
+    def _array(self, logic: list[Any]) -> Node:
+        members = list(map(self.build, logic))
+        cost = 1 + len(members) // 4
+
+        def run(scope: Scope) -> list[Any]:
+            scope.left -= cost
+            return [member(scope) for member in members]
+
+        return run
+
+    def _object(self, logic: Record) -> Node:
+        members = [
+            (_unescaped(key, self._operators), self.build(logic[key])) for key in sorted(logic)
+        ]
+        cost = 2 + len(members) // 4
+
+        def run(scope: Scope) -> Record:
+            scope.left -= cost
+            return {key: member(scope) for key, member in members}
+
+        return run
+
+
+def _unescaped(key: str, operators: Container[str]) -> str:
+    return key[1:] if is_escaped(key, operators) else key
+
+
+def _check_keys(template: Record, operators: Container[str], problems: Problems) -> None:
     for key in template:
-        if key.startswith("$") and not key.startswith("$$") and key[1:] in template:
-            problems.add(f'{dumps(key)} and {dumps(key[1:])} are one key once "$" is stripped')
+        plain = _unescaped(key, operators)
+        if plain != key and plain in template and plain[:1] != "$":
+            problems.add(f'{dumps(key)} and {dumps(plain)} are one key once "$" is stripped')
 
 
-def _over_json(name: str, operator: Callable[..., Any]) -> Callable[[str], str]:
-    """datalogic passes an operator JSON text, and would put an exception's text in its error."""
+def _custom(name: str, function: Callable[..., Any]) -> Operator:
+    """An operator that gets copies of its arguments. Only the log sees its exceptions."""
 
-    def call(arguments: str) -> str:
+    def apply(scope: Scope, *values: Any) -> Any:
+        arguments = scope.copy(list(values))
         try:
-            result = operator(*decode(arguments))
+            result = function(*arguments)
             if result is None and name == "secret":
                 raise LookupError("the secret is not declared")
-            return encode(admit(result, MAX_NESTING)).decode()
+            result = admit(result, MAX_NESTING)
         except Exception:
             log.exception("the operator %s failed", name)
-            raise RuntimeError("see the log") from None
+            reason = f"the operator {dumps(name)} failed; see the log"
+            raise Failure({"type": reason}, reason) from None
+        return scope.copy(result)
 
-    return call
+    return eager(apply, 0, None)

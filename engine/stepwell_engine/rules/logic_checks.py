@@ -76,6 +76,10 @@ def check_logic(logic: Any, use: Use, operators: frozenset[str], problems: Probl
         if fault := _fault_of_object(logic, use, operators):
             problems.add(fault)
         for key, member in logic.items():
+            if key.startswith("$") and not is_escaped(key, operators) and "$" + key in logic:
+                problems.add(
+                    f'{dumps("$" + key)} and {dumps(key)} are one key once "$" is stripped'
+                )
             if not is_scalar(member):
                 check_logic(member, Use.DATA, operators, problems.at(key))
 

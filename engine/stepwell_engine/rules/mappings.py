@@ -41,12 +41,12 @@ def map_values(config: Fields) -> Function:
 
 
 def _apply(mapping: _Mapping, message: Message) -> None:
-    value = mapping.logic.evaluate(message.context)
+    value = mapping.logic.evaluate(message)
     if value is None and not mapping.removes_on_null:
         return
     path = mapping.path
     if not isinstance(path, DottedPath):
-        path = parse_path(as_text(path.evaluate(message.context)))
+        path = parse_path(as_text(path.evaluate(message)))
     if value is None:
         message.remove(path)
     elif mapping.mode == "set":

@@ -1,5 +1,6 @@
 """What tasks read and write, and the limits on it."""
 
+from decimal import Decimal
 from time import monotonic
 from typing import Any
 
@@ -7,7 +8,7 @@ from stepwell_engine.rules.errors import RuleError
 from stepwell_engine.rules.limits import LimitExceeded, Limits
 from stepwell_engine.rules.paths import ROOTS, DottedPath, Segment, lookup
 from stepwell_engine.rules.results import Record
-from stepwell_engine.rules.values import CONTAINER_BYTES, decode, encode, levels
+from stepwell_engine.rules.values import CONTAINER_BYTES, decode, digits_of, encode, levels
 from stepwell_schema.values import dumps
 
 # About what the keys and punctuation of a record take as JSON.
@@ -90,6 +91,8 @@ class Message:
                     raise self.too_deep()
             size += len(encoded) + containers * CONTAINER_BYTES
             snapshot = decode(encoded) if size <= self._bytes_left else None
+        elif kind is Decimal or (kind is int and value.bit_length() > 64):
+            size += digits_of(value)
         if size > self._bytes_left:
             raise self._too_much()
         self._bytes_left -= size

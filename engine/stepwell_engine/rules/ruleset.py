@@ -10,8 +10,9 @@ from stepwell_engine.rules.discovery import installed_functions
 from stepwell_engine.rules.errors import InvalidMessage, InvalidRuleset
 from stepwell_engine.rules.fields import Reading
 from stepwell_engine.rules.limits import MAX_RULESET_BYTES, Limits
-from stepwell_engine.rules.logic import BUILT_IN_OPERATORS, Compiler
+from stepwell_engine.rules.logic import Compiler
 from stepwell_engine.rules.message import Message
+from stepwell_engine.rules.operators import BUILT_IN_OPERATORS
 from stepwell_engine.rules.reader import Reader, read_error_context
 from stepwell_engine.rules.results import Record, Result
 from stepwell_engine.rules.run import Run
@@ -20,6 +21,8 @@ from stepwell_schema.problems import Problems, path_text
 from stepwell_schema.values import MAX_NESTING, dumps
 
 _DEFAULT_LIMITS = Limits()
+# A program may have a `round` of its own, with another rule for halves.
+_RESERVED_OPERATORS = BUILT_IN_OPERATORS - {"round"}
 _ENGINE_VERSION = version("stepwell")
 
 
@@ -46,7 +49,7 @@ class Ruleset:
     ) -> None:
         problems = Problems()
         functions = _usable(functions or {}, BUILT_INS, problems.at("functions"))
-        operators = _usable(operators or {}, BUILT_IN_OPERATORS, problems.at("operators"))
+        operators = _usable(operators or {}, _RESERVED_OPERATORS, problems.at("operators"))
         secrets = _admitted(dict(secrets or {}), problems.at("secrets"))
         compiler = Compiler(operators, dict(secrets or {}), limits)
         reading = Reading(compiler, BUILT_IN_OPERATORS.union(operators), self._stored)
@@ -74,10 +77,20 @@ class Ruleset:
         channel: str | None = None,
         bucket: int | None = None,
         trace: bool = False,
+        now: datetime | None = None,
     ) -> Result:
-        """Failure is reported in the result. Only bad input raises, with `InvalidMessage`."""
-        now = encode(datetime.now(UTC))[1:-1].decode()  # RFC 3339, faster than by `isoformat`
-        stamps = {"processed_at": now, "engine_version": _ENGINE_VERSION}
+        """Failure is reported in the result. Only bad input raises, with `InvalidMessage`.
+
+        `now` is the time of the run, for the operator `now` and for every timestamp.
+        """
+        if now is None:
+            now = datetime.now(UTC)
+        elif isinstance(now, datetime) and now.utcoffset() is not None:
+            now = now.astimezone(UTC)
+        else:
+            raise InvalidMessage("now: must be a datetime with a time zone")
+        timestamp = encode(now)[1:-1].decode()  # RFC 3339, faster than by `isoformat`
+        stamps = {"processed_at": timestamp, "engine_version": _ENGINE_VERSION}
         context: Record = {
             "data": {} if data is None else self._object("data", data),
             "metadata": stamps if metadata is None else self._object("metadata", metadata) | stamps,
@@ -102,7 +115,7 @@ class Ruleset:
                     )
         if not isinstance(trace, bool):
             raise InvalidMessage("trace: must be true or false")
-        message = Message(self._value("payload", payload), context, now, self._limits)
+        message = Message(self._value("payload", payload), context, timestamp, self._limits)
         return Run(message, self._error_context, trace).through(rules, bucket)
 
     def _object(self, name: str, value: object) -> Record:

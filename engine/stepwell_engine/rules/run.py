@@ -100,7 +100,7 @@ class Run:
             return True
         self._message.task_id = None
         self._message.check_time()
-        return guarded.condition.holds(self._message.context)
+        return guarded.condition.holds(self._message)
 
     def _steps(self, steps: tuple[Task | Group, ...]) -> _Stop | None:
         for step in steps:
@@ -166,7 +166,7 @@ class Run:
     def _admits(self, condition: Condition) -> bool:
         """Test a task's condition, and trace the task if it will not run."""
         try:
-            if condition.holds(self._message.context):
+            if condition.holds(self._message):
                 return True
         except RuleError:
             self._note("failed")

@@ -39,7 +39,7 @@ class TaskContext:
     def eval(self, logic: object) -> Any:
         """Evaluate JSONLogic, which is compiled once. A failure is `LOGIC_ERROR`."""
         expression = self._compiler.compile_cached(encode(admit(logic, MAX_NESTING)))
-        return expression.evaluate(self._message.context)
+        return expression.evaluate(self._message)
 
     def add_error(self, code: str, message: str, path: str | None = None) -> None:
         """Record an error without failing the task."""

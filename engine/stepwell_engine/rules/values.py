@@ -1,23 +1,28 @@
-"""Values inside a run: plain JSON, whose numbers are 64-bit integers or doubles."""
+"""Values inside a run: plain JSON, with exact numbers.
+
+A `float` stands for the decimal that its `repr` shows, so 19.99 is exactly 19.99. A number that
+neither an `int` nor a `float` can stand for is a `Decimal`.
+"""
 
 import math
 import re
 from collections.abc import Iterable, Iterator
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
 from typing import Any
 
 import msgspec
 
 from stepwell_schema.problems import Path
-
-encode = msgspec.json.Encoder().encode
-decode = msgspec.json.Decoder().decode
-_encode_sorted = msgspec.json.Encoder(order="sorted").encode
+from stepwell_schema.values import MAX_DIGITS, Number, encode_sorted, has_too_many_digits
+from stepwell_schema.values import encode as encode
+from stepwell_schema.values import kind_of as _kind_of
 
 # An array or object takes two bytes as text, and far more in memory.
 CONTAINER_BYTES = 48
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_DOUBLE_EXPONENT = 308
+_OUT_OF_RANGE = "is not a number within the range of a double"
 
 
 class BadValue(ValueError):
@@ -88,18 +93,76 @@ def _admit_scalar(value: object) -> Any:
         return str.__str__(value)
     if not isinstance(value, (int, float, Decimal)):
         raise BadValue(f"is of type {type(value).__name__}, which is not JSON")
-    written_whole = isinstance(value, int) or (
-        isinstance(value, Decimal) and value.as_tuple().exponent == 0
-    )
-    if written_whole and -(2**63) <= value < 2**63:
-        return int(value)
+    if isinstance(value, float):
+        return _in_range(value)
+    number = int(value) if isinstance(value, int) else Decimal(value)
+    _in_range(number)
+    if has_too_many_digits(number):
+        raise BadValue(f"is a number longer than the limit of {MAX_DIGITS} digits")
+    if isinstance(number, int) or number.as_tuple().exponent == 0:
+        return int(number)
+    return narrowed(number)
+
+
+def _in_range(number: float | Number) -> float:
     try:
-        number = float(value)
+        near = float(number)
     except (OverflowError, ValueError):
-        number = math.inf
-    if not math.isfinite(number):
-        raise BadValue("is not a number within the range of a double")
+        near = math.inf
+    if not math.isfinite(near):
+        raise BadValue(_OUT_OF_RANGE)
+    return near
+
+
+def _read_fraction(text: str) -> float | Decimal:
+    # A float holds any 15 digits.
+    if len(text) <= 16 and "e" not in text and "E" not in text:
+        return float(text)
+    try:
+        number = narrowed(Decimal(text))
+    except InvalidOperation:
+        raise BadValue(_OUT_OF_RANGE) from None
+    # Such a number would be hundreds of times longer once it is written out.
+    if isinstance(number, Decimal) and abs(number.adjusted()) > len(text) + _DOUBLE_EXPONENT:
+        raise BadValue(_OUT_OF_RANGE)
     return number
+
+
+decode = msgspec.json.Decoder(float_hook=_read_fraction).decode
+
+
+def narrowed(number: Number) -> int | float | Decimal:
+    """A number as a run holds it."""
+    if isinstance(number, int):
+        return number
+    near = float(number)
+    return near if Decimal(repr(near)) == number else number
+
+
+def exact(value: Any) -> Any:
+    """A float as the decimal that it stands for, and anything else as it is."""
+    return Decimal(repr(value)) if type(value) is float else value
+
+
+def is_number(value: object) -> bool:
+    return type(value) in (int, float, Decimal)
+
+
+def whole_number(value: Any) -> int | None:
+    """A value as a count or an index, if it is a whole number of up to 64 bits."""
+    whole = is_number(value) and -(2**63) <= value < 2**63 and value == int(value)
+    return int(value) if whole else None
+
+
+def digits_of(number: Number) -> int:
+    """About how long a number is, when it is written out."""
+    if isinstance(number, int):
+        return number.bit_length() * 3 // 10
+    return len(str(number)) + abs(number.adjusted())
+
+
+def kind_of(value: Any) -> str:
+    return "number" if type(value) is float else _kind_of(value)
 
 
 def copy_of(value: Any) -> Any:
@@ -119,7 +182,7 @@ def levels(value: Any) -> Iterator[list[Any]]:
 
 
 def json_text(value: Any, *, pretty: bool = False) -> str:
-    text = _encode_sorted(value).decode()
+    text = encode_sorted(value).decode()
     return msgspec.json.format(text, indent=2) if pretty else text
 
 

@@ -23,7 +23,9 @@ def prepare(run: Run, action: Rules) -> Call:
         "action_started", time=run.facts.now, task=run.task.id, meta=_identity(run, action)
     )
     bucket = bucket_of(run.instance.root_id)
-    return Call(RuleRun(action.ruleset.name, _version(run, action), message, bucket), entry)
+    return Call(
+        RuleRun(action.ruleset.name, _version(run, action), message, bucket, run.facts.now), entry
+    )
 
 
 def judge(run: Run, action: Rules, answer: RulesRan | RulesNotRun) -> Outcome:
