@@ -6,6 +6,7 @@ import pytest
 
 from stepwell.rules import Ruleset
 from stepwell_engine.machine import slots
+from stepwell_engine.machine.marks import mask
 from stepwell_engine.machine.rule_runs import bucket_of, perform
 from stepwell_engine.machine.state import Woken
 from stepwell_schema.checker import check_types
@@ -180,6 +181,15 @@ def test_a_run_always_opens_a_step_and_is_not_repeated_if_only_once():
     """).step()
     assert (driver.instance.task, driver.instance.status) == ("quote", "running")
     assert driver.step(Woken(lapses=1)).ending == ("failed", "only_once.interrupted")
+
+
+def test_an_error_that_quotes_a_secret_is_marked_as_secret():
+    ruleset = Ruleset(rule(check("t", False, {"cat": ["bad pin ", {"var": "data.pin"}]})))
+    schema = "{type: object, properties: {pin: {type: string, secret: true}}}"
+    driver = ran(process(task='output: "$: self.errors"', schema=schema), {"pin": "x7"}, ruleset)
+    slot = slots.task_output("quote")
+    (error,) = mask(driver.value(slots.MARKS)["slots"][slot], driver.value(slot))
+    assert (error["code"], error["message"]) == ("VALIDATION_ERROR", "***")
 
 
 def test_a_secret_that_a_rule_quotes_is_hidden():

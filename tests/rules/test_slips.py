@@ -130,6 +130,20 @@ def test_plain_data_and_real_calls_are_accepted(logic, value):
     assert Ruleset(writing(logic)).run(data={"x": 2}).data["out"] == value
 
 
+@pytest.mark.parametrize(
+    ("written", "key"),
+    [("$value", "$value"), ("$text", "$text"), ("$", "$"), ("$cat", "cat"), ("$$cat", "$cat")],
+)
+@pytest.mark.parametrize("others", [{}, {"value": 2}])
+def test_a_dollar_escapes_only_an_operator_or_another_dollar(written, key, others):
+    assert Ruleset(writing({written: 1, **others})).run().data["out"] == {key: 1, **others}
+
+
+@pytest.mark.parametrize("logic", [{"$$a": 1, "$a": 2}, {"round": "final"}, {"round": {"n": 1}}])
+def test_data_that_has_become_unclear_is_refused_but_loads_if_stored(logic):
+    assert refusal(writing(logic))[0].startswith("rules[0].tasks[0].function.input.mappings[0]")
+
+
 def test_a_custom_operator_is_known():
     ruleset = Ruleset(rule(OK, condition=SLIP), operators={"plusTime": lambda *_: True})
     assert len(ruleset.run().audit_trail) == 1
