@@ -3,6 +3,7 @@
 import json
 import re
 from collections import defaultdict
+from contextlib import closing
 from decimal import Decimal
 from pathlib import Path
 
@@ -11,6 +12,8 @@ import pytest
 
 import stepwell
 from stepwell.local.migrate import migrate
+from stepwell_engine.operations import hold
+from stepwell_engine.store.database import Database
 from tests.support.remote import Reply
 from tests.support.stack import audited_stack
 from tests.support.waiting import wait_until
@@ -120,6 +123,10 @@ def test_everything_in_a_dump_is_finished_after_an_upgrade(dump, old_url, redis_
         remote.script(f"/{ref}", Reply(json="paid"))
 
     migrate(old_url)
+    with closing(Database(old_url)) as database:
+        # The first schema has no mark by which to notice that it was loaded from a dump.
+        assert hold.read_state(database).on_hold == (dump.stem != "0001")
+        hold.lift_hold(database)
 
     settings = {
         "GENROC_GLOBAL_BANK": remote.url(),
