@@ -31,6 +31,8 @@ _COUNTERS = {
     counts.LEASES_LOST: ([], "Claims taken over after their lease lapsed."),
     counts.REPUBLISHED: (["pool"], "Messages sent again because their step was overdue."),
     counts.SCHEDULE_SKIPS: (["process", "schedule"], "Occurrences that a schedule passed over."),
+    counts.CLAIMS_EXPIRED: (["process"], "Outside claims that expired on ordinary tasks."),
+    counts.OFFERS_DELAYED: (["process"], "Those after which the next offer was delayed."),
 }
 _HISTOGRAMS = {
     counts.FETCH_DURATION: (["process"], "How long fetches took, failed ones too."),
@@ -119,6 +121,8 @@ def _zeros(reading: Reading) -> dict[counts.Key, float]:
         (counts.TIMER_LATENESS, "", counts.SUM),
         *((counts.REPUBLISHED, pool, "") for pool in reading.workers),
         *((counts.SETTLED_INSTANCES, name, status) for name in processes for status in SETTLED),
+        *((counts.CLAIMS_EXPIRED, name, "") for name in processes),
+        *((counts.OFFERS_DELAYED, name, "") for name in processes),
     ]
     return dict.fromkeys(keys, 0)
 

@@ -63,6 +63,12 @@ groups:
         annotations:
           summary: Instances of {{ $labels.process }} have failed in the last ten minutes.
 
+      - alert: StepwellExternalTaskKeepsCrashing
+        expr: max by (process) (increase(stepwell_external_offers_delayed_total[30m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Ten or more claims in a row have expired on an external task of {{ $labels.process }}, so it is offered less often.
+
       - alert: StepwellLeasesLost
         expr: max(increase(stepwell_leases_lost_total[10m])) > 0
         labels: {severity: warning}

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import TypeAlias
 
+from stepwell_engine.machine.claims import EXPIRIES_BEFORE_DELAY
 from stepwell_engine.machine.state import SETTLED, Instance, Transition
 from stepwell_schema.values import MAX_NAME_LENGTH
 
@@ -23,8 +24,18 @@ REPUBLISHED = "messages_republished"
 FETCH_DURATION = "fetch_duration_seconds"
 TIMER_LATENESS = "timer_lateness_seconds"
 SCHEDULE_SKIPS = "schedule_occurrences_skipped"
+CLAIMS_EXPIRED = "external_claims_expired"
+OFFERS_DELAYED = "external_offers_delayed"
 
-BY_PROCESS = (STEPS, SETTLED_INSTANCES, ERRORS, FETCH_DURATION, SCHEDULE_SKIPS)
+BY_PROCESS = (
+    STEPS,
+    SETTLED_INSTANCES,
+    ERRORS,
+    FETCH_DURATION,
+    SCHEDULE_SKIPS,
+    CLAIMS_EXPIRED,
+    OFFERS_DELAYED,
+)
 NAMED_BY_USERS = (ERRORS, SCHEDULE_SKIPS)
 """Users choose the last part of these keys, so the number of its values needs a limit."""
 
@@ -54,6 +65,13 @@ class Counts:
                 or (entry.event == "inst_failed" and code.startswith("engine."))
             ):
                 self._amounts[ERRORS, process, code[:MAX_NAME_LENGTH]] += 1
+            elif entry.event == "extern_expired":
+                self.claim_expired(process, in_a_row=transition.instance.expired_claims)
+
+    def claim_expired(self, process: str, *, in_a_row: int) -> None:
+        self._amounts[CLAIMS_EXPIRED, process, ""] += 1
+        if in_a_row >= EXPIRIES_BEFORE_DELAY:
+            self._amounts[OFFERS_DELAYED, process, ""] += 1
 
     def settled(self, process: str, status: str) -> None:
         self._amounts[SETTLED_INSTANCES, process, status] += 1

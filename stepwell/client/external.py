@@ -72,6 +72,11 @@ class ExternalTaskMethods(BaseClient):
         """Hand back a claim whose work was not begun. Even an `only_once` task is offered again."""
         self._transport.write_repeatable("/external-tasks/release", {"token": token})
 
+    def report_crash(self, token: str, message: str) -> None:
+        """Say in the instance's log why a claim's work broke off. The claim is left to expire."""
+        body = {"token": token, "message": message}
+        self._transport.write_repeatable("/external-tasks/crash", body)
+
     def resolve(self, token: str, result: object = None, *, error: TaskError | None = None) -> None:
         """Answer a claimed or listed task. The outcome is durably stored when this returns."""
         body = {"token": token, **_outcome(result, error)}

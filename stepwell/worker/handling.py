@@ -1,6 +1,7 @@
 """One claimed task, from calling its handler to the last word to the API."""
 
 import time
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -11,6 +12,7 @@ from stepwell.worker.pacing import CrashBackoff, Outage, log
 
 _RELEASE_PATIENCE_S = 10
 _MAX_MESSAGE_LENGTH = 4096
+_MAX_CRASH_LENGTH = 65_536
 _REFUSING_STATUSES = (400, 401, 403, 413)
 
 
@@ -31,15 +33,25 @@ def handle(client: Client, handler: Handler, task: ClaimedTask) -> int:
             log.warning("%s was %s", _name(task), "lost" if task.lost else "cancelled")
         else:
             _deliver(client, task, result, error)
-    except BaseException:
+    except BaseException as crash:
         # The task may be only_once and half done, and a release would offer it again.
         aside_s = handler.backoff.crashed(arming=task.token.rpartition(".")[0])
         log.exception("the handler of %s crashed; its lease is left to expire", _name(task))
+        _report(client, task, crash)
         return aside_s
     handler.backoff.succeeded()
     if task.cancelled:
         release(client, task)
     return 0
+
+
+def _report(client: Client, task: ClaimedTask, crash: BaseException) -> None:
+    """Tell the API once. If that fails, the instance's log still shows that the claim expired."""
+    text = "".join(traceback.format_exception_only(crash)).strip()
+    try:
+        client.report_crash(task.token, text[:_MAX_CRASH_LENGTH].encode(errors="replace").decode())
+    except StepwellError as error:
+        log.warning("cannot report the crash of %s: %s", _name(task), error)
 
 
 def release(client: Client, task: ClaimedTask) -> None:

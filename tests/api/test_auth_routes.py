@@ -48,6 +48,7 @@ NEEDS = {
     "POST /api/external-tasks/claim": "worker",
     "POST /api/external-tasks/renew": "worker",
     "POST /api/external-tasks/release": "worker",
+    "POST /api/external-tasks/crash": "worker",
     "POST /api/external-tasks/resolve": "worker",
     "POST /api/external-tasks/signal": "worker",
     "PUT /api/rulesets": "deploy",

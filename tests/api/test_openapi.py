@@ -84,7 +84,7 @@ def test_an_operation_is_described_and_its_examples_fit_their_schemas(name):
 def prepare(scene, name):
     """Bring about the state that the example assumes, and give the real ids for its own."""
     match name:
-        case "renew" | "release" | "resolve":
+        case "renew" | "release" | "report_crash" | "resolve":
             return {CLAIM_TOKEN: scene.claimed_task()}
         case "resume":
             return {INSTANCE_ID: scene.paused_instance()}

@@ -166,6 +166,9 @@ def test_no_kind_of_crash_offers_an_only_once_task_again(client, run, caplog):
     assert [settled(client, instance_id).error_code for instance_id in ids] == ["external.lost"] * 5
     assert len(calls) == 5
     assert [text for text in crashes if text not in caplog.text] == []
+    for instance_id, text in zip(ids, crashes, strict=True):
+        [entry] = [one for one in client.list_logs(instance_id) if one.event == "extern_crashed"]
+        assert text in entry.message
 
 
 def test_a_crashing_handler_is_paced_and_its_tasks_come_back(client, run):

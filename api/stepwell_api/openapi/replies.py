@@ -198,6 +198,7 @@ REPLIES: dict[str, JsonSchema] = {
         renew_before_ms=_RENEW_BEFORE,
     ),
     "Released": _record(released=_TRUE),
+    "Reported": _record(reported=_TRUE),
     "Resolved": _record(resolved=_TRUE),
     "Signalled": _record(
         delivered=_about(_BOOLEAN, "It answered the task."),

@@ -32,6 +32,8 @@ MAX_LEASE_MS = 3_600_000
 MAX_CLAIMS = 100
 MAX_RENEWALS = 1000
 MAX_MESSAGE_LENGTH = 4096
+MAX_CRASH_LENGTH = 65_536
+"""Far more than is kept, since a secret that the sender cut in two could not be found."""
 
 _NOT_EMPTY = validate.Length(min=1, error="must not be empty")
 
@@ -58,6 +60,14 @@ class RenewBody(Schema):
 
 class ReleaseBody(Schema):
     token = fields.String(required=True)
+
+
+class CrashBody(Schema):
+    token = fields.String(required=True)
+    message = fields.String(
+        required=True,
+        validate=validate.Length(1, MAX_CRASH_LENGTH, error="must be {min} to {max} characters"),
+    )
 
 
 class ErrorBody(Schema):
@@ -150,6 +160,13 @@ def release(body: dict[str, Any]) -> Reply:
     """Give a claim back, saying that its work was not begun."""
     external.release(services().engine, body["token"])
     return {"released": True}
+
+
+@routes.route("POST", "/external-tasks/crash", permission="worker", body=CrashBody)
+def report_crash(body: dict[str, Any]) -> Reply:
+    """Say why a claim's work broke off, for the instance's log."""
+    external.report_crash(services().engine, body["token"], body["message"])
+    return {"reported": True}
 
 
 @routes.route("POST", "/external-tasks/resolve", permission="worker", body=ResolveBody)

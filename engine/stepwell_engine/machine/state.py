@@ -89,6 +89,10 @@ class Instance(Struct, kw_only=True):
     """An outside worker's claim stays current past this, until it is replaced."""
     reclaimable: bool = False
     """Whether the arming is offered again when that claim expires."""
+    expired_claims: int = 0
+    """How many claims on the current wait have expired."""
+    offer_at: datetime | None = None
+    """When the wait may be claimed again. None until the current claim's expiry is logged."""
     signals: int = 0
     """How many are buffered, for all its tasks."""
 
@@ -97,6 +101,7 @@ class Instance(Struct, kw_only=True):
         self.line = self.ticket = None
         if phase != "external":
             self.parked_at = self.deadline = self.claimed_by = self.claim_expires = None
+            self.expired_claims, self.offer_at = 0, None
 
 
 # What just happened.

@@ -1,21 +1,23 @@
 """What outside workers and people do with external tasks."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from stepwell_engine.engine import Engine, WakeUp
 from stepwell_engine.errors import Conflict, Invalid, NotFound
 from stepwell_engine.ids import is_id
-from stepwell_engine.machine import slots
+from stepwell_engine.machine import claims, log, slots
 from stepwell_engine.machine.actions.external import BadAnswer, error_answer, result_answer
+from stepwell_engine.machine.scrubbing import Scrubber
+from stepwell_engine.machine.secrets import Secrets
 from stepwell_engine.machine.signals import can_reach
 from stepwell_engine.machine.state import Signal
 from stepwell_engine.operations.external_tokens import Token
 from stepwell_engine.operations.reading import no_instance, stored_secrets
 from stepwell_engine.operations.replies import Reply, page_reply, present
-from stepwell_engine.store import external, instances, signals
+from stepwell_engine.store import external, instances, logs, signals, steps
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.external import Standing, TaskFilter
 from stepwell_engine.store.paging import PageRequest
@@ -44,10 +46,18 @@ class Error:
 def claim(
     engine: Engine, keep: TaskFilter, *, worker_id: str, limit: int, lease_ms: int
 ) -> list[Reply]:
-    with engine.database.connection() as connection:
-        rows = external.grant_oldest(
-            connection, keep, worker=worker_id, limit=limit, lease_ms=lease_ms
-        )
+    rows: list[dict[str, Any]] = []
+    while True:
+        with engine.database.connection() as connection:
+            granted = external.grant_oldest(
+                connection, keep, worker=worker_id, limit=limit - len(rows), lease_ms=lease_ms
+            )
+        rows += granted.rows
+        if not granted.expired:
+            break
+        for instance_id in granted.expired:
+            _log_expiry(engine, instance_id)
+    rows.sort(key=lambda row: (row["parked_at"], row["id"]))
     return [_item(engine, row, granted=True) for row in rows]
 
 
@@ -150,6 +160,57 @@ def release(engine: Engine, token: str) -> None:
                     return engine.notifier.wake([wake_up])
             elif external.release_if_unchanged(connection, standing):
                 return engine.notifier.announce(offer_topics(standing.process, standing.task))
+
+
+def _log_expiry(engine: Engine, instance_id: str) -> None:
+    """Do what the instance's next step would, so that a caller need not wait for that step."""
+    standing = _standing(engine, instance_id)
+    if not (standing and standing.claimed_by and standing.claim_expires and standing.reclaimable):
+        return
+    if standing.claim_is_live or standing.offer_at or standing.status != "running":
+        return
+    expiry = claims.expire(
+        standing.claimed_by, standing.claim_expires, earlier=standing.expired_claims
+    )
+    entry = log.entry("extern_expired", task=standing.task, message=expiry.message)
+    with engine.database.connection() as connection, connection.transaction():
+        if not external.expire_if_unchanged(connection, standing, expiry):
+            return
+        logs.append(connection, [(standing.id, entry)])
+    engine.counts.claim_expired(standing.process, in_a_row=expiry.expired_claims)
+
+
+def report_crash(engine: Engine, token: str, message: str) -> None:
+    """Record why the holder will not answer, once for each claim. The claim is left to expire."""
+    handle = Token.parse(token, needs_claim=True)
+    while True:
+        standing = _standing(engine, handle.instance_id)
+        if standing is None:
+            raise Conflict("the token names no claim")
+        _require_open(standing)
+        _require_current(standing, handle)
+        if standing.has_crashed:
+            return None
+        crash = claims.crash_text(message, _scrubber(engine, standing))
+        meta: dict[str, Json] = {"worker_id": standing.claimed_by}
+        entry = log.entry("extern_crashed", task=standing.task, message=crash, meta=meta)
+        with engine.database.connection() as connection, connection.transaction():
+            if external.save_crash_if_unchanged(connection, standing, crash):
+                return logs.append(connection, [(standing.id, entry)])
+
+
+def _scrubber(engine: Engine, standing: Standing) -> Scrubber | None:
+    """It knows the instance's secrets, among them those in the task's input."""
+    definition = engine.catalog.choose(standing.process, version=standing.version).definition
+    with engine.database.connection() as connection:
+
+        def read(wanted: Iterable[str]) -> dict[str, Json]:
+            texts = steps.read_values(connection, standing.id, list(wanted))
+            return {slot: loads(text) for slot, text in texts.items()}
+
+        held = steps.read_slots(connection, standing.id)
+        secrets = Secrets.load(definition, standing.task, engine.environ, held, read)
+    return secrets.scrubber() if secrets else None
 
 
 # Outcomes

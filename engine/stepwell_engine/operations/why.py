@@ -1,5 +1,6 @@
 """Say what an instance and its descendants are waiting for."""
 
+from collections.abc import Iterator
 from uuid import UUID
 
 from msgspec.structs import asdict
@@ -30,6 +31,9 @@ def explain(engine: Engine, instance_id: UUID) -> Reply:
 def _wait(waiters: Waiters, root_id: str) -> Reply:
     until = waiters.due_at if waiters.reason in _TIMED else None
     sentences = [_cause(waiters, root_id)]
+    if waiters.reason in ("external_claimed", "external_unclaimed"):
+        until = waiters.offer_at
+        sentences += _failed_claims(waiters)
     if waiters.lapsed:
         sentences.append("A worker stopped in the middle of this step, and another must take over.")
     if "pausing" in waiters.statuses:
@@ -46,6 +50,15 @@ def _wait(waiters: Waiters, root_id: str) -> Reply:
         until=until and time_text(until),
         detail=" ".join(sentences),
     )
+
+
+def _failed_claims(waiters: Waiters) -> Iterator[str]:
+    if count := waiters.expired_claims:
+        yield f"{count} claims in a row have expired." if count > 1 else "1 claim has expired."
+    if waiters.offer_at:
+        yield f"So it is not offered again until {time_text(waiters.offer_at)}."
+    if waiters.claimed_by and waiters.crash:
+        yield f"Its holder crashed: {waiters.crash}"
 
 
 def _cause(waiters: Waiters, root_id: str) -> str:
@@ -68,7 +81,8 @@ def _cause(waiters: Waiters, root_id: str) -> str:
         case "external_claimed":
             holders = f" It is one of {waiters.holders} holders." if waiters.holders > 1 else ""
             holder = dumps(waiters.claimed_by)
-            return f"{holder} holds the claim, and has to answer or release it.{holders}{timeout}"
+            duty = "which is left to expire" if waiters.crash else "and has to answer or release it"
+            return f"{holder} holds the claim, {duty}.{holders}{timeout}"
         case "in_flight":
             return "A worker has begun the action, and waits for its answer or its timeout."
         case "queued":

@@ -5,6 +5,7 @@ An arming lives on its instance's row, so one lock and one revision settle every
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -12,6 +13,7 @@ from psycopg.rows import dict_row
 
 from stepwell_engine.engine import WakeUp
 from stepwell_engine.machine import slots
+from stepwell_engine.machine.claims import Expiry
 from stepwell_engine.machine.state import Phase, Signal, Status
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.hold import NOT_ON_HOLD
@@ -23,7 +25,8 @@ _ARMED = "phase = 'external' AND status = 'running'"
 
 _CLAIMABLE = f"""
     {_ARMED} AND (deadline IS NULL OR deadline > stepwell.now()) AND {NOT_ON_HOLD}
-    AND (claimed_by IS NULL OR (reclaimable AND claim_expires <= stepwell.now()))
+    AND (claimed_by IS NULL
+        OR (reclaimable AND coalesce(offer_at, claim_expires) <= stepwell.now()))
 """
 
 _ITEM = f"""
@@ -85,10 +88,10 @@ class TaskFilter:
         return {"version": self.version, "task": self.task, "within": within}
 
 
-def _oldest_claimable(keep: TaskFilter, *more: str) -> str:
+def _oldest_claimable(keep: TaskFilter, *more: str, columns: str = "id") -> str:
     conditions = " AND ".join([_CLAIMABLE, *keep.conditions().values(), *more])
     order = ", ".join(filter(None, [keep.within(), "parked_at", "id"]))
-    return f"SELECT id FROM stepwell.instances candidate WHERE {conditions} ORDER BY {order}"
+    return f"SELECT {columns} FROM stepwell.instances candidate WHERE {conditions} ORDER BY {order}"
 
 
 # Locking follows a row to its newest version, but the input is read as of the statement's start.
@@ -97,23 +100,35 @@ _SAME_ARMING = "arming <= (SELECT arming FROM stepwell.instances WHERE id = cand
 
 
 def grant_query(keep: TaskFilter) -> str:
+    columns = "id, claimed_by IS NULL OR offer_at IS NOT NULL AS is_free"
     return f"""
-        UPDATE stepwell.instances i
-        SET grants = grants + 1, claimed_by = %(worker)s, claim_expires = {_EXPIRY},
-            {_due(f"least(deadline, {_EXPIRY})")}
-        WHERE id = ANY(ARRAY(
-            {_oldest_claimable(keep, _SAME_ARMING)}
-            LIMIT %(limit)s FOR NO KEY UPDATE SKIP LOCKED))
-        RETURNING {_ITEM}
+        WITH oldest AS MATERIALIZED (
+            {_oldest_claimable(keep, _SAME_ARMING, columns=columns)}
+            LIMIT %(limit)s FOR NO KEY UPDATE SKIP LOCKED
+        ), granted AS (
+            UPDATE stepwell.instances i
+            SET grants = grants + 1, claimed_by = %(worker)s, claim_expires = {_EXPIRY},
+                offer_at = NULL, crash = NULL, {_due(f"least(deadline, {_EXPIRY})")}
+            WHERE id = ANY(ARRAY(SELECT id FROM oldest WHERE is_free))
+            RETURNING {_ITEM}
+        )
+        SELECT id AS oldest_id, granted.* FROM oldest LEFT JOIN granted USING (id)
     """
+
+
+class Granted(NamedTuple):
+    rows: list[dict[str, Any]]
+    expired: list[str]
+    """The instances that were passed over, because their claim's expiry has to be logged first."""
 
 
 def grant_oldest(
     connection: Connection, keep: TaskFilter, *, worker: str, limit: int, lease_ms: int
-) -> list[dict[str, Any]]:
+) -> Granted:
     params = keep.values() | {"worker": worker, "limit": limit, "lease_ms": lease_ms}
     rows = connection.cursor(row_factory=dict_row).execute(grant_query(keep), params).fetchall()
-    return sorted(rows, key=lambda row: (row["parked_at"], row["id"]))
+    expired = [str(row["oldest_id"]) for row in rows if not row["id"]]
+    return Granted([row for row in rows if row["id"]], expired)
 
 
 def any_claimable(connection: Connection, keep: TaskFilter) -> bool:
@@ -177,7 +192,8 @@ WITH asked AS ({_ASKED}), locked AS (
     WHERE id = ANY(ARRAY(SELECT id FROM asked)) AND claimed_by = %(worker)s
     ORDER BY depth, id FOR NO KEY UPDATE
 )
-UPDATE stepwell.instances i SET claim_expires = {_EXPIRY}, {_due(f"least(deadline, {_EXPIRY})")}
+UPDATE stepwell.instances i
+SET claim_expires = {_EXPIRY}, offer_at = NULL, {_due(f"least(deadline, {_EXPIRY})")}
 WHERE id = ANY(ARRAY(SELECT id FROM locked)) AND claimed_by = %(worker)s
     AND (id, arming, grants) IN (SELECT * FROM asked) AND status <> 'cancelled'
 RETURNING id::text, arming, grants
@@ -221,11 +237,17 @@ class Standing(NamedTuple):
     claimed_by: str | None
     claim_is_live: bool
     signals: int
+    claim_expires: datetime | None
+    reclaimable: bool
+    expired_claims: int
+    offer_at: datetime | None
+    has_crashed: bool
 
 
 _READ_STANDING = """
 SELECT id::text, revision, process, version, status, task, phase, arming, grants, claimed_by,
-    coalesce(claim_expires > stepwell.now(), false), signals
+    coalesce(claim_expires > stepwell.now(), false), signals, claim_expires, reclaimable,
+    expired_claims, offer_at, crash IS NOT NULL
 FROM stepwell.instances WHERE id = %s
 """
 
@@ -236,13 +258,35 @@ def read_standing(connection: Connection, instance_id: str) -> Standing | None:
 
 
 _RELEASE_IF_UNCHANGED = f"""
-UPDATE stepwell.instances i SET claimed_by = NULL, claim_expires = NULL, {_due("deadline")}
+UPDATE stepwell.instances i
+SET claimed_by = NULL, claim_expires = NULL, offer_at = NULL, crash = NULL, {_due("deadline")}
 WHERE id = %s AND revision = %s
 """
 
 
 def release_if_unchanged(connection: Connection, standing: Standing) -> bool:
     return connection.execute(_RELEASE_IF_UNCHANGED, [standing.id, standing.revision]).rowcount > 0
+
+
+_EXPIRE_IF_UNCHANGED = """
+UPDATE stepwell.instances SET expired_claims = %s, offer_at = %s, revision = revision + 1
+WHERE id = %s AND revision = %s
+"""
+
+
+def expire_if_unchanged(connection: Connection, standing: Standing, expiry: Expiry) -> bool:
+    params = [expiry.expired_claims, expiry.offer_at, standing.id, standing.revision]
+    return connection.execute(_EXPIRE_IF_UNCHANGED, params).rowcount > 0
+
+
+_SAVE_CRASH_IF_UNCHANGED = """
+UPDATE stepwell.instances SET crash = %s, revision = revision + 1 WHERE id = %s AND revision = %s
+"""
+
+
+def save_crash_if_unchanged(connection: Connection, standing: Standing, crash: str) -> bool:
+    params = [crash, standing.id, standing.revision]
+    return connection.execute(_SAVE_CRASH_IF_UNCHANGED, params).rowcount > 0
 
 
 # Outcomes

@@ -137,6 +137,11 @@ def reread_if_held(connection: Connection, instance_id: str, claim: str) -> Snap
     return next(iter(_snapshots.decode(rows[0][0])), None)
 
 
+def read_slots(connection: Connection, instance_id: str) -> list[str]:
+    query = "SELECT slot FROM stepwell.payloads WHERE instance_id = %s"
+    return [row[0] for row in connection.execute(query, [instance_id])]
+
+
 _READ_VALUES = "SELECT slot, value FROM stepwell.payloads WHERE instance_id = %s AND slot = ANY(%s)"
 
 
@@ -216,7 +221,8 @@ WITH change AS MATERIALIZED (
             error_code text, error text, spawn_step bigint, concurrency integer,
             line text, ticket timestamptz, step bigint, due_at timestamptz,
             arming bigint, parked_at timestamptz, deadline timestamptz, claimed_by text,
-            claim_expires timestamptz, reclaimable boolean, signals integer)
+            claim_expires timestamptz, reclaimable boolean, signals integer,
+            expired_claims integer, offer_at timestamptz)
 ), locked AS (
     SELECT id FROM stepwell.instances WHERE id = ANY(ARRAY(SELECT id FROM change))
     ORDER BY depth, id FOR NO KEY UPDATE
@@ -232,6 +238,7 @@ WITH change AS MATERIALIZED (
         arming = c.arming, parked_at = c.parked_at, deadline = c.deadline,
         claimed_by = c.claimed_by, claim_expires = c.claim_expires,
         reclaimable = c.reclaimable, signals = c.signals,
+        expired_claims = c.expired_claims, offer_at = c.offer_at,
         due_at = c.due,
         expected_at = CASE
             WHEN c.status <> 'paused'

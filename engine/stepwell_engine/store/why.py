@@ -49,6 +49,10 @@ class Waiters(Struct, frozen=True):
     due_at: datetime | None
     deadline: datetime | None
     claimed_by: str | None
+    crash: str | None
+    expired_claims: int
+    offer_at: datetime | None
+    """Only while the next offer is delayed."""
     config_error: str | None
 
 
@@ -135,7 +139,8 @@ WITH member AS MATERIALIZED (
     FROM waiter GROUP BY reason, process, task
 ), waiters AS (
     SELECT grouped.*, longest.* FROM grouped, LATERAL (
-        SELECT due_at, deadline, claimed_by, (
+        SELECT due_at, deadline, claimed_by, crash, expired_claims,
+            CASE WHEN offer_at > stepwell.now() THEN offer_at END AS offer_at, (
             SELECT message FROM stepwell.logs
             WHERE reason = 'config' AND instance_id = grouped.instance AND event = 'config_missing'
             ORDER BY time DESC LIMIT 1

@@ -80,6 +80,17 @@ operations:
     errors:
       409: [The claim is no longer current., the token names no claim]
 
+  report_crash:
+    description: The claim is left to expire, since its work may be half done. Only its first report counts.
+    fields:
+      token: The token that the claim gave.
+      message: What went wrong. Secrets are masked, and the first 1,000 bytes are kept.
+    body: {token: *token, message: "KeyError: 'iban'"}
+    replies:
+      200: {description: It is in the log., schema: Reported, example: {reported: true}}
+    errors:
+      409: [The claim is no longer current., the token names no claim]
+
   resolve:
     description: An outcome that does not fit the task is a 400, and the task goes on waiting.
     fields:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from stepwell_engine.machine import slots, timers
+from stepwell_engine.machine import claims, slots, timers
 from stepwell_engine.machine.outcomes import Failed, Outcome, Parked, Succeeded
 from stepwell_engine.machine.run import Missing, Run
 from stepwell_engine.machine.state import NeedSignal
@@ -85,10 +85,13 @@ def _watch(run: Run) -> Outcome:
     deadline, expires = instance.deadline, instance.claim_expires
     timed_out = deadline is not None and has_passed(deadline)
     expired = expires is not None and has_passed(expires)
+    expired_first = expires is not None and expired and (deadline is None or expires < deadline)
+    if expired_first and not run.task.only_once:
+        _log_expiry(run)
     if (timed_out or expired) and (outcome := _take_signal(run)):
         return outcome
 
-    if expires and expired and run.task.only_once and (deadline is None or expires < deadline):
+    if expired_first and run.task.only_once:
         message = (
             f"the claim of {dumps(instance.claimed_by)} expired, so the work may be done or not"
         )
@@ -96,9 +99,21 @@ def _watch(run: Run) -> Outcome:
     if timed_out:
         message = "nobody answered before the deadline"
         return _failure(run, "extern_timeout", Failed("external.timeout", message))
-    coming = [instant for instant in (deadline, None if expired else expires) if instant]
+    # The step at `offer_at` changes nothing, but its commit wakes the claims that wait for a task.
+    instants = (deadline, expires, instance.offer_at)
+    coming = [instant for instant in instants if instant and not has_passed(instant)]
     instance.park("external", until=min(coming, default=None))
     return Parked()
+
+
+def _log_expiry(run: Run) -> None:
+    """Log that the claim has expired, unless an earlier step or a caller's claim has done so."""
+    instance = run.instance
+    if instance.claimed_by and instance.claim_expires and instance.offer_at is None:
+        instance.expired_claims, instance.offer_at, message = claims.expire(
+            instance.claimed_by, instance.claim_expires, earlier=instance.expired_claims
+        )
+        run.log("extern_expired", message=message)
 
 
 def _take_signal(run: Run) -> Succeeded | Failed | None:
