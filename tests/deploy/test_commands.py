@@ -156,7 +156,7 @@ def test_a_restore_repeats_a_later_call_once_its_tree_is_resumed(
     stack, databases, remote, tmp_path
 ):
     section = files.MANUAL.partition("## Backup and restore")[2]
-    dump, restore, pause = re.findall(r"```sh\n(.*?)```", section, re.S)
+    dump, restore, pause, go_on = re.findall(r"```sh\n(.*?)```", section, re.S)
 
     def run(script):
         path = os.pathsep.join([str(find_postgres()), PATH])
@@ -178,8 +178,9 @@ def test_a_restore_repeats_a_later_call_once_its_tree_is_resumed(
         stack.environ["STEPWELL_DATABASE_URL"] = empty
         run(restore)
         stack.start_api()
-        run(pause)
         stack.start_worker()
+        run(pause)
+        run(go_on)
         assert (client.get_instance(started.id).status, len(remote.calls("/pay"))) == ("paused", 1)
         client.resume(started.id)
         assert client.wait(started.id, timeout_s=30).status == "completed"
