@@ -145,7 +145,8 @@ def test_each_list_documents_the_sorts_that_it_takes(scene):
         for parameter in operation.spec["parameters"]:
             if parameter["name"] == "sort":
                 path = operation.path.format(id=INSTANCE_ID)
-                refusal = scene.api.request("GET", path, params={"sort": "?", "name": "refund"})
+                needed = {"name": "refund"} if path.endswith("/channels") else {}
+                refusal = scene.api.request("GET", path, params={"sort": "?", **needed})
                 taken[name] = refusal.json()["error"].partition("one of ")[2].split(", ")
                 said[name] = parameter["schema"]["enum"]
     assert said == taken != {}

@@ -107,3 +107,11 @@ def test_what_a_person_types_may_hold_no_undeclared_key():
     value = {"lines": [{"note": 1}]}
     assert refusal(ORDER.conform_typed, value) == "lines[0].note: is not a declared property"
     assert ORDER.conform_typed({"open": {"note": 1}})["open"]["note"] == 1
+
+
+def test_a_refusal_names_no_key_that_is_part_of_a_secret():
+    schema = compiled({"properties": {"cards": {"secret": True, "additionalProperties": LINE}}})
+    for line in ({"Sku": 1}, {"4111": 1}):
+        message = refusal(schema.conform_typed, {"cards": {"4111": line}})
+        assert message.startswith("cards")
+        assert "4111" not in message

@@ -3,7 +3,8 @@ info:
   description: >-
     Store definitions, start instances of them, and follow, steer and answer those instances.
     A body is UTF-8 JSON in which unknown fields are refused and `null` leaves an optional field out.
-    An unknown or empty query parameter is ignored. Numbers keep every digit, and times are UTC.
+    An unknown query parameter is refused, and an empty one is ignored.
+    Numbers keep every digit, and times are UTC.
     A 4xx changes nothing.
 
 bearer:

@@ -62,7 +62,7 @@ class Schema:
     def conform_typed(self, value: Json) -> Json:
         """As `conform`, but any key that would be dropped is a `Mismatch`."""
         dropped = self.conform_submitted(value)
-        if path := next(dropped.paths(), None):
+        if path := dropped.first_path():
             raise Mismatch(path, "is not a declared property")
         return dropped.cleaned
 

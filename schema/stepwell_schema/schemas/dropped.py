@@ -57,10 +57,16 @@ class Dropped:
         return self._typos[known]
 
     def first_typo(self) -> tuple[Path, Typo] | None:
-        """With the path of its object."""
-        for path, shape, given, _ in self._trimmed():
+        """With the path of its object, which ends where it enters a secret."""
+        for path, shape, given, secret_at in self._trimmed():
             if typo := self.typo_in(given, shape):
-                return path, typo
+                return path[:secret_at], typo
+        return None
+
+    def first_path(self) -> Path | None:
+        """That of the first dropped key, with `***` for whatever lies inside a secret."""
+        for path, _, _, secret_at in self._trimmed():
+            return next(self.paths()) if secret_at is None else (*path[:secret_at], "***")
         return None
 
     def paths(self) -> Iterator[Path]:
