@@ -188,3 +188,15 @@ def test_the_manual_lists_exactly_the_metrics_that_are_served(stack, client):
     page = (Path(__file__).parents[2] / "docs/monitoring.md").read_text(encoding="utf-8")
     listed = re.findall(r"(?m)^\| `(stepwell_\w+?)(?:_total)?` \| (\w+)", page)
     assert sorted(listed) == sorted((family.name, family.type) for family in families(stack))
+
+
+def test_delayed_offers_and_skipped_occurrences_reach_a_scrape(stack, client):
+    stack.start_worker()
+    define(client, "stuck", "action: {type: external}")
+    client.put_schedule("eager", "stuck", every="1s")
+    for _ in range(10):
+        assert client.claim("w", lease_ms=1, wait_ms=30_000)
+
+    wait_until(lambda: scrape(stack).get(("external_offers_delayed_total", "stuck")) == 1)
+    assert scrape(stack)["external_claims_expired_total", "stuck"] == 10
+    wait_until(lambda: scrape(stack).get(("schedule_occurrences_skipped_total", "stuck", "eager")))
