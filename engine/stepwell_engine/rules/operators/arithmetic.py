@@ -82,6 +82,12 @@ _SHORTCUTS: dict[str, Callable[[int, int], int | None]] = {
     "/": lambda left, right: left // right if right and not left % right else None,
     "%": lambda left, right: left % right if left >= 0 < right else None,
 }
+# For short numbers, such as prices. The result is exact, and cannot reach the limit on digits.
+_SHORT_STEPS = {"+": _WIDE.add, "-": _WIDE.subtract, "*": _WIDE.multiply}
+
+
+def _is_short(value: Any) -> bool:
+    return (type(value) is float or type(value) is int) and -1e18 < value < 1e18
 
 
 def _fold(name: str, scope: Scope, *values: Any) -> Any:
@@ -134,7 +140,7 @@ def _arithmetic(call: Call) -> Node:
     if len(nodes) < 2:
         return applied(partial(_fold_one, name), nodes)
     first, second = nodes[:2]
-    shortcut = _SHORTCUTS[name]
+    shortcut, short_step = _SHORTCUTS[name], _SHORT_STEPS.get(name)
 
     def two(scope: Scope) -> Any:
         scope.left -= 1
@@ -143,6 +149,9 @@ def _arithmetic(call: Call) -> Node:
             result = shortcut(left, right)
             if result is not None:
                 return result
+        elif short_step and _is_short(left) and _is_short(right):
+            number = short_step(exact(left), exact(right))
+            return whole if (whole := int(number)) == number else narrowed(number)
         return _fold(name, scope, left, right)
 
     def many(scope: Scope) -> Any:

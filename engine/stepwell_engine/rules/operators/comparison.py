@@ -71,7 +71,7 @@ def _alike(scope: Scope, left: Any, right: Any) -> bool:
         return bool(by_kind["string"] == ("true" if by_kind["boolean"] else "false"))
     if (number := number_in(scope, by_kind["string"])) is None:
         raise not_a_number("cannot compare a number with a text that is not one")
-    return number == exact(by_kind["number"])
+    return bool(number == exact(by_kind["number"]))
 
 
 def _ordered(holds: Callable[[Any, Any], bool], scope: Scope, left: Any, right: Any) -> bool:
