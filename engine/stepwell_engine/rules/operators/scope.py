@@ -22,20 +22,23 @@ class Scope:
     Work that grows with a value goes through `spend`, before it is done.
     """
 
-    # Most evaluations never change these, and setting them would be a third of the cost.
-    index: int | None = None
-    key: str | None = None
-    accumulator: Any = MISSING
-    outer: Any = None
-    """The enclosing level's `data`, `index`, `key`, `accumulator` and `outer`."""
-    _reserve: int | None = None
+    __slots__ = (
+        *("message", "data", "index", "key", "accumulator", "outer"),
+        *("left", "_reserve", "_bytes_left"),
+    )
 
     def __init__(self, message: Message) -> None:
         self.message = message
         self.data: Any = message.context
         """The context, or an iterator's item."""
+        self.index: int | None = None
+        self.key: str | None = None
+        self.accumulator: Any = MISSING
+        self.outer: Any = None
+        """The enclosing level's `data`, `index`, `key`, `accumulator` and `outer`."""
         budget = message.limits.ops_budget
         self.left = budget if budget < _PORTION else _PORTION
+        self._reserve = budget - self.left
 
     def enter(self, data: Any = None) -> None:
         self.outer = (self.data, self.index, self.key, self.accumulator, self.outer)
@@ -59,8 +62,6 @@ class Scope:
     def refill(self) -> None:
         """Take more of the budget, or raise `LimitExceeded` if it or the time has run out."""
         limits = self.message.limits
-        if self._reserve is None:
-            self._reserve = max(limits.ops_budget - _PORTION, 0)
         remaining = self._reserve + self.left
         if remaining < 0:
             limit = limits.ops_budget
