@@ -1,7 +1,7 @@
 """The URL of a fetch. Each `${ }` is treated by where it falls, so that a value stays a value."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import quote, unquote
 
 from stepwell_engine.machine.run import Run
@@ -57,15 +57,18 @@ def join_url(pieces: Sequence[Piece]) -> str:
     head, count = _join_authority(pieces)
     texts, length = [head], len(head)
     in_path = not _PATH_END.search(head)
-    path_values = []
+    path_values: list[tuple[int, int]] = []
+    if count > 1 and (last := pieces[count - 1]).kind == "urlencoded" and last.text[:1] == "/":
+        path_values += _segments_after_slash(last.text, length - len(last.text))
     for index, piece in enumerate(pieces[count:], count):
         text = piece.text
-        if not _is_fixed(piece) and not (
-            in_path and _follows_base(pieces, index) and text.startswith("/")
-        ):
+        if in_path and _follows_base(pieces, index) and text.startswith("/"):
+            if piece.kind == "urlencoded":
+                path_values += _segments_after_slash(text, length)
+        elif not _is_fixed(piece):
             text = _encoded(piece)
             if in_path:
-                path_values.append((length, length + len(text)))
+                path_values += _segments(text, length)
         in_path = in_path and not _PATH_END.search(text)
         texts.append(text)
         length += len(text)
@@ -103,11 +106,11 @@ def _join_authority(pieces: Sequence[Piece]) -> tuple[str, int]:
         elif _is_unfinished(host):
             url += _in_host(host, text)
             value_in_host = True
-        elif not _host_goes_on(pieces[index + 1 : index + 2]):
+        elif not _host_goes_on(host, pieces[index + 1 : index + 2]):
             url += _after_host(text)
-        elif text.startswith("/") and "." in host and not value_in_host:
+        elif re.search("[.:]", host) and not value_in_host and re.search("[./]", text):
             # As in `https://api.example${ path }.json`, unlike `https://shard${ n }.example`.
-            url += text
+            url += _after_host(text)
         else:
             url += _in_host(host, text)
             value_in_host = True
@@ -138,8 +141,10 @@ def _is_unfinished(host: str) -> bool:
     return not host or host[-1] in ".-_:" or host.count("[") > host.count("]")
 
 
-def _host_goes_on(following: Sequence[Piece]) -> bool:
-    return any(_is_fixed(p) and re.match(r"[\w.:-]", p.text) for p in following)
+def _host_goes_on(host: str, following: Sequence[Piece]) -> bool:
+    # A port ends `api.example`, but a name such as `shard` may still lack its number.
+    goes_on = r"[\w.-]" if "." in host else r"[\w.:-]"
+    return any(_is_fixed(p) and re.match(goes_on, p.text) for p in following)
 
 
 def _after_host(text: str) -> str:
@@ -157,6 +162,22 @@ def _in_host(host: str, text: str) -> str:
 
 def _encoded(piece: Piece) -> str:
     return piece.text if piece.kind == "urlencoded" else quote(piece.text, safe="")
+
+
+def _segments(text: str, start: int) -> Iterator[tuple[int, int]]:
+    """The span of each path segment in a value. There are several in `urlencode(a) + '/b'`."""
+    if _PATH_END.match(text):
+        return
+    parts = _PATH_END.split(text, maxsplit=1)[0].split("/")
+    for index, part in enumerate(parts):
+        # The text may end in a slash on purpose.
+        if part or index < max(len(parts) - 1, 1):
+            yield start, start + len(part)
+        start += len(part) + 1
+
+
+def _segments_after_slash(path: str, start: int) -> Iterable[tuple[int, int]]:
+    return _segments(path[1:], start + 1) if path != "/" else ()
 
 
 def _is_dot_segment(url: str, start: int, end: int) -> bool:
