@@ -43,6 +43,7 @@ def test_what_registration_would_refuse_is_listed():
         (rule(put("t", {"data.a": {"$value": 1}})), "logic.$value", 'keeps its "$"'),
         (rule(put("t", {"data.a": {"*": [X, 2]}})), "logic", "decimal"),
         (rule(put("t", {"data.a": {"<": [X, var("data.y")]}})), "logic", "instants"),
+        (rule(put("t", {"data.a": {"sort": [X]}})), "logic", "instants"),
         (rule(task("t", "parse_xml", XML)), "function", "repeated element"),
         (rule(task("t", "publish_xml", XML)), "function", "attributes"),
     ],

@@ -48,6 +48,7 @@ def mapping(**fields):
         ({"!": {"$in": [X, [1]]}}, '"$in" is an unknown operator'),
         ({"if": [X, SLIP, False]}, '"plusTime" is an unknown operator'),
         ({"!": {"<": [X, 1], "note": "small"}}, '"<" is not called'),
+        ({"!": {"in": [X, [1]], "note": "listed"}}, '"in" is not called'),
     ],
 )
 def test_an_unknown_operator_is_no_condition(guarded, logic, told):
@@ -60,6 +61,9 @@ def test_an_unknown_operator_is_no_condition(guarded, logic, told):
         ({"==": [X, SLIP]}, '["=="][1]'),
         ({"total": {"+": [1, {"days": 3}]}}, '.total["+"][1]'),
         ({"in": [SLIP, [1]]}, ".in[0]"),
+        ({"in": [X, [1, SLIP]]}, ".in[1][1]"),
+        ({"var": {"concat": ["data.", X]}}, ".var"),
+        ({"val": ["data", SLIP]}, ".val[1]"),
         ({"or": [X, SLIP]}, ".or[1]"),
         ({"if": [SLIP, 1, 2]}, ".if[0]"),
         ({"if": [X, 1, SLIP, 2]}, ".if[2]"),
@@ -87,6 +91,9 @@ def test_an_unknown_operator_is_no_operand(logic, place):
         ({"iff": [X, 1, 2]}, "if"),
         ({"=>": [X, 1]}, ">="),
         ({"map": [X, {"lenght": var("name")}]}, "length"),
+        ({"map": [X, {"vra": "price"}]}, "var"),
+        ({"map": [X, {"sku": 1, "prices": [{"Var": "price"}]}]}, "var"),
+        ({"sort": [X, True, {"avr": "price"}]}, "var"),
     ],
 )
 def test_a_near_miss_of_an_operator_is_not_written_as_data(logic, meant):
@@ -97,6 +104,7 @@ def test_a_near_miss_of_an_operator_is_not_written_as_data(logic, meant):
     ("key", "value"),
     [
         *[("type", value) for value in ("card", 1, None, ["a", "b"], {"name": "card"})],
+        *[("type", value) for value in ({"cat": ["card_", X]}, {"if": [X, "card", "cash"]})],
         *[("length", 30), ("max", 10), ("sort", "asc"), ("keys", ["a"]), ("values", [1, 2])],
         *[("filter", {"status": "open"}), ("match", X), ("all", True), ("floor", 3)],
         *[("timestamp", "2031-05-04T12:00:00Z"), ("timestamp", {"now": []}), ("upper", 10)],
@@ -109,6 +117,10 @@ def test_a_call_that_is_likelier_a_key_of_data_is_ambiguous(key, value):
     assert list(Ruleset(writing({f"${key}": value})).run().data["out"]) == [key]
 
 
+def test_a_fallback_is_as_ambiguous_as_any_other_data():
+    assert refusal(writing({"or": [X, {"type": "card"}]}))[1].endswith('write "$type"')
+
+
 @pytest.mark.parametrize(
     ("logic", "value"),
     [
@@ -117,8 +129,13 @@ def test_a_call_that_is_likelier_a_key_of_data_is_ambiguous(key, value):
         *[({key: X}, {key: 2}) for key in ("id", "vat", "value", "key", "n", "total")],
         ({"type": "card", "max": 3}, {"type": "card", "max": 3}),
         ({"type": X}, "number"),
+        ({"type": {"if": [X, X, "none"]}}, "number"),
+        ({"var": ["data.none", {"tier": X}]}, {"tier": 2}),
+        ({"in": [X, [{"tier": "gold"}, X]]}, True),
+        ({"map": [[1], {"car": "red"}]}, [{"car": "red"}]),
         ({"max": [1, X]}, 2),
         ({"ceil": 2.5}, 3),
+        ({"datetime": "2031-05-04T12:00:00"}, "2031-05-04T12:00:00"),
         ({"if": [X, {"tier": "gold"}, {"tier": X}]}, {"tier": "gold"}),
         ({"or": [var("data.none"), {"name": "guest"}]}, {"name": "guest"}),
         ({"map": [[1], {"line": var("")}]}, [{"line": 1}]),

@@ -35,9 +35,11 @@ class Use(Enum):
     DATA = auto()
 
 
-_TAKE_DATA = {"var", "val", "merge", "keys", "values", "entries", "length", "type", "throw"}
+_TAKE_DATA = {"merge", "keys", "values", "entries", "length", "type", "throw"}
 _TEST_EACH = {"filter", "all", "some", "none"}
 _KEY_EACH = {"map", "sort", "group_by", "distinct"}
+_ITERATORS = _TEST_EACH | _KEY_EACH | {"reduce"}
+_GIVE_TEXT = {"cat", "upper", "lower", "trim", "substr"}
 _NEED_SEVERAL = _TEST_EACH | {
     *("if", "in", "and", "or", "map", "reduce", "match", "switch", "group_by"),
     *("split", "substr", "starts_with", "ends_with", "parse_date", "format_date", "date_diff"),
@@ -58,22 +60,28 @@ _EVERYDAY_KEY = re.compile(
 )
 
 
-def check_logic(logic: Any, use: Use, operators: frozenset[str], problems: Problems) -> None:
-    """Report each slip at its position. `operators` are the names that can be called."""
+def check_logic(
+    logic: Any, use: Use, operators: frozenset[str], problems: Problems, *, in_item: bool = False
+) -> None:
+    """Report each slip at its position. `operators` are the names that can be called.
+
+    With `in_item` the logic is an iterator's, so its paths start at the item and not at a root.
+    """
     if type(logic) is list:
         for index, member in enumerate(logic):
-            check_logic(member, Use.DATA, operators, problems.at(index))
+            check_logic(member, Use.DATA, operators, problems.at(index), in_item=in_item)
     elif operator := operator_of(logic, operators):
-        if use is Use.DATA and _is_ambiguous(operator, logic[operator], operators):
+        if use in (Use.DATA, Use.FALLBACK) and _is_ambiguous(operator, logic[operator], operators):
             problems.add(
                 f"is ambiguous: {dumps(operator)} is an operator, and makes no sense on this "
                 f"value; for a key of that name, write {dumps('$' + operator)}"
             )
             return
         for path, argument, its_use in _arguments(operator, logic, use):
-            check_logic(argument, its_use, operators, problems.at(*path))
+            reads_item = in_item or (operator in _ITERATORS and path[1:] == (_body_of(operator),))
+            check_logic(argument, its_use, operators, problems.at(*path), in_item=reads_item)
     elif type(logic) is dict:
-        if fault := _fault_of_object(logic, use, operators):
+        if fault := _fault_of_object(logic, use, operators, in_item=in_item):
             problems.add(fault)
         for key, member in logic.items():
             if key.startswith("$") and not is_escaped(key, operators) and "$" + key in logic:
@@ -81,7 +89,12 @@ def check_logic(logic: Any, use: Use, operators: frozenset[str], problems: Probl
                     f'{dumps("$" + key)} and {dumps(key)} are one key once "$" is stripped'
                 )
             if not is_scalar(member):
-                check_logic(member, Use.DATA, operators, problems.at(key))
+                check_logic(member, Use.DATA, operators, problems.at(key), in_item=in_item)
+
+
+def _body_of(iterator: str) -> int:
+    """The position of the argument that is evaluated for each item."""
+    return 2 if iterator == "sort" else 1
 
 
 def _arguments(operator: str, call: dict[str, Any], use: Use) -> Iterator[tuple[Path, Any, Use]]:
@@ -95,6 +108,8 @@ def _arguments(operator: str, call: dict[str, Any], use: Use) -> Iterator[tuple[
                     yield (*path, number, 1), case[1], use
                 else:
                     yield (*path, number), case, Use.DATA
+        elif operator == "in" and index == 1 and type(argument) is list:
+            yield from (((*path, n), member, Use.FALLBACK) for n, member in enumerate(argument))
         elif not is_scalar(argument):
             yield path, argument, _use_of(operator, index, index == len(arguments) - 1, use)
 
@@ -113,15 +128,18 @@ def _use_of(operator: str, index: int, is_last: bool, use: Use) -> Use:
         return use
     if operator == "cat":
         return Use.FALLBACK
-    if operator in _TAKE_DATA or (index and (operator in _KEY_EACH or operator == "reduce")):
+    if operator in _TAKE_DATA or (index and operator in (*_KEY_EACH, "reduce", "var")):
         return Use.DATA
     return Use.OPERAND if operator in BUILT_IN_OPERATORS else Use.DATA
 
 
-def _fault_of_object(node: dict[str, Any], use: Use, operators: frozenset[str]) -> str | None:
+def _fault_of_object(
+    node: dict[str, Any], use: Use, operators: frozenset[str], *, in_item: bool
+) -> str | None:
     """Why an object that calls nothing is refused, if it is."""
     if len(node) != 1:
-        called = [key for key in node if key in operators and _CALL_KEY.fullmatch(key)]
+        # As a test, such an object is always true, whichever operator it names.
+        called = [k for k in node if k in operators and (use is Use.TEST or _CALL_KEY.fullmatch(k))]
         if called and use in (Use.TEST, Use.OPERAND):
             return f"{dumps(called[0])} is not called, since its object has other keys too"
         return None
@@ -131,7 +149,10 @@ def _fault_of_object(node: dict[str, Any], use: Use, operators: frozenset[str]) 
     looks_called = type(value) is list or _holds_call(value, operators)
     if use in (Use.TEST, Use.OPERAND) or (use is Use.FALLBACK and looks_called):
         return _unknown(key, operators)
-    names_a_path = _is_context_path(value)
+    # Any text can be a path in an item, so there only the letters of `var` give the slip away.
+    names_a_path = _is_context_path(value) or (
+        in_item and type(value) is str and sorted(key.lower()) == sorted("var")
+    )
     if not looks_called and not names_a_path:
         return None
     near = _operators_near(key, operators)
@@ -175,16 +196,24 @@ def _holds_call(value: Any, operators: frozenset[str]) -> bool:
     return any(operator_of(node, operators) for _, node in objects_in(value))
 
 
+def _always_gives_text(logic: Any) -> bool:
+    if operator_of(logic, ("if", "?:")):
+        arguments = arguments_of(logic)
+        results = arguments[1::2] + arguments[-1:] * (len(arguments) % 2)
+        return all(map(_always_gives_text, results))
+    return type(logic) is str or operator_of(logic, _GIVE_TEXT) is not None
+
+
 def _is_ambiguous(operator: str, given: Any, operators: frozenset[str]) -> bool:
     """Whether the call makes so little sense that its name was likely meant as a key of data."""
     if operator in _NEED_SEVERAL and type(given) is not list:
         return True
     if operator == "timestamp" and operator_of(given, ["now"]):
         return True
+    if operator == "type":
+        return not _holds_call(given, operators) or _always_gives_text(given)
     if _holds_call(given, operators):
         return False
-    if operator == "type":
-        return True
     if type(given) is list:
         only_scalars = all(map(is_scalar, given))
         return only_scalars and operator in _NEED_AN_OBJECT | _TEST_EACH | {"sort", "map"}

@@ -101,11 +101,17 @@ def _in_logic(logic: Any, root: Path) -> Iterator[tuple[str, Path]]:
             yield "round", path
         elif operator_of(node, _ARITHMETIC):
             yield "arithmetic", path
-        elif operator_of(node, _ORDERING) and all(map(_may_be_text, arguments_of(node))):
+        elif _may_order_times(node):
             yield "ordering", path
         for key in node:
             if key.startswith("$") and not is_escaped(key, BUILT_IN_OPERATORS):
                 yield "dollar", (*path, key)
+
+
+def _may_order_times(node: Record) -> bool:
+    if operator_of(node, _ORDERING):
+        return all(map(_may_be_text, arguments_of(node)))
+    return operator_of(node, ["sort"]) is not None
 
 
 def _may_be_text(logic: Any) -> bool:

@@ -14,9 +14,10 @@ from stepwell_engine.rules.operators.scope import Scope
 _ENGINE = Engine()
 _MAX_TIME_LENGTH = 80
 _MAY_BE_TIME = re.compile(r"[0-9]{4}-[0-9 -]+[Tt ][0-9 ]+:.*|[0-9][0-9dhms: +-]*[dhms]")
-# ISO 8601 has these shorter forms of an offset, and lets the seconds go. datalogic reads neither.
-_WITH_OFFSET = re.compile(
-    r"(\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d)(:\d\d(?:\.\d+)?)? ?(?:[Zz]|([+-]\d\d)(?::?(\d\d))?)", re.ASCII
+# datalogic does not read ISO 8601's shorter offsets, its decimal comma, or a time without seconds.
+_ISO_TIME = re.compile(
+    r"(\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d)(:\d\d(?:[.,]\d+)?)?(?: ?[Zz]| ?([+-]\d\d)(?::?(\d\d))?)?",
+    re.ASCII,
 )
 _SECONDS_IN = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
 _INVALID = re.compile(r"Invalid arguments: (.*) \(in operator: \w+\)", re.DOTALL)
@@ -42,10 +43,13 @@ def _unwrapped(value: Any) -> Any:
 
 
 def _in_full(text: str) -> str:
-    if not (found := _WITH_OFFSET.fullmatch(text)):
+    if not (found := _ISO_TIME.fullmatch(text)):
         return text
     start, seconds, hours, minutes = found.groups()
-    return start + (seconds or ":00") + (f"{hours}:{minutes or '00'}" if hours else "Z")
+    if text == f"{start}{seconds}" and text[10] == "T" and len(seconds) == 3:
+        return text  # datalogic reads this one as UTC, and `datetime` gives it back as written.
+    offset = f"{hours}:{minutes or '00'}" if hours else "Z"
+    return start + (seconds or ":00").replace(",", ".") + offset
 
 
 def time_of(value: Any) -> Time | None:
