@@ -9,8 +9,8 @@ MIN_DATA_KEY_LETTERS = 5
 def near_miss(word: str, names: Iterable[str], *, is_data_key: bool = False) -> str | None:
     """The name that `word` is a near miss of, if there is one.
 
-    A near miss equals the name apart from case, `_` and `-`, or is one inserted, dropped or
-    swapped letter away from it.
+    A near miss equals the name apart from case, spaces, `_` and `-`, or is one inserted, dropped
+    or swapped letter away from it.
     """
     typed = _plain(word)
     others = [(name, _plain(name)) for name in names if name != word]
@@ -25,7 +25,7 @@ def near_miss(word: str, names: Iterable[str], *, is_data_key: bool = False) -> 
 
 
 def _plain(name: str) -> str:
-    return name.casefold().replace("_", "").replace("-", "")
+    return name.casefold().replace("_", "").replace("-", "").replace(" ", "")
 
 
 def _one_letter_apart(first: str, second: str) -> bool:

@@ -42,3 +42,8 @@ def test_a_short_name_that_is_not_a_key_of_data_can_be_missed_by_a_letter():
 
 def test_a_name_that_differs_by_case_alone_comes_before_one_that_is_a_letter_away():
     assert near_miss("Items", ["item", "items"]) == "items"
+
+
+@pytest.mark.parametrize(("word", "name"), [("id ", "id"), ("Dry Run", "dry_run")])
+def test_a_space_does_not_make_another_name(word, name):
+    assert near_miss(word, [name], is_data_key=True) == name
