@@ -62,6 +62,25 @@ def test_an_answer_is_kept_and_counts_once_in_a_running_total(rig):
     assert mend_and_retry(rig, message)["context"]["output"] == 6
 
 
+@pytest.mark.parametrize("action", ["", "action: {type: child, name: kid},", f"{PAY},"])
+def test_a_task_that_is_run_again_counts_once_in_a_running_total(rig, action):
+    rig.define("{name: kid, tasks: [{id: a, switch: end}]}")
+    total = "output: '$: (self.previous ?? 0) + 3'"
+    switch = "switch: [{case: self.output < 5, goto: $t}, {goto: end}]"
+    message = start(rig, f"{action} {total}, {switch}", "'$: outputs.t / config.n'")
+
+    def run(*messages):
+        while messages:
+            messages = rig.work(*messages, answer=response(json=1))
+
+    run(message)
+    assert rig.get(message)["error_code"] == "engine.expression"
+    rig.engine = replace(rig.engine, environ={"GENROC_P_N": "1"})
+    lifecycle.retry(rig.engine, UUID(message.instance_id))
+    run(*rig.outbox.take())
+    assert rig.get(message)["context"]["output"] == 6
+
+
 def test_a_delay_does_not_start_again(rig):
     message = start(rig, "action: {type: delay, for: 1h}, switch: end", "'$: 1 / config.n'")
     rig.settle()

@@ -15,24 +15,24 @@ from stepwell_schema.values import dumps, loads
 
 @contextmanager
 def keep_on_failure(run: Run, outcome: Succeeded | Failed) -> Iterator[None]:
-    """Store the outcome if routing it fails, unless the action can simply be done again."""
+    """If routing fails, store the task's earlier output, and any outcome not to be repeated."""
     task = run.task
     slot = slots.task_output(task.id)
     earlier, earlier_marks = run.written(slot), run.marks_in(slot)
     try:
         yield
     except EngineFailure:
+        kept: dict[str, Any] = {}
         if task.only_once or isinstance(task.action, (External, Delay)):
             kind = "succeeded" if isinstance(outcome, Succeeded) else "failed"
-            kept: dict[str, Any] = {
-                kind: {field.name: getattr(outcome, field.name) for field in fields(outcome)}
-            }
-            # The retry computes the output again, and a running total must not count twice.
-            if run.written(slot) is not earlier:
-                kept["previous"] = loads(earlier or run.stored(slot))
-                kept["previous_marks"] = earlier_marks
-            run.write(slots.OUTCOME, kept, marks=False)
+            kept[kind] = {field.name: getattr(outcome, field.name) for field in fields(outcome)}
             run.instance.repeatable = True
+        # The retry computes the output again, and a running total must not count twice.
+        if run.written(slot) is not earlier:
+            kept["previous"] = loads(earlier or run.stored(slot))
+            kept["previous_marks"] = earlier_marks
+        if kept:
+            run.write(slots.OUTCOME, kept, marks=False)
         raise
 
 
@@ -53,4 +53,6 @@ def take(run: Run) -> Succeeded | Failed | None:
         return None
     if "previous" in kept:
         run.write(slots.task_output(run.task.id), kept["previous"], kept["previous_marks"])
-    return Succeeded(**kept["succeeded"]) if "succeeded" in kept else Failed(**kept["failed"])
+    if "succeeded" in kept:
+        return Succeeded(**kept["succeeded"])
+    return Failed(**kept["failed"]) if "failed" in kept else None
