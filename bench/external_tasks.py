@@ -31,13 +31,17 @@ CLONE = """
         INSERT INTO stepwell.payloads
         SELECT (jsonb_populate_record(model, jsonb_build_object('instance_id', ids.id))).*
         FROM ids, stepwell.payloads model WHERE model.instance_id = %(model)s
+    ), waits AS (
+        INSERT INTO stepwell.waits
+        SELECT copy.* FROM ids, stepwell.waits model, jsonb_populate_record(
+            model, jsonb_build_object(
+                'instance_id', ids.id,
+                'started_at', model.started_at - (%(count)s - n + 1) * interval '1 ms')) copy
+        WHERE model.instance_id = %(model)s
     )
     INSERT INTO stepwell.instances
     SELECT copy.* FROM ids, stepwell.instances model, jsonb_populate_record(
-        model, jsonb_build_object(
-            'id', ids.id,
-            'root_id', ids.id,
-            'parked_at', model.parked_at - (%(count)s - n + 1) * interval '1 ms')) copy
+        model, jsonb_build_object('id', ids.id, 'root_id', ids.id)) copy
     WHERE model.id = %(model)s
 """
 
@@ -73,7 +77,7 @@ def park(client: Client, process: str, task: str = "first") -> str:
 
 def clone(database: Connection, model_id: str, *, count: int) -> None:
     database.execute(CLONE, {"model": model_id, "count": count})
-    database.execute("ANALYZE stepwell.instances, stepwell.payloads")
+    database.execute("ANALYZE stepwell.instances, stepwell.waits, stepwell.payloads")
 
 
 def wait_until_completed(database: Connection, process: str) -> None:
@@ -90,7 +94,7 @@ def measure_long_poll(client: Client, database: Connection, *, samples: int) -> 
         (task,) = client.claim("poller", process="poll", wait_ms=30_000)
         return task.token, time.time()
 
-    query = "SELECT parked_at FROM stepwell.instances WHERE id = %s"
+    query = "SELECT started_at FROM stepwell.waits WHERE instance_id = %s"
     delays_ms: dict[str, list[float]] = {"from the start's reply": [], "from the arming": []}
     with ThreadPoolExecutor(1) as pool:
         for _ in range(WARM_UPS + samples):

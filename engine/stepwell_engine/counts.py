@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import TypeAlias
 
-from stepwell_engine.machine.claims import EXPIRIES_BEFORE_DELAY
 from stepwell_engine.machine.state import SETTLED, Instance, Transition
+from stepwell_engine.machine.waits import EXPIRIES_BEFORE_DELAY
 from stepwell_schema.values import MAX_NAME_LENGTH
 
 Key: TypeAlias = tuple[str, str, str]
@@ -54,11 +54,13 @@ class Counts:
     def __init__(self) -> None:
         self._amounts: defaultdict[Key, float] = defaultdict(float)
 
-    def step(self, transition: Transition) -> None:
-        process, status = transition.instance.process, transition.instance.status
-        self._amounts[STEPS, process, ""] += 1
-        if status in SETTLED:
-            self.settled(process, status)
+    def transition(self, transition: Transition) -> None:
+        instance = transition.instance
+        process, status = instance.process, instance.status
+        if transition.is_step:
+            self._amounts[STEPS, process, ""] += 1
+        if status in SETTLED and status != transition.before.status:
+            self._amounts[SETTLED_INSTANCES, process, status] += 1
         for entry in transition.log:
             if (code := entry.code) and (
                 entry.event in _FAILED_ATTEMPTS
@@ -66,15 +68,9 @@ class Counts:
             ):
                 self._amounts[ERRORS, process, code[:MAX_NAME_LENGTH]] += 1
             elif entry.event == "extern_expired":
-                self.claim_expired(process, in_a_row=transition.instance.expired_claims)
-
-    def claim_expired(self, process: str, *, in_a_row: int) -> None:
-        self._amounts[CLAIMS_EXPIRED, process, ""] += 1
-        if in_a_row >= EXPIRIES_BEFORE_DELAY:
-            self._amounts[OFFERS_DELAYED, process, ""] += 1
-
-    def settled(self, process: str, status: str) -> None:
-        self._amounts[SETTLED_INSTANCES, process, status] += 1
+                self._amounts[CLAIMS_EXPIRED, process, ""] += 1
+                if instance.wait and instance.wait.expired_claims >= EXPIRIES_BEFORE_DELAY:
+                    self._amounts[OFFERS_DELAYED, process, ""] += 1
 
     def fetch(self, process: str, seconds: float) -> None:
         self._observe(FETCH_DURATION, process, seconds)

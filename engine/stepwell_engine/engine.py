@@ -1,36 +1,17 @@
 """What every operation works with."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import NamedTuple, Protocol
+from typing import TypeAlias
 
 from stepwell_engine.catalog import Catalog
 from stepwell_engine.counts import Counts
+from stepwell_engine.machine.state import Transition
 from stepwell_engine.store.database import Database
+from stepwell_engine.wake_ups import Notifier
 
-
-class WakeUp(NamedTuple):
-    """A message for a worker. It may be lost, late, early or repeated."""
-
-    instance_id: str
-    step: int
-    pool: str
-    sent_at: datetime
-    """By the database's clock, as is `due_at`."""
-    due_at: datetime
-    process: str = ""
-    task: str = ""
-    """These two are only for those who watch the queue."""
-
-
-class Notifier(Protocol):
-    """Tells other processes of what has committed. It never blocks and never raises."""
-
-    def wake(self, wake_ups: Sequence[WakeUp]) -> None: ...
-
-    def announce(self, topics: Sequence[str]) -> None:
-        """Rouse the API requests that wait on these topics."""
+Observer: TypeAlias = Callable[[Transition], None]
+"""Is told of each transition that this process has committed. It must not block or raise."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,3 +22,8 @@ class Engine:
     environ: Mapping[str, str]
     """Where process config comes from."""
     counts: Counts = field(default_factory=Counts)
+    observers: Sequence[Observer] = ()
+
+    def observe(self, transition: Transition) -> None:
+        for observer in (self.counts.transition, *self.observers):
+            observer(transition)

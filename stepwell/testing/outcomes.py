@@ -6,10 +6,10 @@ from typing import Final
 from stepwell.testing.fields import hint, read_duration, read_fields, read_object, read_text
 from stepwell_engine.machine.actions.external import BadAnswer, error_answer, result_answer
 from stepwell_engine.machine.actions.rules import ERROR_KEYS
+from stepwell_engine.machine.events import CallResult, Woken
 from stepwell_engine.machine.http import NoResponse, Response
 from stepwell_engine.machine.media_types import charset
 from stepwell_engine.machine.rule_runs import RulesRan
-from stepwell_engine.machine.state import Answer, Woken
 from stepwell_schema.definition import External, Fetch, Rules, Task
 from stepwell_schema.problems import Problems
 from stepwell_schema.time import Duration
@@ -29,7 +29,7 @@ _DEFAULT_MESSAGE = "given by the test"
 class Reply:
     """To a fetch or a `rules` action."""
 
-    event: Answer | Woken
+    event: CallResult | Woken
     after: Duration | None
     """None is when the task's timeout passes."""
 

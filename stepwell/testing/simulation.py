@@ -9,27 +9,25 @@ from functools import partial
 from itertools import count
 
 from stepwell.testing.library import Branch, Library
+from stepwell.testing.memory import Memory, Node
 from stepwell.testing.outcomes import Outcome, Reply, Resolution
 from stepwell.testing.results import Failure, Request, Result, path_taken
 from stepwell.testing.scenario import Scenario, answerable
-from stepwell.testing.tree import Node
 from stepwell_engine.machine import http, slots
-from stepwell_engine.machine.advance import advance
+from stepwell_engine.machine.advance import advance, apply
+from stepwell_engine.machine.events import Answered, StepEvent, Woken
 from stepwell_engine.machine.pacing import Deferred, Line
 from stepwell_engine.machine.rule_runs import RuleRun, perform
 from stepwell_engine.machine.state import (
-    SETTLED,
     Call,
-    Event,
     Facts,
-    Instance,
     NeedChildren,
     NeedProcesses,
-    NewInstance,
+    NeedSignal,
     Process,
     Transition,
-    Woken,
 )
+from stepwell_engine.machine.wait_tokens import Token
 from stepwell_schema.definition import Arm, ErrorRule, Task
 from stepwell_schema.problems import did_you_mean
 from stepwell_schema.time import TimeError
@@ -37,8 +35,6 @@ from stepwell_schema.values import InvalidJson, Json, decode, dumps, loads
 
 MAX_TASKS = 100_000
 """That a whole tree may enter in one run. A caught error counts as one more."""
-
-_WOKEN = Woken()
 
 
 class Simulation:
@@ -49,19 +45,20 @@ class Simulation:
         self._scenario = scenario
         self._now = scenario.now
         self._agenda: list[tuple[datetime, int, Node, Callable[[], None]]] = []
-        self._order, self._ids = count(), count(1)
+        self._order = count()
         self._random = random.Random(0)
         self._lines: dict[str, Line] = {}
         self._attempts: Counter[str] = Counter()
-        self._tasks = 0
+        self._tasks = 1
         names = answerable(library.family(scenario.root.process))
         self._requests: dict[str, list[Request]] = {name: [] for name in names}
-        self._root = self._create(scenario.root, None)
+        self._changed_at = self._now
+        self._memory = Memory(self._wake)
+        self._root = self._memory.start(scenario.root, self._now)
 
     def run(self) -> Result:
         """Raises `Failure` if the process cannot reach its end."""
         root = self._root
-        self._wake(root, self._now)
         while self._agenda:
             self._now, _, node, work = heapq.heappop(self._agenda)
             try:
@@ -77,43 +74,34 @@ class Simulation:
             error=root.instance.error,
             output=loads(root.values.get(slots.OUTPUT) or "null"),
             path=root.path,
-            elapsed=self._now - self._scenario.now,
+            elapsed=self._changed_at - self._scenario.now,
             requests=self._requests,
         )
 
     def _plan(self, node: Node, at: datetime, work: Callable[[], None]) -> None:
         heapq.heappush(self._agenda, (max(at, self._now), next(self._order), node, work))
 
-    def _wake(self, node: Node, at: datetime, event: Event = _WOKEN) -> None:
-        self._plan(node, at, partial(self._step, node, event))
+    def _wake(self, node: Node) -> None:
+        def claim_and_step(step: int) -> None:
+            if self._memory.claim(node, step, self._now):
+                self._step(node, Woken())
 
-    def _create(self, new: NewInstance, parent: Node | None) -> Node:
-        self._tasks += 1
-        id = f"00000000-0000-7000-8000-{next(self._ids):012x}"
-        instance = Instance(
-            id=id,
-            process=new.process,
-            version=new.version,
-            created_at=self._now,
-            root_id=parent.instance.root_id if parent else id,
-            parent_id=parent.instance.id if parent else None,
-            depth=parent.instance.depth + 1 if parent else 0,
-            task=new.task,
-            pool=new.pool,
-            calls=new.calls,
-        )
-        return Node(instance, {**new.values}, parent, [new.task])
+        at = node.instance.due_at or self._now
+        self._plan(node, at, partial(claim_and_step, node.instance.step))
+
+    def _reply(self, node: Node, at: datetime, event: StepEvent) -> None:
+        self._plan(node, at, partial(self._step, node, event))
 
     def _failure(self, node: Node, what: str) -> Failure:
         task, process = dumps(node.instance.task), dumps(node.instance.process)
         lines = [f"task {task} of {process} {what}", f"path: {path_taken(self._root.path)}"]
-        if node.parent:
+        if node.instance.parent_id:
             lines.append(f"path in {process}: {path_taken(node.path)}")
         return Failure("\n".join(lines))
 
     # Steps
 
-    def _step(self, node: Node, event: Event) -> None:
+    def _step(self, node: Node, event: StepEvent) -> None:
         decision = self._decide(node, event)
         if isinstance(decision, Transition):
             self._commit(node, decision)
@@ -126,7 +114,7 @@ class Simulation:
         else:
             self._plan(node, self._now + turn, partial(self._call, node, decision))
 
-    def _decide(self, node: Node, event: Event) -> Transition | Call:
+    def _decide(self, node: Node, event: StepEvent) -> Transition | Call:
         definitions = self._library.definitions
         seen: list[tuple[Task, Arm | ErrorRule | None]] = []
         facts = Facts(
@@ -148,8 +136,10 @@ class Simulation:
                         facts.processes[ref] = Process(ref.version or 1, definitions[ref.name])
                 case NeedChildren():
                     facts.children = node.child_results()
+                case NeedSignal(task):
+                    facts.signals[task] = node.oldest_signal(task)
                 case need:
-                    raise AssertionError(f"every value is loaded and no signal is sent: {need}")
+                    raise AssertionError(f"every value is loaded: {need}")
 
     def _note(self, node: Node, task: Task, branch: Arm | ErrorRule | None) -> None:
         self._tasks += not isinstance(branch, Arm)
@@ -161,22 +151,16 @@ class Simulation:
         self._library.taken.add(Branch(node.instance.process, task.id, key, position))
 
     def _commit(self, node: Node, transition: Transition) -> None:
-        instance = node.instance = transition.instance
-        node.values |= transition.values
+        instance = transition.instance
         if instance.lacks_config_since:
             raise self._failure(node, f"lacks config: {transition.log[0].message}")
         if transition.hold:
             self._line(transition.hold.line).hold(transition.hold, self._now)
-        if transition.spawn:
-            for child in node.adopt([self._create(new, node) for new in transition.spawn]):
-                self._wake(child, self._now)
-        elif instance.status in SETTLED:
-            if woken := node.tell_parent():
-                self._wake(woken, self._now)
-        elif instance.phase == "external":
+        self._memory.save_step(transition)
+        self._tasks += len(transition.spawn)
+        self._changed_at = self._now
+        if instance.wait and instance.waits != transition.before.waits:
             self._await_answer(node)
-        else:
-            self._wake(node, instance.due_at or self._now)
 
     def _line(self, key: str) -> Line:
         return self._lines.setdefault(key, Line(self._now, self._now))
@@ -212,23 +196,23 @@ class Simulation:
             raise self._failure(node, "is a fetch that was reached without an outcome")
         deadline = self._now + timedelta(milliseconds=request.timeout_ms)
         if reply.after is None:
-            self._wake(node, deadline, reply.event)
+            self._reply(node, deadline, reply.event)
         elif (at := reply.after.after(self._now, UTC)) < deadline:
-            self._wake(node, at, reply.event)
+            self._reply(node, at, reply.event)
         elif isinstance(reply.event, http.NoResponse) and reply.event.code == "pre.error":
             message = f"no connection within {request.timeout_ms} ms"
-            self._wake(node, deadline, http.NoResponse("pre.timeout", message))
+            self._reply(node, deadline, http.NoResponse("pre.timeout", message))
         else:
             message = f"no complete response within {request.timeout_ms} ms"
-            self._wake(node, deadline, http.NoResponse("http.timeout", message))
+            self._reply(node, deadline, http.NoResponse("http.timeout", message))
 
     def _run_rules(self, node: Node, run: RuleRun) -> None:
         reply, rulesets = self._attempt(node, dict(run.message)), self._library.rulesets
         if isinstance(reply, Reply):
             at = reply.after.after(self._now, UTC) if reply.after else self._now
-            self._wake(node, at, reply.event)
+            self._reply(node, at, reply.event)
         elif run.name in rulesets:
-            self._wake(node, self._now, perform(rulesets[run.name], run))
+            self._reply(node, self._now, perform(rulesets[run.name], run))
         else:
             lack = f"ruleset {dumps(run.name)} is not among the test's rulesets"
             raise self._failure(
@@ -239,17 +223,20 @@ class Simulation:
         given = self._attempt(node, loads(node.values[slots.EXTERNAL_INPUT] or "null"))
         if not isinstance(given, Resolution):
             raise self._failure(node, "is an external task that was reached without an outcome")
-        instance, deadline = node.instance, node.instance.deadline
-        at = given.after.after(self._now, UTC) if given.after else None
-        if at is None or (deadline and at >= deadline):
-            at = deadline
-        elif given.answer is None:
-            instance.claimed_by, instance.claim_expires = "test", at
+        if given.after is None:
+            return
+        at = given.after.after(self._now, UTC)
+        if given.answer is None:
+            self._memory.grant(node, "test", at)
         else:
-            node.values[slots.ANSWER] = given.answer
-            instance.park("answered", until=at)
-        assert at, "only a task with a timeout can be left unanswered"
-        self._wake(node, at)
+            self._plan(node, at, partial(self._answer, node, node.instance.waits, given.answer))
+
+    def _answer(self, node: Node, wait: int, answer: str) -> None:
+        """Answer that wait, unless it has ended meanwhile."""
+        instance = node.instance
+        if instance.wait and instance.wait.number == wait:
+            answered = Answered(Token(instance.id, str(wait), None), answer)
+            self._memory.save([apply(Transition.begin(instance, self._now), answered)])
 
 
 def _body(request: http.Request) -> Json:

@@ -63,9 +63,8 @@ def test_the_error_that_an_instance_ended_on_hides_the_one_in_scope(api, final, 
     ],
 )
 def test_an_unsettled_instance_says_what_it_waits_for(api, phase, wait_state, children):
-    parked_at = NOON if phase == "external" else None
     instance_id = api.insert_instance(
-        status="running", phase=phase, children=5, unsettled_children=2, parked_at=parked_at
+        status="running", phase=phase, children=5, unsettled_children=2
     )
     instance = api.get(f"/instances/{instance_id}")
     assert (instance.get("wait_state"), instance.get("children")) == (wait_state, children)

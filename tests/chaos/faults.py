@@ -8,8 +8,8 @@ from contextlib import closing, contextmanager, suppress
 import psutil
 import redis
 
-from stepwell_engine.engine import WakeUp
 from stepwell_engine.store.instances import WAKE_UP
+from stepwell_engine.wake_ups import WakeUp
 from stepwell_workers.publisher import Publisher
 from tests.support.waiting import wait_until
 

@@ -36,8 +36,8 @@ NEEDS = {
     "POST /console/instances/<id>/retry": "operate",
     "GET /console/inbox": "worker",
     "GET /console/inbox/<id>": "worker",
-    "GET /console/inbox/<id>/<int:arming>": "worker",
-    "POST /console/inbox/<id>/<int:arming>": "worker",
+    "GET /console/inbox/<id>/<int:wait>": "worker",
+    "POST /console/inbox/<id>/<int:wait>": "worker",
     "GET /console/rulesets": "read",
     "GET /console/rulesets/<name>": "read",
     "POST /console/rulesets/<name>": "operate",
@@ -148,7 +148,7 @@ def test_each_page_needs_the_permission_that_the_api_does(stranger, new_token, h
         stranger.sign_in(new_token(held)["token"])
     csrf = re.search(r'name="csrf" value="(\w+)"', stranger.page(SIGN_IN))[1]
     for route, needed in NEEDS.items():
-        method, path = re.sub("<\\w+>", NOBODY, route.replace("<int:arming>", "1")).split()
+        method, path = re.sub("<\\w+>", NOBODY, route.replace("<int:wait>", "1")).split()
         fields = {"csrf": csrf} if method == "POST" else None
         reply = stranger.request(method, path, data=fields, allow_redirects=False)
         if held is None and method == "POST":

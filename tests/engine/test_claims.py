@@ -6,12 +6,12 @@ import pytest
 
 from stepwell_engine.counts import CLAIMS_EXPIRED, OFFERS_DELAYED
 from stepwell_engine.errors import Conflict
-from stepwell_engine.machine.claims import MAX_CRASH_BYTES, crash_text, expire
 from stepwell_engine.machine.scrubbing import Scrubber
+from stepwell_engine.machine.waits import MAX_CRASH_BYTES, crash_text, offer_delay
 from stepwell_engine.operations import external
 from stepwell_engine.operations.reading import instance_uuid
 from stepwell_engine.operations.why import explain
-from stepwell_engine.topics import offer_topic
+from stepwell_engine.wake_ups import offer_topic
 from tests.engine.test_external import claim, output, park, renew, signal, together
 
 NOON = datetime(2031, 5, 4, 12, tzinfo=UTC)
@@ -35,7 +35,7 @@ def let_claims_expire(rig, count):
 
 def test_the_delay_begins_with_the_tenth_expiry_and_doubles_up_to_a_limit():
     earlier = [0, 8, 9, 10, 11, 15, 16, 10**9]
-    delays = [expire("w", NOON, earlier=count).offer_at - NOON for count in earlier]
+    delays = [offer_delay(count + 1) for count in earlier]
     assert delays == [timedelta(seconds=s) for s in (0, 0, 10, 20, 40, 640, 900, 900)]
 
 

@@ -6,12 +6,13 @@ from threading import Barrier
 import pytest
 
 from stepwell_engine.errors import Conflict, Invalid, NotFound
+from stepwell_engine.machine import signals
 from stepwell_engine.operations import external, steps
 from stepwell_engine.operations.external import Error
 from stepwell_engine.operations.waiting import topics_to_rouse
-from stepwell_engine.store.external import TaskFilter, grant_query
 from stepwell_engine.store.paging import PageRequest
-from stepwell_engine.topics import offer_topic
+from stepwell_engine.store.waits import TaskFilter, grant_query
+from stepwell_engine.wake_ups import offer_topic
 from tests.support.waiting import wait_until
 
 ANY = TaskFilter()
@@ -105,16 +106,16 @@ def test_claims_and_the_listing_take_the_same_filters_oldest_first(rig, keep, ex
 @pytest.mark.parametrize(
     ("keep", "index"),
     [
-        (ANY, "instances_armed "),
-        (TaskFilter(process="p"), "instances_armed_by_process"),
-        (TaskFilter(task="ask"), "instances_armed_by_task"),
-        (TaskFilter(process="p", task="ask"), "instances_armed_by_both"),
-        (TaskFilter(process="p", version=2, task="ask"), "instances_armed_by_version"),
+        (ANY, "waits_offered "),
+        (TaskFilter(process="p"), "waits_by_process"),
+        (TaskFilter(task="ask"), "waits_by_task"),
+        (TaskFilter(process="p", task="ask"), "waits_by_both"),
+        (TaskFilter(process="p", version=2, task="ask"), "waits_by_version"),
     ],
 )
 def test_a_claim_walks_the_index_of_its_filter_and_sorts_nothing(rig, keep, index):
     park(rig, count=300)
-    rig.sql("ANALYZE stepwell.instances")
+    rig.sql("ANALYZE stepwell.instances, stepwell.waits")
     params = keep.values() | {"worker": "w", "limit": 1, "lease_ms": 1}
     with rig.engine.database.connection() as connection:
         plan = str(connection.execute("EXPLAIN " + grant_query(keep), params).fetchall())
@@ -226,7 +227,7 @@ def test_a_signal_behind_a_claim_answers_when_the_claim_ends(rig, end):
     assert output(rig, message) == "first"
     assert rig.sql(
         "SELECT signals, (SELECT count(*) FROM stepwell.signals) FROM stepwell.instances"
-    ) == [(0, 0) if end == "release" else (1, 1)]
+    ) == [(None, 0) if end == "release" else ({"ask": 1}, 1)]
 
 
 LOOP = """
@@ -252,7 +253,7 @@ def test_a_signal_stays_for_the_next_arming_if_the_holder_resolves(rig):
 
 
 def test_the_buffer_has_a_limit(rig, monkeypatch):
-    monkeypatch.setattr(external, "MAX_SIGNALS", 2)
+    monkeypatch.setattr(signals, "MAX_SIGNALS", 2)
     rig.define(LOOP)
     (message,) = rig.start()
     for text in "ab":
@@ -288,7 +289,7 @@ def test_a_resolve_between_a_timeout_s_decision_and_its_commit_wins(rig):
     assert output(rig, message) == "late"
 
 
-def test_a_claim_never_pairs_a_new_arming_with_the_input_of_the_last(rig):
+def test_a_claim_never_pairs_a_new_wait_with_the_input_of_the_last(rig):
     rig.define("""
         tasks:
           - {id: a, action: {type: external, input: a}, switch: next}
@@ -300,11 +301,11 @@ def test_a_claim_never_pairs_a_new_arming_with_the_input_of_the_last(rig):
     rig.sql("""
         CREATE OR REPLACE FUNCTION stepwell.now() RETURNS timestamptz LANGUAGE plpgsql AS $$
         BEGIN
-            IF current_query() LIKE '%grants + 1%' THEN PERFORM pg_advisory_xact_lock(1); END IF;
+            IF current_query() LIKE '%claims + 1%' THEN PERFORM pg_advisory_xact_lock(1); END IF;
             RETURN statement_timestamp();
         END $$
     """)
-    rig.sql("UPDATE stepwell.instances SET deadline = now() + interval '1 day'")
+    rig.sql("UPDATE stepwell.waits SET deadline = now() + interval '1 day'")
     with rig.engine.database.connection() as gate, ThreadPoolExecutor(1) as pool:
         with gate.transaction():
             gate.execute("SELECT pg_advisory_xact_lock(1)")
@@ -364,7 +365,7 @@ def test_a_signal_between_an_arming_s_decision_and_its_commit_is_taken(rig):
 def test_a_signal_that_waited_for_the_lock_judges_the_claim_by_the_time_that_it_got_it(rig):
     message = park(rig)
     claim(rig, lease_ms=1500)
-    expired = "SELECT 1 FROM stepwell.instances WHERE claim_expires < stepwell.now()"
+    expired = "SELECT 1 FROM stepwell.waits WHERE claim_expires < stepwell.now()"
     with rig.engine.database.connection() as other, ThreadPoolExecutor(1) as pool:
         with other.transaction():
             other.execute("SELECT FROM stepwell.instances FOR NO KEY UPDATE")

@@ -5,8 +5,9 @@ from uuid import UUID
 
 import pytest
 
+from stepwell_engine.machine.events import Fault
 from stepwell_engine.machine.http import NoResponse
-from stepwell_engine.machine.state import Fault
+from stepwell_engine.machine.tree import NeedsForce
 from stepwell_engine.operations import external, lifecycle, steps
 from tests.support.machine import response
 
@@ -94,7 +95,7 @@ def test_an_answer_is_kept_through_a_fault_in_stepwell(rig):
     rig.settle()
     external.signal(rig.engine, message.instance_id, "t", result=3)
     (claim,) = rig.claim(*rig.outbox.take())
-    rig.commit(steps.Commit(claim, steps.decide(rig.engine, claim, Fault("broken"))))
+    rig.commit(steps.decide(rig.engine, claim, Fault("broken")))
     assert mend_and_retry(rig, message)["context"]["output"] == 3
 
 
@@ -145,5 +146,5 @@ def test_a_task_that_may_have_taken_effect_needs_force(rig, answer):
     rig.work(message, answer=NoResponse("pre.error", "refused"))
     lifecycle.retry(rig.engine, UUID(message.instance_id))
     rig.work(*rig.outbox.take(), answer=answer)
-    with pytest.raises(lifecycle.NeedsForce):
+    with pytest.raises(NeedsForce):
         lifecycle.retry(rig.engine, UUID(message.instance_id))

@@ -9,8 +9,8 @@ import pytest
 from stepwell_engine.errors import Conflict, Invalid, NotFound
 from stepwell_engine.ids import new_id
 from stepwell_engine.operations import external, lifecycle, recovery, steps
-from stepwell_engine.store.external import TaskFilter
-from stepwell_engine.topics import offer_topic, settled_topic
+from stepwell_engine.store.waits import TaskFilter
+from stepwell_engine.wake_ups import offer_topic, settled_topic
 from tests.support.engine import HORIZON_MS, LEASE_MS
 from tests.support.machine import response
 from tests.support.waiting import wait_until
@@ -52,9 +52,9 @@ def statuses(rig):
 def finish(rig, claim, answer=None):
     """As a worker does whose instance was changed during its call."""
     answer = answer or response()
-    assert rig.commit(steps.Commit(claim, steps.decide(rig.engine, claim, answer))) == [False]
+    assert rig.commit(steps.decide(rig.engine, claim, answer)) == [False]
     fresh = steps.reread(rig.engine, claim)
-    assert rig.commit(steps.Commit(fresh, steps.decide(rig.engine, fresh, answer))) == [True]
+    assert rig.commit(steps.decide(rig.engine, fresh, answer)) == [True]
     return rig.outbox.take()
 
 
@@ -181,7 +181,9 @@ def test_a_paused_parent_collects_only_on_resume(rig):
     (root,) = rig.start()
     (claim,) = rig.claim(*rig.work(root))
     do(rig, "pause", root)
-    assert rig.claim(*finish(rig, claim)) == [None]
+    assert finish(rig, claim) == []
+    rig.run_due()
+    assert statuses(rig) == {"completed": 1, "paused": 1}
     do(rig, "resume", root)
     rig.drain(*rig.outbox.take())
     assert statuses(rig) == {"completed": 2}

@@ -4,8 +4,8 @@ from decimal import Decimal
 import pytest
 
 from stepwell_engine.machine import slots
+from stepwell_engine.machine.events import Withheld, Woken
 from stepwell_engine.machine.http import MAX_RESPONSE_BYTES, NoResponse, Redirect
-from stepwell_engine.machine.state import Withheld, Woken
 from stepwell_schema.values import loads
 from tests.support.machine import ID, NOON, Driver, response
 

@@ -4,7 +4,8 @@ import pytest
 
 from stepwell_engine.machine import slots
 from stepwell_engine.machine.advance import advance
-from stepwell_engine.machine.state import Facts, Fault, Woken
+from stepwell_engine.machine.events import Fault, Woken
+from stepwell_engine.machine.state import Facts
 from tests.support.machine import ID, NOON, Driver, response
 
 COUNTER = """

@@ -6,9 +6,9 @@ import pytest
 
 from stepwell.rules import Ruleset
 from stepwell_engine.machine import slots
+from stepwell_engine.machine.events import Woken
 from stepwell_engine.machine.marks import mask
 from stepwell_engine.machine.rule_runs import bucket_of, perform
-from stepwell_engine.machine.state import Woken
 from stepwell_schema.checker import check_types
 from stepwell_schema.definition import read_definition
 from stepwell_schema.values import loads

@@ -5,7 +5,7 @@ from uuid import UUID
 
 import pytest
 
-from stepwell_engine.machine.state import Woken
+from stepwell_engine.machine.events import Woken
 from stepwell_engine.operations import external
 from stepwell_engine.operations.why import explain
 from tests.support.machine import Driver
@@ -51,4 +51,4 @@ def test_the_step_is_offered_at_a_falling_rate():
 
 def test_an_interrupted_payment_is_still_known_to_the_next_worker():
     pay = "{id: t, only_once: true, action: {type: fetch, url: 'http://a.invalid'}, switch: end}"
-    assert Driver(f"{HEAD}tasks: [{pay}]").step(Woken(lapses=1)).transition.lapses == 1
+    assert Driver(f"{HEAD}tasks: [{pay}]").step(Woken(lapses=1)).instance.lapses == 1

@@ -9,8 +9,8 @@ from itertools import pairwise
 
 import pytest
 
+from stepwell_engine.machine.events import Woken
 from stepwell_engine.machine.pacing import LEAD, MAX_HOLD, Deferred, Hold, Line, Pace
-from stepwell_engine.machine.state import Woken
 from stepwell_schema.checker import check_types
 from stepwell_schema.definition import read_definition
 from tests.support.machine import NOON, Driver, document, response

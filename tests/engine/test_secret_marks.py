@@ -9,9 +9,9 @@ from stepwell_engine.machine.marks import mask
 from stepwell_engine.machine.outcomes import Succeeded
 from stepwell_engine.machine.rule_runs import perform
 from stepwell_engine.operations import external, inbox, lifecycle, reading
-from stepwell_engine.store.external import TaskFilter
 from stepwell_engine.store.paging import PageRequest
 from stepwell_engine.store.reading import InstanceFilter
+from stepwell_engine.store.waits import TaskFilter
 from stepwell_schema.values import dumps, loads
 from tests.support.machine import Driver, response
 

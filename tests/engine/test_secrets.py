@@ -3,9 +3,9 @@
 import pytest
 
 from stepwell_engine.machine import declared, slots
+from stepwell_engine.machine.events import Fault
 from stepwell_engine.machine.http import NoResponse
 from stepwell_engine.machine.log import MAX_TEXT_BYTES
-from stepwell_engine.machine.state import Fault
 from stepwell_engine.operations import reading
 from stepwell_engine.store.paging import PageRequest
 from stepwell_engine.store.reading import InstanceFilter

@@ -3,8 +3,8 @@
 import pytest
 
 from stepwell_engine.errors import Conflict, Invalid
+from stepwell_engine.machine.events import Fault
 from stepwell_engine.machine.signals import can_reach
-from stepwell_engine.machine.state import Fault
 from stepwell_engine.operations import external, lifecycle, steps
 from stepwell_engine.operations.reading import instance_uuid
 from stepwell_schema.values import loads
@@ -143,7 +143,7 @@ def test_an_ending_names_the_signals_that_were_not_read(rig, result, status):
     for task, value in [("b", result), ("c", None), ("b", 2), ("c", None), ("a", None)]:
         send(rig, message, task, value)
     rig.settle()
-    assert warnings(rig) == [("warn", '2 for "c", 1 for "b"', {"signals": {"c": 2, "b": 1}})]
+    assert warnings(rig) == [("warn", '1 for "b", 2 for "c"', {"signals": {"c": 2, "b": 1}})]
     assert rig.events(message)[-2:] == ["signals_unread", f"inst_{status}"]
 
 
@@ -170,5 +170,5 @@ def test_a_fault_in_the_engine_names_them_too(rig):
     [message] = rig.start()
     send(rig, message, "c")
     [claim] = rig.claim(message)
-    rig.commit(steps.Commit(claim, steps.decide(rig.engine, claim, Fault("broken"))))
+    rig.commit(steps.decide(rig.engine, claim, Fault("broken")))
     assert rig.events(message)[-2:] == ["signals_unread", "inst_failed"]

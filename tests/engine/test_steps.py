@@ -10,7 +10,7 @@ from stepwell_engine.errors import Unavailable
 from stepwell_engine.ids import new_id
 from stepwell_engine.operations import recovery, steps
 from stepwell_engine.store.steps import Unclaimed, renew_if_held
-from stepwell_engine.topics import settled_topic
+from stepwell_engine.wake_ups import settled_topic
 from tests.support.engine import HORIZON_MS, LEASE_MS
 from tests.support.machine import response
 
@@ -78,7 +78,7 @@ def test_asking_again_after_a_lost_reply_is_not_a_lapse(rig, first):
     token = new_id()
     rig.claim(first, claim=token)
     (again,) = rig.claim(first, claim=token)
-    assert again.snapshot.lapses == 0
+    assert again.snapshot.instance.lapses == 0
 
 
 def test_a_lapsed_claim_is_taken_over_and_its_holder_is_fenced_out(rig, first):
@@ -87,13 +87,13 @@ def test_a_lapsed_claim_is_taken_over_and_its_holder_is_fenced_out(rig, first):
     rig.advance_clock(milliseconds=LEASE_MS + 1)
     assert rig.claim(first, take_lapsed=False) == [None]
     (successor,) = rig.claim(first)
-    assert successor.snapshot.lapses == 1
+    assert successor.snapshot.instance.lapses == 1
 
     assert rig.commit(late, rig.decide(successor, response(json="kept"))) == [False, True]
     assert steps.reread(rig.engine, stalled) is None
     assert rig.get(first)["context"]["outputs"] == {"one": "kept"}
     assert rig.events(first) == ["inst_created", "action_succeeded", "task_completed"]
-    assert rig.claim(*rig.outbox.take())[0].snapshot.lapses == 0
+    assert rig.claim(*rig.outbox.take())[0].snapshot.instance.lapses == 0
 
 
 def test_a_step_with_too_many_lapses_is_left_for_a_bid_that_accepts_them(rig, first):

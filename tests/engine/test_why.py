@@ -11,7 +11,7 @@ from stepwell_engine.machine.pacing import Deferred
 from stepwell_engine.operations import external, lifecycle, steps
 from stepwell_engine.operations.why import explain
 from stepwell_engine.store import workers
-from stepwell_engine.store.external import TaskFilter
+from stepwell_engine.store.waits import TaskFilter
 from tests.support.engine import LEASE_MS
 from tests.support.machine import response
 
@@ -196,7 +196,7 @@ def test_a_paused_parent_asks_for_the_resume_when_no_child_does(rig):
     lifecycle.pause(rig.engine, UUID(root.instance_id))
     assert reasons(rig, root) == [("in_flight", "kid", 1), ("paused", "p", 1)]
     fresh = steps.reread(rig.engine, claim)
-    rig.commit(steps.Commit(fresh, steps.decide(rig.engine, fresh, response())))
+    rig.commit(steps.decide(rig.engine, fresh, response()))
     assert reasons(rig, root) == [("paused", "p", 1)]
 
 

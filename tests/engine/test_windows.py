@@ -7,8 +7,8 @@ from uuid import UUID
 
 import pytest
 
+from stepwell_engine.machine.events import Woken
 from stepwell_engine.machine.pacing import Deferred, Pace
-from stepwell_engine.machine.state import Woken
 from stepwell_engine.operations import lifecycle, steps
 from stepwell_engine.operations.rate_limits import consult_lines, forget_idle_lines
 from tests.support.machine import response
@@ -140,7 +140,7 @@ def test_a_cancel_gives_back_the_end_of_the_line(rig):
         (answer,) = consult_lines(rig.engine, [steps.decide(rig.engine, claim, Woken()).pace])
         if not isinstance(answer, Deferred):
             return message, 0
-        rig.commit(steps.Commit(claim, steps.decide(rig.engine, claim, answer)))
+        rig.commit(steps.decide(rig.engine, claim, answer))
         return message, round((answer.until - claim.snapshot.now) / timedelta(hours=1))
 
     messages, waits = zip(*(join() for _ in range(5)), strict=True)

@@ -14,7 +14,7 @@ from flask import Flask
 from stepwell_api.authentication import _bearer_token
 from stepwell_api.errors import without_tokens
 from stepwell_engine.errors import Invalid
-from stepwell_engine.operations.external_tokens import Token
+from stepwell_engine.machine.wait_tokens import Token
 from stepwell_engine.operations.tokens import TOKEN_PREFIX
 from stepwell_engine.store import paging
 from stepwell_schema.expressions import EvaluationError, compile_expression, compile_template
@@ -133,10 +133,10 @@ def cursor(text):
 def task_token(text):
     token = Token.parse(text)
     assert Token.parse(".".join(filter(None, token))) == token
-    if grant := token.grant():
-        instance_id, arming, claim = grant
-        assert f"{UUID(instance_id)}.{arming}.{claim}" == text.lower()
-        assert max(arming, claim) < 2**63
+    if grant := token.claim_id():
+        instance_id, wait, claim = grant
+        assert f"{UUID(instance_id)}.{wait}.{claim}" == text.lower()
+        assert max(wait, claim) < 2**63
 
 
 def bearer_token(text):

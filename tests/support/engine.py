@@ -3,13 +3,15 @@
 from datetime import timedelta
 
 from stepwell_engine.catalog import Catalog
-from stepwell_engine.engine import Engine, WakeUp
+from stepwell_engine.engine import Engine
 from stepwell_engine.ids import new_id
-from stepwell_engine.machine.state import Call, Woken
+from stepwell_engine.machine.events import Woken
+from stepwell_engine.machine.state import Call
 from stepwell_engine.operations import reading, registration, steps
 from stepwell_engine.operations.start import prepare_start, start_instances
 from stepwell_engine.store.audit import stranded_instances
 from stepwell_engine.store.steps import Bid
+from stepwell_engine.wake_ups import WakeUp
 from tests.support.machine import document, response
 
 LEASE_MS = 60_000
@@ -68,10 +70,10 @@ class Rig:
         return steps.claim_steps(self.engine, bids, lease_ms=LEASE_MS, take_lapsed=take_lapsed)
 
     def decide(self, claim, answer=None):
-        decision = steps.decide(self.engine, claim, Woken(claim.snapshot.lapses))
+        decision = steps.decide(self.engine, claim, Woken(claim.snapshot.instance.lapses))
         if isinstance(decision, Call):
             decision = steps.decide(self.engine, claim, answer or response())
-        return steps.Commit(claim, decision)
+        return decision
 
     def commit(self, *commits):
         return steps.commit_steps(self.engine, commits, horizon_ms=HORIZON_MS)

@@ -7,6 +7,7 @@ from ruamel.yaml import YAML
 from stepwell_engine.machine import slots
 from stepwell_engine.machine.advance import advance
 from stepwell_engine.machine.creation import new_instance
+from stepwell_engine.machine.events import Woken
 from stepwell_engine.machine.http import Response
 from stepwell_engine.machine.state import (
     Call,
@@ -17,7 +18,6 @@ from stepwell_engine.machine.state import (
     NeedProcesses,
     NeedValues,
     Process,
-    Woken,
 )
 from stepwell_schema.definition import read_definition
 from stepwell_schema.values import decode, dumps, encode, loads

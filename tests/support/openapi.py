@@ -10,8 +10,8 @@ from jsonschema import Draft202012Validator
 from stepwell_api.app import create_app
 from stepwell_api.openapi import openapi_document
 from stepwell_api.openapi.replies import REPLIES
-from stepwell_engine.engine import WakeUp
 from stepwell_engine.store.database import Database
+from stepwell_engine.wake_ups import WakeUp
 from tests.support.api import Api
 from tests.support.engine import Rig
 from tests.support.stack import audited_stack

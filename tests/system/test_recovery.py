@@ -10,8 +10,8 @@ import pytest
 import redis
 
 from stepwell import Client
-from stepwell_engine.engine import WakeUp
 from stepwell_engine.store.database import connect
+from stepwell_engine.wake_ups import WakeUp
 from stepwell_workers.messages import step_message
 from stepwell_workers.publisher import Publisher
 from tests.support.machine import document

@@ -17,7 +17,7 @@ from stepwell.local.migrate import migrate
 from stepwell.local.programs import find_postgres
 from stepwell.local.servers import private_servers
 from stepwell_engine.ids import new_id
-from stepwell_engine.machine.state import Woken
+from stepwell_engine.machine.events import Woken
 from stepwell_engine.operations import (
     channels,
     external,
@@ -32,7 +32,7 @@ from stepwell_engine.operations.rate_limits import consult_lines
 from stepwell_engine.operations.start import StartRequest, start_or_replay
 from stepwell_engine.settings import SeedToken
 from stepwell_engine.store.database import Database
-from stepwell_engine.store.external import TaskFilter
+from stepwell_engine.store.waits import TaskFilter
 from stepwell_migrations import head_revision
 from tests.support.engine import Rig
 from tests.support.machine import response
@@ -80,7 +80,7 @@ class Parker:
         [claim] = self.rig.claim(message)
         call = steps.decide(self.engine, claim, Woken(0))
         [deferred] = consult_lines(self.engine, [call.pace])
-        self.rig.commit(steps.Commit(claim, steps.decide(self.engine, claim, deferred or PAID)))
+        self.rig.commit(steps.decide(self.engine, claim, deferred or PAID))
 
     def command(self, operation, case):
         operation(self.engine, UUID(self.ids[case]))

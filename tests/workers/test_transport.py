@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import kombu
 import pytest
 
-from stepwell_engine.engine import WakeUp
+from stepwell_engine.wake_ups import WakeUp
 from stepwell_workers import broker, publisher, transport
 from stepwell_workers.publisher import Publisher
 from stepwell_workers.transport import MAX_READ, oldest_queued

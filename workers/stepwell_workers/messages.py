@@ -4,7 +4,7 @@ import itertools
 import os
 from datetime import UTC, datetime
 
-from stepwell_engine.engine import WakeUp
+from stepwell_engine.wake_ups import WakeUp
 from stepwell_schema.values import dumps, encode
 from stepwell_workers import broker
 

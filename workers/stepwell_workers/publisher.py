@@ -10,7 +10,7 @@ from typing import Any
 
 import redis
 
-from stepwell_engine.engine import WakeUp
+from stepwell_engine.wake_ups import WakeUp
 from stepwell_schema.values import encode
 from stepwell_workers import broker
 from stepwell_workers.broker import ANNOUNCEMENTS

@@ -13,14 +13,15 @@ from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Unavailable
 from stepwell_engine.ids import new_id
 from stepwell_engine.machine import log
+from stepwell_engine.machine.events import Fault, StepEvent, Withheld, Woken
 from stepwell_engine.machine.http import NoResponse, Response
 from stepwell_engine.machine.log import Entry
 from stepwell_engine.machine.pacing import LEAD, Deferred, Pace
 from stepwell_engine.machine.rule_runs import RuleRun, perform
-from stepwell_engine.machine.state import Call, Event, Fault, Transition, Withheld, Woken
+from stepwell_engine.machine.state import Call, Transition
 from stepwell_engine.operations import steps
 from stepwell_engine.operations.rate_limits import consult_lines
-from stepwell_engine.operations.steps import Claim, Commit
+from stepwell_engine.operations.steps import Claim
 from stepwell_engine.store.steps import Bid, Snapshot, Unclaimed
 from stepwell_workers.batcher import Batcher
 from stepwell_workers.budget import Budgets, Reservation, StepMemory
@@ -115,7 +116,7 @@ class Stepper:
     # Working
 
     def _work(self, claim: Claim) -> None:
-        instance, lapses = claim.snapshot.instance, claim.snapshot.lapses
+        instance, lapses = claim.snapshot.instance, claim.snapshot.instance.lapses
         notes = Notes(lambda entries: self._entries.submit([(instance.id, e) for e in entries]))
         if instance.step == 0 or lapses:
             notes.unwritten.append(self._entry(claim, "work_started"))
@@ -130,7 +131,7 @@ class Stepper:
                 self._advance(claim, lease, fault, notes, memory)
 
     def _advance(
-        self, claim: Claim, lease: Lease, event: Event, notes: Notes, memory: StepMemory
+        self, claim: Claim, lease: Lease, event: StepEvent, notes: Notes, memory: StepMemory
     ) -> None:
         claimed, fetch_s = claim.snapshot, None
         while True:
@@ -146,9 +147,9 @@ class Stepper:
                 continue
             if decision.hold:
                 _through_outage(self._lines.submit, decision.hold)
-            stored, certain = self._commit(Commit(claim, decision, notes.unwritten))
+            stored, certain = self._commit(replace(decision, log=[*notes.unwritten, *decision.log]))
             if stored:
-                self._count(claimed, decision, fetch_s)
+                self._count(claimed, fetch_s)
                 for entry in decision.log:
                     if entry.event == "config_missing":
                         logger.warning(
@@ -163,7 +164,7 @@ class Stepper:
                 return
             claim = fresh
 
-    def _decide(self, claim: Claim, event: Event, room: Reservation) -> Transition | Call:
+    def _decide(self, claim: Claim, event: StepEvent, room: Reservation) -> Transition | Call:
         """Decide the step. What a response turns into is kept only if there is room for it."""
         if not isinstance(event, Response):
             return _through_outage(steps.decide, self._engine, claim, event)
@@ -189,7 +190,7 @@ class Stepper:
             time.sleep(answer.total_seconds())
         return None
 
-    def _call(self, call: Call, lease: Lease, notes: Notes, memory: StepMemory) -> Event:
+    def _call(self, call: Call, lease: Lease, notes: Notes, memory: StepMemory) -> StepEvent:
         notes.unwritten.append(call.entry)
         try:
             with notes.during_call():
@@ -205,10 +206,10 @@ class Stepper:
             notes.unwritten = []
             return Withheld()
 
-    def _run_rules(self, run: RuleRun, lease: Lease) -> Event:
+    def _run_rules(self, run: RuleRun, lease: Lease) -> StepEvent:
         ruleset = _through_outage(self._engine.catalog.rulesets.get, run.name, run.version)
 
-        def perform_if_held() -> Event:
+        def perform_if_held() -> StepEvent:
             # Asked here, since the run may have waited long for its thread.
             if not lease.has_time_left():
                 raise NotSent
@@ -226,25 +227,25 @@ class Stepper:
 
     # Committing
 
-    def _commit(self, commit: Commit) -> tuple[bool, bool]:
+    def _commit(self, transition: Transition) -> tuple[bool, bool]:
         """Say whether it was stored, and whether a no is certain: a lost reply may hide a yes."""
-        apart = commit.claim.snapshot.lapses >= LAPSES_TO_RUN_ALONE or _is_large(commit.transition)
+        apart = transition.before.lapses >= LAPSES_TO_RUN_ALONE or _is_large(transition)
         certain = True
         while True:
             try:
-                stored = self._commit_group([commit])[0] if apart else self._commits.submit(commit)
-                return stored, certain
+                if apart:
+                    return self._commit_group([transition])[0], certain
+                return self._commits.submit(transition), certain
             except Unavailable:
                 # Apart from now on, in case it is this commit that the database balks at.
                 apart, certain = True, False
                 time.sleep(OUTAGE_WAIT_S)
 
-    def _commit_group(self, commits: Sequence[Commit]) -> list[bool]:
+    def _commit_group(self, commits: Sequence[Transition]) -> list[bool]:
         return steps.commit_steps(self._engine, commits, horizon_ms=self._publisher.horizon_ms())
 
-    def _count(self, claimed: Snapshot, transition: Transition, fetch_s: float | None) -> None:
+    def _count(self, claimed: Snapshot, fetch_s: float | None) -> None:
         counts = self._engine.counts
-        counts.step(transition)
         counts.woken(claimed.instance, at=claimed.now, updated_at=claimed.updated_at)
         if fetch_s is not None:
             counts.fetch(claimed.instance.process, fetch_s)

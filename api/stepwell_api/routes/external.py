@@ -22,8 +22,8 @@ from stepwell_api.services import services
 from stepwell_engine.errors import Conflict
 from stepwell_engine.operations import external
 from stepwell_engine.operations.replies import Reply
-from stepwell_engine.store.external import TaskFilter
-from stepwell_engine.topics import offer_topic
+from stepwell_engine.store.waits import TaskFilter
+from stepwell_engine.wake_ups import offer_topic
 
 routes = Routes("external")
 

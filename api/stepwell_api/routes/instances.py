@@ -30,7 +30,7 @@ from stepwell_engine.operations import reading
 from stepwell_engine.operations.replies import Reply
 from stepwell_engine.operations.start import StartRequest, start_or_replay
 from stepwell_engine.store.reading import InstanceFilter, LogFilter
-from stepwell_engine.topics import settled_topic
+from stepwell_engine.wake_ups import settled_topic
 
 routes = Routes("instances")
 

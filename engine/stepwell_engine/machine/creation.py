@@ -1,12 +1,14 @@
 """How an instance begins, as a root or as a child."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Literal
+
+from msgspec import Struct
 
 from stepwell_engine.machine import declared, log, slots
 from stepwell_engine.machine.marks import InstanceMarks, Marks, union
 from stepwell_engine.machine.secrets import Secrets
-from stepwell_engine.machine.state import NewInstance, Process
+from stepwell_engine.machine.state import NewInstance, Phase, Process, Status, Transition
 from stepwell_schema.values import Json, dumps
 from stepwell_schema.work import Allowance
 
@@ -46,3 +48,36 @@ def new_instance(
     entry = log.entry("inst_created", message=message, data=shown, scrubber=scrubber)
     name, version = definition.name, process.version
     return NewInstance(name, version, first.id, first.pool, first.calls, text, entry, stored)
+
+
+class Placed(Struct, frozen=True, kw_only=True):
+    """A new instance, its place in a tree, and the state in which it begins."""
+
+    id: str
+    new: NewInstance
+    root_id: str
+    parent_id: str | None = None
+    depth: int = 0
+    parent_step: int | None = None
+    position: int | None = None
+    status: Status = "running"
+    phase: Phase = "ready"
+    is_due: bool = True
+
+
+def children_of(transition: Transition, new_id: Callable[[], str]) -> Iterator[Placed]:
+    """Place the children that a transition spawns. Those past its concurrency wait their turn."""
+    parent = transition.instance
+    for position, new in enumerate(transition.spawn):
+        begins = parent.concurrency is None or position < parent.concurrency
+        yield Placed(
+            id=new_id(),
+            new=new,
+            root_id=parent.root_id,
+            parent_id=parent.id,
+            depth=parent.depth + 1,
+            parent_step=parent.spawn_step,
+            position=position,
+            phase="ready" if begins else "window",
+            is_due=begins,
+        )

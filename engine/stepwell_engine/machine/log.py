@@ -1,6 +1,7 @@
 """Entries of an instance's audit trail."""
 
 from datetime import datetime
+from typing import Protocol
 
 from msgspec import Struct
 
@@ -59,6 +60,14 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     data: str | None = None
     meta: str | None = None
     """JSON text."""
+
+
+class Log(Protocol):
+    """Adds an entry to the transition that is being decided."""
+
+    def __call__(
+        self, event: str, *, message: str | None = None, meta: dict[str, Json] | None = None
+    ) -> None: ...
 
 
 def entry(

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from copy import copy
 from functools import partial
 
-from stepwell_engine.machine import declared, log, slots
+from stepwell_engine.machine import declared, ending, lifecycle, log, slots
 from stepwell_engine.machine.marks import InstanceMarks, Marks, mask, secret_values, union
 from stepwell_engine.machine.outcomes import EngineFailure, Failed, Succeeded
 from stepwell_engine.machine.outputs_size import OutputsSize
@@ -42,12 +42,13 @@ class Missing(Exception):
 class Run:
     def __init__(self, definition: Definition, instance: Instance, facts: Facts) -> None:
         self.definition = definition
+        self.before = instance
         self.instance = copy(instance)
+        self.instance.lapses = 0
         self.facts = facts
         self.config: dict[str, Json] = {}
         self.spawn: list[NewInstance] = []
         self.used_signal: int | None = None
-        self.lapses = 0
         self.hold: Hold | None = None
         self.allowance = Allowance()
         """The current task's."""
@@ -279,10 +280,7 @@ class Run:
         self.instance.park("ready", until=self.facts.now)
 
     def settle(self, status: Status, code: str | None = None, message: str | None = None) -> None:
-        self.instance.status = status
-        self.instance.error_code = code
-        self.instance.error = message
-        self.instance.park("ready")
+        ending.end(self.instance, status, self.log, code, message)
 
     def fail(self, code: str, message: str) -> None:
         self.settle("failed", code, message)
@@ -290,12 +288,7 @@ class Run:
 
     def finish(self) -> Transition:
         instance, scrubber = self.instance, self.scrubber()
-        if instance.status == "pausing":
-            instance.status = "paused"
-            self.log("inst_paused")
-        elif instance.status == "cancelling":
-            self.settle("cancelled")
-            self.log("inst_cancelled")
+        lifecycle.come_to_rest(instance, self.log)
         instance.step += 1
         instance.repeatable &= instance.status == "failed"
         instance.error = instance.error and log.storable(instance.error, scrubber)
@@ -304,11 +297,13 @@ class Run:
             self._store_secrets(self.secrets)
         return Transition(
             self.facts.now,
+            self.before,
             instance,
             self._written,
             entries,
-            self.spawn,
-            self.used_signal,
-            self.lapses,
-            self.hold,
+            is_step=True,
+            slots=self.facts.values,
+            spawn=self.spawn,
+            used_signal=self.used_signal,
+            hold=self.hold,
         )

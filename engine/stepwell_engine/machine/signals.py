@@ -1,15 +1,38 @@
-"""Which signals an instance can still read, and what its log says of those that it never did."""
+"""Signals: answers that name a task in place of a wait, and are buffered until it is reached."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 
-from msgspec import structs
+from msgspec.structs import replace
 
-from stepwell_engine.machine import log
-from stepwell_engine.machine.state import SETTLED, Facts, NeedUnreadSignals, Phase, Transition
+from stepwell_engine.errors import Conflict
+from stepwell_engine.machine import waits
+from stepwell_engine.machine.events import Signalled
+from stepwell_engine.machine.state import Phase, Transition
 from stepwell_schema.definition import Definition, Goto, Task
 from stepwell_schema.values import dumps
+
+MAX_SIGNALS = 1000
+
+
+def deliver_or_buffer(transition: Transition, signal: Signalled) -> None:
+    """Answer the task if it is waiting and unclaimed, or else keep the answer until it is."""
+    instance, task = transition.instance, signal.task
+    waits.require_open(instance)
+    if not can_reach(signal.definition, task, task=instance.task, phase=instance.phase):
+        raise Conflict(
+            f"instance {instance.id} will not wait at task {dumps(task)} any more, so the "
+            f"signal would never be read: no route leads there from task {dumps(instance.task)}"
+        )
+    if (wait := instance.wait) and wait.task == task:
+        if not (wait.is_claimed(transition.now) or instance.has_signal(task)):
+            waits.end_with(transition, signal.answer)
+            return
+        # The signal takes the place of the next claim.
+        instance.wait = replace(wait, reclaimable=False)
+    if sum((instance.signals or {}).values()) >= MAX_SIGNALS:
+        raise Conflict(f"the instance already has the limit of {MAX_SIGNALS} buffered signals")
+    instance.count_signals(task, +1)
+    transition.new_signal = task, signal.answer
 
 
 def can_reach(definition: Definition, target: str, *, task: str, phase: Phase) -> bool:
@@ -35,21 +58,3 @@ def can_reach(definition: Definition, target: str, *, task: str, phase: Phase) -
 def _following(task: Task) -> Iterator[str]:
     routes = [arm.route for arm in task.switch] + [rule.route for rule in task.on_error]
     return (route.task for route in routes if isinstance(route, Goto))
-
-
-def unread_entry(tasks: Iterable[str]) -> log.Entry:
-    """The warning for an instance that ends with signals buffered, given the task of each."""
-    counts = Counter(tasks)
-    listed = ", ".join(f"{count} for {dumps(task)}" for task, count in counts.items())
-    return log.entry("signals_unread", message=listed, meta={"signals": {**counts}})
-
-
-def warn_of_unread(transition: Transition, facts: Facts) -> Transition | NeedUnreadSignals:
-    """Add that warning to a transition which ends its instance, just before its last entry."""
-    if transition.instance.status not in SETTLED or not transition.instance.signals:
-        return transition
-    if facts.unread_signals is None:
-        return NeedUnreadSignals()
-    tasks = [task for id, task in facts.unread_signals.items() if id != transition.used_signal]
-    warning = structs.replace(unread_entry(tasks), time=transition.now)
-    return replace(transition, log=[*transition.log[:-1], warning, *transition.log[-1:]])

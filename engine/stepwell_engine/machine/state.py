@@ -1,18 +1,20 @@
 """What the machine is given, and what it answers."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, Self, TypeAlias, get_args
 
 from msgspec import Struct
 
 from stepwell_engine.machine import slots
-from stepwell_engine.machine.http import NoResponse, Request, Response
-from stepwell_engine.machine.log import Entry
-from stepwell_engine.machine.pacing import Deferred, Hold, Pace
-from stepwell_engine.machine.rule_runs import RuleRun, RulesNotRun, RulesRan
+from stepwell_engine.machine.http import Request
+from stepwell_engine.machine.log import Entry, entry
+from stepwell_engine.machine.pacing import Hold, Pace
+from stepwell_engine.machine.rule_runs import RuleRun
 from stepwell_schema.definition import Arm, ChildRef, Definition, ErrorRule, Task
+from stepwell_schema.values import Json
 
 Status: TypeAlias = Literal[
     "running",
@@ -28,7 +30,6 @@ Status: TypeAlias = Literal[
 STATUSES: tuple[Status, ...] = get_args(Status)
 SETTLED: frozenset[Status] = frozenset({"completed", "raised", "failed", "cancelled"})
 UNSETTLED = tuple(status for status in STATUSES if status not in SETTLED)
-STOPPING: frozenset[Status] = frozenset({"pausing", "cancelling"})
 
 Phase: TypeAlias = Literal[
     "ready",  # its action may begin
@@ -43,8 +44,36 @@ Phase: TypeAlias = Literal[
 ]
 
 
+class Wait(Struct, frozen=True, kw_only=True):
+    """One wait of an instance at an external task, and an outside worker's claim on it."""
+
+    number: int
+    """Counts the instance's waits. With the instance's id, it is the wait's id and its token."""
+    task: str
+    started_at: datetime
+    deadline: datetime | None = None
+    claims: int = 0
+    """Counts the claims that were granted. The latest one's token ends in this number."""
+    claimed_by: str | None = None
+    claim_expires: datetime | None = None
+    """The holder may still answer after this, until the claim is replaced."""
+    reclaimable: bool
+    """Whether the task is offered again when a claim expires."""
+    expired_claims: int = 0
+    offer_at: datetime | None = None
+    """When it may be claimed again. None until the current claim's expiry is logged."""
+    crash: str | None = None
+    """What the current holder reported."""
+
+    def is_claimed(self, now: datetime) -> bool:
+        return self.claim_expires is not None and self.claim_expires > now
+
+
 class Instance(Struct, kw_only=True):
-    """Where an instance stands. Its JSON values are apart, in slots."""
+    """Where an instance stands. Its JSON values are apart, in slots.
+
+    Each field but `wait` is a column of the same name, which the store reads and writes by itself.
+    """
 
     id: str
     process: str
@@ -53,6 +82,8 @@ class Instance(Struct, kw_only=True):
     root_id: str
     parent_id: str | None = None
     depth: int = 0
+    position: int | None = None
+    """Its place among the children that were spawned with it."""
 
     status: Status = "running"
     task: str
@@ -71,62 +102,48 @@ class Instance(Struct, kw_only=True):
     error: str | None = None
     spawn_step: int | None = None
     """The step at which the current task spawned its children."""
+    children: int = 0
+    unsettled_children: int = 0
     concurrency: int | None = None
     """The most of those children that may be under way at once."""
     line: str | None = None
     ticket: datetime | None = None
     """The rate limit that it waits for, and its place there."""
+    closed: bool = False
+    """Set on a root that may never be reopened."""
+
     step: int = 0
+    """Rises with each step. A message names it, so one that is repeated or stale does nothing."""
+    revision: int = 0
+    """The store raises it with every change."""
     due_at: datetime | None = None
     """When a worker is next wanted."""
+    claim: str | None = None
+    """The id of a worker's claim on the current step."""
+    lapses: int = 0
+    """How many attempts at the current step were cut short."""
 
-    arming: int = 0
-    """How many times it has parked on an external task."""
-    parked_at: datetime | None = None
-    deadline: datetime | None = None
-    claimed_by: str | None = None
-    claim_expires: datetime | None = None
-    """An outside worker's claim stays current past this, until it is replaced."""
-    reclaimable: bool = False
-    """Whether the arming is offered again when that claim expires."""
-    expired_claims: int = 0
-    """How many claims on the current wait have expired."""
-    offer_at: datetime | None = None
-    """When the wait may be claimed again. None until the current claim's expiry is logged."""
-    signals: int = 0
-    """How many are buffered, for all its tasks."""
+    waits: int = 0
+    """How many times it has waited at an external task."""
+    wait: Wait | None = None
+    signals: Mapping[str, int] | None = None
+    """How many signals are buffered, for each task that has any."""
+
+    @property
+    def in_flight(self) -> bool:
+        return self.calls and self.claim is not None
 
     def park(self, phase: Phase, *, until: datetime | None = None) -> None:
         self.phase, self.due_at = phase, until
         self.line = self.ticket = None
-        if phase != "external":
-            self.parked_at = self.deadline = self.claimed_by = self.claim_expires = None
-            self.expired_claims, self.offer_at = 0, None
 
+    def has_signal(self, task: str) -> bool:
+        return task in (self.signals or ())
 
-# What just happened.
-
-
-@dataclass(frozen=True, slots=True)
-class Woken:
-    lapses: int = 0
-    """How many workers in a row claimed this step and never finished it."""
-
-
-@dataclass(frozen=True, slots=True)
-class Withheld:
-    """The worker was not sure of its lease, so it sent nothing."""
-
-
-@dataclass(frozen=True, slots=True)
-class Fault:
-    """Stepwell itself went wrong on this instance."""
-
-    message: str
-
-
-Answer: TypeAlias = Response | NoResponse | RulesRan | RulesNotRun
-Event: TypeAlias = Woken | Answer | Withheld | Deferred | Fault
+    def count_signals(self, task: str, change: int) -> None:
+        counts = {**(self.signals or {})}
+        counts[task] = counts.get(task, 0) + change
+        self.signals = {name: count for name, count in counts.items() if count} or None
 
 
 # What the machine may ask its driver to look up.
@@ -152,12 +169,7 @@ class NeedSignal:
     task: str
 
 
-@dataclass(frozen=True, slots=True)
-class NeedUnreadSignals:
-    pass
-
-
-Need: TypeAlias = NeedValues | NeedProcesses | NeedChildren | NeedSignal | NeedUnreadSignals
+Need: TypeAlias = NeedValues | NeedProcesses | NeedChildren | NeedSignal
 
 
 @dataclass(frozen=True, slots=True)
@@ -210,8 +222,6 @@ class Facts:
     """Of the current task's spawn, in order."""
     signals: dict[str, Signal | None] = field(default_factory=dict)
     """The oldest that is buffered, by task."""
-    unread_signals: Mapping[int, str] | None = None
-    """The task of every buffered signal, by the signal's id."""
     observe: Callable[[Task, Arm | ErrorRule | None], None] | None = None
     """Told of each arm or rule taken, and with None of each task entered. Again after a `Need`."""
 
@@ -251,18 +261,34 @@ class NewInstance:
         return {slots.INPUT: self.input} | ({slots.MARKS: self.marks} if self.marks else {})
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Transition:
-    """To be stored whole, or not at all."""
+    """A change of one instance, to be stored whole or not at all."""
 
     now: datetime
+    before: Instance
     instance: Instance
-    values: Mapping[str, str]
+    values: dict[str, str] = field(default_factory=dict)
     """JSON text for the slots that changed."""
-    log: Sequence[Entry]
+    log: list[Entry] = field(default_factory=list)
+    is_step: bool = False
+    """Whether a worker's step made it, rather than a command."""
+    slots: Collection[str] = ()
+    """The slots that a step found, in the order in which they were first written."""
     spawn: Sequence[NewInstance] = ()
     used_signal: int | None = None
-    lapses: int = 0
-    """Attempts that were cut short, and that the next step must still answer for."""
+    new_signal: tuple[str, str] | None = None
+    """The task and the answer of a signal to buffer."""
     hold: Hold | None = None
     """To be put on its `Line`, even if the rest is not stored."""
+
+    @classmethod
+    def begin(cls, instance: Instance, now: datetime) -> Self:
+        """Return a transition that changes nothing yet."""
+        return cls(now, instance, copy(instance))
+
+    def note(
+        self, event: str, *, message: str | None = None, meta: dict[str, Json] | None = None
+    ) -> None:
+        """Add a log entry, which must hold no secret."""
+        self.log.append(entry(event, task=self.instance.task, message=message, meta=meta))

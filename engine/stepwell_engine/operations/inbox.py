@@ -5,12 +5,13 @@ from typing import Any
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Conflict, NotFound
-from stepwell_engine.operations.external import TAKES_OUTCOMES, masked_input
+from stepwell_engine.machine.waits import TAKES_ANSWERS
+from stepwell_engine.operations.external import masked_input
 from stepwell_engine.operations.reading import instance_uuid, no_instance
 from stepwell_engine.operations.replies import Reply
-from stepwell_engine.store import external, progress
-from stepwell_engine.store.external import TaskFilter
+from stepwell_engine.store import instances, progress, waits
 from stepwell_engine.store.paging import PageRequest
+from stepwell_engine.store.waits import TaskFilter
 from stepwell_schema.definition import External
 from stepwell_schema.time import time_text
 from stepwell_schema.values import Json
@@ -21,7 +22,7 @@ _ENDS_WITHOUT_ANSWER = ("extern_timeout", "extern_lost")
 @dataclass(frozen=True, slots=True, kw_only=True)
 class WaitingTask:
     instance_id: str
-    arming: int
+    wait: int
     token: str
     process: str
     version: int
@@ -47,34 +48,34 @@ class WaitIsOver(Conflict):
 
 def list_waiting(engine: Engine, keep: TaskFilter, request: PageRequest) -> Reply:
     with engine.database.connection() as connection:
-        page = external.list_armed(connection, keep, request, parked_after_ms=0, parked_before_ms=0)
+        page = waits.list_offered(connection, keep, request)
     return {"items": [_waiting(engine, row) for row in page.rows], "page": page.position}
 
 
-def get_waiting(engine: Engine, instance_id: str, *, arming: int | None = None) -> WaitingTask:
-    """The task that the instance waits at. With `arming`, only if it is still that wait.
+def get_waiting(engine: Engine, instance_id: str, *, wait: int | None = None) -> WaitingTask:
+    """The task that the instance waits at. With `wait`, only if it is still that wait.
 
     Raises `Conflict` if there is none that could be answered.
     """
     known_id = str(instance_uuid(instance_id))
     with engine.database.connection() as connection:
-        row = external.read_arming(connection, known_id)
-    if row is None:
+        found = instances.read(connection, [known_id]).instances
+        row = waits.read_item(connection, known_id)
+    if not found:
         raise no_instance(instance_id)
-    latest = row["arming"]
-    asked = latest if arming is None else arming
+    status, latest = found[0].status, found[0].waits
+    asked = latest if wait is None else wait
     if not 0 < asked <= latest:
         raise NotFound("the instance has not waited at such a task")
-    if asked == latest and row["status"] in ("cancelling", "cancelled"):
+    if asked == latest and status in ("cancelling", "cancelled"):
         raise Conflict("its instance was cancelled")
-    is_armed = row["phase"] == "external"
-    if asked < latest or not is_armed:
+    if row is None or row["number"] != asked:
         with engine.database.connection() as connection:
             has_expired = progress.has_logged(connection, known_id, _ENDS_WITHOUT_ANSWER)
-        later = _waiting(engine, row) if is_armed and row["status"] in TAKES_OUTCOMES else None
+        later = _waiting(engine, row) if row and status in TAKES_ANSWERS else None
         raise WaitIsOver(was_answered=not has_expired, later=later)
-    if row["status"] not in TAKES_OUTCOMES:
-        raise Conflict(f"its instance is {row['status']}")
+    if status not in TAKES_ANSWERS:
+        raise Conflict(f"its instance is {status}")
     return _waiting(engine, row)
 
 
@@ -84,16 +85,16 @@ def _waiting(engine: Engine, row: dict[str, Any]) -> WaitingTask:
     assert isinstance(task.action, External)
     document: Any = definition.document
     return WaitingTask(
-        instance_id=str(row["id"]),
-        arming=row["arming"],
-        token=f"{row['id']}.{row['arming']}",
+        instance_id=str(row["instance_id"]),
+        wait=row["number"],
+        token=f"{row['instance_id']}.{row['number']}",
         process=row["process"],
         version=row["version"],
         task=task.id,
         description=document["tasks"][task.index].get("description") or "",
         action=task.action,
         input=masked_input(engine, row),
-        waiting_since=time_text(row["parked_at"]),
+        waiting_since=time_text(row["started_at"]),
         deadline=row["deadline"] and time_text(row["deadline"]),
         claimed_by=row["claimed_by"] if row["claim_is_live"] else None,
     )

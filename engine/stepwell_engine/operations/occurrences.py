@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import NamedTuple
 from uuid import UUID
 
-from stepwell_engine.engine import Engine, WakeUp
+from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Invalid, NotFound
 from stepwell_engine.machine.scrubbing import Scrubber, texts_in
 from stepwell_engine.operations.schedules import LABEL, Schedule, secrets_in
@@ -13,6 +13,7 @@ from stepwell_engine.operations.start import BadConfig, Start, prepare_start, st
 from stepwell_engine.store import schedules
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.schedules import ScheduleRow
+from stepwell_engine.wake_ups import WakeUp
 
 _INSTANT = timedelta(microseconds=1)
 _FAULT_PAUSE = timedelta(minutes=1)

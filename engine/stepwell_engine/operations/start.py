@@ -5,16 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from stepwell_engine.catalog import ReadHead
-from stepwell_engine.engine import Engine, WakeUp
+from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Conflict, Invalid, NotFound
 from stepwell_engine.ids import new_id
-from stepwell_engine.machine.creation import Origin, new_instance
+from stepwell_engine.machine.creation import Origin, Placed, new_instance
 from stepwell_engine.machine.state import NewInstance, Process
 from stepwell_engine.operations.replies import Reply
 from stepwell_engine.store import instances
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.definitions import Head
 from stepwell_engine.store.starts import IdempotencyKey, insert_labels, read_key_holder, take_keys
+from stepwell_engine.wake_ups import WakeUp
 from stepwell_schema.config import ConfigError
 from stepwell_schema.schemas import Mismatch
 from stepwell_schema.values import Json, canonical, dumps
@@ -149,7 +150,7 @@ def store_starts(connection: Connection, starts: Sequence[Start]) -> list[WakeUp
     if keys := {start.id: start.key for start in starts if start.key}:
         first = take_keys(connection, keys)
         starts = [start for start in starts if not start.key or start.id in first]
-    placed = [instances.Placed(start.id, start.new, root_id=start.id) for start in starts]
+    placed = [Placed(id=start.id, new=start.new, root_id=start.id) for start in starts]
     wake_ups = instances.insert(connection, placed)
     if labels := {start.id: start.labels for start in starts if start.labels}:
         insert_labels(connection, labels)

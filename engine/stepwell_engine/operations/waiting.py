@@ -5,8 +5,8 @@ from uuid import UUID
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.machine.state import SETTLED
-from stepwell_engine.store import external, reading
-from stepwell_engine.topics import OFFERED, settled_topic
+from stepwell_engine.store import reading, waits
+from stepwell_engine.wake_ups import OFFERED, settled_topic
 
 
 def topics_to_rouse(engine: Engine, topics: Iterable[str]) -> set[str]:
@@ -19,7 +19,7 @@ def topics_to_rouse(engine: Engine, topics: Iterable[str]) -> set[str]:
         for topic in topics:
             if topic.startswith(OFFERED):
                 process, task = topic.removeprefix(OFFERED).split("\n")
-                keep = external.TaskFilter(process=process, task=task)
-                if not external.any_claimable(connection, keep):
+                keep = waits.TaskFilter(process=process, task=task)
+                if not waits.any_claimable(connection, keep):
                     quiet.add(topic)
     return topics - quiet

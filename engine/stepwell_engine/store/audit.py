@@ -8,9 +8,12 @@ WHERE status NOT IN ('completed', 'raised', 'failed', 'cancelled')
     AND NOT (
         due_at IS NOT NULL
         OR status = 'paused'
-        OR (phase = 'external' AND deadline IS NULL AND (claimed_by IS NULL OR reclaimable)
-            AND NOT EXISTS (
-                SELECT FROM stepwell.signals WHERE instance_id = i.id AND task = i.task))
+        OR EXISTS (
+            SELECT FROM stepwell.waits w
+            WHERE instance_id = i.id AND offered AND deadline IS NULL
+                AND (claimed_by IS NULL OR reclaimable)
+                AND NOT EXISTS (
+                    SELECT FROM stepwell.signals WHERE instance_id = i.id AND task = w.task))
         OR (phase = 'window' AND EXISTS (
             SELECT FROM stepwell.instances parent
             WHERE parent.id = i.parent_id AND (parent.phase = 'window' OR parent.concurrency = (
@@ -22,9 +25,12 @@ WHERE status NOT IN ('completed', 'raised', 'failed', 'cancelled')
             WHERE child.parent_id = i.id
                 AND child.status NOT IN ('completed', 'raised', 'failed', 'cancelled')))
     )
+UNION ALL
+SELECT instance_id::text FROM stepwell.waits JOIN stepwell.instances i ON i.id = instance_id
+WHERE number <> i.waits OR offered <> (status = 'running')
 """
 
 
 def stranded_instances(connection: Connection) -> list[str]:
-    """The unsettled instances that nothing will ever move. There must be none."""
+    """Find the instances that nothing will ever move, or whose wait is out of step with them."""
     return [row[0] for row in connection.execute(_STRANDED).fetchall()]

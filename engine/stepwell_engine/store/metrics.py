@@ -39,10 +39,9 @@ def count_processes(connection: Connection) -> int:
     return int(connection.execute(query, [list(BY_PROCESS)]).fetchall()[0][0])
 
 
-# The condition is that of the indexes of armings, so settled instances are never read.
+# The condition is that of the indexes of waits.
 _PARKED = """
-    SELECT process, count(*) FROM stepwell.instances
-    WHERE phase = 'external' AND status = 'running' GROUP BY process ORDER BY 2 DESC, 1
+    SELECT process, count(*) FROM stepwell.waits WHERE offered GROUP BY process ORDER BY 2 DESC, 1
 """
 
 

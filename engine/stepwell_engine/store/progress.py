@@ -62,7 +62,7 @@ SELECT
           GROUP BY event, task, next_task ORDER BY max(id)),
     (SELECT count(DISTINCT id) FROM ends),
     EXISTS (SELECT FROM stepwell.payloads
-            WHERE instance_id = %(id)s AND slot = '{slots.FINAL_ERROR}')
+            WHERE instance_id = %(id)s AND slot = '{slots.FINAL_ERROR}' AND value <> 'null')
 """
 
 # The order keeps the planner to the parent's index, which it can leave at the limit.

@@ -33,7 +33,7 @@ _SHORTEN = """
 UPDATE stepwell.rate_limits SET tail = least(tail, greatest(free_at, (
     SELECT max(ticket) FROM stepwell.instances WHERE line = digest AND status <> 'cancelled'
 ) + (slid_us + 1) * interval '1 microsecond'))
-WHERE digest = ANY(ARRAY(SELECT DISTINCT line FROM stepwell.instances WHERE id = ANY(%s::uuid[])))
+WHERE digest = ANY(%s::text[])
 """
 
 _DELETE_IDLE = """
@@ -64,9 +64,9 @@ def save_lines(connection: Connection, lines: Mapping[str, Line]) -> None:
     connection.execute(_SAVE, params)
 
 
-def shorten_lines(connection: Connection, cancelled_ids: Collection[str]) -> None:
-    """Let the lines that these were in end with their last remaining waiter."""
-    connection.execute(_SHORTEN, [list(cancelled_ids)])
+def shorten_lines(connection: Connection, digests: Collection[str]) -> None:
+    """Let these lines end with their last remaining waiter."""
+    connection.execute(_SHORTEN, [list(digests)])
 
 
 def delete_idle(connection: Connection, *, limit: int) -> int:

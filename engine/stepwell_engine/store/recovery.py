@@ -2,10 +2,10 @@
 
 from datetime import datetime
 
-from stepwell_engine.engine import WakeUp
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.hold import NOT_ON_HOLD
 from stepwell_engine.store.instances import WAKE_UP
+from stepwell_engine.wake_ups import WakeUp
 
 
 def _expect(selection: str) -> str:

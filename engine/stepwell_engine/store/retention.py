@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from stepwell_engine.store.database import Connection
 from stepwell_schema.time import Duration
 
-OWNED_TABLES = ("logs", "signals", "signal_keys", "payloads", "labels", "idempotency_keys")
+OWNED_TABLES = ("logs", "waits", "signals", "signal_keys", "payloads", "labels", "idempotency_keys")
 """Every table with an `instance_id`, in the order in which they are emptied. A key comes last, so
 that it stays taken for as long as its instance is stored."""
 

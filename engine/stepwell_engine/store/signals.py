@@ -1,8 +1,8 @@
-"""The idempotency keys of signals, and the signals that no task has read."""
+"""Buffered signals, and the idempotency keys of signals."""
 
-from collections.abc import Collection
 from typing import NamedTuple
 
+from stepwell_engine.machine.state import Signal
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.starts import IdempotencyKey
 
@@ -31,15 +31,11 @@ def insert_key(
     connection.execute(_INSERT_KEY, [instance_id, key.text, key.digest, delivered])
 
 
-_READ_UNREAD = """
-SELECT instance_id::text, id, task FROM stepwell.signals
-WHERE instance_id = ANY(%s::uuid[]) ORDER BY id
+_OLDEST = """
+SELECT id, answer FROM stepwell.signals WHERE instance_id = %s AND task = %s ORDER BY id LIMIT 1
 """
 
 
-def read_unread(connection: Connection, instance_ids: Collection[str]) -> dict[str, dict[int, str]]:
-    """For each instance that has signals buffered, the task of each by its id, oldest first."""
-    unread: dict[str, dict[int, str]] = {}
-    for instance_id, signal_id, task in connection.execute(_READ_UNREAD, [list(instance_ids)]):
-        unread.setdefault(instance_id, {})[signal_id] = task
-    return unread
+def read_oldest(connection: Connection, instance_id: str, task: str) -> Signal | None:
+    row = connection.execute(_OLDEST, [instance_id, task]).fetchone()
+    return Signal(*row) if row else None

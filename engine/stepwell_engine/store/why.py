@@ -9,7 +9,7 @@ from msgspec.json import Decoder
 
 from stepwell_engine.machine.state import UNSETTLED, Status
 from stepwell_engine.store.database import Connection
-from stepwell_engine.store.lifecycle import walk
+from stepwell_engine.store.trees import WALK
 from stepwell_engine.store.workers import LIVE_FOR_S
 
 MAX_UNREAD_SIGNALS = 1000
@@ -107,7 +107,7 @@ _REASON = f"""
 # A claim records no time, so a call is taken to have begun when it fell due.
 _SINCE = """
     CASE
-        WHEN reason IN ('external_claimed', 'external_unclaimed') THEN parked_at
+        WHEN reason IN ('external_claimed', 'external_unclaimed') THEN started_at
         WHEN reason = 'in_flight' THEN due_at
         WHEN reason = 'config' THEN lacks_config_since
         WHEN reason IN ('queued', 'no_worker') THEN greatest(due_at, updated_at, lease_until)
@@ -120,8 +120,12 @@ _SURVEY = f"""
 WITH member AS MATERIALIZED (
     SELECT *, {_SINCE} AS since FROM (
         SELECT id, depth, position, process, task, status, phase, pool, signals, claimed_by,
-            parked_at, due_at, updated_at, lease_until, lacks_config_since, {_REASON} AS reason
-        FROM stepwell.instances WHERE id = ANY(ARRAY({walk("%(unsettled)s::text[]")}))
+            started_at, due_at, updated_at, lease_until, lacks_config_since, {_REASON} AS reason
+        FROM stepwell.instances i LEFT JOIN LATERAL (
+            SELECT started_at, deadline, claimed_by, claim_expires, reclaimable FROM stepwell.waits
+            WHERE i.waits > 0 AND instance_id = i.id LIMIT 1
+        ) wait ON true
+        WHERE id = ANY(ARRAY({WALK}))
     ) i
 ), waiter AS (
     SELECT * FROM member WHERE phase <> 'waiting'
@@ -139,18 +143,19 @@ WITH member AS MATERIALIZED (
     FROM waiter GROUP BY reason, process, task
 ), waiters AS (
     SELECT grouped.*, longest.* FROM grouped, LATERAL (
-        SELECT due_at, deadline, claimed_by, crash, expired_claims,
+        SELECT due_at, deadline, claimed_by, crash, coalesce(expired_claims, 0) AS expired_claims,
             CASE WHEN offer_at > stepwell.now() THEN offer_at END AS offer_at, (
             SELECT message FROM stepwell.logs
             WHERE reason = 'config' AND instance_id = grouped.instance AND event = 'config_missing'
             ORDER BY time DESC LIMIT 1
         ) AS config_error
-        FROM stepwell.instances
+        FROM stepwell.instances LEFT JOIN stepwell.waits ON instance_id = grouped.instance
         WHERE id = grouped.instance LIMIT 1
     ) longest
 ), unread AS (
     SELECT instance_id AS instance, task, count(*), min(id) AS oldest FROM stepwell.signals
-    WHERE instance_id = ANY(ARRAY(SELECT id FROM member WHERE signals > 0) || %(root)s::uuid)
+    WHERE instance_id = ANY(
+        ARRAY(SELECT id FROM member WHERE signals IS NOT NULL) || %(root)s::uuid)
     GROUP BY instance_id, task ORDER BY oldest LIMIT {MAX_UNREAD_SIGNALS}
 )
 SELECT json_build_object(
@@ -165,7 +170,5 @@ FROM stepwell.instances WHERE id = %(root)s
 
 def survey(connection: Connection, instance_id: UUID) -> Survey | None:
     """Of the instance and its descendants."""
-    row = connection.execute(
-        _SURVEY, {"root": instance_id, "unsettled": list(UNSETTLED)}
-    ).fetchone()
+    row = connection.execute(_SURVEY, {"root": instance_id, "statuses": list(UNSETTLED)}).fetchone()
     return _survey.decode(row[0]) if row else None

@@ -17,7 +17,7 @@ from stepwell_api.services import services
 from stepwell_engine.errors import Conflict, Invalid
 from stepwell_engine.operations import external, inbox
 from stepwell_engine.operations.inbox import WaitingTask, WaitIsOver
-from stepwell_engine.store.external import TaskFilter
+from stepwell_engine.store.waits import TaskFilter
 
 pages = Pages("inbox")
 
@@ -91,25 +91,25 @@ def find(id: str) -> Response | tuple[str, int]:
         task = inbox.get_waiting(services().engine, id)
     except Conflict as reason:
         return _gone(id, reason), 404
-    return go_to("inbox.show", id=id, arming=task.arming, **read_query(FilterQuery()))
+    return go_to("inbox.show", id=id, wait=task.wait, **read_query(FilterQuery()))
 
 
-@pages.route("GET", f"{PREFIX}/inbox/<id>/<int:arming>", permission="worker")
-def show(id: str, arming: int) -> tuple[str, int]:
+@pages.route("GET", f"{PREFIX}/inbox/<id>/<int:wait>", permission="worker")
+def show(id: str, wait: int) -> tuple[str, int]:
     try:
-        task = inbox.get_waiting(services().engine, id, arming=arming)
+        task = inbox.get_waiting(services().engine, id, wait=wait)
     except Conflict as reason:
         return _gone(id, reason), 404
     return _task_page(task, _outcomes(task)), 200
 
 
-@pages.route("POST", f"{PREFIX}/inbox/<id>/<int:arming>", permission="worker")
-def answer(id: str, arming: int) -> Response | tuple[str, int]:
+@pages.route("POST", f"{PREFIX}/inbox/<id>/<int:wait>", permission="worker")
+def answer(id: str, wait: int) -> Response | tuple[str, int]:
     engine, keep = services().engine, read_query(FilterQuery())
     # A refusal means that the task changed since it was read, and the next look tells how.
     while True:
         try:
-            task = inbox.get_waiting(engine, id, arming=arming)
+            task = inbox.get_waiting(engine, id, wait=wait)
         except Conflict as reason:
             return _gone(id, reason), 409
         outcomes = _outcomes(task)
@@ -128,9 +128,9 @@ def answer(id: str, arming: int) -> Response | tuple[str, int]:
 
 
 @pages.unsent(answer)
-def bring_back(id: str, arming: int) -> str:
+def bring_back(id: str, wait: int) -> str:
     try:
-        task = inbox.get_waiting(services().engine, id, arming=arming)
+        task = inbox.get_waiting(services().engine, id, wait=wait)
     except Conflict as reason:
         return _gone(id, reason)
     outcomes = _outcomes(task)

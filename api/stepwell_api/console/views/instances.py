@@ -20,6 +20,7 @@ from stepwell_api.services import services
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Conflict, Invalid
 from stepwell_engine.machine.state import SETTLED, STATUSES, UNSETTLED
+from stepwell_engine.machine.tree import NeedsForce
 from stepwell_engine.operations import lifecycle, progress, reading, why
 from stepwell_engine.operations.replies import Reply
 from stepwell_engine.store.paging import ORDERS, PageRequest
@@ -139,7 +140,7 @@ def _command(id: str, act: Callable[..., None], *, done: str) -> Response | tupl
     try:
         act(services().engine, reading.instance_uuid(id), if_state=state)
     except (Conflict, Invalid) as refusal:
-        template = "force" if isinstance(refusal, lifecycle.NeedsForce) else "refused"
+        template = "force" if isinstance(refusal, NeedsForce) else "refused"
         page = render_template(
             f"instances/{template}.html", id=id, done=done, reason=str(refusal), state=state
         )

@@ -99,6 +99,7 @@ def _spawn(run: Run, action: Action) -> Outcome:
 
     run.spawn = spawn
     run.instance.spawn_step = run.instance.step
+    run.instance.children = run.instance.unsettled_children = len(spawn)
     run.instance.concurrency = int(concurrency) if concurrency < len(spawn) else None
     run.instance.park("waiting")
     run.log("child_spawned", meta={"children": len(spawn)})

@@ -1,11 +1,11 @@
-"""The `external` action: arm, then take an outcome, a timeout or a lost claim."""
+"""The `external` action: begin a wait, then take an outcome, a timeout or a lost claim."""
 
 from typing import Any
 
-from stepwell_engine.machine import claims, slots, timers
+from stepwell_engine.machine import slots, timers, waits
 from stepwell_engine.machine.outcomes import Failed, Outcome, Parked, Succeeded
 from stepwell_engine.machine.run import Missing, Run
-from stepwell_engine.machine.state import NeedSignal
+from stepwell_engine.machine.state import NeedSignal, Wait
 from stepwell_schema.definition import External
 from stepwell_schema.problems import did_you_mean
 from stepwell_schema.schemas import Mismatch, Schema
@@ -55,77 +55,71 @@ def act(run: Run, action: External) -> Outcome:
     instance = run.instance
     if instance.phase == "answered":
         return _take(run, run.read(slots.ANSWER))
-    if instance.phase != "external":
-        # What is known of the buffer is stale once a signal is taken, so the step ends here.
-        if instance.signals and run.used_signal is not None:
+    if instance.wait is None:
+        # A step takes at most one signal, so the next step begins here.
+        if instance.has_signal(run.task.id) and run.used_signal is not None:
             return Parked()
         if outcome := _take_signal(run):
             return outcome
-        _arm(run, action)
-    return _watch(run)
+        instance.wait = _begin_wait(run, action)
+    if outcome := _due_outcome(run, instance.wait):
+        instance.wait = None
+        return outcome
+    # The step at `offer_at` changes nothing, but its commit wakes the claims that wait for a task.
+    instants = (instance.wait.deadline, instance.wait.claim_expires, instance.wait.offer_at)
+    coming = [instant for instant in instants if instant and not run.facts.has_passed(instant)]
+    instance.park("external", until=min(coming, default=None))
+    return Parked()
 
 
-def _arm(run: Run, action: External) -> None:
-    instance, task = run.instance, run.task
+def _begin_wait(run: Run, action: External) -> Wait:
+    task = run.task
     deadline = timers.due_at(run, task.timeout, "timeout") if task.timeout else None
     if action.input:
         run.write_from(slots.EXTERNAL_INPUT, action.input)
     else:
         run.write(slots.EXTERNAL_INPUT, {}, marks=False)
-    instance.park("external")
-    instance.arming += 1
-    instance.parked_at, instance.deadline = run.facts.now, deadline
-    instance.reclaimable = not task.only_once
     run.log("extern_armed", message=f"until {time_text(deadline)}" if deadline else None)
+    run.instance.waits += 1
+    return Wait(
+        number=run.instance.waits,
+        task=task.id,
+        started_at=run.facts.now,
+        deadline=deadline,
+        reclaimable=not task.only_once,
+    )
 
 
-def _watch(run: Run) -> Outcome:
-    """Act on whatever has fallen due, which after a renewal may be nothing."""
-    instance, has_passed = run.instance, run.facts.has_passed
-    deadline, expires = instance.deadline, instance.claim_expires
-    timed_out = deadline is not None and has_passed(deadline)
-    expired = expires is not None and has_passed(expires)
+def _due_outcome(run: Run, wait: Wait) -> Succeeded | Failed | None:
+    """Return what a deadline or an expired claim leads to. After a renewal that may be nothing."""
+    deadline, expires = wait.deadline, wait.claim_expires
+    timed_out = deadline is not None and run.facts.has_passed(deadline)
+    expired = expires is not None and run.facts.has_passed(expires)
     expired_first = expires is not None and expired and (deadline is None or expires < deadline)
     if expired_first and not run.task.only_once:
-        _log_expiry(run)
+        waits.record_expiry(run.instance, run.facts.now, run.log)
     if (timed_out or expired) and (outcome := _take_signal(run)):
         return outcome
-
     if expired_first and run.task.only_once:
-        message = (
-            f"the claim of {dumps(instance.claimed_by)} expired, so the work may be done or not"
-        )
+        message = f"the claim of {dumps(wait.claimed_by)} expired, so the work may be done or not"
         return _failure(run, "extern_lost", Failed("external.lost", message))
     if timed_out:
         message = "nobody answered before the deadline"
         return _failure(run, "extern_timeout", Failed("external.timeout", message))
-    # The step at `offer_at` changes nothing, but its commit wakes the claims that wait for a task.
-    instants = (deadline, expires, instance.offer_at)
-    coming = [instant for instant in instants if instant and not has_passed(instant)]
-    instance.park("external", until=min(coming, default=None))
-    return Parked()
-
-
-def _log_expiry(run: Run) -> None:
-    """Log that the claim has expired, unless an earlier step or a caller's claim has done so."""
-    instance = run.instance
-    if instance.claimed_by and instance.claim_expires and instance.offer_at is None:
-        instance.expired_claims, instance.offer_at, message = claims.expire(
-            instance.claimed_by, instance.claim_expires, earlier=instance.expired_claims
-        )
-        run.log("extern_expired", message=message)
+    return None
 
 
 def _take_signal(run: Run) -> Succeeded | Failed | None:
     task = run.task.id
-    if not run.instance.signals:
+    if not run.instance.has_signal(task):
         return None
     if task not in run.facts.signals:
         raise Missing(NeedSignal(task))
+    # A caller has just used it up, so this decision is stale and will not be saved.
     if (signal := run.facts.signals[task]) is None:
         return None
     run.used_signal = signal.id
-    run.instance.signals -= 1
+    run.instance.count_signals(task, -1)
     return _take(run, loads(signal.answer))
 
 

@@ -1,0 +1,133 @@
+"""Everything that can happen to an instance."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from stepwell_engine.machine.http import NoResponse, Response
+from stepwell_engine.machine.pacing import Deferred
+from stepwell_engine.machine.rule_runs import RulesNotRun, RulesRan
+from stepwell_engine.machine.state import Instance, Signal
+from stepwell_engine.machine.wait_tokens import Token
+from stepwell_schema.definition import Definition
+
+# A worker's step
+
+
+@dataclass(frozen=True, slots=True)
+class Woken:
+    """The instance is due, and a worker has claimed its step."""
+
+    lapses: int = 0
+    """How many workers in a row claimed this step and never finished it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Withheld:
+    """The worker was not sure of its lease, so it sent nothing."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """Stepwell itself went wrong on this instance."""
+
+    message: str
+
+
+CallResult: TypeAlias = Response | NoResponse | RulesRan | RulesNotRun
+StepEvent: TypeAlias = Woken | CallResult | Withheld | Deferred | Fault
+
+
+# An operator's commands, as each instance of the tree meets them
+
+
+@dataclass(frozen=True, slots=True)
+class Pause:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Resume:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Cancel:
+    busy_children: int = 0
+    """How many of its children cannot stop yet, because an action is in flight at or below them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Retry:
+    failed_children: int = 0
+    behind_window: bool = False
+
+
+# What relatives do
+
+
+@dataclass(frozen=True, slots=True)
+class ChildSettled:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class DescendantFailed:
+    descendant: Instance
+
+
+@dataclass(frozen=True, slots=True)
+class Admitted:
+    """Its parent's concurrency window has room for it."""
+
+
+# What callers do with external tasks
+
+
+@dataclass(frozen=True, slots=True)
+class Answered:
+    token: Token
+    answer: str
+    """JSON text."""
+
+
+@dataclass(frozen=True, slots=True)
+class Signalled:
+    definition: Definition
+    task: str
+    answer: str
+    """JSON text."""
+
+
+@dataclass(frozen=True, slots=True)
+class Released:
+    token: Token
+    signal: Signal | None
+    """The oldest signal that is buffered for the task."""
+
+
+@dataclass(frozen=True, slots=True)
+class Crashed:
+    token: Token
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class ClaimExpired:
+    """A caller has met an expired claim before the instance's own timer did."""
+
+
+Command: TypeAlias = (
+    Pause
+    | Resume
+    | Cancel
+    | Retry
+    | ChildSettled
+    | DescendantFailed
+    | Admitted
+    | Answered
+    | Signalled
+    | Released
+    | Crashed
+    | ClaimExpired
+)
+"""An event that is decided under the instance's row lock, and needs no worker."""

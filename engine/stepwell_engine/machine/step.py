@@ -1,0 +1,185 @@
+"""One step of an instance: its action's outcome, and the routing from task to task after it."""
+
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from stepwell_engine.machine import kept, log, routing
+from stepwell_engine.machine.actions import children, delay, external, fetch, fetch_reply, rules
+from stepwell_engine.machine.ending import end
+from stepwell_engine.machine.events import CallResult, Withheld, Woken
+from stepwell_engine.machine.http import NoResponse, Response
+from stepwell_engine.machine.outcomes import EngineFailure, Failed, Outcome, Parked, Succeeded
+from stepwell_engine.machine.pacing import Deferred
+from stepwell_engine.machine.rule_runs import RulesNotRun, RulesRan
+from stepwell_engine.machine.run import Missing, Run
+from stepwell_engine.machine.state import Call, Facts, Instance, Need, Transition
+from stepwell_schema.config import ConfigError
+from stepwell_schema.definition import (
+    Action,
+    Child,
+    ChildList,
+    ChildMap,
+    Definition,
+    Delay,
+    External,
+    Fetch,
+    Rules,
+)
+from stepwell_schema.values import dumps
+
+MAX_TASKS_PER_STEP = 1000
+MIN_CONFIG_WAIT = timedelta(milliseconds=50)
+MAX_CONFIG_WAIT = timedelta(seconds=30)
+
+
+def decide(
+    definition: Definition,
+    instance: Instance,
+    event: Woken | CallResult | Withheld | Deferred,
+    facts: Facts,
+) -> Transition | Call | Need:
+    try:
+        run = Run(definition, instance, facts)
+        try:
+            return _step(run, event) or run.finish()
+        except EngineFailure as failure:
+            run.fail(failure.code, failure.message)
+            return run.finish()
+    except Missing as lack:
+        return lack.need
+
+
+def _step(run: Run, event: Woken | CallResult | Withheld | Deferred) -> Call | None:
+    instance = run.instance
+    if instance.status == "failing":
+        return None
+    if isinstance(event, Withheld):
+        run.instance.park("ready", until=run.facts.now)
+        return None
+    if isinstance(event, Deferred):
+        instance.park("rate_limit", until=event.until)
+        instance.line, instance.ticket = event.line, event.ticket
+        return None
+    if isinstance(event, Woken) and instance.status in ("pausing", "cancelling"):
+        instance.lapses = event.lapses if instance.status == "pausing" else 0
+        return None
+
+    try:
+        run.config = (
+            run.definition.config.resolve(run.facts.environ) if run.definition.config else {}
+        )
+    except ConfigError as error:
+        _leave_to_another_worker(run, str(error))
+        instance.lapses = event.lapses if isinstance(event, Woken) else 0
+        return None
+    instance.lacks_config_since = None
+    instance.repeatable = True
+
+    action = run.task.action
+    run.note_sent()
+    outcome: Outcome
+    if earlier := kept.take(run):
+        outcome = earlier
+    elif not isinstance(action, (Fetch, Rules)):
+        outcome = _act(run, action)
+    elif not isinstance(event, Woken):
+        instance.repeatable = isinstance(event, RulesNotRun)
+        outcome = _judge(run, action, event)
+    elif event.lapses and run.task.only_once:
+        outcome = _interrupted(run)
+    elif isinstance(action, Fetch):
+        if isinstance(call := fetch.prepare(run, action), Call):
+            return call
+        outcome = call
+    else:
+        return rules.prepare(run, action)
+    _route(run, outcome)
+    return None
+
+
+def _judge(run: Run, action: Fetch | Rules, answer: CallResult) -> Outcome:
+    match action, answer:
+        case Fetch(), Response() | NoResponse():
+            return fetch_reply.judge(run, action, answer)
+        case Rules(), RulesRan() | RulesNotRun():
+            return rules.judge(run, action, answer)
+    raise TypeError("the answer is to another kind of action")
+
+
+def _interrupted(run: Run) -> Failed:
+    message = "the worker stopped during this attempt, so it may or may not have taken effect"
+    run.log("action_failed", code="only_once.interrupted", message=message)
+    return Failed("only_once.interrupted", message)
+
+
+def _route(run: Run, outcome: Outcome) -> None:
+    """Go from task to task until the instance waits, ends, or needs a step of its own."""
+    pool = run.instance.pool
+    for count in range(1, MAX_TASKS_PER_STEP + 1):
+        if isinstance(outcome, Parked):
+            return
+        outcome = run.receive(outcome)
+        run.instance.repeatable = _can_repeat(run.task.action, outcome)
+        with kept.keep_on_failure(run, outcome):
+            if isinstance(outcome, Succeeded):
+                moved = routing.after_success(run, outcome)
+            else:
+                moved = routing.after_failure(run, outcome)
+        if not moved or count == MAX_TASKS_PER_STEP or run.facts.should_yield():
+            return
+        if run.instance.status == "cancelling":
+            return
+        task = run.task
+        # A call always opens a step, so that the step's claim is the record of its attempt.
+        if isinstance(task.action, (Fetch, Rules)):
+            return
+        if task.action and (task.pool != pool or run.instance.status == "pausing"):
+            return
+        outcome = _act(run, task.action)
+
+
+def _can_repeat(action: Action | None, outcome: Succeeded | Failed) -> bool:
+    """Whether running the task again would repeat nothing that may have had an effect."""
+    if isinstance(action, Fetch) and isinstance(outcome, Failed):
+        return outcome.code.startswith("pre.") and not outcome.acted_on
+    # A task with children only looks again at those that it has.
+    return not isinstance(action, (Fetch, Rules, External))
+
+
+def _act(run: Run, action: Delay | External | children.Action | None) -> Outcome:
+    """Begin or carry on an action that happens wholly inside the transition."""
+    match action:
+        case None:
+            return Succeeded()
+        case Delay():
+            return delay.act(run, action)
+        case External():
+            return external.act(run, action)
+        case Child() | ChildMap() | ChildList():
+            return children.act(run, action)
+
+
+def _leave_to_another_worker(run: Run, lack: str) -> None:
+    """Make the same step due again: soon at first, and less often if no worker has the config."""
+    instance, now = run.instance, run.facts.now
+    if instance.lacks_config_since is None:
+        instance.lacks_config_since = now
+        run.log("config_missing", message=lack)
+    waited = now - instance.lacks_config_since
+    instance.due_at = now + min(MIN_CONFIG_WAIT + waited / 4, MAX_CONFIG_WAIT)
+
+
+def abort(instance: Instance, code: str, cause: str, now: datetime) -> Transition:
+    """Fail without looking at the definition or the values, either of which may be at fault."""
+    transition = Transition.begin(instance, now)
+    transition.is_step, transition.values = True, kept.values_after_fault(instance)
+    failed, error = transition.instance, f"task {dumps(instance.task)}: {cause}"
+    end(failed, "failed", transition.note, code, error)
+    # A step that calls nothing has had no effect, so what was safe to retry still is.
+    failed.repeatable = bool(transition.values) or (instance.repeatable and not instance.calls)
+    failed.lapses = 0
+    failed.step += 1
+    transition.log.append(log.entry("inst_failed", task=failed.task, code=code, message=error))
+    transition.log = [replace(entry, time=now) for entry in transition.log]
+    return transition

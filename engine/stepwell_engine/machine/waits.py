@@ -1,0 +1,126 @@
+"""What answers, releases, crashes and expired claims do to a wait at an external task."""
+
+import re
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from stepwell_engine.errors import Conflict
+from stepwell_engine.machine import slots
+from stepwell_engine.machine.events import Answered, Crashed, Released
+from stepwell_engine.machine.log import Log, cut, storable
+from stepwell_engine.machine.scrubbing import MASK, Scrubber
+from stepwell_engine.machine.state import Instance, Transition, Wait
+from stepwell_engine.machine.wait_tokens import Token
+from stepwell_schema.time import time_text
+from stepwell_schema.values import dumps
+
+TAKES_ANSWERS = ("running", "pausing", "paused")
+EXPIRIES_BEFORE_DELAY = 10
+FIRST_OFFER_DELAY = timedelta(seconds=10)
+MAX_OFFER_DELAY = timedelta(minutes=15)
+MAX_CRASH_BYTES = 1000
+
+_MAX_DOUBLINGS = 20
+
+# HTTP and database libraries quote URLs in their errors, with the worker's own credentials.
+_URL_LOGIN = re.compile(r"(?<=://)[^/\s]+@")
+_QUERY_VALUE = re.compile(r"""(?<=[?&])([\w.-]+=)[^&\s'"]+""")
+
+
+def require_open(instance: Instance) -> None:
+    if instance.status not in TAKES_ANSWERS:
+        raise Conflict(f"the instance is {instance.status}")
+
+
+def require_current(instance: Instance, token: Token, now: datetime) -> Wait:
+    """Return the wait that the token names, or raise `Conflict` if it may not act on that."""
+    wait = instance.wait
+    if wait is None or token.wait != str(wait.number):
+        raise Conflict("the task is no longer waiting: it was answered, or it timed out")
+    if token.claim is None:
+        if wait.is_claimed(now):
+            raise Conflict("a worker has claimed the task")
+    elif wait.claimed_by is None or token.claim != str(wait.claims):
+        raise Conflict("the claim was released or replaced")
+    return wait
+
+
+def answer(transition: Transition, event: Answered) -> None:
+    require_open(transition.instance)
+    require_current(transition.instance, event.token, transition.now)
+    end_with(transition, event.answer)
+
+
+def end_with(transition: Transition, answer: str) -> None:
+    """End the wait, and wake the instance to route the answer."""
+    instance = transition.instance
+    instance.wait = None
+    instance.park("answered", until=transition.now)
+    instance.step += 1
+    transition.values[slots.ANSWER] = answer
+
+
+def release(transition: Transition, event: Released) -> None:
+    """Give up a claim. A signal that came meanwhile then answers the task."""
+    instance = transition.instance
+    is_cancelled = instance.status == "cancelled"
+    if not is_cancelled:
+        require_open(instance)
+    wait = require_current(instance, event.token, transition.now)
+    if is_cancelled:
+        instance.wait = None
+    elif event.signal:
+        instance.count_signals(wait.task, -1)
+        transition.used_signal = event.signal.id
+        end_with(transition, event.signal.answer)
+    else:
+        instance.wait = replace(
+            wait, claimed_by=None, claim_expires=None, offer_at=None, crash=None
+        )
+        # A new step number voids the timer of the claim's expiry.
+        instance.step += instance.due_at != wait.deadline
+        instance.due_at = wait.deadline
+
+
+def record_crash(transition: Transition, event: Crashed) -> None:
+    """Record why the holder will not answer, once for each claim. The claim is left to expire."""
+    instance = transition.instance
+    require_open(instance)
+    wait = require_current(instance, event.token, transition.now)
+    if wait.crash is None:
+        instance.wait = replace(wait, crash=event.message)
+        transition.note(
+            "extern_crashed", message=event.message, meta={"worker_id": wait.claimed_by}
+        )
+
+
+def crash_text(reported: str, scrubber: Scrubber | None) -> str:
+    """Return a worker's report of a crash as it may be stored: without secrets, and short."""
+    text = scrubber.text(reported) if scrubber else reported
+    text = _QUERY_VALUE.sub(rf"\1{MASK}", _URL_LOGIN.sub(f"{MASK}@", text))
+    return cut(storable(text), MAX_CRASH_BYTES)
+
+
+def record_expiry(instance: Instance, now: datetime, log: Log) -> None:
+    """Log a claim that has expired, once, and decide when the task is offered again."""
+    wait = instance.wait
+    if not (wait and wait.claim_expires) or wait.is_claimed(now) or wait.offer_at:
+        return
+    count = wait.expired_claims + 1
+    offer_at = wait.claim_expires + offer_delay(count)
+    message = f"the claim of {dumps(wait.claimed_by)} expired"
+    if count > 1:
+        message += f", {count} in a row"
+    if offer_at > wait.claim_expires:
+        message += f"; not offered again until {time_text(offer_at)}"
+    instance.wait = replace(wait, expired_claims=count, offer_at=offer_at)
+    log("extern_expired", message=message)
+
+
+def offer_delay(expired_claims: int) -> timedelta:
+    """How long a task is withheld after so many of its claims have expired in a row."""
+    if expired_claims < EXPIRIES_BEFORE_DELAY:
+        return timedelta()
+    doublings = min(expired_claims - EXPIRIES_BEFORE_DELAY, _MAX_DOUBLINGS)
+    return min(FIRST_OFFER_DELAY * (1 << doublings), MAX_OFFER_DELAY)

@@ -1,0 +1,205 @@
+"""The queue of waits at external tasks, and outside workers' claims on them.
+
+Whoever changes a wait locks its instance first and raises its revision. So one lock settles every
+race between an answer, a timeout, a claim and a signal.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from psycopg.rows import dict_row
+
+from stepwell_engine.machine import slots
+from stepwell_engine.machine.wait_tokens import ClaimId
+from stepwell_engine.store.database import Connection
+from stepwell_engine.store.hold import NOT_ON_HOLD
+from stepwell_engine.store.paging import Listing, Page, PageRequest, Time, read_page, time_bound
+from stepwell_schema.values import dumps
+
+_MAX_PASSED_OVER = 100
+"""A claim gives up after this many waits whose instances are locked by others."""
+
+_CLAIMABLE = """
+    offered AND (deadline IS NULL OR deadline > stepwell.now())
+    AND (claimed_by IS NULL
+        OR (reclaimable AND coalesce(offer_at, claim_expires) <= stepwell.now()))
+"""
+
+_ITEM = f"""
+    w.instance_id, w.process, w.version, w.task, w.number, w.claims, w.started_at, w.deadline,
+    w.claimed_by, w.claim_expires, w.claim_expires > stepwell.now() AS claim_is_live,
+    (SELECT value FROM stepwell.payloads
+        WHERE instance_id = w.instance_id AND slot = '{slots.EXTERNAL_INPUT}') AS input
+"""
+
+# In the same statement as the input, so that the marks are those of that input.
+_MASKABLE_ITEM = f"""
+    {_ITEM}, ARRAY(
+        SELECT ARRAY[slot, value] FROM stepwell.payloads
+        WHERE instance_id = w.instance_id AND slot IN ('{slots.MARKS}', '{slots.ECHOES}')
+    ) AS secrets
+"""
+
+_EXPIRY = "stepwell.now() + %(lease_ms)s * interval '1 millisecond'"
+
+# The instance is next due when the claim expires. A new step number voids its old timer, and the
+# reconciler sends the new one.
+_TIME_THE_CLAIMS = """
+    UPDATE stepwell.instances i
+    SET due_at = c.due, step = step + (due_at IS DISTINCT FROM c.due)::integer,
+        expected_at = CASE WHEN due_at = c.due THEN expected_at END, revision = revision + 1
+    FROM (SELECT instance_id, least(deadline, claim_expires) AS due FROM claimed) c
+    WHERE i.id = c.instance_id AND i.id = ANY(ARRAY(SELECT instance_id FROM claimed))
+"""
+
+
+# The queue
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TaskFilter:
+    process: str | None = None
+    version: int = 0
+    task: str | None = None
+
+    def index(self) -> tuple[str, ...]:
+        """The columns of the index that serves it. See `Listing.within` for how that is chosen."""
+        if self.process and self.version:
+            return "process", "version"
+        return tuple(name for name in ("process", "task") if getattr(self, name))
+
+    def within(self) -> str | None:
+        """What that index begins with."""
+        joined = r" || E'\n' || ".join(f"{name}::text" for name in self.index())
+        return f"({joined})" if joined else None
+
+    def conditions(self) -> dict[str, str]:
+        rest = [name for name in ("task", "version") if name not in self.index()]
+        found = {name: f"{name} = %({name})s" for name in rest if getattr(self, name)}
+        if within := self.within():
+            found["within"] = f"{within} = ANY(ARRAY[%(within)s::text])"
+        return found
+
+    def values(self) -> dict[str, object]:
+        within = "\n".join(str(getattr(self, name)) for name in self.index())
+        return {"version": self.version, "task": self.task, "within": within}
+
+
+def _oldest_claimable(keep: TaskFilter) -> str:
+    conditions = " AND ".join([_CLAIMABLE, NOT_ON_HOLD, *keep.conditions().values()])
+    order = ", ".join(filter(None, [keep.within(), "started_at", "instance_id"]))
+    return f"SELECT instance_id, number FROM stepwell.waits WHERE {conditions} ORDER BY {order}"
+
+
+def grant_query(keep: TaskFilter) -> str:
+    # Each candidate is checked again once its instance is locked. `IS TRUE` keeps that look-up
+    # on the primary key.
+    return f"""
+        WITH oldest AS MATERIALIZED (
+            SELECT wait.*
+            FROM ({_oldest_claimable(keep)} LIMIT %(limit)s + {_MAX_PASSED_OVER}) candidate,
+                LATERAL (
+                    SELECT id FROM stepwell.instances WHERE id = candidate.instance_id
+                    FOR NO KEY UPDATE SKIP LOCKED
+                ) i,
+                LATERAL (
+                    SELECT instance_id, claimed_by IS NULL OR offer_at IS NOT NULL AS is_free
+                    FROM stepwell.waits
+                    WHERE instance_id = i.id AND number = candidate.number
+                        AND ({_CLAIMABLE}) IS TRUE
+                    FOR NO KEY UPDATE
+                ) wait
+            LIMIT %(limit)s
+        ), claimed AS (
+            UPDATE stepwell.waits w
+            SET claims = claims + 1, claimed_by = %(worker)s, claim_expires = {_EXPIRY},
+                offer_at = NULL, crash = NULL
+            WHERE instance_id = ANY(ARRAY(SELECT instance_id FROM oldest WHERE is_free))
+            RETURNING {_ITEM}
+        ), timed AS ({_TIME_THE_CLAIMS})
+        SELECT instance_id::text AS oldest_id, claimed.*
+        FROM oldest LEFT JOIN claimed USING (instance_id)
+    """
+
+
+class Granted(NamedTuple):
+    rows: list[dict[str, Any]]
+    expired: list[str]
+    """The instances that were passed over, because their claim's expiry has to be logged first."""
+
+
+def grant_oldest(
+    connection: Connection, keep: TaskFilter, *, worker: str, limit: int, lease_ms: int
+) -> Granted:
+    params = keep.values() | {"worker": worker, "limit": limit, "lease_ms": lease_ms}
+    rows = connection.cursor(row_factory=dict_row).execute(grant_query(keep), params).fetchall()
+    expired = [row["oldest_id"] for row in rows if not row["instance_id"]]
+    return Granted([row for row in rows if row["instance_id"]], expired)
+
+
+def any_claimable(connection: Connection, keep: TaskFilter) -> bool:
+    return bool(connection.execute(f"{_oldest_claimable(keep)} LIMIT 1", keep.values()).fetchall())
+
+
+_LISTING = Listing(
+    name="external tasks",
+    columns=_MASKABLE_ITEM,
+    source="(SELECT * FROM stepwell.waits WHERE offered) AS w",
+    sorts={"updated": {"started_at": Time, "instance_id": UUID}},
+)
+
+
+def list_offered(
+    connection: Connection,
+    keep: TaskFilter,
+    request: PageRequest,
+    *,
+    started_after_ms: int = 0,
+    started_before_ms: int = 0,
+) -> Page:
+    conditions = keep.conditions() | {
+        "after": "started_at >= %(after)s",
+        "before": "started_at < %(before)s",
+    }
+    bounds = {"after": time_bound(started_after_ms), "before": time_bound(started_before_ms)}
+    listing = replace(_LISTING, within=keep.within())
+    return read_page(
+        connection, listing, request, conditions=conditions, values=keep.values() | bounds
+    )
+
+
+def read_item(connection: Connection, instance_id: str) -> dict[str, Any] | None:
+    """Read an instance's wait as the listing has it, whether it is offered or not."""
+    query = f"SELECT {_MASKABLE_ITEM} FROM stepwell.waits w WHERE instance_id = %s"
+    return connection.cursor(row_factory=dict_row).execute(query, [instance_id]).fetchone()
+
+
+# Renewing
+
+_RENEW = f"""
+WITH held AS MATERIALIZED (
+    SELECT w.instance_id, w.number, w.claims,
+        (SELECT status FROM stepwell.instances WHERE id = w.instance_id) = 'cancelled' AS cancelled
+    FROM jsonb_array_elements(%(claims)s::jsonb) AS asked, LATERAL (
+        SELECT * FROM stepwell.waits WHERE instance_id = (asked ->> 0)::uuid LIMIT 1
+    ) w
+    WHERE (w.number, w.claims) = ((asked ->> 1)::bigint, (asked ->> 2)::bigint)
+        AND w.claimed_by = %(worker)s
+), claimed AS (
+    UPDATE stepwell.waits SET claim_expires = {_EXPIRY}, offer_at = NULL
+    WHERE instance_id = ANY(ARRAY(SELECT instance_id FROM held WHERE NOT cancelled))
+    RETURNING instance_id, deadline, claim_expires
+), timed AS ({_TIME_THE_CLAIMS})
+SELECT instance_id::text, number, claims, CASE WHEN cancelled THEN 'cancelled' ELSE 'renewed' END
+FROM held
+"""
+
+
+def renew(
+    connection: Connection, claims: Sequence[ClaimId], *, worker: str, lease_ms: int
+) -> dict[ClaimId, str]:
+    """Say `renewed` or `cancelled` of each claim that the worker holds. Lock the rows first."""
+    params = {"claims": dumps(claims), "worker": worker, "lease_ms": lease_ms}
+    return {ClaimId(*row[:3]): row[3] for row in connection.execute(_RENEW, params).fetchall()}
