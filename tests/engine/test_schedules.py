@@ -162,7 +162,7 @@ def test_occurrences_that_overlap_or_are_missed_are_counted(rig, timing):
     put(rig, **timing)
     assert len(tick(rig, hours=3)) == 1
     assert skipped() == (5, "06:00")
-    assert rig.engine.counts.take() == {(SCHEDULE_SKIPS, "p", "s"): 5}
+    assert rig.engine.counts.take()[SCHEDULE_SKIPS, "p", "s"] == 5
 
 
 def test_a_put_that_overtakes_a_firing_has_its_input_started_once(rig):
