@@ -8,6 +8,7 @@ import pytest
 
 from stepwell import Client
 from stepwell.cli import main
+from stepwell_engine.operations import registration
 from stepwell_schema.values import dumps
 from tests.support.rulesets import mapping, rule
 from tests.support.waiting import wait_until
@@ -150,4 +151,11 @@ def test_an_unexpected_argument_is_text(cli, name):
 
 def test_no_command_is_missing_from_the_table():
     print_no_users_text = {"schema", "dev", "migrate", "api", "worker", "flower"}
-    assert set(COMMANDS) - print_no_users_text == set(CASES)
+    assert set(COMMANDS) - print_no_users_text == {*CASES, "restored"}
+
+
+def test_what_a_hold_lists_is_text(cli, rig, database_url, monkeypatch):
+    monkeypatch.setenv("STEPWELL_DATABASE_URL", database_url)
+    registration.put_definition(rig.engine, DEFINITION)
+    rig.start(NAME, {})
+    assert "[bold]<script>" in assert_is_text(cli("restored", "--hold", color=True))

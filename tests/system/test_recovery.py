@@ -30,6 +30,7 @@ def client(stack):
 
 def payment(client, url, *, only_once, name="p"):
     """Start a process whose output says how its one call went."""
+    rule = "{code: [only_once.interrupted], goto: end}"
     client.put_definition(
         document(f"""
             name: {name}
@@ -38,7 +39,7 @@ def payment(client, url, *, only_once, name="p"):
                 only_once: {str(only_once).lower()}
                 action: {{type: fetch, url: "{url}"}}
                 timeout: 10m
-                on_error: [{{code: [only_once.interrupted], goto: end}}]
+                on_error: [{rule if only_once else ""}]
                 switch: end
             output: "$: error.code ?? 'paid'"
         """)
