@@ -49,7 +49,7 @@ LEVELS = {
 }
 
 
-class Entry(Struct, frozen=True, omit_defaults=True):
+class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
     level: str
     event: str
     time: datetime | None = None

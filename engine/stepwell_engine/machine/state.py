@@ -44,7 +44,7 @@ Phase: TypeAlias = Literal[
 ]
 
 
-class Wait(Struct, frozen=True, kw_only=True):
+class Wait(Struct, frozen=True, kw_only=True, gc=False):
     """One wait of an instance at an external task, and an outside worker's claim on it."""
 
     number: int
@@ -69,7 +69,7 @@ class Wait(Struct, frozen=True, kw_only=True):
         return self.claim_expires is not None and self.claim_expires > now
 
 
-class Instance(Struct, kw_only=True):
+class Instance(Struct, kw_only=True, gc=False):
     """Where an instance stands. Its JSON values are apart, in slots.
 
     Each field but `wait` is a column of the same name, which the store reads and writes by itself.

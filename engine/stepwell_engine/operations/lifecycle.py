@@ -17,6 +17,9 @@ from stepwell_engine.operations.reading import no_instance
 from stepwell_engine.store import instances, trees
 from stepwell_schema.definition import Definition
 
+# The writer's plan may have been made while the table was small, and then be quadratic in its rows.
+_ROWS_PER_STATEMENT = 500
+
 
 class Cancelled(NamedTuple):
     status: Status
@@ -85,9 +88,11 @@ def _command(
     def work(changes: Changes) -> tuple[list[Instance], list[Transition]]:
         members, now = trees.lock_members(changes.connection, root_id, statuses)
         _require_state(members, if_state)
-        saved = changes.save(decide(members, now))
+        transitions = decide(members, now)
+        for start in range(0, len(transitions), _ROWS_PER_STATEMENT):
+            changes.save(transitions[start : start + _ROWS_PER_STATEMENT])
         changes.shorten_rate_limit_queues()
-        return members, saved
+        return members, transitions
 
     return commit(engine, work)
 

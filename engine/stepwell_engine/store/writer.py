@@ -21,7 +21,7 @@ _COLUMNS = ", ".join(
 _WAIT_COLUMNS = ["version", "offered", *Wait.__struct_fields__]
 
 
-class _Change(Struct, kw_only=True, omit_defaults=True):
+class _Change(Struct, kw_only=True, omit_defaults=True, gc=False):
     """A transition, as the statement reads it."""
 
     n: int
@@ -42,7 +42,7 @@ class _Change(Struct, kw_only=True, omit_defaults=True):
     new_signal: tuple[str, str] | None = None
     wait: dict[str, Any] | None = None
     """The wait's row, if it is new or changed."""
-    ended_wait: int | None = None
+    ends_wait: bool = False
     offered: bool | None = None
     """Given when nothing else about the wait changes."""
 
@@ -55,7 +55,7 @@ WITH change AS MATERIALIZED (
     FROM jsonb_to_recordset(%(changes)s::jsonb) AS c(
         n integer, id uuid, claim uuid, revision bigint, patch jsonb, due_at timestamptz,
         due_now boolean, needs_message boolean, updated_at timestamptz, "values" jsonb, log jsonb,
-        used_signal bigint, new_signal jsonb, wait jsonb, ended_wait bigint, offered boolean)
+        used_signal bigint, new_signal jsonb, wait jsonb, ends_wait boolean, offered boolean)
 ), locked AS (
     SELECT id FROM stepwell.instances WHERE id = ANY(ARRAY(SELECT id FROM change))
     ORDER BY depth, id FOR NO KEY UPDATE
@@ -77,7 +77,7 @@ WITH change AS MATERIALIZED (
         AND i.claim IS NOT DISTINCT FROM c.claim AND i.revision = c.revision
     RETURNING i.id, i.step, i.pool, i.due_at, i.process, i.task, i.expected_at,
         c.n, c.needs_message, c.values, c.log, c.used_signal, c.new_signal,
-        c.wait, c.ended_wait, c.offered
+        c.wait, c.ends_wait, c.offered
 ), written AS (
     INSERT INTO stepwell.payloads (instance_id, slot, position, value)
     SELECT saved.id, v ->> 0, (v ->> 1)::integer, v ->> 2
@@ -91,7 +91,8 @@ WITH change AS MATERIALIZED (
 SELECT i.n, i.needs_message AND i.expected_at IS NOT NULL, {WAKE_UP} FROM saved i ORDER BY i.n
 """
 
-# Apart, so that a batch with no external task does not pay for them.
+# Apart, so that a batch with no external task does not pay for them. The parts of a statement do
+# not see each other's rows, so ending a wait leaves the next one alone.
 _SAVE_WAITS_AND_SIGNALS = f""", used_signals AS (
     DELETE FROM stepwell.signals
     WHERE instance_id = ANY(ARRAY(SELECT id FROM saved WHERE used_signal IS NOT NULL))
@@ -101,8 +102,7 @@ _SAVE_WAITS_AND_SIGNALS = f""", used_signals AS (
     SELECT id, new_signal ->> 0, new_signal ->> 1 FROM saved WHERE new_signal IS NOT NULL
 ), ended_waits AS (
     DELETE FROM stepwell.waits
-    WHERE instance_id = ANY(ARRAY(SELECT id FROM saved WHERE ended_wait IS NOT NULL))
-        AND (instance_id, number) IN (SELECT id, ended_wait FROM saved)
+    WHERE instance_id = ANY(ARRAY(SELECT id FROM saved WHERE ends_wait))
 ), changed_waits AS (
     INSERT INTO stepwell.waits
     SELECT w.* FROM saved, jsonb_populate_record(NULL::stepwell.waits, saved.wait) w
@@ -156,8 +156,7 @@ def _change(n: int, transition: Transition) -> _Change:
         change.values = [(slot, order[slot], text) for slot, text in transition.values.items()]
 
     offered = after.status == "running"
-    if before.wait and not (after.wait and after.wait.number == before.wait.number):
-        change.ended_wait = before.wait.number
+    change.ends_wait = bool(before.wait and (after.wait is None or after.waits != before.waits))
     if patch.pop("wait", None) and after.wait:
         owner = {"instance_id": after.id, "process": after.process, "version": after.version}
         change.wait = asdict(after.wait) | owner | {"offered": offered}
