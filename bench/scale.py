@@ -21,9 +21,9 @@ from stepwell_engine.engine import Engine
 from stepwell_engine.operations.start import prepare_start, start_instances
 from stepwell_engine.settings import Settings
 from stepwell_engine.store.database import Database
-from stepwell_workers.app import create_app
-from stepwell_workers.broker import queue_name
-from stepwell_workers.publisher import Publisher
+from stepwell_workers.shared.broker import queue_name
+from stepwell_workers.shared.publisher import Publisher
+from stepwell_workers.worker import create_app
 
 NAP = {
     "name": "nap",

@@ -6,7 +6,7 @@ from functools import partial
 from stepwell_engine.engine import Engine
 from stepwell_engine.operations.start import Start, StartTrips, start_instances
 from stepwell_engine.store.definitions import Head
-from stepwell_workers.batcher import Batcher
+from stepwell_workers.shared.batcher import Batcher
 
 LARGE_CHARACTERS = 256 * 1024
 

@@ -19,8 +19,8 @@ from stepwell_engine import counts
 from stepwell_engine.engine import Engine
 from stepwell_engine.machine.state import SETTLED
 from stepwell_engine.operations.metrics import Reading, count_parked, read_metrics
-from stepwell_workers import broker
-from stepwell_workers.transport import oldest_queued
+from stepwell_workers.shared import broker
+from stepwell_workers.shared.messages import oldest_queued
 
 PARKED_FRESH_S = 5
 

@@ -27,13 +27,13 @@ from stepwell_engine.preflight import RedisUnreachable, check_database, check_re
 from stepwell_engine.rules import installed_functions
 from stepwell_engine.settings import Settings, read_seed_tokens, read_settings
 from stepwell_engine.store.database import Database
-from stepwell_workers.count_saver import CountSaver
-from stepwell_workers.hold_watcher import HoldWatcher
-from stepwell_workers.limits import allow_open_files
-from stepwell_workers.logs import configure_logging
-from stepwell_workers.publisher import Publisher
-from stepwell_workers.rule_functions import hosted_functions
-from stepwell_workers.threads import in_native_thread
+from stepwell_workers.shared.count_saver import CountSaver
+from stepwell_workers.shared.hold_watcher import HoldWatcher
+from stepwell_workers.shared.limits import allow_open_files
+from stepwell_workers.shared.logs import configure_logging
+from stepwell_workers.shared.publisher import Publisher
+from stepwell_workers.shared.rule_functions import hosted_functions
+from stepwell_workers.shared.threads import in_native_thread
 
 logger = logging.getLogger("stepwell.api")
 

@@ -14,7 +14,7 @@ import msgspec
 import redis
 
 from stepwell_engine.errors import Unavailable
-from stepwell_workers.publisher import ANNOUNCEMENTS
+from stepwell_workers.shared.broker import ANNOUNCEMENTS
 
 logger = logging.getLogger("stepwell.api")
 

@@ -10,7 +10,7 @@ from stepwell_engine.errors import SetupError
 from stepwell_engine.rules import Limits
 from stepwell_engine.settings import read_settings
 from stepwell_schema.values import dumps
-from stepwell_workers.threads import MAX_RULE_RUNS_AT_ONCE
+from stepwell_workers.shared.threads import MAX_RULE_RUNS_AT_ONCE
 from tests.support.api import Api
 from tests.support.rulesets import install_functions, mapping, rule
 from tests.support.waiting import wait_until

@@ -6,7 +6,8 @@ import redis
 
 from stepwell_api.waiters import Waiters
 from stepwell_engine.errors import Unavailable
-from stepwell_workers.publisher import ANNOUNCEMENTS, Publisher
+from stepwell_workers.shared.broker import ANNOUNCEMENTS
+from stepwell_workers.shared.publisher import Publisher
 from tests.support.api import Api, long_poll
 from tests.support.registry import plain
 from tests.support.waiting import wait_until

@@ -10,7 +10,7 @@ import redis
 
 from stepwell_engine.store.instances import WAKE_UP
 from stepwell_engine.wake_ups import WakeUp
-from stepwell_workers.publisher import Publisher
+from stepwell_workers.shared.publisher import Publisher
 from tests.support.waiting import wait_until
 
 FAULTS = {}

@@ -9,7 +9,7 @@ from stepwell_engine.operations import external, hold, occurrences, recovery, wh
 from stepwell_engine.operations.schedules import Schedule, put_schedule
 from stepwell_engine.store.database import Database
 from stepwell_engine.store.waits import TaskFilter
-from stepwell_workers.hold_watcher import HoldWatcher
+from stepwell_workers.shared.hold_watcher import HoldWatcher
 from tests.support.dumps import dump, restore
 from tests.support.engine import Rig
 

@@ -16,7 +16,7 @@ from stepwell_engine.operations.schedules import (
     put_schedule,
 )
 from stepwell_schema.time import parse_duration
-from stepwell_workers.scheduler import BATCH, Scheduler
+from stepwell_workers.duties.scheduler import BATCH, Scheduler
 from tests.support.waiting import wait_until
 
 at = datetime.fromisoformat

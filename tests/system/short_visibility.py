@@ -6,7 +6,7 @@ from stepwell_workers.__main__ import main  # isort: skip (it patches the standa
 
 from kombu.transport.redis import QoS
 
-from stepwell_workers import broker
+from stepwell_workers.shared import broker
 
 restore = QoS.restore_by_tag
 

@@ -18,7 +18,7 @@ from stepwell.local.flower import start_flower
 from stepwell.local.ports import reserve_port
 from stepwell.local.processes import Process, Supervisor
 from stepwell.local.programs import find_redis
-from stepwell_workers.broker import WATCHED
+from stepwell_workers.shared.broker import WATCHED
 from tests.support.api import Api
 from tests.support.remote import Reply
 from tests.support.stack import audited_stack, clean_environ

@@ -5,7 +5,7 @@ import threading
 
 from stepwell import Client
 from stepwell_engine.machine.http import MAX_RESPONSE_BYTES
-from stepwell_workers.budget import BODIES_BYTES, SMALL_BYTES
+from stepwell_workers.shared.budget import BODIES_BYTES, SMALL_BYTES
 from tests.support.machine import document
 from tests.support.waiting import wait_until
 from tests.workers.test_caller_rig import Server, reply

@@ -12,8 +12,8 @@ import redis
 from stepwell import Client
 from stepwell_engine.store.database import connect
 from stepwell_engine.wake_ups import WakeUp
-from stepwell_workers.messages import step_message
-from stepwell_workers.publisher import Publisher
+from stepwell_workers.shared.messages import step_message
+from stepwell_workers.shared.publisher import Publisher
 from tests.support.machine import document
 from tests.support.remote import Reply
 from tests.support.waiting import wait_until

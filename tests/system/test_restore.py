@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from stepwell import Client
 from stepwell.cli import main
 from stepwell.local.ports import HOST, reserve_port
-from stepwell_workers.broker import queue_name
+from stepwell_workers.shared.broker import queue_name
 from tests.support.api import Api
 from tests.support.dumps import dump, restore
 from tests.support.machine import document

@@ -25,7 +25,8 @@ FAULTY_WORKER = f"""
 from stepwell_workers.__main__ import main
 import os, sys, time
 from gevent.monkey import get_original
-from stepwell_workers import health, transport
+from stepwell_workers.duties import health
+from stepwell_workers.celery.private import transport
 
 def drain_events(*arguments, drain=transport.Transport.drain_events, **options):
     while os.path.exists("loop"):

@@ -2,7 +2,7 @@ import gevent
 import pytest
 
 from stepwell_engine.errors import Unavailable
-from stepwell_workers.batcher import Batcher
+from stepwell_workers.shared.batcher import Batcher
 
 
 def submit_all(work, items):

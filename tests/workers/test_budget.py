@@ -3,7 +3,7 @@
 import gevent
 import pytest
 
-from stepwell_workers.budget import MIB, SMALL_BYTES, Budget, Reservation
+from stepwell_workers.shared.budget import MIB, SMALL_BYTES, Budget, Reservation
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ import time
 import redis
 
 from stepwell_schema.values import loads
-from stepwell_workers.broker import WATCHED
-from stepwell_workers.events import TaskEvents
+from stepwell_workers.celery.events import TaskEvents
 from stepwell_workers.flower import adapted
+from stepwell_workers.shared.broker import WATCHED
 from tests.support.waiting import wait_until
 
 

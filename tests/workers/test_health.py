@@ -1,6 +1,6 @@
 import pytest
 
-from stepwell_workers.health import STUCK_AFTER_S, Vitals, verdict
+from stepwell_workers.duties.health import STUCK_AFTER_S, Vitals, verdict
 
 LONG = STUCK_AFTER_S + 1
 HUNG = {"messages_waiting_s": LONG, "slots_free_s": LONG, "consumer_still_s": LONG}

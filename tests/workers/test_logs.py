@@ -7,11 +7,11 @@ import psycopg
 import pytest
 
 from stepwell_engine.store.database import connect
-from stepwell_workers.logs import traceback_text
+from stepwell_workers.shared.logs import traceback_text
 
 FAULTY_SERVER = """
 import logging, sys, types, gevent
-from stepwell_workers.logs import configure_logging
+from stepwell_workers.shared.logs import configure_logging
 
 def fail(value):
     try:
@@ -29,7 +29,7 @@ except KeyError:
 
 NOISY_SERVER = """
 import logging, sys, threading, types, warnings
-from stepwell_workers.logs import about, configure_logging
+from stepwell_workers.shared.logs import about, configure_logging
 
 name = sys.argv[1]
 configure_logging(types.SimpleNamespace(log_level="info", log_format=sys.argv[2]))

@@ -1,7 +1,7 @@
 import gevent
 from gevent.event import Event
 
-from stepwell_workers.suspects import Suspects
+from stepwell_workers.stepping.suspects import Suspects
 
 
 def test_suspects_take_turns_and_a_repeated_message_adds_none():

@@ -8,8 +8,8 @@ PRELUDE = """
 from gevent import monkey
 monkey.patch_all()
 import logging, threading, time, types, gevent
-from stepwell_workers.logs import configure_logging
-from stepwell_workers.threads import *
+from stepwell_workers.shared.logs import configure_logging
+from stepwell_workers.shared.threads import *
 
 def all_of(greenlets):
     gevent.joinall(greenlets, raise_error=True)

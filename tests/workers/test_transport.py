@@ -7,9 +7,11 @@ import kombu
 import pytest
 
 from stepwell_engine.wake_ups import WakeUp
-from stepwell_workers import broker, publisher, transport
-from stepwell_workers.publisher import Publisher
-from stepwell_workers.transport import MAX_READ, oldest_queued
+from stepwell_workers.celery.private import transport
+from stepwell_workers.celery.private.transport import MAX_READ
+from stepwell_workers.shared import broker, publisher
+from stepwell_workers.shared.messages import oldest_queued
+from stepwell_workers.shared.publisher import Publisher
 
 THEN = datetime(2027, 1, 1, tzinfo=UTC)
 

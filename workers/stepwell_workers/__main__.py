@@ -1,6 +1,6 @@
 """Starts a worker. gevent must patch the standard library before anything imports `ssl`."""
 
-from stepwell_workers.patching import patch_standard_library
+from stepwell_workers.shared.patching import patch_standard_library
 
 patch_standard_library()
 
@@ -12,10 +12,10 @@ from stepwell_engine.preflight import check_database, check_redis  # noqa: E402
 from stepwell_engine.rules import installed_functions  # noqa: E402
 from stepwell_engine.settings import read_settings  # noqa: E402
 from stepwell_schema.definition import DEFAULT_POOL, pool_name_fault  # noqa: E402
-from stepwell_workers.app import run_worker  # noqa: E402
-from stepwell_workers.health_server import listen  # noqa: E402
-from stepwell_workers.limits import allow_open_files  # noqa: E402
-from stepwell_workers.logs import configure_logging  # noqa: E402
+from stepwell_workers.duties.health_server import listen  # noqa: E402
+from stepwell_workers.shared.limits import allow_open_files  # noqa: E402
+from stepwell_workers.shared.logs import configure_logging  # noqa: E402
+from stepwell_workers.worker import run_worker  # noqa: E402
 
 
 def main() -> int:

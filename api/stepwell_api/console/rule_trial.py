@@ -13,7 +13,7 @@ from stepwell_engine.operations import rulesets
 from stepwell_engine.operations.replies import Reply
 from stepwell_engine.rules.explanation import Step, explain
 from stepwell_schema.values import InvalidJson, decode
-from stepwell_workers.threads import in_rules_thread
+from stepwell_workers.shared.threads import in_rules_thread
 
 FIRST_STEPS = 200
 LAST_STEPS = 50

@@ -18,7 +18,7 @@ from stepwell_api.services import services
 from stepwell_engine.operations import rulesets
 from stepwell_engine.operations.replies import Reply
 from stepwell_schema.definition import RULESET_NAME
-from stepwell_workers.threads import in_rules_thread
+from stepwell_workers.shared.threads import in_rules_thread
 
 routes = Routes("rulesets")
 

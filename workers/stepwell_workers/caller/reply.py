@@ -17,8 +17,8 @@ import gevent
 import urllib3
 
 from stepwell_engine.machine.http import MAX_RESPONSE_BYTES
-from stepwell_workers.budget import SMALL_BYTES
 from stepwell_workers.caller.errors import CallError
+from stepwell_workers.shared.budget import SMALL_BYTES
 
 # Bounds what adds nothing to the body: interim responses, trailers, empty compressed blocks.
 MAX_WIRE_BYTES = 8 * MAX_RESPONSE_BYTES

@@ -14,9 +14,9 @@ from tornado.netutil import bind_sockets
 from stepwell_engine.errors import SetupError
 from stepwell_engine.preflight import check_redis
 from stepwell_engine.settings import read_flower_login, read_flower_settings
-from stepwell_workers.events import INTERVAL_S
+from stepwell_workers.celery.events import INTERVAL_S
 from stepwell_workers.flower.adapted import Dashboard
-from stepwell_workers.logs import configure_logging
+from stepwell_workers.shared.logs import configure_logging
 
 logger = logging.getLogger("stepwell.flower")
 

@@ -21,9 +21,9 @@ from tornado import web
 from tornado.ioloop import IOLoop, PeriodicCallback
 
 from stepwell_schema.definition import DEFAULT_POOL
-from stepwell_workers import broker
-from stepwell_workers.celery_app import celery_app
-from stepwell_workers.events import Event
+from stepwell_workers.celery.app import celery_app
+from stepwell_workers.celery.events import Event
+from stepwell_workers.shared import broker
 
 logger = logging.getLogger("stepwell.flower")
 

@@ -12,11 +12,9 @@ import redis
 
 from stepwell_engine.wake_ups import WakeUp
 from stepwell_schema.values import encode
-from stepwell_workers import broker
-from stepwell_workers.broker import ANNOUNCEMENTS
-from stepwell_workers.messages import step_message
-
-__all__ = ["ANNOUNCEMENTS", "Publisher"]
+from stepwell_workers.shared import broker
+from stepwell_workers.shared.broker import ANNOUNCEMENTS
+from stepwell_workers.shared.messages import step_message
 
 logger = logging.getLogger("stepwell.publisher")
 

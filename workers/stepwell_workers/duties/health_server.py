@@ -10,7 +10,7 @@ from gevent.pywsgi import WSGIHandler, WSGIServer
 
 from stepwell_engine.errors import SetupError
 from stepwell_schema.values import encode
-from stepwell_workers.health import Vitals, verdict
+from stepwell_workers.duties.health import Vitals, verdict
 
 _MAX_CONNECTIONS = 100
 _IDLE_S = 5

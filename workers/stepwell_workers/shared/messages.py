@@ -3,10 +3,13 @@
 import itertools
 import os
 from datetime import UTC, datetime
+from typing import Any
+
+import redis
 
 from stepwell_engine.wake_ups import WakeUp
-from stepwell_schema.values import dumps, encode
-from stepwell_workers import broker
+from stepwell_schema.values import dumps, encode, loads
+from stepwell_workers.shared import broker
 
 _serials = itertools.count()
 
@@ -36,3 +39,10 @@ def step_message(wake_up: WakeUp, eta: float | None) -> bytes:
             },
         }
     )
+
+
+def oldest_queued(client: redis.Redis, pool: str) -> datetime | None:
+    """When the message at the head of the pool's queue was sent, if there is one."""
+    head: Any = client.lindex(broker.queue_name(pool), -1)
+    sent_at = head and loads(head)["headers"].get("sent_at")
+    return datetime.fromisoformat(sent_at) if sent_at else None

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import redis
 
 from stepwell_engine.operations.hold import EXPLANATION
-from stepwell_workers.broker import queue_name
-from stepwell_workers.hold_watcher import HoldWatcher
-from stepwell_workers.presence import Presence
+from stepwell_workers.duties.presence import Presence
+from stepwell_workers.shared.broker import queue_name
+from stepwell_workers.shared.hold_watcher import HoldWatcher
 
 STUCK_AFTER_S = 10
 _LOOK_EVERY_S = 0.5

@@ -4,7 +4,7 @@ import os
 
 from celery import Celery
 
-from stepwell_workers import broker
+from stepwell_workers.shared import broker
 
 
 def celery_app(redis_url: str) -> Celery:

@@ -19,8 +19,8 @@ from celery.worker.control import inspect_command
 
 from stepwell_engine.operations.steps import Claim
 from stepwell_schema.values import encode
-from stepwell_workers import broker
-from stepwell_workers.stepper import Stepper
+from stepwell_workers.shared import broker
+from stepwell_workers.stepping.stepper import Stepper
 
 logger = logging.getLogger("stepwell.worker")
 

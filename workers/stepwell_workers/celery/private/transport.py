@@ -7,17 +7,14 @@ Queues that have messages take turns, one read each.
 
 import time
 from collections.abc import Callable
-from datetime import datetime
 from typing import Any
 
 import kombu.serialization
 import kombu.transport
 import msgspec
-import redis
 from kombu.transport import redis as stock
 
 from stepwell_schema.values import loads
-from stepwell_workers.broker import queue_name
 
 MAX_READ = 64
 
@@ -66,10 +63,3 @@ def install() -> None:
     kombu.transport._transport_cache.update(redis=Transport, rediss=Transport)
     # kombu's own decoder is built anew for every message.
     kombu.serialization.registry._decoders["application/json"] = msgspec.json.decode
-
-
-def oldest_queued(client: redis.Redis, pool: str) -> datetime | None:
-    """When the message at the head of the pool's queue was sent, if there is one."""
-    head: Any = client.lindex(queue_name(pool), -1)
-    sent_at = head and loads(head)["headers"].get("sent_at")
-    return datetime.fromisoformat(sent_at) if sent_at else None

@@ -23,15 +23,15 @@ from stepwell_engine.operations import steps
 from stepwell_engine.operations.rate_limits import consult_lines
 from stepwell_engine.operations.steps import Claim
 from stepwell_engine.store.steps import Bid, Snapshot, Unclaimed
-from stepwell_workers.batcher import Batcher
-from stepwell_workers.budget import Budgets, Reservation, StepMemory
 from stepwell_workers.caller import Caller, NotSent
-from stepwell_workers.leases import Lease, Leases
-from stepwell_workers.logs import about
-from stepwell_workers.notes import Notes
-from stepwell_workers.publisher import Publisher
-from stepwell_workers.suspects import LAPSES_TO_RUN_ALONE, Suspects
-from stepwell_workers.threads import in_rules_thread
+from stepwell_workers.shared.batcher import Batcher
+from stepwell_workers.shared.budget import Budgets, Reservation, StepMemory
+from stepwell_workers.shared.logs import about
+from stepwell_workers.shared.publisher import Publisher
+from stepwell_workers.shared.threads import in_rules_thread
+from stepwell_workers.stepping.leases import Lease, Leases
+from stepwell_workers.stepping.notes import Notes
+from stepwell_workers.stepping.suspects import LAPSES_TO_RUN_ALONE, Suspects
 
 logger = logging.getLogger("stepwell.worker")
 

@@ -18,26 +18,27 @@ from stepwell_engine.catalog import Catalog
 from stepwell_engine.engine import Engine
 from stepwell_engine.settings import Settings
 from stepwell_engine.store.database import Database
-from stepwell_workers import broker, transport
 from stepwell_workers.caller import Caller
-from stepwell_workers.celery_app import celery_app
-from stepwell_workers.consumer import consumer_class
-from stepwell_workers.count_saver import CountSaver
-from stepwell_workers.events import TaskEvents, WatchedStepper
-from stepwell_workers.handover import Handover
-from stepwell_workers.health import Monitor
-from stepwell_workers.health_server import serve_health
-from stepwell_workers.hold_watcher import HoldWatcher
-from stepwell_workers.leases import Leases
-from stepwell_workers.logs import about
-from stepwell_workers.pools import follow_pools, new_pools
-from stepwell_workers.presence import Presence
-from stepwell_workers.pruner import Pruner
-from stepwell_workers.publisher import Publisher
-from stepwell_workers.reconciler import Reconciler
-from stepwell_workers.rule_functions import hosted_functions
-from stepwell_workers.scheduler import Scheduler
-from stepwell_workers.threads import in_native_thread
+from stepwell_workers.celery.app import celery_app
+from stepwell_workers.celery.events import TaskEvents, WatchedStepper
+from stepwell_workers.celery.private import transport
+from stepwell_workers.celery.private.consumer import consumer_class
+from stepwell_workers.celery.private.handover import Handover
+from stepwell_workers.duties.health import Monitor
+from stepwell_workers.duties.health_server import serve_health
+from stepwell_workers.duties.pools import follow_pools, new_pools
+from stepwell_workers.duties.presence import Presence
+from stepwell_workers.duties.pruner import Pruner
+from stepwell_workers.duties.reconciler import Reconciler
+from stepwell_workers.duties.scheduler import Scheduler
+from stepwell_workers.shared import broker
+from stepwell_workers.shared.count_saver import CountSaver
+from stepwell_workers.shared.hold_watcher import HoldWatcher
+from stepwell_workers.shared.logs import about
+from stepwell_workers.shared.publisher import Publisher
+from stepwell_workers.shared.rule_functions import hosted_functions
+from stepwell_workers.shared.threads import in_native_thread
+from stepwell_workers.stepping.leases import Leases
 
 logger = logging.getLogger("stepwell.worker")
 

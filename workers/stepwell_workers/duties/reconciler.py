@@ -9,9 +9,9 @@ import redis
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Unavailable
 from stepwell_engine.operations import recovery
-from stepwell_workers.leases import Leases
-from stepwell_workers.publisher import Publisher
-from stepwell_workers.transport import oldest_queued
+from stepwell_workers.shared.messages import oldest_queued
+from stepwell_workers.shared.publisher import Publisher
+from stepwell_workers.stepping.leases import Leases
 
 logger = logging.getLogger("stepwell.reconciler")
 

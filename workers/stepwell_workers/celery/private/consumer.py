@@ -12,7 +12,7 @@ from celery.worker.consumer.consumer import logger as celery_logger
 from celery.worker.state import maybe_shutdown, total_count
 from kombu.exceptions import ContentDisallowed, DecodeError, OperationalError
 
-from stepwell_workers.broker import STEP_TASK
+from stepwell_workers.shared.broker import STEP_TASK
 
 logger = logging.getLogger("stepwell.worker")
 

@@ -1,0 +1,1 @@
+"""How Stepwell configures Celery."""

@@ -1,0 +1,1 @@
+"""Runs steps: claims each one, makes its call and commits its outcome."""
