@@ -93,8 +93,10 @@ def select(connection: Connection, source: str, params: dict[str, object]) -> Fo
 
 
 def read(connection: Connection, ids: Collection[str]) -> Found:
-    source = "stepwell.instances i WHERE id = ANY(%(ids)s::uuid[])"
-    return select(connection, source, {"ids": list(ids)})
+    """Read those of the instances that exist, parents before their children."""
+    source = "stepwell.instances i WHERE id = ANY(%(ids)s::text::uuid[]) ORDER BY depth, id"
+    # As an array's text, which is far quicker to build than a list is to adapt.
+    return select(connection, source, {"ids": f"{{{','.join(ids)}}}"})
 
 
 def read_slots(connection: Connection, instance_id: str) -> list[str]:

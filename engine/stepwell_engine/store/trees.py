@@ -27,22 +27,32 @@ WALK = """
 
 # Appending to the status keeps the planner from the status index, which holds all trees.
 _MEMBERS = f"""
-    stepwell.instances i
-    WHERE id = ANY(ARRAY({WALK})) AND status || '' = ANY(%(statuses)s::text[]) ORDER BY depth, id
+SELECT id::text FROM stepwell.instances i
+WHERE id = ANY(ARRAY({WALK})) AND status || '' = ANY(%(statuses)s::text[]) ORDER BY depth, i.id
 """
+_ROWS_PER_READ = 5000
 
 
-def read_members(connection: Connection, root_id: str, statuses: Collection[str]) -> Found:
+def read_members(
+    connection: Connection, root_id: str, statuses: Collection[str], *, locking: str = ""
+) -> Found:
     """Read the instances of a tree that have these statuses, parents before their children."""
-    return instances.select(connection, _MEMBERS, {"root": root_id, "statuses": list(statuses)})
+    params = {"root": root_id, "statuses": list(statuses)}
+    ids = [row[0] for row in connection.execute(_MEMBERS + locking, params).fetchall()]
+    members, now = instances.read(connection, ids[:_ROWS_PER_READ])
+    for start in range(_ROWS_PER_READ, len(ids), _ROWS_PER_READ):
+        members += instances.read(connection, ids[start : start + _ROWS_PER_READ]).instances
+    return Found(members, now)
 
 
 def lock_members(connection: Connection, root_id: str, statuses: Collection[str]) -> Found:
     """As `read_members`, and until the commit none of them changes and no child is spawned."""
     connection.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [root_id])
-    params = {"root": root_id, "statuses": list(statuses)}
-    connection.execute(f"SELECT FROM {_MEMBERS} FOR NO KEY UPDATE", params)
-    return read_members(connection, root_id, statuses)
+    found = read_members(connection, root_id, statuses, locking="FOR NO KEY UPDATE")
+    # Deciding for a huge tree can take longer than a transaction may usually stay idle.
+    if len(found.instances) > _ROWS_PER_READ:
+        connection.execute("SET LOCAL idle_in_transaction_session_timeout = '2min'")
+    return found
 
 
 _SHARE = """
