@@ -10,7 +10,7 @@ from stepwell_engine.rules import Limits
 from stepwell_engine.ruleset_catalog import Functions, RulesetCatalog
 from stepwell_engine.store import definitions
 from stepwell_engine.store.database import Database
-from stepwell_engine.store.definitions import LATEST, Head, Pins
+from stepwell_engine.store.definitions import LATEST, Head, Pins, StoredVersion
 from stepwell_schema.checker import infer
 from stepwell_schema.definition import load_definition
 from stepwell_schema.definition.model import ChildRef, Definition
@@ -45,23 +45,10 @@ class Catalog:
             database, offload=offload, limits=rule_limits, functions=rule_functions
         )
         self._database = database
-        self._cache: VersionCache[Registered] = VersionCache()
+        self._cache = VersionCache(self._read, self._build)
 
     def get(self, name: str, version: int) -> Registered | None:
-        if cached := self._cache.get(name, version):
-            return cached
-        if name_fault(name):
-            return None
-        with self._database.connection() as connection:
-            stored = definitions.read_version(connection, name, version)
-        if stored is None:
-            return None
-
-        def build() -> Registered:
-            definition = self.offload(lambda: _compile(stored.document))
-            return Registered(name, version, definition, stored.pins)
-
-        return self._cache.fill(name, version, build, characters=len(stored.document))
+        return self._cache.get(name, version)
 
     def clear(self) -> None:
         """Forget every compiled definition and ruleset."""
@@ -103,6 +90,16 @@ class Catalog:
             return Head(None, None)
         with self._database.connection() as connection:
             return definitions.read_head(connection, name, channel)
+
+    def _read(self, name: str, version: int) -> StoredVersion | None:
+        if name_fault(name):
+            return None
+        with self._database.connection() as connection:
+            return definitions.read_version(connection, name, version)
+
+    def _build(self, name: str, version: int, stored: StoredVersion) -> Registered:
+        definition = self.offload(lambda: _compile(stored.document))
+        return Registered(name, version, definition, stored.pins)
 
 
 def _compile(document: str) -> Definition:

@@ -21,36 +21,56 @@ def run_here(work: Callable[[], T], /) -> T:
     return work()
 
 
-class VersionCache(Generic[T]):
-    """The most recently used versions. A version never changes, short of a restore."""
+class Stored(Protocol):
+    @property
+    def document(self) -> str: ...
 
-    def __init__(self) -> None:
+
+S = TypeVar("S", bound=Stored)
+
+
+class VersionCache(Generic[S, T]):
+    """Reads and compiles versions on demand, and keeps the most recently used.
+
+    A version never changes, short of a restore, so an entry never goes stale.
+    """
+
+    def __init__(
+        self, read: Callable[[str, int], S | None], build: Callable[[str, int, S], T]
+    ) -> None:
+        self._read = read
+        self._build = build
         self._entries: OrderedDict[tuple[str, int], tuple[T, int]] = OrderedDict()
         self._characters = 0
         self._lock = threading.Lock()
         self._compiling = threading.Lock()
 
     def get(self, name: str, version: int) -> T | None:
-        with self._lock:
-            entry = self._entries.get((name, version))
-            if entry is None:
-                return None
-            self._entries.move_to_end((name, version))
-            return entry[0]
-
-    def fill(self, name: str, version: int, build: Callable[[], T], *, characters: int) -> T:
-        """A fan-out makes many callers miss at once; only the first of them builds."""
+        """Return the compiled version, or None if it is not stored."""
+        if cached := self._cached(name, version):
+            return cached
+        if (stored := self._read(name, version)) is None:
+            return None
+        # A fan-out makes many callers miss at once. Only the first of them compiles.
         with self._compiling:
-            compiled = self.get(name, version)
+            compiled = self._cached(name, version)
             if compiled is None:
-                compiled = build()
-                self._add(name, version, compiled, characters=characters)
+                compiled = self._build(name, version, stored)
+                self._add(name, version, compiled, characters=len(stored.document))
             return compiled
 
     def clear(self) -> None:
         with self._lock:
             self._entries.clear()
             self._characters = 0
+
+    def _cached(self, name: str, version: int) -> T | None:
+        with self._lock:
+            entry = self._entries.get((name, version))
+            if entry is None:
+                return None
+            self._entries.move_to_end((name, version))
+            return entry[0]
 
     def _add(self, name: str, version: int, compiled: T, *, characters: int) -> None:
         with self._lock:

@@ -26,24 +26,13 @@ class RulesetCatalog:
         self._offload = offload
         self._limits = limits
         self._functions = functions
-        self._cache: VersionCache[Ruleset] = VersionCache()
+        self._cache = VersionCache(self.read, self._build)
 
     def clear(self) -> None:
         self._cache.clear()
 
     def get(self, name: str, version: int) -> Ruleset | None:
-        if cached := self._cache.get(name, version):
-            return cached
-        if (stored := self.read(name, version)) is None:
-            return None
-
-        def load() -> Ruleset:
-            document = loads(stored.document)
-            return StoredRuleset(document["rules"], **self._options(document))
-
-        return self._cache.fill(
-            name, version, lambda: self._offload(load), characters=len(stored.document)
-        )
+        return self._cache.get(name, version)
 
     def read(self, name: str, version: int) -> rulesets.StoredRuleset | None:
         """A version as it is stored, not compiled."""
@@ -66,6 +55,13 @@ class RulesetCatalog:
     def check(self, document: Mapping[str, Any]) -> None:
         """Raise `InvalidRuleset` unless this body of a put may be stored."""
         self._offload(lambda: Ruleset(document["rules"], **self._options(document)))
+
+    def _build(self, _name: str, _version: int, stored: rulesets.StoredRuleset) -> Ruleset:
+        def load() -> Ruleset:
+            document = loads(stored.document)
+            return StoredRuleset(document["rules"], **self._options(document))
+
+        return self._offload(load)
 
     def _options(self, document: Mapping[str, Any]) -> dict[str, Any]:
         return {

@@ -19,7 +19,9 @@ class BatchBody(Schema):
     channel = Name()
 
 
-class DefinitionsQuery(PageQuery):
+class VersionsQuery(PageQuery):
+    """Filters a list of versions, of definitions or of rulesets."""
+
     name = Name()
     created_after_ms = unix_ms("created_after")
     created_before_ms = unix_ms("created_before")
@@ -50,7 +52,7 @@ def validate_definitions() -> list[Reply]:
     return registration.validate_definitions(services().engine, read_json())
 
 
-@routes.route("GET", "/definitions", permission="read", query=DefinitionsQuery)
+@routes.route("GET", "/definitions", permission="read", query=VersionsQuery)
 def list_definitions(query: dict[str, Any]) -> Reply:
     """List every version of every process."""
     page = take_page(query)

@@ -6,13 +6,11 @@ from stepwell_api.fields import (
     MAX_VERSION,
     Boolean,
     Integer,
-    Name,
     OptionalInteger,
-    PageQuery,
     QueryInteger,
     take_page,
-    unix_ms,
 )
+from stepwell_api.routes.definitions import VersionsQuery
 from stepwell_api.routing import Routes
 from stepwell_api.services import services
 from stepwell_engine.operations import rulesets
@@ -49,12 +47,6 @@ class RulesetBody(Schema):
     error_context_limit = OptionalInteger(least=1, most=MAX_VERSION)
 
 
-class RulesetsQuery(PageQuery):
-    name = Name()
-    created_after_ms = unix_ms("created_after")
-    created_before_ms = unix_ms("created_before")
-
-
 class RulesetQuery(Schema):
     version = QueryInteger(most=MAX_VERSION)
 
@@ -75,7 +67,7 @@ def put_ruleset(body: dict[str, Any]) -> Reply:
     return rulesets.put_ruleset(services().engine, **body)._asdict()
 
 
-@routes.route("GET", "/rulesets", permission="read", query=RulesetsQuery)
+@routes.route("GET", "/rulesets", permission="read", query=VersionsQuery)
 def list_rulesets(query: dict[str, Any]) -> Reply:
     """List every version of every ruleset."""
     page = take_page(query)

@@ -1,12 +1,16 @@
 """Get and list definitions."""
 
+from functools import partial
 from typing import Any
 
 from stepwell_engine.engine import Engine
-from stepwell_engine.operations.replies import Reply, page_reply, present
+from stepwell_engine.operations.replies import Reply, page_reply
+from stepwell_engine.operations.versions import list_versions, version_reply
 from stepwell_engine.store import definitions
 from stepwell_engine.store.paging import PageRequest
 from stepwell_schema.time import time_text
+
+list_definitions = partial(list_versions, definitions.DEFINITIONS)
 
 
 def get_definition(
@@ -23,47 +27,16 @@ def get_definition(
     }
 
 
-def list_definitions(
-    engine: Engine,
-    request: PageRequest,
-    *,
-    name: str | None = None,
-    created_after_ms: int = 0,
-    created_before_ms: int = 0,
-) -> Reply:
-    with engine.database.connection() as connection:
-        page = definitions.list_versions(
-            connection,
-            request,
-            name=name,
-            created_after_ms=created_after_ms,
-            created_before_ms=created_before_ms,
-        )
-    return page_reply(page, _version)
-
-
 def list_processes(engine: Engine, request: PageRequest) -> Reply:
     """The newest version of each process, by name, with the process's first channels."""
 
     def process(row: dict[str, Any]) -> Reply:
         document = engine.catalog.choose(row["name"], version=row["version"]).definition.document
-        return {
-            "name": row["name"],
-            "version": row["version"],
+        return version_reply(row) | {
             "channels": row["channels"],
-            "created_at": time_text(row["created_at"], milliseconds=True),
             "description": document.get("description") if isinstance(document, dict) else None,
         }
 
     with engine.database.connection() as connection:
-        page = definitions.list_processes(connection, request)
+        page = definitions.DEFINITIONS.list_newest(connection, request)
     return page_reply(page, process)
-
-
-def _version(row: dict[str, Any]) -> Reply:
-    return present(
-        name=row["name"],
-        version=row["version"],
-        created_at=time_text(row["created_at"], milliseconds=True),
-        raises=row["raises"] or None,
-    )

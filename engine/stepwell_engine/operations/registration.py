@@ -10,7 +10,8 @@ from stepwell_engine.operations.inferred import describe_types
 from stepwell_engine.operations.replies import Reply
 from stepwell_engine.store import definitions as store
 from stepwell_engine.store.database import Connection
-from stepwell_engine.store.definitions import LATEST, Pins, Saved
+from stepwell_engine.store.definitions import LATEST, Pins
+from stepwell_engine.store.versions import Saved
 from stepwell_schema.checker import check_types
 from stepwell_schema.config import ConfigError
 from stepwell_schema.definition import (

@@ -2,20 +2,24 @@
 
 import hashlib
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from stepwell_engine.compiling import Offload, run_here
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Invalid, NotFound
 from stepwell_engine.operations.replies import Reply, page_reply, present
+from stepwell_engine.operations.versions import list_versions, version_reply
 from stepwell_engine.rules import InvalidMessage, InvalidRuleset
 from stepwell_engine.store import rulesets as store
-from stepwell_engine.store.definitions import Saved
 from stepwell_engine.store.paging import PageRequest
+from stepwell_engine.store.versions import Saved
 from stepwell_schema.time import time_text
 from stepwell_schema.values import MAX_NAME_LENGTH, Json, canonical, dumps, loads
 
 _MAX_PROBLEMS_SHOWN = 100
+
+list_rulesets = partial(list_versions, store.RULESETS)
 
 
 def put_ruleset(
@@ -59,29 +63,10 @@ def get_ruleset(engine: Engine, name: str, *, version: int = 0) -> Reply:
     }
 
 
-def list_rulesets(
-    engine: Engine,
-    request: PageRequest,
-    *,
-    name: str | None = None,
-    created_after_ms: int = 0,
-    created_before_ms: int = 0,
-) -> Reply:
-    with engine.database.connection() as connection:
-        page = store.list_versions(
-            connection,
-            request,
-            name=name,
-            created_after_ms=created_after_ms,
-            created_before_ms=created_before_ms,
-        )
-    return page_reply(page, _version)
-
-
 def list_latest(engine: Engine, request: PageRequest) -> Reply:
     """The latest version of each ruleset, by name."""
     with engine.database.connection() as connection:
-        return page_reply(store.list_latest(connection, request), _version)
+        return page_reply(store.RULESETS.list_newest(connection, request), version_reply)
 
 
 def evaluate(
@@ -123,11 +108,3 @@ def _refusal(name: str, error: InvalidRuleset) -> Invalid:
     if len(error.problems) > _MAX_PROBLEMS_SHOWN:
         lines.append(f"and {len(error.problems) - _MAX_PROBLEMS_SHOWN} more problems")
     return Invalid("\n".join(lines), error.problems)
-
-
-def _version(row: dict[str, Any]) -> Reply:
-    return {
-        "name": row["name"],
-        "version": row["version"],
-        "created_at": time_text(row["created_at"], milliseconds=True),
-    }

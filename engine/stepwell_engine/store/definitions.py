@@ -5,16 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from stepwell_engine.store.database import Connection
-from stepwell_engine.store.paging import (
-    Integer,
-    Listing,
-    Page,
-    PageRequest,
-    Text,
-    Time,
-    read_page,
-    time_bound,
-)
+from stepwell_engine.store.versions import Saved, VersionTable
 from stepwell_schema.values import dumps, loads
 
 LATEST = "latest"
@@ -64,38 +55,18 @@ _POINT_IF_UNSET = """
 """
 _POINT = _POINT_IF_UNSET.replace("DO NOTHING", "DO UPDATE SET version = excluded.version")
 
-_LISTING = Listing(
-    name="definitions",
+DEFINITIONS = VersionTable(
+    table="definitions",
     columns="name, version, created_at, raises",
-    source="stepwell.definitions",
-    sorts={
-        "created": {"created_at": Time, "name": Text, "version": Integer},
-        "name": {"name": Text, "version": Integer},
-    },
-)
-_PROCESSES = Listing(
-    name="processes",
-    columns="""
+    newest_listing="processes",
+    newest_columns="""
         name, version, created_at,
         ARRAY(
             SELECT json_build_object('channel', channel, 'version', channels.version)
             FROM stepwell.channels WHERE name = names.name ORDER BY channel LIMIT 10
         ) AS channels
     """,
-    source="""
-        (SELECT name FROM stepwell.definitions WHERE version = 1) AS names, LATERAL (
-            SELECT version, created_at FROM stepwell.definitions
-            WHERE name = names.name ORDER BY version DESC LIMIT 1
-        ) AS newest
-    """,
-    sorts={"name": {"name": Text}},
-    default_order="asc",
 )
-_FILTERS = {
-    "name": "name = %(name)s",
-    "created_after": "created_at >= %(created_after)s",
-    "created_before": "created_at < %(created_before)s",
-}
 
 
 class Pins(NamedTuple):
@@ -118,13 +89,6 @@ class Head(NamedTuple):
     on_channel: int | None
     highest: int | None
     """None if there is no such process."""
-
-
-class Saved(NamedTuple):
-    name: str
-    version: int
-    saved: bool
-    """False when an earlier version was reused."""
 
 
 def read_version(connection: Connection, name: str, version: int) -> StoredVersion | None:
@@ -189,23 +153,3 @@ def point_channel(
         _POINT_IF_UNSET if if_unset else _POINT,
         {"channel": channel, "names": list(versions), "versions": list(versions.values())},
     )
-
-
-def list_processes(connection: Connection, request: PageRequest) -> Page:
-    return read_page(connection, _PROCESSES, request, conditions={}, values={})
-
-
-def list_versions(
-    connection: Connection,
-    request: PageRequest,
-    *,
-    name: str | None,
-    created_after_ms: int,
-    created_before_ms: int,
-) -> Page:
-    values = {
-        "name": name,
-        "created_after": time_bound(created_after_ms),
-        "created_before": time_bound(created_before_ms),
-    }
-    return read_page(connection, _LISTING, request, conditions=_FILTERS, values=values)

@@ -4,17 +4,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from stepwell_engine.store.database import Connection
-from stepwell_engine.store.definitions import Saved
-from stepwell_engine.store.paging import (
-    Integer,
-    Listing,
-    Page,
-    PageRequest,
-    Text,
-    Time,
-    read_page,
-    time_bound,
-)
+from stepwell_engine.store.versions import Saved, VersionTable
 
 _READ_VERSION = """
     SELECT document, created_at FROM stepwell.rulesets
@@ -40,32 +30,7 @@ _INSERT_UNLESS_LATEST = """
     SELECT version, false FROM latest WHERE same UNION ALL SELECT version, true FROM inserted
 """
 
-_LISTING = Listing(
-    name="rulesets",
-    columns="name, version, created_at",
-    source="stepwell.rulesets",
-    sorts={
-        "created": {"created_at": Time, "name": Text, "version": Integer},
-        "name": {"name": Text, "version": Integer},
-    },
-)
-_LATEST_LISTING = Listing(
-    name="latest rulesets",
-    columns="name, version, created_at",
-    source="""
-        (SELECT name FROM stepwell.rulesets WHERE version = 1) AS names, LATERAL (
-            SELECT version, created_at FROM stepwell.rulesets
-            WHERE name = names.name ORDER BY version DESC LIMIT 1
-        ) AS latest
-    """,
-    sorts={"name": {"name": Text}},
-    default_order="asc",
-)
-_FILTERS = {
-    "name": "name = %(name)s",
-    "created_after": "created_at >= %(created_after)s",
-    "created_before": "created_at < %(created_before)s",
-}
+RULESETS = VersionTable(table="rulesets", newest_listing="latest rulesets")
 
 
 class StoredRuleset(NamedTuple):
@@ -97,23 +62,3 @@ def insert_unless_latest(
     values = {"name": name, "document": document, "digest": digest}
     (row,) = connection.execute(_INSERT_UNLESS_LATEST, values).fetchall()
     return Saved(name, *row)
-
-
-def list_latest(connection: Connection, request: PageRequest) -> Page:
-    return read_page(connection, _LATEST_LISTING, request, conditions={}, values={})
-
-
-def list_versions(
-    connection: Connection,
-    request: PageRequest,
-    *,
-    name: str | None,
-    created_after_ms: int,
-    created_before_ms: int,
-) -> Page:
-    values = {
-        "name": name,
-        "created_after": time_bound(created_after_ms),
-        "created_before": time_bound(created_before_ms),
-    }
-    return read_page(connection, _LISTING, request, conditions=_FILTERS, values=values)

@@ -1,0 +1,84 @@
+"""The queries that definitions and rulesets share. Both are stored as numbered versions by name."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from stepwell_engine.store.database import Connection
+from stepwell_engine.store.paging import (
+    Integer,
+    Listing,
+    Page,
+    PageRequest,
+    Text,
+    Time,
+    read_page,
+    time_bound,
+)
+
+# Every name has a version 1, so the first half finds each name once.
+_NEWEST_VERSIONS = """
+    (SELECT name FROM stepwell.{table} WHERE version = 1) AS names, LATERAL (
+        SELECT version, created_at FROM stepwell.{table}
+        WHERE name = names.name ORDER BY version DESC LIMIT 1
+    ) AS newest
+"""
+
+_FILTERS = {
+    "name": "name = %(name)s",
+    "created_after": "created_at >= %(created_after)s",
+    "created_before": "created_at < %(created_before)s",
+}
+
+
+class Saved(NamedTuple):
+    name: str
+    version: int
+    saved: bool
+    """False when an earlier version was reused."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class VersionTable:
+    """A table of versions. Its texts are SQL, and never come from a request."""
+
+    table: str
+    newest_listing: str
+    """The name of the list of newest versions, which its cursors are tied to."""
+    columns: str = "name, version, created_at"
+    newest_columns: str = "name, version, created_at"
+
+    def list_versions(
+        self,
+        connection: Connection,
+        request: PageRequest,
+        *,
+        name: str | None,
+        created_after_ms: int,
+        created_before_ms: int,
+    ) -> Page:
+        listing = Listing(
+            name=self.table,
+            columns=self.columns,
+            source=f"stepwell.{self.table}",
+            sorts={
+                "created": {"created_at": Time, "name": Text, "version": Integer},
+                "name": {"name": Text, "version": Integer},
+            },
+        )
+        values = {
+            "name": name,
+            "created_after": time_bound(created_after_ms),
+            "created_before": time_bound(created_before_ms),
+        }
+        return read_page(connection, listing, request, conditions=_FILTERS, values=values)
+
+    def list_newest(self, connection: Connection, request: PageRequest) -> Page:
+        """List the newest version of each name."""
+        listing = Listing(
+            name=self.newest_listing,
+            columns=self.newest_columns,
+            source=_NEWEST_VERSIONS.format(table=self.table),
+            sorts={"name": {"name": Text}},
+            default_order="asc",
+        )
+        return read_page(connection, listing, request, conditions={}, values={})
