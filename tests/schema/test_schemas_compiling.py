@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stepwell_schema.schemas import Choice, Mismatch, compiler, limits
+from stepwell_schema.schemas import Choice, Mismatch, compiler
 from tests.support.schemas import compile_with_problems, compiled, mismatch, ref
 
 TEXT = {"type": "string"}
@@ -204,8 +204,7 @@ def test_too_many_choices_for_one_value_are_refused():
     ids=["choices", "defaults"],
 )
 def test_an_exponential_schema_is_refused_once(defs, monkeypatch):
-    for module in (limits, compiler):
-        monkeypatch.setattr(module, "MAX_COMPILE_STEPS", 20_000)
+    monkeypatch.setattr(compiler, "MAX_COMPILE_STEPS", 20_000)
     assert "limit of 20000 steps" in only_problem(TEXT, defs)
 
 

@@ -23,8 +23,8 @@ _FIELD_IN_REFUSAL = re.compile(r"payload|data|metadata|channel|bucket")
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
-    """Of a long trace it keeps the start, and the end, which says why the run stopped."""
+class TrialResult:
+    """What a trial gave. Of a long trace it keeps only the first and the last steps."""
 
     reply: Reply
     channel: str | None
@@ -41,7 +41,7 @@ class Trial:
     typed: dict[str, str] = field(default_factory=lambda: dict.fromkeys(_FIELDS, ""))
     faults: dict[str, str] = field(default_factory=dict)
     """By field."""
-    run: Run | None = None
+    run: TrialResult | None = None
 
 
 def typed_trial(form: Mapping[str, str]) -> Trial:
@@ -87,6 +87,8 @@ def _read_message(trial: Trial) -> dict[str, Any]:
     return message
 
 
-def _run(ruleset: Reply, reply: Reply, channel: str | None) -> Run:
+def _run(ruleset: Reply, reply: Reply, channel: str | None) -> TrialResult:
     steps = explain(ruleset["rules"], reply["trace"], reply["audit_trail"])
-    return Run(reply, channel, list(islice(steps, FIRST_STEPS)), list(deque(steps, LAST_STEPS)))
+    return TrialResult(
+        reply, channel, list(islice(steps, FIRST_STEPS)), list(deque(steps, LAST_STEPS))
+    )

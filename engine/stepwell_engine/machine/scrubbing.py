@@ -9,6 +9,7 @@ from itertools import accumulate
 from typing import TypeAlias
 
 from stepwell_schema.values import InvalidJson, Json, canonical, decode, dumps, is_number
+from stepwell_schema.work import Meter, OutOfWork
 
 MASK = "***"
 
@@ -37,10 +38,6 @@ _BYTES_PER_STEP = 256
 _MIN_STUMP_BYTES = 8
 
 
-class _OutOfSteps(Exception):
-    pass
-
-
 def texts_in(value: Json) -> Iterator[str]:
     """The strings and numbers in a value, as text would hold them."""
     if isinstance(value, str):
@@ -65,7 +62,7 @@ class Scrubber:
         self._lengths_by_head: dict[bytes, set[int]] = {}
         for secret in self._secrets:
             self._lengths_by_head.setdefault(secret[: self._head_bytes], set()).add(len(secret))
-        self._steps_left = MAX_STEPS
+        self._steps = Meter(MAX_STEPS)
 
     def text(self, text: str, *, limit_bytes: int | None = None) -> str:
         """With a limit the text is also cut there, and a secret that the cut splits is hidden."""
@@ -123,7 +120,7 @@ class Scrubber:
             return []
         try:
             found = sorted(self._search(data[: end + self._reach_bytes], end, _ESCAPE_LAYERS))
-        except _OutOfSteps:
+        except OutOfWork:
             return [(0, len(data))]
         spans: list[_Span] = []
         for start, stop in found:
@@ -140,7 +137,7 @@ class Scrubber:
             pieces = pattern.split(data, maxsplit=MAX_STEPS)
             if len(pieces) == 1:
                 continue
-            self._spend(len(pieces))
+            self._steps.spend(len(pieces))
             plain = pieces.copy()
             plain[1::2] = map(unescape, pieces[1::2])
             before, after = ([0, *accumulate(map(len, each))] for each in (pieces, plain))
@@ -153,20 +150,15 @@ class Scrubber:
             for secret in self._secrets:
                 start = data.find(secret)
                 while 0 <= start < end:
-                    self._spend(1 + len(secret) // _BYTES_PER_STEP)
+                    self._steps.spend(1 + len(secret) // _BYTES_PER_STEP)
                     yield start, start + len(secret)
                     start = data.find(secret, start + 1)
             return
         # One pass, whose cost does not grow with the number of secrets.
         end, head_bytes = min(end, len(data)), self._head_bytes
-        self._spend(end)
+        self._steps.spend(end)
         for start in range(end):
             for length in self._lengths_by_head.get(data[start : start + head_bytes], ()):
-                self._spend(1 + length // _BYTES_PER_STEP)
+                self._steps.spend(1 + length // _BYTES_PER_STEP)
                 if start + length <= len(data) and data[start : start + length] in self._secrets:
                     yield start, start + length
-
-    def _spend(self, steps: int) -> None:
-        self._steps_left -= steps
-        if self._steps_left < 0:
-            raise _OutOfSteps

@@ -62,7 +62,7 @@ class Computed:
                 scope.spend(0)
                 raise LogicError(failure.reason or self._thrown(scope, failure)) from None
             if scope.left < 0:
-                scope.refill()
+                scope.run_out()
             return scope.result(value) if type(value) in (dict, list) else value
         except RecursionError:
             raise message.too_deep() from None

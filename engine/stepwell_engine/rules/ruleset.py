@@ -15,7 +15,7 @@ from stepwell_engine.rules.message import Message
 from stepwell_engine.rules.operators import BUILT_IN_OPERATORS
 from stepwell_engine.rules.reader import Reader, read_error_context
 from stepwell_engine.rules.results import Record, Result
-from stepwell_engine.rules.run import Run
+from stepwell_engine.rules.run import RulesetRun
 from stepwell_engine.rules.values import BadValue, admit, encode
 from stepwell_schema.problems import Problems, path_text
 from stepwell_schema.values import MAX_NESTING, dumps
@@ -116,7 +116,7 @@ class Ruleset:
         if not isinstance(trace, bool):
             raise InvalidMessage("trace: must be true or false")
         message = Message(self._value("payload", payload), context, timestamp, self._limits)
-        return Run(message, self._error_context, trace).through(rules, bucket)
+        return RulesetRun(message, self._error_context, trace).through(rules, bucket)
 
     def _object(self, name: str, value: object) -> Record:
         if not isinstance(value, dict):

@@ -11,6 +11,7 @@ from stepwell_engine.rules.message import Message
 from stepwell_engine.rules.model import ErrorContext, Failed, Group, Loop, Rule, Task
 from stepwell_engine.rules.results import Outcome, Record, Result
 from stepwell_engine.rules.values import admit, safe_text
+from stepwell_schema.work import Meter
 
 _HALT_STATUS = 299
 _FREE_ID_BYTES = 128
@@ -23,11 +24,13 @@ class _Stop(Enum):
     ERROR = auto()
 
 
-class Run:
+class RulesetRun:
+    """Runs a ruleset's rules on one message, and collects the audit trail and the trace."""
+
     def __init__(self, message: Message, error_context: ErrorContext | None, trace: bool) -> None:
         self._message = message
         self._error_context = error_context
-        self._steps_left = message.limits.steps
+        self._step_meter = Meter(message.limits.steps)
         self._audit_trail: list[Record] = []
         self._trace: list[Record] | None = [] if trace else None
         # The errors of the first task that rejected, and of the last whose error propagated.
@@ -223,8 +226,7 @@ class Run:
     def _count_step(self, task_id: str | None) -> None:
         message = self._message
         message.task_id = task_id
-        self._steps_left -= 1
-        if self._steps_left < 0:
+        if not self._step_meter.try_spend(1):
             raise LimitExceeded(f"the run took more than the limit of {message.limits.steps} steps")
         message.check_time()
         # The audit trail and the trace repeat the ids, which may be of any length.

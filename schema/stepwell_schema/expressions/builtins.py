@@ -10,12 +10,17 @@ from urllib.parse import quote
 
 from stepwell_schema.expressions import numbers
 from stepwell_schema.expressions.errors import Fault, a_kind
-from stepwell_schema.expressions.runtime import ELEMENT_BYTES, Run, number_units, string_bytes
+from stepwell_schema.expressions.runtime import (
+    ELEMENT_BYTES,
+    Evaluation,
+    number_units,
+    string_bytes,
+)
 from stepwell_schema.time import to_unix_ms
 from stepwell_schema.values import Json, Number, is_integer, is_number, kind_of, scalar_text
 from stepwell_schema.work import BYTES_PER_UNIT
 
-Callback: TypeAlias = Callable[[Run, Json, int], Json]
+Callback: TypeAlias = Callable[[Evaluation, Json, int], Json]
 """A compiled lambda, called with an element and its index."""
 T = TypeVar("T")
 
@@ -49,25 +54,25 @@ def _number(name: str, value: Json) -> Number:
     return value
 
 
-def _each(run: Run, name: str, items: Json, check: Callable[[str, Json], T]) -> list[T]:
+def _each(run: Evaluation, name: str, items: Json, check: Callable[[str, Json], T]) -> list[T]:
     items = _array(name, items)
     run.spend(len(items))
     return [check(name, item) for item in items]
 
 
-def _search(run: Run, text: str, part: str) -> None:
+def _search(run: Evaluation, text: str, part: str) -> None:
     """At worst, much of the part is compared at each place in the text."""
     run.spend(len(text) * min(len(part) + 1, _SHORT_PART_LENGTH) // (4 * BYTES_PER_UNIT))
 
 
-def _spelled_out(run: Run, name: str, value: Json) -> str:
+def _spelled_out(run: Evaluation, name: str, value: Json) -> str:
     """A string for a function that is slow over each character."""
     text = _string(name, value)
     run.spend(len(text) // 4)
     return text
 
 
-def _built(run: Run, items: list[Any]) -> list[Json]:
+def _built(run: Evaluation, items: list[Any]) -> list[Json]:
     run.reserve(len(items) * ELEMENT_BYTES)
     return items
 
@@ -75,12 +80,14 @@ def _built(run: Run, items: list[Any]) -> list[Json]:
 # Arrays and objects
 
 
-def map_(run: Run, items: Json, callback: Callback) -> Json:
+def map_(run: Evaluation, items: Json, callback: Callback) -> Json:
     items = _built(run, _array("map", items))
     return [callback(run, item, index) for index, item in enumerate(items)]
 
 
-def _verdicts(name: str, run: Run, items: Json, test: Callback) -> Iterator[tuple[Json, bool]]:
+def _verdicts(
+    name: str, run: Evaluation, items: Json, test: Callback
+) -> Iterator[tuple[Json, bool]]:
     for index, item in enumerate(_array(name, items)):
         verdict = test(run, item, index)
         if not isinstance(verdict, bool):
@@ -88,25 +95,25 @@ def _verdicts(name: str, run: Run, items: Json, test: Callback) -> Iterator[tupl
         yield item, verdict
 
 
-def filter_(run: Run, items: Json, test: Callback) -> Json:
+def filter_(run: Evaluation, items: Json, test: Callback) -> Json:
     return _built(run, [item for item, passed in _verdicts("filter", run, items, test) if passed])
 
 
-def any_(run: Run, items: Json, test: Callback) -> Json:
+def any_(run: Evaluation, items: Json, test: Callback) -> Json:
     return any(passed for _, passed in _verdicts("any", run, items, test))
 
 
-def all_(run: Run, items: Json, test: Callback) -> Json:
+def all_(run: Evaluation, items: Json, test: Callback) -> Json:
     return all(passed for _, passed in _verdicts("all", run, items, test))
 
 
-def length(run: Run, value: Json) -> Json:
+def length(run: Evaluation, value: Json) -> Json:
     if not isinstance(value, (list, dict, str)):
         raise _wrong("len", "an array, an object or a string", value)
     return len(value)
 
 
-def contains(run: Run, whole: Json, part: Json) -> Json:
+def contains(run: Evaluation, whole: Json, part: Json) -> Json:
     if isinstance(whole, str):
         part = _string("contains", part)
         _search(run, whole, part)
@@ -135,13 +142,13 @@ def contains(run: Run, whole: Json, part: Json) -> Json:
     return any(item == part and kind_of(item) == kind for item in items)
 
 
-def flatten(run: Run, arrays: Json) -> Json:
+def flatten(run: Evaluation, arrays: Json) -> Json:
     inner = _each(run, "flatten", arrays, _array)
     run.reserve(sum(map(len, inner)) * ELEMENT_BYTES)
     return [item for items in inner for item in items]
 
 
-def chunk(run: Run, items: Json, size: Json) -> Json:
+def chunk(run: Evaluation, items: Json, size: Json) -> Json:
     items = _built(run, _array("chunk", items))
     if not is_integer(size) or size < 1:
         raise Fault("`chunk` needs a size that is a whole number, at least 1")
@@ -149,7 +156,7 @@ def chunk(run: Run, items: Json, size: Json) -> Json:
     return _built(run, [items[start : start + step] for start in range(0, len(items), step)])
 
 
-def keys(run: Run, value: Json) -> Json:
+def keys(run: Evaluation, value: Json) -> Json:
     if not isinstance(value, dict):
         raise _wrong("keys", "an object", value)
     run.spend((len(value) + sum(map(len, value)) // BYTES_PER_UNIT) * len(value).bit_length() // 2)
@@ -159,7 +166,7 @@ def keys(run: Run, value: Json) -> Json:
 # Numbers
 
 
-def total(run: Run, items: Json) -> Json:
+def total(run: Evaluation, items: Json) -> Json:
     start: Number = 0
 
     def add(so_far: Number, item: Number) -> Number:
@@ -169,22 +176,22 @@ def total(run: Run, items: Json) -> Json:
     return reduce(add, _each(run, "sum", items, _number), start)
 
 
-def _comparable(run: Run, name: str, items: Json) -> list[Number]:
+def _comparable(run: Evaluation, name: str, items: Json) -> list[Number]:
     """Each may be compared with the longest."""
     found = _each(run, name, items, _number)
     run.spend(len(found) * max(map(number_units, found), default=0))
     return found
 
 
-def smallest(run: Run, items: Json) -> Json:
+def smallest(run: Evaluation, items: Json) -> Json:
     return min(_comparable(run, "min", items), default=None)
 
 
-def largest(run: Run, items: Json) -> Json:
+def largest(run: Evaluation, items: Json) -> Json:
     return max(_comparable(run, "max", items), default=None)
 
 
-def round_(run: Run, value: Json, places: Json = 0) -> Json:
+def round_(run: Evaluation, value: Json, places: Json = 0) -> Json:
     if not is_integer(places) or not 0 <= places <= numbers.DIVISION_DIGITS:
         raise Fault(f"`round` needs places to be a whole number, 0 to {numbers.DIVISION_DIGITS}")
     value = _number("round", value)
@@ -192,7 +199,7 @@ def round_(run: Run, value: Json, places: Json = 0) -> Json:
     return numbers.rounded(value, int(places))
 
 
-def number(run: Run, value: Json) -> Json:
+def number(run: Evaluation, value: Json) -> Json:
     if not _JSON_NUMBER.fullmatch(text := _spelled_out(run, "number", value)):
         return None
     try:
@@ -206,14 +213,14 @@ def number(run: Run, value: Json) -> Json:
 # Strings
 
 
-def join(run: Run, items: Json, separator: Json) -> Json:
+def join(run: Evaluation, items: Json, separator: Json) -> Json:
     strings = _each(run, "join", items, _string)
     parts = [_string("join", separator)] * (2 * len(strings) - 1)
     parts[::2] = strings
     return run.join(parts)
 
 
-def split(run: Run, value: Json, separator: Json) -> Json:
+def split(run: Evaluation, value: Json, separator: Json) -> Json:
     text, separator = _string("split", value), _string("split", separator)
     if not separator:
         raise Fault("`split` needs a separator that is not empty")
@@ -222,26 +229,26 @@ def split(run: Run, value: Json, separator: Json) -> Json:
     return [*text.split(separator)]
 
 
-def lower(run: Run, value: Json) -> Json:
+def lower(run: Evaluation, value: Json) -> Json:
     return run.join([run.scan(_string("lower", value)).lower()])
 
 
-def upper(run: Run, value: Json) -> Json:
+def upper(run: Evaluation, value: Json) -> Json:
     return run.join([run.scan(_string("upper", value)).upper()])
 
 
-def trim(run: Run, value: Json) -> Json:
+def trim(run: Evaluation, value: Json) -> Json:
     return run.join([run.scan(_string("trim", value)).strip()])
 
 
-def urlencode(run: Run, value: Json) -> Json:
+def urlencode(run: Evaluation, value: Json) -> Json:
     if (text := scalar_text(value)) is None:
         raise _wrong("urlencode", "a string, a number or a boolean", value)
     run.spend(string_bytes(text) // 2)
     return run.join([quote(text, safe="")])
 
 
-def unix_ms(run: Run, value: Json) -> Json:
+def unix_ms(run: Evaluation, value: Json) -> Json:
     if not _RFC_3339.fullmatch(text := _spelled_out(run, "unix_ms", value)):
         return None
     try:

@@ -7,13 +7,19 @@ from stepwell_schema.expressions import nodes, numbers, operators
 from stepwell_schema.expressions.builtins import Callback
 from stepwell_schema.expressions.errors import EvaluationError, Fault, a_kind
 from stepwell_schema.expressions.functions import FUNCTIONS
-from stepwell_schema.expressions.runtime import ELEMENT_BYTES, MEMBER_BYTES, Code, Run, number_units
+from stepwell_schema.expressions.runtime import (
+    ELEMENT_BYTES,
+    MEMBER_BYTES,
+    Code,
+    Evaluation,
+    number_units,
+)
 from stepwell_schema.problems import Path, did_you_mean
 from stepwell_schema.values import Json, is_number, scalar_text
 
 Read: TypeAlias = tuple[str, str | None]
 """A root and its member, or None where any member may be read."""
-_Argument: TypeAlias = Code | Callable[[Run], Callback]
+_Argument: TypeAlias = Code | Callable[[Evaluation], Callback]
 
 _CALL_UNITS = 5
 
@@ -101,7 +107,7 @@ class Compiler:
         units, self._units = self._units, outside
         item_slot, index_slot = node.first_slot, node.first_slot + 1
 
-        def callback(run: Run, item: Json, index: int) -> Json:
+        def callback(run: Evaluation, item: Json, index: int) -> Json:
             run.count_lambda_call(units)
             # Without a second parameter its slot is an inner lambda's, which sets it before use.
             run.arguments[item_slot] = item
@@ -116,14 +122,14 @@ def _constant(value: Json) -> Code:
 
 
 def _failure(message: str) -> Code:
-    def fail(_: Run) -> Json:
+    def fail(_: Evaluation) -> Json:
         raise Fault(message)
 
     return fail
 
 
 def _leaf(path: Path, code: Code) -> Code:
-    def evaluate(run: Run) -> Json:
+    def evaluate(run: Evaluation) -> Json:
         try:
             return code(run)
         except Fault as fault:
@@ -133,7 +139,7 @@ def _leaf(path: Path, code: Code) -> Code:
 
 
 def _text(parts: list[str | Code]) -> Code:
-    def build(run: Run) -> Json:
+    def build(run: Evaluation) -> Json:
         pieces = []
         for part in parts:
             value = part if isinstance(part, str) else part(run)
@@ -143,7 +149,7 @@ def _text(parts: list[str | Code]) -> Code:
     return build
 
 
-def _interpolated(run: Run, value: Json) -> str:
+def _interpolated(run: Evaluation, value: Json) -> str:
     if is_number(value):
         run.spend(number_units(numbers.checked(value)))
     text = scalar_text(value)
@@ -157,7 +163,7 @@ def _interpolated(run: Run, value: Json) -> str:
 def _array(items: list[Code]) -> Code:
     size_bytes = len(items) * ELEMENT_BYTES
 
-    def build(run: Run) -> Json:
+    def build(run: Evaluation) -> Json:
         run.reserve(size_bytes)
         result = []
         for item in items:
@@ -171,7 +177,7 @@ def _object(keys: list[str], values: list[Code]) -> Code:
     members = list(zip(keys, values, strict=True))
     size_bytes = len(members) * MEMBER_BYTES
 
-    def build(run: Run) -> Json:
+    def build(run: Evaluation) -> Json:
         run.reserve(size_bytes)
         result = {}
         for key, value in members:

@@ -42,7 +42,7 @@ class Function:
     reads_elements: bool = False
     """Its result tells of the elements' values, so a secret element makes it secret."""
     evaluate: Callable[..., Json]
-    """Takes the `Run`, then each argument's value, or its `Callback`."""
+    """Takes the `Evaluation`, then each argument's value, or its `Callback`."""
 
     @property
     def argument_counts(self) -> set[int]:

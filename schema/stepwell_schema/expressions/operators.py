@@ -7,7 +7,7 @@ from typing import Any
 
 from stepwell_schema.expressions import numbers
 from stepwell_schema.expressions.errors import Fault, a_kind
-from stepwell_schema.expressions.runtime import Code, Run, number_units, string_bytes
+from stepwell_schema.expressions.runtime import Code, Evaluation, number_units, string_bytes
 from stepwell_schema.values import Json, Number, is_integer, is_number
 
 # Integers between these need no check of their digits, and nor does their sum or product.
@@ -44,7 +44,7 @@ def unary(symbol: str, operand: Code) -> Code:
         return lambda run: not _boolean(symbol, operand(run))
     apply = numbers.negate if symbol == "-" else numbers.computed
 
-    def signed(run: Run) -> Json:
+    def signed(run: Evaluation) -> Json:
         value = operand(run)
         if not is_number(value):
             raise Fault(f"`{symbol}` needs a number, but got {a_kind(value)}")
@@ -78,7 +78,7 @@ def conditional(condition: Code, then: Code, otherwise: Code) -> Code:
 def root_members(root: str, names: Sequence[str]) -> Code:
     """`root.a.b` in one call, since most expressions are little else."""
 
-    def read(run: Run) -> Json:
+    def read(run: Evaluation) -> Json:
         value = run.scope.get(root)
         for name in names:
             if type(value) is not dict:
@@ -96,7 +96,7 @@ def member(target: Code, name: str) -> Code:
 def element(target: Code, index: int) -> Code:
     """`target[3]`. Unlike a computed key, it reads null from an object."""
 
-    def read(run: Run) -> Json:
+    def read(run: Evaluation) -> Json:
         value = target(run)
         return value[index] if type(value) is list and index < len(value) else None
 
@@ -104,7 +104,7 @@ def element(target: Code, index: int) -> Code:
 
 
 def computed_key(target: Code, key_code: Code) -> Code:
-    def read(run: Run) -> Json:
+    def read(run: Evaluation) -> Json:
         value, key = target(run), key_code(run)
         if type(value) is dict:
             if type(key) is not str:
@@ -126,7 +126,7 @@ def _boolean(symbol: str, value: Json) -> bool:
     raise Fault(f"`{symbol}` needs a boolean, but got {a_kind(value)}")
 
 
-def _equal(run: Run, symbol: str, a: Json, b: Json) -> bool:
+def _equal(run: Evaluation, symbol: str, a: Json, b: Json) -> bool:
     if type(a) is str:
         if len(a) > _ORDINARY_STRING_LENGTH and type(b) is str and len(a) == len(b):
             run.scan(a)
@@ -144,7 +144,7 @@ def _equal(run: Run, symbol: str, a: Json, b: Json) -> bool:
 def _ordering(symbol: str, left: Code, right: Code) -> Code:
     holds = _ORDERINGS[symbol]
 
-    def compare(run: Run) -> Json:
+    def compare(run: Evaluation) -> Json:
         a, b = left(run), right(run)
         if is_number(a) and is_number(b):
             if type(a) is not type(b):
@@ -159,7 +159,7 @@ def _arithmetic(symbol: str, left: Code, right: Code, *, left_is_sum: bool) -> C
     exact = _EXACT[symbol]
     on_integers = _ON_INTEGERS.get(symbol)
 
-    def calculate(run: Run) -> Json:
+    def calculate(run: Evaluation) -> Json:
         a, b = left(run), right(run)
         if (
             type(a) is int
@@ -183,7 +183,7 @@ def _arithmetic(symbol: str, left: Code, right: Code, *, left_is_sum: bool) -> C
     return calculate
 
 
-def _kept(run: Run, number: Number) -> Number:
+def _kept(run: Evaluation, number: Number) -> Number:
     size_bytes = sys.getsizeof(number)
     if size_bytes > _ORDINARY_NUMBER_BYTES:
         run.reserve(size_bytes)

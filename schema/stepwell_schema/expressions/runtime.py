@@ -30,7 +30,7 @@ _STRING_TOO_LONG = f"a string is longer than the limit of {MAX_VALUE_BYTES // MI
 _RESULT_TOO_LARGE = f"the result is larger than the limit of {MAX_VALUE_BYTES // MIB} MiB of JSON"
 
 
-class Run:
+class Evaluation:
     """All that changes during one evaluation, so that compiled code can be shared by threads."""
 
     __slots__ = ("allowance", "arguments", "built_bytes", "lambda_calls", "scope")
@@ -81,7 +81,7 @@ class Run:
         return text
 
 
-Code: TypeAlias = Callable[[Run], Json]
+Code: TypeAlias = Callable[[Evaluation], Json]
 """A compiled expression or template."""
 
 

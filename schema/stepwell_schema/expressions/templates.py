@@ -7,7 +7,7 @@ from stepwell_schema.expressions import nodes
 from stepwell_schema.expressions.compiler import Compiler, Read
 from stepwell_schema.expressions.errors import EvaluationError, Fault, InvalidSyntax, excerpt
 from stepwell_schema.expressions.parser import parse
-from stepwell_schema.expressions.runtime import Run, check_result
+from stepwell_schema.expressions.runtime import Evaluation, check_result
 from stepwell_schema.expressions.text import parse_string
 from stepwell_schema.problems import Path, Problems
 from stepwell_schema.values import Json
@@ -52,7 +52,7 @@ class Template:
         if self._folded is not None:
             return self._folded.value
         try:
-            run = Run(scope, allowance or Allowance())
+            run = Evaluation(scope, allowance or Allowance())
             result = self._code(run)
             units = 0 if result is True or result is False else check_result(result)
             run.spend(units + run.built_bytes // BYTES_PER_UNIT)

@@ -4,10 +4,9 @@ from stepwell_schema.problems import Problems
 from stepwell_schema.schemas.conforming import (
     Conformer,
     Conformers,
+    Conforming,
     DefaultMismatch,
     Mismatch,
-    OutOfSteps,
-    Run,
     misspelt,
 )
 from stepwell_schema.schemas.dropped import Dropped
@@ -16,14 +15,13 @@ from stepwell_schema.schemas.limits import (
     MAX_CHOICE_DEPTH,
     MAX_COMPILE_STEPS,
     MAX_CONFORM_STEPS,
-    Budget,
 )
 from stepwell_schema.schemas.merging import Merger, note_of
 from stepwell_schema.schemas.nodes import Node, Note
 from stepwell_schema.schemas.reader import Reader, Scope, Written
 from stepwell_schema.schemas.standalone import standalone
 from stepwell_schema.values import Json, kind_of
-from stepwell_schema.work import Allowance
+from stepwell_schema.work import Allowance, Meter, OutOfWork
 
 
 class Schema:
@@ -44,12 +42,12 @@ class Schema:
         The argument is not changed, but the result shares its unknown parts. The steps are taken
         from `allowance`, for a caller with many values to see when it must stop.
         """
-        return self._run(value, Run(MAX_CONFORM_STEPS), allowance)
+        return self._run(value, Conforming(MAX_CONFORM_STEPS), allowance)
 
     def conform_noting(self, value: Json) -> Dropped:
         """As `conform`, but give a record of the keys that were dropped, with the cleaned value."""
         dropped = Dropped(value)
-        dropped.cleaned = self._run(value, Run(MAX_CONFORM_STEPS, dropped), None)
+        dropped.cleaned = self._run(value, Conforming(MAX_CONFORM_STEPS, dropped), None)
         return dropped
 
     def conform_submitted(self, value: Json) -> Dropped:
@@ -66,10 +64,10 @@ class Schema:
             raise Mismatch(path, "is not a declared property")
         return dropped.cleaned
 
-    def _run(self, value: Json, run: Run, allowance: Allowance | None) -> Json:
+    def _run(self, value: Json, run: Conforming, allowance: Allowance | None) -> Json:
         try:
             return self._conform(value, run)
-        except OutOfSteps:
+        except OutOfWork:
             raise Mismatch(
                 (), f"takes more than the limit of {MAX_CONFORM_STEPS} steps to check"
             ) from None
@@ -77,7 +75,7 @@ class Schema:
             raise Mismatch((), "is nested too deep to check against its schema") from None
         finally:
             if allowance:
-                allowance.left -= MAX_CONFORM_STEPS - max(run.steps_left, 0)
+                allowance.left -= MAX_CONFORM_STEPS - max(run.left, 0)
 
     def standalone(self) -> Json:
         """As written, with the shared `$defs` that it refers to included."""
@@ -89,7 +87,7 @@ class Defs:
 
     def __init__(self) -> None:
         self.scope = Scope()
-        self.budget = Budget()
+        self.budget = Meter(MAX_COMPILE_STEPS)
         self.merger = Merger(self.budget)
         self.conformers = Conformers()
         self.faulty: set[Written] = set()
@@ -143,17 +141,17 @@ def _check(subschemas: list[Written], defs: Defs, problems: Problems) -> None:
 def _default_fault(node: Node, defs: Defs) -> str | None:
     if node.default is None:
         return None
-    run = Run(defs.budget.steps_left)
+    run = Conforming(defs.budget.left)
     try:
         defs.conformers.of(node)(node.default, run)
-    except (DefaultMismatch, OutOfSteps):
+    except (DefaultMismatch, OutOfWork):
         return None  # Reported at the inner default, or as the limit.
     except Mismatch as mismatch:
         return f"the default does not conform to its schema: {mismatch}"
     except RecursionError:
         return "the default never ends: filling it in calls for the same default again"
     finally:
-        defs.budget.steps_left = run.steps_left
+        defs.budget.left = run.left
     return None
 
 

@@ -12,6 +12,7 @@ from stepwell_schema.schemas.dropped import MAX_NAME_SHOWN, Dropped, Typo
 from stepwell_schema.schemas.limits import ATTEMPT_STEPS, BYTES_PER_STEP, PATTERN_BYTES_PER_STEP
 from stepwell_schema.schemas.nodes import TYPE_NAMES, Choice, Node, Shape
 from stepwell_schema.values import Json, Number, canonical, dumps, is_integer, kind_of, loads
+from stepwell_schema.work import Meter
 
 _CLASSES: dict[str, tuple[type, ...]] = {
     "null": (type(None),),
@@ -43,30 +44,24 @@ class DefaultMismatch(Mismatch):
     """The fault lies in a default that was filled in, not in the value that was given."""
 
 
-class OutOfSteps(Exception):
-    """Not a `Mismatch`, so that no choice takes it for an arm that does not fit."""
+class Conforming(Meter):
+    """The state of conforming one value.
 
+    Its `OutOfWork` is not a `Mismatch`, so no choice takes it for an arm that does not fit.
+    """
 
-class Run:
-    """The state of conforming one value."""
-
-    __slots__ = ("dropped", "outcomes", "steps_left")
+    __slots__ = ("dropped", "outcomes")
 
     def __init__(self, steps: int, dropped: Dropped | None = None) -> None:
         self.dropped = dropped
-        self.steps_left = steps
+        self.left = steps
         # What each choice made of each value, by its id. Without this, a recursive choice takes
         # time exponential in the depth of the value. The value is held so its id is not reused.
         self.outcomes: dict[tuple[Choice, int], tuple[Json, Json | Mismatch]] = {}
 
-    def spend(self, steps: int) -> None:
-        self.steps_left -= steps
-        if self.steps_left < 0:
-            raise OutOfSteps
 
-
-Conformer: TypeAlias = Callable[[Any, Run], Json]
-_Check: TypeAlias = Callable[[Any, Run], None]
+Conformer: TypeAlias = Callable[[Any, Conforming], Json]
+_Check: TypeAlias = Callable[[Any, Conforming], None]
 
 
 class Conformers:
@@ -74,7 +69,7 @@ class Conformers:
 
     def __init__(self) -> None:
         self._compiled: dict[Node, Conformer] = {}
-        self._fillers: dict[Node, Callable[[Run], Json]] = {}
+        self._fillers: dict[Node, Callable[[Conforming], Json]] = {}
         self._unlinked: list[Callable[[], None]] = []
 
     def of(self, node: Node) -> Conformer:
@@ -89,7 +84,7 @@ class Conformers:
             self._compiled[node] = _discreet(made, node) if node.secret else made
         return self._compiled[node]
 
-    def _default_filler(self, node: Node) -> Callable[[Run], Json]:
+    def _default_filler(self, node: Node) -> Callable[[Conforming], Json]:
         if node not in self._fillers:
             self._fillers[node] = _filler(node.default, self._closure(node))
         return self._fillers[node]
@@ -97,7 +92,7 @@ class Conformers:
     def _shape(self, shape: Shape) -> Conformer:
         checks: dict[type, list[_Check]] = {cls: [] for cls in _classes(shape)}
         properties: dict[str, Conformer] = {}
-        defaults: list[tuple[str, Callable[[Run], Json]]] = []
+        defaults: list[tuple[str, Callable[[Conforming], Json]]] = []
         additional: Conformer | None = None
         items: Conformer | None = None
         required, refuses_additional = shape.required, shape.refuses_additional
@@ -116,7 +111,7 @@ class Conformers:
             additional = self._closure(shape.additional) if shape.additional else None
             items = self._closure(shape.items) if shape.items else None
 
-        def conform(value: Any, run: Run) -> Any:
+        def conform(value: Any, run: Conforming) -> Any:
             cls = type(value)
             if cls not in checks:
                 raise _wrong_kind(shape, value)
@@ -184,7 +179,7 @@ class Conformers:
             for cls in _classes(arm):
                 arms.setdefault(cls, []).append((arm, self._closure(arm)))
 
-        def conform(value: Any, run: Run) -> Json:
+        def conform(value: Any, run: Conforming) -> Json:
             cls = type(value)
             if cls not in arms:
                 raise _wrong_kind(choice, value)
@@ -225,7 +220,7 @@ def _discreet(conform: Conformer, node: Node) -> Conformer:
         return conform
     declared_names = cache(lambda: _declared_names(node))
 
-    def discreet(value: Any, run: Run) -> Json:
+    def discreet(value: Any, run: Conforming) -> Json:
         try:
             cleaned = conform(value, run)
         except Mismatch as mismatch:
@@ -263,11 +258,11 @@ def _classes(node: Node) -> set[type]:
     return {cls for name in types for cls in _CLASSES[name]}
 
 
-def _filler(default: Json, conform: Conformer) -> Callable[[Run], Json]:
+def _filler(default: Json, conform: Conformer) -> Callable[[Conforming], Json]:
     text = dumps(default) if isinstance(default, (list, dict)) else None
     steps = ATTEMPT_STEPS + (len(text) if text else len(dumps(default)) // BYTES_PER_STEP)
 
-    def fill(run: Run) -> Json:
+    def fill(run: Conforming) -> Json:
         run.spend(steps)
         try:
             # A fresh copy, so that no two results share it.
@@ -280,7 +275,7 @@ def _filler(default: Json, conform: Conformer) -> Callable[[Run], Json]:
     return fill
 
 
-def _check_whole(value: Decimal, _: Run) -> None:
+def _check_whole(value: Decimal, _: Conforming) -> None:
     if not is_integer(value):
         raise Mismatch((), "must be an integer, but has a fraction")
 
@@ -294,7 +289,7 @@ def _enum_check(enum: tuple[Json, ...], *, secret: bool) -> _Check:
         listed = _shortened(", ".join(map(dumps, enum)))
         message = f"must be {listed}" if len(enum) == 1 else f"must be one of {listed}"
 
-    def check(value: Json, run: Run) -> None:
+    def check(value: Json, run: Conforming) -> None:
         if isinstance(value, str):
             is_listed = value in strings
         else:
@@ -308,7 +303,7 @@ def _enum_check(enum: tuple[Json, ...], *, secret: bool) -> _Check:
 
 
 def _bounds_check(minimum: Number | None, maximum: Number | None) -> _Check:
-    def check(value: Number, _: Run) -> None:
+    def check(value: Number, _: Conforming) -> None:
         if minimum is not None and value < minimum:
             raise Mismatch((), f"must be at least {dumps(minimum)}")
         if maximum is not None and value > maximum:
@@ -318,7 +313,7 @@ def _bounds_check(minimum: Number | None, maximum: Number | None) -> _Check:
 
 
 def _length_check(minimum: int | None, maximum: int | None, unit: str) -> _Check:
-    def check(value: str | list[Json], _: Run) -> None:
+    def check(value: str | list[Json], _: Conforming) -> None:
         if minimum is not None and len(value) < minimum:
             raise Mismatch((), f"has fewer {unit} than the minimum of {minimum}")
         if maximum is not None and len(value) > maximum:
@@ -330,7 +325,7 @@ def _length_check(minimum: int | None, maximum: int | None, unit: str) -> _Check
 def _assertion_check(keywords: Mapping[str, object]) -> _Check:
     fault_of = compile_assertions(keywords)
 
-    def check(value: Json, run: Run) -> None:
+    def check(value: Json, run: Conforming) -> None:
         most = assertion_steps(keywords, value)
         run.spend(most)
         began_ns = time.thread_time_ns()
@@ -346,7 +341,7 @@ def _assertion_check(keywords: Mapping[str, object]) -> _Check:
 
 
 def _not_check(conform: Conformer) -> _Check:
-    def check(value: Json, run: Run) -> None:
+    def check(value: Json, run: Conforming) -> None:
         run.spend(ATTEMPT_STEPS)
         try:
             conform(value, run)
@@ -358,7 +353,7 @@ def _not_check(conform: Conformer) -> _Check:
 
 
 def _names_check(conform: Conformer) -> _Check:
-    def check(value: dict[str, Json], run: Run) -> None:
+    def check(value: dict[str, Json], run: Conforming) -> None:
         run.spend(len(value))
         for key in value:
             try:
@@ -375,7 +370,7 @@ def misspelt(path: Path, typo: Typo) -> Mismatch:
     return Mismatch(path, f"the key {key} is not declared; did you mean {meant}?")
 
 
-def _missing(shape: Shape, value: dict[str, Json], run: Run) -> Mismatch:
+def _missing(shape: Shape, value: dict[str, Json], run: Conforming) -> Mismatch:
     missing = shape.required - value.keys()
     if run.dropped and (typo := run.dropped.typo_in(value, shape)) and typo.meant in missing:
         shown = dumps(typo.key[:MAX_NAME_SHOWN])

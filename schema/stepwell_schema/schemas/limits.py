@@ -14,19 +14,3 @@ PATTERN_WORK_PER_STEP = 256
 """Bytes times instructions. RE2 is linear in the text, but at worst in the pattern too."""
 PATTERN_BYTES_PER_STEP = 32
 """After a match that charge is cut to its microseconds of CPU, but not below this rate."""
-
-
-class Budget:
-    """The steps that are left for compiling a definition's schemas."""
-
-    def __init__(self) -> None:
-        self.steps_left = MAX_COMPILE_STEPS
-
-    @property
-    def is_spent(self) -> bool:
-        return self.steps_left < 0
-
-    def spend(self, steps: int) -> bool:
-        """Whether they were there to spend."""
-        self.steps_left -= steps
-        return self.steps_left >= 0

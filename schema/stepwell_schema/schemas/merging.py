@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from stepwell_schema.schemas.assertions import ASSERTION_KEYWORDS
-from stepwell_schema.schemas.limits import MAX_CHOICE_DEPTH, Budget
+from stepwell_schema.schemas.limits import MAX_CHOICE_DEPTH
 from stepwell_schema.schemas.nodes import Choice, Node, Note, Shape, ordered_types
 from stepwell_schema.schemas.reader import Written
 from stepwell_schema.values import Json, canonical, encode, is_integer, kind_of
+from stepwell_schema.work import Meter
 
 _NODE_STEPS = 10
 _BYTES_PER_STEP = 32
@@ -33,7 +34,7 @@ Parts = tuple[Part, ...]
 class Merger:
     """Past a limit it gives unknown nodes, and its caller reports why."""
 
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, budget: Meter) -> None:
         self.too_many_choices: Written | None = None
         """The first schema whose `anyOf` or `oneOf` was past the limit."""
         self._budget = budget
@@ -54,7 +55,7 @@ class Merger:
         while waiting:
             written, nullable = waiting.pop()
             members = written.keywords.get("allOf", ())
-            if not self._budget.spend(1 + len(members)):
+            if not self._budget.try_spend(1 + len(members)):
                 break
             part = Part(written, nullable or _is_nullable(written))
             if part not in found:
@@ -76,7 +77,7 @@ class Merger:
         return self._nodes[parts, chosen]
 
     def _new_node(self, parts: Parts, chosen: int) -> Node:
-        if not self._budget.spend(_NODE_STEPS + sum(map(_steps, parts))):
+        if not self._budget.try_spend(_NODE_STEPS + sum(map(_steps, parts))):
             return Shape()
         choices = [
             (part, keyword)
@@ -95,7 +96,7 @@ class Merger:
         arms = tuple(
             self._node([*parts, *self.parts(arm, nullable=nullable)], chosen + 1)
             for arm in written.keywords[keyword]
-            if self._budget.spend(len(parts))
+            if self._budget.try_spend(len(parts))
         )
         if self._budget.is_spent:
             return Shape()

@@ -18,8 +18,8 @@ from stepwell_schema.schemas.keywords import (
     crossed_bounds,
     keyword_fault,
 )
-from stepwell_schema.schemas.limits import Budget
 from stepwell_schema.values import InvalidJson, Json, check_limits, dumps, kind_of
+from stepwell_schema.work import Meter
 
 _REF_PREFIXES = ("#/$defs/", "#/components/schemas/")
 
@@ -64,7 +64,7 @@ def ref_name(ref: str) -> str | None:
 class Reader:
     """Reads one schema, or all the shared ones. Call `link` after the last `read`."""
 
-    def __init__(self, shared: Scope, budget: Budget, *, is_shared: bool) -> None:
+    def __init__(self, shared: Scope, budget: Meter, *, is_shared: bool) -> None:
         self._shared = shared
         self._budget = budget
         self._is_shared = is_shared
@@ -138,12 +138,12 @@ class Reader:
     def _valid_keywords(self, document: dict[str, Json], problems: Problems) -> dict[str, Any]:
         keywords: dict[str, Any] = {}
         for keyword, value in document.items():
-            if not self._budget.spend(1):
+            if not self._budget.try_spend(1):
                 break
             if keyword in ANNOTATIONS or keyword.startswith("x-"):
                 continue
             if fault := keyword_fault(keyword, value):
-                self._budget.spend(_REFUSED_KEYWORD_STEPS)
+                self._budget.try_spend(_REFUSED_KEYWORD_STEPS)
                 problems.at(keyword).add(fault)
             else:
                 keywords[keyword] = value
@@ -152,9 +152,9 @@ class Reader:
         if "pattern" in keywords:
             try:
                 keywords["pattern"] = pattern = compile_pattern(keywords.pop("pattern"))
-                self._budget.spend(pattern.instructions // _PATTERN_INSTRUCTIONS_PER_STEP)
+                self._budget.try_spend(pattern.instructions // _PATTERN_INSTRUCTIONS_PER_STEP)
             except ValueError as error:
-                self._budget.spend(_REFUSED_PATTERN_STEPS)
+                self._budget.try_spend(_REFUSED_PATTERN_STEPS)
                 problems.at("pattern").add(
                     f"invalid pattern: {error} (the syntax is RE2's, which has no lookaround "
                     "or back-references)"
@@ -181,7 +181,7 @@ class Reader:
         for table in tables:
             if name in table:
                 return table[name]
-        if self._budget.spend(_SUGGESTED_NAME_STEPS * sum(map(len, tables))):
+        if self._budget.try_spend(_SUGGESTED_NAME_STEPS * sum(map(len, tables))):
             known = (known for table in tables for known in table)
             problems.add(f"{dumps(ref)} does not resolve" + did_you_mean(name, known))
         return None
@@ -210,7 +210,7 @@ def _same_value(written: Written) -> Iterator[Written]:
         yield written.target
 
 
-def _cut_cycles(subschemas: list[Written], budget: Budget) -> None:
+def _cut_cycles(subschemas: list[Written], budget: Meter) -> None:
     """Refuse each `$ref` that leads back to itself without entering a property or element."""
     finished: set[Written] = set()
     for start in subschemas:
@@ -223,7 +223,7 @@ def _cut_cycles(subschemas: list[Written], budget: Budget) -> None:
                 finished.add(current)
                 route.popitem()
             elif following in route:
-                if budget.spend(len(route)):
+                if budget.try_spend(len(route)):
                     _cut_last_ref([*route, following])
             elif following not in finished:
                 route[following] = _same_value(following)

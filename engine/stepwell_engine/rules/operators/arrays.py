@@ -33,7 +33,7 @@ def _results(scope: Scope, source: Any, body: Node, until: bool | None = None) -
     for index, item in enumerate(source if keys is None else map(source.get, keys)):
         scope.data, scope.index = item, index
         if scope.left < 0:
-            scope.refill()
+            scope.run_out()
         if keys:
             scope.key = keys[index]
         results.append(result := body(scope))
@@ -96,7 +96,7 @@ def _reduce(call: Call) -> Node:
             scope.data, scope.accumulator = item, accumulator
             accumulator = body(scope)
             if scope.left < 0:
-                scope.refill()
+                scope.run_out()
         scope.leave()
         return accumulator
 

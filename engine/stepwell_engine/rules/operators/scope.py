@@ -7,6 +7,7 @@ from typing import Any
 from stepwell_engine.rules.limits import LimitExceeded
 from stepwell_engine.rules.message import Message
 from stepwell_engine.rules.values import CONTAINER_BYTES, digits_of
+from stepwell_schema.work import Meter
 
 MISSING: Any = object()
 BYTES_PER_OPERATION = 64
@@ -16,15 +17,17 @@ _MEMBER_BYTES = 4
 _PORTION = 50_000
 
 
-class Scope:
-    """A call takes one from `left` unchecked, since only an iterator can repeat it.
+class Scope(Meter):
+    """The data that an expression reads, and the meter of its operations.
+
+    A call takes one from `left` unchecked, since only an iterator can repeat it.
 
     Work that grows with a value goes through `spend`, before it is done.
     """
 
     __slots__ = (
         *("message", "data", "index", "key", "accumulator", "outer"),
-        *("left", "_reserve", "_bytes_left"),
+        *("_reserve", "_bytes_left"),
     )
 
     def __init__(self, message: Message) -> None:
@@ -49,17 +52,12 @@ class Scope:
     def leave(self) -> None:
         self.data, self.index, self.key, self.accumulator, self.outer = self.outer
 
-    def spend(self, operations: int) -> None:
-        self.left -= operations
-        if self.left < 0:
-            self.refill()
-
     def read(self, text: str) -> None:
         """Pay for going through a text."""
         if len(text) >= BYTES_PER_OPERATION:
             self.spend(len(text) // BYTES_PER_OPERATION)
 
-    def refill(self) -> None:
+    def run_out(self) -> None:
         """Take more of the budget, or raise `LimitExceeded` if it or the time has run out."""
         limits = self.message.limits
         remaining = self._reserve + self.left
