@@ -11,7 +11,7 @@ from stepwell.records import ExternalTask, Renewal, SignalReceipt
 from stepwell.replies import Grant, convert, record
 
 if TYPE_CHECKING:
-    from stepwell.transport import Line
+    from stepwell.connections import LongPoll
 
 
 class ExternalTaskMethods(BaseClient):
@@ -109,12 +109,12 @@ class ExternalTaskMethods(BaseClient):
             reply = self._post_with_key(path, sent, doubt=doubt)
         return record(reply, SignalReceipt)
 
-    def _claim(self, *, wait_ms: int, line: "Line | None" = None, **fields: object) -> Grant:
-        """The whole reply, over a line that `Worker` can hang up."""
+    def _claim(self, *, wait_ms: int, poll: "LongPoll | None" = None, **fields: object) -> Grant:
+        """As `claim`, but gives the whole reply, and `Worker` can hang up through `poll`."""
         body = given(wait_ms=wait_ms, **fields)
         held_s = LONGEST_HOLD_S if wait_ms else 0
         reply = self._transport.write(
-            "POST", "/external-tasks/claim", body, held_s=held_s, line=line
+            "POST", "/external-tasks/claim", body, held_s=held_s, poll=poll
         )
         return convert(reply, Grant)
 

@@ -1,9 +1,9 @@
 """The API and the workers as child processes."""
 
-import http.client
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+
+import requests
 
 from stepwell.local.ports import HOST
 from stepwell.local.processes import Process, Supervisor
@@ -52,8 +52,9 @@ def _logs_info(environ: Mapping[str, str]) -> bool:
 
 def _answers_health_check(port: int) -> bool:
     try:
-        with closing(http.client.HTTPConnection(HOST, port, timeout=5)) as connection:
-            connection.request("GET", "/healthz")
-            return connection.getresponse().status == 200
-    except (OSError, http.client.HTTPException):
+        with requests.Session() as session:
+            session.trust_env = False
+            url = f"http://{HOST}:{port}/healthz"
+            return session.get(url, timeout=5, allow_redirects=False).status_code == 200
+    except requests.RequestException:
         return False

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from stepwell.client import Client
+from stepwell.connections import LongPoll
 from stepwell.errors import BadReply, NotFound, StepwellError
-from stepwell.transport import Line
 from stepwell.worker.claims import ClaimedTask, HeldClaims
 from stepwell.worker.handling import Handler, handle, is_refusal, release
 from stepwell.worker.pacing import Outage, Slots
@@ -28,7 +28,7 @@ class Poller:
     claims: HeldClaims
     slots: Slots
     stopping: threading.Event
-    line: Line = field(default_factory=Line)
+    poll: LongPoll = field(default_factory=LongPoll)
     _long_polling: bool = field(default=False, init=False)
 
     @property
@@ -84,7 +84,7 @@ class Poller:
             limit=limit,
             lease_ms=self.claims.lease_ms,
             wait_ms=wait_ms,
-            line=self.line,
+            poll=self.poll,
         )
         return self.claims.add(grant)
 

@@ -112,7 +112,7 @@ class Worker:
                 self._stopping.set()
                 self._slots.close()
                 for poller in pollers:
-                    poller.line.hang_up()
+                    poller.poll.hang_up()
             log.info("%s is finishing its tasks", self.worker_id)
             # A last reply may hold tasks, which have to be released.
             hung_up_at = time.monotonic()

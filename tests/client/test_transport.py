@@ -1,6 +1,7 @@
 """The client against a scripted server, for what a healthy Stepwell never does."""
 
 import enum
+import os
 import pickle
 import select
 import socket
@@ -9,13 +10,16 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from decimal import Decimal
+from types import SimpleNamespace
 
 import pytest
 import trustme
+import urllib3
 
 import stepwell
 from stepwell import Client
-from stepwell.transport import Line, Transport
+from stepwell.connections import LongPoll
+from stepwell.transport import Transport
 from tests.support.remote import Reply
 
 STARTED = {"id": "i", "process": "p", "version": 1, "status": "running"}
@@ -141,6 +145,7 @@ def test_a_refusal_carries_the_code_and_is_not_resent(remote, client, status, co
         (Reply(disconnect=True), stepwell.NoReply),
         (Reply(status=502, body="<html>"), stepwell.Unavailable),
         (Reply(status=307, headers={"Location": "/api/instances"}), stepwell.BadReply),
+        (Reply(status=302, headers={"Location": "http://["}), stepwell.BadReply),
         (Reply(body="<html>"), stepwell.BadReply),
         (Reply(json={"hello": 1}), stepwell.BadReply),
     ],
@@ -215,11 +220,81 @@ def test_a_field_from_a_newer_server_is_kept(remote, client):
         ("/api/tokens", lambda client: client.create_token(["read"])),
     ],
 )
-def test_what_is_unsafe_to_repeat_is_sent_once_on_its_own_connection(remote, client, path, send):
+def test_what_is_unsafe_to_repeat_is_sent_once(remote, client, path, send):
     remote.script(path, Reply(disconnect=True))
     with pytest.raises(stepwell.NoReply):
         send(client)
-    assert [call.headers["Connection"] for call in remote.calls(path)] == ["close"]
+    assert len(remote.calls(path)) == 1
+
+
+@pytest.fixture
+def network(monkeypatch):
+    """The sockets that the client has opened, and the clock by which they are idle."""
+    network = SimpleNamespace(sockets=[], now=0.0)
+
+    def connect(*arguments, connect=urllib3.util.connection.create_connection, **options):
+        network.sockets.append(connect(*arguments, **options))
+        return network.sockets[-1]
+
+    monkeypatch.setattr("urllib3.util.connection.create_connection", connect)
+    monkeypatch.setattr("stepwell.connections.time", SimpleNamespace(monotonic=lambda: network.now))
+    return network
+
+
+def test_reads_and_writes_keep_one_connection_until_it_is_closed(remote, client, network):
+    remote.script("/api/instances", Reply(json=STARTED, headers={"Set-Cookie": "a=1"}))
+    remote.script("/api/instances/i", instance("running"))
+    remote.script("/api/external-tasks/claim", Reply(json={"items": [], "renew_before_ms": 1}))
+    for _ in range(3):
+        client.get_instance(client.start("p").id)
+        client.claim("w")
+    [kept] = network.sockets
+    assert [call.headers["Cookie"] for call in remote.calls("/api/instances")] == [None] * 3
+    client.close()
+    assert kept.fileno() == -1
+
+
+def test_an_idle_connection_is_kept_for_a_read_and_replaced_for_a_write(remote, client, network):
+    remote.script("/api/instances", Reply(json=STARTED))
+    remote.script("/api/instances/i", instance("running"))
+    client.start("p")
+    network.now += 60
+    client.get_instance("i")
+    assert len(network.sockets) == 1
+    network.now += 0.25
+    client.start("p")
+    assert len(network.sockets) == 2
+
+
+def test_a_write_does_not_use_a_connection_that_the_server_has_closed(remote, client, network):
+    remote.script("/api/instances", Reply(json=STARTED))
+    client.start("p")
+    network.sockets[0].shutdown(socket.SHUT_WR)
+    assert select.select(network.sockets, [], [], 30)[0]
+    assert client.start("p").id == "i"
+    assert (len(network.sockets), len(remote.calls("/api/instances"))) == (2, 2)
+
+
+def test_another_process_does_not_use_the_kept_connection(remote, client, network, monkeypatch):
+    remote.script("/api/instances", Reply(json=STARTED))
+    client.start("p")
+    monkeypatch.setattr("stepwell.connections.os", SimpleNamespace(getpid=os.getppid))
+    client.start("p")
+    assert len(network.sockets) == 2
+
+
+def test_hanging_up_after_a_poll_leaves_its_connection_to_other_calls(remote, network):
+    remote.script("/api/poll", Reply(json=[7]))
+    transport, poll = Transport(remote.url(), token=None, timeout_s=30), LongPoll()
+    transport.write("POST", "/poll", {}, poll=poll)
+    poll.hang_up()
+    assert (transport.write("POST", "/poll", {}), len(network.sockets)) == ([7], 1)
+    transport.close()
+
+
+def test_a_name_of_dots_stays_escaped(remote, client):
+    remote.script("/api/instances/%2E%2E", instance("running"))
+    assert client.get_instance("..").status == "running"
 
 
 def test_a_signal_is_sent_again_with_the_key_that_the_client_gave_it(remote, client):
@@ -273,7 +348,7 @@ def test_a_write_checks_the_certificate_and_reads_a_reply_after_hanging_up(monke
     with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as threads:
         listener.settimeout(30)
         url = f"https://127.0.0.1:{listener.getsockname()[1]}"
-        transport, line = Transport(url, token=None, timeout_s=30), Line()
+        transport, poll = Transport(url, token=None, timeout_s=30), LongPoll()
 
         untrusted = threads.submit(transport.write, "POST", "/poll", {})
         with pytest.raises((ssl.SSLError, ConnectionError)):
@@ -281,13 +356,13 @@ def test_a_write_checks_the_certificate_and_reads_a_reply_after_hanging_up(monke
         assert type(untrusted.exception()) is stepwell.Unreachable
 
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
-        reply = threads.submit(transport.write, "POST", "/poll", {}, line=line)
+        reply = threads.submit(transport.write, "POST", "/poll", {}, poll=poll)
         with context.wrap_socket(listener.accept()[0], server_side=True) as caller:
             caller.settimeout(30)
             request = b""
             while not request.endswith(b"{}"):
                 request += caller.recv(4096)
-            line.hang_up()
+            poll.hang_up()
             assert select.select([caller], [], [], 30)[0]
             caller.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 3\r\n\r\n[7]")
         assert reply.result() == [7]
