@@ -16,26 +16,35 @@ class Record:
 
 
 @dataclass(frozen=True, kw_only=True)
-class AppliedDefinition(Record):
+class AppliedVersion(Record):
     name: str
     version: int
     saved: bool
     """False when a stored version with the same content was used again."""
 
 
+class AppliedDefinition(AppliedVersion):
+    """The version that holds a definition."""
+
+
+class AppliedRuleset(AppliedVersion):
+    """The version that holds a ruleset. Only the latest version is ever used again."""
+
+
 @dataclass(frozen=True, kw_only=True)
-class DefinitionSummary(Record):
+class StoredVersion(Record):
     name: str
     version: int
     created_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class DefinitionSummary(StoredVersion):
     raises: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
-class StoredDefinition(Record):
-    name: str
-    version: int
-    created_at: datetime
+class StoredDefinition(StoredVersion):
     definition: dict[str, Any]
 
 
@@ -220,19 +229,8 @@ class SignalReceipt(Record):
     """Whether an earlier signal had the key, so that this is its reply."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class AppliedRuleset(Record):
-    name: str
-    version: int
-    saved: bool
-    """False when the latest version was already equal to it."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class RulesetSummary(Record):
-    name: str
-    version: int
-    created_at: datetime
+class RulesetSummary(StoredVersion):
+    """A version of a ruleset, without its rules."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,13 +19,11 @@ def channels() -> None:
 def list_(client: Client, process: str, as_json: bool) -> None:
     """List the channels of a process."""
     found = list(client.list_channels(process))
-    if as_json:
-        terminal.print_json([item.raw for item in found])
-    elif found:
-        rows = [(item.channel, item.version) for item in found]
-        terminal.print_table(("CHANNEL", "VERSION"), rows)
-    else:
-        terminal.tell(f"{process} is on no channel.")
+    header = ("CHANNEL", "VERSION")
+    rows = [(item.channel, item.version) for item in found]
+    terminal.print_listing(
+        found, header, rows, as_json=as_json, if_none=f"{process} is on no channel."
+    )
 
 
 @channels.command("set")
@@ -75,13 +73,11 @@ def promote(client: Client, source: str, target: str, process: str | None, as_js
 def status(client: Client, channel: str, as_json: bool) -> None:
     """List the processes on a channel, and the children that they run at an older version."""
     found = client.channel_status(channel)
-    if as_json:
-        terminal.print_json([item.raw for item in found])
-    elif found:
-        rows = [(item.name, item.version, "; ".join(map(_lag, item.stale_refs))) for item in found]
-        terminal.print_table(("NAME", "VERSION", "STALE"), rows)
-    else:
-        terminal.tell(f"No process is on {channel}.")
+    header = ("NAME", "VERSION", "STALE")
+    rows = [(item.name, item.version, "; ".join(map(_lag, item.stale_refs))) for item in found]
+    terminal.print_listing(
+        found, header, rows, as_json=as_json, if_none=f"No process is on {channel}."
+    )
 
 
 COMMANDS: list[click.Command] = [channels]

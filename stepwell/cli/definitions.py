@@ -10,8 +10,9 @@ from typing import Any, cast
 import click
 
 from stepwell.cli import options, terminal
+from stepwell.cli.inputs import file_documents
 from stepwell.client import Client
-from stepwell.documents import Document, DocumentError, Fault, find_files, read_file, read_stream
+from stepwell.documents import Document, DocumentError, Fault, find_files
 from stepwell.documents.kinds import other_kind
 from stepwell.errors import Invalid
 from stepwell_schema.problems import did_you_mean
@@ -122,8 +123,7 @@ def apply(client: Client, paths: Sequence[Path], channel: str | None, as_json: b
     if as_json:
         terminal.print_json([item.raw for item in applied])
     else:
-        rows = [(it.name, it.version, "saved" if it.saved else "unchanged") for it in applied]
-        terminal.print_table(("NAME", "VERSION", "RESULT"), rows)
+        terminal.print_applied(applied)
 
 
 @click.command()
@@ -142,16 +142,11 @@ def definitions(
     as_json: bool,
 ) -> None:
     """List stored versions, newest first."""
-    found = options.take(
-        client.list_definitions(name=name, created_after=since, created_before=until), limit
-    )
-    if as_json:
-        terminal.print_json([item.raw for item in found])
-    elif found:
-        rows = [(it.name, it.version, it.created_at, ", ".join(it.raises)) for it in found]
-        terminal.print_table(("NAME", "VERSION", "CREATED", "RAISES"), rows)
-    else:
-        terminal.tell("No definitions found.")
+    matching = client.list_definitions(name=name, created_after=since, created_before=until)
+    found = options.take(matching, limit)
+    header = ("NAME", "VERSION", "CREATED", "RAISES")
+    rows = [(it.name, it.version, it.created_at, ", ".join(it.raises)) for it in found]
+    terminal.print_listing(found, header, rows, as_json=as_json, if_none="No definitions found.")
 
 
 @click.command()
@@ -176,7 +171,7 @@ def _read_definitions(paths: Sequence[Path]) -> tuple[list[Document], list[Fault
         before, passed_over = len(documents) + len(faults), 0
         for file in files:
             try:
-                parts = [part for document in _read(file) for part in document.split()]
+                parts = [part for document in file_documents(file) for part in document.split()]
             except DocumentError as error:
                 faults += error.faults
                 continue
@@ -193,10 +188,6 @@ def _read_definitions(paths: Sequence[Path]) -> tuple[list[Document], list[Fault
     if not documents and not faults:
         faults.append(Fault(str(paths[0]), None, "holds no definition"))
     return documents, faults
-
-
-def _read(file: Path) -> list[Document]:
-    return read_stream(sys.stdin.buffer, source="<stdin>") if str(file) == "-" else read_file(file)
 
 
 def _explain_refusal(refusal: str, documents: Sequence[Document]) -> None:

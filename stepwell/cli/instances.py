@@ -161,25 +161,20 @@ def instances(
         created_before=until,
     )
     found = options.take(matching, limit)
-    if as_json:
-        terminal.print_json([item.raw for item in found])
-    elif found:
-        rows = [
-            (
-                item.id,
-                item.process,
-                item.version,
-                terminal.Status(item.status),
-                item.task,
-                item.created_at,
-                item.error_code,
-            )
-            for item in found
-        ]
-        header = ("ID", "PROCESS", "VERSION", "STATUS", "TASK", "CREATED", "ERROR")
-        terminal.print_table(header, rows)
-    else:
-        terminal.tell("No instances found.")
+    header = ("ID", "PROCESS", "VERSION", "STATUS", "TASK", "CREATED", "ERROR")
+    rows = [
+        (
+            item.id,
+            item.process,
+            item.version,
+            terminal.Status(item.status),
+            item.task,
+            item.created_at,
+            item.error_code,
+        )
+        for item in found
+    ]
+    terminal.print_listing(found, header, rows, as_json=as_json, if_none="No instances found.")
 
 
 COMMANDS = [run, get, instances]

@@ -10,11 +10,17 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from stepwell.cli import options, terminal
-from stepwell.cli.inputs import read_value
+from stepwell.cli.inputs import (
+    STDIN,
+    file_documents,
+    file_text,
+    named_file,
+    read_value,
+    source_name,
+)
 from stepwell.cli.rule_trace import print_run
 from stepwell.client import Client
-from stepwell.documents import DocumentError, Fault, read_file, read_stream
-from stepwell.documents.files import read_text
+from stepwell.documents import DocumentError, Fault
 from stepwell.documents.rulesets import RulesetFile, read_ruleset
 from stepwell.errors import Invalid, StepwellError
 from stepwell_schema.values import Json, dumps
@@ -48,7 +54,7 @@ def rules() -> None:
 def apply(client: Client, path: Path, name: str | None, as_json: bool) -> None:
     """Store a ruleset on the server, as a new version if it changed."""
     file = _read(path)
-    if name is None and file.name == "<stdin>":
+    if name is None and file.name == STDIN:
         raise click.UsageError("these rules have no name; give one with --name")
     try:
         applied = client.put_ruleset(
@@ -62,8 +68,7 @@ def apply(client: Client, path: Path, name: str | None, as_json: bool) -> None:
     if as_json:
         terminal.print_json(applied.raw)
     else:
-        row = (applied.name, applied.version, "saved" if applied.saved else "unchanged")
-        terminal.print_table(("NAME", "VERSION", "RESULT"), [row])
+        terminal.print_applied([applied])
 
 
 @rules.command("list")
@@ -74,13 +79,9 @@ def apply(client: Client, path: Path, name: str | None, as_json: bool) -> None:
 def list_(client: Client, name: str | None, limit: int, as_json: bool) -> None:
     """List stored versions, newest first."""
     found = options.take(client.list_rulesets(name=name), limit)
-    if as_json:
-        terminal.print_json([item.raw for item in found])
-    elif found:
-        rows = [(item.name, item.version, item.created_at) for item in found]
-        terminal.print_table(("NAME", "VERSION", "CREATED"), rows)
-    else:
-        terminal.tell("No rulesets found.")
+    header = ("NAME", "VERSION", "CREATED")
+    rows = [(item.name, item.version, item.created_at) for item in found]
+    terminal.print_listing(found, header, rows, as_json=as_json, if_none="No rulesets found.")
 
 
 @rules.command()
@@ -152,9 +153,7 @@ COMMANDS: list[click.Command] = [rules]
 
 
 def _read(path: Path) -> RulesetFile:
-    if str(path) == "-":
-        return read_ruleset(read_stream(sys.stdin.buffer, source="<stdin>"), source="<stdin>")
-    return read_ruleset(read_file(path), source=str(path))
+    return read_ruleset(file_documents(path), source=source_name(path))
 
 
 def _compile(file: RulesetFile) -> "Ruleset":
@@ -196,16 +195,8 @@ def _json_payload(given: str) -> Json:
 
 
 def _text_payload(given: str) -> str:
-    if given in _STDIN:
-        return read_text(sys.stdin.buffer, "<stdin>")
-    if not given.startswith("@"):
-        return given
-    source = given[1:]
-    try:
-        with Path(source).open("rb") as stream:
-            return read_text(stream, source)
-    except OSError as error:
-        raise DocumentError(Fault(source, None, f"cannot be read: {error.strerror}")) from None
+    file = named_file(given)
+    return given if file is None else file_text(file)
 
 
 class _Terminal(logging.Handler):

@@ -24,24 +24,20 @@ def schedules() -> None:
 def list_(client: Client, limit: int, as_json: bool) -> None:
     """List the schedules."""
     found = options.take(client.list_schedules(), limit)
-    if as_json:
-        terminal.print_json([item.raw for item in found])
-    elif found:
-        rows = [
-            (
-                item.name,
-                item.process,
-                _timing(item),
-                item.next_at or "paused",
-                item.last_at,
-                item.skipped,
-                terminal.shorten(item.last_error or "", 60),
-            )
-            for item in found
-        ]
-        terminal.print_table(("NAME", "PROCESS", "WHEN", "NEXT", "LAST", "SKIPPED", "ERROR"), rows)
-    else:
-        terminal.tell("There are no schedules.")
+    header = ("NAME", "PROCESS", "WHEN", "NEXT", "LAST", "SKIPPED", "ERROR")
+    rows = [
+        (
+            item.name,
+            item.process,
+            _timing(item),
+            item.next_at or "paused",
+            item.last_at,
+            item.skipped,
+            terminal.shorten(item.last_error or "", 60),
+        )
+        for item in found
+    ]
+    terminal.print_listing(found, header, rows, as_json=as_json, if_none="There are no schedules.")
 
 
 @schedules.command()

@@ -74,25 +74,20 @@ def tasks(
         masked=True,
     )
     found = options.take(matching, limit)
-    if as_json:
-        terminal.print_json([item.raw for item in found])
-    elif found:
-        rows = [
-            (
-                item.token,
-                item.process,
-                item.task,
-                item.waiting_since,
-                item.deadline,
-                item.claimed_by,
-                terminal.shorten(dumps(item.input), _BRIEF_LENGTH),
-            )
-            for item in found
-        ]
-        header = ("TOKEN", "PROCESS", "TASK", "SINCE", "DEADLINE", "HOLDER", "INPUT")
-        terminal.print_table(header, rows)
-    else:
-        terminal.tell("No waiting tasks found.")
+    header = ("TOKEN", "PROCESS", "TASK", "SINCE", "DEADLINE", "HOLDER", "INPUT")
+    rows = [
+        (
+            item.token,
+            item.process,
+            item.task,
+            item.waiting_since,
+            item.deadline,
+            item.claimed_by,
+            terminal.shorten(dumps(item.input), _BRIEF_LENGTH),
+        )
+        for item in found
+    ]
+    terminal.print_listing(found, header, rows, as_json=as_json, if_none="No waiting tasks found.")
 
 
 @click.command()

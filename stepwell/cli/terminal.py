@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import click
 import msgspec
 
+from stepwell.records import AppliedVersion, Record
 from stepwell_schema.values import dumps
 
 # Controls, line separators, marks that reorder text, and bytes that a file name could not decode.
@@ -56,6 +57,28 @@ def json_text(value: object, *, indent: int = 2) -> str:
 def print_json(value: object, *, indent: int = 2) -> None:
     # As bytes, since JSON is UTF-8 whatever the terminal's encoding.
     click.echo(json_text(value, indent=indent).encode())
+
+
+def print_listing(
+    found: Sequence[Record],
+    header: Sequence[str],
+    rows: Sequence[Sequence[object]],
+    *,
+    as_json: bool,
+    if_none: str,
+) -> None:
+    """Print a listing as the API's JSON or as a table."""
+    if as_json:
+        print_json([item.raw for item in found])
+    elif found:
+        print_table(header, rows)
+    else:
+        tell(if_none)
+
+
+def print_applied(applied: Sequence[AppliedVersion]) -> None:
+    rows = [(it.name, it.version, "saved" if it.saved else "unchanged") for it in applied]
+    print_table(("NAME", "VERSION", "RESULT"), rows)
 
 
 def print_table(header: Sequence[str] | None, rows: Sequence[Sequence[object]]) -> None:

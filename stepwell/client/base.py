@@ -113,6 +113,10 @@ def segment(text: str) -> str:
     return quote(str(text), safe="", errors="replace").replace(".", "%2E")
 
 
+def created_between(after: datetime | None, before: datetime | None) -> dict[str, object]:
+    return {"created_after": unix_ms(after), "created_before": unix_ms(before)}
+
+
 def unix_ms(moment: datetime | None) -> int | None:
     if moment is None:
         return None

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any, Literal
 
-from stepwell.client.base import BaseClient, Order, as_list, segment, unix_ms
+from stepwell.client.base import BaseClient, Order, as_list, created_between, segment
 from stepwell.records import AppliedDefinition, DefinitionSummary, StoredDefinition
 from stepwell.replies import convert, record
 
@@ -49,11 +49,6 @@ class DefinitionMethods(BaseClient):
         order: Order = "desc",
     ) -> Iterator[DefinitionSummary]:
         """Every matching version, fetched a page at a time."""
-        query = {
-            "name": name,
-            "created_after": unix_ms(created_after),
-            "created_before": unix_ms(created_before),
-            "sort": sort,
-            "order": order,
-        }
+        query: dict[str, object] = {"name": name, "sort": sort, "order": order}
+        query |= created_between(created_after, created_before)
         return self._walk("/definitions", query, DefinitionSummary)

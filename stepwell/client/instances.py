@@ -14,6 +14,7 @@ from stepwell.client.base import (
     POLL_PAUSE_S,
     BaseClient,
     Order,
+    created_between,
     given,
     segment,
     unix_ms,
@@ -98,8 +99,7 @@ class InstanceMethods(BaseClient):
             "error_code": error_code,
             "parent_id": parent_id,
             "label": [_label_filter(key, value) for key, value in (labels or {}).items()],
-            "created_after": unix_ms(created_after),
-            "created_before": unix_ms(created_before),
+            **created_between(created_after, created_before),
             "updated_after": unix_ms(updated_after),
             "updated_before": unix_ms(updated_before),
             "sort": sort,
@@ -121,8 +121,7 @@ class InstanceMethods(BaseClient):
         query = {
             "recursive": "true" if recursive else None,
             "level": level,
-            "created_after": unix_ms(created_after),
-            "created_before": unix_ms(created_before),
+            **created_between(created_after, created_before),
             "order": order,
         }
         return self._walk(f"/instances/{segment(instance_id)}/logs", query, LogEntry)

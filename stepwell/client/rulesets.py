@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any, Literal
 
-from stepwell.client.base import BaseClient, Order, as_list, given, segment, unix_ms
+from stepwell.client.base import BaseClient, Order, as_list, created_between, given, segment
 from stepwell.records import AppliedRuleset, Evaluation, RulesetSummary, StoredRuleset
 from stepwell.replies import record
 
@@ -42,13 +42,8 @@ class RulesetMethods(BaseClient):
         order: Order = "desc",
     ) -> Iterator[RulesetSummary]:
         """Every matching version, fetched a page at a time."""
-        query = {
-            "name": name,
-            "created_after": unix_ms(created_after),
-            "created_before": unix_ms(created_before),
-            "sort": sort,
-            "order": order,
-        }
+        query: dict[str, object] = {"name": name, "sort": sort, "order": order}
+        query |= created_between(created_after, created_before)
         return self._walk("/rulesets", query, RulesetSummary)
 
     def evaluate(

@@ -1,6 +1,5 @@
 """From paths and bytes to documents."""
 
-import json
 import os
 import re
 from pathlib import Path
@@ -36,16 +35,11 @@ def find_files(path: Path) -> list[Path]:
 
 def read_file(path: Path) -> list[Document]:
     """The file's documents, empty ones left out. Raises `DocumentError`."""
-    try:
-        with path.open("rb") as stream:
-            return read_stream(stream, source=str(path))
-    except OSError as error:
-        raise _unreadable(str(path), error) from None
+    return read_documents(read_file_text(path), source=str(path))
 
 
-def read_stream(stream: IO[bytes], *, source: str) -> list[Document]:
-    """As `read_file`."""
-    text = read_text(stream, source)
+def read_documents(text: str, *, source: str) -> list[Document]:
+    """The documents in a file's text, empty ones left out. Raises `DocumentError`."""
     if not text.strip():
         return []
     # JSON is YAML too, but the YAML parser is far slower and trips over tabs and long keys.
@@ -66,15 +60,23 @@ def _is_meant_as_json(text: str, source: str) -> bool:
     return bool(_OPENS_AS_JSON.match(text)) and "\n---" not in text
 
 
+def read_file_text(path: Path) -> str:
+    try:
+        with path.open("rb") as stream:
+            return read_text(stream, str(path))
+    except OSError as error:
+        raise _unreadable(str(path), error) from None
+
+
 def read_text(stream: IO[bytes], source: str) -> str:
     data = stream.read(MAX_FILE_MIB * 2**20 + 1)
     if len(data) > MAX_FILE_MIB * 2**20:
         raise DocumentError(Fault(source, None, f"is larger than the limit of {MAX_FILE_MIB} MiB"))
     try:
-        return data.decode(json.detect_encoding(data))
+        return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        message = f"is not {error.encoding.upper()} text; save the file as UTF-8"
+        message = "is not UTF-8 text; save the file as UTF-8"
         raise DocumentError(Fault(source, line, message)) from None
 
 

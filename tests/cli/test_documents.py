@@ -6,13 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stepwell.documents import DocumentError, find_files, read_file, read_stream
+from stepwell.documents import DocumentError, find_files, read_documents, read_file
+from stepwell.documents.files import read_text
 from stepwell_schema.values import dumps
 
 
 def read(text, source="a.yaml"):
     data = text.encode() if isinstance(text, str) else text
-    return read_stream(io.BytesIO(data), source=source)
+    return read_documents(read_text(io.BytesIO(data), source), source=source)
 
 
 def value_of(text, source="a.yaml"):
@@ -98,7 +99,7 @@ def test_empty_documents_are_left_out():
     assert value_of("--- null") is None
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 @pytest.mark.parametrize(
     ("source", "text"),
     [
@@ -161,6 +162,7 @@ def test_a_value_that_needs_quotes_says_so(line):
         ("```yaml\na: 1\n```", "remove the Markdown fence"),
         ('a: "open\nb: 2\n', "from line 1"),
         ("a: 1\nb: café".encode("latin-1"), "a.yaml:2: is not UTF-8 text"),
+        ("a: 1".encode("utf-16"), "a.yaml:1: is not UTF-8 text; save the file as UTF-8"),
     ],
     ids=lambda case: ascii(case[:30]),
 )

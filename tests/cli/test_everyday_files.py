@@ -62,9 +62,7 @@ FORMS = {
     "clean": Form("a.yaml"),
     "Notepad": Form("a.yaml", encoding="utf-8-sig", newline="\r\n"),
     "Notepad JSON": Form("a.json", "{json}", encoding="utf-8-sig", newline="\r\n"),
-    "PowerShell": Form("a.yaml", encoding="utf-16", newline="\r\n"),
-    "PowerShell JSON": Form("a.json", "{json}\n", encoding="utf-16", newline="\r\n"),
-    "big-endian": Form("a.yaml", "\ufeff{yaml}", encoding="utf-16-be"),
+    "UTF-16": Form("a.yaml", encoding="utf-16", refusal="save the file as UTF-8"),
     "comment first": Form("a.yaml", "# Účty\n\n{yaml}"),
     "empty documents": Form("a.yaml", "---\n# none\n---\n{yaml}---\n"),
     "joined files": Form("a.yaml", "\ufeff# Header\n---\n\ufeff{yaml}"),
@@ -76,7 +74,7 @@ FORMS = {
     "piped": Form("-"),
     "piped JSON": Form("-", "{json}"),
     "piped JSON documents": Form("-", "{json}\n---\n"),
-    "piped by PowerShell": Form("-", "{json}\n", encoding="utf-16", newline="\r\n"),
+    "piped UTF-16": Form("-", "{json}", encoding="utf-16", refusal="save the file as UTF-8"),
     "code page": Form("a.yaml", "# Účty\n{yaml}", "cp1250", refusal="save the file as UTF-8"),
     "tabs in YAML": Form("a.yaml", "x-a:\n\tb: 1\n{yaml}", refusal="use spaces, not tabs"),
     "comment in JSON": Form("A.JSON", "// Note\n{json}", refusal="JSON has no comments"),
@@ -239,10 +237,10 @@ def test_a_json_file_may_hold_one_string_as_a_payload(cli, name):
     assert loads(result.stdout)["data"] == {"payload": "hello"}
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_an_xml_payload_is_read_in_the_encoding_that_it_declares(cli, encoding):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_an_xml_payload_with_a_declaration_is_read(cli, encoding):
     Path("parse.json").write_text(dumps(rule(PARSE | {"name": "parse_xml"})))
-    text = f'<?xml version="1.0" encoding="{encoding[:6].strip("-")}"?>\r\n<a><b>{TOWN}</b></a>\r\n'
+    text = f'<?xml version="1.0" encoding="UTF-8"?>\r\n<a><b>{TOWN}</b></a>\r\n'
     Path("A B.XML").write_bytes(text.encode(encoding))
     result = cli("rules", "run", "parse.json", "--text", "--payload", "@A B.XML", "--json")
     assert loads(result.stdout)["data"] == {"payload": {"b": {"$text": TOWN}}}

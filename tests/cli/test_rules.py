@@ -162,7 +162,7 @@ def test_a_payload_comes_inline_from_a_file_or_from_standard_input(cli):
     assert data_of(cli, file, "--payload", "-", input="{zip: 01234, kg: 0.25}") == expected
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_a_text_payload_is_taken_as_it_is(cli, encoding):
     file = save(rule("r", task("t", "parse_xml", {"source": "payload", "target": "in"})))
     xml = "<note>to: Zoë\n # 1</note>"

@@ -1,13 +1,12 @@
 """The list of processes, and the page of one."""
 
 import html
-import io
 import re
 from decimal import Decimal
 
 from playwright.sync_api import expect
 
-from stepwell.documents import read_stream
+from stepwell.documents import read_documents
 from stepwell_api.console.yaml_source import yaml_text
 from stepwell_schema.values import dumps
 from tests.support.api import Api
@@ -21,7 +20,7 @@ def definition(name, task="done", **more):
 
 
 def read_yaml(text):
-    [document] = read_stream(io.BytesIO(text.encode()), source="a.yaml")
+    [document] = read_documents(text, source="a.yaml")
     return document.value
 
 
