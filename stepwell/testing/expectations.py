@@ -8,11 +8,11 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from stepwell.testing.fields import read_choice, read_duration, read_fields, read_object, read_text
 from stepwell.testing.outcomes import read_headers
 from stepwell.testing.results import Request, Result
 from stepwell.testing.scenario import answerable, unanswerable
 from stepwell_schema.definition import Definition
+from stepwell_schema.fields import read_choice, read_duration, read_fields, read_object, read_text
 from stepwell_schema.problems import Problems
 from stepwell_schema.time import TimeError
 from stepwell_schema.values import Json, canonical, dumps, encode_sorted

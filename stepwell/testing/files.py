@@ -9,11 +9,11 @@ from stepwell.documents import Document, DocumentError, Fault, find_files, read_
 from stepwell.documents.kinds import has_test_name, is_test
 from stepwell.testing import scenario
 from stepwell.testing.expectations import Check, read_expect
-from stepwell.testing.fields import read_fields, read_text
 from stepwell.testing.library import Library, read_library
 from stepwell.testing.results import Failure, InvalidTest, Result, path_taken
 from stepwell.testing.scenario import Scenario, read_scenario
 from stepwell.testing.simulation import Simulation
+from stepwell_schema.fields import read_fields, read_text
 from stepwell_schema.problems import Problems, did_you_mean
 from stepwell_schema.values import Json, dumps
 

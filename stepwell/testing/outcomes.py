@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Final
 
-from stepwell.testing.fields import hint, read_duration, read_fields, read_object, read_text
 from stepwell_engine.machine.actions.external import BadAnswer, error_answer, result_answer
 from stepwell_engine.machine.actions.rules import ERROR_KEYS
 from stepwell_engine.machine.events import CallResult, Woken
@@ -11,6 +10,7 @@ from stepwell_engine.machine.http import NoResponse, Response
 from stepwell_engine.machine.media_types import charset
 from stepwell_engine.machine.rule_runs import RulesRan
 from stepwell_schema.definition import External, Fetch, Rules, Task
+from stepwell_schema.fields import hint, read_duration, read_fields, read_object, read_text
 from stepwell_schema.problems import Problems
 from stepwell_schema.time import Duration
 from stepwell_schema.values import Json, dumps, scalar_text

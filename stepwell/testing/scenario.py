@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from stepwell.testing.fields import hint, read_choice, read_object
 from stepwell.testing.library import Library
 from stepwell.testing.outcomes import Outcome, read_outcome
 from stepwell_engine.machine.creation import new_instance
 from stepwell_engine.machine.state import NewInstance, Process
 from stepwell_schema.config import ConfigError
 from stepwell_schema.definition import Definition, External, Task
+from stepwell_schema.fields import hint, read_choice, read_object
 from stepwell_schema.problems import Problems
 from stepwell_schema.schemas import Mismatch
 from stepwell_schema.values import Json, dumps, scalar_text

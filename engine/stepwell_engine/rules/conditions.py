@@ -8,10 +8,10 @@ from stepwell_engine.rules.logic import Expression, LogicError
 from stepwell_engine.rules.message import Message
 from stepwell_engine.rules.paths import ROOTS
 from stepwell_engine.rules.syntax import arguments_of, known_prefix, objects_in, operator_of
+from stepwell_schema.fields import kind_name
 
 _MAX_FIELDS_NAMED = 5
 _MAX_FIELD_LENGTH = 100
-_KINDS: dict[type, str] = {str: "a string", list: "a list", dict: "an object"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,7 @@ class Condition:
             if value is True or not value:
                 return value is True
             # The value may be a secret, so only its kind is told.
-            kind = _KINDS.get(type(value), "a number")
+            kind = kind_name(value)
             fault = f'gave {kind}, not true or false; compare it, or wrap it in "!!"'
         raise RuleError("EVALUATION_ERROR", f"{self.subject} {fault}")
 

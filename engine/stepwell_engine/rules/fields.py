@@ -2,28 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any
 
 from stepwell_engine.rules.conditions import Condition, describe
 from stepwell_engine.rules.logic import Compiler, Constant, Expression
 from stepwell_engine.rules.logic_checks import Use, check_logic
+from stepwell_schema.fields import wrong_kind
 from stepwell_schema.near_miss import near_miss
 from stepwell_schema.problems import Problems, did_you_mean
 from stepwell_schema.values import dumps
 
 REQUIRED: Any = object()
 
-_KINDS = {
-    type(None): "null",
-    bool: "true or false",
-    int: "an integer",
-    float: "a floating-point number",
-    Decimal: "a floating-point number",
-    str: "a string",
-    list: "a list",
-    dict: "an object",
-}
+_KINDS = {bool: "boolean", int: "integer", str: "string", list: "array", dict: "object"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,11 +29,14 @@ class Reading:
 
 
 class Fields:
-    """A faulty field reads as a stand-in. A field whose default is None may also be null."""
+    """One object of a ruleset, read a field at a time.
+
+    A faulty field is reported and reads as a placeholder. One whose default is None may be null.
+    """
 
     def __init__(self, source: Any, problems: Problems, reading: Reading) -> None:
         if type(source) is not dict:
-            problems.add(f"must be an object, not {_KINDS[type(source)]}")
+            problems.add(wrong_kind(source, ["object"]))
             # Nobody needs to hear that its fields are missing too.
             source, problems = {}, Problems()
         self.source: dict[str, Any] = source
@@ -87,11 +81,11 @@ class Fields:
         return None
 
     def typed(self, key: str, kind: type, default: Any = REQUIRED) -> Any:
-        """None if it is faulty."""
+        """Return the field's value, or report it and return None if it has another type."""
         value = self.value(key, default)
         if type(value) is kind or key not in self.source or (value is None and default is None):
             return value
-        self.refuse(key, f"must be {_KINDS[kind]}, not {_KINDS[type(value)]}")
+        self.refuse(key, wrong_kind(value, [_KINDS[kind]]))
         return None
 
     def name(self, key: str) -> str:
@@ -142,7 +136,7 @@ class Fields:
         return self._reading.compiler.compile(logic, problems, secrets_allowed=use is Use.TEST)
 
     def condition(self, owner: str, default: Any = True) -> Condition | None:
-        """None if it always holds. `owner` is the word for this object in an error."""
+        """Compile the condition, or return None if it always holds. Errors call this `owner`."""
         expression = self.logic("condition", default, use=Use.TEST)
         if isinstance(expression, Constant) and expression.value is True:
             return None

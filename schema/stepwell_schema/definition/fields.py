@@ -5,23 +5,13 @@ from dataclasses import dataclass
 
 from stepwell_schema.definition.keys import Key, Kind, Table
 from stepwell_schema.expressions import Template, compile_template, is_typed_leaf
+from stepwell_schema.fields import kind_name, wrong_kind
 from stepwell_schema.problems import Problems, did_you_mean
 from stepwell_schema.schemas import Defs, Schema, compile_schema
-from stepwell_schema.values import Json, dumps, is_integer, is_number, kind_of, name_fault
+from stepwell_schema.values import Json, dumps, is_integer, kind_of, name_fault
 
 _MAX_SUGGESTIONS = 100
 _MAX_CHARACTERS_COMPARED = 200_000
-
-_KIND_NAMES: Mapping[str, str] = {
-    "null": "null",
-    "boolean": "a boolean",
-    "integer": "a whole number",
-    "number": "a number",
-    "string": "a string",
-    "expression": "a `$:` expression",
-    "array": "a list",
-    "object": "an object",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +56,7 @@ class Fields:
 def read_fields(value: Json, table: Table, problems: Problems) -> Fields | None:
     """Report unknown, missing and mistyped keys. None if the value is not an object at all."""
     if not isinstance(value, dict):
-        problems.add(f"{table.title} must be an object, not {_KIND_NAMES[kind_of(value)]}")
+        problems.add(f"{table.title} must be an object, not {kind_name(value)}")
         return None
     unknown = [
         name
@@ -106,13 +96,7 @@ def check_kind(value: Json, kinds: Sequence[Kind], problems: Problems) -> bool:
         or ("expression" in kinds and is_typed_leaf(value))
     ):
         return True
-    *others, last = [_KIND_NAMES[kind] for kind in kinds]
-    wanted = f"{', '.join(others)} or {last}" if others else last
-    found = _KIND_NAMES[kind_of(value)]
-    if is_number(value) and "integer" in kinds:
-        found = "a fraction"
-    advice = "; put it in quotes" if "string" in kinds and isinstance(value, int) else ""
-    problems.add(f"must be {wanted}, not {found}{advice}")
+    problems.add(wrong_kind(value, kinds))
     return False
 
 

@@ -1,16 +1,48 @@
-"""Readers for the fields of a test. Each reports what is wrong, and carries on."""
+"""Read the fields of a document that a person wrote: a definition, a ruleset or a test.
 
-from collections.abc import Collection
+Each reader reports what is wrong and carries on, so that one pass finds every problem.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from decimal import Decimal
+from typing import Any
 
 from stepwell_schema.problems import Problems, did_you_mean
 from stepwell_schema.time import Duration, TimeError, parse_duration
-from stepwell_schema.values import Json, dumps, kind_of
+from stepwell_schema.values import Json, dumps, is_integer, kind_of
 
 MAX_NAMES_LISTED = 12
 
+_KIND_NAMES: Mapping[str, str] = {
+    "null": "null",
+    "boolean": "a boolean",
+    "integer": "a whole number",
+    "number": "a number",
+    "string": "a string",
+    "expression": "a `$:` expression",
+    "array": "a list",
+    "object": "an object",
+}
+
+
+def kind_name(value: Any) -> str:
+    """Name a value's kind for a message. Rules given from Python may hold floats."""
+    return _KIND_NAMES["number" if type(value) is float else kind_of(value)]
+
+
+def wrong_kind(value: Any, kinds: Sequence[str]) -> str:
+    """Return the message for a value that is of none of these kinds."""
+    *others, last = [_KIND_NAMES[kind] for kind in kinds]
+    wanted = f"{', '.join(others)} or {last}" if others else last
+    found = kind_name(value)
+    if "integer" in kinds and type(value) in (float, Decimal):
+        found = "a floating-point number" if is_integer(Decimal(value)) else "a fraction"
+    advice = "; put it in quotes" if "string" in kinds and isinstance(value, int) else ""
+    return f"must be {wanted}, not {found}{advice}"
+
 
 def hint(word: str, known: Collection[str]) -> str:
-    """The tail of a message: the nearest known word, or else all of a few."""
+    """Return the tail of a message: the nearest known word, or all of them if they are few."""
     listed = f"; choose from {', '.join(known)}" if 0 < len(known) <= MAX_NAMES_LISTED else ""
     return did_you_mean(word, known) or listed
 
@@ -19,7 +51,7 @@ def read_object(value: Json, problems: Problems) -> dict[str, Json]:
     if isinstance(value, dict):
         return value
     if value is not None:
-        problems.add(f"must be an object, not {kind_of(value)}")
+        problems.add(wrong_kind(value, ["object"]))
     return {}
 
 
@@ -34,8 +66,7 @@ def read_fields(value: Json, keys: Collection[str], problems: Problems) -> dict[
 def read_text(value: Json, problems: Problems) -> str:
     if isinstance(value, str) and value:
         return value
-    wrong = f"must be a string, not {kind_of(value)}"
-    problems.add("is required" if value in (None, "") else wrong)
+    problems.add("is required" if value in (None, "") else wrong_kind(value, ["string"]))
     return ""
 
 
