@@ -23,6 +23,8 @@ _DEFAULT_RULE_LIMITS = Limits()
 
 @dataclass(frozen=True, slots=True)
 class Registered:
+    """A stored version of a definition, compiled."""
+
     name: str
     version: int
     definition: Definition
@@ -30,7 +32,10 @@ class Registered:
 
 
 class Catalog:
-    """Any method may borrow a connection, so do not call one while holding another."""
+    """Finds and compiles stored definitions, and chooses among their versions.
+
+    Any method may borrow a connection, so do not call one while holding another.
+    """
 
     def __init__(
         self,
@@ -63,7 +68,7 @@ class Catalog:
         channel: str | None = None,
         head: ReadHead | None = None,
     ) -> Registered:
-        """The version that a start would run."""
+        """Return the version that a start would run, or raise `NotFound`."""
         if version and (registered := self.get(name, version)):
             return registered
         on_channel, highest = (head or self.head)(name, channel or LATEST)
@@ -77,7 +82,7 @@ class Catalog:
         raise NotFound(f"{process} has no version {version}; its highest is {highest}")
 
     def child(self, parent: Registered, ref: ChildRef) -> Registered | None:
-        """The version that `parent` would spawn now."""
+        """Return the version of a child process that `parent` would start, if there is one."""
         if not ref.version and ref.name == parent.name:
             return parent
         pinned = parent.pins.processes.get(ref.name)
@@ -85,7 +90,10 @@ class Catalog:
         return self.get(ref.name, version) if version else None
 
     def head(self, name: str, channel: str = LATEST) -> Head:
-        """Where a process stands. It is never cached, since another server may move it."""
+        """Read a process's highest version, and the one on a channel.
+
+        They are never cached, since another server may change them.
+        """
         if name_fault(name):
             return Head(None, None)
         with self._database.connection() as connection:

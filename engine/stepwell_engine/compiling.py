@@ -12,7 +12,7 @@ MAX_CACHED_CHARACTERS = 32 * 1024 * 1024
 
 
 class Offload(Protocol):
-    """Runs long work, which borrows no connection, where it holds up nothing else."""
+    """Runs slow work where it blocks no other request. The work must not use the database."""
 
     def __call__(self, work: Callable[[], T], /) -> T: ...
 

@@ -1,4 +1,4 @@
-"""What this process has counted and not yet added to the installation's totals."""
+"""Metrics that this process has counted and not yet added to the totals in the database."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -49,7 +49,7 @@ _TIMED_PHASES = frozenset({"delay", "backoff", "rate_limit", "external"})
 
 
 class Counts:
-    """For greenlets only: nothing here yields, so nothing is locked."""
+    """Unsaved metric counts. It takes no lock, so greenlets may share it but threads may not."""
 
     def __init__(self) -> None:
         self._amounts: defaultdict[Key, float] = defaultdict(float)
@@ -76,7 +76,7 @@ class Counts:
         self._observe(FETCH_DURATION, process, seconds)
 
     def woken(self, instance: Instance, *, at: datetime, updated_at: datetime) -> None:
-        """Count its timer's lateness, if a timer is what woke it."""
+        """Record how late the instance's timer fired, if a timer woke it."""
         if instance.phase in _TIMED_PHASES and instance.status == "running" and instance.due_at:
             # A timer that ran out during a pause is late only from the resumption.
             late = at - max(instance.due_at, updated_at)
@@ -92,10 +92,12 @@ class Counts:
         self._amounts[SCHEDULE_SKIPS, process, schedule] += occurrences
 
     def take(self) -> Mapping[Key, float]:
+        """Return the counts so far, and start again from zero."""
         taken, self._amounts = self._amounts, defaultdict(float)
         return taken
 
     def put_back(self, amounts: Mapping[Key, float]) -> None:
+        """Restore counts that were taken and could not be saved."""
         for key, amount in amounts.items():
             self._amounts[key] += amount
 

@@ -42,7 +42,7 @@ class EgressPolicy:
         self._narrowest_first = sorted(refusals.items(), key=lambda rule: -rule[0].prefixlen)
 
     def refusal(self, address: Address) -> str | None:
-        """Why not to connect to it, if there is a reason."""
+        """Return the reason not to connect to an address, or None if it is allowed."""
         for destination in _destinations(address):
             for network, refusal in self._narrowest_first:
                 if destination in network:
@@ -53,7 +53,7 @@ class EgressPolicy:
 
 
 def _destinations(address: Address) -> Iterator[Address]:
-    """Everywhere that a connection to this address may end up."""
+    """Return every address that a connection to this one may reach."""
     if isinstance(address, IPv6Address):
         address = address.ipv4_mapped or address
     if int(address) == 0:
@@ -69,7 +69,7 @@ def _destinations(address: Address) -> Iterator[Address]:
 
 
 def _check(allow: Sequence[Network], deny: Sequence[Network]) -> None:
-    """Refuses entries that would do nothing, since their author counts on them."""
+    """Refuse entries that would have no effect, since their author relies on them."""
     for name, networks in ((ALLOW, allow), (DENY, deny)):
         for network in networks:
             if _is_within(network, _MAPPED):

@@ -1,4 +1,4 @@
-"""What every operation works with."""
+"""The database, catalog and notifier that every operation is given."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -25,5 +25,6 @@ class Engine:
     observers: Sequence[Observer] = ()
 
     def observe(self, transition: Transition) -> None:
+        """Tell the metrics and the observers of a committed transition."""
         for observer in (self.counts.transition, *self.observers):
             observer(transition)

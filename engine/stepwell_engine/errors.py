@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from stepwell_schema.problems import Problem
 
+MAX_PROBLEMS_SHOWN = 20
+
 
 class EngineError(Exception):
     code = "internal"
@@ -24,7 +26,7 @@ class NotFound(EngineError):
 
 
 class Conflict(EngineError):
-    """The target's present state forbids it."""
+    """The request is valid, but its target's present state does not allow it."""
 
     code = "conflict"
 
@@ -37,3 +39,17 @@ class Unavailable(EngineError):
 
 class SetupError(Exception):
     """A setting, a server or a migration is missing. The message says what to do about it."""
+
+
+def refusal(
+    subject: str,
+    problems: Sequence[Problem],
+    *,
+    advice: str | None = None,
+    shown: int = MAX_PROBLEMS_SHOWN,
+) -> Invalid:
+    """Build the error for a document with problems. Its message lists the first `shown`."""
+    lines = [f"{subject}: {problem}" for problem in problems[:shown]]
+    if len(problems) > shown:
+        lines.append(f"and {len(problems) - shown} more problems")
+    return Invalid("\n".join([*lines, advice] if advice else lines), problems)

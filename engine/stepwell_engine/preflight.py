@@ -23,7 +23,7 @@ _REDIS_TIMEOUT_SECONDS = 3
 
 
 class RedisUnreachable(SetupError):
-    """An outage and a wrong address look the same."""
+    """Redis did not answer. It may be down, or its address may be wrong."""
 
 
 def check_database(url: str) -> None:
@@ -39,7 +39,7 @@ def check_database(url: str) -> None:
 
 
 def applied_revision(url: str) -> str | None:
-    """The last migration applied. Raises `SetupError` for what migrating would not mend."""
+    """Return the last migration applied. Raise `SetupError` if migrating would not help."""
     _check_database_url(url)
     try:
         with connect(url) as connection:
@@ -85,7 +85,7 @@ def _check_postgres(connection: Connection) -> None:
 
 
 def _check_pooler(connection: Connection, url: str) -> None:
-    """Where clients share prepared statements, one runs another's with its own parameters."""
+    """Refuse a pooler that would let one client run another's prepared statements."""
     if health.shares_prepared_statements(connection, url):
         raise SetupError(
             "STEPWELL_DATABASE_URL leads to a pooler that mixes up its clients' prepared "

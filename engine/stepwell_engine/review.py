@@ -1,7 +1,7 @@
-"""What in a stored definition registration would refuse, and what runs differently.
+"""Report what registration would refuse in a stored definition, and what runs differently.
 
-The differences are from the first release. It reads only documents, so it can judge those of a
-server that has not been upgraded yet.
+The differences are from the first release. Only documents are read, so the review also works on
+those of a server that has not been upgraded yet.
 """
 
 from collections.abc import Callable, Iterator
@@ -44,7 +44,7 @@ _SECRET_RETURNED = "a secret in the child's output stays masked here"
 
 
 def review_definition(document: Json, find: FindChild | None = None) -> list[str]:
-    """One line for each refusal and each difference. Without `find`, children are not checked."""
+    """Return a line for each refusal and difference. Children are checked only with `find`."""
     definition, problems = read_definition(document)
     definition = definition or load_definition(document)
     problems += check_types(definition, find or (lambda _: None))

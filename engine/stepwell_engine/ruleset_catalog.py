@@ -16,7 +16,10 @@ _DEFAULT_ERROR_CONTEXT_LIMIT = 32
 
 
 class RulesetCatalog:
-    """Any method may borrow a connection, so do not call one while holding another."""
+    """Finds and compiles stored rulesets.
+
+    Any method may borrow a connection, so do not call one while holding another.
+    """
 
     def __init__(
         self, database: Database, *, offload: Offload, limits: Limits, functions: Functions | None
@@ -35,14 +38,14 @@ class RulesetCatalog:
         return self._cache.get(name, version)
 
     def read(self, name: str, version: int) -> rulesets.StoredRuleset | None:
-        """A version as it is stored, not compiled."""
+        """Return a version as it is stored, not compiled."""
         if not RULESET_NAME.fullmatch(name):
             return None
         with self._database.connection() as connection:
             return rulesets.read_version(connection, name, version)
 
     def latest(self, name: str) -> int | None:
-        """It is never cached, since another server may store a newer version."""
+        """Read the newest version's number. It is not cached, since any server may add one."""
         if not RULESET_NAME.fullmatch(name):
             return None
         with self._database.connection() as connection:
@@ -53,7 +56,7 @@ class RulesetCatalog:
             return rulesets.read_names(connection, limit=limit)
 
     def check(self, document: Mapping[str, Any]) -> None:
-        """Raise `InvalidRuleset` unless this body of a put may be stored."""
+        """Raise `InvalidRuleset` unless this body of `PUT /rulesets` may be stored."""
         self._offload(lambda: Ruleset(document["rules"], **self._options(document)))
 
     def _build(self, _name: str, _version: int, stored: rulesets.StoredRuleset) -> Ruleset:

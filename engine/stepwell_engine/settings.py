@@ -94,7 +94,7 @@ def read_redis_url(environ: Mapping[str, str] = os.environ) -> str:
 
 
 def read_flower_settings(environ: Mapping[str, str] = os.environ) -> Settings:
-    """Flower does not use the database, so it need not be told where that is."""
+    """Read Flower's settings, which need no database URL."""
     return read_settings({**environ, "STEPWELL_DATABASE_URL": "postgresql://"})
 
 
@@ -234,7 +234,7 @@ def _boolean(environ: Mapping[str, str], name: str) -> bool | None:
 
 
 def _choice(environ: Mapping[str, str], name: str, choices: tuple[str, ...]) -> str:
-    """The first choice is the default."""
+    """Read a variable that must be one of `choices`. The first is the default."""
     text = environ.get(name, "").strip().lower() or choices[0]
     if text not in choices:
         raise SetupError(f"{name} must be one of {', '.join(choices)}, not {text!r}.")

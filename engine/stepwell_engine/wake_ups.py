@@ -41,5 +41,5 @@ def offer_topic(process: str | None, task: str | None) -> str:
 
 
 def offer_topics(process: str, task: str) -> list[str]:
-    """Return all the topics that hear of an external task that can be claimed."""
+    """Return every topic to announce when this external task can be claimed."""
     return [offer_topic(p, t) for p in (process, None) for t in (task, None)]

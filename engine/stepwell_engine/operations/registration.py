@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from stepwell_engine.engine import Engine
-from stepwell_engine.errors import Invalid
+from stepwell_engine.errors import Invalid, refusal
 from stepwell_engine.operations.inferred import describe_types
 from stepwell_engine.operations.replies import Reply
 from stepwell_engine.store import definitions as store
@@ -27,12 +27,10 @@ from stepwell_schema.definition import (
     read_definition,
     ruleset_refs,
 )
-from stepwell_schema.problems import Problem
 from stepwell_schema.values import MAX_NAME_LENGTH, Json, dumps, encode_sorted, loads
 
 MAX_BATCH_SIZE = 500
 
-_MAX_PROBLEMS_SHOWN = 20
 _MAX_NAMES_TO_SUGGEST_FROM = 1000
 
 
@@ -136,7 +134,7 @@ def _read(documents: Sequence[Json], environ: Mapping[str, str]) -> list[Definit
     for index, document in enumerate(documents):
         definition, problems = read_definition(document)
         if definition is None or problems:
-            raise _refusal(_subject(document, index if len(documents) > 1 else None), problems)
+            raise refusal(_subject(document, index if len(documents) > 1 else None), problems)
         if definition.config:
             try:
                 definition.config.resolve(environ)
@@ -181,7 +179,7 @@ def _find_rulesets(engine: Engine, definitions: Sequence[Definition]) -> dict[Ru
         names = {*catalog.names(_MAX_NAMES_TO_SUGGEST_FROM), *filter(latest.get, latest)}
         for definition in definitions:
             if problems := check_rulesets(definition, missing, known_names=names):
-                raise _refusal(_subject(definition.document), problems)
+                raise refusal(_subject(definition.document), problems)
     return {ref: ref.version or latest[ref.name] for ref in refs}
 
 
@@ -202,7 +200,7 @@ def _check_together(
         advice = None
         if channel and any(ref in children.missing and not ref.version for ref in refs):
             advice = f"a child must be in the same request, or on channel {dumps(channel)}"
-        raise _refusal(_subject(definition.document), problems, advice=advice)
+        raise refusal(_subject(definition.document), problems, advice=advice)
 
 
 def _name_of(document: Json) -> Json:
@@ -214,13 +212,6 @@ def _subject(document: Json, index: int | None = None) -> str:
     if isinstance(name, str) and name:
         return f"process {dumps(name[:MAX_NAME_LENGTH])}"
     return "definition" if index is None else f"definitions[{index}]"
-
-
-def _refusal(subject: str, problems: Sequence[Problem], *, advice: str | None = None) -> Invalid:
-    lines = [f"{subject}: {problem}" for problem in problems[:_MAX_PROBLEMS_SHOWN]]
-    if len(problems) > _MAX_PROBLEMS_SHOWN:
-        lines.append(f"and {len(problems) - _MAX_PROBLEMS_SHOWN} more problems")
-    return Invalid("\n".join([*lines, advice] if advice else lines), problems)
 
 
 def _draft(definition: Definition, rulesets: Mapping[RulesetRef, int]) -> _Draft:

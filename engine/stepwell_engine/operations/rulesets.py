@@ -7,7 +7,7 @@ from typing import Any
 
 from stepwell_engine.compiling import Offload, run_here
 from stepwell_engine.engine import Engine
-from stepwell_engine.errors import Invalid, NotFound
+from stepwell_engine.errors import Invalid, NotFound, refusal
 from stepwell_engine.operations.replies import Reply, page_reply, present
 from stepwell_engine.operations.versions import list_versions, version_reply
 from stepwell_engine.rules import InvalidMessage, InvalidRuleset
@@ -40,7 +40,7 @@ def put_ruleset(
     try:
         engine.catalog.rulesets.check(body)
     except InvalidRuleset as error:
-        raise _refusal(name, error) from None
+        raise refusal(_subject(name), error.problems, shown=_MAX_PROBLEMS_SHOWN) from None
     document, digest = engine.catalog.offload(
         lambda: (dumps(body), hashlib.sha256(canonical(body).encode()).digest())
     )
@@ -101,10 +101,3 @@ def _no_version(engine: Engine, name: str, version: int) -> NotFound:
 
 def _subject(name: str) -> str:
     return f"ruleset {dumps(name[:MAX_NAME_LENGTH])}"
-
-
-def _refusal(name: str, error: InvalidRuleset) -> Invalid:
-    lines = [f"{_subject(name)}: {problem}" for problem in error.problems[:_MAX_PROBLEMS_SHOWN]]
-    if len(error.problems) > _MAX_PROBLEMS_SHOWN:
-        lines.append(f"and {len(error.problems) - _MAX_PROBLEMS_SHOWN} more problems")
-    return Invalid("\n".join(lines), error.problems)

@@ -1,4 +1,4 @@
-"""The built-in functions. Each reads its task's input once, and answers with what runs."""
+"""The built-in functions. Each reads its task's input once, and returns the function to run."""
 
 import logging
 import re

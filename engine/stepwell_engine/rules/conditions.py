@@ -21,7 +21,7 @@ class Condition:
     """What an error calls it."""
 
     def holds(self, message: Message) -> bool:
-        """Raises `RuleError` unless the condition gives `true` or something falsy."""
+        """Evaluate the condition. Raise `RuleError` unless it gives `true` or something falsy."""
         try:
             value = self.expression.evaluate(message)
         except LogicError as error:
@@ -36,7 +36,7 @@ class Condition:
 
 
 def describe(owner: str, logic: Any) -> str:
-    """Names a condition and the fields that it reads: `the task's condition on data.total`."""
+    """Name a condition and the fields that it reads: `the task's condition on data.total`."""
     paths = (
         known_prefix(operator, arguments_of(node))
         for _, node in objects_in(logic)

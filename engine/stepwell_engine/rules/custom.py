@@ -15,7 +15,7 @@ _STATUSES = range(2**16)
 
 
 def bind(name: str, function: Callable[..., Any], config: Any, compiler: Compiler) -> Function:
-    """Raises whatever the function's `prepare` raises."""
+    """Bind a custom function to a task's input. Errors from its `prepare` pass through."""
     prepare = getattr(function, "prepare", None)
     prepared = prepare(config) if prepare else None
 
@@ -37,7 +37,7 @@ def bind(name: str, function: Callable[..., Any], config: Any, compiler: Compile
 
 
 def unavailable(code: str, text: str) -> Function:
-    """Stands in for a function that a stored ruleset can no longer have."""
+    """Return a function that fails its task, in place of one that has become unusable."""
 
     def run(message: Message) -> int:
         raise RuleError(code, text)

@@ -14,7 +14,7 @@ GROUP = "stepwell.rule_functions"
 
 @cache
 def installed_functions() -> Mapping[str, Callable[..., Any]]:
-    """Import them all, or raise `SetupError`."""
+    """Import every installed custom function, or raise `SetupError`."""
     functions: dict[str, Callable[..., Any]] = {}
     origins: dict[str, str] = {}
     for entry in entry_points(group=GROUP):

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from stepwell_engine.rules.results import Record
-
-_HALT_STATUS = 299
+from stepwell_engine.rules.results import HALT_STATUS, Record
 
 
 class Step(NamedTuple):
+    """One line of an explanation: a task, or a whole rule that did not start."""
+
     rule: str
     sweep: int | None
     """The count of the rule's loop."""
@@ -44,7 +44,7 @@ class _Task(NamedTuple):
 
 
 def explain(rules: list[Record], trace: list[Record], audit_trail: list[Record]) -> Iterator[Step]:
-    """`rules` are those that the ruleset was compiled from."""
+    """Turn a run's trace into steps. `rules` are those that the ruleset was compiled from."""
     tasks, unread = _tasks_by_id(rules), deque(audit_trail)
     for entry, following in pairwise([*trace, {}]):
         rule, task, sweep = _place(entry)
@@ -64,11 +64,11 @@ def _place(entry: Record) -> tuple[Any, Any, int | None]:
 
 
 def _ending(task: _Task, status: int | None, *, is_last: bool) -> str | None:
-    """`is_last`: the trace has no more of the rule."""
+    """Say how a task ended its rule, if it did. `is_last` marks the rule's last trace entry."""
     if status is not None:
         if status >= 500 and not task.continues_on_error:
             return "failed the rule"
-        if status == _HALT_STATUS:
+        if status == HALT_STATUS:
             return "halted"
         if task.terminal:
             return "halted (terminal)"
@@ -97,7 +97,7 @@ def _tasks_by_id(rules: list[Record]) -> dict[tuple[str, str], set[_Task]]:
 
 
 def _members(steps: list[Record]) -> Iterator[tuple[Record, bool]]:
-    """Each task in order, and whether it is the last of a terminal group."""
+    """Yield each task in order, and whether it is the last of a terminal group."""
     for step in steps:
         if "tasks" in step:
             *others, (last, ends_inner_group) = _members(step["tasks"])

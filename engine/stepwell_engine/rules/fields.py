@@ -18,8 +18,8 @@ _KINDS = {bool: "boolean", int: "integer", str: "string", list: "array", dict: "
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
-    """What all the objects of one ruleset are read with."""
+class ReadOptions:
+    """The settings with which every object of one ruleset is read."""
 
     compiler: Compiler
     operators: frozenset[str]
@@ -34,15 +34,15 @@ class Fields:
     A faulty field is reported and reads as a placeholder. One whose default is None may be null.
     """
 
-    def __init__(self, source: Any, problems: Problems, reading: Reading) -> None:
+    def __init__(self, source: Any, problems: Problems, options: ReadOptions) -> None:
         if type(source) is not dict:
             problems.add(wrong_kind(source, ["object"]))
             # Nobody needs to hear that its fields are missing too.
             source, problems = {}, Problems()
         self.source: dict[str, Any] = source
         self.problems = problems
-        self.stored = reading.stored
-        self._reading = reading
+        self.stored = options.stored
+        self._options = options
         self._known_keys: list[str] = []
         self._children: list[Fields] = []
 
@@ -117,7 +117,7 @@ class Fields:
     def child(self, key: str, default: Any = REQUIRED) -> "Fields":
         source = self.value(key, default)
         if key not in self.source:
-            return Fields(source or {}, Problems(), self._reading)
+            return Fields(source or {}, Problems(), self._options)
         return self._child(source, self.problems.at(key))
 
     def children(self, key: str) -> Iterator["Fields"]:
@@ -125,15 +125,15 @@ class Fields:
             yield self._child(source, self.problems.at(key, index))
 
     def _child(self, source: Any, problems: Problems) -> "Fields":
-        self._children.append(child := Fields(source, problems, self._reading))
+        self._children.append(child := Fields(source, problems, self._options))
         return child
 
     def logic(self, key: str, default: Any = REQUIRED, *, use: Use = Use.DATA) -> Expression:
         logic, problems = self.value(key, default), self.problems.at(key)
         if not self.stored:
-            check_logic(logic, use, self._reading.operators, problems)
+            check_logic(logic, use, self._options.operators, problems)
         # Only a test may read a secret, since its value is never recorded.
-        return self._reading.compiler.compile(logic, problems, secrets_allowed=use is Use.TEST)
+        return self._options.compiler.compile(logic, problems, secrets_allowed=use is Use.TEST)
 
     def condition(self, owner: str, default: Any = True) -> Condition | None:
         """Compile the condition, or return None if it always holds. Errors call this `owner`."""

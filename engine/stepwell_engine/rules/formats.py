@@ -14,8 +14,8 @@ from stepwell_engine.rules.paths import DottedPath, lookup, parse_path
 from stepwell_engine.rules.values import (
     BadValue,
     TooDeep,
-    admit,
     as_text,
+    checked_copy,
     copy_of,
     decode,
     json_text,
@@ -32,7 +32,7 @@ def parse_json(config: Fields) -> Function:
         if not isinstance(value, str):
             return copy_of(value)
         try:
-            return admit(decode(value), message.limits.depth)
+            return checked_copy(decode(value), message.limits.depth)
         except (RecursionError, TooDeep):
             raise message.too_deep() from None
         except (msgspec.DecodeError, BadValue):

@@ -13,7 +13,7 @@ MAX_DEPTH = 200
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Limits:
-    """Crossing one stops the run with `LIMIT_EXCEEDED`, whatever any flag says."""
+    """The limits of one run. Passing one stops it with `LIMIT_EXCEEDED`, whatever flags say."""
 
     steps: int = 100_000
     """Sweeps plus tasks reached, run or skipped."""

@@ -19,7 +19,7 @@ from stepwell_engine.rules.syntax import (
     objects_in,
     operator_of,
 )
-from stepwell_engine.rules.values import admit, copy_of, decode, encode
+from stepwell_engine.rules.values import checked_copy, copy_of, decode, encode
 from stepwell_schema.problems import Problems, did_you_mean
 from stepwell_schema.values import MAX_NESTING, dumps
 
@@ -53,7 +53,7 @@ class Computed:
         self._uses_secrets = uses_secrets
 
     def evaluate(self, message: Message) -> Any:
-        """A new value, which shares nothing with the context. Raises `LogicError`."""
+        """Return a new value, which shares nothing with the context. Raises `LogicError`."""
         scope = Scope(message)
         try:
             try:
@@ -77,7 +77,7 @@ Expression = Constant | Computed
 
 
 class Compiler:
-    """JSONLogic with one ruleset's operators, secrets and limits."""
+    """Compiles JSONLogic with one ruleset's operators, secrets and limits."""
 
     def __init__(
         self, operators: Mapping[str, Callable[..., Any]], secrets: Record, limits: Limits
@@ -190,7 +190,10 @@ def _check_keys(template: Record, operators: Container[str], problems: Problems)
 
 
 def _custom(name: str, function: Callable[..., Any]) -> Operator:
-    """An operator that gets copies of its arguments. Only the log sees its exceptions."""
+    """Make an operator of a user's function.
+
+    The function gets copies of its arguments, and its exceptions are shown only in the log.
+    """
 
     def apply(scope: Scope, *values: Any) -> Any:
         arguments = scope.copy(list(values))
@@ -198,7 +201,7 @@ def _custom(name: str, function: Callable[..., Any]) -> Operator:
             result = function(*arguments)
             if result is None and name == "secret":
                 raise LookupError("the secret is not declared")
-            result = admit(result, MAX_NESTING)
+            result = checked_copy(result, MAX_NESTING)
         except Exception:
             log.exception("the operator %s failed", name)
             reason = f"the operator {dumps(name)} failed; see the log"

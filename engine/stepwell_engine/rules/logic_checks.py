@@ -1,4 +1,4 @@
-"""Finds slips in JSONLogic: calls that would be taken for data, and data taken for a call.
+"""Finds likely mistakes in JSONLogic: calls that would be read as data, and the reverse.
 
 Registration refuses them. They are not looked for in a stored ruleset.
 """
@@ -24,7 +24,7 @@ from stepwell_schema.values import dumps
 
 
 class Use(Enum):
-    """What becomes of a value, which decides whether an object there can be meant as data."""
+    """How a value is used, which decides whether an object in its place can be meant as data."""
 
     TEST = auto()
     """It counts as true or false."""
@@ -136,7 +136,7 @@ def _use_of(operator: str, index: int, is_last: bool, use: Use) -> Use:
 def _fault_of_object(
     node: dict[str, Any], use: Use, operators: frozenset[str], *, in_item: bool
 ) -> str | None:
-    """Why an object that calls nothing is refused, if it is."""
+    """Return the reason to refuse an object that calls no operator, if there is one."""
     if len(node) != 1:
         # As a test, such an object is always true, whichever operator it names.
         called = [k for k in node if k in operators and (use is Use.TEST or _CALL_KEY.fullmatch(k))]
@@ -175,7 +175,7 @@ def _unknown(key: str, operators: frozenset[str]) -> str:
 
 @lru_cache(maxsize=1024)
 def _operators_near(key: str, operators: frozenset[str]) -> tuple[str, ...]:
-    """The operators that `key` may be a slip for, those with the same characters first."""
+    """Return the operators that `key` may be a typo of, those with the same characters first."""
     if len(key) < 2:
         return ()
     near = [

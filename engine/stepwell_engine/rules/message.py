@@ -18,7 +18,10 @@ _NULL_BYTES = 5
 
 
 class Message:
-    """No array or object in it is reachable twice, so it is safe to write in place."""
+    """The data that tasks read and write during one run.
+
+    No array or object in it is reachable twice, so it is safe to write in place.
+    """
 
     def __init__(self, payload: Any, context: Record, timestamp: str, limits: Limits) -> None:
         self.payload = payload
@@ -39,10 +42,12 @@ class Message:
             raise LimitExceeded(f"the run took longer than the limit of {self.limits.time_ms} ms")
 
     def check_room(self, size: int) -> None:
+        """Raise `LimitExceeded` unless the run may still write this many bytes."""
         if size > self._bytes_left:
             raise self._too_much()
 
     def charge(self, size: int) -> None:
+        """Count bytes against the limit on what a run writes."""
         self.check_room(size)
         self._bytes_left -= size
 
@@ -70,9 +75,9 @@ class Message:
         return record
 
     def write(self, path: DottedPath, value: Any, *, merge_roots: bool = False) -> None:
-        """Record a change and make it. `value` must be the caller's to give away.
+        """Write a value and record the change. The caller must keep no reference to `value`.
 
-        Raises `RuleError` if something is in the way.
+        Raises `RuleError` if the path leads through a value that cannot hold it.
         """
         text, segments = path
         size = _CHANGE_BYTES + len(text)
@@ -107,7 +112,7 @@ class Message:
         self.changes.append({"path": text, "old_value": old, "new_value": snapshot})
 
     def extend(self, path: DottedPath, values: list[Any]) -> None:
-        """Add values to the list at a path. Each is a change, unless the list has to be made."""
+        """Add values to the list at a path. Each is one change, but a new list is one in all."""
         if len(path.segments) == 1 and path.segments[0][0] in ROOTS:
             raise _unwritable(path.segments, "cannot be appended to")
         array = lookup(self.context, path.segments)
@@ -137,7 +142,7 @@ class Message:
         self.changes.append(change)
 
     def place(self, segments: tuple[Segment, ...], value: Any) -> Any:
-        """Put a value at a path, and answer what it replaced. May raise `RuleError`."""
+        """Put a value at a path, and return what it replaced. May raise `RuleError`."""
         if len(segments) > self.limits.depth + 1:
             raise self.too_deep()
         parent: Any = self.context
@@ -170,7 +175,7 @@ class Message:
             array += [None] * gap
 
     def append(self, keys: tuple[str, ...], records: list[Record], keep: int) -> None:
-        """Extend the list at a path, replacing whatever is in the way. It is not a change."""
+        """Extend the list at a path, replacing whatever is in the way. No change is recorded."""
         parent = self.context
         for key in keys[:-1]:
             if type(parent.get(key)) is not dict:

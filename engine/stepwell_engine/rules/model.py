@@ -1,4 +1,4 @@
-"""A ruleset as it is run."""
+"""The compiled form of a ruleset: rules, groups, tasks and loops."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from stepwell_engine.rules.results import Outcome
 
 @dataclass(frozen=True, slots=True)
 class Failed:
-    """Status 500, with a reason for its `TASK_STATUS_ERROR`."""
+    """What a function returns to end with status 500 and give a reason in its error."""
 
     reason: str
 
@@ -62,7 +62,7 @@ class Rule:
 
 @dataclass(frozen=True, slots=True)
 class ErrorContext:
-    """Where logic finds the newest errors."""
+    """The path at which a run lists its newest errors for rules to read, and how many."""
 
     keys: tuple[str, ...]
     limit: int

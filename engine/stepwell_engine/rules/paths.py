@@ -1,4 +1,7 @@
-"""Dotted paths into the context. They are not JSONLogic's `var`: only these know `#`."""
+"""Dotted paths into a message, as mappings write them.
+
+Unlike in JSONLogic's `var`, a leading `#` marks a key, so `#0` is the key "0" and no index.
+"""
 
 from typing import Any, NamedTuple, TypeAlias
 

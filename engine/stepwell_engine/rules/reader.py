@@ -1,11 +1,11 @@
-"""Rule JSON to the model, reporting every problem."""
+"""Reads rule JSON into the model, and reports every problem."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from stepwell_engine.rules import custom
 from stepwell_engine.rules.built_ins import BUILT_INS
-from stepwell_engine.rules.fields import Fields, Reading
+from stepwell_engine.rules.fields import Fields, ReadOptions
 from stepwell_engine.rules.limits import MAX_GROUP_DEPTH, MAX_RULES, MAX_STEPS, Limits
 from stepwell_engine.rules.logic import log
 from stepwell_engine.rules.model import ErrorContext, Function, Group, Loop, Rule, Task
@@ -23,15 +23,15 @@ class _GiveUp(Exception):
 
 
 class Reader:
-    def __init__(self, functions: Mapping[str, Callable[..., Any]], reading: Reading) -> None:
+    def __init__(self, functions: Mapping[str, Callable[..., Any]], options: ReadOptions) -> None:
         self._functions = functions
-        self._reading = reading
-        self._compiler = reading.compiler
-        self._stored = reading.stored
+        self._options = options
+        self._compiler = options.compiler
+        self._stored = options.stored
         self._step_count = 0
 
     def rules(self, sources: Any, problems: Problems) -> tuple[Rule, ...]:
-        """In the order in which they run."""
+        """Read the rules, and return them in the order in which they run."""
         rules = []
         if type(sources) is not list:
             problems.add("must be a list of rules")
@@ -42,7 +42,7 @@ class Reader:
         else:
             try:
                 for index, source in enumerate(sources):
-                    fields = Fields(source, problems.at(index), self._reading)
+                    fields = Fields(source, problems.at(index), self._options)
                     rules.append(self._rule(fields))
                     if not self._stored:
                         fields.refuse_near_misses()

@@ -6,6 +6,9 @@ from typing import Any, Literal, TypeAlias
 
 Record: TypeAlias = dict[str, Any]
 
+HALT_STATUS = 299
+"""The audit status of a task that halted its rule."""
+
 
 class Outcome(Enum):
     """What a function may return, besides a status or None."""

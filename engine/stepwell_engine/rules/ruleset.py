@@ -1,4 +1,4 @@
-"""A list of rules, checked and compiled once, and the border that a message crosses to meet it."""
+"""A list of rules, checked and compiled once, and the checks on a message before it is run."""
 
 from collections.abc import Callable, Container, Mapping
 from datetime import UTC, datetime
@@ -8,7 +8,7 @@ from typing import Any
 from stepwell_engine.rules.built_ins import BUILT_INS
 from stepwell_engine.rules.discovery import installed_functions
 from stepwell_engine.rules.errors import InvalidMessage, InvalidRuleset
-from stepwell_engine.rules.fields import Reading
+from stepwell_engine.rules.fields import ReadOptions
 from stepwell_engine.rules.limits import MAX_RULESET_BYTES, Limits
 from stepwell_engine.rules.logic import Compiler
 from stepwell_engine.rules.message import Message
@@ -16,7 +16,7 @@ from stepwell_engine.rules.operators import BUILT_IN_OPERATORS
 from stepwell_engine.rules.reader import Reader, read_error_context
 from stepwell_engine.rules.results import Record, Result
 from stepwell_engine.rules.run import RulesetRun
-from stepwell_engine.rules.values import BadValue, admit, encode
+from stepwell_engine.rules.values import BadValue, checked_copy, encode
 from stepwell_schema.problems import Problems, path_text
 from stepwell_schema.values import MAX_NESTING, dumps
 
@@ -27,7 +27,7 @@ _ENGINE_VERSION = version("stepwell")
 
 
 class Ruleset:
-    """Immutable, and safe to share between threads. Raises `InvalidRuleset`.
+    """Compiled rules, immutable and safe to share between threads. Raises `InvalidRuleset`.
 
     `rules` is a list of rules, or one rule. `functions` add to, and win over, the installed ones.
     An operator is called with its evaluated arguments, and returns a JSON value.
@@ -52,8 +52,8 @@ class Ruleset:
         operators = _usable(operators or {}, _RESERVED_OPERATORS, problems.at("operators"))
         secrets = _admitted(dict(secrets or {}), problems.at("secrets"))
         compiler = Compiler(operators, dict(secrets or {}), limits)
-        reading = Reading(compiler, BUILT_IN_OPERATORS.union(operators), self._stored)
-        reader = Reader({**installed_functions(), **functions}, reading)
+        options = ReadOptions(compiler, BUILT_IN_OPERATORS.union(operators), self._stored)
+        reader = Reader({**installed_functions(), **functions}, options)
 
         self._limits = limits
         self._error_context = read_error_context(
@@ -79,9 +79,10 @@ class Ruleset:
         trace: bool = False,
         now: datetime | None = None,
     ) -> Result:
-        """Failure is reported in the result. Only bad input raises, with `InvalidMessage`.
+        """Run the rules on a message, and return the result, which also reports failures.
 
-        `now` is the time of the run, for the operator `now` and for every timestamp.
+        Only bad input raises, with `InvalidMessage`. `now` is the time of the run, for the operator
+        `now` and for every timestamp.
         """
         if now is None:
             now = datetime.now(UTC)
@@ -116,7 +117,7 @@ class Ruleset:
         if not isinstance(trace, bool):
             raise InvalidMessage("trace: must be true or false")
         message = Message(self._value("payload", payload), context, timestamp, self._limits)
-        return RulesetRun(message, self._error_context, trace).through(rules, bucket)
+        return RulesetRun(message, self._error_context, trace).run_rules(rules, bucket)
 
     def _object(self, name: str, value: object) -> Record:
         if not isinstance(value, dict):
@@ -126,15 +127,15 @@ class Ruleset:
 
     def _value(self, name: str, value: object) -> Any:
         try:
-            return admit(value, self._limits.depth)
+            return checked_copy(value, self._limits.depth)
         except BadValue as error:
             raise InvalidMessage(f"{path_text((name, *error.path))}: {error}") from None
 
 
 class StoredRuleset(Ruleset):
-    """For rules that were accepted once, and so must load.
+    """A ruleset that was accepted once, and so must always load.
 
-    Likely slips are not refused, and a function that has become unusable fails only its task.
+    Likely mistakes are not refused, and a function that has become unusable fails only its task.
     """
 
     __slots__ = ()
@@ -157,7 +158,7 @@ def _usable(
 
 def _admitted(value: object, problems: Problems) -> Any:
     try:
-        return admit(value, MAX_NESTING)
+        return checked_copy(value, MAX_NESTING)
     except BadValue as error:
         problems.at(*error.path).add(str(error))
         return None

@@ -1,4 +1,4 @@
-"""One message's way through the rules."""
+"""Runs rules, groups and tasks in order, and decides when to stop."""
 
 from collections.abc import Iterable
 from enum import Enum, auto
@@ -9,11 +9,10 @@ from stepwell_engine.rules.errors import RuleError
 from stepwell_engine.rules.limits import LimitExceeded
 from stepwell_engine.rules.message import Message
 from stepwell_engine.rules.model import ErrorContext, Failed, Group, Loop, Rule, Task
-from stepwell_engine.rules.results import Outcome, Record, Result
-from stepwell_engine.rules.values import admit, safe_text
+from stepwell_engine.rules.results import HALT_STATUS, Outcome, Record, Result
+from stepwell_engine.rules.values import checked_copy, safe_text
 from stepwell_schema.work import Meter
 
-_HALT_STATUS = 299
 _FREE_ID_BYTES = 128
 
 
@@ -37,13 +36,13 @@ class RulesetRun:
         self._rejection: list[Record] = []
         self._failure: list[Record] = []
 
-    def through(self, rules: Iterable[Rule], bucket: int | None) -> Result:
+    def run_rules(self, rules: Iterable[Rule], bucket: int | None) -> Result:
         message = self._message
         try:
             for rule in rules:
                 message.workflow_id, message.task_id, message.loop_counter = rule.id, None, None
                 if rule.buckets is not None and bucket not in rule.buckets:
-                    self._note("skipped")
+                    self._add_to_trace("skipped")
                 elif self._rule(rule) is _Stop.ERROR:
                     return self._result("error", self._failure)
         except LimitExceeded as limit:
@@ -56,11 +55,11 @@ class RulesetRun:
             if rule.loop is not None:
                 return self._loop(rule, rule.loop)
             if self._holds(rule):
-                return self._sweep(rule)
+                return self._run_once(rule)
         except RuleError as error:  # From its condition, or from writing its loop's counter.
             self._fail_outside_task(error)
             return self._fail(rule, f'rule "{rule.id}" stopped before its tasks')
-        self._note("skipped")
+        self._add_to_trace("skipped")
         return None
 
     def _loop(self, rule: Rule, loop: Loop) -> _Stop | None:
@@ -69,20 +68,20 @@ class RulesetRun:
         while True:
             message.task_id = None
             if loop.counter is not None:
-                message.place(loop.counter.segments, admit(count, 0))
+                message.place(loop.counter.segments, checked_copy(count, 0))
             if count >= loop.max:
                 return None
             if not self._holds(rule):
                 if count == loop.init:
-                    self._note("skipped")
+                    self._add_to_trace("skipped")
                 return None
             message.loop_counter = count
             self._count_step(None)
-            if stop := self._sweep(rule):
+            if stop := self._run_once(rule):
                 return stop
             count += loop.increment
 
-    def _sweep(self, rule: Rule) -> _Stop | None:
+    def _run_once(self, rule: Rule) -> _Stop | None:
         stop = self._steps(rule.steps)
         if stop is None or stop is _Stop.HALT:
             return stop
@@ -94,7 +93,7 @@ class RulesetRun:
 
     def _fail_outside_task(self, error: RuleError) -> None:
         """Record the error of a rule or group itself, which has no audit entry."""
-        self._note("failed")
+        self._add_to_trace("failed")
         self._failure = [self._message.add_error(error.code, error.message)]
         self._add_to_error_context(self._failure, 500)
 
@@ -130,7 +129,7 @@ class RulesetRun:
                 self._skip(step)
             else:
                 self._count_step(step.id)
-                self._note("skipped")
+                self._add_to_trace("skipped")
 
     def _task(self, task: Task) -> _Stop | None:
         message = self._message
@@ -139,10 +138,10 @@ class RulesetRun:
         message.changes = []
         ending: int | Outcome | Failed
         try:
-            if task.condition is not None and not self._admits(task.condition):
+            if task.condition is not None and not self._should_run(task.condition):
                 return None
             if self._trace is not None:
-                self._note("executed")
+                self._add_to_trace("executed")
             ending = task.function(message)
         except RuleError as error:
             message.add_error(safe_text(error.code), safe_text(error.message))
@@ -166,25 +165,25 @@ class RulesetRun:
             return _Stop.HALT
         return _Stop.HALT if task.terminal or ending is Outcome.HALT else None
 
-    def _admits(self, condition: Condition) -> bool:
+    def _should_run(self, condition: Condition) -> bool:
         """Test a task's condition, and trace the task if it will not run."""
         try:
             if condition.holds(self._message):
                 return True
         except RuleError:
-            self._note("failed")
+            self._add_to_trace("failed")
             raise
-        self._note("skipped")
+        self._add_to_trace("skipped")
         return False
 
     def _status(self, ending: int | Outcome | Failed) -> int:
-        """The audit status of a function that returned. One of 500 or more adds its error."""
+        """Return the audit status for a function's result. Add an error if it is 500 or more."""
         if isinstance(ending, int):
             status, reason = ending, ""
         elif isinstance(ending, Failed):
             status, reason = 500, f": {ending.reason}"
         else:
-            return _HALT_STATUS
+            return HALT_STATUS
         if status >= 500:
             error = self._status_error(status)
             self._message.add_error(error["code"], error["message"] + reason)
@@ -233,7 +232,8 @@ class RulesetRun:
         if (size := len(message.workflow_id) + len(task_id or "")) > _FREE_ID_BYTES:
             message.charge(size)
 
-    def _note(self, result: str) -> None:
+    def _add_to_trace(self, result: str) -> None:
+        """Record what became of the current task or rule, if a trace was asked for."""
         if self._trace is not None:
             message = self._message
             entry: Record = {

@@ -8,7 +8,7 @@ from stepwell_schema.problems import Path
 
 
 def operator_of(node: Any, operators: Container[str]) -> str | None:
-    """The operator that a node calls. Any other node is data."""
+    """Return the operator that a node calls, or None if the node is data."""
     if type(node) is dict and len(node) == 1:
         name: str = next(iter(node))
         if name in operators:
@@ -31,7 +31,7 @@ def is_scalar(node: Any) -> bool:
 
 
 def objects_in(node: Any, path: Path = ()) -> Iterator[tuple[Path, dict[str, Any]]]:
-    """Every call and every template, with its position."""
+    """Yield every call and every template, with its position."""
     if type(node) is dict:
         yield path, node
     if not is_scalar(node):

@@ -5,12 +5,12 @@ from typing import Any
 from stepwell_engine.rules.logic import Compiler
 from stepwell_engine.rules.message import Message
 from stepwell_engine.rules.paths import lookup, parse_path
-from stepwell_engine.rules.values import TooDeep, admit, copy_of, encode, safe_text
+from stepwell_engine.rules.values import TooDeep, checked_copy, copy_of, encode, safe_text
 from stepwell_schema.values import MAX_NESTING
 
 
 class TaskContext:
-    """Values go in and out as copies, so only `set` changes the message."""
+    """A custom function's view of the message. Values are copied, so only `set` changes it."""
 
     def __init__(self, message: Message, compiler: Compiler) -> None:
         self._message = message
@@ -31,14 +31,14 @@ class TaskContext:
     def set(self, path: str, value: object) -> None:
         """Write a JSON value, and record the change. Something in the way is `PATH_ERROR`."""
         try:
-            value = admit(value, self._message.limits.depth)
+            value = checked_copy(value, self._message.limits.depth)
         except TooDeep:
             raise self._message.too_deep() from None
         self._message.write(parse_path(safe_text(path)), value)
 
     def eval(self, logic: object) -> Any:
         """Evaluate JSONLogic, which is compiled once. A failure is `LOGIC_ERROR`."""
-        expression = self._compiler.compile_cached(encode(admit(logic, MAX_NESTING)))
+        expression = self._compiler.compile_cached(encode(checked_copy(logic, MAX_NESTING)))
         return expression.evaluate(self._message)
 
     def add_error(self, code: str, message: str, path: str | None = None) -> None:

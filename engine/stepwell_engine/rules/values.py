@@ -26,7 +26,7 @@ _OUT_OF_RANGE = "is not a number within the range of a double"
 
 
 class BadValue(ValueError):
-    """The text never quotes the value."""
+    """A value that a run cannot hold. The message never quotes the value."""
 
     path: Path = ()
 
@@ -35,29 +35,29 @@ class TooDeep(BadValue):
     pass
 
 
-def admit(value: object, depth: int) -> Any:
-    """A copy, fit for a run, of a value from outside. Raises `BadValue`."""
+def checked_copy(value: object, depth: int) -> Any:
+    """Check a value from outside a run, and return a plain JSON copy. Raises `BadValue`."""
     try:
-        return _admit(value, depth)
+        return _checked_copy(value, depth)
     except TooDeep as error:
         error.args = (f"nests deeper than the limit of {depth} levels",)
         error.path = error.path[:3]
         raise
 
 
-def _admit(value: Any, room: int) -> Any:
+def _checked_copy(value: Any, room: int) -> Any:
     copy: Any
     members: Iterable[tuple[Any, Any]]
     if isinstance(value, dict):
         for key in value:
             if type(key) is not str or not key.isascii():
-                value = {_admit_key(key): member for key, member in value.items()}
+                value = {_checked_key(key): member for key, member in value.items()}
                 break
         copy, members = {**value}, value.items()
     elif isinstance(value, list):
         copy, members = [*value], enumerate(value)
     else:
-        return _admit_scalar(value)
+        return _checked_scalar(value)
     if room < 1:
         raise TooDeep
     for key, member in members:
@@ -69,14 +69,14 @@ def _admit(value: Any, room: int) -> Any:
         elif (kind is int and -(2**63) <= member < 2**63) or kind is bool:
             continue
         try:
-            copy[key] = _admit(member, room - 1)
+            copy[key] = _checked_copy(member, room - 1)
         except BadValue as error:
             error.path = (key, *error.path)
             raise
     return copy
 
 
-def _admit_key(key: object) -> str:
+def _checked_key(key: object) -> str:
     if not isinstance(key, str):
         raise BadValue("has a key that is not a string")
     if _SURROGATE.search(key):
@@ -84,7 +84,7 @@ def _admit_key(key: object) -> str:
     return str.__str__(key)
 
 
-def _admit_scalar(value: object) -> Any:
+def _checked_scalar(value: object) -> Any:
     if value is None or value is True or value is False:
         return value
     if isinstance(value, str):
@@ -101,7 +101,7 @@ def _admit_scalar(value: object) -> Any:
         raise BadValue(f"is a number longer than the limit of {MAX_DIGITS} digits")
     if isinstance(number, int) or number.as_tuple().exponent == 0:
         return int(number)
-    return narrowed(number)
+    return simplest_number(number)
 
 
 def _in_range(number: float | Number) -> float:
@@ -119,7 +119,7 @@ def _read_fraction(text: str) -> float | Decimal:
     if len(text) <= 16 and "e" not in text and "E" not in text:
         return float(text)
     try:
-        number = narrowed(Decimal(text))
+        number = simplest_number(Decimal(text))
     except InvalidOperation:
         raise BadValue(_OUT_OF_RANGE) from None
     # Such a number would be hundreds of times longer once it is written out.
@@ -131,8 +131,8 @@ def _read_fraction(text: str) -> float | Decimal:
 decode = msgspec.json.Decoder(float_hook=_read_fraction).decode
 
 
-def narrowed(number: Number) -> int | float | Decimal:
-    """A number as a run holds it."""
+def simplest_number(number: Number) -> int | float | Decimal:
+    """Return a decimal as the float that stands for it exactly, if there is one."""
     if isinstance(number, int):
         return number
     near = float(number)
@@ -140,7 +140,7 @@ def narrowed(number: Number) -> int | float | Decimal:
 
 
 def exact(value: Any) -> Any:
-    """A float as the decimal that it stands for, and anything else as it is."""
+    """Return a float as the decimal that it stands for, and anything else as it is."""
     return Decimal(repr(value)) if type(value) is float else value
 
 
@@ -155,7 +155,7 @@ def whole_number(value: Any) -> int | None:
 
 
 def digits_of(number: Number) -> int:
-    """About how long a number is, when it is written out."""
+    """Estimate how long a number is when it is written out."""
     if isinstance(number, int):
         return number.bit_length() * 3 // 10
     return len(str(number)) + abs(number.adjusted())
@@ -170,7 +170,7 @@ def copy_of(value: Any) -> Any:
 
 
 def levels(value: Any) -> Iterator[list[Any]]:
-    """The arrays and objects of a value, one depth at a time."""
+    """Yield the arrays and objects of a value, one depth at a time."""
     members = [value]
     while level := [member for member in members if isinstance(member, (dict, list))]:
         yield level
@@ -192,5 +192,5 @@ def as_text(value: Any) -> str:
 
 
 def safe_text(value: object) -> str:
-    """Whatever a function gave as a code or a message, as text that JSON can carry."""
+    """Turn a code or message that a function gave into text that JSON can carry."""
     return _SURROGATE.sub("\ufffd", str.__str__(value if isinstance(value, str) else str(value)))

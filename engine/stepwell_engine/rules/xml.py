@@ -27,7 +27,7 @@ class XmlTooDeep(XmlError):
 
 
 def from_xml(text: str, *, max_depth: int) -> dict[str, Any]:
-    """The root element as an object. The root is at depth 1."""
+    """Parse XML, and return its root element as an object. The root is at depth 1."""
     tree = _Tree(max_depth)
     parser = expat.ParserCreate("utf-8")
     parser.buffer_text = True
@@ -42,7 +42,7 @@ def from_xml(text: str, *, max_depth: int) -> dict[str, Any]:
 
 
 def to_xml(value: Any, *, root: str) -> str:
-    """A JSON value as one element named `root`. What `from_xml` gave reads back the same."""
+    """Write a JSON value as one element named `root`. What `from_xml` gave reads back the same."""
     name = _element_name(root)
     if not isinstance(value, dict):
         return f"<{name}>{_content(value)}</{name}>"
@@ -92,7 +92,7 @@ class _Tree:
 
 
 def _attributes(attributes: dict[str, str]) -> dict[str, Any]:
-    """An attribute loses its prefix, unless two would then have one name."""
+    """Return attributes without their prefixes, except where two would then have one name."""
     short = {key: key if key.startswith(_KEPT_PREFIXES) else _local_name(key) for key in attributes}
     uses = Counter(short.values())
     return {f"@{name if uses[name] == 1 else key}": attributes[key] for key, name in short.items()}

@@ -20,7 +20,7 @@ from stepwell_engine.rules.operators.calls import (
     not_a_number,
 )
 from stepwell_engine.rules.operators.scope import Scope
-from stepwell_engine.rules.values import digits_of, exact, narrowed, whole_number
+from stepwell_engine.rules.values import digits_of, exact, simplest_number, whole_number
 from stepwell_schema.expressions import numbers
 from stepwell_schema.expressions.errors import Fault
 from stepwell_schema.values import MAX_DIGITS, Number, has_too_many_digits
@@ -33,7 +33,7 @@ _WIDE = Context(prec=2 * MAX_DIGITS)
 
 
 def number_in(scope: Scope, value: Any) -> Number | None:
-    """A number, or the one that a text spells. A long one is paid for."""
+    """Return a number, or the one that a text spells. A long one counts against the budget."""
     kind = type(value)
     if kind is int and -_SMALL < value < _SMALL:
         return int(value)
@@ -59,7 +59,7 @@ def operand(scope: Scope, value: Any) -> Number | None:
 
 
 def _remainder(left: Number, right: Number) -> Number:
-    """With the sign of `left`. Unlike in a process, either may have a fraction."""
+    """Return the remainder, with the sign of `left`. Either operand may have a fraction."""
     if not right:
         raise Fault("remainder of a division by zero")
     return numbers.computed(_WIDE.remainder(left, right))
@@ -91,7 +91,7 @@ def _is_short(value: Any) -> bool:
 
 
 def _fold(name: str, scope: Scope, *values: Any) -> Any:
-    """The result for operands taken from left to right."""
+    """Apply an operator to its operands from left to right."""
     step, result = _STEPS[name], None
     try:
         for value in values:
@@ -103,7 +103,7 @@ def _fold(name: str, scope: Scope, *values: Any) -> Any:
     except Fault as fault:
         raise not_a_number(str(fault)) from None
     assert result is not None
-    return narrowed(result)
+    return simplest_number(result)
 
 
 def _scaled(name: str, scope: Scope, values: Sequence[Any]) -> str | None:
@@ -118,7 +118,7 @@ def _scaled(name: str, scope: Scope, values: Sequence[Any]) -> str | None:
 
 
 def _fold_one(name: str, scope: Scope, value: Any = ()) -> Any:
-    """The one argument is an array of the operands, or else the only operand."""
+    """Apply an operator to one argument: an array of the operands, or else the only operand."""
     if type(value) not in (list, tuple):
         if name == "%":
             raise invalid(name)
@@ -151,7 +151,7 @@ def _arithmetic(call: Call) -> Node:
                 return result
         elif short_step and _is_short(left) and _is_short(right):
             number = short_step(exact(left), exact(right))
-            return whole if (whole := int(number)) == number else narrowed(number)
+            return whole if (whole := int(number)) == number else simplest_number(number)
         return _fold(name, scope, left, right)
 
     def many(scope: Scope) -> Any:
@@ -189,10 +189,10 @@ def _number(name: str, scope: Scope, value: Any) -> Number:
 
 
 def _each(name: str, function: Callable[[Number], Number]) -> Operator:
-    """Several arguments give an array of results."""
+    """Make an operator of one number. Given several, it returns an array of results."""
 
     def apply(scope: Scope, *values: Any) -> Any:
-        results = [narrowed(function(_number(name, scope, value))) for value in values]
+        results = [simplest_number(function(_number(name, scope, value))) for value in values]
         return results if len(results) > 1 else results[0]
 
     return eager(apply, 1, None)
@@ -208,7 +208,7 @@ def _round(scope: Scope, value: Any, places: Any = 0, *extra: Any) -> Any:
         raise invalid("round")
     scope.spend(abs(digits) // _DIGITS_PER_OPERATION)
     try:
-        return narrowed(numbers.rounded(_number("round", scope, value), digits))
+        return simplest_number(numbers.rounded(_number("round", scope, value), digits))
     except Fault as fault:
         raise not_a_number(str(fault)) from None
 

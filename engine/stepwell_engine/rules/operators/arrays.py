@@ -155,7 +155,10 @@ def _groups(name: str, scope: Scope, source: Any, body: Node) -> list[dict[str, 
 
 
 def _bucket(scope: Scope, key: Any) -> Hashable:
-    """Equal for keys that are the same. Not the number itself, whose hash a sender can choose."""
+    """Return a hash key that is equal for equal values.
+
+    It is never the number itself, whose hash a sender could choose to force collisions.
+    """
     if type(key) is str:
         scope.read(key)
         return key

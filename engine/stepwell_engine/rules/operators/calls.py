@@ -48,7 +48,7 @@ def literal(value: Any) -> Node:
 
 
 def failing(call: Call) -> Node:
-    """For a call of the wrong shape, which fails only if it is reached."""
+    """Compile a call with the wrong arguments, which fails only if it is reached."""
 
     def run(scope: Scope) -> Any:
         scope.left -= 1

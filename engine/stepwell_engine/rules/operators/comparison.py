@@ -44,14 +44,14 @@ def _identical(scope: Scope, left: Any, right: Any) -> bool:
 
 
 def same(scope: Scope, left: Any, right: Any) -> bool:
-    """Strict equality, in which two spellings of a time are the same."""
+    """Test strict equality, in which two spellings of a time are the same."""
     if (time := time_of(left)) and (other := time_of(right)):
         return time == other
     return _identical(scope, left, right)
 
 
-def _alike(scope: Scope, left: Any, right: Any) -> bool:
-    """Loose equality. Values that have no common kind fail, rather than differ."""
+def _loosely_equal(scope: Scope, left: Any, right: Any) -> bool:
+    """Test loose equality. Values that have no common kind are an error, not unequal."""
     if type(left) is str is type(right) and not "0" <= left < ":" and len(left) < 256:
         return bool(left == right)  # It is no time, and too short to pay for.
     if same(scope, left, right):
@@ -121,9 +121,9 @@ def _unequal(call: Call, equal: Callable[[Scope, Any, Any], bool]) -> Node:
 
 
 OPERATORS: dict[str, Operator] = {
-    "==": partial(_chain, holds=_alike, with_first=True),
+    "==": partial(_chain, holds=_loosely_equal, with_first=True),
     "===": partial(_chain, holds=same, with_first=True),
-    "!=": partial(_unequal, equal=_alike),
+    "!=": partial(_unequal, equal=_loosely_equal),
     "!==": partial(_unequal, equal=same),
     **{
         name: partial(_chain, holds=partial(_ordered, holds), with_first=False)

@@ -20,9 +20,8 @@ _PORTION = 50_000
 class Scope(Meter):
     """The data that an expression reads, and the meter of its operations.
 
-    A call takes one from `left` unchecked, since only an iterator can repeat it.
-
-    Work that grows with a value goes through `spend`, before it is done.
+    A call subtracts one from `left` without a check, since only an iterator can repeat it. Work
+    that grows with a value goes through `spend`, before it is done.
     """
 
     __slots__ = (
@@ -53,7 +52,7 @@ class Scope(Meter):
         self.data, self.index, self.key, self.accumulator, self.outer = self.outer
 
     def read(self, text: str) -> None:
-        """Pay for going through a text."""
+        """Count the work of reading a text from end to end."""
         if len(text) >= BYTES_PER_OPERATION:
             self.spend(len(text) // BYTES_PER_OPERATION)
 
@@ -78,7 +77,7 @@ class Scope(Meter):
         return self._copy(container)
 
     def copy(self, value: Any) -> Any:
-        """As `result`, for any value, and paid for by its size."""
+        """As `result`, for any value. Its size counts against the budget."""
         (copy,) = self.result([value])
         self.spend((self.message.limits.written_bytes - self._bytes_left) // BYTES_PER_OPERATION)
         return copy

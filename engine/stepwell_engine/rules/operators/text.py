@@ -44,7 +44,7 @@ def _cat(scope: Scope, *values: Any) -> str:
 
 
 def _substr(scope: Scope, value: Any, start: Any = None, length: Any = None) -> str:
-    """A negative start counts from the end, and a negative length leaves that many off it."""
+    """Cut a text. A negative start counts from the end; a negative length drops that many."""
     return _text(scope, value)[whole_number(start) :][: whole_number(length)]
 
 

@@ -83,7 +83,7 @@ def duration_text(seconds: int) -> str | None:
 
 
 def _argument(scope: Scope, value: Any, *, is_time: bool) -> Any:
-    """A value as datalogic can take it. No other array or object is of use to it."""
+    """Convert a value for datalogic, which has no use for other arrays and objects."""
     if type(text := _unwrapped(value)) is str:
         scope.spend(len(text) // 8)
         text = _in_full(text) if is_time else text
@@ -106,7 +106,7 @@ def calculate(name: str, scope: Scope, values: Sequence[Any]) -> Any:
 
 
 def _date_function(name: str, times: int, scope: Scope, *values: Any) -> Any:
-    """The first `times` arguments are times."""
+    """Make an operator that datalogic evaluates. Its first `times` arguments are times."""
     arguments = [_argument(scope, value, is_time=n < times) for n, value in enumerate(values)]
     try:
         return _rule(name, len(values)).evaluate(arguments)

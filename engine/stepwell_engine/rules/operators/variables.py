@@ -47,13 +47,16 @@ def _key(part: Any) -> str | None:
 
 
 def _level(part: Any) -> int | None:
-    """The 2 of `[2]`, by which a path climbs out of iterators."""
+    """Return the 2 of `[2]`, the number of levels that a path climbs out of iterators."""
     level = whole_number(part[0]) if type(part) is list and len(part) == 1 else None
     return None if level is None else abs(level)
 
 
 def _find_above(scope: Scope, level: int, keys: list[str]) -> Any:
-    """Each iterator is two levels: its item, and above that the item's `index` and `key`."""
+    """Look up a path outside the current iterator.
+
+    Each iterator is two levels: its item, and above that the item's `index` and `key`.
+    """
     of_position = (level % 2 or not level) and keys in (["index"], ["key"])
     frame = (scope.data, scope.index, scope.key, None, scope.outer)
     for _ in range(level // 2 if of_position else (level + 1) // 2):
@@ -67,7 +70,7 @@ def _find_above(scope: Scope, level: int, keys: list[str]) -> Any:
 
 
 def _find_computed(scope: Scope, path: Any) -> Any:
-    """A computed path is a text with dots, an index, or an array of those."""
+    """Look up a computed path: a text with dots, an index, or an array of those."""
     if type(path) is str and type(scope.data) is dict and scope.accumulator is MISSING:
         scope.read(path)
         if path in scope.data:
@@ -84,7 +87,7 @@ def _find_computed(scope: Scope, path: Any) -> Any:
 
 
 def _fixed(keys: list[str], default: Node) -> Node:
-    """A path that is written out. Reading these is most of what logic does."""
+    """Compile a read of a literal path. Most of what logic does is such reads."""
     cost = 1 + len(keys) // 8
     steps = [(key, _index(key)) for key in keys]
     rest = steps[1:]
@@ -139,7 +142,7 @@ def _var(call: Call) -> Node:
 
 
 def _val(call: Call) -> Node:
-    """A key that is written out is taken whole, dots and all."""
+    """Compile `val`, which takes a literal key whole, dots and all."""
     parts = call.arguments
     level = _level(parts[0]) if parts else None
     named = parts if level is None else parts[1:]
