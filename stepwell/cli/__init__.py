@@ -14,7 +14,6 @@ import click
 from stepwell.cli import (
     channels,
     definitions,
-    flower,
     instances,
     lifecycle,
     logs,
@@ -92,7 +91,6 @@ for module in (
     schedules,
     servers,
     restored,
-    flower,
     tokens,
 ):
     for command in module.COMMANDS:

@@ -10,7 +10,7 @@ from typing import Any, cast
 import click
 
 from stepwell.cli import options, terminal
-from stepwell.cli.inputs import file_documents
+from stepwell.cli.inputs import file_documents, source_name
 from stepwell.client import Client
 from stepwell.documents import Document, DocumentError, Fault, find_files
 from stepwell.documents.kinds import other_kind
@@ -184,7 +184,7 @@ def _read_definitions(paths: Sequence[Path]) -> tuple[list[Document], list[Fault
                 faults.append(Fault(parts[0].source, None, other))
         is_empty = len(documents) + len(faults) + passed_over == before
         if is_empty and (files or not find_files(path)):
-            faults.append(Fault(str(path), None, "holds no definition"))
+            faults.append(Fault(source_name(path), None, "holds no definition"))
     if not documents and not faults:
         faults.append(Fault(str(paths[0]), None, "holds no definition"))
     return documents, faults

@@ -6,12 +6,25 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
 import click
 
 DEFAULT_PORT = 8448
+DEFAULT_FLOWER_PORT = 5555
+
+host_option = click.option(
+    "--host", default="127.0.0.1", show_default=True, help="The address to listen on."
+)
+port_option = partial(
+    click.option,
+    "--port",
+    type=click.IntRange(1, 65535),
+    show_default=True,
+    help="The port to listen on.",
+)
 
 
 @click.command()
@@ -26,14 +39,8 @@ def migrate() -> None:
 
 
 @click.command()
-@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option(
-    "--port",
-    type=click.IntRange(1, 65535),
-    default=DEFAULT_PORT,
-    show_default=True,
-    help="The port to listen on.",
-)
+@host_option
+@port_option(default=DEFAULT_PORT)
 def api(host: str, port: int) -> None:
     """Serve the HTTP API.
 
@@ -123,7 +130,18 @@ def dev(port: int, data_dir: Path, flower: bool, examples: bool) -> None:
                 time.sleep(0.5)
 
 
-COMMANDS: list[click.Command] = [dev, migrate, api, worker]
+@click.command()
+@host_option
+@port_option(default=DEFAULT_FLOWER_PORT)
+def flower(host: str, port: int) -> None:
+    """Watch workers, queues and steps in Flower, read-only.
+
+    Needs STEPWELL_REDIS_URL, and beyond loopback STEPWELL_FLOWER_LOGIN=user:password.
+    """
+    _become("stepwell_workers.flower", "--host", host, "--port", str(port))
+
+
+COMMANDS: list[click.Command] = [dev, migrate, api, worker, flower]
 
 
 def _become(module: str, *arguments: str) -> NoReturn:

@@ -64,4 +64,6 @@ def _locate(reason: str, data: bytes, source: str) -> Fault:
     column = len(lines[-1])
     near = written[max(0, column - 20) : column + 20].decode(errors="ignore").strip()
     hint = "; JSON has no comments" if re.match(rb"\s*(#|/[/*])", written[column - 1 :]) else ""
+    if written.startswith(b"```"):
+        hint = "; remove the Markdown fence"
     return Fault(source, len(lines), f"{reason[: offset.start()]}, near: {near}{hint}")

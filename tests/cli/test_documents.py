@@ -251,3 +251,8 @@ def test_a_stray_space_on_the_first_line_of_a_block_is_refused_with_its_line(sty
 def test_a_block_whose_first_line_has_a_space_too_many_names_that_line(first):
     message = refusal(f"name: p\ndescription: |\n{first}\n  Two\n")
     assert message.endswith("line 3 starts a block, and has more spaces before it than this one")
+
+
+def test_a_markdown_fence_around_json_is_named():
+    with pytest.raises(DocumentError, match="remove the Markdown fence"):
+        read_documents("```json\n{}\n```", source="a.json")

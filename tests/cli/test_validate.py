@@ -229,3 +229,7 @@ def test_an_input_must_fit_a_child_among_the_files_unless_its_schema_is_refused(
 
 def test_the_schema_for_editors_is_printed_with_no_server(cli):
     assert json.loads(cli("schema").stdout) == process_schema()
+
+
+def test_empty_standard_input_is_named(cli):
+    assert "<stdin>: holds no definition" in cli("validate", "-", input="", status=1).stdout
