@@ -19,6 +19,7 @@ from stepwell_schema.definition.model import (
 from stepwell_schema.definition.tasks import task_place
 from stepwell_schema.problems import Problem, Problems
 from stepwell_schema.values import dumps
+from stepwell_schema.work import Meter
 
 FETCH_CODES = (
     "pre.error",
@@ -90,17 +91,17 @@ def _codes_of(task: Task) -> Collection[str] | None:
 
 class _Matcher:
     def __init__(self) -> None:
-        self._comparisons = 0
+        self._comparisons = Meter(MAX_COMPARISONS)
         self._statuses: dict[str, list[tuple[str, str]]] = {}
 
     def can_match(self, pattern: str, task: Task, codes: Collection[str]) -> bool:
-        if self._comparisons > MAX_COMPARISONS or self._matching(pattern, codes):
+        if self._comparisons.is_spent or self._matching(pattern, codes):
             return True
         if not isinstance(task.action, Fetch):
             return False
         accepted = task.action.accepted_patterns or []
         statuses = self.statuses(pattern)
-        self._comparisons += len(accepted)
+        self._comparisons.try_spend(len(accepted))
         return not all(map(frozenset(accepted).intersection, statuses))
 
     def statuses(self, pattern: str) -> list[tuple[str, str]]:
@@ -113,8 +114,7 @@ class _Matcher:
     def _matching(self, pattern: str, codes: Collection[str]) -> list[str]:
         if "%" not in pattern:
             return [pattern] if pattern in codes else []
-        self._comparisons += len(codes) * pattern.count("%")
-        if self._comparisons > MAX_COMPARISONS:
+        if not self._comparisons.try_spend(len(codes) * pattern.count("%")):
             return list(codes)
         return [code for code in codes if code_matches(pattern, code)]
 

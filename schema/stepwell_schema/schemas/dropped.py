@@ -7,6 +7,7 @@ from stepwell_schema.near_miss import near_miss
 from stepwell_schema.problems import Path, path_text
 from stepwell_schema.schemas.nodes import Shape
 from stepwell_schema.values import Json
+from stepwell_schema.work import Meter
 
 MAX_COMPARISONS = 500_000
 """Of an undeclared key with a declared one, for one value. No typo is sought beyond that."""
@@ -39,7 +40,7 @@ class Dropped:
         self._shapes: dict[int, tuple[Json, Shape]] = {}
         self._secrets: dict[int, Json] = {}
         self._typos: dict[tuple[Shape, tuple[str, ...]], Typo | None] = {}
-        self._comparisons = 0
+        self._comparisons = Meter(MAX_COMPARISONS)
 
     def note(self, cleaned: Json, shape: Shape) -> None:
         """Record that an object lost a key."""
@@ -96,14 +97,12 @@ class Dropped:
                     yield path_text(tuple(cut)).replace("[0]", "[]")[: 2 * MAX_NAME_SHOWN]
 
     def _find_typo(self, given: Mapping[str, Json], shape: Shape) -> Typo | None:
-        self._comparisons += len(shape.properties)
-        if self._comparisons > MAX_COMPARISONS:
+        if not self._comparisons.try_spend(len(shape.properties)):
             return None
         absent = [name for name in shape.properties if name not in given]
         for key in given if absent else ():
             if key not in shape.properties:
-                self._comparisons += len(absent)
-                if self._comparisons > MAX_COMPARISONS:
+                if not self._comparisons.try_spend(len(absent)):
                     break
                 if meant := near_miss(key, absent, is_data_key=True):
                     return Typo(key, meant)
