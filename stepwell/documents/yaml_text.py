@@ -36,7 +36,8 @@ def parse_yaml(text: str, source: str) -> list[Document]:
         reader.refuse(*_explain(error, text))
     except ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
-        reader.refuse(line, f"the character U+{error.character:04X} is not allowed in YAML")
+        hint = "" if error.character else "; save the file as UTF-8"
+        reader.refuse(line, f"the character U+{error.character:04X} is not allowed in YAML{hint}")
     if reader.faults:
         raise DocumentError(*reader.faults)
     return documents

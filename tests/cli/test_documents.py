@@ -162,6 +162,7 @@ def test_a_value_that_needs_quotes_says_so(line):
         ("```yaml\na: 1\n```", "remove the Markdown fence"),
         ('a: "open\nb: 2\n', "from line 1"),
         ("a: 1\nb: café".encode("latin-1"), "a.yaml:2: is not UTF-8 text"),
+        ("a: 1".encode("utf-16-le"), "U+0000 is not allowed in YAML; save the file as UTF-8"),
         ("a: 1".encode("utf-16"), "a.yaml:1: is not UTF-8 text; save the file as UTF-8"),
     ],
     ids=lambda case: ascii(case[:30]),
