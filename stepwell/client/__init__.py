@@ -9,7 +9,6 @@ from stepwell.client.lifecycle import LifecycleMethods
 from stepwell.client.rulesets import RulesetMethods
 from stepwell.client.schedules import ScheduleMethods
 from stepwell.client.tokens import TokenMethods
-from stepwell.client.why import WhyMethods
 
 __all__ = ["DEFAULT_URL", "Client"]
 
@@ -19,7 +18,6 @@ class Client(
     ChannelMethods,
     InstanceMethods,
     LifecycleMethods,
-    WhyMethods,
     ExternalTaskMethods,
     RulesetMethods,
     ScheduleMethods,

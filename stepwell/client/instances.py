@@ -20,7 +20,7 @@ from stepwell.client.base import (
     unix_ms,
 )
 from stepwell.errors import Invalid, WaitTimeout
-from stepwell.records import Instance, InstanceSummary, LogEntry, StartedInstance
+from stepwell.records import Explanation, Instance, InstanceSummary, LogEntry, StartedInstance
 from stepwell.replies import record
 from stepwell_schema.values import encode
 
@@ -74,6 +74,11 @@ class InstanceMethods(BaseClient):
             next_ask = time.monotonic() + POLL_PAUSE_S
             instance = self._through_outage(ask, deadline=deadline)
         return instance
+
+    def why(self, instance_id: str) -> Explanation:
+        """What the instance and its descendants are waiting for, longest wait first."""
+        reply = self._transport.read(f"/instances/{segment(instance_id)}/why", {})
+        return record(reply, Explanation)
 
     def list_instances(
         self,
