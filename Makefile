@@ -7,18 +7,19 @@ LOWEST := .venv-lowest
 LOWEST_UV := VIRTUAL_ENV=$(LOWEST) $(LOWEST)/bin/uv pip
 
 CONFORMANCE := ../shared/conformance
-CONFORMANCE_FOLDERS := core external operate rules types extensions
+CONFORMANCE_FOLDERS := core external operate rules types extensions defaults
 
 # Without bytecode, each of the many processes that the tests start would compile everything again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help install demo test test-lowest lint conformance bench chaos fuzz
+.PHONY: help install demo check test test-lowest lint conformance bench chaos fuzz
 
 help:
 	@echo "make demo         run an example process on a throwaway stack"
-	@echo "make test         check style, types and imports, and run the tests"
+	@echo "make check        lint, and run the tests that need no server, in under a minute"
+	@echo "make test         lint, and run all the tests"
 	@echo "make test-lowest  run the tests on the lowest versions that pyproject.toml allows"
-	@echo "make lint         only the checks"
+	@echo "make lint         check style, types and imports"
 	@echo "make install      only create .venv, which then holds the stepwell command"
 	@echo "make bench        measure Stepwell against DBOS on one Postgres, in about four minutes"
 	@echo "make chaos        strike a working stack with 200 faults, in about half an hour"
@@ -47,7 +48,10 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# By file, so that a module's tests share one running stack. In file order, so that the long fault
+check: lint
+	$(BIN)/pytest -q --pure -n 2 --dist worksteal
+
+# By file, so that a module's tests share its fixtures. In file order, so that the long fault
 # tests begin early. Three at once suits two cores, since most tests wait.
 PYTEST_OPTIONS := -q -rfEs -n 3 --dist loadfile --no-loadscope-reorder
 

@@ -8,8 +8,19 @@ from stepwell.local.servers import private_servers
 from stepwell_engine.store.database import Database
 from tests.support.databases import Databases
 from tests.support.engine import Rig
+from tests.support.pure import OnlyPure
 from tests.support.remote import Remote
+from tests.support.shared_stack import SharedStack
 from tests.support.stack import Stack, audited_stack
+
+
+def pytest_addoption(parser):
+    parser.addoption("--pure", action="store_true", help="only tests that need no other process")
+
+
+def pytest_configure(config):
+    if config.getoption("pure"):
+        config.pluginmanager.register(OnlyPure())
 
 
 @pytest.fixture(scope="session")
@@ -27,7 +38,7 @@ def databases(servers):
 
 @pytest.fixture
 def database_url(databases):
-    """A fresh, migrated database."""
+    """An empty, migrated database."""
     with databases.postgres() as url:
         yield url
 
@@ -67,17 +78,20 @@ def stack(database_url, redis_url):
         yield stack
 
 
-@pytest.fixture(scope="module")
-def running_stack(databases):
-    """The API and one worker, on databases that the module's tests share."""
+@pytest.fixture(scope="session")
+def shared_stack(tmp_path_factory):
+    """It has servers of its own, since some tests count all that reaches their Redis."""
     with (
-        databases.postgres() as database_url,
-        databases.redis() as redis_url,
-        audited_stack(database_url=database_url, redis_url=redis_url) as stack,
+        private_servers(tmp_path_factory.mktemp("shared")) as servers,
+        closing(SharedStack(Databases(servers))) as shared,
     ):
-        stack.start_worker(wait=False)
-        stack.start_api()
-        stack.workers[0].wait_until_ready()
+        yield shared
+
+
+@pytest.fixture(scope="module")
+def running_stack(shared_stack):
+    """The API and one worker, on a database that is empty when the module begins."""
+    with shared_stack.lend() as stack:
         yield stack
 
 

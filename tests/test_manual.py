@@ -15,7 +15,12 @@ from tests.support.schemas import DOCS
 from tests.support.stack import clean_environ
 
 ROOT = DOCS.parent
-PAGES = [ROOT / "README.md", EXAMPLES / "README.md", *sorted(DOCS.glob("*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CONTRIBUTING.md",
+    EXAMPLES / "README.md",
+    *sorted(DOCS.glob("*.md")),
+]
 FENCE = re.compile(r"(?ms)^```(\w*)\n(.*?)^```")
 SETTING = r"STEPWELL_[A-Z_]*[A-Z]"
 

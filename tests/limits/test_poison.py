@@ -12,6 +12,7 @@ from tests.limits.capped import MIB, cap_family, family
 from tests.support.api import Api
 from tests.support.machine import document
 from tests.support.remote import Reply
+from tests.support.stack import started_stack
 from tests.support.waiting import wait_until
 
 DEEP = b"[" * 1_000_000 + b"]" * 1_000_000
@@ -20,6 +21,13 @@ EXPONENTS = b"[" + b"1e999," * 1_300_000 + b"0]"
 COSTLY = {"type": "string", "pattern": "a[ab]{999}c"}
 NOISE = "".join(random.Random(1).choices("ab", k=100_000)) * 70
 END = {"id": "t", "switch": "end"}
+
+
+@pytest.fixture(scope="module")
+def running_stack(databases):
+    """Not the shared one, since these tests cap its memory."""
+    with started_stack(databases) as stack:
+        yield stack
 
 
 @pytest.fixture(scope="module")

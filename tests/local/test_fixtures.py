@@ -8,6 +8,8 @@ import pytest
 import redis
 import requests
 
+from stepwell import Client
+from stepwell_engine.store.database import connect
 from tests.support.remote import Reply
 from tests.support.waiting import wait_until
 
@@ -22,6 +24,47 @@ def test_each_test_gets_empty_databases(database, redis_url, turn):
         )
     with redis.Redis.from_url(redis_url) as client:
         assert client.incr("left behind") == 1
+
+
+def test_a_database_is_lent_again_with_its_clock_put_back(databases):
+    with databases.postgres() as first, connect(first) as connection:
+        connection.execute(
+            "CREATE OR REPLACE FUNCTION stepwell.now() RETURNS timestamptz"
+            " LANGUAGE sql AS $$ SELECT timestamptz '2001-01-01' $$"
+        )
+    with databases.postgres() as second, connect(second) as connection:
+        assert second == first
+        assert connection.execute("SELECT stepwell.now() = statement_timestamp()").fetchone()[0]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "ALTER TABLE stepwell.metrics ADD CHECK (false)",
+        "DROP TABLE stepwell.accepted_copy",
+        "DELETE FROM stepwell.accepted_copy",
+        "ANALYZE stepwell.instances",
+        "INSERT INTO stepwell.logs (instance_id, time, level, event)"
+        " SELECT gen_random_uuid(), now(), 'info', 'many' FROM generate_series(1, 5000)",
+    ],
+)
+def test_a_database_that_emptying_would_not_make_as_new_is_not_lent_again(databases, change):
+    with databases.postgres() as first, connect(first) as connection:
+        connection.execute(change)
+    with databases.postgres() as second:
+        assert second != first
+
+
+def test_the_shared_stack_forgets_the_definitions_of_its_last_borrower(shared_stack):
+    pids = set()
+    for word in ("first", "second"):
+        with shared_stack.lend() as stack, Client(stack.url, token="") as client:
+            tasks = [{"id": "t", "switch": "end"}]
+            client.apply_definitions([{"name": "p", "tasks": tasks, "output": {"word": word}}])
+            instance = client.wait(client.start("p").id)
+            assert (instance.version, instance.output) == (1, {"word": word})
+            pids.add((stack.api.pid, stack.workers[0].pid))
+    assert len(pids) == 1
 
 
 def test_the_remote_plays_its_script_and_repeats_the_last_reply(remote):

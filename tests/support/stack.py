@@ -73,3 +73,17 @@ def audited_stack(*, database_url, redis_url):
     with connect(database_url) as connection:
         stranded = stranded_instances(connection)
     assert stranded == [], f"instances with no reason to move: {stranded}"
+
+
+@contextmanager
+def started_stack(databases):
+    """The API and one worker, both ready, on empty databases."""
+    with (
+        databases.postgres() as database_url,
+        databases.redis() as redis_url,
+        audited_stack(database_url=database_url, redis_url=redis_url) as stack,
+    ):
+        stack.start_worker(wait=False)
+        stack.start_api()
+        stack.workers[0].wait_until_ready()
+        yield stack
