@@ -1,6 +1,7 @@
 """One API and worker for a pytest process, lent to one module after another."""
 
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from stepwell_engine.operations.hold import EXPLANATION
 from stepwell_engine.store import hold
@@ -9,6 +10,8 @@ from stepwell_engine.store.database import connect
 from tests.support.databases import delete_rows
 from tests.support.stack import started_stack
 from tests.support.waiting import wait_until
+
+_QUICK_HOLD = {"PYTHONPATH": str(Path(__file__).with_name("quick_hold"))}
 
 
 class SharedStack:
@@ -37,7 +40,7 @@ class SharedStack:
                 hold.lift(connection)
         else:
             self.close()
-            stack = self._cleanup.enter_context(started_stack(self._databases))
+            stack = self._cleanup.enter_context(started_stack(self._databases, _QUICK_HOLD))
         yield stack
         _wait_until_noticed(stack, on_hold=False)
         with connect(stack.database_url) as connection:

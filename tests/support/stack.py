@@ -76,13 +76,14 @@ def audited_stack(*, database_url, redis_url):
 
 
 @contextmanager
-def started_stack(databases):
+def started_stack(databases, env=None):
     """The API and one worker, both ready, on empty databases."""
     with (
         databases.postgres() as database_url,
         databases.redis() as redis_url,
         audited_stack(database_url=database_url, redis_url=redis_url) as stack,
     ):
+        stack.environ |= env or {}
         stack.start_worker(wait=False)
         stack.start_api()
         stack.workers[0].wait_until_ready()
