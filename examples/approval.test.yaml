@@ -56,3 +56,14 @@ tests:
       error_code: unanswered
       elapsed: 8d
       path: [approval, manager_approval]
+
+  - name: an expense is withdrawn while the manager has it, and a late approval is refused
+    process: expense-approval
+    input: {amount: 420, submitter: u-17}
+    commands:
+      - {at: 2d, do: cancel}
+      - {at: 3d, do: signal, task: manager_approval, result: {approved: true}, refused: cancelled}
+    expect:
+      status: cancelled
+      elapsed: 2d
+      path: [approval, manager_approval]

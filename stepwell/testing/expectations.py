@@ -25,7 +25,7 @@ Check: TypeAlias = Callable[[Result], Iterator[str]]
 """Gives each difference, as text for people."""
 
 _KEYS = ("status", "error_code", "output", "path", "elapsed", "requests")
-_ENDINGS = ("completed", "raised", "failed")
+_ENDINGS = ("completed", "raised", "failed", "cancelled", "paused")
 _REQUEST_KEYS = ("method", "url", "headers", "body")
 _UNITS_MS = {"d": 86_400_000, "h": 3_600_000, "m": 60_000, "s": 1000, "ms": 1}
 

@@ -87,6 +87,18 @@ def read_outcome(value: Json, task: Task, problems: Problems) -> Outcome:
     return Reply(_no_response(error, problems.at("error")), after)
 
 
+def read_signal_answer(fields: dict[str, Json], task: Task, problems: Problems) -> str:
+    """Return the JSON text of a signal's `result` or `error`."""
+    assert isinstance(task.action, External)
+    error = _read_error(fields["error"], task, problems.at("error")) if "error" in fields else None
+    if error and "result" in fields:
+        problems.at("result").add("cannot stand beside error")
+    if error and error.code not in (raises := tuple(task.action.raises or {})):
+        _refuse(error, raises, problems.at("error"))
+        return ""
+    return _answer(task.action, fields, error, problems) or ""
+
+
 def _read_error(value: Json, task: Task, problems: Problems) -> _Error:
     if not isinstance(value, dict):
         return _Error(read_text(value, problems), _DEFAULT_MESSAGE, None)

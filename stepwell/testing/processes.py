@@ -35,6 +35,7 @@ class Processes:
         *,
         config: Mapping[str, object] | None = None,
         outcomes: Mapping[str, object] | None = None,
+        commands: Sequence[Mapping[str, object]] | None = None,
         now: datetime | str | None = None,
     ) -> Result:
         """Run one instance to its end. The arguments are those of a test in a file.
@@ -43,6 +44,7 @@ class Processes:
         """
         __tracebackhide__ = True
         given = {"process": process, "input": input, "config": config, "outcomes": outcomes}
+        given["commands"] = commands
         given["now"] = now.isoformat() if isinstance(now, datetime) else now
         try:
             fields = {key: to_json(value, (key,)) for key, value in given.items()}

@@ -37,7 +37,7 @@ class Request:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Result:
     status: str
-    """`completed`, `raised` or `failed`."""
+    """`completed`, `raised`, `failed`, `cancelled` or `paused`."""
     error_code: str | None
     error: str | None
     output: Any

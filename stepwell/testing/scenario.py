@@ -1,9 +1,10 @@
-"""All that a test gives a run: the process, its input and config, the time, and the outcomes."""
+"""All that a test gives a run: the process, input, config, time, outcomes and commands."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from stepwell.testing.commands import TimedCommand, read_commands
 from stepwell.testing.library import Library
 from stepwell.testing.outcomes import Outcome, read_outcome
 from stepwell_engine.machine.creation import new_instance
@@ -15,7 +16,7 @@ from stepwell_schema.problems import Problems
 from stepwell_schema.schemas import Mismatch
 from stepwell_schema.values import Json, dumps, scalar_text
 
-KEYS = ("process", "input", "config", "now", "outcomes")
+KEYS = ("process", "input", "config", "now", "outcomes", "commands")
 DEFAULT_NOW = datetime(2030, 1, 1, tzinfo=UTC)
 
 
@@ -33,6 +34,7 @@ class Scenario:
     now: datetime
     scripts: Mapping[tuple[str, str], Script]
     """By process and task."""
+    commands: Sequence[TimedCommand]
 
 
 def answerable(definitions: Sequence[Definition]) -> dict[str, list[tuple[str, Task]]]:
@@ -66,6 +68,8 @@ def read_scenario(
     environ = _read_config(fields.get("config"), library, problems.at("config"))
     now = _read_now(fields.get("now"), problems.at("now"))
     scripts = _read_scripts(fields.get("outcomes"), process, library, problems.at("outcomes"))
+    family = library.family(process)
+    commands = read_commands(fields.get("commands"), family, now, problems.at("commands"))
     try:
         if definition.config:
             definition.config.resolve(environ)
@@ -79,7 +83,7 @@ def read_scenario(
     except Mismatch as error:
         problems.at("input").add(str(error))
         return None
-    return Scenario(root, environ, now, scripts)
+    return Scenario(root, environ, now, scripts, commands)
 
 
 def _read_config(value: Json, library: Library, problems: Problems) -> dict[str, str]:

@@ -8,17 +8,21 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import count
 
+from stepwell.testing.commands import TaskSignal, TimedCommand
 from stepwell.testing.library import Branch, Library
 from stepwell.testing.memory import Memory, Node
 from stepwell.testing.outcomes import Outcome, Reply, Resolution
 from stepwell.testing.results import Failure, Request, Result, path_taken
 from stepwell.testing.scenario import Scenario, answerable
-from stepwell_engine.machine import http, slots
+from stepwell_engine.errors import Conflict
+from stepwell_engine.machine import http, slots, tree
 from stepwell_engine.machine.advance import advance, apply
-from stepwell_engine.machine.events import Answered, StepEvent, Woken
+from stepwell_engine.machine.events import Answered, Signalled, StepEvent, Woken
 from stepwell_engine.machine.pacing import Deferred, Line
 from stepwell_engine.machine.rule_runs import RuleRun, perform
 from stepwell_engine.machine.state import (
+    SETTLED,
+    UNSETTLED,
     Call,
     Facts,
     NeedChildren,
@@ -35,10 +39,11 @@ from stepwell_schema.values import InvalidJson, Json, decode, dumps, loads
 
 MAX_TASKS = 100_000
 """That a whole tree may enter in one run. A caught error counts as one more."""
+MAX_WAITS_SHOWN = 10
 
 
 class Simulation:
-    """One run. Whatever is due at the same instant happens in the order that it was planned."""
+    """One run. What is due at one instant happens in the order it was planned, commands last."""
 
     def __init__(self, library: Library, scenario: Scenario) -> None:
         self._library = library
@@ -59,15 +64,13 @@ class Simulation:
     def run(self) -> Result:
         """Raises `Failure` if the process cannot reach its end."""
         root = self._root
-        while self._agenda:
-            self._now, _, node, work = heapq.heappop(self._agenda)
-            try:
-                work()
-            except (TimeError, OverflowError):
-                raise self._failure(node, "takes the clock past the year 9999") from None
-            if self._tasks > MAX_TASKS:
-                limit = f"the limit of {MAX_TASKS:,} tasks and retries"
-                raise self._failure(node, f"was stopped at {limit}; does the process ever end?")
+        for command in self._scenario.commands:
+            self._run_until(command.at)
+            self._now = command.at
+            self._send(command)
+        self._run_until(datetime.max.replace(tzinfo=UTC))
+        if root.instance.status not in (*SETTLED, "paused"):
+            raise self._stuck()
         return Result(
             status=root.instance.status,
             error_code=root.instance.error_code,
@@ -78,13 +81,24 @@ class Simulation:
             requests=self._requests,
         )
 
+    def _run_until(self, end: datetime) -> None:
+        while self._agenda and self._agenda[0][0] <= end:
+            self._now, _, node, work = heapq.heappop(self._agenda)
+            try:
+                work()
+            except (TimeError, OverflowError):
+                raise self._failure(node, "takes the clock past the year 9999") from None
+            if self._tasks > MAX_TASKS:
+                limit = f"the limit of {MAX_TASKS:,} tasks and retries"
+                raise self._failure(node, f"was stopped at {limit}; does the process ever end?")
+
     def _plan(self, node: Node, at: datetime, work: Callable[[], None]) -> None:
         heapq.heappush(self._agenda, (max(at, self._now), next(self._order), node, work))
 
     def _wake(self, node: Node) -> None:
         def claim_and_step(step: int) -> None:
             if self._memory.claim(node, step, self._now):
-                self._step(node, Woken())
+                self._step(node, Woken(node.instance.lapses))
 
         at = node.instance.due_at or self._now
         self._plan(node, at, partial(claim_and_step, node.instance.step))
@@ -98,6 +112,68 @@ class Simulation:
         if node.instance.parent_id:
             lines.append(f"path in {process}: {path_taken(node.path)}")
         return Failure("\n".join(lines))
+
+    def _run_failure(self, *lines: str) -> Failure:
+        return Failure("\n".join([*lines, f"path: {path_taken(self._root.path)}"]))
+
+    def _stuck(self) -> Failure:
+        waits = Counter(
+            f"task {dumps(one.task)} of {dumps(one.process)} "
+            + ("is paused" if one.status == "paused" else "waits for an outcome or a signal")
+            for one in self._memory.members(self._root, UNSETTLED)
+            if one.phase not in ("waiting", "window")
+        )
+        lines = [f"  {text}" + (f" ({n} instances)" if n > 1 else "") for text, n in waits.items()]
+        return self._run_failure("the run can never end:", *lines[:MAX_WAITS_SHOWN])
+
+    # Commands
+
+    def _send(self, command: TimedCommand) -> None:
+        """Carry out the command, and fail unless it is accepted or refused as the test expects."""
+        label, wanted = command.label, command.refused
+        try:
+            self._carry_out(command)
+        except Conflict as refusal:
+            if wanted is True or (wanted and wanted in str(refusal)):
+                return
+            other = f", but not with {dumps(wanted)}" if wanted else ""
+            raise self._run_failure(f"{label} was refused{other}: {refusal}") from None
+        if wanted:
+            raise self._run_failure(f"{label} was accepted, but the test expects a refusal")
+
+    def _carry_out(self, command: TimedCommand) -> None:
+        definitions, now = self._library.definitions, self._now
+        if signal := command.signal:
+            instance = self._addressee(signal, command.label).instance
+            signalled = Signalled(definitions[signal.process], signal.task, signal.answer)
+            transitions = [apply(Transition.begin(instance, now), signalled)]
+        elif command.do == "retry":
+            failed = self._memory.members(self._root, ["failed"])
+            tree.require_retryable(failed)
+            if not command.force:
+                tree.require_nothing_repeated(failed, lambda one: definitions[one.process])
+            transitions = tree.retry(failed, now, force=command.force)
+        else:
+            decide = {"pause": tree.pause, "resume": tree.resume, "cancel": tree.cancel}[command.do]
+            transitions = decide(self._memory.members(self._root, UNSETTLED), now)
+        self._memory.save(transitions)
+        if transitions:
+            self._changed_at = now
+
+    def _addressee(self, signal: TaskSignal, label: str) -> Node:
+        nodes = [
+            one for one in self._memory.nodes.values() if one.instance.process == signal.process
+        ]
+        name = dumps(signal.process)
+        if signal.instance is None and signal.process != self._root.instance.process:
+            nodes = [one for one in nodes if one.instance.status not in SETTLED] or nodes[-1:]
+            if len(nodes) > 1:
+                many = f"{len(nodes)} instances of {name} are unsettled"
+                raise self._run_failure(f"{label}: {many}; choose one with `instance`, from 0")
+        if (index := signal.instance or 0) >= len(nodes):
+            lack = f"there is no instance {index} of {name} yet; {len(nodes)} have been started"
+            raise self._run_failure(f"{label}: {lack}")
+        return nodes[index]
 
     # Steps
 
@@ -221,6 +297,8 @@ class Simulation:
 
     def _await_answer(self, node: Node) -> None:
         given = self._attempt(node, loads(node.values[slots.EXTERNAL_INPUT] or "null"))
+        if given is None and self._scenario.commands:
+            return
         if not isinstance(given, Resolution):
             raise self._failure(node, "is an external task that was reached without an outcome")
         if given.after is None:

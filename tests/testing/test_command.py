@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from stepwell.testing import InvalidTest, load_tests
+
 PAGE = (Path(__file__).parents[2] / "docs/testing.md").read_text(encoding="utf-8")
 TESTS = Path("refund.test.yaml")
 
@@ -17,7 +19,7 @@ def blocks(language):
 
 @pytest.fixture(autouse=True)
 def files(cli):
-    definition, tests = blocks("yaml")
+    definition, tests, _ = blocks("yaml")
     Path("refund.yaml").write_text(definition)
     TESTS.write_text(tests)
 
@@ -25,6 +27,17 @@ def files(cli):
 def change(old, new):
     assert old in TESTS.read_text()
     TESTS.write_text(TESTS.read_text().replace(old, new, 1))
+
+
+def test_the_example_with_commands_passes(cli):
+    TESTS.write_text(blocks("yaml")[2])
+    assert "1 passed, 0 failed." in cli("test", str(TESTS)).stdout
+
+
+def test_a_wrong_command_is_reported_at_its_line():
+    TESTS.write_text(blocks("yaml")[2].replace("do: resume", "do: resum"))
+    with pytest.raises(InvalidTest, match=r'yaml:13: .*"resum" is not a command.*resume'):
+        load_tests(TESTS)
 
 
 def test_the_transcript_is_what_the_command_prints(cli):
