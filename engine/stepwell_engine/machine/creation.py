@@ -26,7 +26,7 @@ def new_instance(
     marks: Marks = False,
     parts: Sequence[str] = (),
 ) -> NewInstance:
-    """Raises `Mismatch` for an input that does not conform. A parent gives `marks` and `parts`."""
+    """Prepare an instance from its input, or raise `Mismatch`. A parent passes on its secrets."""
     definition = process.definition
     schema, message = definition.input_schema, None
     if schema and origin == "parent":

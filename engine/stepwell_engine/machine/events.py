@@ -23,7 +23,7 @@ class Woken:
 
 @dataclass(frozen=True, slots=True)
 class Withheld:
-    """The worker was not sure of its lease, so it sent nothing."""
+    """The worker sent nothing, because its lease may have expired."""
 
 
 @dataclass(frozen=True, slots=True)

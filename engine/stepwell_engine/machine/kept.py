@@ -37,7 +37,7 @@ def keep_on_failure(run: Run, outcome: Succeeded | Failed) -> Iterator[None]:
 
 
 def values_after_fault(instance: Instance) -> dict[str, str]:
-    """The slots that let a retry take up a wait that had already ended."""
+    """Return the slots that let a retry go on from a wait that had already ended."""
     had_ended = instance.phase in ("answered", "delay")
     return {slots.OUTCOME: dumps({"phase": instance.phase})} if had_ended else {}
 

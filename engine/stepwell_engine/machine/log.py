@@ -104,7 +104,7 @@ def entry(
 
 
 def cut(text: str, limit_bytes: int) -> str:
-    """The whole characters that fit in so many bytes of UTF-8."""
+    """Return the whole characters that fit in so many bytes of UTF-8."""
     if len(text) * 4 <= limit_bytes:
         return text
     return text[:limit_bytes].encode()[:limit_bytes].decode(errors="ignore")
@@ -115,7 +115,7 @@ def _is_too_long(text: str) -> bool:
 
 
 def storable(text: str, scrubber: Scrubber | None = None) -> str:
-    """Bounded, and without NUL, which Postgres cannot hold. In JSON text that is escaped."""
+    """Scrub and shorten the text, and replace NUL, which Postgres cannot store."""
     if scrubber:
         text = scrubber.text(text, limit_bytes=MAX_TEXT_BYTES)
     return cut(text, MAX_TEXT_BYTES).replace("\x00", "\ufffd")

@@ -14,7 +14,7 @@ class Succeeded:
     details: dict[str, Json] = field(default_factory=dict)
     """More members of `self`."""
     marks: Marks = False
-    """Of `self`. An action gives those that came with the result, and `Run.receive` the rest."""
+    """The secret parts of `self`. An action gives those it knows, and `Run.receive` the rest."""
     parts: Sequence[str] = ()
     """The `InstanceMarks.parts` that came with it."""
 
@@ -33,7 +33,7 @@ class Failed:
     """The remote is known to have acted, whatever the code suggests."""
     retry_after_ms: int = 0
     marks: Marks = False
-    """Of `error`. `Run.receive` sets them."""
+    """The secret parts of `error`, which `Run.receive` sets."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ class OutputsSize:
         self._total = 0
 
     def after(self, slot: str, text: str) -> int:
-        """The total, once the slot holds this text."""
+        """Record that the slot now holds this text, and return the new total."""
         if not self._by_slot:
             self._by_slot = {
                 name: self._facts.sizes.get(name) or _bytes(stored or "")

@@ -75,7 +75,7 @@ def _selects(run: Run, arm: Arm, own: dict[str, Json]) -> bool:
 
 
 def _complete(run: Run) -> str | None:
-    """End normally, and give the output as the log shows it."""
+    """Complete the instance, and return its output as the log may show it."""
     shown = None
     if run.definition.output:
         output = run.write_from(slots.OUTPUT, run.definition.output)

@@ -17,7 +17,7 @@ class RuleRun:
     message: Mapping[str, Any]
     """The keyword arguments of `Ruleset.run`."""
     bucket: int = 0
-    """For a message that gives none."""
+    """The rollout bucket to use if the message gives none."""
     now: datetime | None = None
     """The process's clock. Without it, the system's clock is read."""
 
@@ -39,12 +39,12 @@ class RulesNotRun:
 
 
 def bucket_of(root_id: str) -> int:
-    """The rollout bucket of a tree. Changing this would move running trees to other variants."""
+    """Return a tree's rollout bucket. Changing this would move live trees to other variants."""
     return int.from_bytes(hashlib.sha256(root_id.encode()).digest()[:8]) % 100
 
 
 def perform(ruleset: Ruleset | None, run: RuleRun) -> RulesRan | RulesNotRun:
-    """A driver calls this where it may take long, and where custom functions may block."""
+    """Run the ruleset. This may take long or block, so a worker calls it off its event loop."""
     if ruleset is None:
         return RulesNotRun("no ruleset")
     message = dict(run.message)

@@ -29,17 +29,19 @@ from stepwell_schema.values import Json, Number, dumps, is_integer, is_number, l
 from stepwell_schema.work import Allowance
 
 MAX_OUTPUTS_MIB = 64
-"""For the outputs of all of an instance's tasks, which one step may read together."""
+"""The limit on the outputs of all of an instance's tasks, which one step may read together."""
 
 
 class Missing(Exception):
-    """Abandons the decision until the driver has looked something up."""
+    """Raised to stop a decision that lacks a fact. The driver looks it up, and decides again."""
 
     def __init__(self, need: Need) -> None:
         self.need = need
 
 
 class Run:
+    """Collects what one step changes: the instance, its values, its log and its children."""
+
     def __init__(self, definition: Definition, instance: Instance, facts: Facts) -> None:
         self.definition = definition
         self.before = instance
@@ -51,7 +53,7 @@ class Run:
         self.used_signal: int | None = None
         self.hold: Hold | None = None
         self.allowance = Allowance()
-        """The current task's."""
+        """The work that the current task's expressions may still do."""
         self._drafts: list[partial[log.Entry]] = []
         self._decoded: dict[str, Json] = {}
         self._written: dict[str, str] = {}
@@ -74,18 +76,18 @@ class Run:
         return self._decoded[slot]
 
     def stored(self, slot: str) -> str:
-        """The JSON text that the slot held before this step."""
+        """Return the JSON text that the slot held before this step."""
         text = self.facts.values.get(slot, "null")
         if text is None:
             raise Missing(NeedValues((slot,)))
         return text
 
     def written(self, slot: str) -> str | None:
-        """The JSON text that this step has put in the slot, if any."""
+        """Return the JSON text that this step has put in the slot, if any."""
         return self._written.get(slot)
 
     def _read_all(self, wanted: Iterable[str]) -> dict[str, Json]:
-        """The values of those slots that exist."""
+        """Return the values of those slots that exist."""
         held = [slot for slot in wanted if self.has(slot)]
         # All at once, because each request makes the driver start the decision again.
         unread = (slot for slot in held if slot not in self._decoded)
@@ -119,7 +121,7 @@ class Run:
         return slot in self._written or slot in self.facts.values
 
     def evaluate(self, template: Template, own: dict[str, Json] | None = None) -> Json:
-        """Evaluate with `own` as `self`."""
+        """Evaluate a template, with `own` as the root `self`."""
         scope = self._scope(template, own)
         try:
             value = template.evaluate(scope, self.allowance)
@@ -130,7 +132,7 @@ class Run:
         return value
 
     def number(self, option: Number | Template, *, least: Number, whole: bool = True) -> Number:
-        """A field that is written as a number, or computes one."""
+        """Return the value of a field that is a number, or a template that computes one."""
         if not isinstance(option, Template):
             return option
         value = self.evaluate(option)
@@ -151,7 +153,7 @@ class Run:
         )
 
     def unusable(self, path: Path, message: str) -> EngineFailure:
-        """The failure of a template, or of the value that it gave."""
+        """Return the error to raise for a template that failed, or gave an unusable value."""
         in_task = path[:1] == ("tasks",)
         place = place_text(path, self.instance.task if in_task else None)
         if not in_task:
@@ -159,7 +161,7 @@ class Run:
         return EngineFailure("engine.expression", f"{place}: {message}")
 
     def _scope(self, template: Template, own: dict[str, Json] | None) -> dict[str, Json]:
-        """Only what the template reads, so that a large value costs only those who use it."""
+        """Build the roots that the template reads. A large value is loaded only if it is used."""
         scope: dict[str, Json] = {"self": own, "config": self.config}
         tasks: set[str | None] = set()
         for root, member in template.reads:
@@ -177,7 +179,7 @@ class Run:
         return scope
 
     def _outputs(self, tasks: set[str | None]) -> dict[str, Json]:
-        """The outputs of these tasks; None among them stands for all."""
+        """Return the outputs of these tasks. None among them stands for all."""
         everything = None in tasks
         wanted = map(slots.task_of, [*self.facts.values, *self._written]) if everything else tasks
         held = {task: slots.task_output(task) for task in wanted if task is not None}
@@ -225,11 +227,11 @@ class Run:
         return union([secrets.marks_of(template, exact=True), secrets.echoed_in(template, value)])
 
     def shown(self, template: Template | None, value: Json) -> Json:
-        """A template's value, as it may be logged."""
+        """Return a template's value with its secrets masked, for the log."""
         return mask(self.secrets.marks_of(template), value) if self.secrets and template else value
 
     def scrubber(self) -> Scrubber | None:
-        """It knows the secrets that are stored, and all that this step has met so far."""
+        """Return a scrubber for the stored secrets, and those that this step has met so far."""
         return self.secrets.scrubber() if self.secrets else None
 
     def _store_secrets(self, secrets: Secrets) -> None:
@@ -249,7 +251,7 @@ class Run:
         data: str | None = None,
         meta: dict[str, Json] | None = None,
     ) -> None:
-        """The entry is made when the step finishes, and all its secrets are known."""
+        """Add a log entry. It is scrubbed when the step finishes and all its secrets are known."""
         self._drafts.append(
             partial(
                 log.entry,

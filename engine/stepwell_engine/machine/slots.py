@@ -1,4 +1,4 @@
-"""The names under which an instance's JSON values are stored. An absent slot reads as null."""
+"""Slots: the names under which an instance's JSON values are stored. An absent one is null."""
 
 INPUT = "input"
 OUTPUT = "output"
@@ -8,9 +8,9 @@ ERROR = "error"
 FINAL_ERROR = "final_error"
 """The error that the instance ended on. It hides `ERROR`, which an operator's retry needs."""
 EXTERNAL_INPUT = "external_input"
-"""What the latest arming shows to whoever answers it."""
+"""What the latest wait at an external task shows to whoever answers it."""
 ANSWER = "answer"
-"""The outcome that a caller gave the latest arming."""
+"""The outcome with which a caller answered the latest wait."""
 OUTCOME = "outcome"
 """What a retry needs after an `engine.*` failure: the action's outcome, and the earlier output."""
 ECHOES = "echoes"
@@ -32,5 +32,5 @@ def is_output(slot: str) -> bool:
 
 
 def task_of(slot: str) -> str | None:
-    """The task whose output the slot holds, if it holds one."""
+    """Return the task whose output the slot holds, if it holds one."""
     return slot.removeprefix(_TASK_OUTPUT) if slot.startswith(_TASK_OUTPUT) else None

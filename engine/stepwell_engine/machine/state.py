@@ -1,4 +1,4 @@
-"""What the machine is given, and what it answers."""
+"""The state that the machine reads, and the decisions that it returns."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import copy
@@ -70,7 +70,7 @@ class Wait(Struct, frozen=True, kw_only=True, gc=False):
 
 
 class Instance(Struct, kw_only=True, gc=False):
-    """Where an instance stands. Its JSON values are apart, in slots.
+    """The state of an instance, without its JSON values, which are stored apart in slots.
 
     Each field but `wait` is a column of the same name, which the store reads and writes by itself.
     """
@@ -115,9 +115,9 @@ class Instance(Struct, kw_only=True, gc=False):
     step: int = 0
     """Rises with each step. A message names it, so one that is repeated or stale does nothing."""
     revision: int = 0
-    """The store raises it with every change."""
+    """Rises with every saved change, so that a decision from a stale read is refused."""
     due_at: datetime | None = None
-    """When a worker is next wanted."""
+    """When the instance next needs a worker's step. None while it waits for something else."""
     claim: str | None = None
     """The id of a worker's claim on the current step."""
     lapses: int = 0
@@ -192,7 +192,7 @@ class ChildResult:
     status: Status
     error_code: str | None
     error: str | None
-    """Only of the first child that raised."""
+    """The error's message, which is loaded only for the first child that raised."""
     output: str | None
     """JSON text. None if it was not asked for, or the outputs together are too large."""
     marks: str | None = None
@@ -201,14 +201,14 @@ class ChildResult:
 
 @dataclass(slots=True, kw_only=True)
 class Facts:
-    """All that the machine knows of the world. The driver adds to it when asked."""
+    """Everything outside the instance that a step may read. The driver adds to it on a `Need`."""
 
     now: datetime
-    """It errs late, so that no span of time is cut short."""
+    """An upper bound on the database's time, so that timers never fire early."""
     doubt: timedelta = timedelta()
-    """By how much, at most."""
+    """The most by which `now` may be ahead of the database's clock."""
     should_yield: Callable[[], bool] = lambda: False
-    """Whether this step has had its share of the worker."""
+    """Whether the step has run for long enough that it should be saved, and let others run."""
     environ: Mapping[str, str]
     jitter: float
     """A random number from 0 to 1."""
@@ -219,11 +219,11 @@ class Facts:
     ruleset_pins: Mapping[str, int] = field(default_factory=dict)
     processes: dict[ChildRef, Process | None] = field(default_factory=dict)
     children: Sequence[ChildResult] | None = None
-    """Of the current task's spawn, in order."""
+    """The results of the current task's children, in order."""
     signals: dict[str, Signal | None] = field(default_factory=dict)
-    """The oldest that is buffered, by task."""
+    """The oldest buffered signal of each task that was asked about."""
     observe: Callable[[Task, Arm | ErrorRule | None], None] | None = None
-    """Told of each arm or rule taken, and with None of each task entered. Again after a `Need`."""
+    """Called for each arm or rule taken, and with None for each task entered. A `Need` replays."""
 
     def has_passed(self, instant: datetime) -> bool:
         return instant <= self.now - self.doubt
@@ -234,11 +234,11 @@ class Facts:
 
 @dataclass(frozen=True, slots=True)
 class Call:
-    """Send or run this, then advance the same state again with what came back."""
+    """A request to send or a ruleset to run. The driver then advances again with the outcome."""
 
     request: Request | RuleRun
     entry: Entry
-    """To be logged, unless nothing is sent."""
+    """The log entry that records the call. It is dropped if nothing is sent."""
     pace: Pace | None = None
     """To be asked of its `Line` first."""
 

@@ -43,7 +43,7 @@ def fire(engine: Engine, row: ScheduleRow) -> None:
     start = _start_or_refusal(engine, schedule, row.version)
 
     def write(connection: Connection) -> tuple[list[WakeUp], int]:
-        turn = schedules.take_turn(connection, row)
+        turn = schedules.lock_if_due(connection, row)
         if turn is None:
             return [], 0
         occurrence = recurrence.newest(turn.due, turn.now)

@@ -13,7 +13,7 @@ from stepwell_engine.operations.reading import no_instance
 from stepwell_engine.operations.replies import Reply, page_reply
 from stepwell_engine.store import progress
 from stepwell_engine.store.paging import PageRequest
-from stepwell_engine.store.progress import Standing
+from stepwell_engine.store.progress import TreePosition
 
 PATH_ENTRIES = 2000
 """How many entries are read from each end of the log."""
@@ -42,9 +42,9 @@ class Path:
     is_whole: bool
 
 
-def get_standing(engine: Engine, instance_id: UUID) -> Standing:
+def get_standing(engine: Engine, instance_id: UUID) -> TreePosition:
     with engine.database.connection() as connection:
-        standing = progress.read_standing(connection, instance_id)
+        standing = progress.read_tree_position(connection, instance_id)
     if standing is None:
         raise no_instance(str(instance_id))
     return standing
@@ -52,7 +52,7 @@ def get_standing(engine: Engine, instance_id: UUID) -> Standing:
 
 def get_path(engine: Engine, instance_id: UUID) -> Path:
     with engine.database.connection() as connection:
-        passages, entries, has_final_error = progress.read_passages(
+        passages, entries, has_final_error = progress.read_visits(
             connection, instance_id, endings=ENDS_VISIT, from_each_end=PATH_ENTRIES
         )
 

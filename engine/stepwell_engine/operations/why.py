@@ -9,7 +9,7 @@ from stepwell_engine.engine import Engine
 from stepwell_engine.operations import hold
 from stepwell_engine.operations.reading import no_instance
 from stepwell_engine.operations.replies import Reply, present
-from stepwell_engine.store.why import Waiters, survey
+from stepwell_engine.store.why import Waiters, read_report
 from stepwell_schema.time import time_text
 from stepwell_schema.values import dumps
 
@@ -18,7 +18,7 @@ _TIMED = ("delay", "backoff", "rate_limit")
 
 def explain(engine: Engine, instance_id: UUID) -> Reply:
     with engine.database.connection() as connection:
-        found = survey(connection, instance_id)
+        found = read_report(connection, instance_id)
     if found is None:
         raise no_instance(str(instance_id))
     return {

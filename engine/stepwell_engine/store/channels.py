@@ -38,14 +38,14 @@ class Pointer(NamedTuple):
 
 
 def read_channel(connection: Connection, channel: str) -> dict[str, Pointer]:
-    """By process, in order of name."""
+    """Read a channel's version of each process, in order of name."""
     return {name: Pointer(*rest) for name, *rest in connection.execute(_READ_CHANNEL, [channel])}
 
 
 def copy_pointers(
     connection: Connection, source: str, target: str, *, names: Collection[str] | None
 ) -> dict[str, int]:
-    """The versions that were copied, by process. With `names` None, all are."""
+    """Copy one channel's versions to another, and return them. `names` None copies all."""
     values = {"source": source, "target": target, "names": None if names is None else list(names)}
     return dict(connection.execute(_COPY, values).fetchall())
 

@@ -10,7 +10,7 @@ from psycopg.errors import DeadlockDetected, ProgramLimitExceeded, ReadOnlySqlTr
 from psycopg_pool import ConnectionPool, PoolTimeout
 
 from stepwell_engine.errors import Unavailable
-from stepwell_engine.store.silence import WatchedConnection, Witness
+from stepwell_engine.store.silence import SessionProbe, WatchedConnection
 
 Connection: TypeAlias = psycopg.Connection[tuple[Any, ...]]
 T = TypeVar("T")
@@ -40,14 +40,14 @@ _SESSION_SETTINGS = """
 
 
 def connect(url: str) -> Connection:
-    """A connection outside the pool, in autocommit mode."""
+    """Open a connection outside the pool, in autocommit mode."""
     connection = WatchedConnection.connect(url, **_CONNECT_OPTIONS)
-    _configure(Witness(url, _CONNECT_OPTIONS), connection)
+    _configure(SessionProbe(url, _CONNECT_OPTIONS), connection)
     return connection
 
 
-def _configure(witness: Witness, connection: WatchedConnection) -> None:
-    connection.witness = witness
+def _configure(probe: SessionProbe, connection: WatchedConnection) -> None:
+    connection.probe = probe
     connection.execute(_SESSION_SETTINGS, prepare=False)
 
 
@@ -60,7 +60,7 @@ class Database:
             url,
             connection_class=WatchedConnection,
             kwargs=_CONNECT_OPTIONS,
-            configure=partial(_configure, Witness(url, _CONNECT_OPTIONS)),
+            configure=partial(_configure, SessionProbe(url, _CONNECT_OPTIONS)),
             min_size=1,
             max_size=max_connections,
             timeout=5,

@@ -112,7 +112,7 @@ def read_names(connection: Connection, *, limit: int) -> list[str]:
 
 
 def lock_registry(connection: Connection) -> None:
-    """Writers take turns until they commit, so version numbers have no gap or duplicate."""
+    """Keep other writers out until the commit, so that versions have no gap or duplicate."""
     connection.execute(_LOCK_REGISTRY)
 
 
@@ -142,7 +142,7 @@ def add_pools(connection: Connection, pools: Sequence[str]) -> None:
 
 
 def read_pools(connection: Connection) -> list[str]:
-    """Every pool that a stored definition uses, by name."""
+    """Read the names of the pools that stored definitions use."""
     return [name for (name,) in connection.execute("SELECT name FROM stepwell.pools ORDER BY name")]
 
 

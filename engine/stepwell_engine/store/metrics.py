@@ -26,7 +26,7 @@ def totals(connection: Connection) -> dict[Key, float]:
 
 
 def keys_of(connection: Connection, processes: Collection[str]) -> list[Key]:
-    """The keys of the totals that these processes have."""
+    """Read the keys of the totals that these processes have."""
     query = """
         SELECT metric, subject, detail FROM stepwell.metrics
         WHERE subject = ANY(%s) AND metric = ANY(%s)
@@ -46,7 +46,7 @@ _PARKED = """
 
 
 def parked_by_process(connection: Connection) -> list[tuple[str, int]]:
-    """The process with most comes first."""
+    """Count each process's waiting external tasks. The process with most comes first."""
     return connection.execute(_PARKED).fetchall()
 
 

@@ -55,7 +55,7 @@ def tally(
     updated_since: datetime,
     most: int,
 ) -> list[Tally]:
-    """Of the `most` newest instances in each status that `created_after` names."""
+    """Count the `most` newest instances of each status in `created_after`, by process and code."""
     values = {
         "statuses": list(created_after),
         "created_after": list(created_after.values()),
@@ -68,13 +68,13 @@ def tally(
 def backlogs(
     connection: Connection, pools: Sequence[str], *, most: int
 ) -> dict[str, tuple[int, datetime]]:
-    """For each pool that has any: the due steps that nobody holds, and since when."""
+    """Count each pool's due steps that no worker has claimed, and say since when they wait."""
     rows = _walk(connection, _BACKLOGS, {"pools": list(pools), "most": most})
     return {pool: (min(steps, most), since) for pool, steps, since in rows}
 
 
 def _walk(connection: Connection, query: str, values: Mapping[str, object]) -> list[Any]:
-    """A planner that expects few rows would read them all and sort, and not stop at the limit."""
+    """Run a query along its index. A planner that expects few rows would sort them all."""
     with connection.transaction():
         connection.execute("SET LOCAL enable_sort = off")
         return connection.execute(query, values).fetchall()

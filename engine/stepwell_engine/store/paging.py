@@ -81,7 +81,7 @@ class Page(NamedTuple):
 
 
 def time_bound(unix_ms: int) -> datetime | None:
-    """The value of a time filter, where 0 is no bound."""
+    """Convert a time filter's Unix milliseconds, where 0 means no bound."""
     return _EPOCH + timedelta(milliseconds=min(unix_ms, _LAST_MS)) if unix_ms else None
 
 
@@ -93,7 +93,7 @@ def read_page(
     conditions: Mapping[str, str],
     values: Mapping[str, object],
 ) -> Page:
-    """A page of the rows that meet each condition whose value, of the same name, is not None."""
+    """Read a page. A condition applies if the value of the same name is not None."""
     sort = request.sort or next(iter(listing.sorts))
     order = request.order or listing.default_order
     _check(listing, request, sort=sort, order=order)
@@ -160,7 +160,7 @@ def _check(listing: Listing, request: PageRequest, *, sort: str, order: str) -> 
 
 
 def _cursor(marks: Sequence[object], scope: bytes) -> str:
-    """The checksum catches damage, and use under another list, sort or order."""
+    """Encode a cursor. Its checksum catches damage, and use with another list, sort or order."""
     payload = msgspec.json.encode([_in_utc(mark) for mark in marks])
     checksum = zlib.crc32(scope + payload).to_bytes(4)
     return base64.urlsafe_b64encode(checksum + payload).decode().rstrip("=")

@@ -9,19 +9,19 @@ from stepwell_engine.store.database import Connection
 from stepwell_engine.store.paging import Integer, Listing, Page, PageRequest, read_page
 
 
-class Standing(NamedTuple):
-    """An instance's place in its tree."""
+class TreePosition(NamedTuple):
+    """An instance's place in its tree, and the counts of its children."""
 
     root_id: str
     parent_process: str | None
     closed: bool
     children: int
-    """Of its latest spawn, as is `unsettled_children`."""
+    """This and `unsettled_children` count only the children of the latest spawn."""
     unsettled_children: int
     revision: int
 
 
-class Passage(NamedTuple):
+class Visit(NamedTuple):
     """One way in which visits to a task ended, however often."""
 
     event: str
@@ -29,21 +29,21 @@ class Passage(NamedTuple):
     next_task: str | None
 
 
-class Passages(NamedTuple):
-    latest_last: list[Passage]
+class Visits(NamedTuple):
+    latest_last: list[Visit]
     entries_read: int
     has_final_error: bool
     """Whether the instance ended on an error of its last task's action."""
 
 
-_READ_STANDING = """
+_READ_TREE_POSITION = """
 SELECT root_id::text, (SELECT process FROM stepwell.instances WHERE id = own.parent_id),
     closed, children, unsettled_children, revision
 FROM stepwell.instances own WHERE id = %s
 """
 
 # An entry's message names the next task too, but a secret may have been scrubbed from that.
-_READ_PASSAGES = f"""
+_READ_VISITS = f"""
 WITH ends AS (
     (SELECT id, event, task, false AS is_tail FROM stepwell.logs
      WHERE instance_id = %(id)s ORDER BY time, id LIMIT %(each)s)
@@ -91,18 +91,18 @@ _CHILD_FILTERS = {
 }
 
 
-def read_standing(connection: Connection, instance_id: UUID) -> Standing | None:
-    row = connection.execute(_READ_STANDING, [instance_id]).fetchone()
-    return Standing(*row) if row else None
+def read_tree_position(connection: Connection, instance_id: UUID) -> TreePosition | None:
+    row = connection.execute(_READ_TREE_POSITION, [instance_id]).fetchone()
+    return TreePosition(*row) if row else None
 
 
-def read_passages(
+def read_visits(
     connection: Connection, instance_id: UUID, *, endings: Collection[str], from_each_end: int
-) -> Passages:
-    """`endings` are the events that end a visit."""
+) -> Visits:
+    """Read how visits to tasks ended, from both ends of the log. `endings` are those events."""
     values = {"id": instance_id, "endings": list(endings), "each": from_each_end}
-    rows, *rest = connection.execute(_READ_PASSAGES, values, prepare=False).fetchall()[0]
-    return Passages([Passage(*row) for row in rows], *rest)
+    rows, *rest = connection.execute(_READ_VISITS, values, prepare=False).fetchall()[0]
+    return Visits([Visit(*row) for row in rows], *rest)
 
 
 def has_logged(connection: Connection, instance_id: str, events: Collection[str]) -> bool:
@@ -111,7 +111,7 @@ def has_logged(connection: Connection, instance_id: str, events: Collection[str]
 
 
 def count_children(connection: Connection, parent_id: UUID, *, most: int | None) -> dict[str, int]:
-    """By status, of the first `most`."""
+    """Count the parent's first `most` children by status."""
     return dict(connection.execute(_COUNT_CHILDREN, [parent_id, most], prepare=False).fetchall())
 
 

@@ -154,7 +154,7 @@ class LogFilter:
 
 
 def read_instance(connection: Connection, instance_id: UUID) -> dict[str, Any] | None:
-    """The row, whose `payloads` are pairs of slot and JSON text in the order first written."""
+    """Read an instance. Its `payloads` are pairs of slot and JSON text, oldest slot first."""
     reader = connection.cursor(row_factory=dict_row, binary=True)
     return reader.execute(_READ_INSTANCE, {"id": instance_id}).fetchone()
 
@@ -196,7 +196,7 @@ def list_instances(connection: Connection, keep: InstanceFilter, request: PageRe
 def _label_to_walk(
     connection: Connection, keep: InstanceFilter, request: PageRequest
 ) -> str | None:
-    """The rarest label, unless an index of the instances leads to the page sooner.
+    """Choose the rarest label to search by, unless an index of the instances is quicker.
 
     It counts, since the planner's statistics know nothing of a label that is new.
     """
@@ -217,7 +217,7 @@ def _label_to_walk(
 
 
 def _narrowest_index(keep: InstanceFilter) -> str | None:
-    """Of the filtered columns that are indexed with `created_at`, the one likely to keep least."""
+    """Choose the filtered column whose index with `created_at` is likely to match least."""
     if keep.error_code:
         return "error_code"
     if keep.process and keep.status in (None, "completed"):

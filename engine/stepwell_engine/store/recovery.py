@@ -26,7 +26,7 @@ _TAKE_UNSENT = _expect("""
 
 
 def take_unsent(connection: Connection, pool: str, *, horizon_ms: int, limit: int) -> list[WakeUp]:
-    """Timers that have come near."""
+    """Mark the timers that are due within the horizon as sent, and return their messages."""
     params = {"pool": pool, "horizon_ms": horizon_ms, "limit": limit}
     return [WakeUp(*row) for row in connection.execute(_TAKE_UNSENT, params).fetchall()]
 
@@ -41,7 +41,7 @@ _FORGET_SENT_TIMERS = """
 
 
 def forget_sent_timers(connection: Connection, pool: str) -> None:
-    """There are only so many, because each process limits the timers that it has out."""
+    """Mark the pool's coming timers as unsent. Each process limits how many it has sent."""
     connection.execute(_FORGET_SENT_TIMERS, [pool])
 
 
@@ -64,7 +64,7 @@ def take_lost(
     take_lapsed: bool,
     limit: int,
 ) -> list[WakeUp]:
-    """Steps whose message left the queue a while ago, and that no live worker holds."""
+    """Return new messages for steps that left the queue a while ago, and that nobody holds."""
     params = {
         "pool": pool,
         "consumed_until": consumed_until,

@@ -23,7 +23,7 @@ class ScheduleRow(NamedTuple):
     last_skipped_at: datetime | None
 
 
-class Turn(NamedTuple):
+class DueSchedule(NamedTuple):
     """What a worker learns as it locks a schedule that is due."""
 
     due: datetime
@@ -69,7 +69,7 @@ _READ_DUE = f"""
     ORDER BY next_at LIMIT %s FOR UPDATE SKIP LOCKED
 """
 
-_TAKE_TURN = f"""
+_LOCK_IF_DUE = f"""
     SELECT next_at, greatest(next_at, stepwell.now()),
         (SELECT status FROM stepwell.instances WHERE id = last_instance)
     FROM stepwell.schedules WHERE name = %s AND revision = %s AND {NOT_ON_HOLD}
@@ -94,7 +94,7 @@ _SET_ASIDE = """
 
 
 def lock_and_read_clock(connection: Connection, name: str) -> datetime:
-    """A time that is later than any occurrence which the schedule has started."""
+    """Lock the schedule, and return a time later than any occurrence that it has started."""
     connection.execute(_LOCK, [name])
     now: datetime = connection.execute("SELECT stepwell.now()").fetchall()[0][0]
     return now
@@ -137,17 +137,17 @@ def read_due(connection: Connection, limit: int) -> list[ScheduleRow]:
     return [ScheduleRow(*row) for row in connection.execute(_READ_DUE, [limit])]
 
 
-def take_turn(connection: Connection, row: ScheduleRow) -> Turn | None:
+def lock_if_due(connection: Connection, row: ScheduleRow) -> DueSchedule | None:
     """Lock the schedule, unless it has changed since it was read or somebody else has it."""
-    found = connection.execute(_TAKE_TURN, [row.name, row.revision]).fetchone()
+    found = connection.execute(_LOCK_IF_DUE, [row.name, row.revision]).fetchone()
     if found is None:
         return None
     due, now, status = found
-    return Turn(due, now, previous_is_unsettled=status is not None and status not in SETTLED)
+    return DueSchedule(due, now, previous_is_unsettled=status is not None and status not in SETTLED)
 
 
 def move_on(connection: Connection, row: ScheduleRow) -> None:
-    """Store what came of a turn."""
+    """Store the result of a firing, and the next occurrence."""
     connection.execute(_MOVE_ON, row._asdict())
 
 

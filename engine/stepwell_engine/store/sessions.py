@@ -31,7 +31,7 @@ WHERE s.digest = %s AND s.expires_at > stepwell.now() AND t.revoked_at IS NULL
 
 
 def insert(connection: Connection, digest: bytes, token_id: UUID) -> None:
-    """It also drops those that have expired, and the token's oldest beyond the limit."""
+    """Store a session. Delete those that have expired, and the token's oldest beyond the limit."""
     connection.execute(_INSERT, {"digest": digest, "token_id": token_id})
 
 

@@ -30,36 +30,36 @@ SELECT pg_backend_pid(), array(
 
 
 class WatchedConnection(psycopg.Connection[tuple[Any, ...]]):
-    """It breaks, as if the server had hung up, once its witness finds nobody at work for it."""
+    """A connection that closes itself once a probe finds its server session idle or gone."""
 
-    witness: "Witness"
+    probe: "SessionProbe"
 
     def wait(self, gen: PQGen[T], *args: Any, **options: Any) -> T:
         return super().wait(self._watched(gen), *args, **options)
 
     def _watched(self, exchange: PQGen[T]) -> PQGen[T]:
-        """psycopg resumes this when the socket is ready, and otherwise ten times a second."""
+        """Relay an exchange, and check on silences. psycopg resumes it ten times a second."""
         try:
             wanted = next(exchange)
             while True:
                 silent_since = time.monotonic()
                 while not (ready := (yield wanted)):
-                    self._bear_silence(silent_since)
+                    self._check_silence(silent_since)
                 wanted = exchange.send(ready)
         except StopIteration as end:
             result: T = end.value
             return result
 
-    def _bear_silence(self, since: float) -> None:
-        # The sight must be from late enough for a delayed statement to have arrived.
-        if self.witness.has_missed(self.pgconn.backend_pid, after=since + _ANSWER_WITHIN_S):
+    def _check_silence(self, since: float) -> None:
+        # The probe must be from late enough for a delayed statement to have arrived.
+        if self.probe.found_idle(self.pgconn.backend_pid, after=since + _ANSWER_WITHIN_S):
             self.pgconn.finish()
             raise psycopg.OperationalError("Postgres has stopped answering")
         if time.monotonic() > since + _ASK_AFTER_S:
-            self.witness.look()
+            self.probe.look()
 
 
-class _HastyConnection(psycopg.Connection[tuple[Any, ...]]):
+class _ImpatientConnection(psycopg.Connection[tuple[Any, ...]]):
     def wait(self, gen: PQGen[T], *args: Any, **options: Any) -> T:
         try:
             return super().wait(gen, timeout=_ANSWER_WITHIN_S)
@@ -70,24 +70,24 @@ class _HastyConnection(psycopg.Connection[tuple[Any, ...]]):
 
 
 @dataclass(frozen=True, slots=True)
-class _Sight:
+class _Result:
     at: float
     working: frozenset[int] | None
     """The sessions at work, by process id. None if Postgres answered without telling."""
 
 
-class Witness:
-    """A pool shares one, so that its slow statements open one further connection between them."""
+class SessionProbe:
+    """Asks Postgres on a second connection which sessions are working. A pool shares one."""
 
     def __init__(self, url: str, options: dict[str, Any]) -> None:
         self._url = url
         self._options = options
-        self._sight = _Sight(-math.inf, None)
+        self._result = _Result(-math.inf, None)
         self._next_look_at = -math.inf
 
-    def has_missed(self, pid: int, *, after: float) -> bool:
-        sight = self._sight
-        return sight.at > after and sight.working is not None and pid not in sight.working
+    def found_idle(self, pid: int, *, after: float) -> bool:
+        result = self._result
+        return result.at > after and result.working is not None and pid not in result.working
 
     def look(self) -> None:
         now = time.monotonic()
@@ -97,13 +97,13 @@ class Witness:
         try:
             working = self._working()
             # No answer at all holds until now, and so also for those who fell silent meanwhile.
-            self._sight = _Sight(now if working else time.monotonic(), working)
+            self._result = _Result(now if working else time.monotonic(), working)
         finally:
             self._next_look_at = now + _ASK_AFTER_S
 
     def _working(self) -> frozenset[int] | None:
         try:
-            with closing(_HastyConnection.connect(self._url, **self._options)) as connection:
+            with closing(_ImpatientConnection.connect(self._url, **self._options)) as connection:
                 ((own_pid, pids),) = connection.execute(_WORKING).fetchall()
                 # A pooler hands out process ids of its own.
                 return frozenset(pids) if own_pid == connection.info.backend_pid else None

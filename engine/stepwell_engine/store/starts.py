@@ -45,7 +45,7 @@ class KeyHolder(NamedTuple):
 
 
 def take_keys(connection: Connection, by_instance: Mapping[str, IdempotencyKey]) -> set[str]:
-    """The instances whose key was free."""
+    """Reserve each instance's key, and return the ids of those whose key was free."""
     rows = [
         {"key": key.text, "id": instance_id, "digest": key.digest.hex()}
         for instance_id, key in by_instance.items()
@@ -59,7 +59,7 @@ def read_key_holder(connection: Connection, key: str) -> KeyHolder | None:
 
 
 def insert_labels(connection: Connection, by_instance: Mapping[str, Mapping[str, str]]) -> None:
-    """Call it after the instances are inserted."""
+    """Store the labels of instances that have just been inserted."""
     rows = [
         {"id": instance_id, "label": f"{key}:{value}"}
         for instance_id, labels in by_instance.items()

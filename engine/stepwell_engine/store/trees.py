@@ -46,7 +46,7 @@ def read_members(
 
 
 def lock_members(connection: Connection, root_id: str, statuses: Collection[str]) -> Found:
-    """As `read_members`, and until the commit none of them changes and no child is spawned."""
+    """Lock and read the members. Until the commit, none changes and no child is spawned."""
     connection.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [root_id])
     found = read_members(connection, root_id, statuses, locking="FOR NO KEY UPDATE")
     # Deciding for a huge tree can take longer than a transaction may usually stay idle.
@@ -124,7 +124,7 @@ ORDER BY i.position
 def child_results(
     connection: Connection, parent: Instance, *, max_output_bytes: int
 ) -> list[ChildResult]:
-    """The children of the parent's current task."""
+    """Read how the children of the parent's current task ended, in order."""
     rows = connection.execute(
         _CHILD_RESULTS,
         {"parent": parent.id, "step": parent.spawn_step, "max_bytes": max_output_bytes},

@@ -52,7 +52,7 @@ class Waiters(Struct, frozen=True):
     crash: str | None
     expired_claims: int
     offer_at: datetime | None
-    """Only while the next offer is delayed."""
+    """When the task is next offered, if that is being delayed."""
     config_error: str | None
 
 
@@ -62,7 +62,7 @@ class UnreadSignals(Struct, frozen=True):
     count: int
 
 
-class Survey(Struct, frozen=True):
+class WaitReport(Struct, frozen=True):
     status: Status
     root_id: str
     waiters: list[Waiters]
@@ -70,7 +70,7 @@ class Survey(Struct, frozen=True):
     unread_signals: list[UnreadSignals]
 
 
-_survey = Decoder(Survey)
+_report = Decoder(WaitReport)
 
 _SERVED_POOLS = f"""
     SELECT unnest(pools) FROM stepwell.workers
@@ -116,7 +116,7 @@ _SINCE = """
 """
 
 # Of the paused parents only the topmost is kept, and only if nothing else asks for the resume.
-_SURVEY = f"""
+_REPORT = f"""
 WITH member AS MATERIALIZED (
     SELECT *, {_SINCE} AS since FROM (
         SELECT id, depth, position, process, task, status, phase, pool, signals, claimed_by,
@@ -168,7 +168,7 @@ FROM stepwell.instances WHERE id = %(root)s
 """
 
 
-def survey(connection: Connection, instance_id: UUID) -> Survey | None:
-    """Of the instance and its descendants."""
-    row = connection.execute(_SURVEY, {"root": instance_id, "statuses": list(UNSETTLED)}).fetchone()
-    return _survey.decode(row[0]) if row else None
+def read_report(connection: Connection, instance_id: UUID) -> WaitReport | None:
+    """Read what the instance and its descendants wait for. None if it does not exist."""
+    row = connection.execute(_REPORT, {"root": instance_id, "statuses": list(UNSETTLED)}).fetchone()
+    return _report.decode(row[0]) if row else None

@@ -50,7 +50,7 @@ class Worker(NamedTuple):
 
 
 def live_workers(connection: Connection) -> list[Worker]:
-    """By name. One that was killed is among them for up to `LIVE_FOR_S`."""
+    """List the live workers by name. One that was killed is listed for up to `LIVE_FOR_S`."""
     return [Worker(*row) for row in connection.execute(_LIVE)]
 
 

@@ -28,12 +28,12 @@ class _Change(Struct, kw_only=True, omit_defaults=True, gc=False):
     id: str
     claim: str | None = None
     revision: int
-    """With `claim`, what it was decided under."""
+    """The transition is saved only if the row still has this claim and revision."""
     patch: dict[str, Any]
     """The fields of the instance that changed."""
     due_at: datetime | None = None
     due_now: bool = False
-    """A worker's clock errs late, so "at once" is left to the database's."""
+    """The step is due at once, by the database's clock. A worker's own may be ahead of it."""
     needs_message: bool = False
     updated_at: datetime | None = None
     values: Sequence[tuple[str, int, str]] | None = None

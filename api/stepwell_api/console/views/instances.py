@@ -24,7 +24,7 @@ from stepwell_engine.machine.tree import NeedsForce
 from stepwell_engine.operations import lifecycle, progress, reading, why
 from stepwell_engine.operations.replies import Reply
 from stepwell_engine.store.paging import ORDERS, PageRequest
-from stepwell_engine.store.progress import Standing
+from stepwell_engine.store.progress import TreePosition
 from stepwell_engine.store.reading import InstanceFilter, LogFilter
 
 pages = Pages("instances")
@@ -148,7 +148,7 @@ def _command(id: str, act: Callable[..., None], *, done: str) -> Response | tupl
     return go_to("instances.show", id=id)
 
 
-def _commands(instance: Reply, standing: Standing, reasons: Reply | None) -> list[str]:
+def _commands(instance: Reply, standing: TreePosition, reasons: Reply | None) -> list[str]:
     """Those that the engine would accept."""
     if "parent_id" in instance or standing.closed:
         return []

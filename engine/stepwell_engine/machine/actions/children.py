@@ -20,9 +20,9 @@ from stepwell_schema.work import TOO_MUCH_WORK
 MAX_CHILDREN = 100_000
 MAX_DEPTH = 10_000
 MAX_PAYLOAD_BYTES = 128 * 1024 * 1024
-"""For the inputs of one task's children together, and again for their outputs."""
+"""The limit on the inputs of one task's children together, and again on their outputs."""
 MAX_OUTPUT_MARKS = 10_000_000
-"""Commas and opening brackets. A tiny value takes 25 times as much memory as its text."""
+"""The limit on commas and opening brackets. A tiny value takes 25 times its text in memory."""
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 
 Action: TypeAlias = Child | ChildMap | ChildList
@@ -114,7 +114,7 @@ def _processes(run: Run, action: Action) -> dict[ChildRef, Process | None]:
 
 
 def _inputs(run: Run, action: Action) -> list[tuple[Json, Marks]]:
-    """Each child's input, with its marks."""
+    """Return each child's input, with its secret parts."""
     if isinstance(action, ChildList):
         elements = run.evaluate(action.over)
         if not isinstance(elements, list):
@@ -175,7 +175,7 @@ def _resolve(run: Run, action: Action) -> Outcome:
 def _returned_secrets(
     action: Action, pairs: Sequence[tuple[_Member, ChildResult]]
 ) -> tuple[Marks, list[str]]:
-    """The marks of `self` that the children's outputs bring, and the parts of those secrets."""
+    """Return the marks that the children's outputs bring to `self`, and their secrets' parts."""
     by_key: dict[str, Marks] = {}
     parts: list[str] = []
     for member, result in pairs:

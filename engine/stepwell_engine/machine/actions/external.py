@@ -18,7 +18,7 @@ class BadAnswer(ValueError):
 
 
 def result_answer(action: External, result: Json) -> str:
-    """A caller's result, conformed, as the JSON text in which it is kept."""
+    """Conform a caller's result, and return the JSON text in which it is stored."""
     try:
         schema = action.result_schema
         return dumps(_conformed("result", schema, result) if schema else {"result": result})
@@ -27,7 +27,7 @@ def result_answer(action: External, result: Json) -> str:
 
 
 def error_answer(action: External, code: str, message: str, data: Json) -> str:
-    """A caller's error, conformed, as the JSON text in which it is kept."""
+    """Conform a caller's error, and return the JSON text in which it is stored."""
     raises = action.raises or {}
     if code not in raises:
         hint = did_you_mean(code, raises) or f"; it declares {', '.join(raises) or 'none'}"
@@ -45,7 +45,7 @@ def error_answer(action: External, code: str, message: str, data: Json) -> str:
 
 
 def _conformed(key: str, schema: Schema, value: Json) -> dict[str, Json]:
-    """The value under its key in an answer, and what the log is to say of dropped keys."""
+    """Put the conformed value under its key in an answer, with a note of any dropped keys."""
     dropped = schema.conform_submitted(value)
     summary = dropped.summary()
     return {key: dropped.cleaned} | ({"dropped": summary} if summary else {})
