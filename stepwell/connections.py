@@ -14,8 +14,10 @@ from typing import Any
 
 import requests
 from requests.adapters import HTTPAdapter
-from urllib3 import HTTPConnectionPool, HTTPSConnectionPool
+from urllib3 import HTTPConnectionPool, HTTPSConnectionPool, PoolManager
 from urllib3.connection import HTTPConnection, HTTPSConnection
+
+from stepwell_engine.proxies import Proxy
 
 _KEPT_CONNECTIONS = 32
 
@@ -58,13 +60,16 @@ _attempt: ContextVar[Attempt] = ContextVar("attempt")
 
 
 class Session(requests.Session):
-    """Follows no redirect, and reads neither .netrc nor proxy variables. Threads may share it."""
+    """Follows no redirect, and reads neither .netrc nor the environment. Threads may share it."""
 
-    def __init__(self) -> None:
+    def __init__(self, proxy: Proxy | None) -> None:
         super().__init__()
         self.trust_env = False
+        if proxy:
+            # Without the login, which requests would quote in its errors.
+            self.proxies = {"all": f"http://{proxy.authority}"}
         for scheme in ("http://", "https://"):
-            self.mount(scheme, _Adapter())
+            self.mount(scheme, _Adapter(proxy))
 
     def send_once(
         self, request: requests.PreparedRequest, attempt: Attempt, *, timeout: tuple[float, float]
@@ -120,11 +125,22 @@ class _TlsPool(HTTPSConnectionPool):
 
 
 class _Adapter(HTTPAdapter):
-    def __init__(self) -> None:
+    def __init__(self, proxy: Proxy | None) -> None:
         super().__init__(pool_maxsize=_KEPT_CONNECTIONS)
-        self.poolmanager.pool_classes_by_scheme = {"http": _Pool, "https": _TlsPool}
-        # Otherwise `close` would leave the sockets to the garbage collector.
-        self.poolmanager.pools.dispose_func = HTTPConnectionPool.close
+        self._proxy_headers = proxy.headers if proxy else {}
+        _use_own_pools(self.poolmanager)
+        if proxy:
+            # The adapter keeps this manager, and uses it for every request.
+            _use_own_pools(self.proxy_manager_for(f"http://{proxy.authority}"))
+
+    def proxy_headers(self, proxy: str) -> dict[str, str]:
+        return self._proxy_headers
 
     def cert_verify(self, *arguments: Any, **options: Any) -> None:
         """Leave urllib3 to verify by the system's authorities or SSL_CERT_FILE, not certifi's."""
+
+
+def _use_own_pools(manager: PoolManager) -> None:
+    manager.pool_classes_by_scheme = {"http": _Pool, "https": _TlsPool}
+    # Otherwise `close` would leave the sockets to the garbage collector.
+    manager.pools.dispose_func = HTTPConnectionPool.close

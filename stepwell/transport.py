@@ -14,6 +14,8 @@ from urllib3.exceptions import HTTPError, LocationParseError, MaxRetryError
 from stepwell import errors
 from stepwell.connections import Attempt, LongPoll, Session
 from stepwell.payloads import to_json
+from stepwell_engine.errors import SetupError
+from stepwell_engine.proxies import proxy_for
 from stepwell_schema.values import encode, loads
 
 _RETRY_PAUSES_S = (0.1, 0.3)
@@ -36,7 +38,8 @@ class Transport:
     """Sends the client's requests, and decides which of them are tried again."""
 
     def __init__(self, url: str, *, token: str | None, timeout_s: float) -> None:
-        self._url = url
+        self._name = url
+        """What messages call the server."""
         self._api_url = f"{_parse(url)}/api"
         self._timeout_s = timeout_s
         self._headers = {"Accept": "application/json", "Content-Type": "application/json"}
@@ -44,7 +47,13 @@ class Transport:
             if not re.fullmatch(r"[!-~]+", token):
                 raise errors.Invalid("the token holds a space or a character outside ASCII")
             self._headers["Authorization"] = f"Bearer {token}"
-        self._session = Session()
+        try:
+            proxy = proxy_for(self._api_url)
+        except SetupError as error:
+            raise errors.Invalid(str(error)) from None
+        if proxy:
+            self._name += f" through the proxy {proxy.authority}"
+        self._session = Session(proxy)
 
     def close(self) -> None:
         self._session.close()
@@ -104,9 +113,9 @@ class Transport:
             response = self._session.send_once(request, attempt, timeout=timeout)
         except (OSError, HTTPError) as error:
             if not attempt.sent:
-                raise errors.Unreachable(f"cannot reach {self._url}: {_reason(error)}") from error
+                raise errors.Unreachable(f"cannot reach {self._name}: {_reason(error)}") from error
             doubt = "; the request may have taken effect" if data else ""
-            raise errors.NoReply(f"no reply from {self._url}: {_reason(error)}{doubt}") from error
+            raise errors.NoReply(f"no reply from {self._name}: {_reason(error)}{doubt}") from error
         return self._interpret(response.status_code, response.content)
 
     def _interpret(self, status: int, data: bytes) -> Any:
@@ -120,10 +129,13 @@ class Transport:
             case {"error": str(message), "code": str(code)}:
                 kind = _ERROR_BY_STATUS.get(status, errors.StepwellError)
                 raise kind(message, code=code, status=status, fields=reply.get("fields") or ())
+        if status == 407:
+            message = f"{self._name} answered HTTP 407; check the user and password in HTTP_PROXY"
+            raise errors.BadReply(message, status=status)
         if status in _GATEWAY_STATUSES:
-            raise errors.Unavailable(f"{self._url} is unavailable (HTTP {status})", status=status)
+            raise errors.Unavailable(f"{self._name} is unavailable (HTTP {status})", status=status)
         raise errors.BadReply(
-            f"{self._url} answered HTTP {status}, but not as Stepwell does; check the URL",
+            f"{self._name} answered HTTP {status}, but not as Stepwell does; check the URL",
             status=status,
         )
 

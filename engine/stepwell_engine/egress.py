@@ -28,6 +28,7 @@ class EgressPolicy:
 
     def __init__(self, *, allow: Sequence[Network] = (), deny: Sequence[Network] = ()) -> None:
         _check(allow, deny)
+        self.has_deny_list = bool(deny)
         refusals: dict[Network, str | None] = {}
         for network in _LINK_LOCAL:
             refusals[network] = f"the address is link-local, and {ALLOW} makes no exception for it"

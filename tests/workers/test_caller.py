@@ -38,12 +38,10 @@ def authority():
 
 @pytest.fixture(scope="module")
 def caller(authority):
-    proxy = Server(reply(502))
     with authority.cert_pem.tempfile() as trusted:
-        patched = PatchedCaller(SSL_CERT_FILE=trusted, http_proxy=proxy.url, no_proxy="")
+        patched = PatchedCaller(SSL_CERT_FILE=trusted)
         yield patched
         patched.stop()
-    proxy.stop()
 
 
 @pytest.fixture

@@ -31,8 +31,10 @@ _UNUSED_SERVERS = {"STEPWELL_DATABASE_URL": "postgresql:///x", "STEPWELL_REDIS_U
 _START = f"from gevent import monkey; monkey.patch_all(); import {__name__} as r; r.serve_calls()"
 
 
-def request(url, *, method="POST", headers=None, body=None, timeout_ms=20_000, only_once=False):
-    return Request(method, url, headers or {}, body, timeout_ms, only_once)
+def request(
+    url, *, method="POST", headers=None, body=None, timeout_ms=20_000, only_once=False, **more
+):
+    return Request(method, url, headers or {}, body, timeout_ms, only_once, **more)
 
 
 def reply(status=200, body=b"", *headers):

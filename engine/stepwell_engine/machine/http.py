@@ -1,11 +1,34 @@
 """What the machine asks of an HTTP caller, and the two things that it can hear back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 MAX_RESPONSE_BYTES = 8 * 1024 * 1024
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
+
+
+@dataclass(frozen=True, slots=True)
+class Tls:
+    """A fetch's own TLS settings, each as PEM text."""
+
+    ca: str | None = None
+    """The authorities to trust in place of the system's."""
+    cert: str | None = None
+    key: str | None = field(default=None, repr=False)
+
+    def without_client_certificate(self) -> "Tls | None":
+        return None if self.ca is None else Tls(self.ca)
+
+
+@dataclass(frozen=True, slots=True)
+class TokenRequest:
+    """The POST that gets an OAuth token."""
+
+    url: str
+    authorization: str = field(repr=False)
+    """The header that holds the client's id and secret."""
+    form: bytes
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +42,9 @@ class Request:
     """One deadline for all of it, from name lookup to the last byte, redirects included."""
     only_once: bool
     """Never use a kept-alive connection: its reset would look like a crash after receipt."""
+    oauth2: TokenRequest | None = None
+    """How the caller gets the token for the `Authorization` header."""
+    tls: Tls | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +70,7 @@ class Response:
 
 @dataclass(frozen=True, slots=True)
 class NoResponse:
-    code: Literal["pre.error", "pre.timeout", "http.timeout", "http.disconnected"]
+    code: Literal["pre.error", "pre.timeout", "pre.auth", "http.timeout", "http.disconnected"]
     message: str
     acted_on: bool = False
     redirects: tuple[Redirect, ...] = ()

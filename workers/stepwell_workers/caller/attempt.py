@@ -1,4 +1,4 @@
-"""One attempt of a fetch: its deadline, its redirects, and the line between pre.* and http.*."""
+"""One attempt of a fetch: its deadline, token and redirects, and whether an error is `pre.*`."""
 
 import socket
 import ssl
@@ -7,16 +7,16 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import gevent
-from gevent import monkey
 
-from stepwell_engine.egress import EgressPolicy
 from stepwell_engine.machine.http import NoResponse, Redirect, Request, Response
-from stepwell_workers.caller.connector import Connector
-from stepwell_workers.caller.errors import CallError, NotSent, describe
+from stepwell_workers.caller.connector import Connector, Route, route_to
+from stepwell_workers.caller.errors import CallError, NoToken, NotSent, describe
 from stepwell_workers.caller.hop import Hop, first_hop, next_hop
 from stepwell_workers.caller.idle import IdleConnections
-from stepwell_workers.caller.reply import Reply, Wire
-from stepwell_workers.caller.resolver import Lookup, system_lookup
+from stepwell_workers.caller.redaction import proxy_texts, redact, redact_redirect, token_texts
+from stepwell_workers.caller.response import ResponseReader, SocketReader
+from stepwell_workers.caller.tls import is_handshake_refusal
+from stepwell_workers.caller.tokens import TokenCache, TokenKey
 from stepwell_workers.caller.url import Origin
 
 MAX_REQUESTS = 10
@@ -26,40 +26,17 @@ _FIRST_WRITE_BYTES = 16 * 1024
 _MAX_TIMEOUT_MS = 100 * 365 * 24 * 3600 * 1000
 
 
-class Caller:
-    """Shared by all greenlets of the thread that created it."""
-
-    def __init__(self, egress: EgressPolicy, *, lookup: Lookup = system_lookup) -> None:
-        if not (monkey.is_module_patched("socket") and monkey.is_module_patched("ssl")):
-            raise RuntimeError("calls would have no deadline: run gevent.monkey.patch_all() first")
-        self._connector = Connector(lookup, egress)
-        self._idle = IdleConnections()
-
-    def call(
-        self, request: Request, *, may_send: Callable[[], bool], make_room: Callable[[int], None]
-    ) -> Response | NoResponse:
-        """Make one attempt. Raises only `NotSent`.
-
-        `may_send` is asked just before each request's first byte. `make_room` is given the most
-        bytes that the body can take. It may wait, and the timeout does not run meanwhile.
-        """
-        return _Attempt(request, may_send, make_room, self._connector, self._idle).run()
-
-    def close(self) -> None:
-        """Closes idle connections. Calls in flight finish, and then close their own."""
-        self._idle.close()
-        self._connector.close()
-
-
 class _DeadlinePassed(BaseException):
-    """Not an `Exception`, so that no library's handler can swallow it or take it for an EOF."""
+    """The timeout passed. It is no `Exception`, so that no library's handler can swallow it."""
 
 
 class _StaleConnection(Exception):
     """A kept-alive connection died before any byte of the response."""
 
 
-class _Attempt:
+class Attempt:
+    """Sends a request, follows its redirects, and reports what came of it."""
+
     def __init__(
         self,
         request: Request,
@@ -67,23 +44,33 @@ class _Attempt:
         make_room: Callable[[int], None],
         connector: Connector,
         idle: IdleConnections,
+        tokens: TokenCache,
+        *,
+        names_host: bool = True,
     ) -> None:
+        """With `names_host`, the message of an error begins with the host that was called."""
         self._request = request
         self._may_send = may_send
         self._make_room = make_room
         self._connector = connector
         self._idle = idle
+        self._tokens = tokens
+        self._names_host = names_host
         self._timeout_ms = min(request.timeout_ms, _MAX_TIMEOUT_MS)
         self._origin: Origin | None = None
         self._redirects: tuple[Redirect, ...] = ()
+        self._token_texts: list[bytes] = []
         self._was_connected = False
-        # It alone decides between pre.* and http.*; the kind of error has no say.
+        # An error is `pre.*` exactly when this is false, whatever kind of error it is.
         self._has_written = False
 
     def run(self) -> Response | NoResponse:
         self._start_timer(self._timeout_ms / 1000)
         try:
-            return self._follow_redirects()
+            hop = first_hop(self._request)
+            if self._request.oauth2:
+                return self._call_with_token(hop, TokenKey(self._request.oauth2, self._request.tls))
+            return self._follow_redirects(hop)[1]
         except NotSent:
             raise
         except _DeadlinePassed:
@@ -93,72 +80,112 @@ class _Attempt:
         finally:
             self._timer.close()
 
+    # The deadline
+
     def _start_timer(self, left_s: float) -> None:
         self._deadline = time.monotonic() + left_s
         self._timer = gevent.Timeout(left_s, _DeadlinePassed)
         self._timer.start()
 
     def _wait_for_room(self, size_bytes: int) -> None:
-        """The server has answered in time, so waiting for this worker must not be a timeout."""
+        """Wait for memory with the timer stopped, since the server has answered in time."""
         left_s = max(self._deadline - time.monotonic(), 0)
         self._timer.close()
         self._make_room(size_bytes)
         self._start_timer(left_s)
 
-    @property
-    def _acted_on(self) -> bool:
-        return any(redirect.status in (301, 302, 303) for redirect in self._redirects)
+    # OAuth
 
-    def _follow_redirects(self) -> Response:
-        step: Hop | Response = first_hop(self._request)
-        while isinstance(step, Hop):
+    def _call_with_token(self, hop: Hop, key: TokenKey) -> Response:
+        """Call with a token, and once more with a new one if the server refuses the first."""
+        refused_hop, response = self._try_token(hop, key)
+        if refused_hop and not self._request.only_once:
+            # Without a new token the 401 stands: `pre.auth` would say that nothing was sent.
+            with suppress(NoToken):
+                # Only the refused hop is repeated. One before it may have taken effect.
+                _, response = self._try_token(refused_hop, key)
+        return response
+
+    def _try_token(self, hop: Hop, key: TokenKey) -> tuple[Hop | None, Response]:
+        """Return the hop on which the token was refused, if it was, and the response."""
+        try:
+            token = self._tokens.get(key)
+        except _DeadlinePassed:
+            raise NoToken(f"it did not answer within {self._timeout_ms} ms") from None
+        self._token_texts += token_texts(token.text)
+        last_hop, response = self._follow_redirects(hop.with_bearer(token.text))
+        if response.status != 401 or last_hop.has_left_origin:
+            return None, response
+        self._tokens.drop(key, token)
+        return last_hop, response
+
+    # Requests
+
+    def _follow_redirects(self, hop: Hop) -> tuple[Hop, Response]:
+        """Return the last hop and its response."""
+        while isinstance(answer := self._request_hop(hop), Hop):
             if len(self._redirects) == MAX_REQUESTS:
                 raise CallError(f"still redirected after {MAX_REQUESTS} requests")
-            step = self._request_hop(step)
-        return step
+            hop = answer
+        return hop, answer
 
     def _request_hop(self, hop: Hop) -> Hop | Response:
-        origin = self._origin = hop.url.origin
-        if self._shares_connection(hop) and (kept := self._idle.take(origin)):
+        self._origin, tls = hop.url.origin, self._request.tls
+        if tls and hop.has_left_origin:
+            tls = tls.without_client_certificate()
+        route = route_to(hop.url.origin, tls)
+        if self._shares_connection(hop) and (kept := self._idle.take(route)):
             # The server may have closed it as idle, just as the request went out.
             with suppress(_StaleConnection):
-                return self._exchange(hop, kept, is_reused=True)
-        sock = self._connector.open(origin, deadline=self._deadline)
-        return self._exchange(hop, sock, is_reused=False)
+                return self._exchange(hop, route, kept, is_reused=True)
+        sock = self._connector.open(route, deadline=self._deadline)
+        return self._exchange(hop, route, sock, is_reused=False)
 
     def _shares_connection(self, hop: Hop) -> bool:
         return not (self._request.only_once or hop.asks_to_close)
 
-    def _exchange(self, hop: Hop, sock: socket.socket, *, is_reused: bool) -> Hop | Response:
+    def _exchange(
+        self, hop: Hop, route: Route, sock: socket.socket, *, is_reused: bool
+    ) -> Hop | Response:
         """Send one request. Return the response, or the next hop of a redirect that is followed."""
         self._was_connected = True
-        wire, reusable = Wire(sock), False
+        incoming, reusable, had_written = SocketReader(sock), False, self._has_written
+        # In TLS 1.3 the client may write before the server has judged its certificate.
+        may_be_refused = not is_reused and _is_tls_1_3(sock)
         try:
-            sent_whole = self._send(sock, hop.encode())
-            reply = Reply(wire, method=hop.method)
-            if following := next_hop(hop, status=reply.status, headers=reply.headers):
-                # Not kept: the next hop follows at once, and would race a server that hangs up.
-                self._redirects += (Redirect(reply.status, following.url.without_userinfo),)
+            sent_whole = self._send(sock, hop.encode(route.forwarding_proxy))
+            reader = ResponseReader(incoming, method=hop.method)
+            status, secrets = reader.status, self._token_texts
+            if route.forwarding_proxy:
+                secrets = secrets + proxy_texts(route.forwarding_proxy, status=status)
+            if following := next_hop(hop, status=status, headers=reader.headers):
+                # The connection is closed, or the next hop would race a server that hangs up.
+                redirect = Redirect(status, following.url.without_userinfo)
+                self._redirects += (redact_redirect(redirect, secrets),)
                 return following
-            body = reply.read_body(self._wait_for_room)
-            reusable = self._shares_connection(hop) and sent_whole and reply.leaves_connection_clean
-            return Response(reply.status, reply.headers, body, self._acted_on, self._redirects)
-        except (OSError, EOFError):
-            if is_reused and wire.tell() == 0:
-                raise _StaleConnection from None
+            body = reader.read_body(self._wait_for_room)
+            reusable = self._shares_connection(hop) and sent_whole and reader.can_reuse_connection
+            response = Response(status, reader.headers, body, self._acted_on, self._redirects)
+            return redact(response, secrets) if secrets else response
+        except (OSError, EOFError) as error:
+            if incoming.tell() == 0:
+                if is_reused:
+                    raise _StaleConnection from None
+                if may_be_refused and is_handshake_refusal(error):
+                    self._has_written = had_written
             raise
         finally:
             if reusable:
-                self._idle.keep(hop.url.origin, sock)
+                self._idle.keep(route, sock)
             else:
                 sock.close()
 
     def _send(self, sock: socket.socket, message: bytes) -> bool:
-        """False if the server hung up midway. It may have answered first, with a 413 say."""
+        """Write a request. Return False if the server hung up midway, perhaps after answering."""
         if not self._may_send():
             if not self._has_written:
                 raise NotSent
-            raise CallError("the worker's lease lapsed, so no further request was sent")
+            raise CallError("the worker's lease expired, so no further request was sent")
         # The timer fires only during a wait, which a process that was frozen may not have had.
         if time.monotonic() >= self._deadline:
             raise _DeadlinePassed
@@ -174,18 +201,32 @@ class _Attempt:
             return False
         return True
 
+    # Failures
+
+    @property
+    def _acted_on(self) -> bool:
+        return any(redirect.status in (301, 302, 303) for redirect in self._redirects)
+
     def _timed_out(self) -> NoResponse:
         if self._has_written:
-            message = self._at_origin(f"no complete response within {self._timeout_ms} ms")
+            message = self._with_host(f"no complete response within {self._timeout_ms} ms")
             return NoResponse("http.timeout", message, self._acted_on, self._redirects)
         lack = "nothing was sent" if self._was_connected else "no connection"
-        return NoResponse("pre.timeout", self._at_origin(f"{lack} within {self._timeout_ms} ms"))
+        return NoResponse("pre.timeout", self._with_host(f"{lack} within {self._timeout_ms} ms"))
 
     def _failed(self, error: Exception) -> NoResponse:
-        message = self._at_origin(describe(error))
+        message = self._with_host(describe(error))
         if self._has_written:
             return NoResponse("http.disconnected", message, self._acted_on, self._redirects)
+        if isinstance(error, NoToken):
+            return NoResponse("pre.auth", f"no token from `token_url`: {error}")
         return NoResponse("pre.error", message)
 
-    def _at_origin(self, message: str) -> str:
-        return f"{self._origin.authority}: {message}" if self._origin else message
+    def _with_host(self, message: str) -> str:
+        if self._origin and self._names_host:
+            return f"{self._origin.authority}: {message}"
+        return message
+
+
+def _is_tls_1_3(sock: socket.socket) -> bool:
+    return isinstance(sock, ssl.SSLSocket) and sock.version() == "TLSv1.3"

@@ -1,4 +1,4 @@
-"""Why a call failed, in words that are safe to store and show."""
+"""The caller's errors, and messages for them that are safe to store and show."""
 
 import http.client
 import socket
@@ -6,15 +6,19 @@ import ssl
 
 
 class NotSent(Exception):
-    """The lease check said no before the attempt's first byte: nothing left this process."""
+    """The lease had expired before the attempt's first byte, so nothing was sent."""
 
 
 class CallError(Exception):
     """A failure whose text is written here and quotes nothing from the request."""
 
 
+class NoToken(CallError):
+    """An OAuth token could not be obtained."""
+
+
 def describe(error: Exception) -> str:
-    """Libraries quote URLs and headers in their errors, so their text is not passed on."""
+    """Return a message for an error. A library's own text may quote a URL or a header."""
     match error:
         case CallError():
             return str(error)
@@ -24,6 +28,9 @@ def describe(error: Exception) -> str:
             return f"the TLS certificate was refused: {error.verify_message}"
         case ssl.SSLEOFError() | http.client.IncompleteRead() | EOFError():
             return "the connection closed before the response was complete"
+        case ssl.SSLError() if "_ALERT_" in (error.reason or ""):
+            alert = error.reason.partition("_ALERT_")[2].lower().replace("_", " ")
+            return f"TLS failed: the server sent the alert '{alert}'"
         case ssl.SSLError():
             return f"TLS failed ({error.reason})"
         case http.client.HTTPException():

@@ -1,4 +1,4 @@
-"""One request of an attempt: checked, turned into bytes, and changed by a redirect. No I/O."""
+"""Checks and encodes a request, and works out where a redirect leads. It does no I/O."""
 
 import re
 from collections.abc import Mapping
@@ -6,6 +6,7 @@ from typing import NamedTuple
 from urllib.parse import urljoin
 
 from stepwell_engine.machine.http import REDIRECTS, Request
+from stepwell_engine.proxies import Proxy
 from stepwell_workers.caller.errors import CallError
 from stepwell_workers.caller.url import Origin, Url, read_url
 
@@ -20,21 +21,34 @@ _DEFAULT_HEADERS = {
 
 
 class Hop(NamedTuple):
+    """One request of an attempt: the first, or one that a redirect led to."""
+
     method: str
     url: Url
     header_lines: dict[str, str]
     """By lower-case name."""
     body: bytes | None
+    has_left_origin: bool = False
+    """A redirect has led to another origin, so the task's credentials are no longer sent."""
 
     @property
     def asks_to_close(self) -> bool:
         return "close" in self.header_lines.get("connection", "").lower()
 
-    def encode(self) -> bytes:
+    def with_bearer(self, token: str) -> "Hop":
+        line = f"Authorization: Bearer {token}"
+        return self._replace(header_lines={**self.header_lines, "authorization": line})
+
+    def encode(self, proxy: Proxy | None = None) -> bytes:
+        """Return the request's bytes, for the server itself or for a proxy that forwards them."""
+        target, header_lines = self.url.target, self.header_lines
+        if proxy:
+            own = {name.lower(): f"{name}: {value}" for name, value in proxy.headers.items()}
+            target, header_lines = self.url.without_userinfo, header_lines | own
         lines = [
-            f"{self.method} {self.url.target} HTTP/1.1",
+            f"{self.method} {target} HTTP/1.1",
             f"Host: {self.url.origin.authority}",
-            *self.header_lines.values(),
+            *header_lines.values(),
         ]
         body = self.body or b""
         if body or self.method in ("POST", "PUT", "PATCH"):
@@ -53,7 +67,7 @@ def first_hop(request: Request) -> Hop:
 
 
 def next_hop(hop: Hop, *, status: int, headers: Mapping[str, str]) -> Hop | None:
-    """The request that a response leads to, or None if it is no redirect or is not followed."""
+    """Return the request that a response leads to. None if it is no redirect to be followed."""
     if status not in REDIRECTS or not headers.get("location"):
         return None
     try:
@@ -64,13 +78,16 @@ def next_hop(hop: Hop, *, status: int, headers: Mapping[str, str]) -> Hop | None
         return None
     within_origin = _is_within_origin(hop.url.origin, url.origin)
     lines = _with_userinfo(hop.header_lines if within_origin else _DEFAULT_HEADERS, url)
+    has_left_origin = hop.has_left_origin or not within_origin
     if hop.method in ("GET", "HEAD"):
-        return Hop(hop.method, url, lines, None)
+        return Hop(hop.method, url, lines, None, has_left_origin)
     if status == 303:
         lines = {name: line for name, line in lines.items() if not name.startswith("content-")}
-        return Hop("GET", url, lines, None)
+        return Hop("GET", url, lines, None, has_left_origin)
+    if status in (307, 308) and within_origin:
+        return Hop(hop.method, url, lines, hop.body, has_left_origin)
     # A 301 or 302 does not say whether the write was done, or whether to send it again.
-    return Hop(hop.method, url, lines, hop.body) if status in (307, 308) and within_origin else None
+    return None
 
 
 def _header_line(name: str, value: str) -> str:
@@ -90,5 +107,5 @@ def _with_userinfo(lines: dict[str, str], url: Url) -> dict[str, str]:
 
 
 def _is_within_origin(old: Origin, new: Origin) -> bool:
-    """Another port may be another party's service, except in the move from http to https."""
+    """Whether both are the same service. A move from http to https on one host counts as such."""
     return old == new or (old.host == new.host and new.tls and not old.tls)

@@ -1,4 +1,4 @@
-"""Kept-alive connections, between one call and the next."""
+"""Keeps connections open between one call and the next."""
 
 import socket
 import ssl
@@ -7,7 +7,7 @@ from collections import deque
 
 import gevent
 
-from stepwell_workers.caller.url import Origin
+from stepwell_workers.caller.connector import Route
 
 MAX_IDLE_CONNECTIONS = 1024
 # Below the shortest common server setting, 2 s. A request that crosses the server's close
@@ -16,16 +16,16 @@ MAX_IDLE_S = 1.0
 
 
 class IdleConnections:
-    """Needs no lock: nothing here yields to another greenlet."""
+    """The idle connections, by route. It needs no lock, since nothing here waits."""
 
     def __init__(self) -> None:
-        self._by_origin: dict[Origin, deque[tuple[socket.socket, float]]] = {}
+        self._by_route: dict[Route, deque[tuple[socket.socket, float]]] = {}
         self._count = 0
         self._sweep_is_due = False
         self._closed = False
 
-    def take(self, origin: Origin) -> socket.socket | None:
-        idle = self._by_origin.get(origin)
+    def take(self, route: Route) -> socket.socket | None:
+        idle = self._by_route.get(route)
         while idle:
             sock, expires_at = idle.pop()
             self._count -= 1
@@ -34,11 +34,11 @@ class IdleConnections:
             sock.close()
         return None
 
-    def keep(self, origin: Origin, sock: socket.socket) -> None:
+    def keep(self, route: Route, sock: socket.socket) -> None:
         if self._closed or self._count >= MAX_IDLE_CONNECTIONS:
             sock.close()
             return
-        self._by_origin.setdefault(origin, deque()).append((sock, time.monotonic() + MAX_IDLE_S))
+        self._by_route.setdefault(route, deque()).append((sock, time.monotonic() + MAX_IDLE_S))
         self._count += 1
         self._schedule_sweep()
 
@@ -57,12 +57,12 @@ class IdleConnections:
         self._schedule_sweep()
 
     def _close_expired(self, *, now: float) -> None:
-        for origin, idle in list(self._by_origin.items()):
+        for route, idle in list(self._by_route.items()):
             while idle and idle[0][1] <= now:
                 idle.popleft()[0].close()
                 self._count -= 1
             if not idle:
-                del self._by_origin[origin]
+                del self._by_route[route]
 
 
 def _is_open_and_silent(sock: socket.socket) -> bool:

@@ -1,4 +1,4 @@
-"""Name lookup that a deadline can interrupt and that one slow name cannot hold up."""
+"""Looks up host names in threads, so that a slow name blocks no deadline and no other call."""
 
 import socket
 from collections.abc import Callable
@@ -15,7 +15,7 @@ MAX_NAMES_AT_ONCE = 256
 _THREAD_IDLE_S = 30
 
 Lookup = Callable[[str], list[Address]]
-"""Runs in a native thread, and may block it."""
+"""Returns the addresses of a host name. It runs in a native thread, and may block it."""
 
 _getaddrinfo = monkey.get_original("socket", "getaddrinfo")
 
@@ -26,7 +26,7 @@ def system_lookup(host: str) -> list[Address]:
 
 
 class Resolver:
-    """A lookup cannot be cancelled, so all calls to one name share one, and hold one thread."""
+    """Resolves host names. Concurrent calls to one name share a lookup, which holds a thread."""
 
     def __init__(self, lookup: Lookup) -> None:
         self._lookup = lookup

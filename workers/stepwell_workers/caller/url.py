@@ -1,4 +1,4 @@
-"""From the text of a URL to where to connect and what to ask for."""
+"""Parses a URL into the origin to connect to and the target to request."""
 
 import re
 import string
@@ -32,13 +32,22 @@ class Origin(NamedTuple):
     port: int
 
     @property
+    def scheme(self) -> str:
+        return "https" if self.tls else "http"
+
+    @property
     def has_default_port(self) -> bool:
         return self.port == (443 if self.tls else 80)
 
     @property
+    def host_and_port(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+    @property
     def authority(self) -> str:
-        host = f"[{self.host}]" if ":" in self.host else self.host
-        return host if self.has_default_port else f"{host}:{self.port}"
+        """The host and port as a `Host` header has them, without a default port."""
+        both = self.host_and_port
+        return both.rpartition(":")[0] if self.has_default_port else both
 
 
 class Url(NamedTuple):
@@ -49,7 +58,7 @@ class Url(NamedTuple):
 
     @property
     def without_userinfo(self) -> str:
-        return f"{'https' if self.origin.tls else 'http'}://{self.origin.authority}{self.target}"
+        return f"{self.origin.scheme}://{self.origin.authority}{self.target}"
 
 
 def read_url(text: str) -> Url:

@@ -1,7 +1,7 @@
-"""Reading one response.
+"""Reads one HTTP response from a socket.
 
-`http.client` does the parsing. It takes several kinds of broken response for whole ones, and an
-interim response for the final one; this module closes those gaps.
+`http.client` does the parsing. It accepts several kinds of broken response, and mistakes an interim
+response for the final one, so this module adds the checks that it lacks.
 """
 
 import gzip
@@ -21,17 +21,17 @@ from stepwell_workers.caller.errors import CallError
 from stepwell_workers.shared.budget import SMALL_BYTES
 
 # Bounds what adds nothing to the body: interim responses, trailers, empty compressed blocks.
-MAX_WIRE_BYTES = 8 * MAX_RESPONSE_BYTES
+MAX_RECEIVED_BYTES = 8 * MAX_RESPONSE_BYTES
 _READS_BETWEEN_YIELDS = 32
 _LENGTH = re.compile(r"([0-9]{1,18})(?:, *\1)*")
 
 
-class Reply:
-    """Creating one waits for the final status and its headers."""
+class ResponseReader:
+    """Reads the final status and its headers as it is created, and the body on request."""
 
-    def __init__(self, wire: "Wire", *, method: str) -> None:
-        self._wire = wire
-        self._stream = _Stream(self._wire)
+    def __init__(self, incoming: "SocketReader", *, method: str) -> None:
+        self._incoming = incoming
+        self._buffer = _SharedBuffer(self._incoming)
         self._parser = self._read_head(method)
         while self._parser.status < 200:
             self._parser = self._read_head(method)
@@ -41,19 +41,19 @@ class Reply:
         self._was_read = False
 
     @property
-    def leaves_connection_clean(self) -> bool:
-        """No byte of this response could be taken for the start of the next."""
+    def can_reuse_connection(self) -> bool:
+        """Whether the connection is open, with no byte of this response left to read."""
         announces_nothing = (
             not self._parser.chunked and self.headers.get("content-length", "0") == "0"
         )
         return (
             (self._was_read if self._has_body else announces_nothing)
             and not self._parser.will_close
-            and self._stream.tell() == self._wire.tell()
+            and self._buffer.tell() == self._incoming.tell()
         )
 
     def read_body(self, make_room: Callable[[int], None]) -> bytes:
-        """The whole body, decompressed, or one byte more than the limit.
+        """Return the whole body, decompressed, or one byte more than the limit.
 
         Before it reads more than a small body, it calls `make_room` with the most that it will.
         """
@@ -88,7 +88,7 @@ class Reply:
         return b"".join(pieces)
 
     def _read_head(self, method: str) -> http.client.HTTPResponse:
-        parser = http.client.HTTPResponse(cast(socket.socket, self._stream), method=method)
+        parser = http.client.HTTPResponse(cast(socket.socket, self._buffer), method=method)
         parser.begin()
         return parser
 
@@ -127,8 +127,8 @@ def _joined_headers(message: http.client.HTTPMessage) -> dict[str, str]:
     return headers
 
 
-class Wire(io.RawIOBase):
-    """The bytes of one response as they arrive. `tell` gives how many have."""
+class SocketReader(io.RawIOBase):
+    """Reads the bytes of one response from a socket. `tell` returns how many have arrived."""
 
     def __init__(self, sock: socket.socket) -> None:
         self._sock = sock
@@ -146,21 +146,21 @@ class Wire(io.RawIOBase):
         if self._reads % _READS_BETWEEN_YIELDS == 0:
             # A fast sender never makes us wait, and deadlines and other calls run only in a wait.
             gevent.sleep(1e-6)
-        if self._received_bytes > MAX_WIRE_BYTES:
-            raise CallError(f"the response went on for more than {MAX_WIRE_BYTES >> 20} MiB")
+        if self._received_bytes > MAX_RECEIVED_BYTES:
+            raise CallError(f"the response went on for more than {MAX_RECEIVED_BYTES >> 20} MiB")
         count = self._sock.recv_into(buffer)
         self._received_bytes += count
         return count
 
 
-class _Stream(io.BufferedReader):
+class _SharedBuffer(io.BufferedReader):
     """Stands in for the socket, so that interim and final responses come from one buffer."""
 
-    def makefile(self, mode: str) -> "_Stream":
+    def makefile(self, mode: str) -> "_SharedBuffer":
         return self
 
     def close(self) -> None:
-        """Each parser closes its stream when done, but the next one still needs it."""
+        """Stay open. Each parser closes its stream when done, but the next one still needs it."""
 
     def readline(self, size: int | None = -1, /) -> bytes:
         line = super().readline(size)
