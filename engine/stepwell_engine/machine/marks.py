@@ -34,6 +34,8 @@ class InstanceMarks(Struct, omit_defaults=True):
     """Secrets inside longer ones that pass between parent and child, as a key is in `Key …`."""
     exports_errors: bool = False
     """Whether a stored value may have copied an error's text, in which nothing marks a secret."""
+    external_input_at: int | None = None
+    """The `now` that an external task's input read, to compute its secrets again at the answer."""
 
 
 def of_members(members: Mapping[str, Marks]) -> Marks:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from copy import copy
 from functools import partial
+from uuid import UUID, uuid5
 
 from stepwell_engine.machine import declared, ending, lifecycle, log, slots
 from stepwell_engine.machine.marks import InstanceMarks, Marks, mask, secret_values, union
@@ -21,7 +22,7 @@ from stepwell_engine.machine.state import (
     Transition,
 )
 from stepwell_schema.checker.actions import fields_of
-from stepwell_schema.definition import Definition, Stop, Task
+from stepwell_schema.definition import Definition, External, Stop, Task
 from stepwell_schema.expressions import EvaluationError, Template
 from stepwell_schema.problems import Path, place_text
 from stepwell_schema.time import to_unix_ms
@@ -54,6 +55,8 @@ class Run:
         self.hold: Hold | None = None
         self.allowance = Allowance()
         """The work that the current task's expressions may still do."""
+        self._now = facts.claimed_at if facts.claimed_at and self.task.calls else facts.now
+        """The root `now`. A call's fields are evaluated again after it, and must give the same."""
         self._drafts: list[partial[log.Entry]] = []
         self._decoded: dict[str, Json] = {}
         self._written: dict[str, str] = {}
@@ -111,6 +114,8 @@ class Run:
         if secrets := self.secrets:
             marks = secrets.marks_of(template)
             secrets.stored.exports_errors |= declared.reads_error_text(template)
+            if slot == slots.EXTERNAL_INPUT and marks and ("now", None) in template.reads:
+                secrets.stored.external_input_at = to_unix_ms(self._now)
             if slot == slots.OUTPUT and self.instance.parent_id:
                 marks = union([marks, secrets.echoed_in(template, value)])
                 secrets.adopt(secrets.parts_of(secret_values(marks, value)))
@@ -174,6 +179,10 @@ class Run:
                 scope[root] = self.read(slots.FINAL_ERROR if ended else slots.ERROR)
             elif root == "instance":
                 scope[root] = self._identity()
+            elif root == "now":
+                scope[root] = to_unix_ms(self._now)
+            elif root == "task":
+                scope[root] = self._entry()
         if tasks:
             scope["outputs"] = self._outputs(tasks)
         return scope
@@ -196,19 +205,29 @@ class Run:
             "started_at": to_unix_ms(instance.created_at),
         }
 
+    def _entry(self) -> dict[str, Json]:
+        instance = self.instance
+        # A UUID, because some providers take nothing else as an idempotency key.
+        key = uuid5(UUID(instance.id), str(instance.entries))
+        return {"id": instance.task, "attempt": instance.retry_count + 1, "key": str(key)}
+
     # Secrets
 
     def note_sent(self) -> None:
         """Collect the secrets in the current task's fields, which may come back in its outcome."""
         for template, _ in fields_of(self.task) if self.secrets else ():
             if self.secrets and self.secrets.marks_of(template):
-                self.secrets.note_sent(template, self._scope(template, None))
+                scope = self._scope(template, None)
+                if isinstance(self.task.action, External) and self.secrets.stored.external_input_at:
+                    scope["now"] = self.secrets.stored.external_input_at
+                self.secrets.note_sent(template, scope)
 
     def receive(self, outcome: Succeeded | Failed) -> Succeeded | Failed:
         """Mark the secrets in an action's outcome, and mask them in the entries that it logged.
 
         Every outcome passes through here, so an action logs what it got as it is.
         """
+        self._now = self.facts.now
         if outcome.marks and not self.secrets:
             self.secrets = Secrets(InstanceMarks(), {}, {})
         if not self.secrets:
@@ -272,6 +291,7 @@ class Run:
             self.write(slots.ERROR, error, marks)
         self._action_drafts = len(self._drafts)
         self.instance.task = task
+        self.instance.entries += 1
         self.allowance = Allowance()
         if self.facts.observe:
             self.facts.observe(self.task, None)

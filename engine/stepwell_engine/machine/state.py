@@ -91,6 +91,8 @@ class Instance(Struct, kw_only=True, gc=False):
     pool: str
     calls: bool = False
     """Whether a claim on its task means that an action is in flight."""
+    entries: int = 0
+    """Rises with each entry into a task after the first. Retries and resends leave it alone."""
     retry_count: int = 0
     retries: tuple[int, ...] | None = None
     """The retries that each `on_error` rule has spent. None counts `retry_count` against all."""
@@ -205,6 +207,8 @@ class Facts:
 
     now: datetime
     """An upper bound on the database's time, so that timers never fire early."""
+    claimed_at: datetime | None = None
+    """When the step was claimed, if before `now`. It is the same before and after a call."""
     doubt: timedelta = timedelta()
     """The most by which `now` may be ahead of the database's clock."""
     should_yield: Callable[[], bool] = lambda: False

@@ -38,6 +38,8 @@ class Claim:
     asked_at: float
     answered_at: float
     """The monotonic clock before and after the statement that took the snapshot."""
+    claimed_at: datetime
+    """The instance's time when it was claimed, which a later snapshot does not change."""
 
     def clock(self) -> tuple[datetime, timedelta]:
         """The latest that the database's clock can read now, and how much earlier it may be."""
@@ -60,7 +62,8 @@ def claim_steps(
     with engine.database.connection() as connection:
         asked_at = time.monotonic()
         for won in steps.claim_if_due(connection, bids, lease_ms=lease_ms, take_lapsed=take_lapsed):
-            answers[won.claim] = Claim(won, asked_at, time.monotonic())
+            claimed_at = max(won.now, won.updated_at)
+            answers[won.claim] = Claim(won, asked_at, time.monotonic(), claimed_at)
         if lost := [bid for bid in bids if bid.claim not in answers]:
             for step in steps.still_wanted(connection, lost, take_lapsed=take_lapsed):
                 answers[step.claim] = step
@@ -72,7 +75,7 @@ def reread(engine: Engine, claim: Claim) -> Claim | None:
     with engine.database.connection() as connection:
         asked_at = time.monotonic()
         fresh = steps.reread_if_held(connection, claim.snapshot.instance.id, claim.snapshot.claim)
-    return Claim(fresh, asked_at, time.monotonic()) if fresh else None
+    return Claim(fresh, asked_at, time.monotonic(), claim.claimed_at) if fresh else None
 
 
 # Deciding
@@ -88,6 +91,7 @@ def decide(engine: Engine, claim: Claim, event: StepEvent) -> Transition | Call:
     yield_at = time.monotonic() + ROUTING_SHARE_S
     facts = Facts(
         now=now,
+        claimed_at=claim.claimed_at,
         doubt=doubt,
         should_yield=lambda: time.monotonic() > yield_at,
         environ=engine.environ,

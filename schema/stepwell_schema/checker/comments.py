@@ -12,6 +12,8 @@ MESSAGE = (
     "`//` starts a comment, and does not divide; write `a / b`, or `(a - a % b) / b` for a whole "
     "number, or put the comment in `/* */`"
 )
+ORDINARY_WORDS = ("now", "task")
+"""Roots that are far likelier to be the text of a comment than a divisor."""
 
 
 def divisions(leaf: nodes.TypedLeaf | nodes.Text, in_scope: Callable[[str], bool]) -> Iterator[int]:

@@ -31,6 +31,7 @@ from stepwell_schema.types.model import (
 from stepwell_schema.values import dumps
 
 _INSTANCE = record(id=STRING, root_id=STRING, process=STRING, version=INTEGER, started_at=INTEGER)
+_TASK = record(id=STRING, attempt=INTEGER, key=STRING)
 _RULE_ERROR = record(
     code=STRING,
     message=STRING,
@@ -130,6 +131,10 @@ class Scope:
                 raise NotInScope(f"`{name}` is not declared; add `{name}_schema` to the definition")
             case "instance":
                 return _INSTANCE
+            case "now":
+                return INTEGER
+            case "task":
+                return _TASK
             case "error":
                 return self._error()
             case "outputs":

@@ -106,7 +106,8 @@ class TemplateCheck:
                     checker.interpolate(part, facts)
 
         def in_scope(name: str) -> bool:
-            return name in checker.parameter_names or self._scope.has(name)
+            is_root = name not in comments.ORDINARY_WORDS and self._scope.has(name)
+            return is_root or name in checker.parameter_names
 
         def located(fault: Fault) -> Finding:
             place = excerpt(node.source, fault.position)

@@ -10,7 +10,7 @@ from typing import TypeAlias, TypeVar, dataclass_transform
 from stepwell_schema.problems import Path
 from stepwell_schema.values import Json, Number
 
-ROOTS = ("input", "outputs", "self", "error", "config", "instance")
+ROOTS = ("input", "outputs", "self", "error", "config", "instance", "now", "task", "vars")
 
 _T = TypeVar("_T")
 
