@@ -19,7 +19,7 @@ INTERRUPTED = "only_once.interrupted"
 LOST = "external.lost"
 TIMED_OUT = "external.timeout"
 
-_UNANSWERED: Final = ("pre.error", "pre.timeout", "http.timeout", "http.disconnected")
+_UNANSWERED: Final = ("pre.error", "pre.timeout", "pre.auth", "http.timeout", "http.disconnected")
 _TIMEOUTS = ("pre.timeout", "http.timeout", TIMED_OUT)
 _RULES_ERRORS = ("rules.rejected", "rules.error")
 _DEFAULT_MESSAGE = "given by the test"
@@ -83,6 +83,8 @@ def read_outcome(value: Json, task: Task, problems: Problems) -> Outcome:
         return Reply(_rules_ran(fields, error, problems), after or Duration())
     if error is None:
         return Reply(_response(fields, problems), after or Duration())
+    if error.code == "pre.auth" and not action.uses_oauth2:
+        problems.at("error").add("pre.auth happens only to a fetch whose `auth` is `oauth2`")
     after = None if error.code in _TIMEOUTS else after or Duration()
     return Reply(_no_response(error, problems.at("error")), after)
 

@@ -275,6 +275,8 @@ class Simulation:
             self._reply(node, deadline, reply.event)
         elif (at := reply.after.after(self._now, UTC)) < deadline:
             self._reply(node, at, reply.event)
+        elif isinstance(reply.event, http.NoResponse) and reply.event.code == "pre.auth":
+            self._reply(node, deadline, reply.event)
         elif isinstance(reply.event, http.NoResponse) and reply.event.code == "pre.error":
             message = f"no connection within {request.timeout_ms} ms"
             self._reply(node, deadline, http.NoResponse("pre.timeout", message))

@@ -9,6 +9,14 @@ from stepwell_engine.machine.http import MAX_RESPONSE_BYTES, NoResponse, Redirec
 from stepwell_schema.values import loads
 from tests.support.machine import ID, NOON, Driver, response
 
+IDENTITY = {
+    "X-Stepwell-Instance-Id": ID,
+    "X-Stepwell-Root-Id": ID,
+    "X-Stepwell-Task-Id": "pay",
+    "X-Genroc-Instance-Id": ID,
+    "X-Genroc-Task-Id": "pay",
+}
+
 
 def fetch(fields="", task="", *, url="http://shop.invalid/pay", input=None):
     return Driver(
@@ -27,7 +35,7 @@ def fetch(fields="", task="", *, url="http://shop.invalid/pay", input=None):
 def test_the_default_request_is_a_bare_post_that_names_its_instance():
     request = fetch().request()
     assert (request.method, request.body, request.timeout_ms) == ("POST", None, 30_000)
-    assert request.headers == {"X-Genroc-Instance-Id": ID, "X-Genroc-Task-Id": "pay"}
+    assert request.headers == IDENTITY
 
 
 @pytest.mark.parametrize(
@@ -47,12 +55,9 @@ def test_a_body_is_text_or_json_by_its_value(fields, body, content_type):
 
 
 def test_headers_override_the_content_type_and_never_the_identity():
-    request = fetch("body: 1, headers: {CONTENT-TYPE: a/b, x-genroc-task-id: forged}").request()
-    assert request.headers == {
-        "CONTENT-TYPE": "a/b",
-        "X-Genroc-Instance-Id": ID,
-        "X-Genroc-Task-Id": "pay",
-    }
+    forged = "x-genroc-task-id: forged, x-stepwell-root-id: forged"
+    request = fetch(f"body: 1, headers: {{CONTENT-TYPE: a/b, {forged}}}").request()
+    assert request.headers == {"CONTENT-TYPE": "a/b", **IDENTITY}
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,12 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from stepwell_engine.machine import marks, slots
+from stepwell_engine.machine.credential_sources import sources_of
 from stepwell_engine.machine.marks import InstanceMarks, Marks
 from stepwell_schema.checker import infer
 from stepwell_schema.checker.actions import result_of
 from stepwell_schema.config import ConfigError
-from stepwell_schema.definition import Action, Definition, External, Fetch, status_patterns
+from stepwell_schema.definition import Action, Definition, External, Fetch, Task, status_patterns
 from stepwell_schema.expressions import Template
 from stepwell_schema.schemas import Schema
 from stepwell_schema.types import SchemaTypes, Type, holds_secret
@@ -23,17 +24,22 @@ def has_secrets(definition: Definition) -> bool:
     if definition not in _types:
         text = dumps(definition.document)
         marked = '"secret":true' in text or '"format":"password"' in text
-        _types[definition] = SchemaTypes() if marked else None
+        actions = (task.action for task in definition.tasks.values())
+        sends_credentials = any(isinstance(one, Fetch) and one.has_credentials for one in actions)
+        _types[definition] = SchemaTypes() if marked or sends_credentials else None
     return _types[definition] is not None
 
 
 def input_marks(definition: Definition, value: Json) -> Marks:
-    return marks.of_type(_type_of(definition, definition.input_schema), value)
+    by_schema = marks.of_type(_type_of(definition, definition.input_schema), value)
+    return marks.union([by_schema, sources_of(definition).input])
 
 
-def result_marks(definition: Definition, action: Action | None, own: dict[str, Json]) -> Marks:
+def result_marks(definition: Definition, task: Task, own: dict[str, Json]) -> Marks:
     """The marks of `self`, which holds an action's result."""
-    return marks.of_type(record(result=_result_type(definition, action, own.get("status"))), own)
+    type_ = record(result=_result_type(definition, task.action, own.get("status")))
+    credentials = sources_of(definition).results.get(task.id, False)
+    return marks.union([marks.of_type(type_, own), credentials])
 
 
 def error_marks(definition: Definition, action: Action | None, error: dict[str, Any]) -> Marks:
@@ -45,8 +51,11 @@ def error_marks(definition: Definition, action: Action | None, error: dict[str, 
     return marks.of_type(record(data=type_), error)
 
 
-def reply_has_secrets(definition: Definition, action: Action | None) -> bool:
-    """Whether any of the schemas for what the action gets back marks a secret."""
+def reply_has_secrets(definition: Definition, task: Task) -> bool:
+    """Whether what the task gets back may hold a credential, or a secret that a schema marks."""
+    if task.id in sources_of(definition).results:
+        return True
+    action = task.action
     schemas = action.responses.values() if isinstance(action, Fetch) else ()
     types = [_result_type(definition, action, None), *(_type_of(definition, s) for s in schemas)]
     return any(map(holds_secret, types))
@@ -56,7 +65,8 @@ def config_secrets(definition: Definition, environ: Mapping[str, str]) -> dict[s
     """The value of each secret variable, by its name."""
     if not definition.config:
         return {}
-    secret = [variable for variable in definition.config.variables if variable.secret]
+    credentials, variables = sources_of(definition).config, definition.config.variables
+    secret = [one for one in variables if one.secret or marks.member(credentials, one.name)]
     try:
         config = definition.config.resolve(environ)
     except ConfigError:

@@ -95,6 +95,11 @@ class Secrets:
         with suppress(EvaluationError):
             self._sent += self.note(template, template.evaluate(scope), scope)
 
+    def add_sent(self, texts: list[str]) -> None:
+        """Collect secrets that the current action hands to others, and that no mark shows."""
+        self.add([*texts])
+        self._sent += texts
+
     def _propagation(self, template: Template) -> Propagation:
         marked = self.stored.slots
         roots: dict[str, Marks] = {
@@ -153,7 +158,7 @@ class Secrets:
         """What the log may hold in place of the text of the reply that led to an outcome."""
         if isinstance(outcome, Failed) and outcome.code.startswith("output."):
             # There is no telling where the secrets are in a body that does not fit.
-            return MASK if declared.reply_has_secrets(definition, task.action) else reply
+            return MASK if declared.reply_has_secrets(definition, task) else reply
         name = "result" if isinstance(outcome, Succeeded) else "data"
         if not (marks := member(_declared_marks(definition, task, outcome), name)):
             return reply
@@ -217,4 +222,4 @@ def _declared_marks(definition: Definition, task: Task, outcome: Succeeded | Fai
         error = {"code": outcome.code, **outcome.details}
         return declared.error_marks(definition, task.action, error)
     own = {"result": outcome.result, **outcome.details}
-    return declared.result_marks(definition, task.action, own)
+    return declared.result_marks(definition, task, own)

@@ -16,7 +16,7 @@ from stepwell_schema.definition import (
     Timer,
     status_patterns,
 )
-from stepwell_schema.definition.error_codes import FETCH_CODES
+from stepwell_schema.definition.error_codes import fetch_codes
 from stepwell_schema.expressions import Template
 from stepwell_schema.schemas import Schema
 from stepwell_schema.types import SchemaTypes
@@ -35,6 +35,8 @@ from stepwell_schema.types.model import (
 )
 
 STRING_MAP = object_of({}, STRING)
+OPTIONAL_CREDENTIALS = ("scope", "audience", "ca", "cert", "key")
+"""The keys in `auth` and `tls` whose templates may give null."""
 
 _OBJECT = object_of({}, UNKNOWN)
 _MESSAGE_TYPES = {
@@ -82,6 +84,7 @@ def _action_fields(action: Action | None) -> list[tuple[object, Type]]:
                 (action.query, _QUERY),
                 (action.body, UNKNOWN),
                 (action.accepted_status, array_of(STRING)),
+                *_credential_fields(action),
             ]
         case Delay():
             return [_timer(action.timer)]
@@ -93,6 +96,11 @@ def _action_fields(action: Action | None) -> list[tuple[object, Type]]:
             return [(action.over, array_of(UNKNOWN))]
         case Rules():
             return [(action.input, RULES_MESSAGE)]
+
+
+def _credential_fields(action: Fetch) -> Iterator[tuple[Template, Type]]:
+    for key, template in {**(action.auth.values if action.auth else {}), **action.tls}.items():
+        yield template, STRING | NULL if key in OPTIONAL_CREDENTIALS else STRING
 
 
 def result_of(action: Action | None, types: SchemaTypes) -> Type:
@@ -148,6 +156,6 @@ def _errors_of(task: Task) -> dict[str, Schema | None]:
         return {}
     refused = _EVERY_STATUS - _statuses(action.accepted_patterns or [])
     return {
-        **dict.fromkeys([*FETCH_CODES, *["only_once.interrupted"] * task.only_once]),
+        **dict.fromkeys([*fetch_codes(action), *["only_once.interrupted"] * task.only_once]),
         **{f"http.{status}": _response_schema(action, status) for status in refused},
     }

@@ -12,7 +12,10 @@ _DECLARING_KEYS = (
     *("action", "accepted_status", "output", "on_error", "code", "case", "goto"),
 )
 _LOCAL_TASK_KEYS = ("description", "timeout", "only_once", "pool", "rate_limit")
-_LOCAL_ACTION_KEYS = ("method", "headers", "query", "for", "until", "tz", "concurrency")
+_LOCAL_ACTION_KEYS = (
+    *("method", "headers", "query", "auth", "tls"),
+    *("for", "until", "tz", "concurrency"),
+)
 
 
 def types_can_be_checked(definition: Definition, problems: Sequence[Problem]) -> bool:

@@ -30,7 +30,7 @@ FETCH_CODES = (
     "output.too_large",
     "output.invalid",
 )
-"""Those other than `http.NNN`."""
+"""Those that every fetch can get, other than `http.NNN`."""
 
 MAX_COMPARISONS = 2_000_000
 """Of a pattern with a code, in one definition. Patterns beyond that are accepted unchecked."""
@@ -40,6 +40,11 @@ _STATUS_OF_CODE = {f"http.{status}": status_patterns(status) for status in range
 _MAX_CODES_LISTED = 10
 _FOREIGN_WILDCARD = re.compile(r"(?<=[.\d])x{2,3}$|(?<=\d)x$|[*?]+")
 _BARE_STATUS = re.compile(r"[1-9][0-9%]{0,2}")
+
+
+def fetch_codes(action: Fetch) -> list[str]:
+    """Return the codes that a fetch can fail with, other than `http.NNN`."""
+    return [*FETCH_CODES, *["pre.auth"] * action.uses_oauth2]
 
 
 def check_patterns(tasks: Iterable[Task], problems: Problems) -> None:
@@ -59,7 +64,7 @@ def check_patterns(tasks: Iterable[Task], problems: Problems) -> None:
 def _may_hide_codes(problem: Problem) -> bool:
     """Whether it left a task read only in part, with codes that cannot be seen."""
     match problem.path:
-        case ("tasks", _, "action", "body" | "headers" | "query" | "method", *_):
+        case ("tasks", _, "action", "body" | "headers" | "query" | "method" | "tls", *_):
             return False
         case ("tasks", _, key, *_):
             return key not in ("on_error", "switch", "output")
@@ -80,7 +85,7 @@ def _codes_of(task: Task) -> Collection[str] | None:
         case None | Delay():
             return ()
         case Fetch():
-            return [*FETCH_CODES, *interrupted]
+            return [*fetch_codes(task.action), *interrupted]
         case Rules():
             return [*_RULES_CODES, *interrupted]
         case External(raises=raises):
@@ -132,6 +137,8 @@ def _advice(
             return f"; did you mean {dumps(fix)}?"
     if isinstance(action, Fetch) and matcher.statuses(pattern):
         return "; that status is accepted, so test `self.status` in the `switch`"
+    if isinstance(action, Fetch) and code_matches(pattern, "pre.auth"):
+        return "; that takes `auth` with `oauth2`"
     is_external = isinstance(action, External)
     if is_external and code_matches(pattern, "external.timeout"):
         return "; that takes a `timeout`"

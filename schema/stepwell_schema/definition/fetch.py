@@ -1,5 +1,6 @@
 """Reading a fetch action."""
 
+from stepwell_schema.definition.credentials import read_auth, read_tls
 from stepwell_schema.definition.fields import Fields, check_kind
 from stepwell_schema.definition.keys import Kind
 from stepwell_schema.definition.model import STATUS_PATTERN, Fetch
@@ -30,9 +31,12 @@ def read_fetch(fields: Fields, defs: Defs) -> Fetch | None:
     _check_accepted_status(fields)
     result_schema = fields.schema("result_schema", defs)
     responses = _read_responses(fields, defs)
+    auth, tls = read_auth(fields), read_tls(fields)
     if url is None:
         return None
-    return Fetch(url, method, headers, query, body, accepted_status, result_schema, responses)
+    return Fetch(
+        url, method, headers, query, body, accepted_status, result_schema, responses, auth, tls
+    )
 
 
 def _check_headers(fields: Fields) -> None:

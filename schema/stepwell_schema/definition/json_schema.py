@@ -25,6 +25,10 @@ _TABLES: Mapping[str, Table] = {
     "stop": keys.STOP,
     "timeout": keys.TIMEOUT,
     "child_entry": keys.CHILD_ENTRY,
+    "auth": keys.AUTH,
+    "basic": keys.BASIC,
+    "oauth2": keys.OAUTH2,
+    "tls": keys.TLS,
 }
 
 
@@ -42,6 +46,10 @@ _OBJECTS: Mapping[str, _Schema] = {
     "rate_limit": _ref("rate_limit"),
     "raise": _ref("stop"),
     "panic": _ref("stop"),
+    "auth": _ref("auth"),
+    "basic": _ref("basic"),
+    "oauth2": _ref("oauth2"),
+    "tls": _ref("tls"),
     "config_schema": _ref("schema"),
     "$defs": {"additionalProperties": _ref("schema")},
     "children": {"additionalProperties": _ref("child_entry")},

@@ -122,6 +122,35 @@ TIMEOUT = _table("a timeout", *_TIMER)
 
 ACTION_TYPE = Key("type", ("string",), "The kind of action.", required=True)
 
+AUTH = _table(
+    "an auth",
+    Key("bearer", ("string",), "A template for a token, sent as `Authorization: Bearer`."),
+    Key("basic", ("object",), "A user and password for HTTP Basic."),
+    Key("oauth2", ("object",), "A client that gets its token by the client-credentials grant."),
+)
+
+BASIC = _table(
+    "a basic auth",
+    Key("user", ("string",), "A template for the user.", required=True, may_be_empty=True),
+    Key("password", ("string",), "A template for the password.", required=True, may_be_empty=True),
+)
+
+OAUTH2 = _table(
+    "an oauth2 auth",
+    Key("token_url", ("string",), "A template for the token endpoint's address.", required=True),
+    Key("client_id", ("string",), "A template for the client's id.", required=True),
+    Key("client_secret", ("string",), "A template for the client's secret.", required=True),
+    Key("scope", ("string",), "A template for the scopes to ask for, separated by spaces."),
+    Key("audience", ("string",), "A template for the API that the token is for."),
+)
+
+TLS = _table(
+    "the tls settings",
+    Key("ca", ("string",), "A template for the authorities to trust, as PEM text."),
+    Key("cert", ("string",), "A template for a client certificate, as PEM text."),
+    Key("key", ("string",), "A template for that certificate's private key, as PEM text."),
+)
+
 FETCH = _table(
     "a fetch action",
     ACTION_TYPE,
@@ -133,6 +162,8 @@ FETCH = _table(
     Key("accepted_status", ("array", "expression"), "Statuses that succeed. Default `2xx`."),
     Key("result_schema", SCHEMA, "The schema of the body, for every accepted status."),
     Key("responses", ("object",), "The schema of the body by status, or null for no body."),
+    Key("auth", ("object",), "Credentials: one of `bearer`, `basic` and `oauth2`."),
+    Key("tls", ("object",), "A private certificate authority, a client certificate, or both."),
 )
 
 DELAY = _table("a delay action", ACTION_TYPE, *_TIMER)

@@ -27,6 +27,13 @@ class Timer:
 
 
 @dataclass(frozen=True, slots=True)
+class Auth:
+    kind: Literal["bearer", "basic", "oauth2"]
+    values: Mapping[str, Template]
+    """By key, such as `password`. A bearer token is under `bearer`."""
+
+
+@dataclass(frozen=True, slots=True)
 class Fetch:
     url: Template
     method: Template | None
@@ -37,6 +44,27 @@ class Fetch:
     result_schema: Schema | None
     responses: Mapping[str, Schema | None]
     """By single status pattern, `404` or `4xx`. None says that the status has no body."""
+    auth: Auth | None
+    tls: Mapping[str, Template]
+    """Those of `ca`, `cert` and `key` that are given."""
+
+    @property
+    def has_credentials(self) -> bool:
+        return self.auth is not None or "key" in self.tls
+
+    @property
+    def uses_oauth2(self) -> bool:
+        return self.auth is not None and self.auth.kind == "oauth2"
+
+    @property
+    def secret_templates(self) -> dict[str, Template]:
+        """The templates of `auth` and `tls` that give a secret, by key."""
+        given = {**self.tls, **(self.auth.values if self.auth else {})}
+        secret = ["bearer", "password", "client_secret", "key"]
+        # Some services take an API key as the user, with no password.
+        if "password" in given and given["password"].source == "":
+            secret.append("user")
+        return {key: given[key] for key in secret if key in given}
 
     @property
     def default_patterns(self) -> list[str]:

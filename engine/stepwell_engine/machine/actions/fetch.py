@@ -5,6 +5,7 @@ from datetime import timedelta
 from stepwell_engine.machine import log, timers
 from stepwell_engine.machine.actions import throttling
 from stepwell_engine.machine.actions.fetch_body import build_body
+from stepwell_engine.machine.actions.fetch_credentials import note_credentials, with_credentials
 from stepwell_engine.machine.actions.fetch_reply import accepted_patterns
 from stepwell_engine.machine.actions.fetch_url import UnsafeUrl, build_url, scalar, shown_url
 from stepwell_engine.machine.http import Request
@@ -20,12 +21,12 @@ DEFAULT_TIMEOUT_MS = 30_000
 
 
 def prepare(run: Run, action: Fetch) -> Call | Failed:
-    """The call to make, or `pre.error` if a value would lead it astray."""
+    """The call to make, or a `pre.*` error if a value would lead it astray."""
+    note_credentials(run, action)
     try:
         url = build_url(run, action)
     except UnsafeUrl as refusal:
-        run.log("action_failed", code="pre.error", message=str(refusal))
-        return Failed("pre.error", str(refusal))
+        return _not_sent(run, Failed("pre.error", str(refusal)))
     method = (scalar(run, action.method).strip().upper() if action.method else "") or "POST"
     body = build_body(run, action)
     if method in ("GET", "HEAD"):
@@ -35,7 +36,7 @@ def prepare(run: Run, action: Fetch) -> Call | Failed:
     headers = [] if text is body else [("Content-Type", "application/json")]
     if action.headers:
         headers += _headers(run, action.headers)
-    headers += [("X-Genroc-Instance-Id", run.instance.id), ("X-Genroc-Task-Id", run.task.id)]
+    headers += _identity_headers(run)
     last_of_each = {name.lower(): (name, value) for name, value in headers}
 
     # Judged now as well, so that a request whose answer could not be judged is never sent.
@@ -48,10 +49,29 @@ def prepare(run: Run, action: Fetch) -> Call | Failed:
         timeout_ms=_timeout_ms(run),
         only_once=run.task.only_once,
     )
+    if action.auth or action.tls:
+        if isinstance(completed := with_credentials(run, action, request), Failed):
+            return _not_sent(run, completed)
+        request = completed
     if run.secrets and body is not None:
         shown = run.shown(action.body, body)
         text = shown if isinstance(shown, str) and isinstance(body, str) else dumps(shown)
     return Call(request, _started(run, request, data=text), throttling.pace(run))
+
+
+def _not_sent(run: Run, failure: Failed) -> Failed:
+    run.log("action_failed", code=failure.code, message=failure.message)
+    return failure
+
+
+def _identity_headers(run: Run) -> list[tuple[str, str]]:
+    return [
+        ("X-Stepwell-Instance-Id", run.instance.id),
+        ("X-Stepwell-Root-Id", run.instance.root_id),
+        ("X-Stepwell-Task-Id", run.task.id),
+        ("X-Genroc-Instance-Id", run.instance.id),
+        ("X-Genroc-Task-Id", run.task.id),
+    ]
 
 
 def _started(run: Run, request: Request, *, data: str | None) -> log.Entry:

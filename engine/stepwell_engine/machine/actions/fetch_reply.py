@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from stepwell_engine.machine.actions import throttling
+from stepwell_engine.machine.actions.fetch_credentials import note_credentials
 from stepwell_engine.machine.actions.fetch_url import UnsafeUrl, build_url, shown_url
 from stepwell_engine.machine.http import MAX_RESPONSE_BYTES, REDIRECTS, NoResponse, Response
 from stepwell_engine.machine.log import MAX_TEXT_BYTES, cut
@@ -35,6 +36,7 @@ def accepted_patterns(run: Run, action: Fetch) -> list[Json]:
 
 
 def judge(run: Run, action: Fetch, answer: Response | NoResponse) -> Outcome:
+    note_credentials(run, action)
     for redirect in answer.redirects:
         message = f"to {_shown_location(run, action, redirect.location)}"
         run.log("action_redirected", message=message, meta={"status": redirect.status})
