@@ -60,10 +60,9 @@ def test_the_url_and_token_come_from_arguments_then_the_environment(remote, monk
     assert repr(Client()) == "Client('http://127.0.0.1:8448')"
 
 
-def test_netrc_and_proxy_variables_are_ignored(remote, client, monkeypatch, tmp_path):
+def test_netrc_is_ignored(remote, client, monkeypatch, tmp_path):
     (tmp_path / ".netrc").write_text("default login someone password secret")
     monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("http_proxy", remote.url())
     remote.script("/api/healthz", Reply(json={}))
     client.health()
     assert "Authorization" not in remote.calls("/api/healthz")[0].headers

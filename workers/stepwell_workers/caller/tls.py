@@ -51,8 +51,12 @@ cached_context = lru_cache(maxsize=MAX_CONTEXTS)(build_context)
 
 def is_handshake_refusal(error: BaseException) -> bool:
     """Whether the error is an alert with which a server turns down the client's certificate."""
-    reason = getattr(error, "reason", None) if isinstance(error, ssl.SSLError) else None
-    return (reason or "").partition("_ALERT_")[2] in _HANDSHAKE_ALERTS
+    return _reason(error).partition("_ALERT_")[2] in _HANDSHAKE_ALERTS
+
+
+def _reason(error: BaseException) -> str:
+    """Return OpenSSL's name for an error, or "" if it has none."""
+    return getattr(error, "reason", None) or ""
 
 
 def _load_authorities(context: ssl.SSLContext, pem: str) -> None:
@@ -69,12 +73,14 @@ def _load_client_certificate(context: ssl.SSLContext, cert: str, key: str) -> No
     ):
         try:
             context.load_cert_chain(cert_path, key_path, password=_refuse_encrypted_key)
-        except ssl.SSLError as error:
-            if error.reason in ("KEY_VALUES_MISMATCH", "NO_CERTIFICATE_ASSIGNED"):
-                raise CallError("`tls.key` is not the key of `tls.cert`") from None
-            if (error.reason or "").endswith(("_TOO_SMALL", "_TOO_WEAK")):
+        except OSError as error:
+            # Any fault in the key is reported as the pipe's failure to seek, without its cause.
+            if _reason(error).endswith(("_TOO_SMALL", "_TOO_WEAK")):
                 raise CallError("`tls.cert` has a key or a signature that is too weak") from None
-            raise CallError("`tls.cert` and `tls.key` must be PEM text, with line breaks") from None
+            raise CallError(
+                "`tls.cert` and `tls.key` must be a certificate and its own key, "
+                "as PEM text with real line breaks"
+            ) from None
 
 
 def _refuse_encrypted_key() -> NoReturn:
