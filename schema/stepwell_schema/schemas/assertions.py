@@ -3,15 +3,14 @@
 It is only ever given the flat keywords below, so it has no reference to follow or fetch.
 """
 
-import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-import re2
 from jsonschema import Draft202012Validator, ValidationError, validators
 
+from stepwell_schema.regex import compile_regex
 from stepwell_schema.schemas.limits import ATTEMPT_STEPS, BYTES_PER_STEP, PATTERN_WORK_PER_STEP
 from stepwell_schema.values import Json, Number, canonical, dumps, is_number
 
@@ -27,8 +26,6 @@ _MESSAGES = {
 }
 ASSERTION_KEYWORDS = tuple(_MESSAGES)
 
-_ESCAPE = re.compile(r"\\(?:u([0-9A-Fa-f]{4})|.)", re.DOTALL)
-
 
 @dataclass(frozen=True, slots=True)
 class Pattern:
@@ -39,15 +36,7 @@ class Pattern:
 
 def compile_pattern(text: str) -> Pattern:
     """Compile with RE2, which matches in linear time. Raises `ValueError`."""
-    options = re2.Options()
-    options.log_errors = False
-    options.never_capture = True
-    # Patterns written for JavaScript spell a code point \u00e9, where RE2 wants \x{00e9}.
-    source = _ESCAPE.sub(lambda match: rf"\x{{{match[1]}}}" if match[1] else match[0], text)
-    try:
-        compiled = re2.compile(source.encode(), options)
-    except re2.error as error:
-        raise ValueError(error.args[0].decode(errors="replace")) from None
+    compiled = compile_regex(text)
     return Pattern(text, compiled.search, compiled.programsize)
 
 
