@@ -87,6 +87,12 @@ def test_a_credential_that_comes_back_is_hidden(auth, status):
         assert marks == {"header": True, "plain": True}
 
 
+def test_a_credential_that_changes_with_the_clock_is_left_to_the_caller_to_remove():
+    request = fetch("auth: {bearer: 'signed-${ now }'}").request()
+    assert request.redact == (request.headers["Authorization"].removeprefix("Bearer "),)
+    assert fetch("auth: {bearer: lasting}").request().redact == ()
+
+
 def logging_in(bearer, output="'$: self.result'"):
     return f"""
         input_schema: {{}}
