@@ -45,6 +45,8 @@ class Node:
     """The process or ruleset that the action runs, if it is just one."""
     only_once: bool = False
     retries: bool = False
+    sets: tuple[str, ...] = ()
+    """The variables that the task sets."""
 
     @property
     def is_ending(self) -> bool:
@@ -62,6 +64,7 @@ class Node:
     def summary(self) -> str:
         """What a task does, in a few words."""
         notes = ["only once"] * self.only_once + ["retries"] * self.retries
+        notes += [f"sets {', '.join(self.sets)}"] * bool(self.sets)
         return " · ".join([f"{self.kind} {self.calls}".strip(), *notes])
 
 
@@ -117,7 +120,9 @@ def _node(task: Task) -> Node:
             calls = ""
     retries = any(rule.retry for rule in task.on_error)
     kind = _ACTION_KINDS[type(task.action)]
-    return Node(kind, task.id, calls=calls, only_once=task.only_once, retries=retries)
+    return Node(
+        kind, task.id, calls=calls, only_once=task.only_once, retries=retries, sets=task.assigned
+    )
 
 
 def _ending(task: Task, route: End | Stop) -> Node:

@@ -77,3 +77,8 @@ def test_a_jump_to_a_task_that_is_written_earlier_is_not_always_a_loop():
 )
 def test_a_node_says_what_its_task_does(task, summary):
     assert chart_of({"id": "a", "switch": "end", **task}).nodes[1].summary == summary
+
+
+def test_a_summary_names_the_variables_that_a_task_sets():
+    chart = chart_of({"id": "a", "action": FETCH, "set": {"page": 1, "total": 2}, "switch": "end"})
+    assert chart.nodes[1].summary == "fetch · sets page, total"

@@ -6,9 +6,11 @@ from typing import Literal
 from msgspec import Struct
 
 from stepwell_engine.machine import declared, log, slots
+from stepwell_engine.machine.labels import BadLabel, computed
 from stepwell_engine.machine.marks import InstanceMarks, Marks, union
 from stepwell_engine.machine.secrets import Secrets
 from stepwell_engine.machine.state import NewInstance, Phase, Process, Status, Transition
+from stepwell_schema.labels import MAX_LABELS
 from stepwell_schema.values import Json, dumps
 from stepwell_schema.work import Allowance
 
@@ -22,11 +24,15 @@ def new_instance(
     *,
     environ: Mapping[str, str],
     origin: Origin = "parent",
+    labels: Mapping[str, str] | None = None,
     allowance: Allowance | None = None,
     marks: Marks = False,
     parts: Sequence[str] = (),
 ) -> NewInstance:
-    """Prepare an instance from its input, or raise `Mismatch`. A parent passes on its secrets."""
+    """Prepare an instance from its input, or raise `Mismatch` or `BadLabel`.
+
+    A parent passes on its secrets.
+    """
     definition = process.definition
     schema, message = definition.input_schema, None
     if schema and origin == "parent":
@@ -37,17 +43,39 @@ def new_instance(
         )
         value, message = dropped.cleaned, dropped.summary()
     text = dumps(value)
-    first = definition.first_task
+    first, variables = definition.first_task, definition.variables
     shown, scrubber, stored = text, None, None
     if marks or declared.has_secrets(definition):
         config = declared.config_secrets(definition, environ)
         secrets = Secrets(InstanceMarks(parts=[*parts]), config, {})
-        secrets.write(slots.INPUT, value, union([marks, declared.input_marks(definition, value)]))
+        marks = union([marks, declared.input_marks(definition, value)])
+        secrets.write(slots.INPUT, value, marks)
+        if variables:
+            initial = variables.initial
+            secrets.write(slots.VARS, initial, declared.variable_marks(definition, initial))
         shown, scrubber = dumps(secrets.shown(slots.INPUT, value)), secrets.scrubber()
         stored = dumps(secrets.stored)
-    entry = log.entry("inst_created", message=message, data=shown, scrubber=scrubber)
-    name, version = definition.name, process.version
-    return NewInstance(name, version, first.id, first.pool, first.calls, text, entry, stored)
+    if definition.labels:
+        given = labels or {}
+        labels = {**computed(definition, value, marks, given, allowance or Allowance()), **given}
+        # The label that names a schedule is not counted.
+        if (count := len(labels) - (origin == "schedule")) > MAX_LABELS:
+            raise BadLabel(
+                f"labels: with those of the definition there are {count}, "
+                f"over the limit of {MAX_LABELS}"
+            )
+    return NewInstance(
+        process=definition.name,
+        version=process.version,
+        task=first.id,
+        pool=first.pool,
+        calls=first.calls,
+        input=text,
+        entry=log.entry("inst_created", message=message, data=shown, scrubber=scrubber),
+        marks=stored,
+        vars=dumps(variables.initial) if variables else None,
+        labels=labels or None,
+    )
 
 
 class Placed(Struct, frozen=True, kw_only=True):

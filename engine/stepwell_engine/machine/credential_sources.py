@@ -1,4 +1,4 @@
-"""Finds the config, input and results from which a definition's credentials are taken.
+"""Finds the config, input, variables and results from which a definition's credentials are taken.
 
 With `bearer: "$: outputs.login.token"`, the token is secret from the moment that `login` returns
 it, and not only once it is sent.
@@ -27,6 +27,7 @@ class Sources:
 
     config: Marks
     input: Marks
+    variables: Marks
     results: dict[str, Marks]
     """Of `self`, by task id."""
 
@@ -60,6 +61,12 @@ def _find_sources(definition: Definition) -> Sources:
                 task = definition.tasks.get(task_id)
                 if task and task.output and len(pending) < MAX_PATHS:
                     pending += [(task_id, one) for one in _paths(task.output.node, tuple(rest))]
+            case ("vars", *rest):
+                roots["vars"].append(_marks_at(rest))
+                for task in definition.tasks.values():
+                    if task.assignments and len(pending) < MAX_PATHS:
+                        found = _paths(task.assignments.node, tuple(rest))
+                        pending += [(task.id, one) for one in found]
             case ("self", "previous" | "output", *rest):
                 pending.append((reader, ("outputs", reader, *rest)))
             case ("self", *rest):
@@ -67,7 +74,7 @@ def _find_sources(definition: Definition) -> Sources:
             case (root, *rest):
                 roots[root].append(_marks_at(rest))
     by_task = {task_id: union(marks) for task_id, marks in results.items()}
-    return Sources(union(roots["config"]), union(roots["input"]), by_task)
+    return Sources(union(roots["config"]), union(roots["input"]), union(roots["vars"]), by_task)
 
 
 def _paths(

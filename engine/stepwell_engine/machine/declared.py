@@ -35,6 +35,12 @@ def input_marks(definition: Definition, value: Json) -> Marks:
     return marks.union([by_schema, sources_of(definition).input])
 
 
+def variable_marks(definition: Definition, value: Json) -> Marks:
+    schema = definition.variables.schema if definition.variables else None
+    by_schema = marks.of_type(_type_of(definition, schema), value)
+    return marks.union([by_schema, sources_of(definition).variables])
+
+
 def result_marks(definition: Definition, task: Task, own: dict[str, Json]) -> Marks:
     """The marks of `self`, which holds an action's result."""
     type_ = record(result=_result_type(definition, task.action, own.get("status")))

@@ -15,14 +15,21 @@ from stepwell_schema.values import dumps, loads
 
 @contextmanager
 def keep_on_failure(run: Run, outcome: Succeeded | Failed) -> Iterator[None]:
-    """If routing fails, store the task's earlier output, and any outcome not to be repeated."""
+    """If routing fails, store the values from before it, and any outcome not to be repeated."""
     task = run.task
     slot = slots.task_output(task.id)
     earlier, earlier_marks = run.written(slot), run.marks_in(slot)
+    earlier_vars, vars_marks = run.written(slots.VARS), run.marks_in(slots.VARS)
+
+    def variables() -> dict[str, Any]:
+        if run.written(slots.VARS) is earlier_vars:
+            return {}
+        return {"vars": loads(earlier_vars or run.stored(slots.VARS)), "vars_marks": vars_marks}
+
     try:
         yield
     except EngineFailure:
-        kept: dict[str, Any] = {}
+        kept = variables()
         if task.only_once or isinstance(task.action, (External, Delay)):
             kind = "succeeded" if isinstance(outcome, Succeeded) else "failed"
             kept[kind] = {field.name: getattr(outcome, field.name) for field in fields(outcome)}
@@ -34,6 +41,9 @@ def keep_on_failure(run: Run, outcome: Succeeded | Failed) -> Iterator[None]:
         if kept:
             run.write(slots.OUTCOME, kept, marks=False)
         raise
+    # After a panic a retry runs the same entry again, with the same `task.key`.
+    if run.instance.status == "failed" and (kept := variables()):
+        run.write(slots.OUTCOME, kept, marks=False)
 
 
 def values_after_fault(instance: Instance) -> dict[str, str]:
@@ -51,6 +61,8 @@ def take(run: Run) -> Succeeded | Failed | None:
     if "phase" in kept:
         run.instance.phase = kept["phase"]
         return None
+    if "vars" in kept:
+        run.write(slots.VARS, kept["vars"], kept["vars_marks"])
     if "previous" in kept:
         run.write(slots.task_output(run.task.id), kept["previous"], kept["previous_marks"])
     if "succeeded" in kept:

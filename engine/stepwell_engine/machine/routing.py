@@ -3,7 +3,7 @@
 Each function returns whether the instance has entered a task, rather than ended or parked.
 """
 
-from stepwell_engine.machine import retry, slots
+from stepwell_engine.machine import retry, slots, variables
 from stepwell_engine.machine.outcomes import EngineFailure, Failed, Succeeded
 from stepwell_engine.machine.run import Run
 from stepwell_schema.definition import Arm, End, Goto, Stop
@@ -20,6 +20,8 @@ def after_success(run: Run, outcome: Succeeded) -> bool:
         output = run.write_from(slot, task.output, own)
         # A new object, because the output may hold `self` itself.
         own = {**own, "output": output}
+    if task.assignments:
+        variables.assign(run, task.assignments, own)
 
     arm = next(arm for arm in task.switch if _selects(run, arm, own))
     if run.facts.observe:

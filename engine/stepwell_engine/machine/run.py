@@ -147,8 +147,8 @@ class Run:
         return value
 
     def reads_self(self, member: str) -> bool:
-        """Whether the current task's output or switch may read `self.<member>`."""
-        templates = [self.task.output]
+        """Whether the current task's output, set or switch may read `self.<member>`."""
+        templates = [self.task.output, self.task.assignments]
         for arm in self.task.switch:
             templates += [arm.case, arm.route.message if isinstance(arm.route, Stop) else None]
         return any(
@@ -179,6 +179,8 @@ class Run:
                 scope[root] = self.read(slots.FINAL_ERROR if ended else slots.ERROR)
             elif root == "instance":
                 scope[root] = self._identity()
+            elif root == "vars":
+                scope[root] = self.read(slots.VARS)
             elif root == "now":
                 scope[root] = to_unix_ms(self._now)
             elif root == "task":

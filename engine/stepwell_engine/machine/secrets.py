@@ -104,6 +104,7 @@ class Secrets:
         marked = self.stored.slots
         roots: dict[str, Marks] = {
             "input": marked.get(slots.INPUT, False),
+            "vars": marked.get(slots.VARS, False),
             "error": marked.get(self._error_slot, False),
             "config": self._config,
             "self": of_members(self._own),

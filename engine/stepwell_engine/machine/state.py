@@ -259,10 +259,14 @@ class NewInstance:
     entry: Entry
     marks: str | None = None
     """JSON text for the slot `MARKS`, unless it has no secret."""
+    vars: str | None = None
+    """JSON text for the slot `VARS`, unless it has no variables."""
+    labels: Mapping[str, str] | None = None
 
     @property
     def values(self) -> dict[str, str]:
-        return {slots.INPUT: self.input} | ({slots.MARKS: self.marks} if self.marks else {})
+        texts = {slots.INPUT: self.input, slots.MARKS: self.marks, slots.VARS: self.vars}
+        return {slot: text for slot, text in texts.items() if text}
 
 
 @dataclass(slots=True)

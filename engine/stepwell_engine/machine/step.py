@@ -77,9 +77,10 @@ def _step(run: Run, event: Woken | CallResult | Withheld | Deferred) -> Call | N
     instance.repeatable = True
 
     action = run.task.action
+    earlier = kept.take(run)
     run.note_sent()
     outcome: Outcome
-    if earlier := kept.take(run):
+    if earlier:
         outcome = earlier
     elif not isinstance(action, (Fetch, Rules)):
         outcome = _act(run, action)

@@ -15,6 +15,7 @@ from stepwell_engine.machine.creation import Placed
 from stepwell_engine.machine.state import Instance
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.logs import ENTRY_COLUMNS, ENTRY_RECORD
+from stepwell_engine.store.starts import insert_labels
 from stepwell_engine.wake_ups import WakeUp
 from stepwell_schema.values import dumps
 
@@ -38,12 +39,14 @@ WITH placed AS MATERIALIZED (
             parent_step bigint, position integer, status text, phase text, is_due boolean),
         jsonb_to_record(p.new) AS n(
             process text, version integer, task text, pool text, calls boolean, input text,
-            entry jsonb, marks text)
+            entry jsonb, marks text, vars text)
 ), inputs AS (
     INSERT INTO stepwell.payloads (instance_id, slot, position, value)
     SELECT id, '{slots.INPUT}', 0, input FROM placed
     UNION ALL
     SELECT id, '{slots.MARKS}', 1, marks FROM placed WHERE marks IS NOT NULL
+    UNION ALL
+    SELECT id, '{slots.VARS}', 1, vars FROM placed WHERE vars IS NOT NULL
 ), entries AS (
     INSERT INTO stepwell.logs (instance_id, time, {ENTRY_COLUMNS})
     SELECT id, stepwell.now(), e.*
@@ -60,7 +63,10 @@ RETURNING {WAKE_UP}
 
 
 def insert(connection: Connection, placed: Sequence[Placed]) -> list[WakeUp]:
+    """Store new instances. Labels take a second statement, and so need a transaction."""
     rows = connection.execute(_INSERT, {"placed": dumps(placed)}).fetchall()
+    if labels := {one.id: one.new.labels for one in placed if one.new.labels}:
+        insert_labels(connection, labels)
     return [wake_up for row in rows if (wake_up := WakeUp(*row)).due_at]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from weakref import WeakKeyDictionary
 
-from stepwell_schema.checker import actions
+from stepwell_schema.checker import actions, variables
 from stepwell_schema.checker.flow import Known, output_bit
 from stepwell_schema.checker.outputs import infer_outputs, output_scope
 from stepwell_schema.checker.scope import Scope, World
@@ -22,6 +22,7 @@ from stepwell_schema.definition import (
 )
 from stepwell_schema.definition.fetch import FORM_BODY_FAULT, is_form
 from stepwell_schema.expressions import Template, nodes
+from stepwell_schema.labels import SECRET_LABEL
 from stepwell_schema.problems import Path, Problem
 from stepwell_schema.schemas import Schema
 from stepwell_schema.types import SchemaTypes
@@ -30,10 +31,13 @@ from stepwell_schema.types.fit import misfit
 from stepwell_schema.types.model import (
     BOOLEAN,
     NEVER,
+    NULL,
+    SCALAR,
     STRING,
     UNKNOWN,
     Type,
     array_of,
+    holds_secret,
     kinds_of,
     object_of,
 )
@@ -98,6 +102,8 @@ class _Analysis:
         self._findings = infer_outputs(world)
         for task in world.flow.order:
             self._check_task(task)
+        for label in definition.labels.values():
+            self._check_label(label)
         types = {template: check.type for template, check in self._checks.items()}
         output = None
         if definition.output:
@@ -127,8 +133,11 @@ class _Analysis:
         if isinstance(task.action, Fetch):
             self._check_form(task.action)
 
-        after = flow.after_output(task, entry)
-        switch = Scope(world, task, after, sees_result=True, in_switch=True)
+        if task.assignments:
+            self._check_set(task, task.assignments)
+
+        after = flow.before_switch(task, entry)
+        switch = Scope(world, task, after, sees_result=True, sees_output=True, in_switch=True)
 
         def knowing(facts: int) -> Scope:
             return replace(switch, known=after._replace(facts=after.facts | facts))
@@ -150,6 +159,20 @@ class _Analysis:
             kinds = kinds_of(self._checks[body].type) - {"null"}
             if kinds and kinds <= {"array", "object"}:
                 self._findings.append(Finding(body.path, FORM_BODY_FAULT))
+
+    def _check_set(self, task: Task, template: Template) -> None:
+        world = self.world
+        known = world.flow.after_output(task, world.flow.entry[task.id])
+        scope = Scope(world, task, known, sees_result=True, sees_output=True)
+        self._check(
+            template, scope, variables.assignable(world.variables) if world.variables else UNKNOWN
+        )
+        self._findings += variables.undeclared_names(task, world.definition.variables)
+
+    def _check_label(self, template: Template) -> None:
+        scope = Scope(self.world, self.world.flow.first, Known(0, 0, 0))
+        if holds_secret(self._check(template, scope, SCALAR | NULL)):
+            self._findings.append(Finding(template.path, SECRET_LABEL))
 
     def _check_output(self, template: Template) -> Type:
         flow, types = self.world.flow, []

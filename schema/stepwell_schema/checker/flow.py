@@ -64,11 +64,18 @@ class Flow:
         facts = known.facts & ~self._guards.on_output(task.id)
         return Known(known.certain | bit, known.possible | bit, facts)
 
+    def before_switch(self, task: Task, known: Known) -> Known:
+        """Return what is known once the task's `output` and `set` have run."""
+        after = self.after_output(task, known)
+        for name in task.assigned:
+            after = after._replace(facts=after.facts & ~self._guards.on_variable(name))
+        return after
+
     def along(self, edge: Edge, known: Known) -> Known:
         """From what is known on entry to its source."""
         if edge.rule is not None:
             return known
-        after = self.after_output(edge.source, known)
+        after = self.before_switch(edge.source, known)
         return after._replace(facts=after.facts | (edge.proved & ~self._guards.passing))
 
     def route_without(self, skipped: Task, goal: Task) -> list[str]:

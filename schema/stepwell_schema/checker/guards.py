@@ -17,7 +17,7 @@ Facts: TypeAlias = int
 Place: TypeAlias = tuple[Any, ...]
 """A path: a root's name or a parameter's slot, then keys, indexes and the places used as keys."""
 
-_LASTING_ROOTS = ("input", "outputs", "instance")
+_LASTING_ROOTS = ("input", "outputs", "instance", "vars")
 
 
 class Guards:
@@ -31,11 +31,15 @@ class Guards:
         self._about: dict[Place, Facts] = defaultdict(int)
         self._equalities: dict[Place, Facts] = defaultdict(int)
         self._tags: dict[Place, set[str]] = defaultdict(set)
-        self._on_output: dict[object, Facts] = defaultdict(int)
+        self._on_member: dict[Place, Facts] = defaultdict(int)
 
     def on_output(self, task: str) -> Facts:
         """Those that end when the task sets its output."""
-        return self._on_output.get(task, 0)
+        return self._on_member.get(("outputs", task), 0)
+
+    def on_variable(self, name: str) -> Facts:
+        """Those that end when a task sets the variable."""
+        return self._on_member.get(("vars", name), 0)
 
     def proved(self, condition: nodes.Expression, own: str | None) -> tuple[Facts, Facts]:
         """What holds when it is true, and when it is not. `self.output` is the output of `own`."""
@@ -116,8 +120,8 @@ class Guards:
         for mentioned in _places_in(place):
             if mentioned[0] not in _LASTING_ROOTS:
                 self.passing |= bit
-            elif mentioned[0] == "outputs" and len(mentioned) > 1:
-                self._on_output[mentioned[1]] |= bit
+            else:
+                self._on_member[mentioned[:2]] |= bit
         return bit
 
 

@@ -88,6 +88,11 @@ class World:
         return [terminal] if terminal.rule is not None else self.error_edges(terminal.source)
 
     @cached_property
+    def variables(self) -> Type:
+        variables = self.definition.variables
+        return _unset_as_null(self.schemas.of(variables.schema)) if variables else NEVER
+
+    @cached_property
     def errors_at_ends(self) -> set[Edge]:
         return {edge for terminal in self.flow.terminals for edge in self.errors_at(terminal)}
 
@@ -109,6 +114,7 @@ class Scope:
     task: Task
     known: Known
     sees_result: bool = field(default=False, kw_only=True)
+    sees_output: bool = field(default=False, kw_only=True)
     in_switch: bool = field(default=False, kw_only=True)
     caught: Edge | None = field(default=None, kw_only=True)
     """The rule whose error has just been caught."""
@@ -118,7 +124,7 @@ class Scope:
     @property
     def own(self) -> str | None:
         """The task whose output `self.output` is."""
-        return self.task.id if self.in_switch else None
+        return self.task.id if self.sees_output else None
 
     def root(self, name: str) -> Type:
         definition = self.world.definition
@@ -127,7 +133,9 @@ class Scope:
                 return self.world.schemas.of(definition.input_schema)
             case "config" if definition.config:
                 return _unset_as_null(self.world.schemas.of(definition.config.schema))
-            case "input" | "config":
+            case "vars" if definition.variables:
+                return self.world.variables
+            case "input" | "config" | "vars":
                 raise NotInScope(f"`{name}` is not declared; add `{name}_schema` to the definition")
             case "instance":
                 return _INSTANCE
@@ -158,6 +166,8 @@ class Scope:
         arms = flatten(self.world.schemas.of(schema)) if schema else NEVER
         if any(isinstance(arm, Object) and name in arm.members for arm in arms):
             return f"; did you mean `input.{name}`?"
+        if (variables := self.world.definition.variables) and name in variables.initial:
+            return f"; did you mean `vars.{name}`?"
         if name in self.world.outputs:
             return f"; did you mean `outputs.{name}`?"
         return did_you_mean(name, ROOTS) or f"; text needs quotes, as in {dumps(name)}"
@@ -201,21 +211,26 @@ class Scope:
             route = [*route[:2], "…", *route[3 - _MAX_ROUTE_SHOWN :]]
         return f"{dumps(name)} {fate} on the route {' → '.join(route)}"
 
+    def why_variable_is_null(self, name: str) -> str | None:
+        variables = self.world.definition.variables
+        has_default = variables and name in variables.defaults
+        return None if has_default else f"{dumps(name)} has no `default` in `vars_schema`"
+
     # self
 
     def _members(self) -> list[str]:
         if not self.sees_result:
-            raise NotInScope("`self` can be read only in a task's `output` and `switch`")
+            raise NotInScope("`self` can be read only in a task's `output`, `set` and `switch`")
         names = ["result", "previous"]
         names += ["status", "headers"] * isinstance(self.task.action, Fetch)
         names += ["errors"] * isinstance(self.task.action, Rules)
-        return names + ["output"] * (self.in_switch and self.task.output is not None)
+        return names + ["output"] * (self.sees_output and self.task.output is not None)
 
     def of_self(self, name: str) -> Type:
         members, task = self._members(), self.task
         if name not in members:
             reasons = {
-                "output": ", since only the `switch` of a task with an output sees that",
+                "output": ", since only the `set` and `switch` of a task with an output see that",
                 "status": ", since only a fetch has that",
                 "headers": ", since only a fetch has that",
                 "errors": ", since only a `rules` task has that",

@@ -51,6 +51,7 @@ _OBJECTS: Mapping[str, _Schema] = {
     "oauth2": _ref("oauth2"),
     "tls": _ref("tls"),
     "config_schema": _ref("schema"),
+    "labels": {"additionalProperties": {"type": _SCALARS}},
     "$defs": {"additionalProperties": _ref("schema")},
     "children": {"additionalProperties": _ref("child_entry")},
     "responses": {"additionalProperties": _SCHEMA_OR_NULL},

@@ -49,6 +49,8 @@ DEFINITION = _table(
     Key("tasks", ("array",), "The tasks. An instance starts at the first.", required=True),
     Key("input_schema", SCHEMA, "The schema that an instance's input is conformed to."),
     Key("config_schema", ("object",), "Variables that come from the server's environment."),
+    Key("vars_schema", SCHEMA, "The schema of the variables, which are read as `vars.NAME`."),
+    Key("labels", ("object",), "Labels for each instance, as templates over `input`."),
     Key("$defs", ("object",), "Named schemas that every schema here can refer to."),
     Key("output", ANY, "A template for the output of a completed instance."),
     Key("pool", ("string",), "The `pool` of tasks that name none. Default `default`."),
@@ -66,6 +68,7 @@ TASK = _table(
     Key("rate_limit", ("object",), "Spaces a fetch's attempts, with all that share its key."),
     Key("on_error", ("array",), "Rules for a failed action. The first that matches is used."),
     Key("output", ANY, "A template for what the task exports as `outputs.ID`."),
+    Key("set", ("object",), "New values for variables, as templates. It runs after `output`."),
     Key("switch", ("string", "array"), "`next`, `end`, `$id` or a list of cases.", required=True),
     allows_x_keys=True,
 )

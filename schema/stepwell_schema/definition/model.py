@@ -12,8 +12,11 @@ from stepwell_schema.problems import Path
 from stepwell_schema.schemas import Schema
 from stepwell_schema.time import Duration, Instant
 from stepwell_schema.values import Json, Number
+from stepwell_schema.work import Allowance
 
 DEFAULT_POOL = "default"
+MAX_VARS_MIB = 16
+"""The limit on all of an instance's variables together, as JSON."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -220,6 +223,14 @@ class Task:
     switch: tuple[Arm, ...]
     pool: str = DEFAULT_POOL
     rate_limit: RateLimit | None = None
+    assignments: Template | None = None
+    """Its `set`: an object with a key for each variable that it changes."""
+
+    @property
+    def assigned(self) -> tuple[str, ...]:
+        """The names of the variables that it sets."""
+        written = self.assignments.source if self.assignments else None
+        return tuple(written) if isinstance(written, dict) else ()
 
     @property
     def calls(self) -> bool:
@@ -236,6 +247,25 @@ class Task:
                 yield ("switch", index, arm.route.kind), arm.route
 
 
+@dataclass(frozen=True, slots=True)
+class Variables:
+    schema: Schema
+    defaults: dict[str, Json]
+    """As written, for those that have one."""
+    initial: dict[str, Json]
+    """Every variable's first value: its default, conformed, or null."""
+
+    def conform(self, given: Mapping[str, Json], allowance: Allowance) -> dict[str, Json]:
+        """Conform new values for some variables, or raise `Mismatch`.
+
+        A variable with no default starts as null, so it may be set to null again.
+        """
+        values = {k: v for k, v in given.items() if v is not None or k in self.defaults}
+        conformed = self.schema.conform(self.defaults | values, allowance)
+        assert isinstance(conformed, dict)
+        return {name: conformed.get(name) for name in given}
+
+
 @dataclass(frozen=True, slots=True, eq=False, weakref_slot=True)
 class Definition:
     name: str
@@ -246,6 +276,8 @@ class Definition:
     output: Template | None
     document: Json
     """As it was submitted."""
+    variables: Variables | None
+    labels: Mapping[str, Template]
 
     @property
     def first_task(self) -> Task:

@@ -6,8 +6,10 @@ from stepwell_schema.config import compile_config
 from stepwell_schema.definition import keys
 from stepwell_schema.definition.error_codes import check_patterns
 from stepwell_schema.definition.fields import check_name, read_fields
+from stepwell_schema.definition.labels import read_labels
 from stepwell_schema.definition.model import Definition, Task
 from stepwell_schema.definition.tasks import read_tasks, task_place
+from stepwell_schema.definition.variables import read_variables
 from stepwell_schema.problems import Problem, Problems
 from stepwell_schema.schemas import compile_defs
 from stepwell_schema.values import InvalidJson, Json, check_limits, dumps
@@ -65,6 +67,7 @@ def _read(document: Json, problems: Problems) -> Definition | None:
     config = None
     if "config_schema" in fields.values:
         config = compile_config(fields.values["config_schema"], name, fields.at("config_schema"))
+    variables, labels = read_variables(fields, defs), read_labels(fields)
     tasks = read_tasks(fields, defs)
     _check_codes(tasks, problems)
     if len({task.pool for task in tasks.values()}) > MAX_POOLS:
@@ -72,7 +75,7 @@ def _read(document: Json, problems: Problems) -> Definition | None:
     output = fields.template("output")
     if not name or not tasks:
         return None
-    return Definition(name, tasks, input_schema, config, output, document)
+    return Definition(name, tasks, input_schema, config, output, document, variables, labels)
 
 
 def _check_codes(tasks: Mapping[str, Task], problems: Problems) -> None:

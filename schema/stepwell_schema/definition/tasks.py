@@ -92,6 +92,7 @@ def _read_task(
         switch=read_switch(fields, exits),
         pool=read_pool(fields, default=default_pool),
         rate_limit=read_rate_limit(fields, action_type),
+        assignments=fields.template("set") if fields.mapping("set") else None,
     )
 
 

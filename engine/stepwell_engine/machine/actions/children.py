@@ -8,6 +8,7 @@ from msgspec import convert
 
 from stepwell_engine.machine import marks, slots
 from stepwell_engine.machine.creation import new_instance
+from stepwell_engine.machine.labels import BadLabel
 from stepwell_engine.machine.marks import InstanceMarks, Marks
 from stepwell_engine.machine.outcomes import EngineFailure, Failed, Outcome, Parked, Succeeded
 from stepwell_engine.machine.run import Missing, Run
@@ -90,10 +91,12 @@ def _spawn(run: Run, action: Action) -> Outcome:
             )
         except Mismatch as error:
             raise _failure(run, "engine.input", f"the input of {member}: {error}") from None
+        except BadLabel as error:
+            raise _failure(run, "engine.input", f"{member}: {error}") from None
         if run.allowance.left < 0:
             raise _failure(run, "engine.spawn", TOO_MUCH_WORK)
         spawn.append(new)
-        size += len(new.input) + len(new.marks or "")
+        size += sum(map(len, [*new.values.values(), *(new.labels or {}).values()]))
         if size > MAX_PAYLOAD_BYTES:
             raise _failure(run, "engine.spawn", f"the inputs are over {MAX_PAYLOAD_BYTES} bytes")
 
