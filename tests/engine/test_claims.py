@@ -8,9 +8,10 @@ from stepwell_engine.counts import CLAIMS_EXPIRED, OFFERS_DELAYED
 from stepwell_engine.errors import Conflict
 from stepwell_engine.machine.scrubbing import Scrubber
 from stepwell_engine.machine.waits import MAX_CRASH_BYTES, crash_text, offer_delay
-from stepwell_engine.operations import external
+from stepwell_engine.operations import external, lifecycle
 from stepwell_engine.operations.reading import instance_uuid
 from stepwell_engine.operations.why import explain
+from stepwell_engine.store import waits
 from stepwell_engine.wake_ups import offer_topic
 from tests.engine.test_external import claim, output, park, renew, signal, together
 
@@ -53,6 +54,19 @@ def test_an_expiry_is_logged_once_whoever_sees_it(rig, first_to_see):
     external.resolve(rig.engine, token, result="done")
     assert output(rig, message) == "done"
     assert logged(rig, "extern_expired") == ['the claim of "w" expired']
+
+
+def test_a_claim_logs_no_expiry_for_an_instance_that_was_cancelled_meanwhile(rig, monkeypatch):
+    def grant_and_cancel(*args, **options):
+        granted = grant(*args, **options)
+        lifecycle.cancel(rig.engine, instance_uuid(message.instance_id))
+        return granted
+
+    message, grant = park(rig), waits.grant_oldest
+    let_claims_expire(rig, 1)
+    monkeypatch.setattr(waits, "grant_oldest", grant_and_cancel)
+    assert claim(rig, "other") == []
+    assert rig.events(message)[-1] == "inst_cancelled"
 
 
 def test_an_expired_task_keeps_its_place_among_those_granted_together(rig):

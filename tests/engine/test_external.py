@@ -278,6 +278,16 @@ def test_sixteen_claimers_get_each_of_two_thousand_tasks_once(rig):
     assert sorted(claimed) == sorted(message.instance_id for message in messages)
 
 
+def test_a_claim_looks_past_all_the_tasks_that_others_have_locked(rig):
+    park(rig, count=250)
+    free = park(rig)
+    with rig.engine.database.connection() as others, others.transaction():
+        others.execute(
+            "SELECT FROM stepwell.instances WHERE id <> %s FOR UPDATE", [free.instance_id]
+        )
+        assert claim(rig) == [f"{free.instance_id}.1.1"]
+
+
 def test_a_resolve_between_a_timeout_s_decision_and_its_commit_wins(rig):
     message = park(rig, "timeout: 1m,")
     rig.advance_clock(minutes=2)

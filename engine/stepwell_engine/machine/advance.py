@@ -56,5 +56,5 @@ def apply(transition: Transition, command: Command) -> Transition:
         case events.Crashed():
             waits.record_crash(transition, command)
         case events.ClaimExpired():
-            waits.record_expiry(transition.instance, transition.now, transition.note)
+            waits.record_expiry_if_offered(transition)
     return transition

@@ -102,6 +102,13 @@ def crash_text(reported: str, scrubber: Scrubber | None) -> str:
     return cut(storable(text), MAX_CRASH_BYTES)
 
 
+def record_expiry_if_offered(transition: Transition) -> None:
+    """Log the expiry that a caller met, unless the task has left the queue since then."""
+    instance = transition.instance
+    if instance.status == "running" and instance.wait and instance.wait.reclaimable:
+        record_expiry(instance, transition.now, transition.note)
+
+
 def record_expiry(instance: Instance, now: datetime, log: Log) -> None:
     """Log a claim that has expired, once, and decide when the task is offered again."""
     wait = instance.wait

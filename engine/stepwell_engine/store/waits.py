@@ -18,9 +18,6 @@ from stepwell_engine.store.hold import NOT_ON_HOLD
 from stepwell_engine.store.paging import Listing, Page, PageRequest, Time, read_page, time_bound
 from stepwell_schema.values import dumps
 
-_MAX_PASSED_OVER = 100
-"""A claim gives up after this many waits whose instances are locked by others."""
-
 _CLAIMABLE = """
     offered AND (deadline IS NULL OR deadline > stepwell.now())
     AND (claimed_by IS NULL
@@ -95,11 +92,12 @@ def _oldest_claimable(keep: TaskFilter) -> str:
 
 def grant_query(keep: TaskFilter) -> str:
     # Each candidate is checked again once its instance is locked. `IS TRUE` keeps that look-up
-    # on the primary key.
+    # on the primary key. Others may have locked any number of candidates, so they have no limit,
+    # but one that the planner cannot see makes it walk the index rather than sort them all.
     return f"""
         WITH oldest AS MATERIALIZED (
             SELECT wait.*
-            FROM ({_oldest_claimable(keep)} LIMIT %(limit)s + {_MAX_PASSED_OVER}) candidate,
+            FROM ({_oldest_claimable(keep)} LIMIT (SELECT NULL::bigint)) candidate,
                 LATERAL (
                     SELECT id FROM stepwell.instances WHERE id = candidate.instance_id
                     FOR NO KEY UPDATE SKIP LOCKED
@@ -192,8 +190,7 @@ WITH held AS MATERIALIZED (
     WHERE instance_id = ANY(ARRAY(SELECT instance_id FROM held WHERE NOT cancelled))
     RETURNING instance_id, deadline, claim_expires
 ), timed AS ({_TIME_THE_CLAIMS})
-SELECT instance_id::text, number, claims, CASE WHEN cancelled THEN 'cancelled' ELSE 'renewed' END
-FROM held
+SELECT instance_id::text, number, claims, cancelled FROM held
 """
 
 
@@ -202,4 +199,5 @@ def renew(
 ) -> dict[ClaimId, str]:
     """Say `renewed` or `cancelled` of each claim that the worker holds. Lock the rows first."""
     params = {"claims": dumps(claims), "worker": worker, "lease_ms": lease_ms}
-    return {ClaimId(*row[:3]): row[3] for row in connection.execute(_RENEW, params).fetchall()}
+    rows = connection.execute(_RENEW, params).fetchall()
+    return {ClaimId(*row[:3]): "cancelled" if row[3] else "renewed" for row in rows}
