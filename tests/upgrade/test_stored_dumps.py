@@ -12,8 +12,12 @@ import pytest
 
 import stepwell
 from stepwell.local.migrate import migrate
-from stepwell_engine.operations import hold
+from stepwell_engine.errors import Conflict, SetupError
+from stepwell_engine.operations import external, hold
+from stepwell_engine.preflight import applied_revision
 from stepwell_engine.store.database import Database
+from stepwell_engine.store.waits import TaskFilter
+from tests.support.engine import Rig
 from tests.support.remote import Reply
 from tests.support.stack import audited_stack
 from tests.support.waiting import wait_until
@@ -110,6 +114,52 @@ def test_a_migrated_dump_has_the_schema_of_a_new_database(old_url, database_url)
         "Change a released schema by a new migration. "
         "For one that is not released, run: python -m tests.upgrade.make_dump"
     )
+
+
+@pytest.mark.parametrize("dump", DUMPS[:1], ids=["0001"])
+def test_the_waits_are_not_moved_under_a_live_worker(old_url):
+    schema = set(rows(old_url, SCHEMA))
+    rows(
+        old_url,
+        """INSERT INTO stepwell.workers (id, name, pools, slots, stopping)
+        VALUES (gen_random_uuid(), 'old', '{default}', 1, true) RETURNING id""",
+    )
+    with pytest.raises(SetupError, match=r"previous release are still running\. Stop them"):
+        migrate(old_url)
+    assert (applied_revision(old_url), set(rows(old_url, SCHEMA))) == ("0001", schema)
+
+    rows(old_url, "UPDATE stepwell.workers SET seen_at = now() - interval '11 s' RETURNING id")
+    assert migrate(old_url)
+
+
+@pytest.mark.parametrize("dump", DUMPS[:1], ids=["0001"])
+def test_claim_tokens_from_before_the_upgrade_keep_their_meaning(dump, old_url):
+    held = json.loads(dump.with_suffix(".json").read_text())
+    ids, claims = held["ids"], held["claims"]
+    # The first release cancelled an instance in this way, and left its phase and its claim.
+    rows(
+        old_url,
+        f"""UPDATE stepwell.instances SET status = 'cancelled', due_at = NULL, expected_at = NULL
+        WHERE id IN ('{ids["claimed-once"]}', '{ids["unclaimed"]}') RETURNING id""",
+    )
+    migrate(old_url)
+    with closing(Database(old_url)) as database:
+        rig = Rig(database)
+        assert rig.stranded() == []
+        lists = external.renew(rig.engine, [*claims.values()], worker_id="desk", lease_ms=60_000)
+        assert lists == {
+            "renewed": [claims["claimed"], claims["signal-behind-claim"]],
+            "cancelled": [claims["claimed-once"]],
+            "lost": [],
+        }
+        for token in claims.values():
+            external.release(rig.engine, token)
+
+        keep = TaskFilter(process="ask")
+        [task] = external.claim(rig.engine, keep, worker_id="desk", limit=10, lease_ms=60_000)
+        assert task["token"] == f"{ids['claimed']}.1.2"
+        with pytest.raises(Conflict, match="released or replaced"):
+            external.resolve(rig.engine, claims["claimed"], result="late")
 
 
 def test_everything_in_a_dump_is_finished_after_an_upgrade(dump, old_url, redis_url, remote):

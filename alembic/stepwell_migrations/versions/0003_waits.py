@@ -9,7 +9,8 @@ _CHANGES = """
 -- An older worker could not save its step afterwards, and a payment in flight would be interrupted.
 DO $$ BEGIN
     IF EXISTS (SELECT FROM stepwell.workers WHERE seen_at > now() - interval '10 s') THEN
-        RAISE 'workers of the previous release are still running. Stop them and the API first';
+        RAISE 'workers of the previous release are still running. Stop them and the API first. '
+            'A worker that was killed counts as running for 10 more seconds';
     END IF;
 END $$;
 
