@@ -19,11 +19,10 @@ from workloads import INTEGER, TEXT, Api, by_clients, call, chain_of, serving, s
 from stepwell_engine.catalog import Catalog
 from stepwell_engine.engine import Engine
 from stepwell_engine.operations.start import prepare_start, start_instances
-from stepwell_engine.settings import Settings
 from stepwell_engine.store.database import Database
+from stepwell_workers.celery.app import celery_app
 from stepwell_workers.shared.broker import queue_name
 from stepwell_workers.shared.publisher import Publisher
-from stepwell_workers.worker import create_app
 
 NAP = {
     "name": "nap",
@@ -129,7 +128,7 @@ async def _drain(lab: Lab, count: int) -> tuple[float, int]:
                 while client.llen(queue_name("default")):
                     await asyncio.sleep(0.05)
         urls = {"database_url": installation.database_url, "redis_url": installation.redis_url}
-        stats = create_app(Settings(**urls)).control.inspect(timeout=2).stats()
+        stats = celery_app(urls["redis_url"]).control.inspect(timeout=2).stats()
         assert len(stats) == psutil.cpu_count(), "a worker did not report"
         times = service.arrivals.values()
         messages = sum(sum(worker["total"].values()) for worker in stats.values())

@@ -27,7 +27,7 @@ from stepwell_engine.preflight import RedisUnreachable, check_database, check_re
 from stepwell_engine.rules import installed_functions
 from stepwell_engine.settings import Settings, read_seed_tokens, read_settings
 from stepwell_engine.store.database import Database
-from stepwell_workers.shared.count_saver import CountSaver
+from stepwell_workers.shared.background import Background, saving_counts
 from stepwell_workers.shared.hold_watcher import HoldWatcher
 from stepwell_workers.shared.limits import allow_open_files
 from stepwell_workers.shared.logs import configure_logging
@@ -145,9 +145,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
             rule_functions=hosted_functions(),
         )
         engine = Engine(database, catalog, publisher, os.environ)
-        hold = HoldWatcher(engine)
-        hold.start()
-        self._cleanups[:0] = [hold.close, CountSaver(engine).close]
+        self._cleanups.insert(0, Background(HoldWatcher(engine).duty, saving_counts(engine)).close)
         waiters = Waiters(
             settings.redis_url,
             poll=partial(topics_to_rouse, engine),

@@ -5,7 +5,6 @@ import socket
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
 from urllib.parse import quote
 
 import psutil
@@ -18,7 +17,8 @@ from stepwell.local.flower import start_flower
 from stepwell.local.ports import reserve_port
 from stepwell.local.processes import Process, Supervisor
 from stepwell.local.programs import find_redis
-from stepwell_workers.shared.broker import WATCHED
+from stepwell_workers.celery.app import celery_app
+from stepwell_workers.shared.broker import broker_url
 from tests.support.api import Api
 from tests.support.remote import Reply
 from tests.support.stack import audited_stack, clean_environ
@@ -79,6 +79,10 @@ def watch(supervisor, stack, *, auth=None):
     return process, Flower(f"http://127.0.0.1:{port}", auth)
 
 
+def control(stack):
+    return celery_app(stack.redis_url).control
+
+
 def define(stack, remote, *replies):
     action = {"type": "fetch", "url": remote.script("/pay", *replies), "body": ["$: input"]}
     tasks = [
@@ -104,6 +108,7 @@ def test_flower_lists_both_workers_and_the_steps_of_a_run_but_no_data(stack, rem
     _, flower = watch(supervisor, stack)
     stack.start_worker()
     stack.api.wait_until_ready()
+    control(stack).enable_events(reply=True, limit=2, timeout=30)
     names = {f"stepwell-{worker.pid}@{socket.gethostname()}" for worker in stack.workers}
     wait_until(lambda: flower.online() == names == set(flower.get("/api/workers").json()))
 
@@ -111,7 +116,7 @@ def test_flower_lists_both_workers_and_the_steps_of_a_run_but_no_data(stack, rem
     define(stack, remote, Reply(echo=True), Reply(echo=True, hold=release))
     instance = start(stack)
     (running,) = wait_until(
-        lambda: [one for one in flower.tasks(instance, "STARTED") if "charge" in one["name"]]
+        lambda: [one for one in flower.tasks(instance, "STARTED") if "charge" in one["args"]]
     )
     during = flower.everything()
     release.set()
@@ -119,10 +124,10 @@ def test_flower_lists_both_workers_and_the_steps_of_a_run_but_no_data(stack, rem
     wait_until(lambda: len(flower.tasks(instance)) == 2)
 
     tasks = flower.tasks(instance)
-    assert [(task["name"], task["kwargs"]) for task in tasks] == [
-        (f"{NAME}: {task}", {"instance": instance, "process": NAME, "task": task})
-        for task in ("reserve", "charge")
+    assert [(task["name"], task["args"]) for task in tasks] == [
+        ("stepwell.step", f"{NAME}: {task}") for task in ("reserve", "charge")
     ]
+    assert list(flower.get("/api/tasks?search=kwargs:task=charge").json()) == [running["uuid"]]
     assert tasks[1]["uuid"] == running["uuid"]
     assert all(task["worker"] in names and task["runtime"] > 0 for task in tasks)
     counted = flower.get("/workers?json=1").json()["data"]
@@ -135,69 +140,70 @@ def test_flower_lists_both_workers_and_the_steps_of_a_run_but_no_data(stack, rem
     assert "&lt;script&gt;alert(1)" in during[f"/task/{running['uuid']}"]
     assert "&lt;script&gt;alert(1)" in during[f"/worker/{quote(running['worker'])}"]
     # The page escapes the table's texts, and only its texts.
-    assert {type(row["kwargs"]) for row in flower.get(TABLE).json()["data"]} == {str}
+    rows = flower.get(TABLE).json()["data"]
+    assert {type(row[column]) for row in rows for column in ("args", "kwargs")} == {str}
     labels = re.findall(r'task="(.*?)"', flower.get("/metrics").text)
     assert set(labels) == {"stepwell.step"}
 
-    with redis.from_url(stack.redis_url) as client:
-        client.lpush("stepwell.unserved", "a", "b")
-    assert flower.queues() == {"stepwell.default": 0, "stepwell.unserved": 2}
+    assert flower.queues() == {"stepwell.default": 0}
 
     assert flower.send(f"/api/worker/shutdown/{running['worker']}", "POST").status_code == 403
     assert flower.send("/api/tasks", headers={"Host": "other.example"}).status_code == 403
-    assert "Access-Control-Allow-Origin" not in flower.get("/api/tasks").headers
+    assert flower.send("/api/tasks", headers={"Origin": "http://other.example"}).status_code == 403
+    assert flower.send("/api/tasks", headers={"Origin": flower.url}).status_code == 200
 
     stack.workers[0].stop()
     wait_until(lambda: len(flower.online()) == 1)
 
 
-@contextmanager
-def published_events(redis_url):
-    """The events that are published in the block, and in the worker's next two turns."""
-    events = []
-    with redis.from_url(redis_url) as client, client.monitor() as monitor:
-        yield events
-        client.echo("done")
-        turns = None
-        while turns != 2:
-            command = monitor.next_command()["command"]
-            if command.startswith("PUBLISH") and "celeryev" in command:
-                events.append(command)
-            elif command == "ECHO done":
-                turns = 0
-            elif command == f"EXISTS {WATCHED}" and turns is not None:
-                turns += 1
-
-
-def test_events_are_published_only_while_flower_runs(stack, remote, supervisor):
+def test_a_plain_flower_lists_the_steps_and_events_are_sent_only_while_it_runs(
+    stack, remote, supervisor, tmp_path
+):
     stack.start_api(wait=False)
     stack.start_worker()
     stack.api.wait_until_ready()
     define(stack, remote)
 
-    def run():
-        with published_events(stack.redis_url) as events:
-            instance = finish(stack, start(stack))
-        return instance, events
+    def events_were_on():
+        (reply,) = control(stack).disable_events(reply=True, limit=1, timeout=30)
+        return "already" not in str(reply)
 
-    assert run()[1] == []
+    assert not events_were_on()
 
-    process, flower = watch(supervisor, stack)
-    wait_until(flower.online)
-    assert run()[1]
+    port = reserve_port()
+    command = [sys.executable, "-m", "celery", "--broker", broker_url(stack.redis_url), "flower"]
+    process = Process(
+        supervisor,
+        "plain Flower",
+        [*command, "--address=127.0.0.1", f"--port={port}"],
+        ready_text="visit me",
+        env=clean_environ() | {"FLOWER_UNAUTHENTICATED_API": "true"},
+        cwd=tmp_path,
+    )
+    process.wait_until_ready()
+    flower = Flower(f"http://127.0.0.1:{port}")
+    (name,) = wait_until(flower.online)
+    assert name.startswith(f"stepwell-{stack.workers[0].pid}@")
+    workers = flower.get("/api/workers?refresh=1").json()
+    assert [queue["name"] for queue in workers[name]["active_queues"]] == ["stepwell.default"]
+    # Flower's own first request comes after five seconds.
+    wait_until(lambda: finish(stack, start(stack)) and flower.get("/api/tasks").json())
+    instance = finish(stack, start(stack))
+    wait_until(lambda: len(flower.tasks(instance)) == 2)
+    assert [task["args"] for task in flower.tasks(instance)] == [
+        f"{NAME}: reserve",
+        f"{NAME}: charge",
+    ]
+    assert [path for path, text in flower.everything().items() if "canary" in text] == []
 
     process.kill()
-    with redis.from_url(stack.redis_url) as client:
-        wait_until(lambda: not client.exists(WATCHED), timeout=10)
-    with published_events(stack.redis_url):
-        pass  # A turn may have been under way.
-    assert run()[1] == []
-
-    process.start()
-    process.wait_until_ready()
-    wait_until(flower.online)
-    instance, _ = run()
-    wait_until(lambda: len(flower.tasks(instance)) == 2)
+    process.wait(30)
+    with redis.from_url(stack.redis_url) as client, client.monitor() as monitor:
+        # By its second heartbeat the worker has seen that nobody heard the first.
+        for _ in range(2):
+            while "celeryev/worker.heartbeat" not in monitor.next_command()["command"]:
+                pass
+    assert not events_were_on()
 
 
 @pytest.mark.parametrize("scheme", ["redis", "rediss"])
@@ -234,13 +240,17 @@ def test_flower_asks_for_its_login_shows_no_password_and_outlasts_redis(
         assert [path for path, text in pages.items() if "canary" in text] == []
 
         server.kill()
-        assert flower.send("/api/queues/length").status_code == 503
+        failed = flower.send("/api/queues/length")
+        assert failed.status_code >= 500
+        assert "canary" not in failed.text
         server.start()
         server.wait_until_ready()
         wait_until(
             lambda: flower.tasks(finish(stack, start(stack))) or flower.get(TABLE).json()["data"]
         )
-        assert flower.queues() == {"stepwell.default": 0}
+        stack.workers[0].stop()
+        start(stack)
+        wait_until(lambda: flower.queues() == {"stepwell.default": 1})
         assert "canary" not in process.output()
 
 

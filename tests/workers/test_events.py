@@ -1,56 +1,50 @@
-"""What a worker tells Flower, and what Flower keeps of it."""
+"""Holds the event dispatcher to the private parts of Celery and kombu that it uses."""
 
 import base64
-import time
 
+import kombu
+import pytest
 import redis
+from celery import Celery
 
 from stepwell_schema.values import loads
-from stepwell_workers.celery.events import TaskEvents
-from stepwell_workers.flower import adapted
-from stepwell_workers.shared.broker import WATCHED
+from stepwell_workers.celery.private import transport
+from stepwell_workers.celery.private.events import BufferedDispatcher
+from stepwell_workers.shared import broker
 from tests.support.waiting import wait_until
 
 
-def test_steps_are_reported_in_groups_and_a_failure_by_its_kind(redis_url):
+@pytest.fixture
+def unheard():
+    return []
+
+
+@pytest.fixture
+def connect(unheard):
+    transport.install()
+    options = broker.TRANSPORT_OPTIONS | {"on_unheard": lambda: unheard.append(True)}
+    return lambda url: kombu.Connection(broker.broker_url(url), transport_options=options)
+
+
+def test_task_events_go_out_in_one_message(redis_url, connect, unheard):
     with redis.from_url(redis_url) as client, client.pubsub() as listener:
         listener.psubscribe("*celeryev*")
         listener.get_message(timeout=30)
-        client.set(WATCHED, 1)
-
-        def next_group():
-            message = wait_until(listener.get_message)
-            return loads(base64.b64decode(loads(message["data"])["body"]))
-
-        events = TaskEvents(redis_url, worker="w")
-        assert [event["type"] for event in next_group()] == ["worker-heartbeat"]
-        for step in range(100):
-            run = events.begin("i", step, process="p", task="t")
-            events.end(run, failure="KeyError" if step == 99 else None)
-        events.close()
-        groups = [next_group()]
-        while groups[-1][-1]["type"] != "worker-offline":
-            groups.append(next_group())
-
-    ended = [event for group in groups for event in group if "runtime" in event]
-    assert len(groups) < 10
-    assert [event["uuid"] for event in ended] == [f"i.{step}" for step in range(100)]
-    assert [event["type"] for event in ended] == ["task-succeeded"] * 99 + ["task-failed"]
-    assert ended[-1]["exception"] == "KeyError"
+        with connect(redis_url) as connection:
+            dispatcher = BufferedDispatcher(connection, app=Celery(set_as_current=False))
+            for step in range(100):
+                dispatcher.send("task-started", uuid=f"i.{step}")
+            dispatcher.flush()
+        message = wait_until(listener.get_message)
+    events = loads(base64.b64decode(loads(message["data"])["body"]))
+    assert [event["uuid"] for event in events] == [f"i.{step}" for step in range(100)]
+    assert not unheard
 
 
-def test_flower_forgets_a_name_with_the_last_task_that_had_it(monkeypatch):
-    monkeypatch.setattr(adapted, "MAX_TASKS", 3)
-    state = adapted._State()
-    for number in range(50):
-        times = dict.fromkeys(("timestamp", "local_received", "started"), time.time())
-        event = {"type": "task-succeeded", "hostname": "w", "clock": number, **times}
-        state.event(event | {"uuid": f"i.{number}", "name": f"P{number}: t"})
-    state.forget_unused_names()
-    assert state.task_types() == sorted(state.tasks_by_type) == ["P47: t", "P48: t", "P49: t"]
-
-    state.forget_worker("w")
-    assert not (state.workers or state.counter or state.tasks_by_worker)
-    assert all(
-        sample.labels["worker"] != "w" for sample in state.metrics.events.collect()[0].samples
-    )
+def test_an_event_that_cannot_be_sent_is_dropped_and_not_tried_again(tmp_path, connect):
+    with connect(f"unix://{tmp_path}/none.sock") as connection:
+        dispatcher = BufferedDispatcher(connection, app=Celery(set_as_current=False))
+        dispatcher.send("worker-heartbeat", retry=True)
+        dispatcher.send("task-started", uuid="i.0")
+        dispatcher.flush()
+    assert not (dispatcher._outbound_buffer or dispatcher._group_buffer["task"])

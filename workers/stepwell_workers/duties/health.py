@@ -1,4 +1,4 @@
-"""Whether a worker is making progress, and so whether restarting it could help."""
+"""Decides whether a worker is making progress, and so whether a restart could help."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 import redis
 
 from stepwell_engine.operations.hold import EXPLANATION
-from stepwell_workers.duties.presence import Presence
+from stepwell_workers.duties.heartbeat import Heartbeat
+from stepwell_workers.shared.background import Duty
 from stepwell_workers.shared.broker import queue_name
 from stepwell_workers.shared.hold_watcher import HoldWatcher
 
@@ -17,7 +18,7 @@ _LOOK_EVERY_S = 0.5
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Vitals:
-    """Each `_s` is how long something has been so without a break."""
+    """A worker's signs of life. Each `_s` is how long that has been true without a break."""
 
     loop_still_s: float = 0
     messages_waiting_s: float = 0
@@ -30,7 +31,7 @@ class Vitals:
 
 
 def verdict(vitals: Vitals) -> tuple[int, dict[str, str]]:
-    """An HTTP status and a body. A server's outage is only reported: no restart would cure it."""
+    """Return the health check's status and body. An outage is no 503: no restart would cure it."""
     servers = {
         "postgres": "ok" if vitals.reaches_postgres else "unavailable",
         "redis": "ok" if vitals.reaches_redis else "unavailable",
@@ -48,61 +49,63 @@ def verdict(vitals: Vitals) -> tuple[int, dict[str, str]]:
 
 
 class Monitor:
-    """Takes a worker's vitals in its event loop, for another thread to read."""
+    """Measures a worker's signs of life in its event loop, for another thread to read."""
 
     def __init__(
         self,
         redis_client: redis.Redis,
         pools: Sequence[str],
         *,
-        presence: Presence,
+        heartbeat: Heartbeat,
         hold: HoldWatcher,
         free_slots: Callable[[], int],
     ) -> None:
         self._redis = redis_client
         self._pools = pools
-        self._presence = presence
+        self._heartbeat = heartbeat
         self._hold = hold
         self._free_slots = free_slots
         self._seen = Vitals()
-        self._loop_ran_at = self._consumer_moved_at = time.monotonic()
+        self._loop_ran_at = self._consumer_progress_at = time.monotonic()
+        self._queues_empty_at = self._slots_full_at = time.monotonic()
+        # Two duties, since a frozen Redis holds up the second.
+        self.duties = (
+            Duty("watching the event loop", self._note_loop_ran, _LOOK_EVERY_S),
+            Duty("watching the queues", self._look_at_queues, _LOOK_EVERY_S),
+        )
 
     def vitals(self) -> Vitals:
         return replace(
             self._seen,
             loop_still_s=time.monotonic() - self._loop_ran_at,
-            stopping=self._presence.stopping,
+            stopping=self._heartbeat.stopping,
             on_hold=self._hold.on_hold,
-            reaches_postgres=self._presence.reaches_database(),
+            reaches_postgres=self._heartbeat.reaches_database(),
         )
 
-    def note_consumer_moved(self) -> None:
-        """It took a message, or tried to connect."""
-        self._consumer_moved_at = time.monotonic()
+    def note_consumer_progress(self) -> None:
+        """Record that the consumer took a message, or tried to connect."""
+        self._consumer_progress_at = time.monotonic()
 
-    def watch_loop(self) -> None:
-        """Apart from `watch_queues`, which a frozen Redis holds up."""
-        while True:
-            self._loop_ran_at = time.monotonic()
-            time.sleep(_LOOK_EVERY_S)
+    def _note_loop_ran(self) -> None:
+        self._loop_ran_at = time.monotonic()
 
-    def watch_queues(self) -> None:
-        empty_at = full_at = time.monotonic()
-        while True:
-            time.sleep(_LOOK_EVERY_S)
-            waiting = self._queues_with_messages()
-            now = time.monotonic()
-            empty_at = empty_at if waiting else now
-            full_at = full_at if self._free_slots() else now
-            self._seen = Vitals(
-                messages_waiting_s=now - empty_at,
-                slots_free_s=now - full_at,
-                consumer_still_s=now - self._consumer_moved_at,
-                reaches_redis=waiting is not None,
-            )
+    def _look_at_queues(self) -> None:
+        waiting = self._queues_with_messages()
+        now = time.monotonic()
+        if not waiting:
+            self._queues_empty_at = now
+        if not self._free_slots():
+            self._slots_full_at = now
+        self._seen = Vitals(
+            messages_waiting_s=now - self._queues_empty_at,
+            slots_free_s=now - self._slots_full_at,
+            consumer_still_s=now - self._consumer_progress_at,
+            reaches_redis=waiting is not None,
+        )
 
     def _queues_with_messages(self) -> int | None:
-        """None if Redis would not let the consumer take one."""
+        """Count the queues that have messages. Return None if Redis would not hand one out."""
         queries = self._redis.pipeline(transaction=False)
         # Taking a message is a write, which a demoted or paused Redis does not allow.
         queries.delete("stepwell:no-such-key")

@@ -23,7 +23,7 @@ class _Handler(WSGIHandler):  # type: ignore[misc]
 
 
 def listen(host: str, port: int) -> int:
-    """A bare descriptor, since gevent's sockets belong to the thread that made them."""
+    """Open the port. Return a bare descriptor, since a gevent socket belongs to one thread."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, port), family=family).detach()
@@ -35,7 +35,7 @@ def listen(host: str, port: int) -> int:
 
 
 def serve_health(listener: int, read_vitals: Callable[[], Vitals]) -> None:
-    """Until the process ends."""
+    """Answer health checks on the listening socket until the process ends."""
 
     def answer(request: dict[str, Any], start_response: Callable[..., object]) -> list[bytes]:
         if request["PATH_INFO"] == "/healthz" and request["REQUEST_METHOD"] in ("GET", "HEAD"):

@@ -14,8 +14,7 @@ from tornado.netutil import bind_sockets
 from stepwell_engine.errors import SetupError
 from stepwell_engine.preflight import check_redis
 from stepwell_engine.settings import read_flower_login, read_flower_settings
-from stepwell_workers.celery.events import INTERVAL_S
-from stepwell_workers.flower.adapted import Dashboard
+from stepwell_workers.flower.dashboard import ASK_EVERY_S, Dashboard
 from stepwell_workers.shared.logs import configure_logging
 
 logger = logging.getLogger("stepwell.flower")
@@ -34,11 +33,13 @@ def main() -> int:
         print(f"Error: {error}", file=sys.stderr)
         return 1
     configure_logging(settings)
-    # Its address is told at every level.
+    # Its address is logged whatever the level.
     logger.setLevel(logging.INFO)
     logging.getLogger("tornado.access").setLevel(logging.ERROR)
     # It warns whenever no worker is running.
     logging.getLogger("flower.inspector").setLevel(logging.ERROR)
+    # It would warn every second of an outage, which it also logs as an error.
+    logging.getLogger("flower.events").setLevel(logging.ERROR)
     asyncio.run(_serve(sockets, host=options.host, redis_url=settings.redis_url, login=login))
     return 0
 
@@ -67,12 +68,12 @@ async def _serve(
         loop.add_signal_handler(number, stopping.set)
     dashboard = Dashboard(redis_url, host=host, login=login)
     HTTPServer(dashboard, max_body_size=64 * 1024).add_sockets(sockets)
-    dashboard.events.start()
+    dashboard.watch()
 
     address = f"[{host}]" if ":" in host else host
     url = f"http://{address}:{sockets[0].getsockname()[1]}"
-    # By then the workers have noticed it.
-    loop.call_later(2 * INTERVAL_S, logger.info, "flower ready at %s", url)
+    # By then the workers have been asked for events.
+    loop.call_later(1.25 * ASK_EVERY_S, logger.info, "flower ready at %s", url)
     await stopping.wait()
 
 

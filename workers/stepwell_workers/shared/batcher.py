@@ -16,7 +16,7 @@ MAX_GROUP = 256
 
 
 class Batcher(Generic[Item, Result]):
-    """What arrives while one group is at the database makes up the next, with no timer."""
+    """Calls `work` with groups of items. Those that arrive during one call form the next group."""
 
     def __init__(self, work: Callable[[Sequence[Item]], Sequence[Result]]) -> None:
         self._work = work
@@ -24,6 +24,7 @@ class Batcher(Generic[Item, Result]):
         self._draining = False
 
     def submit(self, item: Item) -> Result:
+        """Add the item to the next group, and wait for its result."""
         answer = AsyncResult()
         self._waiting.append((item, answer))
         if not self._draining:

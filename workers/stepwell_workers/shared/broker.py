@@ -4,13 +4,10 @@ import ssl
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
-import kombu
 import redis
 
 STEP_TASK = "stepwell.step"
 ANNOUNCEMENTS = "stepwell.announcements"
-WATCHED = "stepwell.watched"
-"""A key that Flower keeps from expiring. Workers send events while it exists."""
 
 _TIMEOUT_S = 2
 
@@ -30,16 +27,8 @@ def queue_name(pool: str) -> str:
     return f"stepwell.{pool}"
 
 
-def task_id(instance_id: str, step: int) -> str:
-    return f"{instance_id}.{step}"
-
-
-def task_title(process: str, task: str) -> str:
-    return f"{process}: {task}"
-
-
 def broker_url(redis_url: str) -> str:
-    """The same server as kombu spells it, which differs for a Unix socket."""
+    """Return the URL as kombu spells it, which differs for a Unix socket."""
     if not redis_url.startswith("unix://"):
         return redis_url
     parts = urlsplit(redis_url)
@@ -48,14 +37,8 @@ def broker_url(redis_url: str) -> str:
 
 
 def broker_ssl(redis_url: str) -> dict[str, Any] | None:
-    """Left to itself, kombu does not verify the server's certificate."""
+    """Return kombu's TLS options. Without them it does not verify the server's certificate."""
     return {"ssl_cert_reqs": ssl.CERT_REQUIRED} if redis_url.startswith("rediss://") else None
-
-
-def connection(redis_url: str) -> Any:
-    return kombu.Connection(
-        broker_url(redis_url), ssl=broker_ssl(redis_url), transport_options=TRANSPORT_OPTIONS
-    )
 
 
 def redis_client(redis_url: str) -> redis.Redis:

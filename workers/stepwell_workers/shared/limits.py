@@ -5,7 +5,7 @@ from contextlib import suppress
 
 
 def allow_open_files(wanted: int) -> int:
-    """Raise the soft limit, usually 1,024, toward `wanted`, and say how many are allowed."""
+    """Raise the soft limit, usually 1,024, toward `wanted`, and return how many are allowed."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if soft == resource.RLIM_INFINITY or soft >= wanted:
         return wanted

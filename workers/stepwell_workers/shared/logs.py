@@ -39,7 +39,7 @@ def configure_logging(settings: Settings) -> None:
 
 
 def about(instance: Instance | str) -> dict[str, dict[str, str]]:
-    """The `extra` of a line that concerns an instance, of which only the id may be known."""
+    """Return the `extra` for a log line about an instance, given the instance or its id."""
     # One level down, since a record has a `process` of its own.
     if isinstance(instance, str):
         return {"about": {"instance": instance}}
@@ -61,7 +61,7 @@ class _JsonLines(logging.Formatter):
 
 
 class _TextLines(logging.Formatter):
-    """Only a traceback takes further lines, and they are indented, so no name can forge one."""
+    """Writes one line for each record. A traceback is indented, so no name can forge a line."""
 
     def format(self, record: logging.LogRecord) -> str:
         words = [_time(record), record.levelname, f"{record.name}:", record.getMessage()]
@@ -89,7 +89,7 @@ def _log_uncaught(error: BaseException | None) -> None:
 
 
 def _use_native_locks() -> None:
-    """Native threads log too, and can wait for ever on the locks that gevent puts in.
+    """Give logging native locks. Native threads log too, and can hang on gevent's locks.
 
     Nothing yields while it holds one of these, so no greenlet is held up for long.
     """
@@ -102,7 +102,7 @@ def _use_native_locks() -> None:
 
 
 def traceback_text(error: BaseException) -> str:
-    """Where it and its causes arose and of what kind they are. Their messages may quote data."""
+    """Format an error and its causes without their messages, which may quote data."""
     chain: list[BaseException] = []
     link: BaseException | None = error
     while link is not None and link not in chain:
@@ -138,7 +138,7 @@ def _record(*arguments: Any, **options: Any) -> logging.LogRecord:
 
 
 def _print_exception(hub: Hub, context: object, kind: type, error: object, trace: object) -> None:
-    """This runs in the event loop, where logging could block."""
+    """Write a greenlet's error straight to stderr. In the event loop, logging could block."""
     record = logging.LogRecord("gevent", logging.ERROR, "", 0, _UNCAUGHT, None, None)
     record.exc_text = traceback_text(error) if isinstance(error, BaseException) else str(kind)
     sys.stderr.write(logging.root.handlers[0].format(record) + "\n")

@@ -15,9 +15,10 @@ _serials = itertools.count()
 
 
 def step_message(wake_up: WakeUp, eta: float | None) -> bytes:
-    """Building it here costs a small part of what `apply_async` does."""
+    """Encode the message for a wake-up. This costs a small part of what `apply_async` does."""
     arguments = [wake_up.instance_id, wake_up.step, wake_up.process, wake_up.task]
-    task_id = broker.task_id(wake_up.instance_id, wake_up.step)
+    names = {"instance": wake_up.instance_id, "process": wake_up.process, "task": wake_up.task}
+    task_id = f"{wake_up.instance_id}.{wake_up.step}"
     return encode(
         {
             "body": dumps([arguments, {}, None]),
@@ -28,7 +29,9 @@ def step_message(wake_up: WakeUp, eta: float | None) -> bytes:
                 "task": broker.STEP_TASK,
                 "id": task_id,
                 # Not `shadow`, which would have each worker keep a count for every name.
-                "argsrepr": broker.task_title(wake_up.process, wake_up.task),
+                "argsrepr": f"{wake_up.process}: {wake_up.task}",
+                # Flower parses this, for the search `kwargs:instance=ID`.
+                "kwargsrepr": repr(names),
                 "eta": eta and datetime.fromtimestamp(eta, UTC).isoformat(),
                 "sent_at": wake_up.sent_at.isoformat(),
             },
@@ -42,7 +45,7 @@ def step_message(wake_up: WakeUp, eta: float | None) -> bytes:
 
 
 def oldest_queued(client: redis.Redis, pool: str) -> datetime | None:
-    """When the message at the head of the pool's queue was sent, if there is one."""
+    """Return when the message at the head of the pool's queue was sent, if there is one."""
     head: Any = client.lindex(broker.queue_name(pool), -1)
     sent_at = head and loads(head)["headers"].get("sent_at")
     return datetime.fromisoformat(sent_at) if sent_at else None

@@ -6,7 +6,7 @@ from importlib import metadata
 
 
 def patch_standard_library() -> None:
-    """Whatever imports ssl or psycopg before this would block every greenlet."""
+    """Apply gevent's patches. If ssl or psycopg were imported first, they would block."""
     # Loading makes many objects, and so do steps. Neither makes many cycles.
     gc.set_threshold(20_000)
     # Tracking would cost more than a small step itself.

@@ -25,7 +25,7 @@ MAX_TIMERS = 5000
 
 
 class Publisher:
-    """A message that cannot be sent is dropped: the reconciler will send it again."""
+    """Sends messages to Redis. One that cannot be sent is dropped, for the reconciler to resend."""
 
     def __init__(self, redis_url: str) -> None:
         self._connection: Any = broker.redis_client(redis_url).connection_pool.make_connection()
@@ -59,7 +59,7 @@ class Publisher:
                 self._changed.notify()
 
     def horizon_ms(self) -> int:
-        """How far ahead a timer may be published at the moment."""
+        """Return how far ahead a timer may be published at the moment."""
         with self._changed:
             self._forget_due_timers()
             return HORIZON_MS if len(self._timers) < MAX_TIMERS else CROWDED_HORIZON_MS
@@ -111,7 +111,7 @@ class Publisher:
             self._execute(commands)
 
     def _execute(self, commands: list[tuple[object, ...]]) -> None:
-        """On a bare connection, since a client's pool and pipeline cost more than the rest."""
+        """Run the commands on a bare connection. A client's pool and pipeline cost too much."""
         self._connection.send_packed_command(self._connection.pack_commands(commands))
         for _ in commands:
             self._connection.read_response()

@@ -1,4 +1,4 @@
-"""Where the servers call custom rule functions.
+"""Calls custom rule functions in one dedicated thread.
 
 Under gevent, a lock or a socket works only within one native thread: across threads the first
 hangs and the second raises. So every function is called in one thread, each call as a greenlet,
@@ -18,7 +18,7 @@ _NativeQueue = get_original("queue", "SimpleQueue")
 
 
 def hosted_functions() -> dict[str, Callable[..., Any]]:
-    """The installed functions, for native threads to call. Ask for them after any fork."""
+    """Return the installed functions, wrapped for native threads. Call this after any fork."""
     host = _Host()
     return {name: _hosted(host, function) for name, function in installed_functions().items()}
 
@@ -37,7 +37,7 @@ class _Host:
         self._loop = started.get()
 
     def call(self, function: Callable[..., Any], *arguments: object) -> Any:
-        """This blocks the whole of the calling thread."""
+        """Run the function in the host thread. This blocks the whole of the calling thread."""
         ended = _NativeQueue()
 
         def attempt() -> None:

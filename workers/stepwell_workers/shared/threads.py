@@ -13,18 +13,18 @@ MAX_RULE_RUNS_AT_ONCE = 8
 
 
 def in_native_thread(work: Callable[[], T], /) -> T:
-    """For compiling and checking."""
+    """Run `work` in gevent's thread pool, which is for compiling and checking."""
     return _in_pool(gevent.get_hub().threadpool, work)
 
 
 def in_rules_thread(work: Callable[[], T], /) -> T:
-    """For runs of rulesets, which may be long or block, and so wait only for each other."""
+    """Run `work` in the pool for rulesets. They may be slow, so nothing else shares it."""
     return _in_pool(_rules_pool(), work)
 
 
 @cache
 def _rules_pool() -> ThreadPool:
-    """Made at first use, which is after any fork."""
+    """Return the pool. It is made at first use, which is after any fork."""
     return ThreadPool(MAX_RULE_RUNS_AT_ONCE)
 
 

@@ -16,27 +16,33 @@ from gevent.monkey import get_original
 from stepwell_engine.operations.steps import Claim
 from stepwell_engine.store import steps
 from stepwell_engine.store.database import Connection, connect
+from stepwell_workers.shared.background import Duty
 
 logger = logging.getLogger("stepwell.leases")
 
 _BEATS_PER_LEASE = 10
 _RENEW_AFTER = 0.2
 _SEND_WITHIN = 0.8
-"""These two are parts of a lease. The rest after `_SEND_WITHIN` is for the request to get out."""
+"""Both are fractions of a lease. The time after `_SEND_WITHIN` is for the request to leave."""
 
 
 @dataclass(slots=True)
 class Lease:
+    """This worker's right to run one step, for a limited time."""
+
     instance_id: str
     length_s: float
     confirmed_from: float
     """The monotonic clock just before the statement that last set the lease."""
 
     def has_time_left(self) -> bool:
+        """Return whether a request that is sent now would leave before the lease expires."""
         return time.monotonic() < self.confirmed_from + self.length_s * _SEND_WITHIN
 
 
 class Leases:
+    """Renews the leases of this worker's steps, all in one statement."""
+
     def __init__(self, database_url: str, *, lease_ms: int) -> None:
         self.lease_ms = lease_ms
         self._length_s = lease_ms / 1000
@@ -46,10 +52,13 @@ class Leases:
         self._connected_since = self._last_beat = -math.inf
 
     def start(self) -> None:
-        get_original("_thread", "start_new_thread")(self._keep, ())
+        """Renew leases until the process ends."""
+        duty = Duty("renewing leases", self.run_once, self._length_s / _BEATS_PER_LEASE)
+        get_original("_thread", "start_new_thread")(duty.repeat, (get_original("time", "sleep"),))
 
     @contextmanager
     def hold(self, claim: Claim) -> Iterator[Lease]:
+        """Keep renewing the claim's lease until the block ends."""
         lease = Lease(claim.snapshot.instance.id, self._length_s, claim.asked_at)
         self._held[claim.snapshot.claim] = lease
         try:
@@ -57,8 +66,11 @@ class Leases:
         finally:
             del self._held[claim.snapshot.claim]
 
-    def may_take_lapsed(self) -> bool:
-        """After an outage every lease looks lapsed, so their holders get one period to renew."""
+    def may_take_expired(self) -> bool:
+        """Return whether this worker may take over steps whose lease has expired.
+
+        After an outage every lease looks expired, so the holders get one lease period to renew.
+        """
         now = time.monotonic()
         return self._is_unbroken(now) and now - self._connected_since >= self._length_s
 
@@ -89,12 +101,3 @@ class Leases:
 
     def _is_unbroken(self, now: float) -> bool:
         return now - self._last_beat < self._length_s / 2
-
-    def _keep(self) -> None:
-        sleep = get_original("time", "sleep")
-        while True:
-            try:
-                self.run_once()
-            except Exception:
-                logger.exception("renewing leases failed, and will be tried again")
-            sleep(self._length_s / _BEATS_PER_LEASE)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from datetime import timedelta
+from enum import Enum, auto
 from functools import partial
 from typing import TypeVar
 
@@ -30,8 +31,8 @@ from stepwell_workers.shared.logs import about
 from stepwell_workers.shared.publisher import Publisher
 from stepwell_workers.shared.threads import in_rules_thread
 from stepwell_workers.stepping.leases import Lease, Leases
-from stepwell_workers.stepping.notes import Notes
-from stepwell_workers.stepping.suspects import LAPSES_TO_RUN_ALONE, Suspects
+from stepwell_workers.stepping.pending_log import PendingLog
+from stepwell_workers.stepping.suspects import EXPIRIES_TO_RUN_ALONE, Start, Suspects
 
 logger = logging.getLogger("stepwell.worker")
 
@@ -40,14 +41,25 @@ T = TypeVar("T")
 LOCKED_WAITS_S = (0.005, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
 OUTAGE_WAIT_S = 0.25
 MAX_EARLY_WAIT_S = 1.0
-MAX_NAP = timedelta(milliseconds=100)
+MAX_RATE_LIMIT_WAIT = timedelta(milliseconds=100)
 LARGE_ROWS = 200
 LARGE_CHARACTERS = 256 * 1024
 
-_ANY_LAPSES = 2**31 - 1
+_ANY_EXPIRIES = 2**31 - 1
+
+
+class _Commit(Enum):
+    """What came of an attempt to store a transition."""
+
+    STORED = auto()
+    REJECTED = auto()
+    UNKNOWN = auto()
+    """It was rejected, but an earlier attempt whose reply was lost may have stored it."""
 
 
 class Stepper:
+    """Runs the steps of one worker, and groups their statements."""
+
     def __init__(
         self, engine: Engine, *, name: str, leases: Leases, publisher: Publisher, caller: Caller
     ) -> None:
@@ -61,30 +73,34 @@ class Stepper:
         self._claims = Batcher(self._claim_group)
         self._commits = Batcher(self._commit_group)
         self._entries = Batcher(self._log_group)
-        self._lines = Batcher(partial(consult_lines, engine))
-        self._suspects = Suspects(self._run_suspect)
+        self._rate_limits = Batcher(partial(consult_lines, engine))
+        self._suspects = Suspects()
 
-    def run(self, instance_id: str, step: int) -> None:
-        answer = self._claim(Bid(instance_id, step, new_id(), LAPSES_TO_RUN_ALONE - 1))
+    def run(self, instance_id: str, step: int, *, repeater: Callable[[], Start]) -> None:
+        """Run the step, unless the message is stale or another worker has claimed it.
+
+        A step that must run alone is only queued, with what `repeater` returns to start it again.
+        """
+        has_turn = self._suspects.has_turn(instance_id, step)
+        max_expiries = _ANY_EXPIRIES if has_turn else EXPIRIES_TO_RUN_ALONE - 1
+        answer = self._claim(Bid(instance_id, step, new_id(), max_expiries))
         if isinstance(answer, Claim):
             self._work(answer)
         elif answer:
-            self._suspects.add(instance_id, step, lapses=answer.lapses)
+            self._suspects.add(instance_id, step, expiries=answer.lapses, start=repeater())
 
     def close(self) -> None:
-        """Wait for the steps that run outside Celery's pool."""
+        """Claim no more steps, and wait for those that run alone."""
         self.stopping = True
         self._suspects.join()
-
-    def _run_suspect(self, instance_id: str, step: int) -> None:
-        answer = self._claim(Bid(instance_id, step, new_id(), _ANY_LAPSES))
-        if isinstance(answer, Claim):
-            self._work(answer)
 
     # Claiming
 
     def _claim(self, bid: Bid) -> Claim | Unclaimed | None:
-        """`Unclaimed` comes back only for a step with more lapses than the bid allows."""
+        """Claim the step, waiting briefly if its row is locked or its message came early.
+
+        Return `Unclaimed` if its lease has expired too often, and None if there is nothing to do.
+        """
         locked_waits = iter(LOCKED_WAITS_S)
         # A step that a stopping worker leaves is sent again by the reconciler.
         while not self.stopping:
@@ -110,45 +126,49 @@ class Stepper:
             self._engine,
             bids,
             lease_ms=self._leases.lease_ms,
-            take_lapsed=self._leases.may_take_lapsed(),
+            take_lapsed=self._leases.may_take_expired(),
         )
 
     # Working
 
     def _work(self, claim: Claim) -> None:
-        instance, lapses = claim.snapshot.instance, claim.snapshot.instance.lapses
-        notes = Notes(lambda entries: self._entries.submit([(instance.id, e) for e in entries]))
-        if instance.step == 0 or lapses:
-            notes.unwritten.append(self._entry(claim, "work_started"))
-        if lapses:
+        """Run a claimed step under its lease. A bug in Stepwell fails the step's instance."""
+        instance, expiries = claim.snapshot.instance, claim.snapshot.instance.lapses
+        pending = PendingLog(
+            lambda entries: self._entries.submit([(instance.id, e) for e in entries])
+        )
+        if instance.step == 0 or expiries:
+            pending.unwritten.append(self._entry(claim, "work_started"))
+        if expiries:
             self._engine.counts.lease_lost()
         with self._leases.hold(claim) as lease, closing(StepMemory(self._budgets)) as memory:
             try:
-                self._advance(claim, lease, Woken(lapses), notes, memory)
+                self._advance(claim, lease, Woken(expiries), pending, memory)
             except Exception as error:
                 logger.exception("a fault in Stepwell", extra=about(instance))
                 fault = Fault(f"a fault in Stepwell ({type(error).__name__}); see the worker's log")
-                self._advance(claim, lease, fault, notes, memory)
+                self._advance(claim, lease, fault, pending, memory)
 
     def _advance(
-        self, claim: Claim, lease: Lease, event: StepEvent, notes: Notes, memory: StepMemory
+        self, claim: Claim, lease: Lease, event: StepEvent, pending: PendingLog, memory: StepMemory
     ) -> None:
+        """Decide, make the call if there is one, and commit. Decide again if the row changed."""
         claimed, fetch_s = claim.snapshot, None
         while True:
             decision = self._decide(claim, event, memory.result)
             if isinstance(decision, Call):
-                if decision.pace and (deferred := self._await_slot(claim, decision.pace)):
+                if decision.pace and (deferred := self._wait_for_rate_limit(claim, decision.pace)):
                     event = deferred
                     continue
                 began = time.monotonic()
-                event = self._call(decision, lease, notes, memory)
+                event = self._call(decision, lease, pending, memory)
                 if isinstance(event, (Response, NoResponse)):
                     fetch_s = time.monotonic() - began
                 continue
             if decision.hold:
-                _through_outage(self._lines.submit, decision.hold)
-            stored, certain = self._commit(replace(decision, log=[*notes.unwritten, *decision.log]))
-            if stored:
+                _retry_until_available(self._rate_limits.submit, decision.hold)
+            commit = self._commit(replace(decision, log=[*pending.unwritten, *decision.log]))
+            if commit is _Commit.STORED:
                 self._count(claimed, fetch_s)
                 for entry in decision.log:
                     if entry.event == "config_missing":
@@ -156,32 +176,34 @@ class Stepper:
                             "left a step: %s", entry.message, extra=about(claimed.instance)
                         )
                 return
-            fresh = _through_outage(steps.reread, self._engine, claim)
+            fresh = _retry_until_available(steps.reread, self._engine, claim)
             if fresh is None:
                 # A pause or a cancel voids the claim on a step that calls nothing.
-                if certain and claim.snapshot.instance.calls:
-                    self._report_lost(claim, notes)
+                if commit is _Commit.REJECTED and claim.snapshot.instance.calls:
+                    self._report_lost(claim, pending)
                 return
             claim = fresh
 
     def _decide(self, claim: Claim, event: StepEvent, room: Reservation) -> Transition | Call:
-        """Decide the step. What a response turns into is kept only if there is room for it."""
+        """Decide the step. After a response, wait for room in the memory budget."""
         if not isinstance(event, Response):
-            return _through_outage(steps.decide, self._engine, claim, event)
+            return _retry_until_available(steps.decide, self._engine, claim, event)
         size_bytes = len(event.body)
         while True:
             room.resize(size_bytes)
-            decision = _through_outage(steps.decide, self._engine, claim, event)
+            decision = _retry_until_available(steps.decide, self._engine, claim, event)
             size_bytes = _characters(decision) if isinstance(decision, Transition) else 0
             if room.try_resize(size_bytes):
                 return decision
             # A short body can give a long result. Deciding changes nothing, so it is done again.
             del decision
 
-    def _await_slot(self, claim: Claim, pace: Pace) -> Deferred | None:
-        """Return when the request may be sent, unless its turn is too far off to wait for here."""
-        give_up_at = claim.clock()[0] + MAX_NAP
-        while isinstance(answer := _through_outage(self._lines.submit, pace), Deferred):
+    def _wait_for_rate_limit(self, claim: Claim, pace: Pace) -> Deferred | None:
+        """Sleep until the rate limit allows the request, or return `Deferred` if that is long."""
+        give_up_at = claim.clock()[0] + MAX_RATE_LIMIT_WAIT
+        while isinstance(
+            answer := _retry_until_available(self._rate_limits.submit, pace), Deferred
+        ):
             if answer.until > give_up_at:
                 return answer
             time.sleep(max((answer.until - LEAD / 2 - claim.clock()[0]).total_seconds(), 0.001))
@@ -190,10 +212,11 @@ class Stepper:
             time.sleep(answer.total_seconds())
         return None
 
-    def _call(self, call: Call, lease: Lease, notes: Notes, memory: StepMemory) -> StepEvent:
-        notes.unwritten.append(call.entry)
+    def _call(self, call: Call, lease: Lease, pending: PendingLog, memory: StepMemory) -> StepEvent:
+        """Send the request or run the ruleset, unless the lease is too near its end."""
+        pending.unwritten.append(call.entry)
         try:
-            with notes.during_call():
+            with pending.during_call():
                 if isinstance(call.request, RuleRun):
                     return self._run_rules(call.request, lease)
                 room = memory.body(only_once=call.request.only_once)
@@ -203,11 +226,11 @@ class Stepper:
                 room.resize(len(answer.body) if isinstance(answer, Response) else 0)
                 return answer
         except NotSent:
-            notes.unwritten = []
+            pending.unwritten = []
             return Withheld()
 
     def _run_rules(self, run: RuleRun, lease: Lease) -> StepEvent:
-        ruleset = _through_outage(self._engine.catalog.rulesets.get, run.name, run.version)
+        ruleset = _retry_until_available(self._engine.catalog.rulesets.get, run.name, run.version)
 
         def perform_if_held() -> StepEvent:
             # Asked here, since the run may have waited long for its thread.
@@ -227,18 +250,20 @@ class Stepper:
 
     # Committing
 
-    def _commit(self, transition: Transition) -> tuple[bool, bool]:
-        """Say whether it was stored, and whether a no is certain: a lost reply may hide a yes."""
-        apart = transition.before.lapses >= LAPSES_TO_RUN_ALONE or _is_large(transition)
-        certain = True
+    def _commit(self, transition: Transition) -> _Commit:
+        """Store the transition, trying again for as long as the database is unavailable."""
+        alone = transition.before.lapses >= EXPIRIES_TO_RUN_ALONE or _is_large(transition)
+        if_refused = _Commit.REJECTED
         while True:
             try:
-                if apart:
-                    return self._commit_group([transition])[0], certain
-                return self._commits.submit(transition), certain
+                if alone:
+                    (stored,) = self._commit_group([transition])
+                else:
+                    stored = self._commits.submit(transition)
+                return _Commit.STORED if stored else if_refused
             except Unavailable:
-                # Apart from now on, in case it is this commit that the database balks at.
-                apart, certain = True, False
+                # Alone from now on, in case it is this commit that the database cannot take.
+                alone, if_refused = True, _Commit.UNKNOWN
                 time.sleep(OUTAGE_WAIT_S)
 
     def _commit_group(self, commits: Sequence[Transition]) -> list[bool]:
@@ -250,26 +275,26 @@ class Stepper:
         if fetch_s is not None:
             counts.fetch(claimed.instance.process, fetch_s)
 
-    def _report_lost(self, claim: Claim, notes: Notes) -> None:
+    def _report_lost(self, claim: Claim, pending: PendingLog) -> None:
         message = "another worker took this step over, so this one's outcome was dropped"
         logger.warning(message, extra=about(claim.snapshot.instance))
-        notes.unwritten = [self._entry(claim, "lease_lost", message)]
-        notes.write()
+        pending.unwritten = [self._entry(claim, "lease_lost", message)]
+        pending.write()
 
 
 def _is_large(transition: Transition) -> bool:
-    """A large step is committed apart, so that it does not hold up the others."""
+    """Return whether the step is large enough to hold up others that are committed with it."""
     rows = len(transition.values) + len(transition.spawn)
     return rows > LARGE_ROWS or _characters(transition) > LARGE_CHARACTERS
 
 
 def _characters(transition: Transition) -> int:
-    """The length of the values and child inputs that it stores."""
+    """Return the length of the values and child inputs that it stores."""
     return sum(map(len, [*transition.values.values(), *(new.input for new in transition.spawn)]))
 
 
-def _through_outage(work: Callable[..., T], *arguments: object) -> T:
-    """An outcome may be the only record of a payment, so it is kept until the database is back."""
+def _retry_until_available(work: Callable[..., T], *arguments: object) -> T:
+    """Call `work` until the database answers. An outcome may be the only record of a payment."""
     while True:
         try:
             return work(*arguments)

@@ -1,4 +1,4 @@
-"""Everything that leans on kombu's private methods and its format in Redis.
+"""kombu's Redis transport, made to read several messages at once.
 
 kombu reads one message per round trip, so steps reach the database one by one and nothing can be
 grouped. This transport follows each blocking read by taking the messages that wait behind it.
@@ -14,7 +14,7 @@ import kombu.transport
 import msgspec
 from kombu.transport import redis as stock
 
-from stepwell_schema.values import loads
+from stepwell_schema.values import encode, loads
 
 MAX_READ = 64
 
@@ -24,17 +24,25 @@ _POLL_S = 0.25
 
 class Channel(stock.Channel):
     free_slots: Callable[[], int] = staticmethod(lambda: MAX_READ)
-    """Taking more than the worker can start would keep messages from workers that can."""
+    """Limits a read. Taking more would keep messages from workers that could start them."""
 
     is_stopping: Callable[[], bool] = staticmethod(lambda: False)
 
-    from_transport_options = (*stock.Channel.from_transport_options, "free_slots", "is_stopping")
+    on_unheard: Callable[[], None] = staticmethod(lambda: None)
+    """Called when nobody is subscribed to an event that was published."""
+
+    from_transport_options = (
+        *stock.Channel.from_transport_options,
+        "free_slots",
+        "is_stopping",
+        "on_unheard",
+    )
 
     # Messages that were not begun are sent again from Postgres, and sooner.
     do_restore = False
 
     def _brpop_start(self, timeout: float | None = None) -> None:
-        """Nobody would read the answer to a stopping worker's last request."""
+        """Ask for a message, unless the worker is stopping and would never read the answer."""
         if not self.is_stopping():
             super()._brpop_start(timeout)
 
@@ -49,6 +57,13 @@ class Channel(stock.Channel):
                 self.connection._deliver(loads(item), queue)
         return True
 
+    def _put_fanout(self, exchange: str, message: object, routing_key: str, **_: object) -> None:
+        """Publish an event, and notice if it had no subscriber. Workers broadcast nothing else."""
+        payload, topics = encode(message), self._get_publish_topics(exchange, routing_key)
+        with self.conn_or_acquire() as client:
+            if not sum(client.publish(topic, payload) for topic in topics):
+                self.on_unheard()
+
 
 class Transport(stock.Transport):
     Channel = Channel
@@ -59,7 +74,7 @@ class Transport(stock.Transport):
 
 
 def install() -> None:
-    """A URL's scheme outranks any transport that is named, so the schemes are taken over."""
+    """Use this transport for all Redis URLs. A URL's scheme outranks a transport that is named."""
     kombu.transport._transport_cache.update(redis=Transport, rediss=Transport)
     # kombu's own decoder is built anew for every message.
     kombu.serialization.registry._decoders["application/json"] = msgspec.json.decode

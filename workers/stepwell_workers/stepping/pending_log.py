@@ -11,8 +11,8 @@ from stepwell_engine.machine.log import Entry
 SLOW_CALL_S = 0.5
 
 
-class Notes:
-    """They go in with the step's commit, unless its call is slow enough for someone to look."""
+class PendingLog:
+    """Holds entries for the step's commit. If the call is slow, it writes them sooner."""
 
     def __init__(self, write: Callable[[Sequence[Entry]], None]) -> None:
         self.unwritten: list[Entry] = []

@@ -1,0 +1,85 @@
+"""Celery's gevent worker, behind the few methods that the rest of Stepwell needs."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+from weakref import WeakSet
+
+import celery.apps.worker
+import celery.worker.worker
+from celery import Celery
+from celery.worker import state
+from gevent import Greenlet
+
+from stepwell_workers.celery.private import control, transport
+from stepwell_workers.celery.private.consumer import consumer_class
+from stepwell_workers.celery.private.events import BufferedDispatcher
+from stepwell_workers.shared.broker import queue_name
+
+
+class CeleryWorker:
+    """Reads step messages from the queues of some pools, and runs each as a Celery task."""
+
+    def __init__(self, app: Celery, *, name: str, concurrency: int) -> None:
+        self._app = app
+        self._name = name
+        self._concurrency = concurrency
+        self._worker: Any = None
+        self._listed: WeakSet[Any] = WeakSet()
+
+    def use_batched_reads(self, *, is_stopping: Callable[[], bool]) -> None:
+        """Replace kombu's Redis transport with Stepwell's. Call this before `run`."""
+        transport.install()
+        self._app.conf.broker_transport_options.update(
+            free_slots=self.free_slots, is_stopping=is_stopping, on_unheard=self._stop_task_events
+        )
+
+    def run(self, pools: Sequence[str], **callbacks: Callable[[], None]) -> int:
+        """Serve until stopped, and return the exit status. `consumer_class` has the callbacks."""
+        control.install()
+        self._app.events.dispatcher_cls = BufferedDispatcher
+        # Celery's notices of shutdown would bypass the log, which has its own.
+        celery.apps.worker.safe_say = lambda *_: None
+        # This timeout would also cut short the sockets of custom functions that are still running.
+        celery.worker.worker.SHUTDOWN_SOCKET_TIMEOUT = None
+        self._worker = self._app.Worker(
+            hostname=self._name,
+            pool="gevent",
+            consumer_cls=consumer_class(**callbacks),
+            concurrency=self._concurrency,
+            queues=[queue_name(pool) for pool in pools],
+            without_gossip=True,
+            without_mingle=True,
+            quiet=True,
+        )
+        self._worker.start()
+        return int(self._worker.exitcode or 0)
+
+    def free_slots(self) -> int:
+        """Return how many more steps could begin at once."""
+        slots = self._worker and self._worker.pool._pool
+        return 0 if slots is None else int(slots.free_count())
+
+    def serve_pool(self, pool: str) -> None:
+        """Read one more pool's queue."""
+        consumer = self._worker.consumer
+        consumer.call_soon(consumer.add_task_queue, queue_name(pool))
+
+    def repeater(self) -> Callable[[], Greenlet]:
+        """Return a function that runs the current task again here. Call it from a task."""
+        task_id = self._app.current_task.request.id
+        # Not from `state.requests`, where a repeated message replaces and then removes the entry.
+        request = next(one for one in state.active_requests if one.id == task_id)
+        return partial(request.execute_using_pool, self._worker.pool)
+
+    def take_waiting_steps(self) -> list[tuple[str, int]]:
+        """List the steps that wait for their time or for a slot. Each is listed only once."""
+        waiting = {*state.scheduled_requests, *state.reserved_requests}
+        waiting -= {*state.active_requests, *self._listed}
+        self._listed.update(waiting)
+        return [(request.args[0], request.args[1]) for request in waiting]
+
+    def _stop_task_events(self) -> None:
+        """Turn task events off. Flower asks for them, but never says when it has gone."""
+        if dispatcher := self._worker.consumer.event_dispatcher:
+            dispatcher.groups.discard("task")

@@ -1,0 +1,50 @@
+"""Keeps this worker's row in the table of workers."""
+
+import math
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+from stepwell_engine.errors import Unavailable
+from stepwell_engine.ids import new_id
+from stepwell_engine.store import workers
+from stepwell_engine.store.database import Database
+from stepwell_workers.shared.background import Duty
+
+_CLOSE_WAIT_S = 1
+"""How long a stopping worker waits for the database. A row that it leaves goes stale."""
+
+
+class Heartbeat:
+    """Records a heartbeat from the steps' event loop, so a stuck worker does not count as live."""
+
+    def __init__(self, database: Database, *, name: str, pools: Sequence[str], slots: int) -> None:
+        self.stopping = False
+        self._database = database
+        self._id = new_id()
+        self._name = name
+        self._pools = pools
+        self._slots = slots
+        self._recorded_at = -math.inf
+        self.duty = Duty("recording the heartbeat", self._record_heartbeat, workers.HEARTBEAT_S)
+
+    def reaches_database(self) -> bool:
+        return time.monotonic() - self._recorded_at < 3 * workers.HEARTBEAT_S
+
+    def close(self) -> None:
+        """Remove the worker's row."""
+        with suppress(Unavailable), self._database.connection(timeout=_CLOSE_WAIT_S) as connection:
+            workers.remove(connection, self._id)
+
+    def _record_heartbeat(self) -> None:
+        with self._database.connection() as connection:
+            workers.record_heartbeat(
+                connection,
+                self._id,
+                name=self._name,
+                pools=self._pools,
+                slots=self._slots,
+                stopping=self.stopping,
+            )
+            workers.remove_stale(connection)
+        self._recorded_at = time.monotonic()
