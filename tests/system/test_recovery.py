@@ -30,7 +30,7 @@ def client(stack):
 
 def payment(client, url, *, only_once, name="p"):
     """Start a process whose output says how its one call went."""
-    rule = "{code: [only_once.interrupted], goto: end}"
+    code = "only_once.interrupted" if only_once else "http.%"
     client.put_definition(
         document(f"""
             name: {name}
@@ -39,7 +39,7 @@ def payment(client, url, *, only_once, name="p"):
                 only_once: {str(only_once).lower()}
                 action: {{type: fetch, url: "{url}"}}
                 timeout: 10m
-                on_error: [{rule if only_once else ""}]
+                on_error: [{{code: ["{code}"], goto: end}}]
                 switch: end
             output: "$: error.code ?? 'paid'"
         """)
