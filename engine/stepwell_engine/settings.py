@@ -35,7 +35,7 @@ class Settings:
     lease_ms: int = 10_000
     """How long a dead worker's steps wait before another takes them."""
     stock_transport: bool = False
-    """Read and begin steps as stock kombu and Celery do, which is slower."""
+    """Read one message at a time, with kombu's own Redis transport, which is slower."""
     log_level: str = "info"
     log_format: str = "text"
     auth: bool | None = None
