@@ -198,5 +198,6 @@ def test_delayed_offers_and_skipped_occurrences_reach_a_scrape(stack, client):
         assert client.claim("w", lease_ms=1, wait_ms=30_000)
 
     wait_until(lambda: scrape(stack).get(("external_offers_delayed_total", "stuck")) == 1)
-    assert scrape(stack)["external_claims_expired_total", "stuck"] == 10
+    # The API and the worker each count some, and save their counts at different times.
+    wait_until(lambda: scrape(stack).get(("external_claims_expired_total", "stuck")) == 10)
     wait_until(lambda: scrape(stack).get(("schedule_occurrences_skipped_total", "stuck", "eager")))
