@@ -78,7 +78,7 @@ def read_outcome(value: Json, task: Task, problems: Problems) -> Outcome:
             return Resolution(None, None)
         return Resolution(_answer(action, fields, error, problems), after or Duration())
     if error and error.code == INTERRUPTED:
-        return Reply(Woken(lapses=1), after or Duration())
+        return Reply(Woken(expiries=1), after or Duration())
     if not isinstance(action, Fetch):
         return Reply(_rules_ran(fields, error, problems), after or Duration())
     if error is None:

@@ -18,7 +18,7 @@ from stepwell_engine.errors import Conflict
 from stepwell_engine.machine import http, slots, tree
 from stepwell_engine.machine.advance import advance, apply
 from stepwell_engine.machine.events import Answered, Signalled, StepEvent, Woken
-from stepwell_engine.machine.pacing import Deferred, Line
+from stepwell_engine.machine.pacing import Deferred, RateQueue
 from stepwell_engine.machine.rule_runs import RuleRun, perform
 from stepwell_engine.machine.state import (
     SETTLED,
@@ -52,7 +52,7 @@ class Simulation:
         self._agenda: list[tuple[datetime, int, Node, Callable[[], None]]] = []
         self._order = count()
         self._random = random.Random(0)
-        self._lines: dict[str, Line] = {}
+        self._rate_queues: dict[str, RateQueue] = {}
         self._attempts: Counter[str] = Counter()
         self._tasks = 1
         names = answerable(library.family(scenario.root.process))
@@ -98,7 +98,7 @@ class Simulation:
     def _wake(self, node: Node) -> None:
         def claim_and_step(step: int) -> None:
             if self._memory.claim(node, step, self._now):
-                self._step(node, Woken(node.instance.lapses))
+                self._step(node, Woken(node.instance.expiries))
 
         at = node.instance.due_at or self._now
         self._plan(node, at, partial(claim_and_step, node.instance.step))
@@ -181,10 +181,13 @@ class Simulation:
         decision = self._decide(node, event)
         if isinstance(decision, Transition):
             self._commit(node, decision)
-        elif decision.pace is None:
+        elif decision.turn_request is None:
             self._call(node, decision)
         elif isinstance(
-            turn := self._line(decision.pace.line).ask(decision.pace, self._now), Deferred
+            turn := self._rate_queue(decision.turn_request.key).ask(
+                decision.turn_request, self._now
+            ),
+            Deferred,
         ):
             self._step(node, turn)
         else:
@@ -230,16 +233,16 @@ class Simulation:
         instance = transition.instance
         if instance.lacks_config_since:
             raise self._failure(node, f"lacks config: {transition.log[0].message}")
-        if transition.hold:
-            self._line(transition.hold.line).hold(transition.hold, self._now)
+        if transition.cooldown:
+            self._rate_queue(transition.cooldown.key).cool_down(transition.cooldown, self._now)
         self._memory.save_step(transition)
         self._tasks += len(transition.spawn)
         self._changed_at = self._now
         if instance.wait and instance.waits != transition.before.waits:
             self._await_answer(node)
 
-    def _line(self, key: str) -> Line:
-        return self._lines.setdefault(key, Line(self._now, self._now))
+    def _rate_queue(self, key: str) -> RateQueue:
+        return self._rate_queues.setdefault(key, RateQueue(self._now, self._now))
 
     # The world outside
 

@@ -16,7 +16,7 @@ SAFEGUARDS = {
     "attempt-record": (
         steps,
         "_CLAIM_IF_DUE",
-        "+ (i.claim IS NOT NULL AND i.claim <> bid.claim)::integer",
+        "+ (i.claim IS NOT NULL AND i.claim <> request.claim)::integer",
     ),
 }
 

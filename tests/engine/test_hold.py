@@ -72,7 +72,7 @@ def test_a_hold_stops_steps_messages_schedules_and_claims_until_it_is_lifted(rig
 
     def offered():
         return [
-            recovery.resend_lost(engine, "default", oldest_queued=None, take_lapsed=True),
+            recovery.resend_lost(engine, "default", oldest_queued=None, take_expired=True),
             len(occurrences.due_schedules(engine, 10)),
             len(external.claim(engine, TaskFilter(), worker_id="w", limit=9, lease_ms=60_000)),
             len([answer for answer in rig.claim(message) if answer]),

@@ -95,7 +95,7 @@ def test_a_paused_instance_takes_no_message_and_none_is_sent_again(rig):
     do(rig, "pause", message)
     assert rig.claim(message) == [None]
     rig.advance_clock(minutes=1)
-    assert recovery.resend_lost(rig.engine, "default", oldest_queued=None, take_lapsed=True) == 0
+    assert recovery.resend_lost(rig.engine, "default", oldest_queued=None, take_expired=True) == 0
     with pytest.raises(Conflict):
         do(rig, "pause", message)
 

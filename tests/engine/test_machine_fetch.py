@@ -318,11 +318,11 @@ ONCE = "only_once: true, on_error: [{code: [pre.%, http.503], not_reached: true,
 
 def test_an_attempt_that_was_cut_short_is_repeated_without_spending_a_retry():
     run = fetch()
-    assert run.decide(Woken(lapses=1)).request.url == "http://shop.invalid/pay"
+    assert run.decide(Woken(expiries=1)).request.url == "http://shop.invalid/pay"
 
 
 def test_an_only_once_attempt_that_was_cut_short_is_not_repeated():
-    run = fetch(task=ONCE).step(Woken(lapses=1))
+    run = fetch(task=ONCE).step(Woken(expiries=1))
     assert run.ending == ("failed", "only_once.interrupted")
 
 
@@ -345,6 +345,6 @@ def test_a_fetch_that_routing_reaches_waits_for_a_step_of_its_own():
         tasks:
           - {id: first, switch: next}
           - {id: pay, only_once: true, action: {type: fetch, url: "http://a.invalid"}, switch: end}
-    """).step(Woken(lapses=1))
+    """).step(Woken(expiries=1))
     assert (run.instance.task, run.instance.due_at) == ("pay", NOON)
     assert run.request().only_once

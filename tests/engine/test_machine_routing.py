@@ -233,7 +233,7 @@ def test_config_is_read_from_the_environment_at_each_step():
     assert Driver(CONFIGURED, environ={"GENROC_P_REGION": "north"}).step().output == "north"
 
 
-@pytest.mark.parametrize("event", [Fault("it broke"), Woken(lapses=10)])
+@pytest.mark.parametrize("event", [Fault("it broke"), Woken(expiries=10)])
 def test_a_fault_or_ten_lapses_is_a_panic(event):
     run = Driver(COUNTER, 1).step(event)
     assert run.ending == ("failed", "engine.panic")

@@ -180,7 +180,7 @@ def test_a_run_always_opens_a_step_and_is_not_repeated_if_only_once():
           - {id: quote, only_once: true, action: {type: rules, name: r, input: {}}, switch: end}
     """).step()
     assert (driver.instance.task, driver.instance.status) == ("quote", "running")
-    assert driver.step(Woken(lapses=1)).ending == ("failed", "only_once.interrupted")
+    assert driver.step(Woken(expiries=1)).ending == ("failed", "only_once.interrupted")
 
 
 def test_an_error_that_quotes_a_secret_is_marked_as_secret():

@@ -51,4 +51,4 @@ def test_the_step_is_offered_at_a_falling_rate():
 
 def test_an_interrupted_payment_is_still_known_to_the_next_worker():
     pay = "{id: t, only_once: true, action: {type: fetch, url: 'http://a.invalid'}, switch: end}"
-    assert Driver(f"{HEAD}tasks: [{pay}]").step(Woken(lapses=1)).instance.lapses == 1
+    assert Driver(f"{HEAD}tasks: [{pay}]").step(Woken(expiries=1)).instance.expiries == 1

@@ -1,4 +1,4 @@
-"""The line of a rate limit, and what the machine does about limits and Retry-After."""
+"""The queue of a rate limit, and what the machine does about limits and Retry-After."""
 
 import heapq
 import random
@@ -10,29 +10,36 @@ from itertools import pairwise
 import pytest
 
 from stepwell_engine.machine.events import Woken
-from stepwell_engine.machine.pacing import LEAD, MAX_HOLD, Deferred, Hold, Line, Pace
+from stepwell_engine.machine.pacing import (
+    LEAD,
+    MAX_COOLDOWN,
+    Cooldown,
+    Deferred,
+    RateQueue,
+    TurnRequest,
+)
 from stepwell_schema.checker import check_types
 from stepwell_schema.definition import read_definition
 from tests.support.machine import NOON, Driver, document, response
 
 MS = timedelta(milliseconds=1)
 SPACING = 250 * MS
-LINE = sha256(b"k:a").hexdigest()
+KEY = sha256(b"k:a").hexdigest()
 
 
 def play(arrivals, *, spacing=SPACING, delay=lambda who, at: timedelta(), holds=()):
     """Who was sent when, and how often each asked. `delay` makes a wake-up late."""
-    line, sent, asked = Line(NOON, NOON), [], Counter()
+    queue, sent, asked = RateQueue(NOON, NOON), [], Counter()
     events = [(at, who, None) for who, at in enumerate(arrivals)]
     events += [(at, -1, until) for at, until in holds]
     heapq.heapify(events)
     while events:
         now, who, ticket = heapq.heappop(events)
         if who < 0:
-            line.hold(Hold("k", ticket), now)
+            queue.cool_down(Cooldown("k", ticket), now)
             continue
         asked[who] += 1
-        answer = line.ask(Pace("k", spacing, ticket), now)
+        answer = queue.ask(TurnRequest("k", spacing, ticket), now)
         if isinstance(answer, Deferred):
             heapq.heappush(events, (answer.until + delay(who, answer.until), who, answer.ticket))
         else:
@@ -83,10 +90,10 @@ def test_late_wake_ups_cost_little_of_a_high_rate_or_of_its_order():
 
 
 def test_a_waiter_that_is_always_late_is_sent_though_those_ahead_are_gone():
-    line = Line(NOON, NOON)
-    *_, answer = [line.ask(Pace("k", SPACING, None), NOON) for _ in range(50)]
+    queue = RateQueue(NOON, NOON)
+    *_, answer = [queue.ask(TurnRequest("k", SPACING, None), NOON) for _ in range(50)]
     for _ in range(2):
-        answer = line.ask(Pace("k", SPACING, answer.ticket), answer.until + 900 * MS)
+        answer = queue.ask(TurnRequest("k", SPACING, answer.ticket), answer.until + 900 * MS)
     assert answer == 0 * MS
 
 
@@ -139,11 +146,11 @@ def limited(limit="{key: 'k:${ input }', calls: 3}", more=""):
 
 def test_a_deferred_attempt_has_not_begun_and_asks_again_with_its_ticket():
     driver = Driver(limited(more="only_once: true"), "a")
-    assert driver.decide().pace == Pace(LINE, timedelta(microseconds=333_334), None)
-    driver.step(Deferred(NOON + SPACING, LINE, ticket=NOON))
+    assert driver.decide().turn_request == TurnRequest(KEY, timedelta(microseconds=333_334), None)
+    driver.step(Deferred(NOON + SPACING, KEY, ticket=NOON))
     assert (driver.instance.phase, driver.wait_ms) == ("rate_limit", 250)
     assert (driver.instance.retry_count, driver.events) == (0, [])
-    assert driver.decide(Woken()).pace.ticket == NOON
+    assert driver.decide(Woken()).turn_request.ticket == NOON
     assert driver.step(response()).instance.ticket is None
 
 
@@ -157,7 +164,7 @@ def test_a_computed_key_that_is_too_long_fails_the_instance():
         (429, "2", 2000, timedelta(seconds=2)),
         (503, "Mon, 10 May 2027 12:00:30 GMT", 30_000, timedelta(seconds=30)),
         (503, "Mon May 10 12:00:30 2027", 30_000, timedelta(seconds=30)),
-        (429, "9" * 400, 60_000, MAX_HOLD),
+        (429, "9" * 400, 60_000, MAX_COOLDOWN),
         (429, "Mon, 10 May 2027 11:00:00 GMT", 10, None),
         (429, "Mon, 99 May 99999999999999999999 12:00:30 GMT", 10, None),
         (429, "-5", 10, None),
@@ -169,9 +176,12 @@ def test_retry_after_lengthens_the_retry_and_holds_the_key(status, header, wait_
     rule = "on_error: [{retry: {attempts: 1, delay: 10ms, max_delay: 1m}}]"
     answer = response(status, headers={"retry-after": header})
     driver = Driver(limited(more=rule), "a").step(answer)
-    assert (driver.wait_ms, driver.transition.hold) == (wait_ms, hold and Hold(LINE, NOON + hold))
+    assert (driver.wait_ms, driver.transition.cooldown) == (
+        wait_ms,
+        hold and Cooldown(KEY, NOON + hold),
+    )
     unlimited = Driver(limited("null", rule), "a").step(answer)
-    assert (unlimited.wait_ms, unlimited.transition.hold) == (wait_ms, None)
+    assert (unlimited.wait_ms, unlimited.transition.cooldown) == (wait_ms, None)
 
 
 def fanning(concurrency):

@@ -78,30 +78,30 @@ def test_asking_again_after_a_lost_reply_is_not_a_lapse(rig, first):
     token = new_id()
     rig.claim(first, claim=token)
     (again,) = rig.claim(first, claim=token)
-    assert again.snapshot.instance.lapses == 0
+    assert again.snapshot.instance.expiries == 0
 
 
 def test_a_lapsed_claim_is_taken_over_and_its_holder_is_fenced_out(rig, first):
     (stalled,) = rig.claim(first)
     late = rig.decide(stalled, response(json="late"))
     rig.advance_clock(milliseconds=LEASE_MS + 1)
-    assert rig.claim(first, take_lapsed=False) == [None]
+    assert rig.claim(first, take_expired=False) == [None]
     (successor,) = rig.claim(first)
-    assert successor.snapshot.instance.lapses == 1
+    assert successor.snapshot.instance.expiries == 1
 
     assert rig.commit(late, rig.decide(successor, response(json="kept"))) == [False, True]
     assert steps.reread(rig.engine, stalled) is None
     assert rig.get(first)["context"]["outputs"] == {"one": "kept"}
     assert rig.events(first) == ["inst_created", "action_succeeded", "task_completed"]
-    assert rig.claim(*rig.outbox.take())[0].snapshot.instance.lapses == 0
+    assert rig.claim(*rig.outbox.take())[0].snapshot.instance.expiries == 0
 
 
 def test_a_step_with_too_many_lapses_is_left_for_a_bid_that_accepts_them(rig, first):
     for _ in range(2):
         rig.claim(first)
         rig.advance_clock(milliseconds=LEASE_MS + 1)
-    (declined,) = rig.claim(first, max_lapses=1)
-    assert (type(declined), declined.lapses) == (Unclaimed, 2)
+    (declined,) = rig.claim(first, max_expiries=1)
+    assert (type(declined), declined.expiries) == (Unclaimed, 2)
 
 
 def test_renewal_keeps_a_claim_and_says_which_it_kept(rig, first):
@@ -226,9 +226,9 @@ def test_the_audit_notices_an_instance_with_no_reason_to_move(rig, first):
 # Recovery
 
 
-def resend(rig, *, oldest_queued=None, take_lapsed=True):
+def resend(rig, *, oldest_queued=None, take_expired=True):
     recovery.resend_lost(
-        rig.engine, "default", oldest_queued=oldest_queued, take_lapsed=take_lapsed
+        rig.engine, "default", oldest_queued=oldest_queued, take_expired=take_expired
     )
     return [(message.instance_id, message.step) for message in rig.outbox.take()]
 
@@ -271,5 +271,5 @@ def test_a_claimed_step_is_sent_again_only_when_its_lease_has_lapsed(rig, first)
     rig.advance_clock(milliseconds=LEASE_MS / 2)
     assert resend(rig) == []
     rig.advance_clock(milliseconds=LEASE_MS)
-    assert resend(rig, take_lapsed=False) == []
+    assert resend(rig, take_expired=False) == []
     assert resend(rig) == [(first.instance_id, 0)]

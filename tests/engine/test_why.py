@@ -123,13 +123,13 @@ def test_a_rate_limit_gives_the_turn_and_never_the_key(rig):
     message = started(rig, f"{FETCH}, rate_limit: {{key: hush, calls: 1, per: 1h}}")
     (claim,) = rig.claim(message)
     turn = claim.snapshot.now + timedelta(hours=1)
-    rig.commit(rig.decide(claim, Deferred(until=turn, line="k", ticket=turn)))
+    rig.commit(rig.decide(claim, Deferred(until=turn, key="k", ticket=turn)))
     wait = only(rig, message, "rate_limit")
     assert span(wait) == pytest.approx(3600, abs=10)
     assert "hush" not in str(wait)
 
 
-def test_an_action_is_in_flight_until_its_lease_lapses(rig):
+def test_an_action_is_in_flight_until_its_lease_expiries(rig):
     message = started(rig, FETCH)
     rig.claim(message)
     only(rig, message, "in_flight")

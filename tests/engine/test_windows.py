@@ -8,9 +8,9 @@ from uuid import UUID
 import pytest
 
 from stepwell_engine.machine.events import Woken
-from stepwell_engine.machine.pacing import Deferred, Pace
+from stepwell_engine.machine.pacing import Deferred, TurnRequest
 from stepwell_engine.operations import lifecycle, steps
-from stepwell_engine.operations.rate_limits import consult_lines, forget_idle_lines
+from stepwell_engine.operations.rate_limits import forget_idle_queues, take_turns
 from tests.support.machine import response
 
 LEAF = """
@@ -118,11 +118,9 @@ def test_a_failure_stops_no_sibling_and_the_window_holds_after_a_retry(rig):
 
 def test_racing_workers_get_distinct_turns(rig):
     minute = timedelta(minutes=1)
-    requests = [Pace("canary", minute, None), Pace("other", minute, None)]
+    requests = [TurnRequest("canary", minute, None), TurnRequest("other", minute, None)]
     with ThreadPoolExecutor(6) as workers:
-        groups = workers.map(
-            lambda n: consult_lines(rig.engine, requests[:: n % 2 or -1]), range(30)
-        )
+        groups = workers.map(lambda n: take_turns(rig.engine, requests[:: n % 2 or -1]), range(30))
     answers = [group[:: n % 2 or -1][0] for n, group in enumerate(groups)]
     turns = sorted(answer.until for answer in answers if isinstance(answer, Deferred))
     assert [later - earlier for earlier, later in pairwise(turns)] == [minute] * 28
@@ -137,7 +135,7 @@ def test_a_cancel_gives_back_the_end_of_the_line(rig):
         """A new instance, and how many hours it must wait."""
         (message,) = rig.start("leaf", 0)
         (claim,) = rig.claim(message)
-        (answer,) = consult_lines(rig.engine, [steps.decide(rig.engine, claim, Woken()).pace])
+        (answer,) = take_turns(rig.engine, [steps.decide(rig.engine, claim, Woken()).turn_request])
         if not isinstance(answer, Deferred):
             return message, 0
         rig.commit(steps.decide(rig.engine, claim, answer))
@@ -157,7 +155,10 @@ def test_a_cancel_gives_back_the_end_of_the_line(rig):
 
 
 def test_a_line_is_forgotten_a_day_after_its_last_turn(rig):
-    consult_lines(rig.engine, [Pace("short", timedelta(1), None), Pace("long", timedelta(9), None)])
+    take_turns(
+        rig.engine,
+        [TurnRequest("short", timedelta(1), None), TurnRequest("long", timedelta(9), None)],
+    )
     rig.advance_clock(days=3)
-    forget_idle_lines(rig.engine)
+    forget_idle_queues(rig.engine)
     assert rig.sql("SELECT count(*) FROM stepwell.rate_limits") == [(1,)]

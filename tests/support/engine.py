@@ -10,7 +10,7 @@ from stepwell_engine.machine.state import Call
 from stepwell_engine.operations import reading, registration, steps
 from stepwell_engine.operations.start import prepare_start, start_instances
 from stepwell_engine.store.audit import stranded_instances
-from stepwell_engine.store.steps import Bid
+from stepwell_engine.store.steps import ClaimRequest
 from stepwell_engine.wake_ups import WakeUp
 from tests.support.machine import document, response
 
@@ -65,12 +65,16 @@ class Rig:
         start_instances(self.engine, starts)
         return self.outbox.take()
 
-    def claim(self, *messages, take_lapsed=True, max_lapses=100, claim=None):
-        bids = [Bid(m.instance_id, m.step, claim or new_id(), max_lapses) for m in messages]
-        return steps.claim_steps(self.engine, bids, lease_ms=LEASE_MS, take_lapsed=take_lapsed)
+    def claim(self, *messages, take_expired=True, max_expiries=100, claim=None):
+        requests = [
+            ClaimRequest(m.instance_id, m.step, claim or new_id(), max_expiries) for m in messages
+        ]
+        return steps.claim_steps(
+            self.engine, requests, lease_ms=LEASE_MS, take_expired=take_expired
+        )
 
     def decide(self, claim, answer=None):
-        decision = steps.decide(self.engine, claim, Woken(claim.snapshot.instance.lapses))
+        decision = steps.decide(self.engine, claim, Woken(claim.snapshot.instance.expiries))
         if isinstance(decision, Call):
             decision = steps.decide(self.engine, claim, answer or response())
         return decision

@@ -100,7 +100,7 @@ class MirroredRun(simulation.Simulation):
         out = [*self._messages, *self.rig.outbox.take(), *unsent]
         arrived = [m for m in out if (m.instance_id, m.step) == key and m.due_at <= now]
         self._messages = [m for m in out if m not in arrived]
-        [claim] = self.rig.claim(WakeUp(*key, "default", None, None), take_lapsed=False)
+        [claim] = self.rig.claim(WakeUp(*key, "default", None, None), take_expired=False)
         if not isinstance(claim, steps.Claim):
             return False
         assert arrived, f"no message for {node.instance}"
@@ -110,7 +110,10 @@ class MirroredRun(simulation.Simulation):
     def _decide(self, node, event):
         decision, id = super()._decide(node, event), node.instance.id
         now = self.sync_clock()
-        if isinstance(event, Woken) and event.lapses > self._claims[id].snapshot.instance.lapses:
+        if (
+            isinstance(event, Woken)
+            and event.expiries > self._claims[id].snapshot.instance.expiries
+        ):
             self.rig.sql(
                 "UPDATE stepwell.instances SET lease_until = '2000-01-01' WHERE id = %s", id
             )
@@ -120,7 +123,7 @@ class MirroredRun(simulation.Simulation):
 
         def decide_in_store():
             snapshot = self._claims[id].snapshot
-            real = Woken(snapshot.instance.lapses) if isinstance(event, Woken) else event
+            real = Woken(snapshot.instance.expiries) if isinstance(event, Woken) else event
             return steps.decide(self.engine, FrozenClaim(snapshot, now), real)
 
         self._decide_in_store = decide_in_store

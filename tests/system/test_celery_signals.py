@@ -57,7 +57,7 @@ def test_signals_fire_for_immediate_timed_and_resent_steps(stack, remote):
         with connect(stack.database_url) as connection:
             # Its lease has expired so often that it must wait for a turn to run alone.
             connection.execute(
-                "UPDATE stepwell.instances SET claim = id, lease_until = now(), lapses = 2"
+                "UPDATE stepwell.instances SET claim = id, lease_until = now(), expiries = 2"
                 " WHERE id = %s",
                 [crashed],
             )

@@ -226,11 +226,11 @@ def test_a_step_that_keeps_lapsing_ends_as_a_panic_and_harms_no_other(stack, cli
     url = remote.script("/pay")
     started = [payment(client, url, only_once=False), client.start("p").id]
     with connect(stack.database_url) as connection:
-        for instance_id, lapses in zip(started, (9, 4), strict=True):
+        for instance_id, expiries in zip(started, (9, 4), strict=True):
             connection.execute(
-                "UPDATE stepwell.instances SET claim = id, lease_until = now(), lapses = %s"
+                "UPDATE stepwell.instances SET claim = id, lease_until = now(), expiries = %s"
                 " WHERE id = %s",
-                [lapses, instance_id],
+                [expiries, instance_id],
             )
     stack.start_worker(SHORT_LEASE)
     assert client.wait(started[0], timeout_s=60).error_code == "engine.panic"

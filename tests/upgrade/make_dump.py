@@ -28,7 +28,7 @@ from stepwell_engine.operations import (
     steps,
     tokens,
 )
-from stepwell_engine.operations.rate_limits import consult_lines
+from stepwell_engine.operations.rate_limits import take_turns
 from stepwell_engine.operations.start import StartRequest, start_or_replay
 from stepwell_engine.settings import SeedToken
 from stepwell_engine.store.database import Database
@@ -79,7 +79,7 @@ class Parker:
     def ask_for_turn(self, message):
         [claim] = self.rig.claim(message)
         call = steps.decide(self.engine, claim, Woken(0))
-        [deferred] = consult_lines(self.engine, [call.pace])
+        [deferred] = take_turns(self.engine, [call.turn_request])
         self.rig.commit(steps.decide(self.engine, claim, deferred or PAID))
 
     def command(self, operation, case):

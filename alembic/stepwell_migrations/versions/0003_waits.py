@@ -52,6 +52,8 @@ CREATE INDEX waits_by_version
     ON stepwell.waits ((process || E'\\n' || version::text), started_at, instance_id) WHERE offered;
 
 ALTER TABLE stepwell.instances RENAME COLUMN arming TO waits;
+ALTER TABLE stepwell.instances RENAME COLUMN lapses TO expiries;
+ALTER TABLE stepwell.instances RENAME COLUMN line TO rate_key;
 ALTER TABLE stepwell.instances
     DROP COLUMN parked_at, DROP COLUMN deadline, DROP COLUMN grants, DROP COLUMN claimed_by,
     DROP COLUMN claim_expires, DROP COLUMN reclaimable, DROP COLUMN expired_claims,

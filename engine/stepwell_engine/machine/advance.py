@@ -9,7 +9,7 @@ from stepwell_engine.machine.state import Call, Facts, Instance, Need, Transitio
 from stepwell_schema.definition import Definition
 from stepwell_schema.values import dumps
 
-MAX_LAPSES = 10
+MAX_EXPIRIES = 10
 
 
 def advance(
@@ -20,8 +20,8 @@ def advance(
     A `Need` asks for more facts, and a `Call` for a request's outcome. Either way the driver
     then advances the same state again.
     """
-    if isinstance(event, Woken) and event.lapses >= MAX_LAPSES:
-        event = Fault(f"{event.lapses} workers in a row died or stalled while running it")
+    if isinstance(event, Woken) and event.expiries >= MAX_EXPIRIES:
+        event = Fault(f"{event.expiries} workers in a row died or stalled while running it")
     if isinstance(event, Fault):
         return step.abort(instance, "engine.panic", event.message, facts.now)
     if definition is None:

@@ -17,7 +17,7 @@ from stepwell_schema.definition import Definition
 class Woken:
     """The instance is due, and a worker has claimed its step."""
 
-    lapses: int = 0
+    expiries: int = 0
     """How many workers in a row claimed this step and never finished it."""
 
 

@@ -8,7 +8,7 @@ from stepwell_engine.machine import declared, ending, lifecycle, log, slots
 from stepwell_engine.machine.marks import InstanceMarks, Marks, mask, secret_values, union
 from stepwell_engine.machine.outcomes import EngineFailure, Failed, Succeeded
 from stepwell_engine.machine.outputs_size import OutputsSize
-from stepwell_engine.machine.pacing import Hold
+from stepwell_engine.machine.pacing import Cooldown
 from stepwell_engine.machine.scrubbing import Scrubber
 from stepwell_engine.machine.secrets import Secrets
 from stepwell_engine.machine.state import (
@@ -46,12 +46,12 @@ class Run:
         self.definition = definition
         self.before = instance
         self.instance = copy(instance)
-        self.instance.lapses = 0
+        self.instance.expiries = 0
         self.facts = facts
         self.config: dict[str, Json] = {}
         self.spawn: list[NewInstance] = []
         self.used_signal: int | None = None
-        self.hold: Hold | None = None
+        self.cooldown: Cooldown | None = None
         self.allowance = Allowance()
         """The work that the current task's expressions may still do."""
         self._drafts: list[partial[log.Entry]] = []
@@ -307,5 +307,5 @@ class Run:
             slots=self.facts.values,
             spawn=self.spawn,
             used_signal=self.used_signal,
-            hold=self.hold,
+            cooldown=self.cooldown,
         )

@@ -11,7 +11,7 @@ from msgspec import Struct
 from stepwell_engine.machine import slots
 from stepwell_engine.machine.http import Request
 from stepwell_engine.machine.log import Entry, entry
-from stepwell_engine.machine.pacing import Hold, Pace
+from stepwell_engine.machine.pacing import Cooldown, TurnRequest
 from stepwell_engine.machine.rule_runs import RuleRun
 from stepwell_schema.definition import Arm, ChildRef, Definition, ErrorRule, Task
 from stepwell_schema.values import Json
@@ -106,9 +106,9 @@ class Instance(Struct, kw_only=True, gc=False):
     unsettled_children: int = 0
     concurrency: int | None = None
     """The most of those children that may be under way at once."""
-    line: str | None = None
+    rate_key: str | None = None
     ticket: datetime | None = None
-    """The rate limit that it waits for, and its place there."""
+    """The digest of the rate limit's key that it waits for, and its place in that queue."""
     closed: bool = False
     """Set on a root that may never be reopened."""
 
@@ -120,8 +120,8 @@ class Instance(Struct, kw_only=True, gc=False):
     """When the instance next needs a worker's step. None while it waits for something else."""
     claim: str | None = None
     """The id of a worker's claim on the current step."""
-    lapses: int = 0
-    """How many attempts at the current step were cut short."""
+    expiries: int = 0
+    """How many leases on the current step have expired in a row."""
 
     waits: int = 0
     """How many times it has waited at an external task."""
@@ -135,7 +135,7 @@ class Instance(Struct, kw_only=True, gc=False):
 
     def park(self, phase: Phase, *, until: datetime | None = None) -> None:
         self.phase, self.due_at = phase, until
-        self.line = self.ticket = None
+        self.rate_key = self.ticket = None
 
     def has_signal(self, task: str) -> bool:
         return task in (self.signals or ())
@@ -239,8 +239,8 @@ class Call:
     request: Request | RuleRun
     entry: Entry
     """The log entry that records the call. It is dropped if nothing is sent."""
-    pace: Pace | None = None
-    """To be asked of its `Line` first."""
+    turn_request: TurnRequest | None = None
+    """Set if the call is rate-limited, and must get a turn from its key's queue first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -279,8 +279,8 @@ class Transition:
     used_signal: int | None = None
     new_signal: tuple[str, str] | None = None
     """The task and the answer of a signal to buffer."""
-    hold: Hold | None = None
-    """To be put on its `Line`, even if the rest is not stored."""
+    cooldown: Cooldown | None = None
+    """A remote's `Retry-After`, which applies to its key even if the rest is not saved."""
 
     @classmethod
     def begin(cls, instance: Instance, now: datetime) -> Self:

@@ -59,10 +59,10 @@ def _step(run: Run, event: Woken | CallResult | Withheld | Deferred) -> Call | N
         return None
     if isinstance(event, Deferred):
         instance.park("rate_limit", until=event.until)
-        instance.line, instance.ticket = event.line, event.ticket
+        instance.rate_key, instance.ticket = event.key, event.ticket
         return None
     if isinstance(event, Woken) and instance.status in ("pausing", "cancelling"):
-        instance.lapses = event.lapses if instance.status == "pausing" else 0
+        instance.expiries = event.expiries if instance.status == "pausing" else 0
         return None
 
     try:
@@ -71,7 +71,7 @@ def _step(run: Run, event: Woken | CallResult | Withheld | Deferred) -> Call | N
         )
     except ConfigError as error:
         _leave_to_another_worker(run, str(error))
-        instance.lapses = event.lapses if isinstance(event, Woken) else 0
+        instance.expiries = event.expiries if isinstance(event, Woken) else 0
         return None
     instance.lacks_config_since = None
     instance.repeatable = True
@@ -86,7 +86,7 @@ def _step(run: Run, event: Woken | CallResult | Withheld | Deferred) -> Call | N
     elif not isinstance(event, Woken):
         instance.repeatable = isinstance(event, RulesNotRun)
         outcome = _judge(run, action, event)
-    elif event.lapses and run.task.only_once:
+    elif event.expiries and run.task.only_once:
         outcome = _interrupted(run)
     elif isinstance(action, Fetch):
         if isinstance(call := fetch.prepare(run, action), Call):
@@ -178,7 +178,7 @@ def abort(instance: Instance, code: str, cause: str, now: datetime) -> Transitio
     end(failed, "failed", transition.note, code, error)
     # A step that calls nothing has had no effect, so what was safe to retry still is.
     failed.repeatable = bool(transition.values) or (instance.repeatable and not instance.calls)
-    failed.lapses = 0
+    failed.expiries = 0
     failed.step += 1
     transition.log.append(log.entry("inst_failed", task=failed.task, code=code, message=error))
     transition.log = [replace(entry, time=now) for entry in transition.log]

@@ -57,8 +57,8 @@ class Changes:
     def shorten_rate_limit_queues(self) -> None:
         """Free the turns that cancelled instances had reserved."""
         cancelled = (one for one in self._saved if one.instance.status == "cancelled")
-        if lines := {one.before.line for one in cancelled if one.before.line}:
-            rate_limits.shorten_lines(self.connection, lines)
+        if queues := {one.before.rate_key for one in cancelled if one.before.rate_key}:
+            rate_limits.shorten_queues(self.connection, queues)
 
     def notify(self, engine: Engine) -> None:
         engine.notifier.wake(self._wake_ups)

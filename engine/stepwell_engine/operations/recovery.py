@@ -25,7 +25,7 @@ def forget_sent_timers(engine: Engine, pool: str) -> None:
 
 
 def resend_lost(
-    engine: Engine, pool: str, *, oldest_queued: datetime | None, take_lapsed: bool
+    engine: Engine, pool: str, *, oldest_queued: datetime | None, take_expired: bool
 ) -> int:
     """Send one batch, and say how many were in it.
 
@@ -38,7 +38,7 @@ def resend_lost(
             pool,
             consumed_until=oldest_queued,
             grace_ms=GRACE_MS,
-            take_lapsed=take_lapsed,
+            take_expired=take_expired,
             limit=BATCH,
         )
     engine.notifier.wake(wake_ups)

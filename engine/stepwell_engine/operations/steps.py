@@ -24,7 +24,7 @@ from stepwell_engine.machine.state import (
 )
 from stepwell_engine.operations.changes import Changes, commit, settles_a_child
 from stepwell_engine.store import instances, logs, signals, steps, trees
-from stepwell_engine.store.steps import Bid, Snapshot, Unclaimed
+from stepwell_engine.store.steps import ClaimRequest, Snapshot, Unclaimed
 
 ROUTING_SHARE_S = 0.025
 """A step that has routed for this long is saved, so that a costly loop starves nothing."""
@@ -53,18 +53,20 @@ class Claim:
 
 
 def claim_steps(
-    engine: Engine, bids: Sequence[Bid], *, lease_ms: int, take_lapsed: bool
+    engine: Engine, requests: Sequence[ClaimRequest], *, lease_ms: int, take_expired: bool
 ) -> list[Claim | Unclaimed | None]:
-    """Answer each bid. None means that its message is stale, or another worker has the step."""
+    """Answer each request. None means that its message is stale, or another worker has the step."""
     answers: dict[str, Claim | Unclaimed] = {}
     with engine.database.connection() as connection:
         asked_at = time.monotonic()
-        for won in steps.claim_if_due(connection, bids, lease_ms=lease_ms, take_lapsed=take_lapsed):
+        for won in steps.claim_if_due(
+            connection, requests, lease_ms=lease_ms, take_expired=take_expired
+        ):
             answers[won.claim] = Claim(won, asked_at, time.monotonic())
-        if lost := [bid for bid in bids if bid.claim not in answers]:
-            for step in steps.still_wanted(connection, lost, take_lapsed=take_lapsed):
+        if lost := [request for request in requests if request.claim not in answers]:
+            for step in steps.still_wanted(connection, lost, take_expired=take_expired):
                 answers[step.claim] = step
-    return [answers.get(bid.claim) for bid in bids]
+    return [answers.get(request.claim) for request in requests]
 
 
 def reread(engine: Engine, claim: Claim) -> Claim | None:

@@ -50,7 +50,7 @@ _TAKE_LOST = _expect("""
     WHERE pool = %(pool)s AND status <> 'paused'
         AND expected_at < least(%(consumed_until)s::timestamptz, stepwell.now())
             - %(grace_ms)s * interval '1 millisecond'
-        AND (claim IS NULL OR (%(take_lapsed)s AND lease_until < stepwell.now()))
+        AND (claim IS NULL OR (%(take_expired)s AND lease_until < stepwell.now()))
     ORDER BY expected_at
 """)
 
@@ -61,7 +61,7 @@ def take_lost(
     *,
     consumed_until: datetime | None,
     grace_ms: int,
-    take_lapsed: bool,
+    take_expired: bool,
     limit: int,
 ) -> list[WakeUp]:
     """Return new messages for steps that left the queue a while ago, and that nobody holds."""
@@ -69,7 +69,7 @@ def take_lost(
         "pool": pool,
         "consumed_until": consumed_until,
         "grace_ms": grace_ms,
-        "take_lapsed": take_lapsed,
+        "take_expired": take_expired,
         "limit": limit,
     }
     return [WakeUp(*row) for row in connection.execute(_TAKE_LOST, params).fetchall()]

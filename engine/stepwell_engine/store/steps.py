@@ -18,14 +18,14 @@ INLINE_BYTES = 4096
 """A larger value is not read with the claim, but only if the step asks for it."""
 
 
-class Bid(Struct, frozen=True):
+class ClaimRequest(Struct, frozen=True):
     """A worker's request for one step."""
 
     id: str
     step: int
     claim: str
     """Made by the worker beforehand, so that it can ask again when a reply is lost."""
-    max_lapses: int
+    max_expiries: int
     """It declines a step that has been cut short more often than this."""
 
 
@@ -59,31 +59,31 @@ SELECT coalesce(json_agg(snapshot), '[]')::text FROM (
 
 _CLAIMED = f"{INSTANCE}, i.updated_at"
 
-# Taking over a lapsed claim counts a lapse; asking again for one's own does not.
-_LAPSES_AFTER = "i.lapses + (i.claim IS NOT NULL AND i.claim <> bid.claim)::integer"
+# Taking over an expired claim counts an expiry; asking again for one's own does not.
+_EXPIRIES_AFTER = "i.expiries + (i.claim IS NOT NULL AND i.claim <> request.claim)::integer"
 
 # Locking follows a row to its newest version, but its wait is read as of the statement's start.
 # So a row with a wait is claimed only if it has not changed since then.
 _CLAIM_IF_DUE = f"""
 WITH won AS (
-    SELECT i.id, bid.claim, i.lapses
-    FROM jsonb_to_recordset(%(bids)s::jsonb)
-            AS bid(id uuid, step bigint, claim uuid, max_lapses integer),
+    SELECT i.id, request.claim, i.expiries
+    FROM jsonb_to_recordset(%(requests)s::jsonb)
+            AS request(id uuid, step bigint, claim uuid, max_expiries integer),
         LATERAL (
-            SELECT i.id, {_LAPSES_AFTER} AS lapses FROM stepwell.instances i
-            WHERE i.id = bid.id AND i.step = bid.step
+            SELECT i.id, {_EXPIRIES_AFTER} AS expiries FROM stepwell.instances i
+            WHERE i.id = request.id AND i.step = request.step
                 AND i.due_at <= stepwell.now() AND i.status <> 'paused'
-                AND (i.claim IS NULL OR i.claim = bid.claim
-                    OR (%(take_lapsed)s AND i.lease_until < stepwell.now()))
-                AND {_LAPSES_AFTER} <= bid.max_lapses
+                AND (i.claim IS NULL OR i.claim = request.claim
+                    OR (%(take_expired)s AND i.lease_until < stepwell.now()))
+                AND {_EXPIRIES_AFTER} <= request.max_expiries
                 AND (i.waits = 0
-                    OR i.revision = (SELECT revision FROM stepwell.instances WHERE id = bid.id))
+                    OR i.revision = (SELECT revision FROM stepwell.instances WHERE id = request.id))
             FOR NO KEY UPDATE SKIP LOCKED
         ) i
     WHERE {NOT_ON_HOLD}
 ), claimed AS (
     UPDATE stepwell.instances i
-    SET claim = won.claim, lapses = won.lapses,
+    SET claim = won.claim, expiries = won.expiries,
         lease_until = stepwell.now() + %(lease_ms)s * interval '1 millisecond'
     FROM won WHERE i.id = won.id AND i.id = ANY(ARRAY(SELECT id FROM won))
     RETURNING {_CLAIMED}
@@ -93,34 +93,36 @@ WITH won AS (
 
 
 def claim_if_due(
-    connection: Connection, bids: Sequence[Bid], *, lease_ms: int, take_lapsed: bool
+    connection: Connection, requests: Sequence[ClaimRequest], *, lease_ms: int, take_expired: bool
 ) -> list[Snapshot]:
-    params = {"bids": dumps(bids), "lease_ms": lease_ms, "take_lapsed": take_lapsed}
+    params = {"requests": dumps(requests), "lease_ms": lease_ms, "take_expired": take_expired}
     return _snapshots.decode(connection.execute(_CLAIM_IF_DUE, params).fetchall()[0][0])
 
 
 class Unclaimed(NamedTuple):
-    """A step that is still wanted, though a bid for it did not win."""
+    """A step that is still wanted, though a request for it did not win."""
 
     claim: str
-    lapses: int
+    expiries: int
     wake_up: WakeUp
 
 
 _STILL_WANTED = f"""
-SELECT bid.claim::text, {_LAPSES_AFTER}, {WAKE_UP}
-FROM jsonb_to_recordset(%(bids)s::jsonb) AS bid(id uuid, step bigint, claim uuid),
-    LATERAL (SELECT * FROM stepwell.instances WHERE id = bid.id LIMIT 1) i
-WHERE i.step = bid.step AND i.due_at IS NOT NULL AND i.status <> 'paused' AND {NOT_ON_HOLD}
-    AND (i.claim IS NULL OR i.claim = bid.claim
-        OR (%(take_lapsed)s AND i.lease_until < stepwell.now()))
+SELECT request.claim::text, {_EXPIRIES_AFTER}, {WAKE_UP}
+FROM jsonb_to_recordset(%(requests)s::jsonb) AS request(id uuid, step bigint, claim uuid),
+    LATERAL (SELECT * FROM stepwell.instances WHERE id = request.id LIMIT 1) i
+WHERE i.step = request.step AND i.due_at IS NOT NULL AND i.status <> 'paused' AND {NOT_ON_HOLD}
+    AND (i.claim IS NULL OR i.claim = request.claim
+        OR (%(take_expired)s AND i.lease_until < stepwell.now()))
 """
 
 
 def still_wanted(
-    connection: Connection, bids: Sequence[Bid], *, take_lapsed: bool
+    connection: Connection, requests: Sequence[ClaimRequest], *, take_expired: bool
 ) -> list[Unclaimed]:
-    rows = connection.execute(_STILL_WANTED, {"bids": dumps(bids), "take_lapsed": take_lapsed})
+    rows = connection.execute(
+        _STILL_WANTED, {"requests": dumps(requests), "take_expired": take_expired}
+    )
     return [Unclaimed(row[0], row[1], WakeUp(*row[2:])) for row in rows.fetchall()]
 
 

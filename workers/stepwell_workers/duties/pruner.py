@@ -17,5 +17,5 @@ class Pruner:
 
     def run_once(self) -> bool:
         """Delete one batch, and return whether more may be waiting."""
-        more = rate_limits.forget_idle_lines(self._engine)
+        more = rate_limits.forget_idle_queues(self._engine)
         return (self._period is not None and retention.prune(self._engine, self._period)) or more

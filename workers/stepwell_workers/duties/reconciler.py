@@ -50,7 +50,7 @@ class Reconciler:
             # Asked first, so that nothing is marked as sent while Redis is down.
             head = oldest_queued(self._redis, pool)
             lost = recovery.resend_lost(
-                self._engine, pool, oldest_queued=head, take_lapsed=self._leases.may_take_expired()
+                self._engine, pool, oldest_queued=head, take_expired=self._leases.may_take_expired()
             )
             if lost:
                 self._engine.counts.republished(pool, lost)

@@ -17,13 +17,13 @@ from stepwell_engine.machine import log
 from stepwell_engine.machine.events import Fault, StepEvent, Withheld, Woken
 from stepwell_engine.machine.http import NoResponse, Response
 from stepwell_engine.machine.log import Entry
-from stepwell_engine.machine.pacing import LEAD, Deferred, Pace
+from stepwell_engine.machine.pacing import LEAD, Deferred, TurnRequest
 from stepwell_engine.machine.rule_runs import RuleRun, perform
 from stepwell_engine.machine.state import Call, Transition
 from stepwell_engine.operations import steps
-from stepwell_engine.operations.rate_limits import consult_lines
+from stepwell_engine.operations.rate_limits import take_turns
 from stepwell_engine.operations.steps import Claim
-from stepwell_engine.store.steps import Bid, Snapshot, Unclaimed
+from stepwell_engine.store.steps import ClaimRequest, Snapshot, Unclaimed
 from stepwell_workers.caller import Caller, NotSent
 from stepwell_workers.shared.batcher import Batcher
 from stepwell_workers.shared.budget import Budgets, Reservation, StepMemory
@@ -73,7 +73,7 @@ class Stepper:
         self._claims = Batcher(self._claim_group)
         self._commits = Batcher(self._commit_group)
         self._entries = Batcher(self._log_group)
-        self._rate_limits = Batcher(partial(consult_lines, engine))
+        self._rate_limits = Batcher(partial(take_turns, engine))
         self._suspects = Suspects()
 
     def run(self, instance_id: str, step: int, *, repeater: Callable[[], Start]) -> None:
@@ -83,11 +83,11 @@ class Stepper:
         """
         has_turn = self._suspects.has_turn(instance_id, step)
         max_expiries = _ANY_EXPIRIES if has_turn else EXPIRIES_TO_RUN_ALONE - 1
-        answer = self._claim(Bid(instance_id, step, new_id(), max_expiries))
+        answer = self._claim(ClaimRequest(instance_id, step, new_id(), max_expiries))
         if isinstance(answer, Claim):
             self._work(answer)
         elif answer:
-            self._suspects.add(instance_id, step, expiries=answer.lapses, start=repeater())
+            self._suspects.add(instance_id, step, expiries=answer.expiries, start=repeater())
 
     def close(self) -> None:
         """Claim no more steps, and wait for those that run alone."""
@@ -96,7 +96,7 @@ class Stepper:
 
     # Claiming
 
-    def _claim(self, bid: Bid) -> Claim | Unclaimed | None:
+    def _claim(self, request: ClaimRequest) -> Claim | Unclaimed | None:
         """Claim the step, waiting briefly if its row is locked or its message came early.
 
         Return `Unclaimed` if its lease has expired too often, and None if there is nothing to do.
@@ -105,11 +105,11 @@ class Stepper:
         # A step that a stopping worker leaves is sent again by the reconciler.
         while not self.stopping:
             try:
-                answer = self._claims.submit(bid)
+                answer = self._claims.submit(request)
             except Unavailable:
                 time.sleep(OUTAGE_WAIT_S)
                 continue
-            if not isinstance(answer, Unclaimed) or answer.lapses > bid.max_lapses:
+            if not isinstance(answer, Unclaimed) or answer.expiries > request.max_expiries:
                 return answer
             early_s = (answer.wake_up.due_at - answer.wake_up.sent_at).total_seconds()
             wait_s = early_s if early_s > 0 else next(locked_waits, None)
@@ -121,19 +121,19 @@ class Stepper:
             time.sleep(wait_s)
         return None
 
-    def _claim_group(self, bids: Sequence[Bid]) -> list[Claim | Unclaimed | None]:
+    def _claim_group(self, requests: Sequence[ClaimRequest]) -> list[Claim | Unclaimed | None]:
         return steps.claim_steps(
             self._engine,
-            bids,
+            requests,
             lease_ms=self._leases.lease_ms,
-            take_lapsed=self._leases.may_take_expired(),
+            take_expired=self._leases.may_take_expired(),
         )
 
     # Working
 
     def _work(self, claim: Claim) -> None:
         """Run a claimed step under its lease. A bug in Stepwell fails the step's instance."""
-        instance, expiries = claim.snapshot.instance, claim.snapshot.instance.lapses
+        instance, expiries = claim.snapshot.instance, claim.snapshot.instance.expiries
         pending = PendingLog(
             lambda entries: self._entries.submit([(instance.id, e) for e in entries])
         )
@@ -157,7 +157,9 @@ class Stepper:
         while True:
             decision = self._decide(claim, event, memory.result)
             if isinstance(decision, Call):
-                if decision.pace and (deferred := self._wait_for_rate_limit(claim, decision.pace)):
+                if decision.turn_request and (
+                    deferred := self._wait_for_rate_limit(claim, decision.turn_request)
+                ):
                     event = deferred
                     continue
                 began = time.monotonic()
@@ -165,8 +167,8 @@ class Stepper:
                 if isinstance(event, (Response, NoResponse)):
                     fetch_s = time.monotonic() - began
                 continue
-            if decision.hold:
-                _retry_until_available(self._rate_limits.submit, decision.hold)
+            if decision.cooldown:
+                _retry_until_available(self._rate_limits.submit, decision.cooldown)
             commit = self._commit(replace(decision, log=[*pending.unwritten, *decision.log]))
             if commit is _Commit.STORED:
                 self._count(claimed, fetch_s)
@@ -198,16 +200,16 @@ class Stepper:
             # A short body can give a long result. Deciding changes nothing, so it is done again.
             del decision
 
-    def _wait_for_rate_limit(self, claim: Claim, pace: Pace) -> Deferred | None:
+    def _wait_for_rate_limit(self, claim: Claim, turn_request: TurnRequest) -> Deferred | None:
         """Sleep until the rate limit allows the request, or return `Deferred` if that is long."""
         give_up_at = claim.clock()[0] + MAX_RATE_LIMIT_WAIT
         while isinstance(
-            answer := _retry_until_available(self._rate_limits.submit, pace), Deferred
+            answer := _retry_until_available(self._rate_limits.submit, turn_request), Deferred
         ):
             if answer.until > give_up_at:
                 return answer
             time.sleep(max((answer.until - LEAD / 2 - claim.clock()[0]).total_seconds(), 0.001))
-            pace = replace(pace, ticket=answer.ticket)
+            turn_request = replace(turn_request, ticket=answer.ticket)
         if answer:
             time.sleep(answer.total_seconds())
         return None
@@ -252,7 +254,7 @@ class Stepper:
 
     def _commit(self, transition: Transition) -> _Commit:
         """Store the transition, trying again for as long as the database is unavailable."""
-        alone = transition.before.lapses >= EXPIRIES_TO_RUN_ALONE or _is_large(transition)
+        alone = transition.before.expiries >= EXPIRIES_TO_RUN_ALONE or _is_large(transition)
         if_refused = _Commit.REJECTED
         while True:
             try:

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import gevent
 from gevent.pool import Group
 
-from stepwell_engine.machine.advance import MAX_LAPSES
+from stepwell_engine.machine.advance import MAX_EXPIRIES
 
 EXPIRIES_TO_RUN_ALONE = 2
 
@@ -44,7 +44,7 @@ class Suspects:
     def _give_turns(self) -> None:
         while self._waiting:
             key, (expiries, start) = next(iter(self._waiting.items()))
-            turn_s = _FIRST_TURN_S * 4 ** (min(expiries, MAX_LAPSES) - EXPIRIES_TO_RUN_ALONE)
+            turn_s = _FIRST_TURN_S * 4 ** (min(expiries, MAX_EXPIRIES) - EXPIRIES_TO_RUN_ALONE)
             self._greenlets.add(running := start())
             gevent.wait([running], timeout=turn_s)
             del self._waiting[key]

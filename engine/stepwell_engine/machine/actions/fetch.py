@@ -51,7 +51,7 @@ def prepare(run: Run, action: Fetch) -> Call | Failed:
     if run.secrets and body is not None:
         shown = run.shown(action.body, body)
         text = shown if isinstance(shown, str) and isinstance(body, str) else dumps(shown)
-    return Call(request, _started(run, request, data=text), throttling.pace(run))
+    return Call(request, _started(run, request, data=text), throttling.turn_request(run))
 
 
 def _started(run: Run, request: Request, *, data: str | None) -> log.Entry:

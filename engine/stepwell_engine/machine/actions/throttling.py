@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
 from stepwell_engine.machine.http import Response
-from stepwell_engine.machine.pacing import MAX_HOLD, Hold, Pace
+from stepwell_engine.machine.pacing import MAX_COOLDOWN, Cooldown, TurnRequest
 from stepwell_engine.machine.run import Run
 from stepwell_schema.definition import RateLimit
 from stepwell_schema.values import MAX_NAME_LENGTH
@@ -15,18 +15,22 @@ _SECONDS = re.compile(r"[0-9]+(\.[0-9]+)?")
 _LONGEST = timedelta(days=36_500)
 
 
-def pace(run: Run) -> Pace | None:
+def turn_request(run: Run) -> TurnRequest | None:
     limit = run.task.rate_limit
-    return Pace(_line(run, limit), limit.spacing, run.instance.ticket) if limit else None
+    return (
+        TurnRequest(_key_digest(run, limit), limit.spacing, run.instance.ticket) if limit else None
+    )
 
 
 def heed(run: Run, response: Response) -> int:
-    """Hold the task's key for as long as the response asks, and give that in milliseconds."""
+    """Cool the task's key down for as long as the response asks. Return the milliseconds."""
     if response.status not in (429, 503):
         return 0
     span = _span(response.headers.get("retry-after", ""), run.facts.now)
     if span and run.task.rate_limit:
-        run.hold = Hold(_line(run, run.task.rate_limit), run.facts.now + min(span, MAX_HOLD))
+        run.cooldown = Cooldown(
+            _key_digest(run, run.task.rate_limit), run.facts.now + min(span, MAX_COOLDOWN)
+        )
     return -(-span // timedelta(milliseconds=1))
 
 
@@ -41,7 +45,7 @@ def _span(text: str, now: datetime) -> timedelta:
     return min(max(date.replace(tzinfo=date.tzinfo or UTC) - now, timedelta()), _LONGEST)
 
 
-def _line(run: Run, limit: RateLimit) -> str:
+def _key_digest(run: Run, limit: RateLimit) -> str:
     key = run.evaluate(limit.key)
     if not isinstance(key, str) or len(key) > MAX_NAME_LENGTH:
         raise run.unusable(
