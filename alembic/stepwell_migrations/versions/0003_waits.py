@@ -9,7 +9,8 @@ _CHANGES = """
 -- An older worker could not save its step afterwards, and a payment in flight would be interrupted.
 DO $$ BEGIN
     IF EXISTS (SELECT FROM stepwell.workers WHERE seen_at > now() - interval '10 s') THEN
-        RAISE 'workers of the previous release are still running. Stop them and the API first';
+        RAISE 'workers of the previous release are still running. Stop them and the API first. '
+            'A worker that was killed counts as running for 10 more seconds';
     END IF;
 END $$;
 
@@ -51,6 +52,8 @@ CREATE INDEX waits_by_version
     ON stepwell.waits ((process || E'\\n' || version::text), started_at, instance_id) WHERE offered;
 
 ALTER TABLE stepwell.instances RENAME COLUMN arming TO waits;
+ALTER TABLE stepwell.instances RENAME COLUMN lapses TO expiries;
+ALTER TABLE stepwell.instances RENAME COLUMN line TO rate_key;
 ALTER TABLE stepwell.instances
     DROP COLUMN parked_at, DROP COLUMN deadline, DROP COLUMN grants, DROP COLUMN claimed_by,
     DROP COLUMN claim_expires, DROP COLUMN reclaimable, DROP COLUMN expired_claims,
