@@ -130,6 +130,11 @@ class Instance(InstanceSummary):
         return self.context.get("outputs") or {}
 
     @property
+    def vars(self) -> dict[str, Any]:
+        """The variables, by name. Empty if the definition declares none."""
+        return self.context.get("vars") or {}
+
+    @property
     def output(self) -> Any:
         """The process output, or None until it has completed."""
         return self.context.get("output")

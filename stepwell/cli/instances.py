@@ -215,6 +215,7 @@ def _show(instance: Instance, *, as_json: bool) -> None:
     terminal.print_table(None, [fact for fact in facts.items() if fact[1]])
     payloads = {
         "Input": instance.input,
+        "Variables": instance.vars or None,
         "Task outputs": instance.outputs or None,
         "Last error": instance.context.get("error") or None,
         "Output": instance.output,

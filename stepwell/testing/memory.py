@@ -34,6 +34,7 @@ class Node:
     window: "deque[Node]" = field(default_factory=deque)
     """Those of them that are in the phase `window`, in order."""
     signals: defaultdict[str, deque[Signal]] = field(default_factory=lambda: defaultdict(deque))
+    claimed_at: datetime | None = None
 
     def oldest_signal(self, task: str) -> Signal | None:
         return next(iter(self.signals[task]), None)
@@ -68,6 +69,7 @@ class Memory:
         if not is_due or instance.claim or instance.status == "paused":
             return False
         self._put(node, replace(instance, claim="test"))
+        node.claimed_at = now
         return True
 
     def grant(self, node: Node, worker: str, expires: datetime) -> None:

@@ -41,6 +41,10 @@ class Result:
     error_code: str | None
     error: str | None
     output: Any
+    vars: dict[str, Any] = field(default_factory=dict)
+    """The variables as the process left them."""
+    labels: dict[str, str] = field(default_factory=dict)
+    """Those that the definition gave the process."""
     path: list[str]
     """The tasks that the process entered, without its children's. A retry is no new entry."""
     elapsed: timedelta

@@ -8,6 +8,7 @@ from stepwell.testing.commands import TimedCommand, read_commands
 from stepwell.testing.library import Library
 from stepwell.testing.outcomes import Outcome, read_outcome
 from stepwell_engine.machine.creation import new_instance
+from stepwell_engine.machine.labels import BadLabel
 from stepwell_engine.machine.state import NewInstance, Process
 from stepwell_schema.config import ConfigError
 from stepwell_schema.definition import Definition, External, Task
@@ -80,7 +81,7 @@ def read_scenario(
         root = new_instance(
             Process(1, definition), fields.get("input"), environ=environ, origin="caller"
         )
-    except Mismatch as error:
+    except (Mismatch, BadLabel) as error:
         problems.at("input").add(str(error))
         return None
     return Scenario(root, environ, now, scripts, commands)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import count
+from typing import Any
 
 from stepwell.testing.commands import TaskSignal, TimedCommand
 from stepwell.testing.library import Branch, Library
@@ -71,11 +72,14 @@ class Simulation:
         self._run_until(datetime.max.replace(tzinfo=UTC))
         if root.instance.status not in (*SETTLED, "paused"):
             raise self._stuck()
+        variables: Any = loads(root.values.get(slots.VARS) or "{}")
         return Result(
             status=root.instance.status,
             error_code=root.instance.error_code,
             error=root.instance.error,
             output=loads(root.values.get(slots.OUTPUT) or "null"),
+            vars=variables,
+            labels={**(self._scenario.root.labels or {})},
             path=root.path,
             elapsed=self._changed_at - self._scenario.now,
             requests=self._requests,
@@ -198,6 +202,7 @@ class Simulation:
         seen: list[tuple[Task, Arm | ErrorRule | None]] = []
         facts = Facts(
             now=self._now,
+            claimed_at=node.claimed_at,
             environ=self._scenario.environ,
             jitter=self._random.random(),
             values=node.values,
