@@ -181,7 +181,7 @@ def test_an_expression_that_could_go_wrong_is_refused(expression):
         ("input.mix + 1", "the left side of `+` must be a number, but may be a string"),
         ("input.n % 2", "`round(…)`"),
         ("input.s < 'm'", "`unix_ms(…)`"),
-        ("input.xs + input.xs", "`flatten([a, b])`"),
+        ("input.xs + input.xs", "`concat(a, b)`"),
         ("sum([input.oi])", "add ?? …"),
         ("filter(input.xs, x => x)", "compare it"),
     ],

@@ -75,6 +75,15 @@ def shown(template):
         *["sum(input.codes)", "max(input.codes)", "contains(input.codes, 1)", "keys(input.vault)"],
         *["[input.user][0].token", "(input.user ?? null).token", "input.tokens['a' + '']"],
         *["input.key == 'k' ? input.key : ''", "join(map(input.cards, c => c.pan), '')"],
+        *[
+            "to_json(input.user)",
+            "to_json([input.cards])",
+            "base64(input.key)",
+            "string(input.pin)",
+        ],
+        *["slice(input.key, 0, 1)", "hmac_sha256(input.key, 'a')", "match(input.key, '.')"],
+        *["(first(input.codes) ?? 0) + 1", "len(unique(input.codes))", "range(input.pin)"],
+        *["sort(input.cards, c => c.pan)", "merge(input.user, {}).token", "merge(input.vault, {})"],
     ],
 )
 def test_a_leaf_that_reads_a_secret_is_hidden_whole(expression):
@@ -94,6 +103,9 @@ def test_a_leaf_that_reads_a_secret_is_hidden_whole(expression):
         ("$: filter(input.cards, c => c.brand == 'b')", [{"brand": "b", "pan": HIDDEN}]),
         ("$: input.codes", [HIDDEN, HIDDEN]),
         ("$: flatten(chunk(input.codes, 1))", [HIDDEN, HIDDEN]),
+        ("$: slice(concat(input.codes, input.codes), 2)", [HIDDEN, HIDDEN]),
+        ("$: first(sort(input.cards, c => c.brand))", {"brand": "b", "pan": HIDDEN}),
+        ("$: merge({name: 'x'}, input.user)", USER),
         ("$: input.tokens", {"a": HIDDEN}),
         ("$: true ? {name: 'u', token: 'plain'} : input.user", USER),
         ({"a": "$: input.key", "b": "$: input.name"}, {"a": HIDDEN, "b": "n"}),

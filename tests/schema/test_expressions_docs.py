@@ -10,6 +10,7 @@ from stepwell_schema.expressions.functions import FUNCTIONS
 from stepwell_schema.problems import Problems
 from stepwell_schema.values import dumps, loads
 from tests.support.expressions import evaluate
+from tests.support.schemas import table_rows
 
 PAGE = (Path(__file__).parents[2] / "docs/expressions.md").read_text(encoding="utf-8")
 INPUT = loads(re.search(r"```json\n(.*?)```", PAGE, re.DOTALL)[1])
@@ -29,7 +30,10 @@ def test_a_template_gives_what_the_page_shows(template, shown):
     assert dumps(evaluate(loads(template), input=INPUT)) == dumps(loads(shown.strip("`")))
 
 
-@pytest.mark.parametrize(("expression", "shown"), rows("| Expression | Gives |"))
+@pytest.mark.parametrize(
+    ("expression", "shown"),
+    rows("| Expression | Gives |") + table_rows("time.md", "Expression", "Gives"),
+)
 def test_an_expression_gives_what_the_page_shows(expression, shown):
     assert dumps(evaluate(f"$: {expression}", input=INPUT)) == dumps(loads(shown.strip("`")))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from typing import TypeAlias
 
 from stepwell_engine.machine.marks import (
     ELEMENTS,
@@ -17,6 +18,9 @@ from stepwell_schema.values import Json
 
 MAX_PARAMETER_MARKS = 10_000
 """A lambda's parameter with more is secret as a whole. Nested lambdas could double them forever."""
+
+_ENCODINGS = ("base64", "from_base64", "sha256", "hmac_sha256")
+_Leaf: TypeAlias = nodes.Text | nodes.TypedLeaf
 
 
 class Propagation:
@@ -60,8 +64,22 @@ class Propagation:
                 for part in text.parts:
                     if not isinstance(part, str) and self._of(part):
                         yield _block(text, part)
+                        yield from self._joined_calls(text, part)
             case _:
                 yield from secret_values(self.template(node, exact=True), value)
+                if isinstance(node, nodes.TypedLeaf) and isinstance(value, str):
+                    yield from self._joined_calls(node, node.expression)
+
+    def _joined_calls(self, leaf: _Leaf, node: nodes.Expression) -> Iterator[Template]:
+        """The secret encodings that `+` joins, as in `"Basic " + base64(config.key)`.
+
+        A remote may quote that part alone, in which the secret itself cannot be found.
+        """
+        if isinstance(node, nodes.Binary) and node.operator == "+":
+            for side in (node.left, node.right):
+                if isinstance(side, nodes.Call) and side.function in _ENCODINGS and self._of(side):
+                    yield _block(leaf, side)
+                yield from self._joined_calls(leaf, side)
 
     def _of(self, node: nodes.Expression) -> Marks:
         marks: Marks
@@ -110,8 +128,12 @@ class Propagation:
         match node.function, given:
             case "map", [False | dict(), body]:
                 return of_elements([body])
-            case "filter", [array, False]:
+            case "filter" | "sort" | "slice", [array, *others] if not any(others):
                 return array
+            case ("first" | "last", [array]) | ("find", [array, False]):
+                return member(array, ELEMENTS)
+            case "concat" | "merge", _:
+                return union(given)
             case "chunk", [dict() as array, False]:
                 return of_elements([array])
             case "flatten", [arrays]:
@@ -123,7 +145,7 @@ class Propagation:
 
 
 @lru_cache(maxsize=4096)
-def _block(text: nodes.Text, expression: nodes.Expression) -> Template:
+def _block(text: _Leaf, expression: nodes.Expression) -> Template:
     return Template(text.source, nodes.TypedLeaf(text.path, text.source, expression))
 
 

@@ -13,7 +13,7 @@ Advice: TypeAlias = Callable[[], str]
 """The tail of a message. It can be costly, so it is worked out only for those that are shown."""
 
 _MAX_FIELDS_LISTED = 8
-_AS_TEXT = "; `${ … }` writes it as text"
+_AS_TEXT = "; `string(…)` or `${ … }` writes it as text"
 _FIXES: dict[tuple[str | None, str], str] = {
     ("boolean", "string"): _AS_TEXT,
     ("integer", "string"): _AS_TEXT,

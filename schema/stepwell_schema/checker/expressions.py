@@ -8,7 +8,13 @@ from stepwell_schema.checker.advice import Advice, as_one_kind, as_test, fix_for
 from stepwell_schema.checker.guards import Facts, literal_of, place_of
 from stepwell_schema.checker.scope import NotInScope, Scope
 from stepwell_schema.expressions import nodes
-from stepwell_schema.expressions.functions import FUNCTIONS, LambdaGiving
+from stepwell_schema.expressions.functions import (
+    FUNCTIONS,
+    MAX_PATTERNS,
+    Form,
+    Function,
+    LambdaGiving,
+)
 from stepwell_schema.problems import path_text
 from stepwell_schema.types.algebra import (
     array_from,
@@ -34,10 +40,11 @@ from stepwell_schema.types.model import (
     Scalar,
     Type,
     flatten,
+    holds_secret,
     kinds_of,
     object_of,
 )
-from stepwell_schema.values import dumps, is_number
+from stepwell_schema.values import Json, dumps, is_number
 
 _UNKNOWN_ADVICE = "; its schema is `{}`, so declare what it holds"
 _ANY_KIND = frozenset(["unknown", "undeclared"])
@@ -214,7 +221,7 @@ class ExpressionChecker:
         kinds, owner = kinds_of(arms), self._name(node.target)
         self._why_null[node] = lambda: "there may be no such element"
         if (index := literal_of(node.key)) and is_number(index.value) and index.value < 0:
-            advice = "the last element of `xs` is `xs[len(xs) - 1]`"
+            advice = "the last element of `xs` is `last(xs)`"
             self._fault(node.key, f"a negative index always gives null; {advice}")
         if "unknown" in kinds:
             return self._fault(node, f"cannot index {owner}{_UNKNOWN_ADVICE}")
@@ -274,7 +281,7 @@ class ExpressionChecker:
             advice = "`number(…)` reads a number from one, and `unix_ms(…)` an instant"
             return self._fault(node, f"`{operator}` needs numbers, but has strings; {advice}")
         if alike == {"array"} and operator == "+":
-            return self._fault(node, "`+` cannot join arrays; write `flatten([a, b])`")
+            return self._fault(node, "`+` cannot join arrays; write `concat(a, b)`")
 
         wanted = {"&&": BOOLEAN, "||": BOOLEAN, "%": INTEGER}.get(operator, NUMBER)
         if operator == "+" and _joins_text(left, right):
@@ -303,13 +310,8 @@ class ExpressionChecker:
                 self._parameters |= {slot: elements(given[0]), slot + 1: INTEGER}
             given.append(self.infer(expression, facts))
 
-        forms = [form for form in function.takes if len(form) == len(given)]
-        if kinds_of(given[0]) <= {"undeclared"} or len(forms) == 1:
-            form = forms[0]
-        else:
-            # The first argument chooses the form, a null aside.
-            first = without_null(given[0])
-            form = next((form for form in forms if not misfit(first, _type_of(form[0]))), forms[0])
+        forms = function.forms(len(given))
+        form = forms[0] if len(forms) == 1 else max(forms, key=partial(_leading_fits, given))
         fits = True
         for position, wanted in enumerate(form):
             subject = (
@@ -320,12 +322,37 @@ class ExpressionChecker:
             subject += f" in `{function.usage}`"
             fits &= self._need(arguments[position], given[position], _type_of(wanted), subject)
 
+        fits = fits and all(self._parses(function, *each) for each in enumerate(arguments))
+
+        if function.reads_all_parts:
+            self.reads_secret |= holds_secret(given[0])
         if function.reads_elements:
             self.reads_secret |= Mark.SECRET in flatten(elements(given[0]))
         self._why_null[node] = lambda: f"`{function.usage}` gives {function.summary}"
         if not fits:
             return NEVER
         return function.gives(*given) if callable(function.gives) else function.gives
+
+    def _parses(self, function: Function, position: int, argument: nodes.Expression) -> bool:
+        """Check the syntax of a literal duration, zone or pattern. Report it if it is wrong."""
+        text = argument.value if isinstance(argument, nodes.Literal) else None
+        try:
+            if position == function.pattern_index:
+                self._count_pattern(function, text)
+            if isinstance(text, str) and position in function.parsers:
+                function.parsers[position](text)
+        except ValueError as error:
+            self._fault(argument, str(error))
+            return False
+        return True
+
+    def _count_pattern(self, function: Function, text: Json) -> None:
+        if not isinstance(text, str):
+            raise ValueError(f"the pattern in `{function.usage}` must be written as one string")
+        patterns = self._scope.world.patterns
+        if text not in patterns and len(patterns) == MAX_PATTERNS:
+            raise ValueError(f"the definition has more than the limit of {MAX_PATTERNS} patterns")
+        patterns.add(text)
 
 
 _NULL_ROOTS = {"error": "this place is also reached with no error"}
@@ -339,6 +366,14 @@ def _value_kinds(type: Type) -> set[str]:
 
 def _type_of(parameter: Type | LambdaGiving) -> Type:
     return parameter.result if isinstance(parameter, LambdaGiving) else parameter
+
+
+def _leading_fits(given: list[Type], form: Form) -> int:
+    """How many arguments fit the form, nulls aside, before one does not."""
+    for position, (type, wanted) in enumerate(zip(given, form, strict=True)):
+        if misfit(without_null(type), _type_of(wanted)):
+            return position
+    return len(form)
 
 
 def _can_have(arms: Type, key: str) -> bool:

@@ -58,6 +58,8 @@ class World:
         self.guards = Guards()
         self.flow = Flow(definition, self.guards)
         self.outputs: dict[str, Type] = {}
+        self.patterns: set[str] = set()
+        """The regular expressions that calls of `match` have, whose number is limited."""
         self._results: dict[str, Type] = {}
         self._caught: dict[Edge, set[Schema | None]] = {}
 

@@ -1,8 +1,8 @@
 """Templates, and the expression language inside them.
 
 Text becomes tokens (`lexer`), a tree (`parser`, `nodes`) and then closures (`compiler`,
-`operators`). `templates` does that for each leaf of a JSON value. A new function is one entry in
-`functions`.
+`operators`). `templates` does that for each leaf of a JSON value. A new function goes in the module
+of `functions` for its subject.
 """
 
 from stepwell_schema.expressions.errors import EvaluationError

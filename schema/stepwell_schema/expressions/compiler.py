@@ -4,9 +4,8 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from stepwell_schema.expressions import nodes, numbers, operators
-from stepwell_schema.expressions.builtins import Callback
 from stepwell_schema.expressions.errors import EvaluationError, Fault, a_kind
-from stepwell_schema.expressions.functions import FUNCTIONS
+from stepwell_schema.expressions.functions import FUNCTIONS, Callback
 from stepwell_schema.expressions.runtime import (
     ELEMENT_BYTES,
     MEMBER_BYTES,

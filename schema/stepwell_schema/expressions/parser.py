@@ -182,7 +182,7 @@ class _Parser:
                 arguments.append(self._lambda(function.usage))
             else:
                 arguments.append(self.expression())
-        if len(arguments) not in function.argument_counts:
+        if not function.forms(len(arguments)):
             message = f"wrong number of arguments; write `{function.usage}`"
             raise InvalidSyntax(message, name.position)
         children = [each.body if isinstance(each, nodes.Lambda) else each for each in arguments]

@@ -70,9 +70,7 @@ class Evaluation:
 
     def join(self, parts: Sequence[str]) -> str:
         """Build a string within the limits."""
-        length = sum(map(len, parts))
-        if length > MAX_VALUE_BYTES:
-            raise Fault(_STRING_TOO_LONG)
+        check_length(sum(map(len, parts)))
         text = "".join(parts)
         size_bytes = string_bytes(text)
         if size_bytes > MAX_VALUE_BYTES and len(text.encode()) > MAX_VALUE_BYTES:
@@ -83,6 +81,12 @@ class Evaluation:
 
 Code: TypeAlias = Callable[[Evaluation], Json]
 """A compiled expression or template."""
+
+
+def check_length(characters: int) -> None:
+    """Raise `Fault` if a string that is about to be built is surely too long."""
+    if characters > MAX_VALUE_BYTES:
+        raise Fault(_STRING_TOO_LONG)
 
 
 def string_bytes(text: str) -> int:

@@ -48,6 +48,16 @@ def parse_duration(text: str) -> Duration:
         return read_terms(text)
 
 
+def parse_signed_duration(text: str) -> Duration:
+    """As `parse_duration`, but a leading `-` makes every term negative."""
+    with reading(text, "duration"):
+        terms = text.lstrip(" ").removeprefix("-")
+        if "-" in terms or "+" in terms:
+            raise TimeError('the only sign is one "-" at the start, which applies to every term')
+        size = read_terms(terms)
+        return Duration(-size.months, -size.days, -size.milliseconds) if "-" in text else size
+
+
 def read_terms(text: str) -> Duration:
     if not _TERMS.fullmatch(text):
         raise TimeError(_advice(text.strip()))

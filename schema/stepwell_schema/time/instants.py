@@ -1,6 +1,7 @@
 """The four ways to write an instant: absolute, wall clock, offset and pattern."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Protocol
@@ -21,6 +22,7 @@ _ABSOLUTE = re.compile(
     + r"(?:Z|(?P<offset>[+-][0-9]{2}:[0-9]{2}))"
     + _ZONE
 )
+_OFFSET_WITHOUT_COLON = re.compile(r"(?<=:[0-9]{2})([.0-9]*[+-][0-9]{2})([0-9]{2})?(?![:0-9])")
 _WALL_CLOCK = re.compile(rf"{_DATE}(?:[ T]{_CLOCK})?{_ZONE}")
 _OFFSET = re.compile(rf"\+(?P<duration>[^ ]+) +{_CLOCK}")
 _NEARLY_ABSOLUTE = re.compile(rf"{_DATE}(?:[Tt]| [0-9:]+[.Z+-])")
@@ -65,13 +67,8 @@ def to_unix_ms(moment: datetime) -> int:
 def parse_instant(text: str) -> Instant:
     with reading(text, "instant"):
         text = text.strip()
-        if match := _ABSOLUTE.fullmatch(text):
-            parse_zone(match["zone"] or "")  # It changes nothing, but must be a zone.
-            microseconds = int((match["fraction"] or "")[:6].ljust(6, "0"))
-            offset = parse_offset(match["offset"]) if match["offset"] else UTC
-            return WallClock(_wall(match).replace(microsecond=microseconds), offset)
-        if match := _WALL_CLOCK.fullmatch(text):
-            return WallClock(_wall(match), parse_zone(match["zone"]) if match["zone"] else None)
+        if fixed := _fixed(text, suggests=True):
+            return fixed
         if match := _OFFSET.fullmatch(text):
             return Offset(read_terms(match["duration"]), _clock(match["clock"]))
         if text.startswith("+"):
@@ -85,6 +82,33 @@ def parse_instant(text: str) -> Instant:
                 'or a wall clock with no offset, as in "2030-01-31 08:00"'
             )
         return read_pattern(text)
+
+
+def read_fixed_instant(text: str, zone: tzinfo) -> datetime | None:
+    """The moment of an absolute or wall-clock instant, or None if the text is neither.
+
+    Other systems write offsets as `+0530` or `+05`, so those are read too.
+    """
+    with suppress(TimeError), reading(text, "instant"):
+        text = _OFFSET_WITHOUT_COLON.sub(lambda parts: f"{parts[1]}:{parts[2] or '00'}", text)
+        if fixed := _fixed(text.strip(), suggests=False):
+            return fixed.resolve(_EPOCH, zone)
+    return None
+
+
+def _fixed(text: str, *, suggests: bool) -> WallClock | None:
+    """Read the two forms that do not depend on the present time."""
+    if match := _ABSOLUTE.fullmatch(text):
+        parse_zone(
+            match["zone"] or "", suggests=suggests
+        )  # It changes nothing, but must be a zone.
+        microseconds = int((match["fraction"] or "")[:6].ljust(6, "0"))
+        offset = parse_offset(match["offset"]) if match["offset"] else UTC
+        return WallClock(_wall(match).replace(microsecond=microseconds), offset)
+    if match := _WALL_CLOCK.fullmatch(text):
+        own_zone = parse_zone(match["zone"], suggests=suggests) if match["zone"] else None
+        return WallClock(_wall(match), own_zone)
+    return None
 
 
 def _wall(match: re.Match[str]) -> datetime:

@@ -12,8 +12,11 @@ from stepwell_schema.time.errors import TimeError, reading
 _OFFSET = re.compile(r"([+-])([01][0-9]|2[0-3])(?::?([0-5][0-9]))?")
 
 
-def parse_zone(text: str) -> tzinfo:
-    """Read `UTC`, `Area/City` or an offset. The empty string is UTC."""
+def parse_zone(text: str, *, suggests: bool = True) -> tzinfo:
+    """Read `UTC`, `Area/City` or an offset. The empty string is UTC.
+
+    Suggesting a name for a misspelt one takes milliseconds.
+    """
     with reading(text, "time zone"):
         if text in ("", "UTC"):
             return UTC
@@ -22,7 +25,8 @@ def parse_zone(text: str) -> tzinfo:
         if "/" not in text:
             raise TimeError('write "UTC", a name such as "Europe/Paris", or an offset: "+01:00"')
         if text not in _names():
-            raise TimeError("no zone has that name" + did_you_mean(text, _names()))
+            advice = did_you_mean(text, _names()) if suggests else ""
+            raise TimeError(f"no zone has that name{advice}")
         return _load(text)
 
 

@@ -17,6 +17,7 @@ from stepwell_schema.types.model import (
     Scalar,
     Type,
     array_of,
+    concrete_arms,
     flatten,
     object_of,
 )
@@ -94,6 +95,32 @@ def _merged_objects(arms: list[Object]) -> Type:
         types = [member.type for member in each] + ([] if everywhere else [rest or NEVER])
         members[key] = Member(union(types), everywhere and all(member.present for member in each))
     return object_of(members, rest)
+
+
+def overlaid(earlier: Type, later: Type) -> Type:
+    """The type of an object with the keys of both, where the later one's values win."""
+    under, over = flatten(earlier), flatten(later)
+    if (under | over) & UNDECLARED:
+        return UNDECLARED
+    sides = [
+        [arm for arm in concrete_arms(side) if isinstance(arm, Object)] for side in (under, over)
+    ]
+    if len(sides[0]) * len(sides[1]) > MAX_SHAPES:
+        return overlaid(*map(_merged_objects, sides))
+    return union(_overlaid_object(one, other) for one in sides[0] for other in sides[1])
+
+
+def _overlaid_object(under: Object, over: Object) -> Type:
+    members = {}
+    for key in {**under.members, **over.members}:
+        # A key that an object does not name may still be among its other keys.
+        old = under.members.get(key) or Member(under.rest or NEVER, present=False)
+        new = over.members.get(key) or Member(over.rest or NEVER, present=False)
+        members[key] = (
+            Member(new.type) if new.present else Member(union([old.type, new.type]), old.present)
+        )
+    rests = [arm.rest for arm in (under, over) if arm.rest is not None]
+    return object_of(members, union(rests) if rests else None)
 
 
 def refine(type: Type, change: Callable[[Arm], Arm | None]) -> Type:
