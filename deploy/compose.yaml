@@ -18,7 +18,7 @@ x-server: &server
     STEPWELL_DATABASE_URL: &database-url postgresql://stepwell:${POSTGRES_PASSWORD:?set it in .env}@postgres:5432/stepwell
     STEPWELL_REDIS_URL: &redis-url redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
     STEPWELL_AUTH: "true"
-  # Further settings, and the config of your processes.
+  # Further settings, and the config of your processes as STEPWELL_CONFIG_* variables.
   env_file: [{path: stepwell.env, required: false}]
   depends_on:
     migrate: {condition: service_completed_successfully}

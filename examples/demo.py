@@ -47,7 +47,11 @@ def start_stack(shop: Shop) -> Iterator[str]:
         tempfile.TemporaryDirectory(prefix="stepwell-demo-") as data_dir,
         subprocess.Popen(
             [*STEPWELL, "dev", "--port", "0", "--data-dir", data_dir],
-            env={**ENVIRONMENT, "GENROC_GLOBAL_SHOP_URL": shop.url, "STEPWELL_LOG_LEVEL": "error"},
+            env={
+                **ENVIRONMENT,
+                "STEPWELL_CONFIG_GLOBAL_SHOP_URL": shop.url,
+                "STEPWELL_LOG_LEVEL": "error",
+            },
             stdout=subprocess.PIPE,
             text=True,
         ) as stack,

@@ -7,7 +7,7 @@ description: Reserves the stock, charges the card at most once, pauses, then shi
 config_schema:
   type: object
   properties:
-    # Set GENROC_GLOBAL_SHOP_URL on the server to use another shop.
+    # Set STEPWELL_CONFIG_GLOBAL_SHOP_URL on the server to use another shop.
     shop_url: {type: string, default: "http://127.0.0.1:8449"}
 input_schema:
   type: object

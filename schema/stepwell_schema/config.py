@@ -80,7 +80,8 @@ def compile_config(document: Json, process: str, problems: Problems) -> Config:
     problems.found.extend(problem for problem in general.found if problem.path not in refused)
 
     root = schema.node if isinstance(schema.node, Shape) else Shape()
-    prefixes = dict.fromkeys([f"GENROC_{token(process)}_", "GENROC_GLOBAL_"])
+    scopes = dict.fromkeys([token(process), "GLOBAL"])
+    prefixes = [f"{start}_{scope}_" for scope in scopes for start in ("STEPWELL_CONFIG", "GENROC")]
     variables = tuple(
         Variable(
             name,

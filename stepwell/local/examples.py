@@ -48,7 +48,7 @@ class Examples:
         self._supervisor = supervisor
         self._on_line = on_line
         self._shop_port = reserve_port()
-        self.environ = {"GENROC_GLOBAL_SHOP_URL": f"http://{HOST}:{self._shop_port}"}
+        self.environ = {"STEPWELL_CONFIG_GLOBAL_SHOP_URL": f"http://{HOST}:{self._shop_port}"}
 
     def load(self, url: str) -> None:
         """Add what the server lacks. What it has stays as it is, since it may be the user's."""

@@ -37,7 +37,11 @@ def test_a_name_is_split_into_upper_case_words(name, expected):
 
 def test_the_first_source_that_is_not_empty_wins():
     config = config_of(flat({"bank": {**TEXT, "default": "default"}, "unset": TEXT}))
-    own, shared = "GENROC_PAY_OUT_BANK", "GENROC_GLOBAL_BANK"
+    own, shared = "STEPWELL_CONFIG_PAY_OUT_BANK", "STEPWELL_CONFIG_GLOBAL_BANK"
+    order = [own, "GENROC_PAY_OUT_BANK", shared, "GENROC_GLOBAL_BANK"]
+    for index, name in enumerate(order):
+        environ = dict.fromkeys(order[:index], "") | {later: later for later in order[index:]}
+        assert config.resolve(environ)["bank"] == name
     assert config.resolve({own: "own", shared: "shared"}) == {"bank": "own", "unset": None}
     assert config.resolve({own: "", shared: "shared"})["bank"] == "shared"
     assert config.resolve({shared: "", "BANK": "bare"})["bank"] == "default"
@@ -78,7 +82,10 @@ def test_an_error_names_the_variable_and_its_sources_but_not_the_value(variable,
         config_of(flat({"myVar": variable})).resolve({"GENROC_GLOBAL_MY_VAR": text})
     message = str(caught.value)
     assert message.startswith('config variable "myVar" ')
-    assert message.endswith("(looked for GENROC_PAY_OUT_MY_VAR, then GENROC_GLOBAL_MY_VAR)")
+    assert message.endswith(
+        "(looked for STEPWELL_CONFIG_PAY_OUT_MY_VAR, then GENROC_PAY_OUT_MY_VAR, "
+        "then STEPWELL_CONFIG_GLOBAL_MY_VAR, then GENROC_GLOBAL_MY_VAR)"
+    )
     assert text not in message
 
 
@@ -131,6 +138,6 @@ def test_a_fault_is_reported_once_at_its_place(document, place):
 def test_the_manual_gives_the_names_that_its_example_is_read_from():
     definition = example_definition("config.md")
     config = config_of(definition["config_schema"], definition["name"])
-    names = [(variable.name, *variable.environment_names) for variable in config.variables]
+    names = [(variable.name, *variable.environment_names[::2]) for variable in config.variables]
     assert names == table_rows("config.md", "Variable", "Environment", "Then")
     assert config.resolve({}) == {"smtpTLSPort": 465, "mailKey": None, "dry_run": None}
