@@ -92,7 +92,8 @@ def _in_fetch(task: Task, action: Fetch) -> Iterator[tuple[Path, str]]:
     has_schemas = action.result_schema or (
         action.declares_result and all(action.responses.values())
     )
-    if not has_schemas and (index := rule_for("output.parse")) is not None:
+    is_json = action.response_format == "json"
+    if is_json and not has_schemas and (index := rule_for("output.parse")) is not None:
         yield ("on_error", index), _UNPARSED
     if (index := rule_for("http.timeout")) is not None and rule_for("pre.timeout") is None:
         yield ("on_error", index), _TIMEOUT

@@ -9,6 +9,7 @@ from stepwell_engine.machine.http import MAX_RESPONSE_BYTES, NoResponse, Redirec
 from stepwell_schema.values import loads
 from tests.support.machine import ID, NOON, Driver, response
 
+ACCEPT = "application/json, */*;q=0.5"
 IDENTITY = {
     "X-Stepwell-Instance-Id": ID,
     "X-Stepwell-Root-Id": ID,
@@ -35,7 +36,7 @@ def fetch(fields="", task="", *, url="http://shop.invalid/pay", input=None):
 def test_the_default_request_is_a_bare_post_that_names_its_instance():
     request = fetch().request()
     assert (request.method, request.body, request.timeout_ms) == ("POST", None, 30_000)
-    assert request.headers == IDENTITY
+    assert request.headers == {"Accept": ACCEPT, **IDENTITY}
 
 
 @pytest.mark.parametrize(
@@ -57,7 +58,7 @@ def test_a_body_is_text_or_json_by_its_value(fields, body, content_type):
 def test_headers_override_the_content_type_and_never_the_identity():
     forged = "x-genroc-task-id: forged, x-stepwell-root-id: forged"
     request = fetch(f"body: 1, headers: {{CONTENT-TYPE: a/b, {forged}}}").request()
-    assert request.headers == {"CONTENT-TYPE": "a/b", **IDENTITY}
+    assert request.headers == {"Accept": ACCEPT, "CONTENT-TYPE": "a/b", **IDENTITY}
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ _ESCAPES: dict[re.Pattern[bytes], Callable[[bytes], bytes]] = {
         rb'(\\["\\/bfnrt]|\\u(?i:d[89ab][0-9a-f]{2})\\u(?i:d[c-f][0-9a-f]{2})'
         rb"|\\u(?i:(?!d[89a-f])[0-9a-f]{4}))"
     ): lambda escape: str(decode(b'"%s"' % escape)).encode(),
-    re.compile(rb"(&(?:amp|lt|gt|quot|apos|#9|#1[03]|#0?3[49]|#x2[27]);)"): lambda escape: (
+    re.compile(rb"(&(?:amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9A-Fa-f]{1,6});)"): lambda escape: (
         html.unescape(escape.decode()).encode()
     ),
 }

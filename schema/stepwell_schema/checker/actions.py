@@ -83,6 +83,7 @@ def _action_fields(action: Action | None) -> list[tuple[object, Type]]:
                 (action.headers, STRING_MAP),
                 (action.query, _QUERY),
                 (action.body, UNKNOWN),
+                (action.form, _OBJECT),
                 (action.accepted_status, array_of(STRING)),
                 *_credential_fields(action),
             ]
@@ -116,6 +117,10 @@ def result_of(action: Action | None, types: SchemaTypes) -> Type:
             if (patterns := action.accepted_patterns) is not None:
                 schemas = {_response_schema(action, status) for status in _statuses(patterns)}
             return union(types.of(schema) if schema else NULL for schema in schemas)
+        case Fetch(response_format="text", result_schema=None):
+            # A computed status may be one that `responses` declares to have no body.
+            may_lack_body = action.accepted_patterns is None and None in action.responses.values()
+            return STRING | NULL if may_lack_body else STRING
     if action.result_schema is None:
         return UNDECLARED
     result = types.of(action.result_schema)

@@ -20,7 +20,7 @@ from stepwell_schema.definition import (
     Stop,
     Task,
 )
-from stepwell_schema.definition.fetch import FORM_BODY_FAULT, is_form
+from stepwell_schema.definition.bodies import FORM_BODY_FAULT, is_form
 from stepwell_schema.expressions import Template, nodes
 from stepwell_schema.labels import SECRET_LABEL
 from stepwell_schema.problems import Path, Problem

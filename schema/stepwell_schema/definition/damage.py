@@ -10,11 +10,11 @@ from stepwell_schema.problems import Problem, did_you_mean
 _DECLARING_KEYS = (
     *("input_schema", "config_schema", "$defs", "result_schema", "responses", "raises"),
     "vars_schema",
-    *("action", "accepted_status", "output", "on_error", "code", "case", "goto"),
+    *("action", "accepted_status", "response_format", "output", "on_error", "code", "case", "goto"),
 )
 _LOCAL_TASK_KEYS = ("description", "timeout", "only_once", "pool", "rate_limit")
 _LOCAL_ACTION_KEYS = (
-    *("method", "headers", "query", "auth", "tls"),
+    *("method", "headers", "query", "form", "auth", "tls"),
     *("for", "until", "tz", "concurrency"),
 )
 

@@ -64,7 +64,7 @@ def check_patterns(tasks: Iterable[Task], problems: Problems) -> None:
 def _may_hide_codes(problem: Problem) -> bool:
     """Whether it left a task read only in part, with codes that cannot be seen."""
     match problem.path:
-        case ("tasks", _, "action", "body" | "headers" | "query" | "method" | "tls", *_):
+        case ("tasks", _, "action", "body" | "form" | "headers" | "query" | "method" | "tls", *_):
             return False
         case ("tasks", _, key, *_):
             return key not in ("on_error", "switch", "output")

@@ -1,5 +1,6 @@
 """Reading a fetch action."""
 
+from stepwell_schema.definition.bodies import check_body_and_form, read_response_format
 from stepwell_schema.definition.credentials import read_auth, read_tls
 from stepwell_schema.definition.fields import Fields, check_kind
 from stepwell_schema.definition.keys import Kind
@@ -7,15 +8,9 @@ from stepwell_schema.definition.model import STATUS_PATTERN, Fetch
 from stepwell_schema.expressions import has_interpolation, is_typed_leaf
 from stepwell_schema.problems import Problems
 from stepwell_schema.schemas import Defs, Schema, compile_schema
-from stepwell_schema.values import Json, dumps
+from stepwell_schema.values import dumps
 
 _SCALAR: tuple[Kind, ...] = ("string", "number", "boolean", "null")
-_FORM_TYPES = ("application/x-www-form-urlencoded", "multipart/form-data")
-
-FORM_BODY_FAULT = (
-    "would be sent as JSON, but the `Content-Type` says that it is a form; "
-    'write the form as text, as in "name=${ input.name }", or remove the header'
-)
 
 
 def read_fetch(fields: Fields, defs: Defs) -> Fetch | None:
@@ -25,40 +20,35 @@ def read_fetch(fields: Fields, defs: Defs) -> Fetch | None:
     _check_headers(fields)
     query = fields.template("query")
     _check_query(fields)
-    body = fields.template("body")
-    _check_body(fields)
+    body, form = fields.template("body"), fields.template("form")
+    check_body_and_form(fields)
     accepted_status = fields.template("accepted_status")
     _check_accepted_status(fields)
     result_schema = fields.schema("result_schema", defs)
     responses = _read_responses(fields, defs)
+    response_format = read_response_format(fields, result_schema, responses)
     auth, tls = read_auth(fields), read_tls(fields)
     if url is None:
         return None
     return Fetch(
-        url, method, headers, query, body, accepted_status, result_schema, responses, auth, tls
+        url,
+        method,
+        headers,
+        query,
+        body,
+        form,
+        accepted_status,
+        response_format,
+        result_schema,
+        responses,
+        auth,
+        tls,
     )
 
 
 def _check_headers(fields: Fields) -> None:
     for name, value in fields.mapping("headers").items():
         check_kind(value, ("string",), fields.at("headers", name))
-
-
-def _check_body(fields: Fields) -> None:
-    body, method = fields.values.get("body"), (fields.text("method") or "").strip().upper()
-    if body is not None and method in ("GET", "HEAD"):
-        fields.at("body").add(
-            f"a {method} request sends no body; put the values in `query`, or change the `method`"
-        )
-    elif isinstance(body, dict | list) and is_form(fields.mapping("headers")):
-        fields.at("body").add(FORM_BODY_FAULT)
-
-
-def is_form(headers: Json) -> bool:
-    """Whether the headers, as written, have the `Content-Type` of a form."""
-    written = headers.items() if isinstance(headers, dict) else ()
-    types = [str(value) for name, value in written if name.lower() == "content-type"]
-    return bool(types) and types[-1].partition(";")[0].strip().lower() in _FORM_TYPES
 
 
 def _check_query(fields: Fields) -> None:

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from stepwell_schema.definition import keys
 from stepwell_schema.definition.keys import Key, Table
+from stepwell_schema.definition.model import RESPONSE_FORMATS
 from stepwell_schema.schemas import keywords
 from stepwell_schema.schemas.nodes import TYPE_NAMES
 
@@ -112,6 +113,8 @@ def _key(key: Key) -> _Schema:
     }
     if key.name in _EXAMPLES:
         schema["examples"] = _EXAMPLES[key.name]
+    if key.name == "response_format":
+        schema["enum"] = [*RESPONSE_FORMATS, None]
     if "expression" in key.kinds:
         schema["pattern"] = r"^\s*\$:"
     if key.required and not key.may_be_empty:

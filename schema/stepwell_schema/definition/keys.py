@@ -162,6 +162,8 @@ FETCH = _table(
     Key("headers", ("object", "expression"), "Request headers, each a string."),
     Key("query", ("object", "expression"), "Parameters to escape and add to the address."),
     Key("body", ANY, "The request body. A string is sent as it is, anything else as JSON."),
+    Key("form", ("object", "expression"), "In place of `body`: fields to send URL-encoded."),
+    Key("response_format", ("string",), "How the response body is read. Default `json`."),
     Key("accepted_status", ("array", "expression"), "Statuses that succeed. Default `2xx`."),
     Key("result_schema", SCHEMA, "The schema of the body, for every accepted status."),
     Key("responses", ("object",), "The schema of the body by status, or null for no body."),

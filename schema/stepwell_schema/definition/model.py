@@ -15,6 +15,9 @@ from stepwell_schema.values import Json, Number
 from stepwell_schema.work import Allowance
 
 DEFAULT_POOL = "default"
+
+ResponseFormat: TypeAlias = Literal["json", "text", "xml"]
+RESPONSE_FORMATS: tuple[ResponseFormat, ...] = ("json", "text", "xml")
 MAX_VARS_MIB = 16
 """The limit on all of an instance's variables together, as JSON."""
 
@@ -43,7 +46,9 @@ class Fetch:
     headers: Template | None
     query: Template | None
     body: Template | None
+    form: Template | None
     accepted_status: Template | None
+    response_format: ResponseFormat
     result_schema: Schema | None
     responses: Mapping[str, Schema | None]
     """By single status pattern, `404` or `4xx`. None says that the status has no body."""

@@ -1,11 +1,14 @@
 """The request of a `fetch` action. `fetch_reply` judges what comes of it."""
 
 from datetime import timedelta
+from typing import NamedTuple
 
 from stepwell_engine.machine import log, timers
 from stepwell_engine.machine.actions import throttling
 from stepwell_engine.machine.actions.fetch_body import build_body
 from stepwell_engine.machine.actions.fetch_credentials import note_credentials, with_credentials
+from stepwell_engine.machine.actions.fetch_form import build_form
+from stepwell_engine.machine.actions.fetch_formats import ACCEPT
 from stepwell_engine.machine.actions.fetch_reply import accepted_patterns
 from stepwell_engine.machine.actions.fetch_url import UnsafeUrl, build_url, scalar, shown_url
 from stepwell_engine.machine.http import Request
@@ -14,10 +17,18 @@ from stepwell_engine.machine.outcomes import Failed
 from stepwell_engine.machine.run import Run
 from stepwell_engine.machine.state import Call
 from stepwell_schema.definition import Fetch
+from stepwell_schema.definition.bodies import FORM_TYPE
 from stepwell_schema.expressions import Template
 from stepwell_schema.values import dumps, kind_of
 
 DEFAULT_TIMEOUT_MS = 30_000
+
+
+class _Payload(NamedTuple):
+    content_type: str | None
+    text: str
+    shown: str
+    """The text with its secrets masked, for the log."""
 
 
 def prepare(run: Run, action: Fetch) -> Call | Failed:
@@ -28,12 +39,13 @@ def prepare(run: Run, action: Fetch) -> Call | Failed:
     except UnsafeUrl as refusal:
         return _not_sent(run, Failed("pre.error", str(refusal)))
     method = (scalar(run, action.method).strip().upper() if action.method else "") or "POST"
-    body = build_body(run, action)
+    payload = _payload(run, action)
     if method in ("GET", "HEAD"):
-        body = None
-    text = body if body is None or isinstance(body, str) else dumps(body)
+        payload = None
 
-    headers = [] if text is body else [("Content-Type", "application/json")]
+    headers = [("Accept", ACCEPT[action.response_format])]
+    if payload and payload.content_type:
+        headers.append(("Content-Type", payload.content_type))
     if action.headers:
         headers += _headers(run, action.headers)
     headers += _identity_headers(run)
@@ -45,7 +57,7 @@ def prepare(run: Run, action: Fetch) -> Call | Failed:
         method=method,
         url=url,
         headers=dict(last_of_each.values()),
-        body=None if text is None else text.encode(),
+        body=payload.text.encode() if payload else None,
         timeout_ms=_timeout_ms(run),
         only_once=run.task.only_once,
     )
@@ -53,10 +65,20 @@ def prepare(run: Run, action: Fetch) -> Call | Failed:
         if isinstance(completed := with_credentials(run, action, request), Failed):
             return _not_sent(run, completed)
         request = completed
-    if run.secrets and body is not None:
-        shown = run.shown(action.body, body)
-        text = shown if isinstance(shown, str) and isinstance(body, str) else dumps(shown)
-    return Call(request, _started(run, request, data=text), throttling.turn_request(run))
+    entry = _started(run, request, data=payload.shown if payload else None)
+    return Call(request, entry, throttling.turn_request(run))
+
+
+def _payload(run: Run, action: Fetch) -> _Payload | None:
+    if action.form:
+        return _Payload(FORM_TYPE, *build_form(run, action.form))
+    if (body := build_body(run, action)) is None:
+        return None
+    shown = run.shown(action.body, body)
+    if isinstance(body, str):
+        return _Payload(None, body, str(shown))
+    text = dumps(body)
+    return _Payload("application/json", text, text if shown is body else dumps(shown))
 
 
 def _not_sent(run: Run, failure: Failed) -> Failed:

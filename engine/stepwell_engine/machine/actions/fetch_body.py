@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from html import escape
 from urllib.parse import quote
 
-from stepwell_engine.machine.media_types import FORM, is_xml, media_type
+from stepwell_engine.machine.media_types import is_xml, media_type
 from stepwell_engine.machine.run import Run
 from stepwell_schema.definition import Fetch
+from stepwell_schema.definition.bodies import FORM_TYPE
 from stepwell_schema.expressions import Template, nodes
 from stepwell_schema.expressions.blocks import Piece, evaluate_pieces, kinds_of_pieces
 from stepwell_schema.expressions.runtime import MAX_VALUE_BYTES, MIB
@@ -59,7 +60,7 @@ def escapes_values(action: Fetch) -> bool:
 
 def _escaper(headers: Template | None) -> _Escaper | None:
     content_type = media_type(_literal_content_type(headers))
-    if content_type == FORM:
+    if content_type == FORM_TYPE:
         return _form
     if is_xml(content_type):
         return _xml

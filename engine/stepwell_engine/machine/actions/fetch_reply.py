@@ -5,20 +5,21 @@ from dataclasses import replace
 
 from stepwell_engine.machine.actions import throttling
 from stepwell_engine.machine.actions.fetch_credentials import note_credentials
+from stepwell_engine.machine.actions.fetch_formats import codec_of, parse_body
 from stepwell_engine.machine.actions.fetch_url import UnsafeUrl, build_url, shown_url
+from stepwell_engine.machine.declared import error_marks
 from stepwell_engine.machine.http import MAX_RESPONSE_BYTES, REDIRECTS, NoResponse, Response
 from stepwell_engine.machine.log import MAX_TEXT_BYTES, cut
-from stepwell_engine.machine.media_types import charset, is_json
+from stepwell_engine.machine.media_types import is_json
 from stepwell_engine.machine.outcomes import Failed, Outcome, Succeeded
 from stepwell_engine.machine.run import Run
 from stepwell_engine.machine.scrubbing import MASK
 from stepwell_schema.definition import Fetch, status_patterns
-from stepwell_schema.schemas import Mismatch, Schema
-from stepwell_schema.values import InvalidJson, Json, decode, dumps
+from stepwell_schema.schemas import Schema
+from stepwell_schema.values import Json, dumps
 
 MAX_MESSAGE_BYTES = 512
 
-_BLANK = re.compile(rb"(\xef\xbb\xbf)?[ \t\r\n]*")
 _HOST = re.compile(r"://(?:[^/?#]*@)?(\[[^]]+]|[^/?#:]+)")
 _URL_DELIMITER = re.compile(r"[/?&]")
 _MOST_BYTES_PER_CHARACTER = 4
@@ -62,12 +63,13 @@ def _judge_response(run: Run, action: Fetch, answer: Response) -> Succeeded | Fa
         details: dict[str, Json] = {"data": None} if declared else {}
         return _failed(run, action, answer, _status_error(run, action, answer, details))
 
-    body = _read_body(answer, schema, required=action.result_schema is not None)
+    body = _read_body(action, answer, schema, required=action.result_schema is not None)
     if isinstance(body, Failed):
         return _failed(run, action, answer, body)
     if not accepted:
         return _failed(run, action, answer, _status_error(run, action, answer, {"data": body}))
-    run.log("action_succeeded", data=dumps(body), meta={"status": answer.status})
+    logged = str(body) if action.response_format == "text" else dumps(body)
+    run.log("action_succeeded", data=logged, meta={"status": answer.status})
     return _succeeded(answer, body)
 
 
@@ -77,9 +79,9 @@ def _judge_without_schema(
     """Judge an accepted body that has no schema to mark its secrets, and log only its size."""
     is_result = not (declared_null or action.declares_result)
     wanted = (is_result and run.reads_self("result")) or (
-        not declared_null and is_json(_content_type(answer))
+        not declared_null and _is_parsed_unread(action, answer)
     )
-    body = _read_body(answer, None, required=False) if wanted else _too_large(answer)
+    body = _read_body(action, answer, None, required=False) if wanted else _too_large(answer)
     meta: dict[str, Json] = {"status": answer.status}
     if len(answer.body) <= MAX_RESPONSE_BYTES:
         meta["bytes"] = len(answer.body)
@@ -101,45 +103,44 @@ def _failed(run: Run, action: Fetch, response: Response, failure: Failed) -> Fai
         "action_failed",
         code=failure.code,
         message=failure.message,
-        data=MASK if hidden else _body_text(run, response),
+        data=MASK if hidden else _body_text(run, action, response),
         meta={"status": response.status},
     )
     return failure
 
 
 def _status_error(run: Run, action: Fetch, response: Response, details: dict[str, Json]) -> Failed:
+    code = f"http.{response.status}"
+    error = {"code": code, **details}
     if location := _location(response):
         text = f"a redirect was not followed, to {_shown_location(run, action, location)}"
+    elif action.response_format != "json" and error_marks(run.definition, action, error):
+        # Only in JSON can the secrets of `error.data` be found as the body spells them.
+        text = ""
     else:
-        text = _body_text(run, response).strip()
+        text = _body_text(run, action, response).strip()
     if run.secrets:
         run.secrets.add_cut(text, MAX_MESSAGE_BYTES)
     message = cut(text, MAX_MESSAGE_BYTES)
-    return Failed(f"http.{response.status}", message or f"status {response.status}", details)
+    return Failed(code, message or f"status {response.status}", details)
 
 
 # The body
 
 
-def _read_body(response: Response, schema: Schema | None, *, required: bool) -> "Json | Failed":
-    if failure := _too_large(response):
-        return failure
-    try:
-        body = _utf8(response)
-    except LookupError:
-        return Failed("output.parse", "the charset that the response declares is not known")
-    except UnicodeError:
-        return Failed("output.parse", "the body is not text in the charset that it declares")
-    blank = _BLANK.fullmatch(body)
-    if blank and required:
-        return Failed("output.parse", "the body is empty")
-    try:
-        value = None if blank else decode(body)
-        return schema.conform(value) if schema else value
-    except InvalidJson as error:
-        return Failed("output.parse", f"the body is not JSON: {error}")
-    except Mismatch as error:
-        return Failed("output.invalid", f"the body does not fit its schema: {error}")
+def _read_body(
+    action: Fetch, response: Response, schema: Schema | None, *, required: bool
+) -> "Json | Failed":
+    return _too_large(response) or parse_body(
+        response, action.response_format, schema, required=required
+    )
+
+
+def _is_parsed_unread(action: Fetch, response: Response) -> bool:
+    """Whether a body is parsed, and so can be faulty, although nothing declares or reads it."""
+    if action.response_format == "json":
+        return is_json(response.headers.get("content-type", ""))
+    return action.response_format == "xml"
 
 
 def _too_large(response: Response) -> Failed | None:
@@ -148,21 +149,14 @@ def _too_large(response: Response) -> Failed | None:
     return None
 
 
-def _content_type(response: Response) -> str:
-    return response.headers.get("content-type", "")
-
-
-def _utf8(response: Response) -> bytes:
-    codec = charset(_content_type(response)) if response.body else "utf-8"
-    return response.body if codec == "utf-8" else response.body.decode(codec).encode()
-
-
-def _body_text(run: Run, response: Response) -> str:
+def _body_text(run: Run, action: Fetch, response: Response) -> str:
     # More than the log keeps, so that it can tell that it cut something, or all of it, to tell
     # whether it cut a secret.
     most_bytes = None if run.secrets else (MAX_TEXT_BYTES + 8) * _MOST_BYTES_PER_CHARACTER
     try:
-        text = response.body[:most_bytes].decode(charset(_content_type(response)), "replace")
+        text = response.body[:most_bytes].decode(
+            codec_of(response, action.response_format), "replace"
+        )
     except (LookupError, UnicodeError):
         return ""
     return text.removeprefix("\ufeff")
