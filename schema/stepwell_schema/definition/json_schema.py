@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 from stepwell_schema.definition import keys
+from stepwell_schema.definition.choices import JOINS, ON_FAILURE
 from stepwell_schema.definition.keys import Key, Table
 from stepwell_schema.definition.model import RESPONSE_FORMATS
 from stepwell_schema.schemas import keywords
@@ -19,6 +20,7 @@ _SCALARS = ["string", "number", "boolean", "null"]
 
 _TABLES: Mapping[str, Table] = {
     "task": keys.TASK,
+    **keys.SIDE_TASKS,
     "case": keys.CASE,
     "rule": keys.RULE,
     "retry": keys.RETRY,
@@ -42,6 +44,7 @@ _SCHEMA_OR_NULL: _Schema = {"anyOf": [_ref("schema"), {"type": "null"}]}
 # By the name of a key: what its value is, when that is an object.
 _OBJECTS: Mapping[str, _Schema] = {
     "action": _ref("action"),
+    "undo": _ref("undo"),
     "timeout": _ref("timeout"),
     "retry": _ref("retry"),
     "rate_limit": _ref("rate_limit"),
@@ -76,6 +79,9 @@ _EXAMPLES = {
     "goto": ["end"],
     "method": ["GET", "POST", "PUT", "PATCH", "DELETE"],
 }
+
+# By the name of a key: the only values that it takes.
+_CHOICES = {"join": JOINS, "on_failure": ON_FAILURE}
 
 _AT_LEAST_ONE = {"string": "minLength", "array": "minItems", "object": "minProperties"}
 
@@ -115,6 +121,8 @@ def _key(key: Key) -> _Schema:
         schema["examples"] = _EXAMPLES[key.name]
     if key.name == "response_format":
         schema["enum"] = [*RESPONSE_FORMATS, None]
+    if key.name in _CHOICES:
+        schema["enum"] = [*_CHOICES[key.name], None]
     if "expression" in key.kinds:
         schema["pattern"] = r"^\s*\$:"
     if key.required and not key.may_be_empty:

@@ -54,6 +54,8 @@ DEFINITION = _table(
     Key("$defs", ("object",), "Named schemas that every schema here can refer to."),
     Key("output", ANY, "A template for the output of a completed instance."),
     Key("pool", ("string",), "The `pool` of tasks that name none. Default `default`."),
+    Key("timeout", TIME, "How long an instance may take. It is then stopped and undone."),
+    Key("on_failure", ("string",), "`undo` (default), or `hold` to keep the undos for a person."),
     allows_x_keys=True,
 )
 
@@ -69,9 +71,19 @@ TASK = _table(
     Key("on_error", ("array",), "Rules for a failed action. The first that matches is used."),
     Key("output", ANY, "A template for what the task exports as `outputs.ID`."),
     Key("set", ("object",), "New values for variables, as templates. It runs after `output`."),
+    Key("undo", ("object",), "An action that takes the task back if the instance cannot finish."),
+    Key("commit", ("boolean",), "A point of no return: success drops the pending undos."),
     Key("switch", ("string", "array"), "`next`, `end`, `$id` or a list of cases.", required=True),
     allows_x_keys=True,
 )
+
+_SIDE_TASK = (
+    Key("action", ("object",), "A fetch, child or external action.", required=True),
+    Key("retry", ("integer", "object"), "Retries of a fetch, or a retry policy. Default 10."),
+    *(TASK.keys[name] for name in ("timeout", "only_once", "pool", "rate_limit")),
+)
+
+SIDE_TASKS: Mapping[str, Table] = {"undo": _table("an undo", *_SIDE_TASK)}
 
 _RAISE = Key("raise", ("object",), "End the instance as `raised`, which a parent can catch.")
 _PANIC = Key("panic", ("object",), "End the instance as `failed`, and its ancestors with it.")
@@ -180,6 +192,7 @@ _CHILD_RESULT = Key("result_schema", SCHEMA, "The schema that a child's output i
 _CONCURRENCY = Key(
     "concurrency", ("integer", "expression"), "The most children under way at once. Default all."
 )
+_JOIN = Key("join", ("string",), "`all` (default), `fail_fast`, `settled` or `first`.")
 
 CHILD = _table(
     "a child action", ACTION_TYPE, _CHILD_NAME, _CHILD_VERSION, _CHILD_INPUT, _CHILD_RESULT
@@ -196,6 +209,7 @@ CHILD_MAP = _table(
     Key("version", ("integer",), "The `version` of entries that give none."),
     Key("result_schema", SCHEMA, "The `result_schema` of entries that give none."),
     _CONCURRENCY,
+    _JOIN,
 )
 
 CHILD_LIST = _table(
@@ -212,6 +226,7 @@ CHILD_LIST = _table(
     ),
     _CHILD_RESULT,
     _CONCURRENCY,
+    _JOIN,
 )
 
 EXTERNAL = _table(

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta, tzinfo
 from typing import Literal, TypeAlias
 
 from stepwell_schema.config import Config
+from stepwell_schema.definition.reads import reads_of
 from stepwell_schema.expressions import Template
+from stepwell_schema.expressions.compiler import Read
 from stepwell_schema.problems import Path
 from stepwell_schema.schemas import Schema
 from stepwell_schema.time import Duration, Instant
@@ -20,6 +22,9 @@ ResponseFormat: TypeAlias = Literal["json", "text", "xml"]
 RESPONSE_FORMATS: tuple[ResponseFormat, ...] = ("json", "text", "xml")
 MAX_VARS_MIB = 16
 """The limit on all of an instance's variables together, as JSON."""
+
+Join: TypeAlias = Literal["all", "fail_fast", "settled", "first"]
+Side: TypeAlias = Literal["undo"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,6 +127,7 @@ class ChildMap:
     children: Mapping[str, Child]
     """In code-point order of the keys, with the action's defaults filled in."""
     concurrency: Number | Template | None
+    join: Join = "all"
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,6 +136,7 @@ class ChildList:
     over: Template
     result_schema: Schema | None
     concurrency: Number | Template | None
+    join: Join = "all"
 
 
 @dataclass(frozen=True, slots=True)
@@ -230,6 +237,27 @@ class Task:
     rate_limit: RateLimit | None = None
     assignments: Template | None = None
     """Its `set`: an object with a key for each variable that it changes."""
+    undo: "Task | None" = None
+    commit: bool = False
+    side: Side | None = None
+    """The key that a side task is written under. Its `index` is its owner's, and it has no
+    output and no routes."""
+    reads: frozenset[Read] = field(init=False)
+    """What its action, timeout, rate limit and retries read."""
+
+    def __post_init__(self) -> None:
+        retries = [rule.retry for rule in self.on_error]
+        reads = reads_of(self.action, self.timeout, self.rate_limit, retries)
+        object.__setattr__(self, "reads", reads)
+
+    @property
+    def path(self) -> Path:
+        """Where it is written in the document."""
+        return ("tasks", self.index, self.side) if self.side else ("tasks", self.index)
+
+    @property
+    def side_tasks(self) -> tuple["Task", ...]:
+        return (self.undo,) if self.undo else ()
 
     @property
     def assigned(self) -> tuple[str, ...]:
@@ -283,6 +311,15 @@ class Definition:
     """As it was submitted."""
     variables: Variables | None
     labels: Mapping[str, Template]
+    timeout: Duration | None = field(default=None, kw_only=True)
+    """From the start of an instance."""
+    holds_failures: bool = field(default=False, kw_only=True)
+    all_tasks: Mapping[str, Task] = field(init=False)
+    """The tasks by id, each followed by its side tasks."""
+
+    def __post_init__(self) -> None:
+        found = {one.id: one for task in self.tasks.values() for one in (task, *task.side_tasks)}
+        object.__setattr__(self, "all_tasks", found)
 
     @property
     def first_task(self) -> Task:

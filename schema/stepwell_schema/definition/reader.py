@@ -4,6 +4,8 @@ from collections.abc import Mapping
 
 from stepwell_schema.config import compile_config
 from stepwell_schema.definition import keys
+from stepwell_schema.definition.choices import read_holds_failures
+from stepwell_schema.definition.deadline import read_instance_timeout
 from stepwell_schema.definition.error_codes import check_patterns
 from stepwell_schema.definition.fields import check_name, read_fields
 from stepwell_schema.definition.labels import read_labels
@@ -70,12 +72,25 @@ def _read(document: Json, problems: Problems) -> Definition | None:
     variables, labels = read_variables(fields, defs), read_labels(fields)
     tasks = read_tasks(fields, defs)
     _check_codes(tasks, problems)
-    if len({task.pool for task in tasks.values()}) > MAX_POOLS:
+    pools = {one.pool for task in tasks.values() for one in (task, *task.side_tasks)}
+    if len(pools) > MAX_POOLS:
         problems.at("tasks").add(f"use more than the limit of {MAX_POOLS} different pools")
     output = fields.template("output")
+    timeout, holds_failures = read_instance_timeout(fields), read_holds_failures(fields)
     if not name or not tasks:
         return None
-    return Definition(name, tasks, input_schema, config, output, document, variables, labels)
+    return Definition(
+        name,
+        tasks,
+        input_schema,
+        config,
+        output,
+        document,
+        variables,
+        labels,
+        timeout=timeout,
+        holds_failures=holds_failures,
+    )
 
 
 def _check_codes(tasks: Mapping[str, Task], problems: Problems) -> None:

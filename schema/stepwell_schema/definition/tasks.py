@@ -15,6 +15,7 @@ from stepwell_schema.definition.on_error import read_on_error
 from stepwell_schema.definition.pools import read_pool
 from stepwell_schema.definition.rate_limits import read_rate_limit
 from stepwell_schema.definition.routes import Exits, read_switch
+from stepwell_schema.definition.side_tasks import with_side_tasks
 from stepwell_schema.definition.timers import read_timeout
 from stepwell_schema.expressions import compile_template
 from stepwell_schema.problems import Problems
@@ -42,9 +43,11 @@ def read_tasks(definition: Fields, defs: Defs) -> dict[str, Task]:
         next_id = None if is_last else ids[index + 1] or None
         exits = Exits(known_ids, is_last, next_id, is_complete=not fields.has_unknown_key)
         task = _read_task(fields, task_id, index, exits, defs, default_pool)
+        task = with_side_tasks(task, fields, defs)
         if task_id and task_id not in tasks:
             tasks[task_id] = task
             exits_by_id[task_id] = exits
+    _check_side_names(tasks, definition.problems)
     if tasks and len(tasks) == len(ids) and tasks.keys().isdisjoint(_RESERVED_IDS):
         _check_reachable(tasks, exits_by_id, definition.problems)
     return tasks
@@ -93,7 +96,18 @@ def _read_task(
         pool=read_pool(fields, default=default_pool),
         rate_limit=read_rate_limit(fields, action_type),
         assignments=fields.template("set") if fields.mapping("set") else None,
+        commit=fields.values.get("commit") is True,
     )
+
+
+def _check_side_names(tasks: Mapping[str, Task], root: Problems) -> None:
+    for owner in tasks.values():
+        for side in owner.side_tasks:
+            if other := tasks.get(side.id):
+                task_place(root, other.index, other.id).at("id").add(
+                    f"{dumps(side.id)} is the name of the `{side.side}` of task "
+                    f"{dumps(owner.id)}; choose another id"
+                )
 
 
 def _check_reachable(
