@@ -85,7 +85,8 @@ def test_a_query_is_sorted_escaped_and_appended(url, expected):
         ("accepted_status: '$: input'", "", [200]),
         ("", "timeout: '$: input'", 0),
         ("", "timeout: '$: input'", -1),
-        ("", "timeout: '$: input'", "5s"),
+        ("", "timeout: '$: input'", "0s"),
+        ("", "timeout: '$: input'", "soon"),
     ],
 )
 def test_a_request_with_an_unusable_field_is_not_sent(fields, task, input):

@@ -24,6 +24,11 @@ def retrying(option):
     return lambda v: {"action": fetch(), "on_error": [{"retry": {"attempts": 1} | {option: v}}]}
 
 
+TIME = (
+    ["$: input.n", "$: input.s", "$: input.mix", "${ input.i }h"],
+    ["$: input.oi", "$: input.b", "$: input.u", "${ input.oi }h"],
+)
+ZONE = ["$: input.s", "Europe/${ input.s }"], ["$: input.os", "$: input.i"]
 NUMERIC = ["$: input.i", "$: input.n"], ["$: input.oi", "$: input.s", "$: input.u"]
 SCALAR = ["$: input.s", "$: input.n", "$: input.b"], ["$: input.os", "$: input.o", "$: input.u"]
 TEXT = ["$: input.s", "n ${ input.i }"], ["$: input.i", "$: input.os", "$: input.u"]
@@ -56,10 +61,12 @@ SLOTS = {
         ["$: input.us", "$: input.oxs ?? []"],
         ["$: input.oxs", "$: input.d", "$: input.u"],
     ),
-    "action.for": (lambda v: {"action": {"type": "delay", "for": v}}, *NUMERIC),
-    "action.until": (lambda v: {"action": {"type": "delay", "until": v}}, *NUMERIC),
-    "timeout": (lambda v: {"action": fetch(), "timeout": v}, *NUMERIC),
-    "timeout.until": (lambda v: {"action": EXTERNAL, "timeout": {"until": v}}, *NUMERIC),
+    "action.for": (lambda v: {"action": {"type": "delay", "for": v}}, *TIME),
+    "action.until": (lambda v: {"action": {"type": "delay", "until": v}}, *TIME),
+    "action.tz": (lambda v: {"action": {"type": "delay", "for": "1d", "tz": v}}, *ZONE),
+    "timeout.tz": (lambda v: {"action": fetch(), "timeout": {"for": "1d", "tz": v}}, *ZONE),
+    "timeout": (lambda v: {"action": fetch(), "timeout": v}, *TIME),
+    "timeout.until": (lambda v: {"action": EXTERNAL, "timeout": {"until": v}}, *TIME),
     **{
         f"on_error[0].retry.{option}": (retrying(option), *NUMERIC)
         for option in ("attempts", "delay", "factor", "max_delay")

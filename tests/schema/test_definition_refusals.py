@@ -140,7 +140,12 @@ def test_a_faulty_fetch_is_refused(fields, place, words):
         ({"action": CHILD, "timeout": 1}, "timeout", "only a fetch or an external"),
         ({"action": FETCH, "timeout": True}, "timeout", "not a boolean"),
         ({"action": FETCH, "timeout": "soon"}, "timeout", "soon"),
-        ({"action": FETCH, "timeout": "${ 1 }s"}, "timeout", "`${ }` cannot be used"),
+        ({"action": FETCH, "timeout": "${ 1 + }s"}, "timeout", "expected a value"),
+        (
+            {"action": FETCH, "on_error": [{"retry": {"attempts": 1, "delay": "${ 1 }s"}}]},
+            "on_error[0].retry.delay",
+            "`${ }` cannot be used",
+        ),
         ({"action": FETCH, "timeout": {"until": 1}}, "timeout.until", "only an external"),
         ({"action": EXTERNAL, "timeout": {}}, "timeout", "needs one of"),
         ({"action": EXTERNAL, "timeout": {"for": 1, "until": 1}}, "timeout", "only one of"),

@@ -57,7 +57,7 @@ _EVERY_STATUS = frozenset(range(100, 1000))
 
 def fields_of(task: Task) -> Iterator[tuple[Template, Type]]:
     """Each template that is evaluated on entry to the task or for a retry, and what it must be."""
-    wanted = [*_action_fields(task.action), _timer(task.timeout)]
+    wanted = [*_action_fields(task.action), *_timer_fields(task.timeout)]
     if task.rate_limit:
         wanted.append((task.rate_limit.key, STRING))
     if isinstance(task.action, (ChildMap, ChildList)):
@@ -68,8 +68,8 @@ def fields_of(task: Task) -> Iterator[tuple[Template, Type]]:
     return ((field, type) for field, type in wanted if isinstance(field, Template))
 
 
-def _timer(timer: Timer | None) -> tuple[object, Type]:
-    return timer and timer.value, NUMBER
+def _timer_fields(timer: Timer | None) -> list[tuple[object, Type]]:
+    return [(timer.value, NUMBER | STRING), (timer.zone, STRING)] if timer else []
 
 
 def _action_fields(action: Action | None) -> list[tuple[object, Type]]:
@@ -88,7 +88,7 @@ def _action_fields(action: Action | None) -> list[tuple[object, Type]]:
                 *_credential_fields(action),
             ]
         case Delay():
-            return [_timer(action.timer)]
+            return _timer_fields(action.timer)
         case Child() | External():
             return [(action.input, UNKNOWN)]
         case ChildMap():

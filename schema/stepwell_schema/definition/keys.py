@@ -116,9 +116,9 @@ STOP = _table(
 )
 
 _TIMER = (
-    Key("for", TIME, "A duration such as `2h30m`, or milliseconds."),
-    Key("until", TIME, "An instant such as `mon 09:00`, or Unix milliseconds."),
-    Key("tz", ("string",), "A zone such as `Europe/Prague` or `+02:00`. Default UTC."),
+    Key("for", TIME, "A duration such as `2h30m`, or milliseconds. A template."),
+    Key("until", TIME, "An instant such as `mon 09:00`, or Unix milliseconds. A template."),
+    Key("tz", ("string",), "A zone such as `Europe/Prague` or `+02:00`. A template. Default UTC."),
 )
 
 TIMEOUT = _table("a timeout", *_TIMER)

@@ -29,7 +29,7 @@ class Timer:
     kind: Literal["for", "until"]
     value: Duration | Instant | int | Template
     """A number, written or computed, is milliseconds: Unix ones for `until`."""
-    zone: tzinfo
+    zone: tzinfo | Template
 
 
 @dataclass(frozen=True, slots=True)

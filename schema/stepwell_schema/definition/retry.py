@@ -4,7 +4,7 @@ from stepwell_schema.definition import keys
 from stepwell_schema.definition.fields import Fields, read_fields
 from stepwell_schema.definition.model import Retry
 from stepwell_schema.definition.timers import read_time_slot
-from stepwell_schema.expressions import Template
+from stepwell_schema.expressions import Template, has_interpolation, is_typed_leaf
 from stepwell_schema.time import Duration, parse_duration
 from stepwell_schema.values import Number, is_number
 
@@ -54,6 +54,9 @@ def read_number(fields: Fields, key: str, *, minimum: int) -> Number | Template 
 
 
 def read_fixed_ms(fields: Fields, key: str) -> int | Template | None:
+    if not is_typed_leaf(text := fields.text(key) or "") and has_interpolation(text):
+        fields.at(key).add("`${ }` cannot be used here; write a `$:` expression of milliseconds")
+        return None
     delay = read_time_slot(fields, key, parse_duration)
     if isinstance(delay, Duration):
         if not delay.is_fixed:

@@ -8,7 +8,6 @@ from stepwell_schema.definition import keys
 from stepwell_schema.definition.fields import Fields, read_fields
 from stepwell_schema.definition.model import Timer
 from stepwell_schema.expressions import Template, has_interpolation, is_typed_leaf
-from stepwell_schema.problems import Problems
 from stepwell_schema.time import TimeError, parse_duration, parse_instant, parse_zone
 from stepwell_schema.values import is_number
 
@@ -41,7 +40,7 @@ def read_timer(fields: Fields) -> Timer | None:
         fields.problems.add("needs one of `for` and `until`")
     elif {"for", "until"} <= fields.written:
         fields.problems.add("takes only one of `for` and `until`")
-    zone = _parse(parse_zone, fields.text("tz") or "", fields.at("tz"))
+    zone = _read_text(fields, "tz", parse_zone) if "tz" in fields.values else UTC
     duration = read_time_slot(fields, "for", parse_duration)
     instant = read_time_slot(fields, "until", parse_instant)
     kind: Literal["for", "until"] = "until" if duration is None else "for"
@@ -52,23 +51,22 @@ def read_timer(fields: Fields) -> Timer | None:
 def read_time_slot(
     fields: Fields, key: str, parse: Callable[[str], _Parsed]
 ) -> _Parsed | int | Template | None:
-    """Parsed text, whole milliseconds or a `$:` expression. None if it is absent or refused."""
+    """Parsed text, whole milliseconds or a template. None if it is absent or refused."""
     written = fields.values.get(key)
-    if is_number(written):
-        return int(written)
-    if not isinstance(written, str):
+    return int(written) if is_number(written) else _read_text(fields, key, parse)
+
+
+def _read_text(
+    fields: Fields, key: str, parse: Callable[[str], _Parsed]
+) -> _Parsed | Template | None:
+    """Parse a literal now. The text that a template gives is parsed when the task is entered."""
+    text = fields.text(key)
+    if text is None:
         return None
-    if is_typed_leaf(written):
+    if is_typed_leaf(text) or has_interpolation(text):
         return fields.template(key)
-    if has_interpolation(written):
-        fields.at(key).add("`${ }` cannot be used here; write a `$:` expression of milliseconds")
-        return None
-    return _parse(parse, written, fields.at(key))
-
-
-def _parse(parse: Callable[[str], _Parsed], text: str, problems: Problems) -> _Parsed | None:
     try:
         return parse(text)
     except TimeError as error:
-        problems.add(str(error))
+        fields.at(key).add(str(error))
         return None

@@ -34,7 +34,7 @@ _RFC_3339 = re.compile(
     r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:[0-5]\d)", re.ASCII | re.IGNORECASE
 )
 _PARSE_UNITS = 30
-_PARSE_UNITS_PER_CHARACTER = 2
+_PARSE_UNITS_PER_CHARACTER = 4
 
 
 def _text_to_parse(run: Evaluation, name: str, value: Json) -> str:
