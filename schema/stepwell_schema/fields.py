@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
+from stepwell_schema.hints import key_hint
 from stepwell_schema.problems import Problems, did_you_mean
 from stepwell_schema.time import Duration, TimeError, parse_duration
 from stepwell_schema.values import Json, dumps, is_integer, kind_of
@@ -43,8 +44,11 @@ def wrong_kind(value: Any, kinds: Sequence[str]) -> str:
 
 def hint(word: str, known: Collection[str]) -> str:
     """Return the tail of a message: the nearest known word, or all of them if they are few."""
-    listed = f"; choose from {', '.join(known)}" if 0 < len(known) <= MAX_NAMES_LISTED else ""
-    return did_you_mean(word, known) or listed
+    return did_you_mean(word, known) or _listed(known)
+
+
+def _listed(known: Collection[str]) -> str:
+    return f"; choose from {', '.join(known)}" if 0 < len(known) <= MAX_NAMES_LISTED else ""
 
 
 def read_object(value: Json, problems: Problems) -> dict[str, Json]:
@@ -55,11 +59,14 @@ def read_object(value: Json, problems: Problems) -> dict[str, Json]:
     return {}
 
 
-def read_fields(value: Json, keys: Collection[str], problems: Problems) -> dict[str, Json]:
+def read_fields(
+    value: Json, keys: Collection[str], problems: Problems, advice: Mapping[str, str] | None = None
+) -> dict[str, Json]:
+    """`advice` is by key, for unknown ones whose fix is not another name."""
     fields = read_object(value, problems)
     for key in fields:
         if key not in keys:
-            problems.at(key).add(f"unknown field{hint(key, keys)}")
+            problems.at(key).add(f"unknown field{key_hint(key, keys, advice) or _listed(keys)}")
     return {key: member for key, member in fields.items() if key in keys}
 
 

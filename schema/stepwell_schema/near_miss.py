@@ -1,9 +1,13 @@
 """Finds the name that someone meant, where a slip of the keyboard is the likely cause."""
 
+import difflib
 from collections.abc import Iterable
 
 MIN_DATA_KEY_LETTERS = 5
 """Short keys of data, such as `car` and `cat`, are often one letter apart on purpose."""
+_MIN_GUESSED_LETTERS = 3
+_MIN_LIKENESS = 0.8
+_MAX_GUESSED_LENGTH = 100
 
 
 def near_miss(word: str, names: Iterable[str], *, is_data_key: bool = False) -> str | None:
@@ -12,8 +16,8 @@ def near_miss(word: str, names: Iterable[str], *, is_data_key: bool = False) -> 
     A near miss equals the name apart from case, spaces, `_` and `-`, or is one inserted, dropped
     or swapped letter away from it.
     """
-    typed = _plain(word)
-    others = [(name, _plain(name)) for name in names if name != word]
+    typed = plain_form(word)
+    others = [(name, plain_form(name)) for name in names if name != word]
     for name, plain in others:
         if plain == typed:
             return name
@@ -24,7 +28,26 @@ def near_miss(word: str, names: Iterable[str], *, is_data_key: bool = False) -> 
     return None
 
 
-def _plain(name: str) -> str:
+def nearest(word: str, names: Iterable[str]) -> str | None:
+    """The name to offer for an unknown word, or None if any would be far-fetched.
+
+    It is a near miss, or is spelt much the same, or is the word with more words after it.
+    """
+    word, names = word[:_MAX_GUESSED_LENGTH], list(names)
+    meant = near_miss(word, names)
+    # Any two words of one or two letters are a letter or so apart.
+    if meant and (
+        max(len(word), len(meant)) >= _MIN_GUESSED_LETTERS
+        or sorted(word.lower()) == sorted(meant.lower())
+    ):
+        return meant
+    alike = difflib.get_close_matches(word, names, n=1, cutoff=_MIN_LIKENESS)
+    longer = (name for name in names if name.startswith((f"{word}_", f"{word}-", f"{word}.")))
+    return alike[0] if alike else min(longer, key=len, default=None)
+
+
+def plain_form(name: str) -> str:
+    """The name without its case, spaces, `_` and `-`."""
     return name.casefold().replace("_", "").replace("-", "").replace(" ", "")
 
 

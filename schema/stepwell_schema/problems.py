@@ -1,11 +1,11 @@
 """What is wrong with a document, and where."""
 
-import difflib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from stepwell_schema.near_miss import nearest
 from stepwell_schema.values import dumps
 
 Path: TypeAlias = tuple[str | int, ...]
@@ -31,8 +31,8 @@ def place_text(path: Path, task: str | None) -> str:
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """The tail of a message, `; did you mean "ship"?`, or nothing if no word is near."""
-    near = difflib.get_close_matches(word[:100], list(known), n=1)
-    return f"; did you mean {dumps(near[0])}?" if near else ""
+    near = nearest(word, known)
+    return "" if near is None else f"; did you mean {dumps(near)}?"
 
 
 @dataclass(frozen=True, slots=True)

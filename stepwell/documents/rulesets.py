@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from stepwell.documents.model import Document, DocumentError, Fault, Lines
-from stepwell_schema.problems import Problem, did_you_mean
+from stepwell_schema.hints import key_hint
+from stepwell_schema.problems import Problem
 
 if TYPE_CHECKING:
     from stepwell.rules import Ruleset
@@ -14,6 +15,11 @@ if TYPE_CHECKING:
 _OPTIONS = ("error_context_path", "error_context_limit")
 # The last two are what `GET /rulesets/{name}` adds, so that its reply can be saved and used.
 _KEYS = ("name", "rules", *_OPTIONS, "version", "created_at")
+_LISTED = f"; a ruleset takes name, rules, {', '.join(_OPTIONS)}"
+_OF_A_RULE = dict.fromkeys(
+    ("tasks", "condition", "priority", "continue_on_error", "channel", "description", "loop"),
+    "it belongs in a rule, under `rules`",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +54,7 @@ def read_ruleset(documents: Sequence[Document], *, source: str) -> RulesetFile:
     fields: Any = body.value
     name = fields.get("name", Path(source).stem)
     problems = [
-        Problem((key,), f"unknown field{did_you_mean(key, _KEYS)}")
+        Problem((key,), f"unknown field{key_hint(key, _KEYS, _OF_A_RULE) or _LISTED}")
         for key in fields
         if key not in _KEYS
     ]

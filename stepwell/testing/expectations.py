@@ -24,9 +24,13 @@ MAX_INLINE_CHARACTERS = 60
 Check: TypeAlias = Callable[[Result], Iterator[str]]
 """Gives each difference, as text for people."""
 
-_KEYS = ("status", "error_code", "output", "path", "elapsed", "requests")
+EXPECT_KEYS = ("status", "error_code", "output", "path", "elapsed", "requests")
 _ENDINGS = ("completed", "raised", "failed", "cancelled", "paused")
 _REQUEST_KEYS = ("method", "url", "headers", "body")
+_NOT_EXPECTED = {
+    **dict.fromkeys(("input", "config", "now", "outcomes"), "it belongs beside `expect`"),
+    **dict.fromkeys(_REQUEST_KEYS, "it belongs under `requests`, by task"),
+}
 _UNITS_MS = {"d": 86_400_000, "h": 3_600_000, "m": 60_000, "s": 1000, "ms": 1}
 
 
@@ -35,7 +39,7 @@ def read_expect(
 ) -> list[Check]:
     """`family` begins with the process under test."""
     checks: list[Check] = []
-    written = read_fields(value, _KEYS, problems) or {}
+    written = read_fields(value, EXPECT_KEYS, problems, _NOT_EXPECTED) or {}
     implied: dict[str, Any] = {} if "error_code" in written else {"status": "completed"}
     for key, wanted in {**implied, **written}.items():
         place = problems.at(key)

@@ -8,7 +8,7 @@ from pathlib import Path
 from stepwell.documents import Document, DocumentError, Fault, find_files, read_file
 from stepwell.documents.kinds import has_test_name, is_test
 from stepwell.testing import scenario
-from stepwell.testing.expectations import Check, read_expect
+from stepwell.testing.expectations import EXPECT_KEYS, Check, read_expect
 from stepwell.testing.library import Library, read_library
 from stepwell.testing.results import Failure, InvalidTest, Result, path_taken
 from stepwell.testing.scenario import Scenario, read_scenario
@@ -19,6 +19,11 @@ from stepwell_schema.values import Json, dumps
 
 _FILE_KEYS = ("definitions", "rulesets", "tests", "description")
 _TEST_KEYS = ("name", *scenario.KEYS, "expect", "description")
+_NOT_OF_FILE = dict.fromkeys(_TEST_KEYS, "it belongs in each test, under `tests`")
+_NOT_OF_TEST = {
+    **dict.fromkeys(_FILE_KEYS, "it belongs at the top of the file"),
+    **dict.fromkeys(EXPECT_KEYS, "it belongs under `expect`"),
+}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -78,7 +83,7 @@ def read_tests(file: Path) -> tuple[Library, list[Case]]:
     """Raises `DocumentError` with every problem."""
     document = _only_document(file)
     problems = Problems()
-    fields = read_fields(_without_extras(document.value), _FILE_KEYS, problems)
+    fields = read_fields(_without_extras(document.value), _FILE_KEYS, problems, _NOT_OF_FILE)
     definitions = _read_paths(fields.get("definitions"), file, problems.at("definitions"))
     rulesets = _read_paths(fields.get("rulesets"), file, problems.at("rulesets"))
     tests = fields.get("tests")
@@ -135,7 +140,7 @@ def _read_paths(value: Json, file: Path, problems: Problems) -> list[Path]:
 def _read_case(
     value: Json, library: Library, document: Document, problems: Problems
 ) -> Case | None:
-    fields = read_fields(_without_extras(value), _TEST_KEYS, problems)
+    fields = read_fields(_without_extras(value), _TEST_KEYS, problems, _NOT_OF_TEST)
     name = read_text(fields.get("name"), problems.at("name"))
     given = read_scenario(fields, library, problems)
     if given is None:

@@ -8,7 +8,8 @@ from stepwell_engine.rules.conditions import Condition, describe
 from stepwell_engine.rules.logic import Compiler, Constant, Expression
 from stepwell_engine.rules.logic_checks import Use, check_logic
 from stepwell_schema.fields import wrong_kind
-from stepwell_schema.near_miss import near_miss
+from stepwell_schema.hints import word_for
+from stepwell_schema.near_miss import near_miss, nearest
 from stepwell_schema.problems import Problems, did_you_mean
 from stepwell_schema.values import dumps
 
@@ -75,8 +76,11 @@ class Fields:
             return default
         # The advice below covers a slip for this key.
         self._known_keys = [known for known in self._known_keys if known != key]
-        near = did_you_mean(key, self.source).removeprefix("; did you mean ").removesuffix("?")
-        advice = f'; did you mean "{key}" where you wrote {near}?' if near else ""
+        unread = [written for written in self.source if written not in self._known_keys]
+        # A rule has both an `id` and a `name`, so neither is another word for the other.
+        others = (one for one in unread if one not in ("id", "name") and word_for(one, [key]))
+        near = nearest(key, unread) or next(others, None)
+        advice = f'; did you mean "{key}" where you wrote {dumps(near)}?' if near else ""
         self.refuse(key, f"is required{advice}", rule="required")
         return None
 

@@ -9,7 +9,6 @@ from stepwell_schema.definition.fields import (
     check_key,
     check_name,
     read_fields,
-    suggest,
 )
 from stepwell_schema.definition.model import (
     RULESET_NAME,
@@ -26,6 +25,7 @@ from stepwell_schema.definition.model import (
 from stepwell_schema.definition.retry import read_number
 from stepwell_schema.definition.routes import check_code
 from stepwell_schema.definition.timers import read_timer
+from stepwell_schema.hints import key_hint
 from stepwell_schema.schemas import Defs, Schema, compile_schema
 from stepwell_schema.values import dumps, is_integer, is_number
 
@@ -41,7 +41,7 @@ def read_action_type(task: Fields) -> str | None:
     name = str(action["type"])
     if name in keys.ACTIONS:
         return name
-    advice = suggest(name, keys.ACTIONS, task.problems) or f"; use one of {', '.join(keys.ACTIONS)}"
+    advice = key_hint(name, keys.ACTIONS) or f"; use one of {', '.join(keys.ACTIONS)}"
     task.at("action", "type").add(f"unknown action type {dumps(name)}{advice}")
     return None
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from stepwell_schema.definition.keys import Key, Kind, Table
+from stepwell_schema.definition.misplaced import unknown_key_hint
 from stepwell_schema.expressions import Template, compile_template, is_typed_leaf
 from stepwell_schema.fields import kind_name, wrong_kind
 from stepwell_schema.problems import Problems, did_you_mean
@@ -64,7 +65,8 @@ def read_fields(value: Json, table: Table, problems: Problems) -> Fields | None:
         if name not in table.keys and not (table.allows_x_keys and name.startswith("x-"))
     ]
     for name in unknown:
-        advice = suggest(name, table.keys, problems) or f"; it takes {', '.join(table.keys)}"
+        is_rationed = len(problems.found) >= _MAX_SUGGESTIONS
+        advice = "" if is_rationed else unknown_key_hint(name, table)
         problems.at(name).add(f"unknown key {dumps(name)} in {table.title}{advice}")
     usable = {
         name: value[name] for name, key in table.keys.items() if check_key(value, key, problems)
