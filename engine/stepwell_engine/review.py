@@ -25,7 +25,7 @@ from stepwell_schema.definition import (
 from stepwell_schema.expressions import Template
 from stepwell_schema.expressions.blocks import kinds_of_pieces
 from stepwell_schema.problems import Path, place_text
-from stepwell_schema.schemas import Node, Schema, Shape
+from stepwell_schema.schemas import Node, Schema, shapes_within
 from stepwell_schema.types.model import holds_secret
 from stepwell_schema.values import Json
 
@@ -39,6 +39,7 @@ _RETRY_AFTER = "`Retry-After` is honoured up to a day, since the rule has no `ma
 _COUNTERS = "each rule counts its own retries, so there can be more attempts in all"
 _BARE_OBJECT = "an object with no `properties` or `required` is kept whole"
 _PASSWORD = "`format: password` makes the value a secret, so it is masked"
+_FORMAT = "a caller's text is refused unless it has its `format`: date, date-time, email or uuid"
 _SECRET_GIVEN = "a secret in it stays masked where it is passed to"
 _SECRET_RETURNED = "a secret in the child's output stays masked here"
 
@@ -68,6 +69,7 @@ def _differences(definition: Definition, find: FindChild | None) -> Iterator[tup
     document = definition.document if isinstance(definition.document, dict) else {}
     for key in ("$defs", "input_schema", "config_schema"):
         yield from _passwords(document.get(key), (key,))
+    yield from _formats(definition)
     # Shared by all the schemas, so that one in `$defs` is walked once and told at its first use.
     seen: set[Node] = set()
     if definition.input_schema and _has_bare_object(definition.input_schema, seen):
@@ -144,17 +146,26 @@ def _parts(task: Task) -> Iterator[tuple[Path, Fetch | External | Rules | Child 
 
 
 def _has_bare_object(schema: Schema, seen: set[Node]) -> bool:
-    found, waiting = False, [schema.node]
-    while waiting:
-        if (node := waiting.pop()) in seen:
-            continue
-        seen.add(node)
-        if isinstance(node, Shape):
-            found |= node.is_bare_object
-            waiting += [*node.properties.values(), *filter(None, (node.items, node.additional))]
-        else:
-            waiting += node.arms
-    return found
+    # A list, so that every shape is marked as seen.
+    shapes = list(shapes_within(schema.node, seen))
+    return any(shape.is_bare_object for shape in shapes)
+
+
+def _formats(definition: Definition) -> Iterator[tuple[Path, str]]:
+    """Tell of each schema of an input or an answer that has a format which is now checked."""
+    schemas: dict[Path, Schema | None] = {("input_schema",): definition.input_schema}
+    for task in definition.tasks.values():
+        if isinstance(action := task.action, External):
+            place = ("tasks", task.index, "action")
+            schemas[*place, "result_schema"] = action.result_schema
+            schemas |= {
+                (*place, "raises", code): one for code, one in (action.raises or {}).items()
+            }
+    seen: set[Node] = set()
+    for path, schema in schemas.items():
+        shapes = list(shapes_within(schema.node, seen)) if schema else []
+        if any(shape.assertions.formats for shape in shapes):
+            yield path, _FORMAT
 
 
 def _passwords(schema: Json, path: Path) -> Iterator[tuple[Path, str]]:

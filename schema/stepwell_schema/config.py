@@ -17,7 +17,10 @@ _BOOLEANS = {
     **dict.fromkeys(("true", "True", "TRUE", "t", "T", "1"), True),
     **dict.fromkeys(("false", "False", "FALSE", "f", "F", "0"), False),
 }
-_COMPOSING_KEYWORDS = ("$ref", "$defs", "anyOf", "oneOf", "allOf", "nullable", "items")
+_COMPOSING_KEYWORDS = (
+    *("$ref", "$defs", "definitions", "anyOf", "oneOf", "allOf", "nullable"),
+    *("items", "prefixItems", "patternProperties"),
+)
 
 
 class ConfigError(ValueError):

@@ -74,14 +74,16 @@ def _find(field: str, root: Node, noun: str) -> tuple[Path, list[Shape]]:
         arrays = [shape for shape in shapes if "array" in (shape.types or ())]
         if arrays and _INDEX.fullmatch(name):
             path += (int(name),)
-            shapes = _shapes(shape.items or _UNKNOWN for shape in arrays)
+            shapes = _shapes(shape.element(int(name)) or _UNKNOWN for shape in arrays)
             continue
-        members = [member for shape in shapes if (member := _member(shape, name))]
+        members = [member for shape in shapes for member in _members(shape, name)]
         if not members:
             # The server would drop such a field.
             known = list(dict.fromkeys(key for shape in shapes for key in shape.properties))
             listing = f"; it has {', '.join(map(dumps, known))}" if known else ""
             indexing = "; give a position, counted from 0" if arrays else ""
+            patterns = [dumps(pattern.text) for shape in shapes for pattern, _ in shape.patterns]
+            listing += f"; a key may match {' or '.join(patterns)}" if patterns else ""
             advice = did_you_mean(name, known) or listing or indexing
             raise _refusal(f"{path_text((noun, *path))} has no field {name!r}{advice}")
         path += (name,)
@@ -89,10 +91,10 @@ def _find(field: str, root: Node, noun: str) -> tuple[Path, list[Shape]]:
     return path, shapes
 
 
-def _member(shape: Shape, name: str) -> Node | None:
+def _members(shape: Shape, name: str) -> list[Node]:
     if shape.types is None:
-        return _UNKNOWN
-    return shape.properties.get(name, shape.additional) if "object" in shape.types else None
+        return [_UNKNOWN]
+    return shape.members(name) if "object" in shape.types else []
 
 
 def _shapes(nodes: Iterable[Node]) -> list[Shape]:

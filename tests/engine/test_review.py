@@ -41,6 +41,7 @@ def document(action=None, on_error=None, **keys):
             "input_schema.properties.a",
             "masked",
         ),
+        (document(input_schema=obj(a=STRING | {"format": "date"})), "input_schema", "`format`"),
         (document(CHILD | {"input": "$: input"}), "action.input", "stays masked"),
     ],
 )
@@ -61,6 +62,7 @@ def test_a_difference_is_told_with_its_place(stored, place, words):
         document(fetch(result_schema={}), [{"retry": RETRY}]),
         document(input_schema={"type": "object", "additionalProperties": True}),
         document(CHILD | {"input": "$: input.id"}),
+        document(fetch(result_schema={"format": "date"})),
     ],
 )
 def test_what_runs_as_it_did_is_not_told(stored):

@@ -21,12 +21,23 @@ def only_problem(document, defs=None):
     ("document", "problem"),
     [
         ({"items": {"tpye": "a"}}, 'items.tpye: unknown keyword "tpye"; did you mean "type"?'),
-        ({"not": {"if": {}}}, 'not.if: unknown keyword "if"'),
+        ({"not": {"dependencies": {}}}, 'not.dependencies: the JSON Schema keyword "dependencies"'),
+        ({"then": TEXT}, 'then: has no effect without "if"'),
+        ({"maxContains": 1}, 'maxContains: has no effect without "contains"'),
+        ({"additionalItems": TEXT}, 'additionalItems: has no effect unless "items" is a list'),
+        ({"prefixItems": [], "items": [TEXT]}, "items: must be one schema"),
+        ({"dependentRequired": {"a": "b"}}, "dependentRequired: must be an object with a list"),
+        ({"patternProperties": {"(": {}}}, 'patternProperties["("]: invalid pattern'),
+        ({"$ref": "#"}, '$ref: "#" leads back to itself'),
+        ({"if": {"$ref": "#"}}, 'if.$ref: "#" leads back to itself'),
+        ({"$ref": "#/enum/0", "enum": [{}]}, '$ref: "#/enum/0" does not resolve'),
+        ({"contains": {"secret": True}}, "contains: a secret under if, then, else or contains"),
+        (False, "a schema is an object"),
         ({"type": ["null", "strng"]}, 'type: unknown type "strng"; did you mean "string"?'),
         ({"type": None}, 'type: write the type "null" in quotes'),
         ({"type": []}, "type: must be a type name"),
-        ({"items": [TEXT]}, "items: a schema is an object"),
-        ({"properties": {"a": False}}, "properties.a: a schema is an object"),
+        ({"items": [1]}, "items[0]: a schema is an object"),
+        ({"properties": {"a": "string"}}, "properties.a: a schema is an object"),
         ({"required": "a"}, "required: must be a list of property names"),
         ({"enum": []}, "enum: must be a list"),
         ({"oneOf": []}, "oneOf: must be a list"),
@@ -213,6 +224,8 @@ words = st.sampled_from(
         *("type", "properties", "required", "additionalProperties", "items", "enum", "const"),
         *("anyOf", "oneOf", "allOf", "not", "nullable", "default", "minimum", "exclusiveMinimum"),
         *("$ref", "$defs", "$anchor", "$id", "pattern", "propertyNames", "multipleOf"),
+        *("prefixItems", "additionalItems", "patternProperties", "definitions", "contains", "if"),
+        *("then", "else", "dependentRequired", "#", "#/items", "#/items/0", "#/definitions/a"),
         *("a", "#a", "#/$defs/a", "object", "null"),
     ]
 )
@@ -232,6 +245,7 @@ def test_any_document_compiles_to_something_usable(document, shared, value):
     assert document == before
     if not problems:
         compiled(alone)
+        compiled(schema.standalone(names_only=True))
     try:
         schema.conform(value)
     except Mismatch as error:

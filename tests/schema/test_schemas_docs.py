@@ -1,5 +1,6 @@
 import pytest
 
+from stepwell_schema.schemas.formats import FORMATS
 from stepwell_schema.values import loads
 from tests.support.schemas import (
     compile_with_problems,
@@ -8,6 +9,12 @@ from tests.support.schemas import (
     mismatch,
     table_rows,
 )
+
+
+def test_the_formats_are_those_shown():
+    examples = {name: one for name, _, one in table_rows("schemas.md", "format", "Form", "Example")}
+    assert examples.keys() == FORMATS.keys()
+    assert all(FORMATS[name].admits(example) for name, example in examples.items())
 
 
 def check(schema, value, result):

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
 
 from stepwell_schema.schemas import Choice, Mismatch, Node, Schema, Shape
-from stepwell_schema.schemas.conforming import Conformers, Conforming
+from stepwell_schema.schemas.checks import Conforming
+from stepwell_schema.schemas.conforming import Conformers
 from stepwell_schema.schemas.limits import ATTEMPT_STEPS, BYTES_PER_STEP, MAX_CONFORM_STEPS
 from stepwell_schema.values import Json, Number, has_too_many_digits
 from stepwell_schema.work import OutOfWork
@@ -80,16 +81,21 @@ class _Conversion:
             yield None
 
     def _array(self, elements: list[Json], shape: Shape) -> Json:
-        if shape.items is None:
+        if shape.items is None and not shape.prefix:
             return elements
-        return [self.convert(element, shape.items, in_array=True) for element in elements]
+        return [
+            self.convert(element, node, in_array=True)
+            if (node := shape.element(index))
+            else element
+            for index, element in enumerate(elements)
+        ]
 
     def _object(self, element: dict[str, Json], shape: Shape) -> Json:
         self._work.spend(len(shape.required))
         members = {}
         for key, member in element.items():
-            node = shape.properties.get(key, shape.additional)
-            members[key] = self.convert(member, node) if node else member
+            nodes = shape.members(key, self._work)
+            members[key] = self.convert(member, nodes[0]) if nodes else member
         for key in sorted(shape.required - element.keys()):
             if key == _TEXT:
                 members[key] = self.convert("", shape.properties[key])

@@ -55,7 +55,7 @@ def describe_types(definition: Definition) -> Reply:
 
 def _as_written(schema: Schema) -> Reply:
     """With references that resolve in the reply: not by their alias, nor against an `$id`."""
-    text = dumps(schema.standalone())
+    text = dumps(schema.standalone(names_only=True))
     written = loads(text.replace('"$ref":"#/components/schemas/', '"$ref":"#/$defs/'))
     return {k: v for k, v in written.items() if k != "$id"} if isinstance(written, dict) else {}
 

@@ -18,6 +18,7 @@ from stepwell_schema.expressions.functions import (
 from stepwell_schema.problems import path_text
 from stepwell_schema.types.algebra import (
     array_from,
+    element_at,
     elements,
     literal,
     member_of,
@@ -233,6 +234,8 @@ class ExpressionChecker:
         constant = isinstance(node.key, nodes.Literal) and kinds_of(key) == {"integer"}
         if kinds <= {"array", "null"} or (constant and "array" in kinds):
             fits = self._need(node.key, key, INTEGER, "an array's index")
+            if fits and constant and index and is_number(index.value):
+                return element_at(arms, int(index.value))
             return elements(arms) | NULL if fits else NEVER
         objects = [arm for arm in arms if isinstance(arm, Object)]
         rests = [arm.rest for arm in objects if arm.rest is not None]

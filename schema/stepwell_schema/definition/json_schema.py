@@ -10,6 +10,7 @@ from stepwell_schema.definition import keys
 from stepwell_schema.definition.keys import Key, Table
 from stepwell_schema.definition.model import RESPONSE_FORMATS
 from stepwell_schema.schemas import keywords
+from stepwell_schema.schemas.formats import FORMATS
 from stepwell_schema.schemas.nodes import TYPE_NAMES
 
 _Schema: TypeAlias = dict[str, Any]
@@ -37,6 +38,7 @@ def _ref(name: str) -> _Schema:
     return {"$ref": f"#/$defs/{name}"}
 
 
+_SUBSCHEMA: _Schema = {"anyOf": [_ref("schema"), {"const": False}]}
 _SCHEMA_OR_NULL: _Schema = {"anyOf": [_ref("schema"), {"type": "null"}]}
 
 # By the name of a key: what its value is, when that is an object.
@@ -152,6 +154,10 @@ def _vocabulary() -> _Schema:
         "properties": {
             **{name: _keyword(name) for name in keywords.KEYWORDS},
             **dict.fromkeys(sorted(keywords.ANNOTATIONS), annotation),
+            "format": {
+                "description": "Some are checked in inputs and answers. `password` is a secret.",
+                "examples": list(FORMATS),
+            },
         },
         **_X_KEYS,
         "additionalProperties": False,
@@ -165,12 +171,12 @@ def _keyword(name: str) -> _Schema:
     if name == "type":
         names = {"enum": list(TYPE_NAMES)}
         schema["anyOf"] = [names, {"type": "array", "items": names, "minItems": 1}]
-    elif name == "additionalProperties":
-        schema["anyOf"] = [_ref("schema"), {"const": False}]
+    elif name == "items":
+        schema["anyOf"] = [*_SUBSCHEMA["anyOf"], {"type": "array", "items": _SUBSCHEMA}]
     elif name in keywords.ONE_SCHEMA:
-        schema |= _ref("schema")
+        schema |= _SUBSCHEMA
     elif name in keywords.SCHEMA_LISTS:
-        schema["items"] = _ref("schema")
+        schema["items"] = _SUBSCHEMA
     elif name in keywords.SCHEMA_MAPS:
-        schema["additionalProperties"] = _ref("schema")
+        schema["additionalProperties"] = _SUBSCHEMA
     return schema

@@ -43,7 +43,7 @@ def _check_shape(shape: Shape, problems: Problems) -> None:
             problems.at("required").add(
                 f"{dumps(name)} would start as null; give it a `default`, or do not require it"
             )
-    if shape.additional:
+    if shape.additional or shape.patterns:
         problems.add("allows undeclared keys, but each variable must be listed in `properties`")
     if shape.enum is not None or shape.default is not None or shape.assertions != Assertions():
         problems.add("has a rule or a default for the whole object; put it on a variable instead")

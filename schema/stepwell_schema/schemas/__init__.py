@@ -5,9 +5,9 @@ tree of `nodes`) and `conforming` (into closures). `compiler` drives the three.
 """
 
 from stepwell_schema.schemas.compiler import Defs, Schema, compile_defs, compile_schema
-from stepwell_schema.schemas.conforming import Mismatch
 from stepwell_schema.schemas.dropped import Dropped
-from stepwell_schema.schemas.nodes import Choice, Node, Note, Shape
+from stepwell_schema.schemas.mismatches import Mismatch
+from stepwell_schema.schemas.nodes import Choice, Node, Note, Shape, shapes_within
 
 __all__ = [
     "Choice",
@@ -20,4 +20,5 @@ __all__ = [
     "Shape",
     "compile_defs",
     "compile_schema",
+    "shapes_within",
 ]

@@ -1,22 +1,21 @@
 """The run-time assertions that `jsonschema` checks.
 
-It is only ever given the flat keywords below, so it has no reference to follow or fetch.
+It is only ever given flat keywords, with a function in place of each subschema. So it has no
+reference to follow or fetch, runs no pattern, and does no work that is not counted.
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeAlias
 
 from jsonschema import Draft202012Validator, ValidationError, validators
 
-from stepwell_schema.regex import compile_regex
-from stepwell_schema.schemas.limits import ATTEMPT_STEPS, BYTES_PER_STEP, PATTERN_WORK_PER_STEP
+from stepwell_schema.schemas.limits import ATTEMPT_STEPS, BYTES_PER_STEP
+from stepwell_schema.schemas.mismatches import Mismatch
 from stepwell_schema.values import Json, Number, canonical, dumps, is_number
 
 # The library's own messages quote the value, which may be a secret.
 _MESSAGES = {
-    "pattern": "must match the pattern {}",
     "multipleOf": "must be a multiple of {}",
     "exclusiveMinimum": "must be above {}",
     "exclusiveMaximum": "must be below {}",
@@ -24,25 +23,15 @@ _MESSAGES = {
     "minProperties": "has fewer keys than the minimum of {}",
     "maxProperties": "has more keys than the maximum of {}",
 }
-ASSERTION_KEYWORDS = tuple(_MESSAGES)
+ASSERTION_KEYWORDS = (*_MESSAGES, "dependentRequired")
+
+Subschema: TypeAlias = Callable[[Json], Mismatch | None]
+"""Tells what is wrong with a value, if anything."""
 
 
-@dataclass(frozen=True, slots=True)
-class Pattern:
-    text: str
-    search: Callable[[bytes], object]
-    instructions: int
-
-
-def compile_pattern(text: str) -> Pattern:
-    """Compile with RE2, which matches in linear time. Raises `ValueError`."""
-    compiled = compile_regex(text)
-    return Pattern(text, compiled.search, compiled.programsize)
-
-
-def _pattern(_: object, pattern: Pattern, value: Json, __: object) -> Iterator[ValidationError]:
-    if isinstance(value, str) and not pattern.search(value.encode()):
-        yield ValidationError("pattern")
+def _subschema(_: object, fault: Subschema, value: Json, __: object) -> Iterator[ValidationError]:
+    if mismatch := fault(value):
+        yield ValidationError("subschema", cause=mismatch)
 
 
 def _multiple_of(_: object, step: Number, value: Json, __: object) -> Iterator[ValidationError]:
@@ -57,35 +46,57 @@ def _unique_items(_: object, unique: bool, value: Json, __: object) -> Iterator[
 
 _Validator: Any = validators.extend(  # type: ignore[no-untyped-call]
     Draft202012Validator,
-    {"pattern": _pattern, "multipleOf": _multiple_of, "uniqueItems": _unique_items},
+    {"subschema": _subschema, "multipleOf": _multiple_of, "uniqueItems": _unique_items},
 )
 
 
-def assertion_steps(keywords: Mapping[str, object], value: Json) -> int:
-    """The most that checking the value can cost."""
+def assertion_steps(keywords: Mapping[str, Any], value: Json) -> int:
+    """What it costs to check the value."""
     steps = ATTEMPT_STEPS
-    if isinstance(value, str):
-        if isinstance(pattern := keywords.get("pattern"), Pattern):
-            size_bytes = len(value) if value.isascii() else len(value.encode())
-            steps += size_bytes * pattern.instructions // PATTERN_WORK_PER_STEP
-    elif isinstance(value, (list, dict)):
+    if isinstance(value, dict):
+        dependents = keywords.get("dependentRequired", {}).values()
+        steps += len(value) + sum(1 + len(names) for names in dependents)
+    elif isinstance(value, list):
         steps += len(value)
-        if isinstance(value, list) and keywords.get("uniqueItems"):
+        if keywords.get("uniqueItems"):
             steps += len(dumps(value)) // BYTES_PER_STEP
-    elif "multipleOf" in keywords:
+    elif "multipleOf" in keywords and is_number(value):
         steps += len(dumps([value, keywords["multipleOf"]])) // BYTES_PER_STEP
     return steps
 
 
-def compile_assertions(keywords: Mapping[str, object]) -> Callable[[Json], str | None]:
-    """A function that tells what is wrong with a value, if anything."""
+def compile_assertions(keywords: Mapping[str, Any]) -> Subschema:
     errors_of = _Validator(keywords).iter_errors
 
-    def fault(value: Json) -> str | None:
+    def fault(value: Any) -> Mismatch | None:
         for error in errors_of(value):
-            limit = error.validator_value
-            shown = dumps(limit.text if isinstance(limit, Pattern) else limit)
-            return _MESSAGES[error.validator].format(shown)
+            if error.validator == "dependentRequired":
+                return next(
+                    Mismatch((name,), f"is required when {dumps(given)} is given")
+                    for given, names in error.validator_value.items()
+                    for name in names
+                    if given in value and name not in value
+                )
+            return Mismatch((), _MESSAGES[error.validator].format(dumps(error.validator_value)))
         return None
 
     return fault
+
+
+def contains(value: Json, element: Subschema, least: int, most: int | None) -> bool:
+    """Whether the number of elements that match lies within the bounds."""
+    schema = {"contains": {"subschema": element}, "minContains": least}
+    return bool(
+        _Validator(schema | ({} if most is None else {"maxContains": most})).is_valid(value)
+    )
+
+
+def conditional_fault(value: Json, branches: Mapping[str, Subschema]) -> Mismatch | None:
+    """What is wrong with a value under `if`, `then` and `else`, which are the keys given."""
+    schema = {keyword: {"subschema": branch} for keyword, branch in branches.items()}
+    for error in _Validator(schema).iter_errors(value):
+        verb = "holds" if error.schema_path[0] == "then" else "does not hold"
+        return Mismatch(
+            error.cause.path, f'{error.cause.message} (since the schema\'s "if" {verb})'
+        )
+    return None

@@ -1,24 +1,20 @@
 """From a document to a `Schema`, with the checks that need the merged tree."""
 
 from stepwell_schema.problems import Problems
-from stepwell_schema.schemas.conforming import (
-    Conformer,
-    Conformers,
-    Conforming,
-    DefaultMismatch,
-    Mismatch,
-    misspelt,
-)
+from stepwell_schema.schemas.checks import Conformer, Conforming
+from stepwell_schema.schemas.conforming import Conformers
 from stepwell_schema.schemas.dropped import Dropped
-from stepwell_schema.schemas.keywords import crossed_bounds
+from stepwell_schema.schemas.keywords import CONDITIONS, crossed_bounds
 from stepwell_schema.schemas.limits import (
     MAX_CHOICE_DEPTH,
     MAX_COMPILE_STEPS,
     MAX_CONFORM_STEPS,
 )
 from stepwell_schema.schemas.merging import Merger, note_of
+from stepwell_schema.schemas.mismatches import DefaultMismatch, Mismatch, misspelt
 from stepwell_schema.schemas.nodes import Node, Note
-from stepwell_schema.schemas.reader import Reader, Scope, Written
+from stepwell_schema.schemas.reader import Reader
+from stepwell_schema.schemas.references import Scope, Written
 from stepwell_schema.schemas.standalone import standalone
 from stepwell_schema.values import Json, kind_of
 from stepwell_schema.work import Allowance, Meter, OutOfWork
@@ -44,21 +40,25 @@ class Schema:
         """
         return self._run(value, Conforming(MAX_CONFORM_STEPS), allowance)
 
-    def conform_noting(self, value: Json) -> Dropped:
+    def conform_noting(self, value: Json, *, checks_formats: bool = False) -> Dropped:
         """As `conform`, but give a record of the keys that were dropped, with the cleaned value."""
         dropped = Dropped(value)
-        dropped.cleaned = self._run(value, Conforming(MAX_CONFORM_STEPS, dropped), None)
+        run = Conforming(MAX_CONFORM_STEPS, dropped, checks_formats=checks_formats)
+        dropped.cleaned = self._run(value, run, None)
         return dropped
 
     def conform_submitted(self, value: Json) -> Dropped:
-        """As `conform_noting`, but a near miss of an absent key is a `Mismatch`."""
-        dropped = self.conform_noting(value)
+        """As `conform_noting`, for a value whose sender is there to correct it.
+
+        Formats are checked, and a near miss of an absent key is a `Mismatch`.
+        """
+        dropped = self.conform_noting(value, checks_formats=True)
         if found := dropped.first_typo():
             raise misspelt(*found)
         return dropped
 
     def conform_typed(self, value: Json) -> Json:
-        """As `conform`, but any key that would be dropped is a `Mismatch`."""
+        """As `conform_submitted`, but any key that would be dropped is a `Mismatch`."""
         dropped = self.conform_submitted(value)
         if path := dropped.first_path():
             raise Mismatch(path, "is not a declared property")
@@ -77,9 +77,9 @@ class Schema:
             if allowance:
                 allowance.left -= MAX_CONFORM_STEPS - max(run.left, 0)
 
-    def standalone(self) -> Json:
+    def standalone(self, *, names_only: bool = False) -> Json:
         """As written, with the shared `$defs` that it refers to included."""
-        return standalone(self._written)
+        return standalone(self._written, names_only=names_only)
 
 
 class Defs:
@@ -94,6 +94,7 @@ class Defs:
         """Reported already, so not again for each schema that refers to them."""
         self.is_over_budget = False
         """Likewise."""
+        self.has_conditions = False
 
 
 def compile_defs(defs: Json, problems: Problems) -> Defs:
@@ -117,10 +118,14 @@ def compile_schema(document: Json, defs: Defs, problems: Problems) -> Schema:
     node = defs.merger.node(written)
     note = note_of(defs.merger.parts(written))
     _check(subschemas, defs, problems)
+    if defs.has_conditions:
+        _refuse_idle_secrets(written, defs)
+        _report_limits(defs, problems)
     return Schema(written, node, note, defs.conformers.of(node))
 
 
 def _check(subschemas: list[Written], defs: Defs, problems: Problems) -> None:
+    defs.has_conditions |= any(one.is_condition for one in subschemas)
     merged = {one: [part.written for part in defs.merger.parts(one)] for one in subschemas}
     # A schema comes after those that it is made of, so that a fault is found at its source.
     for written in sorted(subschemas, key=lambda one: len(merged[one])):
@@ -136,6 +141,31 @@ def _check(subschemas: list[Written], defs: Defs, problems: Problems) -> None:
                 written.problems.add(fault)
                 defs.faulty.add(written)
     _report_limits(defs, problems)
+
+
+def _refuse_idle_secrets(root: Written, defs: Defs) -> None:
+    """Refuse a secret that only a condition reaches, since nothing would be hidden."""
+    declaring = _reached(root, defs.budget, skipped=CONDITIONS)
+    for written in _reached(root, defs.budget, skipped=()):
+        is_idle = written.keywords.get("secret") and written not in declaring
+        if is_idle and written not in defs.faulty and not defs.budget.is_spent:
+            defs.faulty.add(written)
+            written.problems.add(
+                "a secret under if, then, else or contains hides nothing; mark the value where "
+                "it is declared"
+            )
+
+
+def _reached(root: Written, budget: Meter, *, skipped: tuple[str, ...]) -> dict[Written, None]:
+    """The subschemas that the root uses, other than through the skipped keywords."""
+    found: dict[Written, None] = {}
+    waiting, skipped = [root], (*skipped, "$defs", "definitions")
+    while waiting and budget.try_spend(1):
+        if (written := waiting.pop()) not in found:
+            found[written] = None
+            waiting += [one for keys, one in written.children.items() if keys[0] not in skipped]
+            waiting += [written.target] if written.target else []
+    return found
 
 
 def _default_fault(node: Node, defs: Defs) -> str | None:

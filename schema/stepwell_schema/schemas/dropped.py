@@ -1,6 +1,6 @@
 """The undeclared keys that conforming dropped from a value, and those among them that are typos."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from stepwell_schema.near_miss import near_miss
@@ -24,6 +24,7 @@ class _Trimmed(NamedTuple):
     path: Path
     shape: Shape
     given: Mapping[str, Json]
+    lost: list[str]
     secret_at: int | None
     """The length of the path at which it enters a secret, if it does."""
 
@@ -39,7 +40,7 @@ class Dropped:
         # made for an alternative that was not taken are simply not in the result.
         self._shapes: dict[int, tuple[Json, Shape]] = {}
         self._secrets: dict[int, Json] = {}
-        self._typos: dict[tuple[Shape, tuple[str, ...]], Typo | None] = {}
+        self._typos: dict[tuple[Shape, tuple[str, ...], int], Typo | None] = {}
         self._comparisons = Meter(MAX_COMPARISONS)
 
     def note(self, cleaned: Json, shape: Shape) -> None:
@@ -50,29 +51,31 @@ class Dropped:
         if self._shapes:
             self._secrets[id(cleaned)] = cleaned
 
-    def typo_in(self, given: Mapping[str, Json], shape: Shape) -> Typo | None:
-        """The first undeclared key of the object that is a near miss of an absent declared one."""
-        known = shape, tuple(given)
+    def typo_in(
+        self, given: Mapping[str, Json], shape: Shape, keys: Collection[str]
+    ) -> Typo | None:
+        """The first of these keys that is undeclared, and a near miss of an absent declared one."""
+        known = shape, tuple(given), len(keys)
         if known not in self._typos:
-            self._typos[known] = self._find_typo(given, shape)
+            self._typos[known] = self._find_typo(given, shape, keys)
         return self._typos[known]
 
     def first_typo(self) -> tuple[Path, Typo] | None:
         """With the path of its object, which ends where it enters a secret."""
-        for path, shape, given, secret_at in self._trimmed():
-            if typo := self.typo_in(given, shape):
+        for path, shape, given, lost, secret_at in self._trimmed():
+            if typo := self.typo_in(given, shape, lost):
                 return path[:secret_at], typo
         return None
 
     def first_path(self) -> Path | None:
         """That of the first dropped key, with `***` for whatever lies inside a secret."""
-        for path, _, _, secret_at in self._trimmed():
+        for path, *_, secret_at in self._trimmed():
             return next(self.paths()) if secret_at is None else (*path[:secret_at], "***")
         return None
 
     def paths(self) -> Iterator[Path]:
-        for path, shape, given, _ in self._trimmed():
-            yield from ((*path, key) for key in given if key not in shape.properties)
+        for path, _, _, lost, _ in self._trimmed():
+            yield from ((*path, key) for key in lost)
 
     def summary(self) -> str | None:
         """A sentence for the log, with names and no values. None if nothing was dropped."""
@@ -87,20 +90,21 @@ class Dropped:
     def _names(self) -> Iterator[str]:
         """The elements of an array share their names. The keys in a secret are part of it."""
         seen: set[Path] = set()
-        for path, shape, given, secret_at in self._trimmed():
+        for path, _, _, lost, secret_at in self._trimmed():
             place = tuple(0 if isinstance(key, int) else key for key in path[:secret_at])
-            undeclared = (key for key in given if key not in shape.properties)
-            for key in undeclared if secret_at is None else ["***"]:
+            for key in lost if secret_at is None else ["***"]:
                 if (*place, key) not in seen:
                     seen.add((*place, key))
                     cut = (k if isinstance(k, int) else k[:MAX_NAME_SHOWN] for k in (*place, key))
                     yield path_text(tuple(cut)).replace("[0]", "[]")[: 2 * MAX_NAME_SHOWN]
 
-    def _find_typo(self, given: Mapping[str, Json], shape: Shape) -> Typo | None:
+    def _find_typo(
+        self, given: Mapping[str, Json], shape: Shape, keys: Collection[str]
+    ) -> Typo | None:
         if not self._comparisons.try_spend(len(shape.properties)):
             return None
         absent = [name for name in shape.properties if name not in given]
-        for key in given if absent else ():
+        for key in keys if absent else ():
             if key not in shape.properties:
                 if not self._comparisons.try_spend(len(absent)):
                     break
@@ -118,7 +122,8 @@ class Dropped:
             members: list[tuple[str | int, Json, Json]] = []
             if isinstance(given, dict) and isinstance(cleaned, dict):
                 if noted := self._shapes.get(id(cleaned)):
-                    yield _Trimmed(path, noted[1], given, secret_at)
+                    lost = [key for key in given if key not in cleaned]
+                    yield _Trimmed(path, noted[1], given, lost, secret_at)
                 members = [(key, given[key], cleaned[key]) for key in given if key in cleaned]
             elif isinstance(given, list) and isinstance(cleaned, list):
                 members = list(zip(range(len(given)), given, cleaned, strict=True))

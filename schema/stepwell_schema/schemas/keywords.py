@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from stepwell_schema.problems import did_you_mean
+from stepwell_schema.hints import key_hint
+from stepwell_schema.near_miss import near_miss
 from stepwell_schema.schemas.nodes import TYPE_NAMES
 from stepwell_schema.values import Json, dumps, is_integer, is_number, kind_of
 
@@ -14,6 +15,7 @@ ANNOTATIONS = frozenset(
         "$schema",
         "contentEncoding",
         "contentMediaType",
+        "contentSchema",
         "deprecated",
         "description",
         "discriminator",
@@ -27,9 +29,33 @@ ANNOTATIONS = frozenset(
         "xml",
     }
 )
-ONE_SCHEMA = ("items", "additionalProperties", "propertyNames", "not")
-SCHEMA_LISTS = ("allOf", "anyOf", "oneOf")
-SCHEMA_MAPS = ("properties", "$defs")
+CONDITIONS = ("if", "then", "else", "contains")
+"""Their subschemas only test a value: they declare nothing, and imply no type."""
+ONE_SCHEMA = (
+    "items",
+    "additionalItems",
+    "additionalProperties",
+    "propertyNames",
+    "not",
+    *CONDITIONS,
+)
+SCHEMA_LISTS = ("allOf", "anyOf", "oneOf", "prefixItems")
+SCHEMA_MAPS = ("properties", "patternProperties", "$defs", "definitions")
+
+# The rest of JSON Schema's keywords, in all drafts since the fourth, each with what to do.
+_UNSUPPORTED = {
+    "unevaluatedProperties": 'use "additionalProperties", which sees all the members of an allOf',
+    "unevaluatedItems": 'use "items"',
+    "dependentSchemas": 'use "if" with "required", and "then"',
+    "dependencies": 'use "dependentRequired", or "if" and "then"',
+    "$dynamicRef": 'use "$ref"',
+    "$recursiveRef": 'use "$ref"',
+    "$dynamicAnchor": 'use "$anchor"',
+    "$recursiveAnchor": 'use "$anchor"',
+    "$vocabulary": "remove it",
+    "id": 'use "$id"',
+}
+_ADVICE = {"optional": 'a property is optional unless "required", beside "properties", lists it'}
 
 _BOUND_PAIRS = (
     ("minimum", "maximum"),
@@ -81,6 +107,12 @@ _NAMES = Rule(
     lambda value: isinstance(value, list) and all(isinstance(name, str) for name in value),
     {"type": "array", "items": {"type": "string"}},
 )
+_POSITIONS = Rule("a list of schemas", lambda value: isinstance(value, list), {"type": "array"})
+_DEPENDENTS = Rule(
+    "an object with a list of property names for each key",
+    lambda value: isinstance(value, dict) and all(map(_NAMES.is_valid, value.values())),
+    {"type": "object", "additionalProperties": dict(_NAMES.json_schema)},
+)
 
 KEYWORDS: Mapping[str, tuple[Rule, str]] = {
     "type": (_ANYTHING, "The kind of value, or a list of kinds. Nothing is converted."),
@@ -91,11 +123,18 @@ KEYWORDS: Mapping[str, tuple[Rule, str]] = {
     "secret": (_FLAG, "Hides the value, and all inside it, wherever it is shown."),
     "properties": (_NAMED, "The declared keys of an object, each with its schema."),
     "required": (_NAMES, "The keys that must be present."),
+    "dependentRequired": (_DEPENDENTS, "For a key, the others that must be present with it."),
+    "patternProperties": (_NAMED, "Keeps the keys that match a pattern, each with its schema."),
     "additionalProperties": (_ANYTHING, "Keeps undeclared keys, or refuses them if `false`."),
     "propertyNames": (_ANYTHING, "A schema for every key."),
     "minProperties": (_COUNT, "The fewest keys."),
     "maxProperties": (_COUNT, "The most keys."),
-    "items": (_ANYTHING, "The schema of each element."),
+    "items": (_ANYTHING, "The schema of each element, after those of `prefixItems`."),
+    "prefixItems": (_POSITIONS, "The schemas of the first elements, by position."),
+    "additionalItems": (_ANYTHING, "The schema of the elements after a list under `items`."),
+    "contains": (_ANYTHING, "A schema that some element must match."),
+    "minContains": (_COUNT, "The fewest elements that match `contains`. Default 1."),
+    "maxContains": (_COUNT, "The most elements that match `contains`."),
     "minItems": (_COUNT, "The fewest elements."),
     "maxItems": (_COUNT, "The most elements."),
     "uniqueItems": (_FLAG, "No two elements may be equal."),
@@ -111,8 +150,12 @@ KEYWORDS: Mapping[str, tuple[Rule, str]] = {
     "anyOf": (_SCHEMAS, "Alternatives. The first that conforms gives the result."),
     "oneOf": (_SCHEMAS, "Alternatives, of which exactly one must conform."),
     "not": (_ANYTHING, "A schema that the value must not conform to."),
-    "$ref": (_TEXT, "`#/$defs/NAME` or `#ANCHOR`. Nothing is fetched."),
+    "if": (_ANYTHING, "A schema that chooses between `then` and `else`."),
+    "then": (_ANYTHING, "A schema that the value must match if it matches `if`."),
+    "else": (_ANYTHING, "A schema that the value must match unless it matches `if`."),
+    "$ref": (_TEXT, "`#/$defs/NAME`, another JSON pointer or `#ANCHOR`. Nothing is fetched."),
     "$defs": (_NAMED, "Named schemas to refer to."),
+    "definitions": (_NAMED, "Named schemas to refer to, as older drafts spell it."),
     "$anchor": (_TEXT, "Names this schema for `$ref: '#ANCHOR'`."),
     "$id": (_TEXT, "Makes references below look in this schema's `$defs` first."),
 }
@@ -122,12 +165,25 @@ KEYWORDS: Mapping[str, tuple[Rule, str]] = {
 def keyword_fault(keyword: str, value: Json) -> str | None:
     """What is wrong with a keyword that is no annotation, leaving aside its subschemas."""
     if keyword not in KEYWORDS:
-        advice = did_you_mean(keyword, [*KEYWORDS, *ANNOTATIONS])
-        return f"unknown keyword {dumps(keyword)}{advice}"
+        return _unknown_keyword_fault(keyword, value)
     if keyword == "type":
         return _type_fault(value)
     rule, _ = KEYWORDS[keyword]
     return None if rule.is_valid(value) else f"must be {rule.expected}"
+
+
+def _unknown_keyword_fault(keyword: str, value: Json) -> str:
+    unknown = f"unknown keyword {dumps(keyword)}"
+    if isinstance(value, dict) and not value.keys().isdisjoint(("type", "$ref", "enum")):
+        is_property = keyword == "id" or not (
+            keyword in _UNSUPPORTED or near_miss(keyword, KEYWORDS)
+        )
+        if is_property:
+            return f'{unknown}; if it is a property, it belongs under "properties"'
+    if remedy := _UNSUPPORTED.get(keyword):
+        return f"the JSON Schema keyword {dumps(keyword)} is not supported; {remedy}"
+    advice = key_hint(keyword, [*KEYWORDS, *sorted(ANNOTATIONS)], _ADVICE)
+    return unknown + (advice or '; a keyword of your own must start with "x-"')
 
 
 def _type_fault(value: Json) -> str | None:
@@ -137,7 +193,7 @@ def _type_fault(value: Json) -> str | None:
         if not isinstance(name, str):
             return f"must be a type name or a list of at least one, got {kind_of(name)}"
         if name not in TYPE_NAMES:
-            hint = did_you_mean(name, TYPE_NAMES) or f"; the types are {', '.join(TYPE_NAMES)}"
+            hint = key_hint(name, TYPE_NAMES) or f"; the types are {', '.join(TYPE_NAMES)}"
             return f"unknown type {dumps(name)}{hint}"
     return None
 

@@ -4,10 +4,14 @@ MAX_COMPILE_STEPS = 500_000
 """For all the schemas of one definition. A step is a keyword read, or a part or name merged."""
 MAX_CHOICE_DEPTH = 16
 """`anyOf` and `oneOf` that apply to one and the same value."""
+MAX_LOOKAHEADS = 16
+"""At the start of one pattern."""
 MAX_CONFORM_STEPS = 5_000_000
 """For one value. A step is an element or key visited."""
 ATTEMPT_STEPS = 5
 """What it costs to try an alternative, check an assertion or fill in a default."""
+CONDITION_STEPS = 25
+"""What it costs to try `if` on a value, or `contains` on an element."""
 BYTES_PER_STEP = 8
 """Of JSON that a default adds, or that `enum`, `uniqueItems` or `multipleOf` reads."""
 PATTERN_WORK_PER_STEP = 256

@@ -9,16 +9,18 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from stepwell_schema.schemas.assertions import ASSERTION_KEYWORDS
-from stepwell_schema.schemas.limits import MAX_CHOICE_DEPTH
-from stepwell_schema.schemas.nodes import Choice, Node, Note, Shape, ordered_types
-from stepwell_schema.schemas.reader import Written
+from stepwell_schema.schemas.limits import MAX_CHOICE_DEPTH, PATTERN_WORK_PER_STEP
+from stepwell_schema.schemas.nodes import TYPE_NAMES, Choice, Node, Note, Shape, ordered_types
+from stepwell_schema.schemas.patterns import Pattern
+from stepwell_schema.schemas.references import Written
 from stepwell_schema.values import Json, canonical, encode, is_integer, kind_of
 from stepwell_schema.work import Meter
 
 _NODE_STEPS = 10
 _BYTES_PER_STEP = 32
-_LINKS = {"$ref", "$defs", "$id", "$anchor", "allOf"}
-_OBJECT_KEYWORDS = {"properties", "required", "additionalProperties"}
+_LINKS = {"$ref", "$defs", "definitions", "$id", "$anchor", "allOf"}
+_OBJECT_KEYWORDS = {"properties", "required", "additionalProperties", "patternProperties"}
+_ARRAY_KEYWORDS = {"items", "prefixItems"}
 _TYPING_KEYWORDS = {"type", "enum", "const", "$ref", "allOf", "anyOf", "oneOf"}
 
 
@@ -113,6 +115,16 @@ class Merger:
 
     def _fill(self, shape: Shape, parts: Parts) -> None:
         """Give the shape its subschemas, each merged from all the parts that have one."""
+        self._fill_object(shape, parts)
+        self._fill_array(shape, parts)
+        self._fill_assertions(shape, parts)
+
+    def _fill_object(self, shape: Shape, parts: Parts) -> None:
+        patterns: dict[str, tuple[Pattern, list[Written]]] = {}
+        for pairs in _values(parts, "patternProperties"):
+            for pattern, written in pairs:
+                patterns.setdefault(pattern.text, (pattern, []))[1].append(written)
+        shape.patterns = tuple((one, self._merged(schemas)) for one, schemas in patterns.values())
         declared: dict[str, list[Written]] = {}
         for properties in _values(parts, "properties"):
             for name, written in properties.items():
@@ -121,6 +133,12 @@ class Merger:
             for name in names:
                 declared.setdefault(name, [])
         for name, schemas in declared.items():
+            for pattern, others in patterns.values():
+                steps = 1 + len(name) * pattern.instructions // PATTERN_WORK_PER_STEP
+                if not self._budget.try_spend(steps):
+                    break
+                if pattern.matches(name):
+                    schemas += others
             merged = [part for written in schemas for part in self.parts(written)]
             shape.properties[name] = self._node(merged, 0)
             if any(note := note_of(merged)):
@@ -131,8 +149,33 @@ class Merger:
         elif "object" in (shape.types or ()) and not declared and (shape.enum or _is_bare(parts)):
             shape.is_bare_object = not shape.enum
             shape.additional = self._merged([])
+
+    def _fill_array(self, shape: Shape, parts: Parts) -> None:
         if items := _values(parts, "items"):
             shape.items = self._merged(items)
+        prefix = []
+        for index in range(max(map(len, _values(parts, "prefixItems")), default=0)):
+            if not self._budget.try_spend(len(parts)):
+                break
+            prefix.append(self._merged(filter(None, (_element(part, index) for part in parts))))
+        shape.prefix = tuple(prefix)
+
+    def _fill_assertions(self, shape: Shape, parts: Parts) -> None:
+        each = [written.keywords for written, _ in parts]
+        shape.assertions.contained = tuple(
+            (
+                self._merged([one["contains"]]),
+                int(one.get("minContains", 1)),
+                int(one["maxContains"]) if "maxContains" in one else None,
+            )
+            for one in each
+            if "contains" in one
+        )
+        shape.assertions.conditionals = tuple(
+            {key: self._merged([one[key]]) for key in ("if", "then", "else") if key in one}
+            for one in each
+            if "if" in one
+        )
         if names := _values(parts, "propertyNames"):
             shape.assertions.property_names = self._merged(names)
         shape.assertions.excluded = tuple(self._merged([one]) for one in _values(parts, "not"))
@@ -155,6 +198,17 @@ def _is_nullable(written: Written) -> bool:
         member.keywords.get("nullable") and not member.keywords.keys() & _TYPING_KEYWORDS
         for member in written.keywords.get("allOf", ())
     )
+
+
+def _element(part: Part, index: int) -> Written | None:
+    """What one part says of the element at that position."""
+    prefix: list[Written] = part.written.keywords.get("prefixItems", [])
+    return prefix[index] if index < len(prefix) else part.written.keywords.get("items")
+
+
+def _admits_nothing(written: Written) -> bool:
+    """Whether it is `false` or has `not: {}`, which is how zod writes an absent value."""
+    return "not" in written.keywords and not written.keywords["not"].keywords
 
 
 def _is_bare(parts: Parts) -> bool:
@@ -197,6 +251,12 @@ def _shape(parts: Parts) -> Shape:
         secret=any(_values(parts, "secret")),
         default=_default(parts),
     )
+    for written, _ in parts:
+        if "items" in written.keywords and _admits_nothing(written.keywords["items"]):
+            length = len(written.keywords.get("prefixItems", ()))
+            shape.max_items = length if shape.max_items is None else min(length, shape.max_items)
+    shape.assertions.formats = tuple(dict.fromkeys(_values(parts, "format")))
+    shape.assertions.patterns = tuple(_values(parts, "pattern"))
     asserted = (
         {key: written.keywords[key] for key in ASSERTION_KEYWORDS if key in written.keywords}
         for written, _ in parts
@@ -206,6 +266,8 @@ def _shape(parts: Parts) -> Shape:
 
 
 def _types_and_enum(parts: Parts) -> tuple[set[str] | None, list[Json] | None]:
+    if any(_admits_nothing(written) for written, _ in parts):
+        return set(), None
     types, enum = _written_types(parts), _enum(parts)
     if enum is None:
         return _implied_types(parts) if types is None else types, None
@@ -233,8 +295,10 @@ def _implied_types(parts: Parts) -> set[str] | None:
     types = set()
     if keywords & _OBJECT_KEYWORDS:
         types.add("object")
-    if "items" in keywords:
+    if keywords & _ARRAY_KEYWORDS:
         types.add("array")
+    if types and all(written.is_condition for written, _ in parts):
+        return set(TYPE_NAMES)
     if types and any(part.nullable for part in parts):
         types.add("null")
     return types or None

@@ -7,6 +7,7 @@ from functools import cache
 from stepwell_schema.types.model import (
     NEVER,
     NULL,
+    SECRET,
     UNDECLARED,
     UNKNOWN,
     Arm,
@@ -67,7 +68,7 @@ def _simplified(arms: list[Arm]) -> Type:
         if len(arrays) == len(arms):
             return frozenset(arrays)
         # All that `[]` adds is that there may be no elements.
-        return NEVER.union(*(array_of(arm.items, None, arm.high) for arm in arrays))
+        return NEVER.union(*(array_of(arm.items, None, arm.high, arm.prefix) for arm in arrays))
     objects = [arm for arm in arms if isinstance(arm, Object)]
     return _merged_objects(objects) if len(objects) > MAX_SHAPES else frozenset(arms)
 
@@ -139,7 +140,7 @@ def without_values(type: Type) -> Type:
     @cache
     def widened(arm: Arm) -> Type:
         if isinstance(arm, Array):
-            return array_of(each(arm.items), arm.low, arm.high)
+            return array_of(each(arm.items), arm.low, arm.high, tuple(map(each, arm.prefix)))
         if isinstance(arm, Object):
             members = {key: m._replace(type=each(m.type)) for key, m in arm.members.items()}
             return object_of(members, arm.rest and each(arm.rest), sealed=arm.sealed)
@@ -159,6 +160,19 @@ def elements(type: Type) -> Type:
     """What the arrays among its arms hold."""
     arms = flatten(type)
     return union(arm.items for arm in arms if isinstance(arm, Array)) | (arms & UNDECLARED)
+
+
+def element_at(type: Type, index: int) -> Type:
+    """What `[index]` gives. Only a tuple is taken at its word that the element is there."""
+
+    def of(arm: Arm) -> Type:
+        if not isinstance(arm, Array):
+            return NULL
+        if not 0 <= index < len(arm.prefix):
+            return arm.items | NULL
+        return arm.prefix[index] | (NEVER if index < (arm.low or 0) else NULL)
+
+    return union(map(of, flatten(type) - SECRET))
 
 
 def member_of(arm: Arm, key: str) -> Type:

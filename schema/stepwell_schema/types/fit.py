@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from stepwell_schema.problems import did_you_mean
+from stepwell_schema.problems import did_you_mean, path_text
 from stepwell_schema.types.describe import describe
 from stepwell_schema.types.model import (
     NEVER,
@@ -90,6 +90,9 @@ class _Comparison:
     def _arrays(self, given: Array, wanted: Array) -> Misfit | None:
         if not _within(given.low or 0, given.high, wanted):
             return _too_loose(given, [wanted])
+        for index, (element, target) in enumerate(zip(given.prefix, wanted.prefix, strict=False)):
+            if fault := self.types(element, target):
+                return Misfit(f"its element {index} {_placed(fault)}")
         return _under(ELEMENT, self.types(given.items, wanted.items))
 
     def _objects(self, given: Object, wanted: Object) -> Misfit | None:
@@ -120,6 +123,10 @@ class _Comparison:
 
 def _under(key: str | int, fault: Misfit | None) -> Misfit | None:
     return fault and replace(fault, path=(key, *fault.path))
+
+
+def _placed(fault: Misfit) -> str:
+    return f"at {path_text(fault.path)} {fault.message}" if fault.path else fault.message
 
 
 def _kinds_agree(given: Concrete, wanted: Concrete) -> bool:

@@ -45,12 +45,12 @@ class SchemaTypes:
             case "null":
                 return NULL if shape.enum is None or None in shape.enum else NEVER
             case "array":
-                items = UNKNOWN if shape.items is None else self._of(shape.items)
-                return array_of(items, shape.min_items, shape.max_items)
+                return self._array(shape)
             case "object":
                 members = {key: self._member(shape, key) for key in shape.properties}
-                rest = None if shape.additional is None else self._of(shape.additional)
-                return object_of(members, rest, sealed=shape.refuses_additional)
+                others = [*(node for _, node in shape.patterns), *filter(None, [shape.additional])]
+                rest = NEVER.union(*map(self._of, others)) if others else None
+                return object_of(members, rest, sealed=shape.refuses_additional and not others)
         if shape.enum is not None:
             values = frozenset(value for value in shape.enum if _is_of(value, kind))
             return frozenset([Scalar(kind, values)]) if values else NEVER
@@ -59,6 +59,13 @@ class SchemaTypes:
         if kind == "boolean":
             return frozenset([Scalar(kind)])
         return frozenset([Scalar(kind, None, shape.minimum, shape.maximum)])
+
+    def _array(self, shape: Shape) -> Type:
+        prefix = tuple(map(self._of, shape.prefix))
+        rest = UNKNOWN if shape.items is None else self._of(shape.items)
+        if prefix and shape.max_items is not None and shape.max_items <= len(prefix):
+            rest = NEVER
+        return array_of(rest.union(*prefix), shape.min_items, shape.max_items, prefix)
 
     def _member(self, shape: Shape, key: str) -> Member:
         node, required = shape.properties[key], key in shape.required

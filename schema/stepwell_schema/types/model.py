@@ -47,8 +47,11 @@ _serials = itertools.count()
 @dataclass(frozen=True, eq=False, slots=True, weakref_slot=True)
 class Array:
     items: "Type"
+    """The type of any element, the first ones included."""
     low: int | None
     high: int | None
+    prefix: "tuple[Type, ...]"
+    """The types of a tuple's first elements, by position."""
     depth: int
     serial: int = field(default_factory=_serials.__next__)
     kind = "array"
@@ -96,11 +99,14 @@ MAX_DEPTH = 120
 _interned: WeakValueDictionary[object, Array | Object] = WeakValueDictionary()
 
 
-def array_of(items: Type, low: int | None = None, high: int | None = None) -> Type:
+def array_of(
+    items: Type, low: int | None = None, high: int | None = None, prefix: tuple[Type, ...] = ()
+) -> Type:
     depth = _depth([items])
     if depth > MAX_DEPTH:
         return _widened([items])
-    return frozenset([_interned.setdefault((items, low, high), Array(items, low, high, depth))])
+    key = (items, low, high, prefix)
+    return frozenset([_interned.setdefault(key, Array(*key, depth))])
 
 
 def object_of(

@@ -74,6 +74,8 @@ class _Writer:
                 schema["additionalProperties"] = self.schema(arm.rest, seen, depth + 1)
             return schema
         if isinstance(arm, Array):
+            if arm.prefix:
+                schema["prefixItems"] = [self.schema(one, seen, depth + 1) for one in arm.prefix]
             schema["items"] = self.schema(arm.items, seen, depth + 1)
         elif arm.values is not None:
             schema["enum"] = sorted(arm.values, key=dumps)

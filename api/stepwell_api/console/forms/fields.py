@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
-from stepwell_api.console.forms.shapes import shapes_of, sketch, without_secrets
+from stepwell_api.console.forms.shapes import filled_shapes, shapes_of, sketch, without_secrets
 from stepwell_schema.schemas import Node, Note, Shape
 from stepwell_schema.values import Json, canonical, dumps, scalar_text
 
@@ -62,6 +62,17 @@ class Field:
         return "" if self.default is None else _words(self.default)
 
     @property
+    def format_text(self) -> str:
+        """The form that its text, or each line of it, must have."""
+        shapes = filled_shapes(self.node)
+        if self.kind == "texts" and shapes[0].items:
+            shapes = filled_shapes(shapes[0].items)
+        if not all(shape.assertions.formats for shape in shapes):
+            return ""
+        words = "; or ".join(dict.fromkeys(one.assertions.formats[0].words for one in shapes))
+        return words and f"{words[0].upper()}{words[1:]}."
+
+    @property
     def sketch(self) -> str:
         return _cut(sketch(self.node), MAX_DESCRIPTION_LENGTH)
 
@@ -105,7 +116,7 @@ class _Layout:
             # A lone `true` is a consent, which only the person can give.
             is_fixed = field.required and len(options) == 1 and types != {"boolean"}
             return replace(field, kind="fixed" if is_fixed else "choice", options=options)
-        shapes = [shape for shape in shapes_of([field.node]) if shape.types != ("null",)]
+        shapes = filled_shapes(field.node)
         if types == {"string"}:
             is_long = any((shape.max_length or 0) > _LONGEST_LINE for shape in shapes)
             return replace(field, kind="text", multiline=is_long)
@@ -114,14 +125,14 @@ class _Layout:
         if len(shapes) == 1 and shapes[0].enum is None:
             if types == {"object"}:
                 return self._object(field, shapes[0], above)
-            if types == {"array"} and shapes[0].items:
+            if types == {"array"} and shapes[0].items and not shapes[0].prefix:
                 return _array(field, shapes[0].items)
         return field
 
     def _object(self, field: Field, shape: Shape, above: tuple[Shape, ...]) -> Field:
         if shape in above or len(above) >= MAX_DEPTH or len(shape.properties) > self._fields_left:
             return field
-        if not shape.properties and (shape.additional or above):
+        if not shape.properties and (shape.additional or shape.patterns or above):
             return field
         self._fields_left -= len(shape.properties)
         children = []
@@ -162,7 +173,7 @@ def _options(node: Node) -> tuple[Json, ...]:
     for shape in shapes_of([node]):
         if shape.enum is not None:
             values = list(shape.enum)
-        elif shape.types and set(shape.types) <= {"boolean", "null"}:
+        elif shape.types is not None and set(shape.types) <= {"boolean", "null"}:
             values = [True, False] if "boolean" in shape.types else []
             values += [None] if "null" in shape.types else []
         else:

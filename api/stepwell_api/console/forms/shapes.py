@@ -22,6 +22,11 @@ def shapes_of(nodes: Iterable[Node]) -> list[Shape]:
     return [node for node in seen if isinstance(node, Shape)]
 
 
+def filled_shapes(node: Node) -> list[Shape]:
+    """Its shapes that admit some value other than null."""
+    return [shape for shape in shapes_of([node]) if shape.types not in ((), ("null",))]
+
+
 def without_secrets(nodes: Iterable[Node], value: Json) -> Json:
     """Secret parts are left out, since a mask could be sent back as if it were the secret."""
     shapes = shapes_of(nodes)
@@ -30,12 +35,16 @@ def without_secrets(nodes: Iterable[Node], value: Json) -> Json:
     if _any_secret(shapes):
         return None
     if isinstance(value, list):
-        items = [shape.items for shape in shapes if shape.items]
-        return [] if _any_secret(items) else [without_secrets(items, item) for item in value]
+        if _any_secret(node for one in shapes for node in (*one.prefix, one.items) if node):
+            return []
+        return [
+            without_secrets(filter(None, (shape.element(index) for shape in shapes)), item)
+            for index, item in enumerate(value)
+        ]
     if isinstance(value, dict):
         kept = {}
         for key, member in value.items():
-            below = [node for one in shapes if (node := one.properties.get(key, one.additional))]
+            below = [node for one in shapes for node in one.members(key)]
             if not _any_secret(below):
                 kept[key] = without_secrets(below, member)
         return kept
@@ -44,14 +53,21 @@ def without_secrets(nodes: Iterable[Node], value: Json) -> Json:
 
 def sketch(node: Node, depth: int = 0) -> str:
     """The outline of a value, such as `[{"sku": string, "count": integer}]`."""
-    shapes = [shape for shape in shapes_of([node]) if shape.types != ("null",)]
+    shapes = filled_shapes(node)
     if len(shapes) == 1 and depth < _SKETCHED_DEPTH:
+        if prefix := shapes[0].prefix:
+            parts = [sketch(element, depth + 1) for element in prefix[:_SKETCHED_PARTS]]
+            has_more = shapes[0].max_items != len(parts)
+            return "[" + ", ".join(parts + ["…"] * has_more) + "]"
         if shapes[0].items:
             return f"[{sketch(shapes[0].items, depth + 1)}]"
         if members := shapes[0].properties:
             shown = islice(members.items(), _SKETCHED_PARTS)
             parts = [f"{dumps(key[:64])}: {sketch(member, depth + 1)}" for key, member in shown]
             return "{" + ", ".join(parts + ["…"] * (len(members) > _SKETCHED_PARTS)) + "}"
+        if patterns := shapes[0].patterns[:_SKETCHED_PARTS]:
+            parts = [f"/{key.text[:64]}/: {sketch(member, depth + 1)}" for key, member in patterns]
+            return "{" + ", ".join(parts) + "}"
     return " or ".join(node.types or ("any value",))
 
 
