@@ -17,15 +17,12 @@ from stepwell_api.routes import (
     channels,
     definitions,
     external,
-    health,
     instances,
     lifecycle,
-    metrics,
-    process_schema,
     rulesets,
     schedules,
+    server,
     tokens,
-    why,
 )
 from stepwell_api.routing import NameConverter, declarations_of
 from stepwell_api.scraping import Scraper
@@ -45,8 +42,9 @@ def create_app(
     allow_proxies: bool = False,
     public_url: str | None = None,
 ) -> Flask:
-    """`loopback_names` are the server's host names, or None if it listens beyond loopback.
+    """Build the API, with the console in front of it.
 
+    `loopback_names` are the server's host names, or None if it listens beyond loopback.
     `allow_proxies` lets forwarded requests in although `auth` is off.
     """
     app = Flask(__name__, static_folder=None)
@@ -58,22 +56,18 @@ def create_app(
     app.url_map.converters["name"] = NameConverter
     render_errors(app)
 
-    for resource in (
-        health,
-        process_schema,
+    for group in (
         definitions,
         channels,
         instances,
         lifecycle,
-        why,
         external,
         rulesets,
         schedules,
         tokens,
-        metrics,
+        server,
     ):
-        prefix = None if resource in (health, metrics) else "/api"
-        app.register_blueprint(resource.routes.blueprint, url_prefix=prefix)
+        app.register_blueprint(group.routes.blueprint)
     permissions = {endpoint: it.permission for endpoint, it in declarations_of(app).items()}
 
     # These run in order, and before Flask reads a body or answers 404 or 405.

@@ -6,12 +6,12 @@ from flask import request
 from werkzeug.exceptions import Forbidden, Unauthorized
 
 from stepwell_api.routing import Permission
+from stepwell_engine.engine import Database
 from stepwell_engine.operations.tokens import permissions_of
-from stepwell_engine.store.database import Database
 
 
 def needs_tokens(setting: bool | None, *, on_loopback: bool) -> bool:
-    """`setting` is STEPWELL_AUTH."""
+    """Say whether the server asks for tokens. `setting` is STEPWELL_AUTH."""
     return not on_loopback if setting is None else setting
 
 
@@ -23,7 +23,7 @@ class Guard:
         self._permissions = permissions
 
     def require_token(self) -> None:
-        """Apart from `check_token`, since it can answer while the database is down."""
+        """Refuse a request with no token. Unlike `check_token`, this needs no database."""
         if self._needed() != "public" and not _bearer_token():
             raise Unauthorized("this server needs a token; send `Authorization: Bearer TOKEN`")
 
@@ -42,7 +42,7 @@ class Guard:
             raise Forbidden("this route declares no permission, so nobody may call it")
 
     def _needed(self) -> Permission | None:
-        """None also where no route matched: any valid token may learn of a 404 or a 405."""
+        """Return the route's permission. With no route it is None, so any token gets its 404."""
         return self._permissions.get(request.endpoint or "")
 
 

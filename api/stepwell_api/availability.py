@@ -1,17 +1,20 @@
 """Quick answers while the database is down."""
 
+import re
+
 import gevent
 from flask import Response, request
 
+from stepwell_engine.engine import Database
 from stepwell_engine.errors import Unavailable
 from stepwell_engine.operations import hold
-from stepwell_engine.store.database import Database
-from stepwell_engine.store.hold import CopyState
 
 _PATIENCE_WHILE_DOWN_S = 0.5
+# The health check has a time limit of its own, and the two documents need no database.
+_UNGATED = re.compile(r"server\.(health|get_process_schema|get_openapi_document)")
 
 
-def check_database(database: Database, *, within_s: float) -> CopyState:
+def check_database(database: Database, *, within_s: float) -> hold.CopyState:
     """Raise `Unavailable` unless the database answers in time."""
     # The pool's own timeout does not cover a server that is connected but frozen.
     with gevent.Timeout(within_s, Unavailable("the database cannot be reached")):
@@ -26,8 +29,7 @@ class OutageGate:
         self._down = False
 
     def before_request(self) -> None:
-        # The health check has a time limit of its own, and the schema needs no database.
-        if self._down and request.blueprint not in (None, "health", "process_schema"):
+        if self._down and request.blueprint and not _UNGATED.match(request.endpoint or ""):
             check_database(self._database, within_s=_PATIENCE_WHILE_DOWN_S)
             self._down = False
 

@@ -2,13 +2,15 @@
 
 import logging
 import re
+from typing import Annotated
 
 from flask import Flask, Response, jsonify, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
-from stepwell_api.routing import MAX_BODY_BYTES
+from stepwell_api.fields import MAX_BODY_BYTES
 from stepwell_engine.errors import EngineError, Invalid
 from stepwell_engine.operations.tokens import TOKEN_PREFIX
+from stepwell_engine.records import Record, about
 from stepwell_schema.problems import path_text
 from stepwell_schema.values import MAX_NAME_LENGTH, dumps
 
@@ -25,9 +27,22 @@ STATUS_BY_CODE = {
     "internal": 500,
     "unavailable": 503,
 }
-_CODE_BY_STATUS = {status: code for code, status in STATUS_BY_CODE.items()}
+CODE_BY_STATUS = {status: code for code, status in STATUS_BY_CODE.items()}
 _MAX_FIELDS = 100
 _TOKEN = re.compile(rf"(?<={TOKEN_PREFIX})[\w-]+|(?<=/api/tokens/)[^\s\"]+")
+
+
+class MissingField(Record):
+    field: str
+    rule: Annotated[str, about(enum=["required", "min"])]
+    message: str
+    param: str | None = None
+
+
+class Error(Record):
+    error: Annotated[str, about("For people. Branch on `code`, since this may change.")]
+    code: Annotated[str, about(enum=list(STATUS_BY_CODE))]
+    fields: Annotated[list[MissingField] | None, about("What a definition lacks.")] = None
 
 
 def render_errors(app: Flask) -> None:
@@ -37,12 +52,12 @@ def render_errors(app: Flask) -> None:
 
 
 def without_tokens(text: str) -> str:
-    """Errors repeat parts of the request, where a token may have been put by mistake."""
+    """Mask API tokens, since an error may repeat a part of the request that held one."""
     return _TOKEN.sub("***", text)
 
 
-def _reply(code: str, text: str, **more: object) -> Response:
-    response = jsonify({"error": without_tokens(text), "code": code, **more})
+def _reply(code: str, text: str, fields: list[MissingField] | None = None) -> Response:
+    response = jsonify(Error(without_tokens(text), code, fields))
     response.status_code = STATUS_BY_CODE[code]
     if code == "unauthenticated":
         response.headers["WWW-Authenticate"] = "Bearer"
@@ -52,19 +67,17 @@ def _reply(code: str, text: str, **more: object) -> Response:
 def _refusal(error: EngineError) -> Response:
     if error.code == "internal":
         return _fault(error)
-    missing = [p for p in error.problems if p.rule] if isinstance(error, Invalid) else []
-    if not missing:
-        return _reply(error.code, str(error))
-    fields = [
-        {"field": path_text(problem.path), "rule": problem.rule, "message": problem.message}
-        | ({"param": "1"} if problem.rule == "min" else {})
-        for problem in missing[:_MAX_FIELDS]
+    problems = error.problems if isinstance(error, Invalid) else ()
+    missing = [
+        MissingField(path_text(one.path), one.rule, one.message, "1" if one.rule == "min" else None)
+        for one in problems
+        if one.rule
     ]
-    return _reply(error.code, str(error), fields=fields)
+    return _reply(error.code, str(error), missing[:_MAX_FIELDS] or None)
 
 
 def _http_error(error: HTTPException) -> Response:
-    code = _CODE_BY_STATUS.get(error.code or 500, "invalid")
+    code = CODE_BY_STATUS.get(error.code or 500, "invalid")
     path = dumps(request.path[:MAX_NAME_LENGTH])
     if isinstance(error, MethodNotAllowed):
         allowed = ", ".join(sorted(error.valid_methods or ()))

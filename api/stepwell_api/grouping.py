@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from stepwell_engine.engine import Engine
-from stepwell_engine.operations.start import Start, StartTrips, start_instances
-from stepwell_engine.store.definitions import Head
+from stepwell_engine.operations.start import Head, Start, StartTrips, start_instances
 from stepwell_workers.shared.batcher import Batcher
 
 LARGE_CHARACTERS = 256 * 1024
@@ -20,7 +19,7 @@ class GroupedTrips(StartTrips):
         self._keyed = Batcher(partial(start_instances, engine))
 
     def head(self, name: str, channel: str) -> Head:
-        """Never stale, since a group is read only after all its members have asked."""
+        """Read a head along with others. The read begins after the call, so it is never stale."""
         return self._heads.submit((name, channel))
 
     def store(self, start: Start) -> bool:

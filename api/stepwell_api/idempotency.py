@@ -4,8 +4,11 @@ from typing import Any
 
 from flask import request
 
+from stepwell_api.openapi.operation import parameter
 from stepwell_engine.errors import Invalid
 from stepwell_schema.values import name_fault
+
+KEY_HEADER = [parameter("header", "Idempotency-Key", "It may stand for `idempotency_key`.")]
 
 
 def read_idempotency_key(body: dict[str, Any]) -> str | None:

@@ -15,9 +15,10 @@ _KEY = re.compile(rf"[A-Za-z0-9_./-]{{1,{_MAX_KEY_LENGTH}}}")
 
 
 class Labels(fields.Dict):
-    def __init__(self) -> None:
+    def __init__(self, about: str = "") -> None:
         super().__init__(keys=fields.String(), values=fields.String(), allow_none=True)
         self.metadata = {
+            "description": about,
             "maxProperties": MAX_LABELS,
             "propertyNames": {"pattern": f"^{_KEY.pattern}$"},
             "additionalProperties": {"type": "string", **NAME_KEYWORDS},
@@ -35,9 +36,10 @@ class Labels(fields.Dict):
 class LabelFilters(fields.List[str]):
     """The repeatable parameter `label=key:value`."""
 
-    def __init__(self) -> None:
+    def __init__(self, about: str) -> None:
         label = fields.String(metadata={"pattern": f"^{_KEY.pattern}:"})
-        super().__init__(label, data_key="label", metadata={"maxItems": MAX_LABELS})
+        keywords = {"description": about, "maxItems": MAX_LABELS}
+        super().__init__(label, data_key="label", metadata=keywords)
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> list[str | None]:
         _check_count(len(value))

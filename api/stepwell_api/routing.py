@@ -4,27 +4,28 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from itertools import islice
-from typing import Any, Literal, NoReturn, TypeVar
+from typing import Any, Literal, NoReturn
 
-from flask import Flask, Request, request
+from flask import Flask, Request, jsonify, request
 from flask_smorest import Blueprint
 from gunicorn.http.errors import ParseException
 from marshmallow import Schema, ValidationError, fields
 from marshmallow.exceptions import SCHEMA
+from msgspec import defstruct
 from webargs.flaskparser import FlaskParser
 from werkzeug.datastructures import MultiDict
 from werkzeug.exceptions import RequestEntityTooLarge
 from werkzeug.routing import PathConverter
 
+from stepwell_api.fields import MAX_BODY_BYTES
+from stepwell_api.openapi.operation import JSON, View, notes_of, reply_types, responses
 from stepwell_api.services import services
 from stepwell_engine.errors import Invalid
+from stepwell_engine.records import Object, Record
 from stepwell_schema.problems import Path, did_you_mean, path_text
 from stepwell_schema.values import MAX_NAME_LENGTH, InvalidJson, Json, decode, dumps
 
-View = TypeVar("View", bound=Callable[..., object])
 Permission = Literal["read", "operate", "deploy", "worker", "admin", "public"]
-
-MAX_BODY_BYTES = 10 * 1024 * 1024
 
 _MAX_FAULTS_SHOWN = 10
 _OFFLOAD_ABOVE_BYTES = 256 * 1024
@@ -35,28 +36,29 @@ _IGNORED_PARAMETER = "resolve"
 
 @dataclass(frozen=True, slots=True)
 class Declaration:
-    """What a route says of itself. The name and the summary are those of its view."""
+    """Who may call a route, and the types that its reply may have."""
 
-    name: str
-    summary: str | None
-    method: str
     permission: Permission
-    body: type[Schema] | None
-    query: type[Schema] | None
+    reply: list[Any]
+    reply_name: str
 
 
 def declarations_of(app: Flask) -> dict[str, Declaration]:
-    """By endpoint."""
+    """Return the declarations of the app's routes, by endpoint."""
     found: dict[str, Declaration] = app.extensions.setdefault(_DECLARATIONS, {})
     return found
 
 
 class Routes:
-    """A blueprint whose routes declare who may call them and what they read."""
+    """A group of routes under `/api`, which is also one tag of the OpenAPI document.
 
-    def __init__(self, name: str) -> None:
-        self.blueprint = Blueprint(name, __name__)
+    `path_parts` describe the parts of their paths, such as `<id>`.
+    """
+
+    def __init__(self, name: str, description: str, *path_parts: Object) -> None:
+        self.blueprint = Blueprint(name, __name__, description=description)
         self.blueprint.ARGUMENTS_PARSER = _Parser()
+        self._path_parts = path_parts
         # By endpoint, as `request.endpoint` names it.
         self._declarations: dict[str, Declaration] = {}
         self.blueprint.record(lambda state: declarations_of(state.app).update(self._declarations))
@@ -67,36 +69,78 @@ class Routes:
         path: str,
         *,
         permission: Permission,
-        body: type[Schema] | None = None,
+        body: type[Schema] | Object | None = None,
         query: type[Schema] | None = None,
-        reads_json: bool = False,
+        headers: Sequence[Object] = (),
+        confirms: str | None = None,
+        reply_name: str | None = None,
+        also_at_root: bool = False,
+        offline: bool = False,
     ) -> Callable[[View], View]:
-        """The view is given the loaded `body` and `query`, in that order, then the path's parts.
+        """Serve and document a view. Its docstring describes it, and its return type its reply.
 
-        With `reads_json` the view reads the body itself. Whatever is not declared is refused.
+        The view is given the loaded `body` and `query`, in that order, then the path's parts.
+        Whatever is not declared is refused. If `body` is a JSON Schema, the view reads it itself.
+        With `confirms="paused"` the view returns nothing, and the reply is `{"paused": true}`.
+        A reply that is not one record needs a `reply_name`. An `offline` route needs no database.
         """
 
         def register(view: View) -> View:
-            parsing: Callable[..., object] = view
+            reply = reply_types(view)
+            if confirms:
+                reply = [defstruct(confirms.title(), [(confirms, Literal[True])])]
+            declared = Declaration(permission, reply, reply_name or reply[0].__name__)
+            serve = _replying(view, confirms)
             for schema, location in ((query, "query"), (body, "json")):
-                if schema:
-                    parsing = self.blueprint.arguments(schema(), location=location)(parsing)
-            parsing = _refusing_extras(parsing, query, takes_body=reads_json or body is not None)
-            # Each declaration is its own endpoint, so that two of one view can differ.
-            endpoint = f"{view.__name__}_{len(self._declarations)}"
-            self.blueprint.route(path, methods=[method], endpoint=endpoint)(parsing)
-            self._declarations[f"{self.blueprint.name}.{endpoint}"] = Declaration(
-                view.__name__, view.__doc__, method, permission, body, query
-            )
+                if isinstance(schema, type):
+                    serve = self.blueprint.arguments(schema(), location=location)(serve)
+            serve = _refusing_extras(serve, query, takes_body=body is not None)
+
+            shown = notes_of(view).get("example", {})
+            parameters = [part for part in self._path_parts if f"{part['name']}>" in path]
+            parameters += [{"in": "query", "schema": query}] if query else []
+            absent = {401: permission == "public", 413: not body, 503: offline}
+            left_out = {status for status in absent if absent[status]}
+            operation = {
+                "x-permission": permission,
+                "x-example-query": {} if body else shown,
+                "security": [] if permission == "public" else [{"bearer": []}],
+                "parameters": [*parameters, *headers],
+                "responses": responses(view, reply[0], declared.reply_name, permission, left_out),
+            }
+            if body:
+                content = {JSON: {"schema": body, "example": shown}}
+                operation["requestBody"] = {"required": True, "content": content}
+            paths = {view.__name__: f"/api{path}"}
+            paths |= {f"{view.__name__}_at_root": path} if also_at_root else {}
+            for name, rule in paths.items():
+                documented = self.blueprint.doc(operationId=name, **operation)(serve)
+                self.blueprint.route(rule, methods=[method], endpoint=name)(documented)
+                self._declarations[f"{self.blueprint.name}.{name}"] = declared
             return view
 
         return register
 
 
+def _replying(view: Callable[..., object], confirms: str | None) -> Callable[..., object]:
+    """Write the record that a view returns as JSON. A status or headers may follow it."""
+
+    @wraps(view)
+    def reply(*args: Any, **kwargs: Any) -> object:
+        result = view(*args, **kwargs)
+        body, more = result if isinstance(result, tuple) else (result, 200)
+        if body is None:
+            body = {confirms: True} if confirms else ""
+        # The encoder writes a record itself, some sixty times as fast as marshmallow dumps it.
+        return jsonify(body) if isinstance(body, Record) else body, more
+
+    return reply
+
+
 def _refusing_extras(
     view: Callable[..., object], query: type[Schema] | None, *, takes_body: bool
 ) -> Callable[..., object]:
-    """A misspelt filter that was ignored would make a script act on everything."""
+    """Refuse unknown parameters, since a misspelt filter would make a script act on everything."""
     schema = query() if query else Schema()
     known = _keys_of(schema)
     repeatable = {
@@ -120,7 +164,7 @@ def _refusing_extras(
 
 
 def _refuse_body(parameters: Sequence[str]) -> None:
-    """Many clients send `{}` or `null` when they have nothing to send."""
+    """Refuse any body but `{}` or `null`, which many clients send in place of none."""
     data = _read_body()
     body = _decode(data) if data.strip() else None
     if body is None or body == {}:
@@ -149,14 +193,14 @@ def _query_parameters(req: Request) -> MultiDict[str, str]:
 
 
 class NameConverter(PathConverter):
-    """The rest of the path, since a name may hold slashes anywhere."""
+    """Matches the rest of the path, since a name may hold slashes anywhere."""
 
     regex = "(?s:.+)"
     part_isolating = False
 
 
 def read_json() -> Json:
-    """The request's body, whatever its `Content-Type`."""
+    """Read the request's body as JSON, whatever its `Content-Type`."""
     if not (data := _read_body()):
         raise Invalid("the body is empty; send JSON")
     return _decode(data)
@@ -177,7 +221,7 @@ def _read_body() -> bytes:
 def _decode(data: bytes) -> Json:
     try:
         if len(data) > _OFFLOAD_ABOVE_BYTES:
-            return services().engine.catalog.offload(lambda: decode(data))
+            return services().engine.offload(lambda: decode(data))
         return decode(data)
     except InvalidJson as error:
         raise Invalid(f"the body cannot be read as JSON: {error}") from None

@@ -19,14 +19,13 @@ from stepwell_api.cross_site import is_loopback
 from stepwell_api.gunicorn_worker import ApiWorker
 from stepwell_api.waiters import Waiters
 from stepwell_engine.catalog import Catalog
-from stepwell_engine.engine import Engine
+from stepwell_engine.engine import Database, Engine
 from stepwell_engine.errors import SetupError
 from stepwell_engine.operations.tokens import store_seed_tokens
 from stepwell_engine.operations.waiting import topics_to_rouse
 from stepwell_engine.preflight import RedisUnreachable, check_database, check_redis
 from stepwell_engine.rules import installed_functions
 from stepwell_engine.settings import Settings, read_seed_tokens, read_settings
-from stepwell_engine.store.database import Database
 from stepwell_workers.shared.background import Background, saving_counts
 from stepwell_workers.shared.hold_watcher import HoldWatcher
 from stepwell_workers.shared.limits import allow_open_files
@@ -144,7 +143,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
             rule_limits=settings.rule_limits,
             rule_functions=hosted_functions(),
         )
-        engine = Engine(database, catalog, publisher, os.environ)
+        engine = Engine(database, catalog, publisher, os.environ, offload=in_native_thread)
         self._cleanups.insert(0, Background(HoldWatcher(engine).duty, saving_counts(engine)).close)
         waiters = Waiters(
             settings.redis_url,

@@ -45,7 +45,7 @@ class Catalog:
         rule_limits: Limits = _DEFAULT_RULE_LIMITS,
         rule_functions: Functions | None = None,
     ) -> None:
-        self.offload = offload
+        self._offload = offload
         self.rulesets = RulesetCatalog(
             database, offload=offload, limits=rule_limits, functions=rule_functions
         )
@@ -106,7 +106,7 @@ class Catalog:
             return definitions.read_version(connection, name, version)
 
     def _build(self, name: str, version: int, stored: StoredVersion) -> Registered:
-        definition = self.offload(lambda: _compile(stored.document))
+        definition = self._offload(lambda: _compile(stored.document))
         return Registered(name, version, definition, stored.pins)
 
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from stepwell_engine.catalog import Catalog
+from stepwell_engine.compiling import Offload, run_here
 from stepwell_engine.counts import Counts
 from stepwell_engine.machine.state import Transition
-from stepwell_engine.store.database import Database
+from stepwell_engine.store.database import Database as Database
 from stepwell_engine.wake_ups import Notifier
 
 Observer: TypeAlias = Callable[[Transition], None]
@@ -23,6 +24,7 @@ class Engine:
     """Where process config comes from."""
     counts: Counts = field(default_factory=Counts)
     observers: Sequence[Observer] = ()
+    offload: Offload = run_here
 
     def observe(self, transition: Transition) -> None:
         """Tell the metrics and the observers of a committed transition."""

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 from stepwell.errors import StepwellError, Unavailable
 
 if TYPE_CHECKING:
-    from stepwell_engine.store.database import Database
+    from stepwell_engine.engine import Database
 
 
 @contextmanager
 def open_database() -> Iterator["Database"]:
     """Open STEPWELL_DATABASE_URL. The errors of the engine leave as those of the client."""
     from stepwell_engine import errors
+    from stepwell_engine.engine import Database
     from stepwell_engine.preflight import check_database
     from stepwell_engine.settings import read_database_url
-    from stepwell_engine.store.database import Database
 
     try:
         url = read_database_url()

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
+from msgspec.structs import asdict
 
 from stepwell.cli import options, terminal
 from stepwell.cli.database import open_database
@@ -13,7 +14,7 @@ from stepwell.client import Client
 from stepwell.errors import Invalid
 
 if TYPE_CHECKING:
-    from stepwell_engine.store.database import Database
+    from stepwell_engine.engine import Database
 
 
 @click.group()
@@ -99,10 +100,10 @@ class _DatabaseTokens:
         self._operations = tokens
 
     def create(self, perms: list[str], label: str | None) -> str:
-        return str(self._operations.create_token(self._database, perms, label=label)["token"])
+        return self._operations.create_token(self._database, perms, label=label).token
 
     def read_all(self) -> list[dict[str, Any]]:
-        return self._operations.list_tokens(self._database)
+        return [asdict(item) for item in self._operations.list_tokens(self._database)]
 
     def revoke(self, token_id: str) -> None:
         self._operations.revoke_token(self._database, token_id)

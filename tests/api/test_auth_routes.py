@@ -89,8 +89,8 @@ def bearer(engine):
     def make(*perms, revoked=False):
         made = tokens.create_token(engine.database, list(perms))
         if revoked:
-            tokens.revoke_token(engine.database, made["id"])
-        return {"Authorization": f"Bearer {made['token']}"}
+            tokens.revoke_token(engine.database, made.id)
+        return {"Authorization": f"Bearer {made.token}"}
 
     return make
 
@@ -182,12 +182,12 @@ def test_a_route_with_no_permission_is_denied_even_to_an_admin(engine, waiters, 
 
 def test_a_route_cannot_be_declared_without_a_permission():
     with pytest.raises(TypeError, match="permission"):
-        Routes("forgetful").route("GET", "/forgotten")
+        Routes("forgetful", "").route("GET", "/forgotten")
 
 
 def test_a_token_that_cannot_be_looked_up_is_a_503(rig, waiters):
     app = create_app(rig.engine, waiters, redis_url=NO_REDIS, auth=True)
-    token = tokens.create_token(rig.engine.database, ["admin"])["token"]
+    token = tokens.create_token(rig.engine.database, ["admin"]).token
     rig.sql("ALTER TABLE stepwell.tokens RENAME TO elsewhere")
 
     reply = call(app, "GET /api/instances", {"Authorization": f"Bearer {token}"})

@@ -84,7 +84,7 @@ def test_a_token_in_the_wrong_place_is_not_repeated(api):
 
 
 def test_use_is_recorded_at_most_once_a_minute(rig, database):
-    token = tokens.create_token(database, ["read"])["token"].encode()
+    token = tokens.create_token(database, ["read"]).token.encode()
 
     def use():
         assert tokens.permissions_of(database, token) == ["read"]
@@ -98,7 +98,7 @@ def test_use_is_recorded_at_most_once_a_minute(rig, database):
 
 
 def test_a_read_only_database_still_admits_tokens(database, database_url):
-    token = tokens.create_token(database, ["read"])["token"].encode()
+    token = tokens.create_token(database, ["read"]).token.encode()
     url = psycopg.conninfo.make_conninfo(
         database_url, options="-c default_transaction_read_only=on"
     )
@@ -149,7 +149,7 @@ def perms_of(database, label):
 
 
 def test_the_seed_file_is_the_truth_for_its_tokens_and_their_sessions(database, database_url):
-    made = tokens.create_token(database, ["admin"])["token"].encode()
+    made = tokens.create_token(database, ["admin"]).token.encode()
     seed(database_url, narrowed="admin", removed="read")
     for label in ("narrowed", "removed"):
         assert sessions.begin(database, label, token=label + SECRET)
@@ -177,7 +177,7 @@ def test_putting_a_line_back_does_not_undo_a_revocation(database, database_url, 
     seed(database_url, ops="admin")
     if removed_first:
         seed(database_url)
-    tokens.revoke_token(database, tokens.list_tokens(database)[0]["id"])
+    tokens.revoke_token(database, tokens.list_tokens(database)[0].id)
     seed(database_url)
     seed(database_url, ops="admin")
     assert perms_of(database, "ops") is None

@@ -1,12 +1,15 @@
 """The OpenAPI document against the routes, and its examples against a real server."""
 
 import re
+from decimal import Decimal
+from typing import Annotated, Any
 
 import pytest
 from openapi_spec_validator import OpenAPIV31SpecValidator
 
-from stepwell_api.openapi import openapi_document
+from stepwell_api.openapi.document import openapi_document
 from stepwell_api.routing import Routes
+from stepwell_engine.records import Id, Record, about
 from tests.support.openapi import (
     CLAIM_TOKEN,
     DOCUMENT,
@@ -23,13 +26,6 @@ from tests.support.openapi import (
 def scene(databases):
     with example_scene(databases) as scene:
         yield scene
-
-
-def with_route(path):
-    app, routes = idle_app(), Routes("extra")
-    routes.route("GET", path, permission="read")(lambda: "reached")
-    app.register_blueprint(routes.blueprint)
-    return app
 
 
 def test_it_is_valid_openapi_3_1():
@@ -50,13 +46,48 @@ def test_every_route_under_api_is_in_it():
     assert {(operation.method, operation.path) for operation in OPERATIONS.values()} == routes
 
 
-def test_a_route_with_no_notes_is_an_error():
-    with pytest.raises(KeyError, match="lambda"):
-        openapi_document(with_route("/api/extra"))
+class Parcel(Record):
+    """The parcel."""
+
+    id: Id
+    weight: Annotated[Any, about("In kilograms.")] = None
+    note: Annotated[str | None, about("For the carrier.", "Fragile")] = None
 
 
-def test_a_blueprint_outside_api_is_left_out():
-    assert openapi_document(with_route("/console")) == DOCUMENT
+def test_a_route_and_its_record_are_all_that_a_reply_and_its_description_take():
+    app, routes = idle_app(), Routes("parcels", "Things to send.")
+
+    @routes.route("GET", "/parcel", permission="public")
+    def get_parcel() -> Parcel:
+        """Read the parcel."""
+        return Parcel(INSTANCE_ID, weight=Decimal("0.10000000000000000000"))
+
+    app.register_blueprint(routes.blueprint)
+    with app.test_request_context("/api/parcel"):
+        reply = app.make_response(app.view_functions["parcels.get_parcel"]())
+    assert reply.data.decode() == f'{{"id":"{INSTANCE_ID}","weight":0.10000000000000000000}}'
+
+    document = openapi_document(app)
+    operation = document["paths"]["/api/parcel"]["get"]
+    assert operation["summary"] == "Read the parcel."
+    assert operation["responses"]["200"] == {
+        "description": "The parcel.",
+        "content": {
+            "application/json": {
+                "schema": {"$ref": "#/components/schemas/Parcel"},
+                "example": {"id": INSTANCE_ID, "note": "Fragile"},
+            }
+        },
+    }
+    assert document["components"]["schemas"]["Parcel"] == {
+        "type": "object",
+        "properties": {
+            "id": {"type": "string", "format": "uuid"},
+            "weight": {"description": "In kilograms."},
+            "note": {"type": "string", "description": "For the carrier."},
+        },
+        "required": ["id"],
+    }
 
 
 def test_it_gives_the_permissions_and_bounds_that_the_routes_declare():
@@ -73,7 +104,8 @@ def test_it_gives_the_permissions_and_bounds_that_the_routes_declare():
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_an_operation_is_described_and_its_examples_fit_their_schemas(name):
     operation = OPERATIONS[name]
-    assert operation.spec["summary"] and operation.spec["description"]
+    assert operation.spec["summary"]
+    assert all(one["description"] for one in operation.spec["parameters"])
     examples = [p for p in operation.spec["parameters"] if p["required"] or "example" in p]
     examples += [operation.body] if operation.body else []
     for status, reply in operation.spec["responses"].items():

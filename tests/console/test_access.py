@@ -64,7 +64,7 @@ def test_signing_in_leads_back_to_the_page_that_was_asked_for(stranger, new_toke
     path = form.request.path_url
     assert path.startswith(SIGN_IN)
 
-    token = new_token("read")["token"]
+    token = new_token("read").token
     page = stranger.submit(path, {"token": f" {token}\n"}, form=path)
     assert page.request.path_url == "/console/instances?status=failed"
     cookie = page.history[0].headers["Set-Cookie"]
@@ -76,7 +76,7 @@ def test_signing_in_leads_back_to_the_page_that_was_asked_for(stranger, new_toke
 @pytest.mark.parametrize("back", ["//x.invalid/", "https://x.invalid/", "/console/\r\nX: y", ""])
 def test_signing_in_leads_nowhere_else(stranger, new_token, back):
     csrf = re.search(r'name="csrf" value="(\w+)"', stranger.page(SIGN_IN))[1]
-    fields = {"csrf": csrf, "token": new_token("read")["token"]}
+    fields = {"csrf": csrf, "token": new_token("read").token}
     reply = stranger.post(SIGN_IN, params={"next": back}, data=fields, allow_redirects=False)
     assert reply.headers["Location"] == "/"
 
@@ -93,7 +93,7 @@ def test_a_key_that_someone_planted_is_not_the_one_that_is_signed_in(guarded, st
     stranger.page(SIGN_IN)
     with Visit(guarded[0]) as planter:
         planter.cookies.update(stranger.cookies)
-        stranger.sign_in(new_token("read")["token"])
+        stranger.sign_in(new_token("read").token)
         assert (is_signed_in(stranger), is_signed_in(planter)) == (True, False)
 
 
@@ -101,13 +101,13 @@ def test_a_key_that_someone_planted_is_not_the_one_that_is_signed_in(guarded, st
 def test_a_session_ends(guarded, stranger, new_token, ending):
     _, database = guarded
     token = new_token("read")
-    stranger.sign_in(token["token"])
+    stranger.sign_in(token.token)
     key = stranger.cookies[COOKIE]
     assert is_signed_in(stranger)
     if ending == "signing out":
         stranger.submit("/console/sign-out", form="/")
     elif ending == "revoking":
-        tokens.revoke_token(database, token["id"])
+        tokens.revoke_token(database, token.id)
     else:
         with database.connection() as connection:
             connection.execute(
@@ -118,14 +118,14 @@ def test_a_session_ends(guarded, stranger, new_token, ending):
 
 
 def test_the_cookie_opens_nothing_in_the_api(stranger, new_token):
-    stranger.sign_in(new_token("admin")["token"])
+    stranger.sign_in(new_token("admin").token)
     assert stranger.get("/api/instances").status_code == 401
     bearer = {"Authorization": f"Bearer {stranger.cookies[COOKIE]}"}
     assert stranger.get("/api/instances", headers=bearer).status_code == 401
 
 
 def test_a_token_that_only_answers_tasks_lands_in_the_inbox(stranger, new_token):
-    assert stranger.sign_in(new_token("worker")["token"]).request.path_url == "/console/inbox"
+    assert stranger.sign_in(new_token("worker").token).request.path_url == "/console/inbox"
 
 
 def test_no_page_is_missing_from_the_table():
@@ -145,7 +145,7 @@ def test_no_page_is_missing_from_the_table():
 @pytest.mark.parametrize("held", [None, *PERMISSIONS])
 def test_each_page_needs_the_permission_that_the_api_does(stranger, new_token, held):
     if held:
-        stranger.sign_in(new_token(held)["token"])
+        stranger.sign_in(new_token(held).token)
     csrf = re.search(r'name="csrf" value="(\w+)"', stranger.page(SIGN_IN))[1]
     for route, needed in NEEDS.items():
         method, path = re.sub("<\\w+>", NOBODY, route.replace("<int:wait>", "1")).split()
@@ -163,12 +163,12 @@ def test_each_page_needs_the_permission_that_the_api_does(stranger, new_token, h
 
 @pytest.mark.parametrize("held", ["read", "worker"])
 def test_no_page_offers_what_the_token_would_be_refused(guarded, stranger, new_token, held):
-    with Client(guarded[0], token=new_token("admin")["token"]) as client:
+    with Client(guarded[0], token=new_token("admin").token) as client:
         client.put_definition({"name": "wait", "tasks": [WAIT]})
         client.start("wait")
         rules = json.loads((EXAMPLES / "rules/card-risk.json").read_text())
         client.put_ruleset("card-risk", rules)
-    stranger.sign_in(new_token(held)["token"])
+    stranger.sign_in(new_token(held).token)
     pages = ["/"]
     for path in pages:
         page = stranger.page(path)
@@ -182,11 +182,11 @@ def test_no_page_offers_what_the_token_would_be_refused(guarded, stranger, new_t
 
 def test_in_a_browser_a_reader_signs_in_and_cannot_cancel(guarded, new_token, page):
     url, _ = guarded
-    with Client(url, token=new_token("admin")["token"]) as client:
+    with Client(url, token=new_token("admin").token) as client:
         client.put_definition({"name": "wait", "tasks": [WAIT]})
         instance = client.start("wait").id
         page.goto(f"{url}/console/instances/{instance}")
-        page.get_by_label("Token").fill(new_token("read")["token"])
+        page.get_by_label("Token").fill(new_token("read").token)
         page.keyboard.press("Enter")
         expect(page).to_have_url(f"{url}/console/instances/{instance}")
         expect(page.get_by_role("button", name="Cancel")).to_have_count(0)
@@ -200,7 +200,7 @@ def test_in_a_browser_a_reader_signs_in_and_cannot_cancel(guarded, new_token, pa
         assert client.get_instance(instance).status == "running"
 
         page.get_by_role("button", name="Sign out").click()
-        page.get_by_label("Token").fill(new_token("read", "operate")["token"])
+        page.get_by_label("Token").fill(new_token("read", "operate").token)
         page.keyboard.press("Enter")
         page.wait_for_url(f"{url}/")
         page.goto(f"{url}/console/instances/{instance}")

@@ -11,6 +11,7 @@ from stepwell_api.console.access import COOKIE, Visitor
 from stepwell_api.console.views.instances import CHILDREN_PAGE_SIZE, LOG_PAGE_SIZE, PAGE_SIZE
 from stepwell_engine.machine.log import LEVELS
 from stepwell_engine.operations.progress import MAX_COUNTED_CHILDREN, PATH_ENTRIES
+from stepwell_engine.operations.reading import LogEntry
 from tests.support.console import ESCAPES, NASTY
 from tests.support.forms import form_with
 from tests.support.remote import Reply
@@ -192,7 +193,7 @@ def test_a_childs_panic_is_not_drawn_as_its_parents(client, visit):
 
 
 def test_every_event_of_the_log_has_its_own_words():
-    chapters = timeline.tell({"event": it, "time": "2027-01-04T09:00:00Z"} for it in LEVELS)
+    chapters = timeline.tell(LogEntry("2027-01-04T09:00:00Z", "", 0, "info", it) for it in LEVELS)
     words = [line.words for chapter in chapters for line in chapter.lines]
     assert len(words) == len(LEVELS)
     assert not set(words) & set(LEVELS)

@@ -61,7 +61,7 @@ def test_commands_have_the_origin_that_the_browser_sees(guarded, open_page):
         page.goto(f"{origin}/api/docs")
         assert origins_in(page) == {origin}
         page.goto(origin)
-        page.get_by_label("Token").fill(tokens.create_token(database, ["read"], label="r")["token"])
+        page.get_by_label("Token").fill(tokens.create_token(database, ["read"], label="r").token)
         page.keyboard.press("Enter")
         expect(page.locator("#welcome")).to_contain_text(f"STEPWELL_URL={origin} ")
         page.evaluate("document.addEventListener('refreshed', () => document.title = 'fresh')")

@@ -54,7 +54,7 @@ def described(value):
                     seen.add(link)
                     waiting.append(DOCUMENT["components"]["schemas"][link.rpartition("/")[2]])
                 if isinstance(part.get("description"), str):
-                    yield part["description"].replace("`", "")
+                    yield " ".join(part["description"].replace("`", "").split())
                 yield from part.get("properties", ())
                 waiting += part.get("properties", {}).values()
                 waiting += [part[key] for key in part if key not in ("example", "properties")]
@@ -150,7 +150,7 @@ def test_a_command_gives_curl_awkward_text_unchanged():
 
 def test_the_commands_work_as_they_are_shown(stack, database):
     stack.start_api({"STEPWELL_AUTH": "true"})
-    token = tokens.create_token(database, ["admin"], label=None)["token"]
+    token = tokens.create_token(database, ["admin"], label=None).token
     with Visit(stack.url) as visit:
         page = visit.page("/api/docs")
 

@@ -211,7 +211,7 @@ def test_trying_needs_operate_and_reading_needs_read(stack, database):
     stack.start_api({"STEPWELL_AUTH": "true"})
 
     def token(permission):
-        return tokens.create_token(database, [permission], label=None)["token"]
+        return tokens.create_token(database, [permission], label=None).token
 
     with Visit(stack.url) as reader, Visit(stack.url) as operator:
         reader.sign_in(token("read"))

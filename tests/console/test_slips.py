@@ -246,7 +246,7 @@ class Guarded:
 @pytest.fixture
 def server(guarded, open_page):
     url, database = guarded
-    token = tokens.create_token(database, ["admin"], label="ops")["token"]
+    token = tokens.create_token(database, ["admin"], label="ops").token
     with Client(url, token=token) as client:
         yield Guarded(client, database, token, open_page(java_script_enabled=False))
 

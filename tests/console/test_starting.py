@@ -124,7 +124,7 @@ def test_a_bad_address_is_refused(visit, query, status):
 def test_without_read_the_schema_is_hidden_and_the_id_is_told(guarded):
     url, database = guarded
     admin, operator = (
-        tokens.create_token(database, [perm], label=perm)["token"] for perm in ("admin", "operate")
+        tokens.create_token(database, [perm], label=perm).token for perm in ("admin", "operate")
     )
     with Client(url, token=admin) as client, Visit(url) as visit:
         client.put_definition(definition("pay") | {"description": "Confidential"})

@@ -14,6 +14,7 @@ from stepwell_engine.operations.why import explain
 from stepwell_engine.store import waits
 from stepwell_engine.wake_ups import offer_topic
 from tests.engine.test_external import claim, output, park, renew, signal, together
+from tests.support.engine import as_json
 
 NOON = datetime(2031, 5, 4, 12, tzinfo=UTC)
 
@@ -24,7 +25,7 @@ def logged(rig, event):
 
 
 def why(rig, message):
-    [wait] = explain(rig.engine, instance_uuid(message.instance_id))["waits"]
+    [wait] = as_json(explain(rig.engine, instance_uuid(message.instance_id)))["waits"]
     return wait
 
 

@@ -13,6 +13,7 @@ from stepwell_engine.operations.waiting import topics_to_rouse
 from stepwell_engine.store.paging import PageRequest
 from stepwell_engine.store.waits import TaskFilter, grant_query
 from stepwell_engine.wake_ups import offer_topic
+from tests.support.engine import as_json
 from tests.support.waiting import wait_until
 
 ANY = TaskFilter()
@@ -39,17 +40,21 @@ def park(rig, more="", *, count=1):
 
 
 def claim(rig, worker="w", *, keep=ANY, limit=1, lease_ms=60_000):
-    items = external.claim(rig.engine, keep, worker_id=worker, limit=limit, lease_ms=lease_ms)
+    items = as_json(
+        external.claim(rig.engine, keep, worker_id=worker, limit=limit, lease_ms=lease_ms)
+    )
     return [item["token"] for item in items]
 
 
 def renew(rig, token, worker="w", lease_ms=60_000):
-    lists = external.renew(rig.engine, [token], worker_id=worker, lease_ms=lease_ms)
+    lists = as_json(external.renew(rig.engine, [token], worker_id=worker, lease_ms=lease_ms))
     return next(name for name, tokens in lists.items() if tokens)
 
 
 def signal(rig, message, result, task="ask"):
-    return external.signal(rig.engine, message.instance_id, task, result=result)["delivered"]
+    return as_json(external.signal(rig.engine, message.instance_id, task, result=result))[
+        "delivered"
+    ]
 
 
 def accepted(rig, token, result):
@@ -97,8 +102,8 @@ def test_claims_and_the_listing_take_the_same_filters_oldest_first(rig, keep, ex
         rig.work(*rig.start(name, f"{name} {task}"))
     topic = offer_topic(keep.process, keep.task)
     assert topics_to_rouse(rig.engine, [topic]) == ({topic} if expected else set())
-    listed = external.list_tasks(rig.engine, keep, PageRequest(order="asc"))["items"]
-    granted = external.claim(rig.engine, keep, worker_id="w", limit=9, lease_ms=1000)
+    listed = as_json(external.list_tasks(rig.engine, keep, PageRequest(order="asc")))["items"]
+    granted = as_json(external.claim(rig.engine, keep, worker_id="w", limit=9, lease_ms=1000))
     assert [item["input"] for item in listed] == expected
     assert [item["external_input"] for item in granted] == expected
 
@@ -325,7 +330,7 @@ def test_a_claim_never_pairs_a_new_wait_with_the_input_of_the_last(rig):
             wait_until(lambda: rig.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
             signal(rig, message, None, task="a")
             rig.settle()
-        assert [item["task"] == item["external_input"] for item in claiming.result()] in (
+        assert [item.task == item.external_input for item in claiming.result()] in (
             [],
             [True],
         )

@@ -11,7 +11,7 @@ from stepwell_engine.store.database import Database
 from stepwell_engine.store.waits import TaskFilter
 from stepwell_workers.shared.hold_watcher import HoldWatcher
 from tests.support.dumps import dump, restore
-from tests.support.engine import Rig
+from tests.support.engine import Rig, as_json
 
 PLAIN = "{name: p, tasks: [{id: t, switch: end}]}"
 ASK = "{name: ask, tasks: [{id: t, action: {type: external}, switch: end}]}"
@@ -82,7 +82,7 @@ def test_a_hold_stops_steps_messages_schedules_and_claims_until_it_is_lifted(rig
     occurrences.fire(engine, read_before)
     assert offered() == [0, 0, 0, 0]
     assert rig.sql("SELECT count(*) FROM stepwell.instances") == [(2,)]
-    (wait,) = why.explain(engine, UUID(message.instance_id))["waits"]
+    (wait,) = as_json(why.explain(engine, UUID(message.instance_id)))["waits"]
     assert wait["reason"] == "restored"
 
     hold.lift_hold(database)

@@ -4,6 +4,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from stepwell_engine.operations.inferred import describe_types
+from tests.support.engine import as_json
 from tests.support.machine import compiled
 
 
@@ -19,7 +20,7 @@ def test_references_resolve_within_the_reply(prefix, part):
         tasks: [{{id: a, switch: end}}]
         output: "$: input"
     """)
-    reply = describe_types(definition)
+    reply = as_json(describe_types(definition))
     validator = Draft202012Validator(reply | {"$ref": f"#/{part}"})
     assert "$id" not in reply[part]
     assert validator.is_valid({"next": {"size": 1}})

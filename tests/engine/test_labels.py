@@ -18,6 +18,7 @@ from stepwell_engine.store.database import connect
 from stepwell_engine.store.paging import PageRequest
 from stepwell_engine.store.reading import InstanceFilter, list_instances
 from stepwell_engine.store.starts import IdempotencyKey
+from tests.support.engine import as_json
 from tests.support.registry import plain, quiet_engine
 
 COUNT = 20_000
@@ -86,10 +87,10 @@ def test_a_labelled_list_is_paged_both_ways(connection, sort):
         keep = InstanceFilter(labels=["is:rare"], created_after_ms=2000)
         return list_instances(connection, keep, PageRequest(limit=3, sort=sort, **cursor))
 
-    second = read(after=read().position["after"])
+    second = read(after=read().position.after)
     assert [row["version"] for row in second.rows] == [2]
-    assert second.position["items_before"] == 3
-    assert [row["version"] for row in read(before=second.position["before"]).rows] == [5, 4, 3]
+    assert second.position.items_before == 3
+    assert [row["version"] for row in read(before=second.position.before).rows] == [5, 4, 3]
 
 
 def test_stored_starts_stand_or_fall_with_the_transaction_of_their_caller(rig):
@@ -115,10 +116,12 @@ def test_a_replay_needs_no_config(database):
     needs = {"type": "object", "required": ["bank"], "properties": {"bank": {"type": "string"}}}
     registration.put_definition(configured, plain("p", config_schema=needs))
     request = StartRequest(process="p", idempotency_key="k")
-    first = start_or_replay(configured, request, instance_id=new_id())
+    first = as_json(start_or_replay(configured, request, instance_id=new_id()))
 
     unset = quiet_engine(database)
-    assert start_or_replay(unset, request, instance_id=new_id()) == first | {"replayed": True}
+    assert as_json(start_or_replay(unset, request, instance_id=new_id())) == first | {
+        "replayed": True
+    }
     with pytest.raises(Invalid, match="bank"):
         start_or_replay(unset, replace(request, idempotency_key="new"), instance_id=new_id())
 

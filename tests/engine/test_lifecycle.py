@@ -9,9 +9,10 @@ import pytest
 from stepwell_engine.errors import Conflict, Invalid, NotFound
 from stepwell_engine.ids import new_id
 from stepwell_engine.operations import external, lifecycle, recovery, steps
+from stepwell_engine.operations.lifecycle import Cancellation
 from stepwell_engine.store.waits import TaskFilter
 from stepwell_engine.wake_ups import offer_topic, settled_topic
-from tests.support.engine import HORIZON_MS, LEASE_MS
+from tests.support.engine import HORIZON_MS, LEASE_MS, as_json
 from tests.support.machine import response
 from tests.support.waiting import wait_until
 
@@ -65,12 +66,14 @@ def in_flight(rig, text):
 
 
 def grant(rig):
-    items = external.claim(rig.engine, TaskFilter(), worker_id="w", limit=1, lease_ms=30_000)
+    items = as_json(
+        external.claim(rig.engine, TaskFilter(), worker_id="w", limit=1, lease_ms=30_000)
+    )
     return items[0]["token"] if items else None
 
 
 def renewal(rig, token, worker_id="w"):
-    lists = external.renew(rig.engine, [token], worker_id=worker_id, lease_ms=30_000)
+    lists = as_json(external.renew(rig.engine, [token], worker_id=worker_id, lease_ms=30_000))
     return next(name for name, tokens in lists.items() if tokens)
 
 
@@ -226,9 +229,9 @@ def test_cancel_holds_only_the_ancestors_of_an_action_in_flight(rig):
     (root,) = rig.start()
     (claim,) = rig.claim(rig.work(*rig.work(root))[0])
 
-    assert do(rig, "cancel", root) == ("cancelling", 7)
+    assert do(rig, "cancel", root) == Cancellation("accepted", "cancelling", 7)
     assert statuses(rig) == {"cancelling": 3, "cancelled": 4}
-    assert do(rig, "cancel", root) == ("cancelling", 0)
+    assert do(rig, "cancel", root) == Cancellation("accepted", "cancelling", 0)
     assert rig.stranded() == []
     rig.drain(*finish(rig, claim))
     assert statuses(rig) == {"cancelled": 7}
@@ -293,7 +296,10 @@ def test_cancel_waits_for_a_spawn_that_is_committing_and_takes_its_children(rig)
             wait_until(lambda: rig.sql(waiting, "transactionid"))
             cancelling = threads.submit(do, rig, "cancel", root)
             wait_until(lambda: rig.sql(waiting, "advisory"))
-        assert (spawning.result(), cancelling.result()) == ([True], ("cancelled", 6))
+        assert (spawning.result(), cancelling.result()) == (
+            [True],
+            Cancellation("applied", "cancelled", 6),
+        )
     assert statuses(rig) == {"cancelled": 6}
 
 

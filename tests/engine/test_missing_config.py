@@ -8,6 +8,7 @@ import pytest
 from stepwell_engine.machine.events import Woken
 from stepwell_engine.operations import external
 from stepwell_engine.operations.why import explain
+from tests.support.engine import as_json
 from tests.support.machine import Driver
 
 HEAD = "config_schema: {type: object, required: [key], properties: {key: {type: string}}}\n"
@@ -31,7 +32,7 @@ def test_an_answer_waits_for_a_worker_that_has_the_config(rig):
 
     as_worker(rig, {})
     as_worker(rig, {})
-    (wait,) = explain(rig.engine, UUID(message.instance_id))["waits"]
+    (wait,) = as_json(explain(rig.engine, UUID(message.instance_id)))["waits"]
     assert wait["reason"] == "config"
     assert "GENROC_P_KEY" in wait["detail"]
     assert rig.events(message).count("config_missing") == 1

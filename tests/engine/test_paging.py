@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from stepwell_engine.errors import Invalid
 from stepwell_engine.store.database import connect
 from stepwell_engine.store.paging import Integer, Listing, PageRequest, Time, read_page
+from tests.support.engine import as_json
 
 # Three rows share each time, so only the second column breaks ties.
 NUMBERS = Listing(
@@ -32,7 +33,7 @@ def read(databases):
                 conditions={"multiple_of": "mod(n, %(multiple_of)s) = 0"},
                 values={"first": first, "last": last, "multiple_of": multiple_of},
             )
-            return [row["n"] for row in page.rows], page.position
+            return [row["n"] for row in page.rows], as_json(page.position)
 
         yield read
 

@@ -5,10 +5,12 @@ import pytest
 
 from stepwell_engine.errors import Invalid
 from stepwell_engine.operations.registration import (
+    Saved,
     apply_batch,
     put_definition,
     validate_definitions,
 )
+from tests.support.engine import as_json
 from tests.support.registry import calling, plain, quiet_engine
 
 
@@ -45,17 +47,17 @@ def test_concurrent_batches_of_one_content_store_it_once(engine):
 
 def test_a_batch_reuses_its_own_versions_but_not_those_of_a_put(engine):
     put_definition(engine, plain("a"))
-    assert apply_batch(engine, [plain("a")]) == [("a", 2, True)]
+    assert apply_batch(engine, [plain("a")]) == [Saved("a", 2, True)]
     apply_batch(engine, [plain("a", output=1)])
 
-    assert apply_batch(engine, [dict(reversed(plain("a").items()))]) == [("a", 2, False)]
+    assert apply_batch(engine, [dict(reversed(plain("a").items()))]) == [Saved("a", 2, False)]
     assert engine.catalog.choose("a").version == 2
 
 
 def test_a_batch_stores_a_number_written_with_more_digits_as_a_new_version(engine):
     apply_batch(engine, [plain("a", output=Decimal("10.5"))])
 
-    assert apply_batch(engine, [plain("a", output=Decimal("10.50"))]) == [("a", 2, True)]
+    assert apply_batch(engine, [plain("a", output=Decimal("10.50"))]) == [Saved("a", 2, True)]
 
 
 def test_a_changed_child_gives_every_ancestor_a_new_version(engine):
@@ -63,10 +65,10 @@ def test_a_changed_child_gives_every_ancestor_a_new_version(engine):
     apply_batch(engine, [*family, plain("leaf")])
 
     assert apply_batch(engine, [*family, plain("leaf", output=1)]) == [
-        ("leaf", 2, True),
-        ("middle", 2, True),
-        ("top", 2, True),
-        ("apart", 1, False),
+        Saved("leaf", 2, True),
+        Saved("middle", 2, True),
+        Saved("top", 2, True),
+        Saved("apart", 1, False),
     ]
     pins = [engine.catalog.get("top", version).pins.processes for version in (1, 2)]
     assert pins == [{"middle": 1}, {"middle": 2}]
@@ -84,8 +86,8 @@ def test_a_child_outside_the_batch_is_pinned_from_its_channel(engine):
 
 def test_a_numbered_child_may_be_stored_by_the_same_batch(engine):
     batch = [calling("top", ("leaf", 1)), plain("leaf")]
-    assert apply_batch(engine, batch) == [("leaf", 1, True), ("top", 1, True)]
-    assert apply_batch(engine, batch) == [("leaf", 1, False), ("top", 1, False)]
+    assert apply_batch(engine, batch) == [Saved("leaf", 1, True), Saved("top", 1, True)]
+    assert apply_batch(engine, batch) == [Saved("leaf", 1, False), Saved("top", 1, False)]
 
 
 def test_a_numbered_child_that_the_batch_does_not_create_undoes_it(engine):
@@ -135,7 +137,7 @@ def test_validate_describes_in_request_order_and_stores_nothing(engine):
     schema = {"type": "object", "properties": {"size": {"$ref": "#/$defs/Size"}}}
     leaf = plain("leaf", input_schema=schema) | {"$defs": shared}
 
-    assert validate_definitions(engine, [calling("top", "leaf"), leaf]) == [
+    assert as_json(validate_definitions(engine, [calling("top", "leaf"), leaf])) == [
         {"process": "top", "tasks": {"call0": {"action_type": "child"}}},
         {
             "process": "leaf",
@@ -169,7 +171,7 @@ def test_validate_gives_the_inferred_schemas(engine):
     tasks.append({"id": "sum", "output": "$: input + 1", "switch": "end"})
     top = plain("top", input_schema={"type": "integer"}, tasks=tasks, output="${ outputs.sum }")
 
-    described, _ = validate_definitions(engine, [top, plain("leaf")])
+    described, _ = as_json(validate_definitions(engine, [top, plain("leaf")]))
     assert described["process_output"] == {"type": "string"}
     assert {name: task.get("input") for name, task in described["tasks"].items()} == {
         "fetch": {"type": "boolean"},

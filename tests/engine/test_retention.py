@@ -14,6 +14,7 @@ from stepwell_engine.store.database import connect
 from stepwell_schema.time import parse_duration
 from stepwell_workers.duties.pruner import Pruner
 from tests.support.api import Api
+from tests.support.engine import as_json
 from tests.support.waiting import wait_until
 
 MONTH = parse_duration("30d")
@@ -176,7 +177,7 @@ def test_an_instance_that_has_lost_its_values_can_still_be_read(rig, monkeypatch
     rig.advance_clock(days=31)
     while counts(rig)["payloads"]:
         retention.prune(rig.engine, MONTH)
-    assert reading.get_instance(rig.engine, uuid.UUID(root))["status"] == "completed"
+    assert as_json(reading.get_instance(rig.engine, uuid.UUID(root)))["status"] == "completed"
 
 
 def test_a_batch_that_is_cut_short_changes_nothing(rig, monkeypatch):

@@ -17,6 +17,7 @@ from stepwell_engine.operations.schedules import (
 )
 from stepwell_schema.time import parse_duration
 from stepwell_workers.duties.scheduler import BATCH, Scheduler
+from tests.support.engine import as_json
 from tests.support.waiting import wait_until
 
 at = datetime.fromisoformat
@@ -29,11 +30,11 @@ def rig(rig):
 
 
 def put(rig, name="s", **fields):
-    return put_schedule(rig.engine, Schedule(name=name, **{"process": "p"} | fields))
+    return as_json(put_schedule(rig.engine, Schedule(name=name, **{"process": "p"} | fields)))
 
 
 def get(rig, name="s"):
-    return get_schedule(rig.engine, name)
+    return as_json(get_schedule(rig.engine, name))
 
 
 def tick(rig, **span):

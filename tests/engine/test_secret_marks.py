@@ -13,6 +13,7 @@ from stepwell_engine.store.paging import PageRequest
 from stepwell_engine.store.reading import InstanceFilter
 from stepwell_engine.store.waits import TaskFilter
 from stepwell_schema.values import dumps, loads
+from tests.support.engine import as_json
 from tests.support.machine import Driver, response
 
 HEAD = """
@@ -29,9 +30,9 @@ SHOWN = {"user": "ida", "pin": "***"}
 
 
 def instances(rig):
-    page = reading.list_instances(rig.engine, InstanceFilter(), PageRequest())
+    page = as_json(reading.list_instances(rig.engine, InstanceFilter(), PageRequest()))
     ids = {item["process"]: reading.instance_uuid(item["id"]) for item in page["items"]}
-    return {process: reading.get_instance(rig.engine, id) for process, id in ids.items()}
+    return {process: as_json(reading.get_instance(rig.engine, id)) for process, id in ids.items()}
 
 
 def all_that_is_shown(rig):
@@ -155,7 +156,9 @@ def test_a_failing_ancestor_hides_a_secret_that_it_was_only_given(rig):
     rig.define(f"{HEAD}tasks: [{{id: a, action: {action}, switch: end}}]")
     rig.start(input=LOGIN)
     rig.settle()
-    page = reading.list_instances(rig.engine, InstanceFilter(status="failing"), PageRequest())
+    page = as_json(
+        reading.list_instances(rig.engine, InstanceFilter(status="failing"), PageRequest())
+    )
     assert [item["error"] for item in page["items"]] == ["no ***"] * 2
 
 
@@ -314,7 +317,7 @@ def assert_masked_while_waiting(rig, message):
     assert context["error"]["data"] == {"token": "***"}
     asked = {"who": SHOWN, "why": '{"token":"***"}'}
     assert inbox.get_waiting(rig.engine, message.instance_id).input == asked
-    listed = external.list_tasks(rig.engine, TaskFilter(), PageRequest(), masked=True)
+    listed = as_json(external.list_tasks(rig.engine, TaskFilter(), PageRequest(), masked=True))
     assert [(item["input"], item["external_input"]) for item in listed["items"]] == [(asked, asked)]
 
 
@@ -322,7 +325,9 @@ def test_stored_marks_hold_when_an_instance_is_moved_to_a_version_without_any(ri
     rig.define(WAITING.replace(", secret: true", ""))
     rig.sql("UPDATE stepwell.instances SET version = 2")
     assert_masked_while_waiting(rig, waiting)
-    (claimed,) = external.claim(rig.engine, TaskFilter(), worker_id="w", limit=1, lease_ms=60_000)
+    (claimed,) = as_json(
+        external.claim(rig.engine, TaskFilter(), worker_id="w", limit=1, lease_ms=60_000)
+    )
     assert claimed["external_input"]["who"] == LOGIN
 
 

@@ -10,6 +10,7 @@ from stepwell_engine.operations import reading
 from stepwell_engine.store.paging import PageRequest
 from stepwell_engine.store.reading import InstanceFilter
 from stepwell_schema.values import loads
+from tests.support.engine import as_json
 from tests.support.machine import Driver, child, response
 from tests.support.schemas import table_rows
 
@@ -213,7 +214,9 @@ def test_an_ancestor_hides_its_own_secrets_in_the_error_of_a_descendant(rig):
     (message,) = rig.start(input=LOGIN)
     for status in ("failing", "failed"):
         rig.settle()
-        page = reading.list_instances(rig.engine, InstanceFilter(process="p"), PageRequest())
+        page = as_json(
+            reading.list_instances(rig.engine, InstanceFilter(process="p"), PageRequest())
+        )
         for shown in (rig.get(message), *page["items"]):
             assert (shown["status"], shown["error"]) == (status, "***")
         rig.advance_clock(seconds=2)

@@ -9,6 +9,7 @@ from stepwell_engine.operations import external, lifecycle, steps
 from stepwell_engine.operations.reading import instance_uuid
 from stepwell_schema.values import loads
 from tests.engine.test_external import together
+from tests.support.engine import as_json
 from tests.support.machine import compiled
 
 TOTAL = """
@@ -40,8 +41,10 @@ def start(rig, text):
 
 
 def send(rig, message, task, result=None, key=None, **more):
-    return external.signal(
-        rig.engine, message.instance_id, task, result=result, idempotency_key=key, **more
+    return as_json(
+        external.signal(
+            rig.engine, message.instance_id, task, result=result, idempotency_key=key, **more
+        )
     )
 
 

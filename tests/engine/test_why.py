@@ -12,7 +12,7 @@ from stepwell_engine.operations import external, lifecycle, steps
 from stepwell_engine.operations.why import explain
 from stepwell_engine.store import workers
 from stepwell_engine.store.waits import TaskFilter
-from tests.support.engine import LEASE_MS
+from tests.support.engine import LEASE_MS, as_json
 from tests.support.machine import response
 
 FETCH = 'action: {type: fetch, url: "http://a.invalid"}'
@@ -42,7 +42,7 @@ def spawned(rig, task, count, more=""):
 
 
 def why(rig, message):
-    return explain(rig.engine, UUID(message.instance_id))
+    return as_json(explain(rig.engine, UUID(message.instance_id)))
 
 
 def reasons(rig, message):
@@ -70,7 +70,9 @@ def heartbeat(rig, pool="default", *, stopping=False):
 
 
 def grant(rig, worker="clerk"):
-    return external.claim(rig.engine, TaskFilter(), worker_id=worker, limit=1, lease_ms=30_000)[0]
+    return as_json(
+        external.claim(rig.engine, TaskFilter(), worker_id=worker, limit=1, lease_ms=30_000)
+    )[0]
 
 
 def test_an_unknown_instance_is_not_found(rig):

@@ -12,10 +12,16 @@ from stepwell_engine.operations.start import prepare_start, start_instances
 from stepwell_engine.store.audit import stranded_instances
 from stepwell_engine.store.steps import ClaimRequest
 from stepwell_engine.wake_ups import WakeUp
+from stepwell_schema.values import dumps, loads
 from tests.support.machine import document, response
 
 LEASE_MS = 60_000
 HORIZON_MS = 60_000
+
+
+def as_json(record):
+    """A record as a caller of the API reads it."""
+    return loads(dumps(record))
 
 
 class Outbox:
@@ -107,7 +113,9 @@ class Rig:
             messages = self.work(*messages)
 
     def get(self, message):
-        return reading.get_instance(self.engine, reading.instance_uuid(message.instance_id))
+        return as_json(
+            reading.get_instance(self.engine, reading.instance_uuid(message.instance_id))
+        )
 
     def events(self, message):
         query = "SELECT event FROM stepwell.logs WHERE instance_id = %s ORDER BY time, id"

@@ -8,8 +8,8 @@ from urllib.parse import quote
 from jsonschema import Draft202012Validator
 
 from stepwell_api.app import create_app
-from stepwell_api.openapi import openapi_document
-from stepwell_api.openapi.replies import REPLIES
+from stepwell_api.openapi.definition import definition_components
+from stepwell_api.openapi.document import openapi_document
 from stepwell_engine.store.database import Database
 from stepwell_engine.wake_ups import WakeUp
 from tests.support.api import Api
@@ -86,7 +86,7 @@ def _closed(value):
     return {"additionalProperties": False} | copy if is_record else copy
 
 
-_CLOSED = {"schemas": DOCUMENT["components"]["schemas"] | _closed(REPLIES)}
+_CLOSED = {"schemas": _closed(DOCUMENT["components"]["schemas"]) | definition_components()}
 
 
 class Scene:

@@ -34,7 +34,7 @@ from stepwell_engine.settings import SeedToken
 from stepwell_engine.store.database import Database
 from stepwell_engine.store.waits import TaskFilter
 from stepwell_migrations import head_revision
-from tests.support.engine import Rig
+from tests.support.engine import Rig, as_json
 from tests.support.machine import response
 from tests.support.rulesets import mapping, rule
 
@@ -54,7 +54,7 @@ class Parker:
         """Gives its first message."""
         self.rig.outbox.take()
         request = StartRequest(process=process, input=input, labels={"case": case}, **options)
-        self.ids[case] = start_or_replay(self.engine, request, instance_id=new_id())["id"]
+        self.ids[case] = as_json(start_or_replay(self.engine, request, instance_id=new_id()))["id"]
         [message] = self.rig.outbox.take()
         return message
 
@@ -70,8 +70,10 @@ class Parker:
 
     def claimed_question(self, case, process="ask"):
         self.question(case, process)
-        [task] = external.claim(
-            self.engine, TaskFilter(process=process), worker_id="desk", limit=1, lease_ms=30_000
+        [task] = as_json(
+            external.claim(
+                self.engine, TaskFilter(process=process), worker_id="desk", limit=1, lease_ms=30_000
+            )
         )
         assert task["token"].startswith(self.ids[case])
         self.claims[case] = task["token"]

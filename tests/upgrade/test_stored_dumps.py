@@ -17,7 +17,7 @@ from stepwell_engine.operations import external, hold
 from stepwell_engine.preflight import applied_revision
 from stepwell_engine.store.database import Database
 from stepwell_engine.store.waits import TaskFilter
-from tests.support.engine import Rig
+from tests.support.engine import Rig, as_json
 from tests.support.remote import Reply
 from tests.support.stack import audited_stack
 from tests.support.waiting import wait_until
@@ -146,7 +146,9 @@ def test_claim_tokens_from_before_the_upgrade_keep_their_meaning(dump, old_url):
     with closing(Database(old_url)) as database:
         rig = Rig(database)
         assert rig.stranded() == []
-        lists = external.renew(rig.engine, [*claims.values()], worker_id="desk", lease_ms=60_000)
+        lists = as_json(
+            external.renew(rig.engine, [*claims.values()], worker_id="desk", lease_ms=60_000)
+        )
         assert lists == {
             "renewed": [claims["claimed"], claims["signal-behind-claim"]],
             "cancelled": [claims["claimed-once"]],
@@ -156,7 +158,9 @@ def test_claim_tokens_from_before_the_upgrade_keep_their_meaning(dump, old_url):
             external.release(rig.engine, token)
 
         keep = TaskFilter(process="ask")
-        [task] = external.claim(rig.engine, keep, worker_id="desk", limit=10, lease_ms=60_000)
+        [task] = as_json(
+            external.claim(rig.engine, keep, worker_id="desk", limit=10, lease_ms=60_000)
+        )
         assert task["token"] == f"{ids['claimed']}.1.2"
         with pytest.raises(Conflict, match="released or replaced"):
             external.resolve(rig.engine, claims["claimed"], result="late")

@@ -22,7 +22,6 @@ from stepwell_api.console.unsent import sign_in_page
 from stepwell_api.routing import Permission
 from stepwell_api.services import services
 from stepwell_engine.operations import sessions
-from stepwell_engine.store.sessions import Session
 
 COOKIE = "stepwell_console"
 
@@ -37,7 +36,7 @@ class Visitor:
 
     needs_token: bool
     key: str = field(repr=False)
-    session: Session | None = None
+    session: sessions.Session | None = None
     sent_stale_form: bool = False
 
     @property

@@ -1,13 +1,12 @@
 """The OpenAPI document, arranged for reading."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from stepwell_api.console.curl import curl_command
 from stepwell_api.console.formatting import json_text
 from stepwell_api.console.schema_tables import Field, Table, field, link_of, tables
-
-Object = dict[str, Any]
+from stepwell_engine.records import Object
 
 
 class Answer(NamedTuple):

@@ -24,7 +24,8 @@ from stepwell_api.console.views import (
     starting,
 )
 from stepwell_api.errors import STATUS_BY_CODE, without_tokens
-from stepwell_api.routing import MAX_BODY_BYTES, Permission
+from stepwell_api.fields import MAX_BODY_BYTES
+from stepwell_api.routing import Permission
 from stepwell_api.services import EXTENSION
 from stepwell_engine.errors import EngineError
 

@@ -28,10 +28,10 @@ class Moment(QueryInteger):
 
 
 class ListQuery(InstancesQuery):
-    created_after_ms = Moment(data_key="created_after")
-    created_before_ms = Moment(data_key="created_before")
-    updated_after_ms = Moment(data_key="updated_after")
-    updated_before_ms = Moment(data_key="updated_before")
+    created_after_ms = Moment(key="created_after")
+    created_before_ms = Moment(key="created_before")
+    updated_after_ms = Moment(key="updated_after")
+    updated_before_ms = Moment(key="updated_before")
 
 
 _FILTERS = {it.data_key or name for name, it in ListQuery().fields.items()} - {"after", "before"}

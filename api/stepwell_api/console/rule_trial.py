@@ -10,7 +10,6 @@ from typing import Any
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Invalid
 from stepwell_engine.operations import rulesets
-from stepwell_engine.operations.replies import Reply
 from stepwell_engine.rules.explanation import Step, explain
 from stepwell_schema.values import InvalidJson, decode
 from stepwell_workers.shared.threads import in_rules_thread
@@ -26,14 +25,14 @@ _FIELD_IN_REFUSAL = re.compile(r"payload|data|metadata|channel|bucket")
 class TrialResult:
     """What a trial gave. Of a long trace it keeps only the first and the last steps."""
 
-    reply: Reply
+    reply: rulesets.Evaluation
     channel: str | None
     first_steps: list[Step]
     last_steps: list[Step]
 
     @property
     def steps_left_out(self) -> int:
-        return len(self.reply["trace"]) - len(self.first_steps) - len(self.last_steps)
+        return len(self.reply.trace or []) - len(self.first_steps) - len(self.last_steps)
 
 
 @dataclass(slots=True)
@@ -50,21 +49,21 @@ def typed_trial(form: Mapping[str, str]) -> Trial:
     return Trial({name: form.get(name, "").replace("\r\n", "\n") for name in _FIELDS})
 
 
-def try_message(engine: Engine, ruleset: Reply, form: Mapping[str, str]) -> Trial:
+def try_message(engine: Engine, ruleset: rulesets.Ruleset, form: Mapping[str, str]) -> Trial:
     trial = typed_trial(form)
-    message = engine.catalog.offload(lambda: _read_message(trial))
+    message = engine.offload(lambda: _read_message(trial))
     if trial.faults:
         return trial
     try:
         reply = rulesets.evaluate(
-            engine, ruleset["name"], message, version=ruleset["version"], offload=in_rules_thread
+            engine, ruleset.name, message, version=ruleset.version, offload=in_rules_thread
         )
     except Invalid as refusal:
         if (named := _FIELD_IN_REFUSAL.match(str(refusal))) is None:
             raise
         trial.faults[named[0]] = str(refusal)
     else:
-        trial.run = engine.catalog.offload(lambda: _run(ruleset, reply, message["channel"]))
+        trial.run = engine.offload(lambda: _run(ruleset, reply, message["channel"]))
     return trial
 
 
@@ -87,8 +86,8 @@ def _read_message(trial: Trial) -> dict[str, Any]:
     return message
 
 
-def _run(ruleset: Reply, reply: Reply, channel: str | None) -> TrialResult:
-    steps = explain(ruleset["rules"], reply["trace"], reply["audit_trail"])
+def _run(ruleset: rulesets.Ruleset, reply: rulesets.Evaluation, channel: str | None) -> TrialResult:
+    steps = explain(ruleset.rules, reply.trace or [], reply.audit_trail)
     return TrialResult(
         reply, channel, list(islice(steps, FIRST_STEPS)), list(deque(steps, LAST_STEPS))
     )

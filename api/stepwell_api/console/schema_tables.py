@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from stepwell_api.fields import NAME_KEYWORDS
-from stepwell_api.openapi.requests import JsonSchema
+from stepwell_engine.records import Object
 from stepwell_schema.values import dumps
 
 # The keywords of the least and the most, and what they count.
@@ -40,26 +40,26 @@ class Table(NamedTuple):
     fields: list[Field]
 
 
-def link_of(schema: JsonSchema) -> str | None:
+def link_of(schema: Object) -> str | None:
     return schema["$ref"].rpartition("/")[2] if "$ref" in schema else None
 
 
-def tables(schema: JsonSchema) -> list[Table]:
+def tables(schema: Object) -> list[Table]:
     """One for each form that the value may take."""
     return [Table(field("", form), list(_fields(form, ""))) for form in _forms(schema)]
 
 
-def field(name: str, schema: JsonSchema, *, required: bool = False) -> Field:
+def field(name: str, schema: Object, *, required: bool = False) -> Field:
     kinds, bounds = list(dict.fromkeys(_kinds(schema))), list(dict.fromkeys(_bounds(schema)))
     return Field(name, kinds, required, schema.get("description", ""), bounds)
 
 
-def _forms(schema: JsonSchema) -> list[JsonSchema]:
-    forms: list[JsonSchema] = schema.get("anyOf", [schema])
+def _forms(schema: Object) -> list[Object]:
+    forms: list[Object] = schema.get("anyOf", [schema])
     return forms
 
 
-def _fields(schema: JsonSchema, path: str) -> Iterator[Field]:
+def _fields(schema: Object, path: str) -> Iterator[Field]:
     prefix = f"{path}." if path else ""
     for form in _forms(schema):
         for key, inner in form.get("properties", {}).items():
@@ -77,7 +77,7 @@ def _fields(schema: JsonSchema, path: str) -> Iterator[Field]:
             yield field(f"{prefix}…", case["then"] | {"description": f"The fields if {when}."})
 
 
-def _kinds(schema: JsonSchema) -> Iterator[Kind]:
+def _kinds(schema: Object) -> Iterator[Kind]:
     for form in _forms(schema):
         if link := link_of(form):
             yield Kind("", link)
@@ -93,7 +93,7 @@ def _kinds(schema: JsonSchema) -> Iterator[Kind]:
             yield Kind("any JSON")
 
 
-def _kinds_of_type(name: str, schema: JsonSchema) -> list[Kind]:
+def _kinds_of_type(name: str, schema: Object) -> list[Kind]:
     inner = schema.get({"array": "items", "object": "additionalProperties"}.get(name, ""))
     if name == "object" and (link := link_of(schema)):
         return [Kind("", link)]
@@ -103,7 +103,7 @@ def _kinds_of_type(name: str, schema: JsonSchema) -> list[Kind]:
     return [Kind(schema.get("format", name) if name == "string" else name)]
 
 
-def _bounds(schema: JsonSchema) -> Iterator[str]:
+def _bounds(schema: Object) -> Iterator[str]:
     for form in _forms(schema):
         for least, most, unit in _RANGES:
             if least in form or most in form:

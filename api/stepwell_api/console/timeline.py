@@ -9,7 +9,8 @@ from datetime import datetime
 import msgspec
 
 from stepwell_engine.operations.progress import ENDS_VISIT
-from stepwell_engine.operations.replies import Reply
+from stepwell_engine.operations.reading import LogEntry
+from stepwell_engine.records import Object
 
 MAX_PAYLOAD_CHARACTERS = 8192
 
@@ -86,18 +87,18 @@ class Chapter:
         return span(first, last) if self.is_over and first != last else ""
 
 
-def tell(entries: Iterable[Reply]) -> list[Chapter]:
+def tell(entries: Iterable[LogEntry]) -> list[Chapter]:
     """The entries come oldest first."""
     chapters: list[Chapter] = []
     begun: Counter[str] = Counter()
     for entry in entries:
-        task, time = entry.get("task"), entry["time"]
+        task, time = entry.task, entry.time
         # A command names no task, but happens in the middle of one.
         if not chapters or chapters[-1].is_over or (task and task != chapters[-1].task):
             begun[time] += 1
             chapters.append(Chapter(f"{time}-{begun[time]}", task))
         chapters[-1].lines.append(_line(entry))
-        chapters[-1].is_over = entry["event"] in ENDS_VISIT
+        chapters[-1].is_over = entry.event in ENDS_VISIT
     return chapters
 
 
@@ -109,30 +110,30 @@ def span(start: str, end: str) -> str:
     return f"{seconds * 1000:.0f} ms"
 
 
-def _line(entry: Reply) -> Line:
-    event, meta = entry["event"], entry.get("meta") or {}
+def _line(entry: LogEntry) -> Line:
+    event, meta = entry.event, entry.meta or {}
     words, tone, payload_name = _TELLING.get(event, (event, "plain", ""))
     if "children" in meta:
         words += f" {meta['children']:,} {'child' if meta['children'] == 1 else 'children'}"
     if meta.get("force"):
         words += ", with force"
-    message = entry.get("message") or ""
+    message = entry.message or ""
     if event in _SPAN_WORDS and (timed := _ENDS_IN_INSTANT.fullmatch(message)):
-        message = f"{timed[1]}{_SPAN_WORDS[event]} {span(entry['time'], timed[2])}"
+        message = f"{timed[1]}{_SPAN_WORDS[event]} {span(entry.time, timed[2])}"
     return Line(
-        time=entry["time"],
+        time=entry.time,
         words=words,
         tone=tone,
-        subject=_subject(meta, entry.get("code")),
-        code=entry.get("code") or "",
+        subject=_subject(meta, entry.code),
+        code=entry.code or "",
         message=message,
         payload_name=payload_name or "Data",
-        payload=_indented(entry.get("data") or ""),
+        payload=_indented(entry.data or ""),
         is_cut=bool(meta.get("truncated")),
     )
 
 
-def _subject(meta: Reply, code: str | None) -> str:
+def _subject(meta: Object, code: str | None) -> str:
     if "url" in meta:
         return f"{meta['method']} {meta['url']}"
     if "status" in meta and code != f"http.{meta['status']}":

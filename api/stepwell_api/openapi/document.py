@@ -1,136 +1,85 @@
-"""Join an app's routes and their notes into one document."""
+"""Have flask-smorest put the routes of an app together into one document."""
 
-import re
-from collections import ChainMap
-from collections.abc import Iterator, Mapping
-from copy import deepcopy
-from functools import cache
+from functools import lru_cache
 from importlib.metadata import version
-from importlib.resources import files
 from typing import Any
 
+from apispec.ext.marshmallow import MarshmallowPlugin
 from flask import Flask
-from ruamel.yaml import YAML
-from werkzeug.routing import Rule
+from flask_smorest import Api
+from marshmallow import fields
+from msgspec.inspect import type_info
 
-from stepwell_api.errors import STATUS_BY_CODE
+from stepwell_api.errors import Error
 from stepwell_api.openapi.definition import definition_components
-from stepwell_api.openapi.replies import REPLIES, ref
-from stepwell_api.openapi.requests import body_schema, noted, parameter, query_parameters
-from stepwell_api.routing import Declaration, declarations_of
+from stepwell_api.openapi.records import record_field
+from stepwell_api.routing import declarations_of
+from stepwell_engine.pages import Position
+from stepwell_engine.records import Object
 
-Object = dict[str, Any]
+_INTRODUCTION = (
+    "Store definitions, start instances of them, and follow, steer and answer those instances. "
+    "A body is UTF-8 JSON in which unknown fields are refused and `null` leaves an optional field "
+    "out. An unknown query parameter is refused, and an empty one is ignored. "
+    "Numbers keep every digit, and times are UTC. A 4xx changes nothing."
+)
+_BEARER = (
+    "A token that holds the operation's `x-permission`, or `admin`. A server that listens only on "
+    "loopback asks for none unless `STEPWELL_AUTH` is true."
+)
 
-_API = "/api/"
-_JSON = "application/json"
-_PATH_PART = re.compile(r"<(?:\w+:)?(\w+)>")
-_CODE_BY_STATUS = {status: code for code, status in STATUS_BY_CODE.items()}
+
+class _Api(Api):  # type: ignore[misc]
+    DEFAULT_ERROR_RESPONSE_NAME = None
 
 
+@lru_cache(maxsize=1)
 def openapi_document(app: Flask) -> Object:
-    """A blueprint with no route under `/api` is left out. A route with no notes is a KeyError."""
-    common = _read("common.yaml")
-    groups = {tag: _read("operations", f"{tag}.yaml") for tag in common["tags"]}
-    tag_of = {name: tag for tag, group in groups.items() for name in group["operations"]}
-    paths: dict[str, Object] = {}
-    for rule in _api_rules(app):
-        route = declarations_of(app)[rule.endpoint]
-        tag = tag_of[route.name]
-        notes = groups[tag]["operations"][route.name]
-        fields = ChainMap(notes.get("fields", {}), groups[tag].get("fields", {}), common["fields"])
-        paths.setdefault(_PATH_PART.sub(r"{\1}", rule.rule), {})[route.method.lower()] = {
-            "operationId": route.name if rule.rule.startswith(_API) else f"{route.name}_at_root",
-            "tags": [tag],
-            "summary": route.summary,
-            "description": notes["description"],
-            "x-permission": route.permission,
-            "security": [] if route.permission == "public" else [{"bearer": []}],
-            "parameters": list(_parameters(rule, route, notes, fields)),
-            **_request_body(route, notes, fields),
-            "responses": _replies(notes) | _refusals(route, notes, common["errors"]),
-        }
-    return deepcopy(
-        {
-            "openapi": "3.1.0",
-            "info": common["info"] | {"version": version("stepwell")},
-            "tags": [{"name": tag, "description": groups[tag]["description"]} for tag in groups],
-            "paths": paths,
-            "components": {
-                "securitySchemes": {"bearer": common["bearer"]},
-                "schemas": REPLIES | definition_components(),
-            },
-        }
+    """Build the document at its first use, on a scratch app, so that a server starts sooner."""
+    plugin = MarshmallowPlugin(
+        schema_name_resolver=lambda _: ""
+    )  # Nameless, and so written inline.
+    settings = {"title": "Stepwell", "version": version("stepwell"), "openapi_version": "3.1.0"}
+    more = {"info": {"description": _INTRODUCTION}, "marshmallow_plugin": plugin}
+    scratch = Flask(__name__)
+    scratch.url_map.converters = app.url_map.converters
+    api = _Api(scratch, spec_kwargs=settings | more)
+    api.ma_plugin.converter.add_attribute_function(_all_metadata)
+    components = api.spec.components
+    components.security_scheme(
+        "bearer", {"type": "http", "scheme": "bearer", "description": _BEARER}
     )
 
+    replies: dict[str, list[Any]] = {"Error": [Error], "Page": [Position]}
+    replies |= {route.reply_name: route.reply for route in declarations_of(app).values()}
+    names = {forms[0]: name for name, forms in replies.items() if len(forms) == 1}
+    for name, forms in replies.items():
+        others = {kind: other for kind, other in names.items() if kind not in forms}
+        described = [record_field(type_info(form), others) for form in forms]
+        schemas = [api.ma_plugin.converter.field2property(field) for field in described]
+        # Of several forms each extends the first, so the fields that they add are optional.
+        for fuller in schemas[1:]:
+            schemas[0]["properties"] = fuller["properties"] | schemas[0]["properties"]
+        components.schema(name, schemas[0])
+    for blueprint in app.blueprints.values():
+        api.register_blueprint(blueprint)
 
-@cache
-def _read(*path: str) -> Any:
-    return YAML(typ="safe").load(files("stepwell_api.openapi").joinpath(*path).read_bytes())
-
-
-def _api_rules(app: Flask) -> list[Rule]:
-    rules = [(rule.endpoint.partition(".")[0], rule) for rule in app.url_map.iter_rules()]
-    in_api = {blueprint for blueprint, rule in rules if rule.rule.startswith(_API)}
-    return [rule for blueprint, rule in rules if blueprint in in_api]
-
-
-def _parameters(
-    rule: Rule, route: Declaration, notes: Object, fields: Mapping[str, Any]
-) -> Iterator[Object]:
-    def text(name: str) -> Object:
-        return {"type": "string"} | noted(fields[name])
-
-    examples = notes.get("parameters", {})
-    in_path = _PATH_PART.findall(rule.rule)
-    for found in (
-        *(parameter(name, "path", text(name), required=True) for name in in_path),
-        *(query_parameters(route.query(), fields) if route.query else ()),
-        *(parameter(key, "header", text(key), required=False) for key in notes.get("headers", ())),
-    ):
-        yield found | {"example": examples[found["name"]]} if found["name"] in examples else found
-
-
-def _request_body(route: Declaration, notes: Object, fields: Mapping[str, Any]) -> Object:
-    schema = body_schema(route.body(), fields) if route.body else notes.get("body_schema")
-    if schema is None:
-        return {}
-    content = {_JSON: {"schema": schema, "example": notes["body"]}}
-    return {"requestBody": {"required": True, "content": content}}
+    document: Object = api.spec.to_dict()
+    document["components"]["schemas"] |= definition_components()
+    for by_method in document["paths"].values():
+        # Each operation lists the parts of its path itself, with their descriptions.
+        by_method.pop("parameters", None)
+        for operation in by_method.values():
+            shown = operation.pop("x-example-query")
+            for one in operation["parameters"]:
+                if one["name"] in shown:
+                    one["example"] = shown[one["name"]]
+                # A field that takes null in a body cannot be given it in a query.
+                if isinstance(types := one["schema"]["type"], list):
+                    one["schema"]["type"] = types[0]
+    return document
 
 
-def _replies(notes: Object) -> Object:
-    replies = {}
-    for status, reply in notes["replies"].items():
-        replies[str(status)] = {"description": reply["description"]}
-        if "schema" in reply:
-            content = {"schema": ref(reply["schema"]), "example": reply["example"]}
-            replies[str(status)]["content"] = {reply.get("type", _JSON): content}
-    return replies
-
-
-def _refusals(route: Declaration, notes: Object, usual: Mapping[int, list[str]]) -> Object:
-    """Each is a description and an example's text. Notes add to those that the route implies."""
-    applies = {
-        400: True,
-        401: route.permission != "public",
-        403: True,
-        413: "body" in notes,
-        500: True,
-        503: notes.get("needs_database", True),
-    }
-    errors = {status: usual[status] for status in usual if applies[status]}
-    return {
-        str(status): {
-            "description": description,
-            "content": {
-                _JSON: {
-                    "schema": ref("Error"),
-                    "example": {
-                        "error": text.replace("PERMISSION", route.permission),
-                        "code": _CODE_BY_STATUS[status],
-                    },
-                }
-            },
-        }
-        for status, (description, text) in sorted((errors | notes.get("errors", {})).items())
-    }
+def _all_metadata(_: object, field: fields.Field[Any], **__: Any) -> Object:
+    """Take every keyword of a field's metadata, where apispec would drop those of OpenAPI 3.1."""
+    return dict(field.metadata)

@@ -1,24 +1,30 @@
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 from uuid import UUID
 
 from marshmallow import Schema, fields, validate
+from msgspec.structs import replace
 
 from stepwell_api.fields import (
     MAX_VERSION,
     MAX_WAIT_MS,
+    BoundedInteger,
     Integer,
     Name,
-    OptionalInteger,
     PageQuery,
     QueryInteger,
+    any_json,
     one_of,
     query_boolean,
+    sorts,
     take_page,
+    text,
     unix_ms,
 )
-from stepwell_api.idempotency import read_idempotency_key
+from stepwell_api.idempotency import KEY_HEADER, read_idempotency_key
 from stepwell_api.labels import LabelFilters, Labels
+from stepwell_api.openapi.operation import example, parameter, replies
+from stepwell_api.routes.definitions import no_such_process
 from stepwell_api.routing import Routes
 from stepwell_api.services import services
 from stepwell_api.waiters import Watch
@@ -27,35 +33,52 @@ from stepwell_engine.errors import Unavailable
 from stepwell_engine.ids import new_id
 from stepwell_engine.machine.state import SETTLED, STATUSES
 from stepwell_engine.operations import reading
-from stepwell_engine.operations.replies import Reply
-from stepwell_engine.operations.start import StartRequest, start_or_replay
-from stepwell_engine.store.reading import InstanceFilter, LogFilter
+from stepwell_engine.operations.reading import Instance, InstanceFilter, LogFilter
+from stepwell_engine.operations.start import Started, StartRequest, start_or_replay
+from stepwell_engine.operations.why import Explanation, explain
+from stepwell_engine.pages import PageOf
+from stepwell_engine.records import EXAMPLE_ID, EXAMPLE_INPUT
 from stepwell_engine.wake_ups import settled_topic
 
-routes = Routes("instances")
+INSTANCE_ID = parameter("path", "id", "The instance's id.", EXAMPLE_ID, format="uuid")
+no_such_instance = replies(404, "No such instance.", 'there is no instance "A-1042"')
+
+routes = Routes(
+    "instances", "An instance is one run of a definition. Its secrets read `***`.", INSTANCE_ID
+)
+
+_WAIT = "Waits this long for the instance to settle. It is a 200 either way, so check `status`."
 
 
 class StartBody(Schema):
-    process = Name(required=True)
-    version = OptionalInteger(least=0, most=MAX_VERSION)
-    channel = Name()
-    input = fields.Raw(allow_none=True)
-    labels = Labels()
-    idempotency_key = Name()
-    wait_ms = Integer(most=MAX_WAIT_MS)
+    process = Name("The process's name.", required=True)
+    version = BoundedInteger("Runs this one, whatever `channel` says.", least=0, most=MAX_VERSION)
+    channel = Name("Runs the version on this channel. The default is `latest`.")
+    input = any_json("Any JSON that fits the definition's `input_schema`.")
+    labels = Labels("Strings to find it by. They never change, and children do not get them.")
+    idempotency_key = Name("A repeat with this key gets the first instance. Processes share keys.")
+    wait_ms = Integer(_WAIT, most=MAX_WAIT_MS)
 
 
 class WaitQuery(Schema):
-    wait_ms = QueryInteger(most=MAX_WAIT_MS)
+    wait_ms = QueryInteger(_WAIT, most=MAX_WAIT_MS)
 
 
 class InstancesQuery(PageQuery):
-    status = one_of(sorted(STATUSES))
-    error_code = fields.String(validate=validate.ContainsNoneOf("\x00", error="has a NUL"))
-    process = Name()
-    version = QueryInteger(most=MAX_VERSION)
-    parent_id = fields.UUID(error_messages={"invalid_uuid": "must be an instance id"})
-    labels = LabelFilters()
+    sort = sorts("created", "updated")
+    status = one_of(sorted(STATUSES), "Keeps this status.")
+    error_code = text(
+        "Keeps this code.", validate=validate.ContainsNoneOf("\x00", error="has a NUL")
+    )
+    process = Name("Keeps the instances of this process.")
+    version = QueryInteger("Keeps this version.", most=MAX_VERSION)
+    parent_id = fields.UUID(
+        error_messages={"invalid_uuid": "must be an instance id"},
+        metadata={"description": "Keeps the direct children of this instance."},
+    )
+    labels = LabelFilters(
+        "Keeps those with this `key:value`, split at the first colon. Repeatable."
+    )
     created_after_ms = unix_ms("created_after")
     created_before_ms = unix_ms("created_before")
     updated_after_ms = unix_ms("updated_after")
@@ -63,15 +86,26 @@ class InstancesQuery(PageQuery):
 
 
 class LogQuery(PageQuery):
-    level = one_of(reading.LOG_LEVELS)
-    recursive = query_boolean()
+    sort = sorts("created")
+    level = one_of(get_args(reading.LogLevel), "Keeps exactly this level.")
+    recursive = query_boolean("Adds the entries of all descendants, merged by time.")
     created_after_ms = unix_ms("created_after")
     created_before_ms = unix_ms("created_before")
 
 
-@routes.route("POST", "/instances", permission="operate", body=StartBody)
-def start_instance(body: dict[str, Any]) -> Reply:
-    """Start an instance, and with `wait_ms` wait for it to settle."""
+@routes.route("POST", "/instances", permission="operate", body=StartBody, headers=KEY_HEADER)
+@example(
+    process="refund", input=EXAMPLE_INPUT, labels={"order": "A-1042"}, idempotency_key="A-1042"
+)
+@replies(200, "It is stored. With `wait_ms` the reply is the whole instance.")
+@no_such_process
+@replies(409, "Another request has taken the key.", "give each start a key of its own")
+def start_instance(body: dict[str, Any]) -> Started | Instance:
+    """Start an instance, and with `wait_ms` wait for it to settle.
+
+    Give an idempotency key, and the request can be sent again after a timeout or a 503 without
+    starting a second instance.
+    """
     engine, wait_ms = services().engine, body.pop("wait_ms")
     body["idempotency_key"] = read_idempotency_key(body)
     instance_id = new_id()
@@ -86,23 +120,30 @@ def start_instance(body: dict[str, Any]) -> Reply:
         return start()
     with services().waiters.watch(settled_topic(instance_id), wait_ms=wait_ms) as watch:
         started = start()
-        if "replayed" not in started:
+        if not started.replayed:
             watch.wait()
             return _get_started(engine, started, watch)
-    with services().waiters.watch(settled_topic(started["id"]), wait_ms=wait_ms) as watch:
-        return _get_started(engine, started, watch) | {"replayed": True}
+    with services().waiters.watch(settled_topic(started.id), wait_ms=wait_ms) as watch:
+        return replace(_get_started(engine, started, watch), replayed=True)
 
 
-@routes.route("GET", "/instances", permission="read", query=InstancesQuery)
-def list_instances(query: dict[str, Any]) -> Reply:
-    """List instances, roots and children alike."""
+@routes.route(
+    "GET", "/instances", permission="read", query=InstancesQuery, reply_name="InstancePage"
+)
+@example(status="running", label=["order:A-1042"])
+def list_instances(query: dict[str, Any]) -> PageOf[reading.InstanceSummary]:
+    """List the instances, roots and children alike, that pass every filter that is given."""
     page = take_page(query)
     return reading.list_instances(services().engine, InstanceFilter(**query), page)
 
 
 @routes.route("GET", "/instances/<id>", permission="read", query=WaitQuery)
-def get_instance(query: dict[str, Any], id: str) -> Reply:
-    """Read an instance, and with `wait_ms` wait for it to settle."""
+@no_such_instance
+def get_instance(query: dict[str, Any], id: str) -> Instance:
+    """Read an instance, and with `wait_ms` wait for it to settle.
+
+    It has settled once `status` is `completed`, `raised`, `failed` or `cancelled`.
+    """
     engine, instance_id = services().engine, reading.instance_uuid(id)
     if not query["wait_ms"]:
         return reading.get_instance(engine, instance_id)
@@ -111,25 +152,39 @@ def get_instance(query: dict[str, Any], id: str) -> Reply:
         return _get_once_settled(engine, instance_id, watch)
 
 
-@routes.route("GET", "/instances/<id>/logs", permission="read", query=LogQuery)
-def list_log(query: dict[str, Any], id: str) -> Reply:
-    """List an instance's audit trail."""
+@routes.route(
+    "GET", "/instances/<id>/logs", permission="read", query=LogQuery, reply_name="LogPage"
+)
+@example(order="asc")
+@no_such_instance
+def list_log(query: dict[str, Any], id: str) -> PageOf[reading.LogEntry]:
+    """List an instance's audit trail. Its entries keep the order in which they happened."""
     page = take_page(query)
     return reading.list_log(services().engine, reading.instance_uuid(id), LogFilter(**query), page)
 
 
-def _get_started(engine: Engine, started: Reply, watch: Watch) -> Reply:
+@routes.route("GET", "/instances/<id>/why", permission="read")
+@no_such_instance
+def why(id: str) -> Explanation:
+    """Say what an instance and its descendants are waiting for.
+
+    There is one entry for each reason, process and task, longest wait first.
+    """
+    return explain(services().engine, reading.instance_uuid(id))
+
+
+def _get_started(engine: Engine, started: Started, watch: Watch) -> Started | Instance:
     try:
-        return _get_once_settled(engine, UUID(started["id"]), watch)
+        return _get_once_settled(engine, UUID(started.id), watch)
     except Unavailable:
         # The instance is stored. A 503 would invite the caller to start it a second time.
         return started
 
 
-def _get_once_settled(engine: Engine, instance_id: UUID, watch: Watch) -> Reply:
+def _get_once_settled(engine: Engine, instance_id: UUID, watch: Watch) -> Instance:
     while True:
         last_look = watch.is_over
         instance = reading.get_instance(engine, instance_id)
-        if last_look or instance["status"] in SETTLED:
+        if last_look or instance.status in SETTLED:
             return instance
         watch.wait()

@@ -1,53 +1,84 @@
 from typing import Any
 
-from marshmallow import Schema, fields, validate
+from marshmallow import Schema
 
-from stepwell_api.fields import Name, OptionalBoolean, PageQuery, take_page
+from stepwell_api.fields import (
+    Name,
+    OptionalBoolean,
+    PageQuery,
+    any_json,
+    one_of,
+    sorts,
+    take_page,
+    text,
+)
 from stepwell_api.labels import Labels
+from stepwell_api.openapi.operation import example, parameter, replies
+from stepwell_api.routes.definitions import no_such_process
 from stepwell_api.routing import Routes
 from stepwell_api.services import services
 from stepwell_engine.operations import schedules
-from stepwell_engine.operations.replies import Reply
+from stepwell_engine.pages import PageOf
+from stepwell_engine.records import EXAMPLE_INPUT
 
-routes = Routes("schedules")
+routes = Routes(
+    "schedules",
+    "A schedule starts an instance at each occurrence of a cron expression or an interval.",
+    parameter("path", "name", "The schedule's name.", "monthly-rebate"),
+)
+_no_such_schedule = replies(404, "No such schedule.", 'there is no schedule "weekly-rebate"')
 
 
 class ScheduleBody(Schema):
-    name = Name(required=True)
-    process = Name(required=True)
-    cron = fields.String(allow_none=True)
-    every = fields.String(allow_none=True)
-    tz = fields.String(allow_none=True)
-    channel = Name()
-    input = fields.Raw(allow_none=True)
-    labels = Labels()
-    overlap = fields.String(
+    name = Name("1 to 63 of `A-Z a-z 0-9 _ . -`.", required=True)
+    process = Name("The process to start.", required=True)
+    cron = text("A cron expression. Give this or `every`.", allow_none=True)
+    every = text("A duration of at least `1s`, like `90m`, counted from the put.", allow_none=True)
+    tz = text("The time zone of `cron`. The default is UTC.", allow_none=True)
+    channel = Name("Gives the version at each occurrence. The default is `latest`.")
+    input = any_json("Any JSON that fits the definition's `input_schema`.")
+    labels = Labels("For each instance. The key `schedule` is taken.")
+    overlap = one_of(
+        schedules.OVERLAPS,
+        "`skip`, the default, passes over an occurrence while the previous instance is unsettled.",
         allow_none=True,
-        validate=validate.OneOf(schedules.OVERLAPS, error="must be one of {choices}"),
     )
-    paused = OptionalBoolean()
+    paused = OptionalBoolean("Absent, it stays as it is. What a pause misses is not made up.")
 
 
-@routes.route("PUT", "/schedules", permission="deploy", body=ScheduleBody)
-def put_schedule(body: dict[str, Any]) -> Reply:
-    """Create a schedule, or replace the one of that name."""
+class SchedulesQuery(PageQuery):
+    sort = sorts("name")
+
+
+@routes.route("PUT", "/schedules", permission="deploy", body=ScheduleBody, reply_name="Schedule")
+@example(name="monthly-rebate", process="refund", cron="0 9 1 * *", input=EXAMPLE_INPUT)
+@no_such_process
+def put_schedule(body: dict[str, Any]) -> schedules.StoredSchedule:
+    """Create a schedule, or replace the one of that name.
+
+    A put keeps a pause, and `next_at` if the timing is the same, so a deployment can repeat it.
+    """
     given = {key: value for key, value in body.items() if value or key in ("input", "paused")}
     return schedules.put_schedule(services().engine, schedules.Schedule(**given))
 
 
-@routes.route("GET", "/schedules", permission="read", query=PageQuery)
-def list_schedules(query: dict[str, Any]) -> Reply:
-    """List the schedules, by name."""
+@routes.route(
+    "GET", "/schedules", permission="read", query=SchedulesQuery, reply_name="SchedulePage"
+)
+def list_schedules(query: dict[str, Any]) -> PageOf[schedules.StoredSchedule]:
+    """List the schedules by name, paused ones included."""
     return schedules.list_schedules(services().engine, take_page(query))
 
 
-@routes.route("GET", "/schedules/<name>", permission="read")
-def get_schedule(name: str) -> Reply:
+@routes.route("GET", "/schedules/<name>", permission="read", reply_name="Schedule")
+@_no_such_schedule
+def get_schedule(name: str) -> schedules.StoredSchedule:
     """Read a schedule."""
     return schedules.get_schedule(services().engine, name)
 
 
-@routes.route("DELETE", "/schedules/<name>", permission="deploy")
-def delete_schedule(name: str) -> Reply:
-    """Delete a schedule. Its instances go on."""
-    return schedules.delete_schedule(services().engine, name)
+@routes.route("DELETE", "/schedules/<name>", permission="deploy", confirms="deleted")
+@_no_such_schedule
+def delete_schedule(name: str) -> None:
+    """Delete a schedule. Its instances go on. To stop it for a while, put it with `paused`."""
+    schedules.delete_schedule(services().engine, name)

@@ -1,40 +1,53 @@
 from typing import Any
 
-from marshmallow import Schema, fields
+from marshmallow import Schema
 
-from stepwell_api.fields import Name
+from stepwell_api.fields import Name, any_json
+from stepwell_api.openapi.operation import example, parameter, replies
 from stepwell_api.routing import Routes
 from stepwell_api.services import services
 from stepwell_engine.operations import tokens
-from stepwell_engine.operations.replies import Reply
+from stepwell_engine.records import EXAMPLE_ID, Object, Record
 from stepwell_engine.settings import PERMISSIONS
 
-routes = Routes("tokens")
+routes = Routes(
+    "tokens",
+    "Bearer tokens. The first one comes from `stepwell token create`.",
+    parameter(
+        "path", "id", "The id that the list shows, not the token.", EXAMPLE_ID, format="uuid"
+    ),
+)
+
+_PERMS: Object = {"type": "array", "minItems": 1, "items": {"enum": list(PERMISSIONS)}}
 
 
 class TokenBody(Schema):
-    perms = fields.Raw(
-        required=True,
-        metadata={"type": "array", "minItems": 1, "items": {"enum": list(PERMISSIONS)}},
-    )
-    label = Name()
+    perms = any_json("What it allows. Only `admin` includes others.", required=True, **_PERMS)
+    label = Name("A note on who holds it.")
+
+
+class Tokens(Record):
+    """The tokens, without their secret text."""
+
+    items: list[tokens.ListedToken]
 
 
 @routes.route("POST", "/tokens", permission="admin", body=TokenBody)
-def create_token(body: dict[str, Any]) -> tuple[Reply, dict[str, str]]:
-    """Make a token, which is shown only this once."""
+@example(label="checkout", perms=["operate", "read"])
+def create_token(body: dict[str, Any]) -> tuple[tokens.NewToken, dict[str, str]]:
+    """Make a token, which is shown only this once and does not expire."""
     reply = tokens.create_token(services().engine.database, body["perms"], label=body.get("label"))
     return reply, {"Cache-Control": "no-store"}
 
 
 @routes.route("GET", "/tokens", permission="admin")
-def list_tokens() -> Reply:
-    """List every token, newest first."""
-    return {"items": tokens.list_tokens(services().engine.database)}
+def list_tokens() -> Tokens:
+    """List every token, revoked ones too, newest first. `last_used_at` may lag by a minute."""
+    return Tokens(tokens.list_tokens(services().engine.database))
 
 
-@routes.route("DELETE", "/tokens/<id>", permission="admin")
-def revoke_token(id: str) -> Reply:
-    """Refuse a token from the next request on."""
+@routes.route("DELETE", "/tokens/<id>", permission="admin", confirms="revoked")
+@replies(404, "No such token is usable.", "no token has that id, or it is already revoked")
+def revoke_token(id: str) -> None:
+    """Refuse a token from the next request on. It cannot be undone."""
     tokens.revoke_token(services().engine.database, id)
-    return {"revoked": True}

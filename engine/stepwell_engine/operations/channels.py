@@ -1,39 +1,82 @@
 """Set, delete, list and promote channel pointers, and find the pins that lag behind them."""
 
 from collections.abc import Mapping
+from typing import Annotated
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Invalid
-from stepwell_engine.operations.replies import Reply, page_reply, present
+from stepwell_engine.pages import PageOf, PageRequest
+from stepwell_engine.records import Name, Record, Version, about
 from stepwell_engine.store import channels, definitions
 from stepwell_engine.store.channels import Pointer
 from stepwell_engine.store.database import Connection
-from stepwell_engine.store.paging import PageRequest
 from stepwell_schema.definition import child_refs
 
+ChannelName = Annotated[str, about(example="staging")]
 
-def set_channel(engine: Engine, name: str, channel: str, version: int) -> Reply:
+
+class Channel(Record):
+    """A channel of a process, and the version that it points at."""
+
+    name: Name
+    channel: ChannelName
+    version: Version
+
+
+class ListedChannel(Record):
+    channel: ChannelName
+    version: Version
+
+
+class ProcessVersion(Record):
+    name: Name
+    version: Version
+
+
+class Promotion(Record, rename={"source": "from", "target": "to"}):
+    """The pointers that were copied, by name."""
+
+    source: ChannelName
+    target: Annotated[str, about(example="production")]
+    promoted: list[ProcessVersion]
+
+
+class StaleRef(Record):
+    """A child task whose pin or `version` is below the child's version on the channel."""
+
+    task_id: str
+    child_name: str
+    baked_version: Version
+    channel_version: Version
+
+
+class ChannelMember(ProcessVersion):
+    """Each process on the channel, by name."""
+
+    stale_refs: list[StaleRef] | None = None
+
+
+def set_channel(engine: Engine, name: str, channel: str, version: int) -> Channel:
     engine.catalog.choose(name, version=version)  # Refuses a version that is not stored.
     with engine.database.connection() as connection:
         definitions.point_channel(connection, channel, {name: version})
-    return {"name": name, "channel": channel, "version": version}
+    return Channel(name, channel, version)
 
 
-def delete_channel(engine: Engine, name: str, channel: str) -> Reply:
+def delete_channel(engine: Engine, name: str, channel: str) -> None:
     with engine.database.connection() as connection:
         channels.delete_pointer(connection, name, channel)
-    return {"deleted": True}
 
 
-def list_channels(engine: Engine, name: str, request: PageRequest) -> Reply:
+def list_channels(engine: Engine, name: str, request: PageRequest) -> PageOf[ListedChannel]:
     with engine.database.connection() as connection:
         page = channels.list_pointers(connection, name, request)
-    return page_reply(page, lambda row: {"channel": row["channel"], "version": row["version"]})
+    return page.of(lambda row: ListedChannel(row["channel"], row["version"]))
 
 
 def promote_channel(
     engine: Engine, source: str, target: str, *, process: str | None = None
-) -> Reply:
+) -> Promotion:
     """Copy all the pointers of `source`, or those of one process and its descendants."""
     if source == target:
         raise Invalid("from and to are the same channel")
@@ -45,14 +88,13 @@ def promote_channel(
         return channels.copy_pointers(connection, source, target, names=names)
 
     copied = engine.database.transaction(write)
-    promoted = [{"name": name, "version": copied[name]} for name in sorted(copied)]
-    return {"from": source, "to": target, "promoted": promoted}
+    return Promotion(source, target, [ProcessVersion(*pair) for pair in sorted(copied.items())])
 
 
-def channel_status(engine: Engine, channel: str) -> list[Reply]:
+def channel_status(engine: Engine, channel: str) -> list[ChannelMember]:
     pointers = _read_channel(engine, channel)
     return [
-        present(name=name, version=pointer.version, stale_refs=_stale(engine, name, pointers))
+        ChannelMember(name, pointer.version, _stale(engine, name, pointers))
         for name, pointer in pointers.items()
     ]
 
@@ -63,7 +105,7 @@ def _read_channel(engine: Engine, channel: str) -> dict[str, Pointer]:
 
 
 def _reached(engine: Engine, process: str, pointers: Mapping[str, Pointer]) -> set[str]:
-    """The process and its descendants, as far as they are on the channel."""
+    """Return the names of the process and of those descendants that are on the channel."""
     reached, ahead = set(), [process]
     while ahead:
         name = ahead.pop()
@@ -74,8 +116,8 @@ def _reached(engine: Engine, process: str, pointers: Mapping[str, Pointer]) -> s
     return reached
 
 
-def _stale(engine: Engine, name: str, pointers: Mapping[str, Pointer]) -> list[Reply] | None:
-    """The children that this process runs at a lower version than the channel has."""
+def _stale(engine: Engine, name: str, pointers: Mapping[str, Pointer]) -> list[StaleRef] | None:
+    """Find the children that this process runs at a lower version than the channel has."""
     if not pointers[name].from_batch:
         return None
     parent = engine.catalog.choose(name, version=pointers[name].version)
@@ -85,12 +127,7 @@ def _stale(engine: Engine, name: str, pointers: Mapping[str, Pointer]) -> list[R
         for task, ref in child_refs(parent.definition)
     )
     return [
-        {
-            "task_id": task_id,
-            "child_name": child,
-            "baked_version": baked,
-            "channel_version": pointers[child].version,
-        }
+        StaleRef(task_id, child, baked, pointers[child].version)
         for task_id, child, baked in calls
         if baked and child in pointers and baked < pointers[child].version
     ] or None

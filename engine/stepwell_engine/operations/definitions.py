@@ -1,42 +1,52 @@
 """Get and list definitions."""
 
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
 from stepwell_engine.engine import Engine
-from stepwell_engine.operations.replies import Reply, page_reply
-from stepwell_engine.operations.versions import list_versions, version_reply
+from stepwell_engine.operations.channels import ListedChannel
+from stepwell_engine.operations.versions import StoredVersion, list_versions
+from stepwell_engine.pages import PageOf, PageRequest
+from stepwell_engine.records import (
+    about,
+)
 from stepwell_engine.store import definitions
-from stepwell_engine.store.paging import PageRequest
 from stepwell_schema.time import time_text
 
 list_definitions = partial(list_versions, definitions.DEFINITIONS)
 
 
+class StoredDefinition(StoredVersion):
+    """One version of a process."""
+
+    definition: Annotated[Any, about(component="Definition")]
+
+
+class ListedProcess(StoredVersion):
+    channels: list[ListedChannel]
+    description: str | None
+
+
 def get_definition(
     engine: Engine, name: str, *, version: int = 0, channel: str | None = None
-) -> Reply:
+) -> StoredDefinition:
     chosen = engine.catalog.choose(name, version=version, channel=channel)
     with engine.database.connection() as connection:
         created_at = definitions.read_created_at(connection, name, chosen.version)
-    return {
-        "name": name,
-        "version": chosen.version,
-        "created_at": time_text(created_at, milliseconds=True),
-        "definition": chosen.definition.document,
-    }
+    created = time_text(created_at, milliseconds=True)
+    return StoredDefinition(name, chosen.version, created, chosen.definition.document)
 
 
-def list_processes(engine: Engine, request: PageRequest) -> Reply:
-    """The newest version of each process, by name, with the process's first channels."""
+def list_processes(engine: Engine, request: PageRequest) -> PageOf[ListedProcess]:
+    """List the newest version of each process, by name, with the process's first channels."""
 
-    def process(row: dict[str, Any]) -> Reply:
-        document = engine.catalog.choose(row["name"], version=row["version"]).definition.document
-        return version_reply(row) | {
-            "channels": row["channels"],
-            "description": document.get("description") if isinstance(document, dict) else None,
-        }
+    def process(row: dict[str, Any]) -> ListedProcess:
+        name, version = row["name"], row["version"]
+        document: Any = engine.catalog.choose(name, version=version).definition.document
+        created_at = time_text(row["created_at"], milliseconds=True)
+        channels = [ListedChannel(**pointer) for pointer in row["channels"]]
+        return ListedProcess(name, version, created_at, channels, document.get("description"))
 
     with engine.database.connection() as connection:
         page = definitions.DEFINITIONS.list_newest(connection, request)
-    return page_reply(page, process)
+    return page.of(process)

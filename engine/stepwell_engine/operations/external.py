@@ -4,7 +4,9 @@ import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from msgspec.structs import asdict
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Conflict, Invalid, NotFound
@@ -27,12 +29,24 @@ from stepwell_engine.machine.wait_tokens import ClaimId, Token
 from stepwell_engine.machine.waits import crash_text, require_current, require_open
 from stepwell_engine.operations.changes import Changes, commit
 from stepwell_engine.operations.reading import no_instance, stored_secrets
-from stepwell_engine.operations.replies import Reply, page_reply, present
+from stepwell_engine.pages import PageOf, PageRequest
+from stepwell_engine.records import (
+    EXAMPLE_ID,
+    EXAMPLE_INPUT,
+    Count,
+    JsonSchema,
+    Name,
+    Object,
+    Record,
+    TaskId,
+    Time,
+    Version,
+    about,
+)
 from stepwell_engine.store import instances, signals, waits
 from stepwell_engine.store.database import Connection
-from stepwell_engine.store.paging import PageRequest
 from stepwell_engine.store.starts import IdempotencyKey
-from stepwell_engine.store.waits import TaskFilter
+from stepwell_engine.store.waits import TaskFilter as TaskFilter
 from stepwell_schema.definition import External
 from stepwell_schema.problems import did_you_mean
 from stepwell_schema.time import time_text
@@ -46,12 +60,61 @@ class Error:
     data: Json = None
 
 
+EXAMPLE_CLAIM = f"{EXAMPLE_ID}.1.1"
+RenewBefore = Annotated[Count, about("Renew within this time, a third of the lease.", 20_000)]
+
+
+class ExternalTask(Record, kw_only=True):
+    token: Annotated[str, about("Names this wait, and any claim that gave it.", EXAMPLE_CLAIM)]
+    process: Name
+    version: Version
+    task: TaskId
+    external_input: Annotated[
+        Any, about("The action's `input`, evaluated. Only `masked` hides secrets.", EXAMPLE_INPUT)
+    ]
+    result_schema: JsonSchema = None
+    raises: Annotated[Object | None, about("Each error code, with its schema or null.")] = None
+    waiting_since: Time
+    deadline: Time | None = None
+    claimed_by: str | None = None
+    claim_expires: Time | None = None
+
+
+class ListedTask(ExternalTask, kw_only=True):
+    task_id: Annotated[TaskId, about("The same as `task`.")]
+    input: Annotated[Any, about("The same as `external_input`.", EXAMPLE_INPUT)]
+
+
+class Claims(Record):
+    """The tasks that were granted, which may be none."""
+
+    items: list[ExternalTask]
+    renew_before_ms: RenewBefore
+
+
+class Renewal(Record):
+    """Each token is in one of the three lists."""
+
+    renewed: Annotated[list[str], about(example=[EXAMPLE_CLAIM])]
+    lost: Annotated[list[str], about("Claims that are no longer this worker's.", [])]
+    cancelled: Annotated[list[str], about("Claims whose instance was cancelled.", [])]
+    renew_before_ms: RenewBefore
+
+
+class SignalReceipt(Record):
+    """The outcome is stored."""
+
+    delivered: Annotated[bool, about("It answered the task.")]
+    buffered: Annotated[bool, about("It is kept until the task can take it.", False)]
+    replayed: Annotated[Literal[True] | None, about("An earlier signal had the key.")] = None
+
+
 # The queue
 
 
 def claim(
     engine: Engine, keep: TaskFilter, *, worker_id: str, limit: int, lease_ms: int
-) -> list[Reply]:
+) -> list[ExternalTask]:
     rows: list[dict[str, Any]] = []
     while True:
         with engine.database.connection() as connection:
@@ -75,7 +138,7 @@ def list_tasks(
     updated_after_ms: int = 0,
     updated_before_ms: int = 0,
     masked: bool = False,
-) -> Reply:
+) -> PageOf[ListedTask]:
     with engine.database.connection() as connection:
         page = waits.list_offered(
             connection,
@@ -85,37 +148,36 @@ def list_tasks(
             started_before_ms=updated_before_ms,
         )
 
-    def listed(row: dict[str, Any]) -> Reply:
+    def listed(row: dict[str, Any]) -> ListedTask:
         item = _item(engine, row, granted=False)
         if masked:
-            item["external_input"] = masked_input(engine, row)
-        return item | {"task_id": item["task"], "input": item["external_input"]}
+            item.external_input = masked_input(engine, row)
+        return ListedTask(**asdict(item), task_id=item.task, input=item.external_input)
 
-    return page_reply(page, listed)
+    return page.of(listed)
 
 
 def masked_input(engine: Engine, row: dict[str, Any]) -> Json:
-    """The input of a listed task, as people may see it."""
+    """Return a listed task's input with its secrets masked."""
     texts = [(slots.EXTERNAL_INPUT, row["input"]), *row["secrets"]]
     values = {slot: loads(text) for slot, text in texts}
     value, secrets = values[slots.EXTERNAL_INPUT], stored_secrets(engine, row, values)
     return secrets.shown(slots.EXTERNAL_INPUT, value) if secrets else value
 
 
-def _item(engine: Engine, row: dict[str, Any], *, granted: bool) -> Reply:
+def _item(engine: Engine, row: dict[str, Any], *, granted: bool) -> ExternalTask:
     action = _action(engine, row["process"], row["version"], row["task"])
     live = granted or row["claim_is_live"]
     raises = {
         code: schema.standalone() if schema else None
         for code, schema in (action.raises or {}).items()
     }
-    return {
-        "token": f"{row['instance_id']}.{row['number']}" + (f".{row['claims']}" if granted else ""),
-        "process": row["process"],
-        "version": row["version"],
-        "task": row["task"],
-        "external_input": loads(row["input"]),
-    } | present(
+    return ExternalTask(
+        token=f"{row['instance_id']}.{row['number']}" + (f".{row['claims']}" if granted else ""),
+        process=row["process"],
+        version=row["version"],
+        task=row["task"],
+        external_input=loads(row["input"]),
         result_schema=action.result_schema.standalone() if action.result_schema else None,
         raises=None if action.raises is None else raises,
         waiting_since=time_text(row["started_at"]),
@@ -128,7 +190,11 @@ def _item(engine: Engine, row: dict[str, Any], *, granted: bool) -> Reply:
 # Claims
 
 
-def renew(engine: Engine, tokens: Sequence[str], *, worker_id: str, lease_ms: int) -> Reply:
+def renew_before_ms(lease_ms: int) -> int:
+    return lease_ms // 3
+
+
+def renew(engine: Engine, tokens: Sequence[str], *, worker_id: str, lease_ms: int) -> Renewal:
     claims = [Token.parse(token, needs_claim=True).claim_id() for token in tokens]
     possible = [claim for claim in claims if claim]
 
@@ -140,7 +206,7 @@ def renew(engine: Engine, tokens: Sequence[str], *, worker_id: str, lease_ms: in
     lists: dict[str, list[str]] = {"renewed": [], "lost": [], "cancelled": []}
     for token, claim in zip(tokens, claims, strict=True):
         lists[verdicts.get(claim, "lost") if claim else "lost"].append(token)
-    return {**lists}
+    return Renewal(**lists, renew_before_ms=renew_before_ms(lease_ms))
 
 
 def release(engine: Engine, token: str) -> None:
@@ -165,7 +231,9 @@ def _holder(engine: Engine, token: Token) -> Instance:
     try:
         return _look(engine, token.instance_id)[0]
     except NotFound:
-        raise Conflict("the token names no claim") from None
+        raise Conflict(
+            "the token names no claim, since its instance does not exist; stop the claim's work"
+        ) from None
 
 
 def _scrubber(engine: Engine, instance: Instance) -> Scrubber | None:
@@ -202,7 +270,7 @@ def signal(
     result: Json = None,
     error: Error | None = None,
     idempotency_key: str | None = None,
-) -> Reply:
+) -> SignalReceipt:
     """Answer the task if it is waiting and unclaimed, or else keep the outcome until it is.
 
     A signal whose key the instance has seen changes nothing, and gets the first one's reply.
@@ -219,7 +287,7 @@ def signal(
         raise
     definition = engine.catalog.choose(instance.process, version=instance.version).definition
 
-    def work(changes: Changes) -> Reply:
+    def work(changes: Changes) -> SignalReceipt:
         transition = _lock(changes.connection, instance_id)
         if replay := _replay(changes.connection, instance_id, key):
             return replay
@@ -227,7 +295,7 @@ def signal(
         delivered = transition.new_signal is None
         if key:
             signals.insert_key(changes.connection, instance_id, key, delivered=delivered)
-        return _receipt(delivered=delivered)
+        return SignalReceipt(delivered, buffered=not delivered)
 
     return commit(engine, work)
 
@@ -237,7 +305,9 @@ def _signal_key(text: str, task: str, result: Json, error: Error | None) -> Idem
     return IdempotencyKey(text, hashlib.sha256(compared.encode()).digest())
 
 
-def _replay(connection: Connection, instance_id: str, key: IdempotencyKey | None) -> Reply | None:
+def _replay(
+    connection: Connection, instance_id: str, key: IdempotencyKey | None
+) -> SignalReceipt | None:
     if key is None or (first := signals.read_keyed(connection, instance_id, key.text)) is None:
         return None
     if first.digest != key.digest:
@@ -245,11 +315,7 @@ def _replay(connection: Connection, instance_id: str, key: IdempotencyKey | None
             f"instance {instance_id} has had a signal with idempotency_key {dumps(key.text)} and "
             "another task or outcome; give each signal a key of its own"
         )
-    return _receipt(delivered=first.delivered) | {"replayed": True}
-
-
-def _receipt(*, delivered: bool) -> Reply:
-    return {"delivered": delivered, "buffered": not delivered}
+    return SignalReceipt(first.delivered, buffered=not first.delivered, replayed=True)
 
 
 def _look(engine: Engine, instance_id: str) -> tuple[Instance, datetime]:

@@ -9,7 +9,8 @@ from typing import Literal, TypeAlias
 from stepwell_engine.catalog import Catalog
 from stepwell_engine.store import hold
 from stepwell_engine.store.database import Database
-from stepwell_engine.store.hold import CopyState, Running
+from stepwell_engine.store.hold import CopyState as CopyState
+from stepwell_engine.store.hold import Running
 
 EXPLANATION = (
     "The database is a restored copy, so nothing is sent or started until "
@@ -39,13 +40,13 @@ def set_hold(database: Database) -> None:
 
 
 def lift_hold(database: Database) -> None:
-    """The reconcilers then send a message for every step that is due."""
+    """Let work go on. The reconcilers then send a message for every step that is due."""
     with database.connection() as connection:
         hold.lift(connection)
 
 
 def find_repeatable(database: Database) -> Repeatable:
-    """It reads every running instance."""
+    """Find the work that going on could repeat. This reads every running instance."""
     with database.connection() as connection:
         running, schedules = hold.count_running(connection), hold.due_schedules(connection)
     catalog = Catalog(database)

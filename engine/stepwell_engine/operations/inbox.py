@@ -8,9 +8,8 @@ from stepwell_engine.errors import Conflict, NotFound
 from stepwell_engine.machine.waits import TAKES_ANSWERS
 from stepwell_engine.operations.external import masked_input
 from stepwell_engine.operations.reading import instance_uuid, no_instance
-from stepwell_engine.operations.replies import Reply
+from stepwell_engine.pages import PageOf, PageRequest
 from stepwell_engine.store import instances, progress, waits
-from stepwell_engine.store.paging import PageRequest
 from stepwell_engine.store.waits import TaskFilter
 from stepwell_schema.definition import External
 from stepwell_schema.time import time_text
@@ -46,14 +45,14 @@ class WaitIsOver(Conflict):
         self.later = later
 
 
-def list_waiting(engine: Engine, keep: TaskFilter, request: PageRequest) -> Reply:
+def list_waiting(engine: Engine, keep: TaskFilter, request: PageRequest) -> PageOf[WaitingTask]:
     with engine.database.connection() as connection:
         page = waits.list_offered(connection, keep, request)
-    return {"items": [_waiting(engine, row) for row in page.rows], "page": page.position}
+    return page.of(lambda row: _waiting(engine, row))
 
 
 def get_waiting(engine: Engine, instance_id: str, *, wait: int | None = None) -> WaitingTask:
-    """The task that the instance waits at. With `wait`, only if it is still that wait.
+    """Return the task that the instance waits at. With `wait`, only if it is still that wait.
 
     Raises `Conflict` if there is none that could be answered.
     """

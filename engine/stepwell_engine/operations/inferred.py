@@ -1,9 +1,17 @@
-"""What validate tells of a definition: the JSON Schemas of its input and outputs."""
+"""Describe a definition's input and outputs as JSON Schemas, for the reply to a validation."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated, Any
 
-from stepwell_engine.operations.replies import Reply
+from msgspec import convert
+
+from stepwell_engine.records import (
+    JsonSchema,
+    Name,
+    Object,
+    Record,
+    about,
+)
 from stepwell_schema.checker import infer
 from stepwell_schema.definition import (
     Action,
@@ -21,17 +29,33 @@ from stepwell_schema.types import Type, json_schemas
 from stepwell_schema.values import dumps, loads
 
 
-def describe_types(definition: Definition) -> Reply:
-    """The definition has passed the checks, so the shape of its document is known."""
+class TaskTypes(Record):
+    action_type: str
+    input: JsonSchema = None
+    output: JsonSchema = None
+
+
+class InferredTypes(Record, kw_only=True, rename={"defs": "$defs"}):
+    """The types of each definition, in the order of the request."""
+
+    process: Name
+    process_input: JsonSchema = None
+    tasks: Annotated[dict[str, TaskTypes], about(example={"approve": {"action_type": "external"}})]
+    process_output: JsonSchema = None
+    defs: dict[str, JsonSchema] | None = None
+
+
+def describe_types(definition: Definition) -> InferredTypes:
+    """Describe a definition that has passed the checks, and whose shape is therefore known."""
     inference = infer(definition)
-    reply: Reply = {"process": definition.name}
+    reply: Object = {"process": definition.name}
     defs = {}
     if definition.input_schema:
         reply["process_input"] = _as_written(definition.input_schema)
         defs = reply["process_input"].pop("$defs", {})
 
     # Each type, after the object and key that its schema goes to. They share one `$defs`.
-    slots: list[tuple[Reply, str, Type]] = []
+    slots: list[tuple[Object, str, Type]] = []
     if inference.output is not None:
         slots.append((reply, "process_output", inference.output))
     document: Any = definition.document
@@ -50,20 +74,20 @@ def describe_types(definition: Definition) -> Reply:
         holder[key] = schema
     if defs or inferred_defs:
         reply["$defs"] = defs | inferred_defs
-    return reply
+    return convert(reply, InferredTypes)
 
 
-def _as_written(schema: Schema) -> Reply:
-    """With references that resolve in the reply: not by their alias, nor against an `$id`."""
+def _as_written(schema: Schema) -> Object:
+    """Return the schema with references that resolve against the reply's `$defs`."""
     text = dumps(schema.standalone())
     written = loads(text.replace('"$ref":"#/components/schemas/', '"$ref":"#/$defs/'))
     return {k: v for k, v in written.items() if k != "$id"} if isinstance(written, dict) else {}
 
 
 def _inputs(
-    action: Action | None, described: Reply
-) -> Iterator[tuple[Reply, str, Template | None]]:
-    """What the action sends, and the place for its schema."""
+    action: Action | None, described: Object
+) -> Iterator[tuple[Object, str, Template | None]]:
+    """Yield each template that the action sends, after the object and key for its schema."""
     match action:
         case Fetch():
             yield described, "input", action.body
@@ -74,7 +98,7 @@ def _inputs(
         case ChildMap():
             given = {key: child.input for key, child in action.children.items() if child.input}
             if given:
-                properties: Reply = {}
+                properties: Object = {}
                 described["input"] = {
                     "type": "object",
                     "properties": properties,

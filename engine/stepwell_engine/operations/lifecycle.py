@@ -5,7 +5,7 @@ Given `if_state`, a `state_tag`, a command is refused unless the root is still i
 
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Annotated, Literal
 from uuid import UUID
 
 from stepwell_engine.engine import Engine
@@ -14,6 +14,11 @@ from stepwell_engine.machine import tree
 from stepwell_engine.machine.state import UNSETTLED, Instance, Status, Transition
 from stepwell_engine.operations.changes import Changes, commit
 from stepwell_engine.operations.reading import no_instance
+from stepwell_engine.records import (
+    Count,
+    Record,
+    about,
+)
 from stepwell_engine.store import instances, trees
 from stepwell_schema.definition import Definition
 
@@ -21,11 +26,12 @@ from stepwell_schema.definition import Definition
 _ROWS_PER_STATEMENT = 500
 
 
-class Cancelled(NamedTuple):
-    status: Status
-    """The root's."""
-    instances: int
-    """How many this call changed."""
+class Cancellation(Record):
+    """The whole tree has stopped, or will stop when an action in flight ends."""
+
+    outcome: Annotated[Literal["applied", "accepted"], about(example="applied")]
+    status: Annotated[Status, about("The root's status.", "cancelled")]
+    instances: Annotated[Count, about("How many this call changed.", 1)]
 
 
 def state_tag(status: Status, revision: int) -> str:
@@ -41,14 +47,18 @@ def resume(engine: Engine, instance_id: UUID, *, if_state: str | None = None) ->
     _command(engine, _root_id(engine, instance_id), UNSETTLED, tree.resume, if_state)
 
 
-def cancel(engine: Engine, instance_id: UUID, *, if_state: str | None = None) -> Cancelled | None:
+def cancel(
+    engine: Engine, instance_id: UUID, *, if_state: str | None = None
+) -> Cancellation | None:
     """Cancel a tree. Returns None if it had settled already."""
     root_id = _root_id(engine, instance_id)
     members, saved = _command(engine, root_id, UNSETTLED, tree.cancel, if_state)
     if not members:
         return None
     root = next((one.instance for one in saved if one.instance.id == root_id), members[0])
-    return Cancelled(root.status, sum(one.instance.status != one.before.status for one in saved))
+    changed = sum(one.instance.status != one.before.status for one in saved)
+    is_over = root.status != "cancelling"
+    return Cancellation("applied" if is_over else "accepted", root.status, changed)
 
 
 def retry(
@@ -110,6 +120,6 @@ def _root_id(engine: Engine, instance_id: UUID) -> str:
 
 
 def _require_state(members: Sequence[Instance], tag: str | None) -> None:
-    """The root is the first member. With no members, each command has a refusal of its own."""
+    """Refuse a command if the root, which is the first member, has left the state `tag`."""
     if members and tag not in (None, state_tag(members[0].status, members[0].revision)):
         raise Conflict(f"the instance has changed since you saw it, and is {members[0].status} now")

@@ -7,13 +7,18 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from uuid import UUID
 
+from msgspec import convert
+
 from stepwell_engine.engine import Engine
 from stepwell_engine.machine.state import STATUSES
 from stepwell_engine.operations.reading import no_instance
-from stepwell_engine.operations.replies import Reply, page_reply
+from stepwell_engine.pages import PageOf, PageRequest
+from stepwell_engine.records import (
+    Record,
+    Status,
+)
 from stepwell_engine.store import progress
-from stepwell_engine.store.paging import PageRequest
-from stepwell_engine.store.progress import TreePosition
+from stepwell_engine.store.progress import TreePosition as TreePosition
 
 PATH_ENTRIES = 2000
 """How many entries are read from each end of the log."""
@@ -42,33 +47,44 @@ class Path:
     is_whole: bool
 
 
-def get_standing(engine: Engine, instance_id: UUID) -> TreePosition:
+class Child(Record):
+    id: str
+    position: int
+    process: str
+    status: Status
+    task: str
+    error_code: str | None
+    children: int
+    unsettled_children: int
+
+
+def get_tree_position(engine: Engine, instance_id: UUID) -> TreePosition:
     with engine.database.connection() as connection:
-        standing = progress.read_tree_position(connection, instance_id)
-    if standing is None:
+        position = progress.read_tree_position(connection, instance_id)
+    if position is None:
         raise no_instance(str(instance_id))
-    return standing
+    return position
 
 
 def get_path(engine: Engine, instance_id: UUID) -> Path:
     with engine.database.connection() as connection:
-        passages, entries, has_final_error = progress.read_visits(
+        visits, entries, has_final_error = progress.read_visits(
             connection, instance_id, endings=ENDS_VISIT, from_each_end=PATH_ENTRIES
         )
 
     def moves(event: str) -> set[tuple[str, str]]:
-        return {(it.task, it.next_task) for it in passages if it.event == event and it.next_task}
+        return {(it.task, it.next_task) for it in visits if it.event == event and it.next_task}
 
-    latest = {it.task: it.event for it in passages}
+    latest = {it.task: it.event for it in visits}
     failed = {task for task, event in latest.items() if event == "error_routed"}
-    if has_final_error and passages:
-        failed.add(passages[-1].task)
+    if has_final_error and visits:
+        failed.add(visits[-1].task)
     return Path(
         visited=set(latest),
         moves=moves("task_completed"),
         error_moves=moves("error_routed"),
         failed=failed,
-        failed_with_child=bool(passages) and passages[-1].event == "inst_settled",
+        failed_with_child=bool(visits) and visits[-1].event == "inst_settled",
         is_whole=entries < 2 * PATH_ENTRIES,
     )
 
@@ -76,7 +92,7 @@ def get_path(engine: Engine, instance_id: UUID) -> Path:
 def count_children(
     engine: Engine, instance_id: UUID, *, however_many: bool = False
 ) -> dict[str, int] | None:
-    """By status, of all its spawns. None if there are too many to count at a glance."""
+    """Count the children of all its spawns by status. Returns None if there are too many."""
     most = None if however_many else MAX_COUNTED_CHILDREN + 1
     with engine.database.connection() as connection:
         counts = progress.count_children(connection, instance_id, most=most)
@@ -87,7 +103,8 @@ def count_children(
 
 def list_children(
     engine: Engine, instance_id: UUID, statuses: Collection[str], request: PageRequest
-) -> Reply:
-    """In the order in which they were spawned. No `statuses` keeps all."""
+) -> PageOf[Child]:
+    """List the children in the order in which they were spawned. Empty `statuses` keeps all."""
     with engine.database.connection() as connection:
-        return page_reply(progress.list_children(connection, instance_id, statuses, request), dict)
+        page = progress.list_children(connection, instance_id, statuses, request)
+    return page.of(lambda row: convert(row, Child))

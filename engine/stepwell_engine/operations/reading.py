@@ -1,7 +1,9 @@
 """Get and list instances, and list their logs."""
 
-from typing import Any
+from typing import Annotated, Any, Literal, TypeVar, get_args
 from uuid import UUID
+
+from msgspec import UNSET
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import NotFound
@@ -9,26 +11,93 @@ from stepwell_engine.ids import is_id
 from stepwell_engine.machine import declared, slots
 from stepwell_engine.machine.secrets import Secrets
 from stepwell_engine.machine.state import SETTLED
-from stepwell_engine.operations.replies import Reply, page_reply, present
+from stepwell_engine.pages import PageOf, PageRequest
+from stepwell_engine.records import (
+    EXAMPLE_INPUT,
+    Count,
+    Id,
+    Name,
+    Object,
+    Record,
+    Status,
+    TaskId,
+    Time,
+    Version,
+    about,
+)
 from stepwell_engine.store import reading
-from stepwell_engine.store.paging import PageRequest
-from stepwell_engine.store.reading import InstanceFilter, LogFilter
+from stepwell_engine.store.reading import InstanceFilter as InstanceFilter
+from stepwell_engine.store.reading import LogFilter as LogFilter
 from stepwell_schema.time import time_text
 from stepwell_schema.values import MAX_NAME_LENGTH, Json, dumps, loads
 
-LOG_LEVELS = ("debug", "info", "warn", "error")
+LogLevel = Literal["debug", "info", "warn", "error"]
+WaitState = Literal["external", "waiting", "collecting", "window"]
 
-_WAIT_STATES = frozenset({"external", "waiting", "collecting", "window"})
+_WAIT_STATES = frozenset(get_args(WaitState))
+
+
+class ChildCounts(Record):
+    total: Count
+    settled: Count
+
+
+class InstanceSummary(Record, kw_only=True):
+    id: Id
+    process: Name
+    version: Version
+    status: Status
+    task: Annotated[TaskId, about("The task that it is at, or ended at.")]
+    wait_state: Annotated[WaitState | None, about(example="external")] = None
+    retry_count: Annotated[Count, about("The retries spent on that task.")]
+    error: Annotated[str | None, about("Why it is `failing`, `failed` or `raised`.")] = None
+    error_code: str | None = None
+    parent_id: Id | None = None
+    labels: Annotated[dict[str, str] | None, about(example={"order": "A-1042"})] = None
+    idempotency_key: str | None = None
+    children: Annotated[ChildCounts | None, about("While it waits for children.")] = None
+    created_at: Time
+    updated_at: Time
+
+
+class Context(Record, kw_only=True):
+    input: Annotated[Any, about("The input, after conforming.", EXAMPLE_INPUT)]
+    outputs: Annotated[Object, about("By task id, in the order that the tasks first completed.")]
+    output: Annotated[Any, about("The output of a completed process.")] = UNSET
+    error: Annotated[Object, about("What expressions see as `error`, or `{}`.")]
+
+
+class Instance(InstanceSummary, kw_only=True):
+    """The instance as it stands."""
+
+    context: Context
+    replayed: Annotated[Literal[True] | None, about("Only in the reply to a start.")] = None
+
+
+class LogEntry(Record):
+    time: Time
+    instance: Id
+    depth: Annotated[Count, about("How far it is below the instance that was asked for.")]
+    level: Annotated[LogLevel, about(example="info")]
+    event: Annotated[str, about(example="inst_created")]
+    task: str | None = None
+    message: str | None = None
+    code: str | None = None
+    data: Annotated[str | None, about("A payload's JSON or an error's body. It may be cut.")] = None
+    meta: Object | None = None
+
+
+Summary = TypeVar("Summary", bound=InstanceSummary)
 
 
 def instance_uuid(text: str) -> UUID:
-    """Text that is no UUID names no instance."""
+    """Parse an instance's id, or raise `NotFound`."""
     if not is_id(text):
         raise no_instance(text)
     return UUID(text)
 
 
-def get_instance(engine: Engine, instance_id: UUID) -> Reply:
+def get_instance(engine: Engine, instance_id: UUID) -> Instance:
     with engine.database.connection() as connection:
         row = reading.read_instance(connection, instance_id)
     if row is None:
@@ -38,25 +107,29 @@ def get_instance(engine: Engine, instance_id: UUID) -> Reply:
         if row["status"] == "failing":
             row["error"] = secrets.scrubber().text(row["error"])
         values = {slot: secrets.shown(slot, v) for slot, v in values.items() if _is_shown(slot)}
-    return _summary(row) | {"context": _context(row, values)}
+    return _summary(Instance, row, context=_context(row, values))
 
 
-def list_instances(engine: Engine, keep: InstanceFilter, request: PageRequest) -> Reply:
+def list_instances(
+    engine: Engine, keep: InstanceFilter, request: PageRequest
+) -> PageOf[InstanceSummary]:
     with engine.database.connection() as connection:
         page = reading.list_instances(connection, keep, request)
     for row in page.rows:
         # Its error is a descendant's, written by a step that did not know this one's secrets.
         if row["status"] == "failing" and (row["failing_with_marks"] or _has_secrets(engine, row)):
-            row["error"] = get_instance(engine, row["id"]).get("error")
-    return page_reply(page, _summary)
+            row["error"] = get_instance(engine, row["id"]).error
+    return page.of(lambda row: _summary(InstanceSummary, row))
 
 
-def list_log(engine: Engine, instance_id: UUID, keep: LogFilter, request: PageRequest) -> Reply:
+def list_log(
+    engine: Engine, instance_id: UUID, keep: LogFilter, request: PageRequest
+) -> PageOf[LogEntry]:
     with engine.database.connection() as connection:
         page = reading.list_log(connection, instance_id, keep, request)
         if not page.rows and not reading.read_statuses(connection, [instance_id]):
             raise no_instance(str(instance_id))
-    return page_reply(page, _entry)
+    return page.of(_entry)
 
 
 def no_instance(text: str) -> NotFound:
@@ -64,7 +137,7 @@ def no_instance(text: str) -> NotFound:
 
 
 def stored_secrets(engine: Engine, row: dict[str, Any], values: dict[str, Json]) -> Secrets | None:
-    """The secrets of the instance in this row, given the values of its slots."""
+    """Find the secrets of the instance in this row, given the values of its slots."""
     registered = engine.catalog.get(row["process"], row["version"])
     definition = registered.definition if registered else None
     return Secrets.load(definition, row["task"], engine.environ, values, lambda _: values)
@@ -79,13 +152,12 @@ def _is_shown(slot: str) -> bool:
     return slot == slots.INPUT or slot in slots.ERRORS or slots.is_output(slot)
 
 
-def _summary(row: dict[str, Any]) -> Reply:
+def _summary(record: type[Summary], row: dict[str, Any], **more: Any) -> Summary:
     waits = row["phase"] in _WAIT_STATES and row["status"] not in SETTLED
     children = None
     if waits and row["phase"] == "waiting":
-        total = row["children"]
-        children = {"total": total, "settled": total - row["unsettled_children"]}
-    return present(
+        children = ChildCounts(row["children"], row["children"] - row["unsettled_children"])
+    return record(
         id=str(row["id"]),
         process=row["process"],
         version=row["version"],
@@ -101,22 +173,21 @@ def _summary(row: dict[str, Any]) -> Reply:
         children=children,
         created_at=time_text(row["created_at"]),
         updated_at=time_text(row["updated_at"]),
+        **more,
     )
 
 
-def _context(row: dict[str, Any], values: dict[str, Json]) -> Reply:
-    context = {
-        "input": values.get(slots.INPUT),
-        "outputs": {task: value for slot, value in values.items() if (task := slots.task_of(slot))},
-    }
-    if row["status"] == "completed" and slots.OUTPUT in values:
-        context["output"] = values[slots.OUTPUT]
-    context["error"] = values.get(slots.FINAL_ERROR) or values.get(slots.ERROR) or {}
-    return context
+def _context(row: dict[str, Any], values: dict[str, Any]) -> Context:
+    return Context(
+        input=values.get(slots.INPUT),
+        outputs={task: value for slot, value in values.items() if (task := slots.task_of(slot))},
+        output=values.get(slots.OUTPUT, UNSET) if row["status"] == "completed" else UNSET,
+        error=values.get(slots.FINAL_ERROR) or values.get(slots.ERROR) or {},
+    )
 
 
-def _entry(row: dict[str, Any]) -> Reply:
-    return present(
+def _entry(row: dict[str, Any]) -> LogEntry:
+    return LogEntry(
         time=time_text(row["time"], milliseconds=True),
         instance=str(row["instance_id"]),
         depth=row["depth"],

@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Invalid, refusal
-from stepwell_engine.operations.inferred import describe_types
-from stepwell_engine.operations.replies import Reply
+from stepwell_engine.operations.inferred import InferredTypes, describe_types
 from stepwell_engine.store import definitions as store
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.definitions import LATEST, Pins
-from stepwell_engine.store.versions import Saved
+from stepwell_engine.store.versions import Saved as Saved
 from stepwell_schema.checker import check_types
 from stepwell_schema.config import ConfigError
 from stepwell_schema.definition import (
@@ -62,7 +61,7 @@ class _Draft:
 def put_definition(engine: Engine, document: Json) -> Saved:
     """Store the next version, even of the same content, and point `latest` at it."""
     ordered, children, rulesets = _check(engine, [document], channel=None)
-    draft = engine.catalog.offload(lambda: _draft(ordered[0], rulesets))
+    draft = engine.offload(lambda: _draft(ordered[0], rulesets))
 
     def write(connection: Connection) -> Saved:
         store.lock_registry(connection)
@@ -78,7 +77,7 @@ def apply_batch(engine: Engine, documents: Json, *, channel: str | None = None) 
     """Apply all the definitions to the channel or none. Children come first in the result."""
     channel = channel or LATEST
     ordered, children, rulesets = _check(engine, _batch_of(documents), channel=channel)
-    drafts = engine.catalog.offload(lambda: [_draft(each, rulesets) for each in ordered])
+    drafts = engine.offload(lambda: [_draft(each, rulesets) for each in ordered])
 
     def write(connection: Connection) -> list[Saved]:
         store.lock_registry(connection)
@@ -97,13 +96,13 @@ def apply_batch(engine: Engine, documents: Json, *, channel: str | None = None) 
     return engine.database.transaction(write)
 
 
-def validate_definitions(engine: Engine, documents: Json) -> list[Reply]:
+def validate_definitions(engine: Engine, documents: Json) -> list[InferredTypes]:
     """Run the checks of a batch on `latest`, and describe each definition in request order."""
     batch = _batch_of(documents)
     ordered, _, _ = _check(engine, batch, channel=LATEST)
     position = {_name_of(document): index for index, document in enumerate(batch)}
     ordered.sort(key=lambda definition: position[definition.name])
-    return engine.catalog.offload(lambda: [describe_types(definition) for definition in ordered])
+    return engine.offload(lambda: [describe_types(definition) for definition in ordered])
 
 
 def _batch_of(documents: Json) -> list[Json]:
@@ -117,15 +116,18 @@ def _batch_of(documents: Json) -> list[Json]:
 def _check(
     engine: Engine, documents: Sequence[Json], *, channel: str | None
 ) -> tuple[list[Definition], _Children, dict[RulesetRef, int]]:
-    """The definitions, children first. No channel means a put, which takes the highest version."""
-    ordered = engine.catalog.offload(lambda: _read(documents, engine.environ))
+    """Check the definitions, and return them children first, with what they refer to.
+
+    A put has no channel, and takes the highest version of each child.
+    """
+    ordered = engine.offload(lambda: _read(documents, engine.environ))
     rulesets = _find_rulesets(engine, ordered)
     children = _find_children(engine, ordered, channel=channel)
     names: list[str] = []
     if children.missing:
         with engine.database.connection() as connection:
             names = store.read_names(connection, limit=_MAX_NAMES_TO_SUGGEST_FROM)
-    engine.catalog.offload(lambda: _check_together(ordered, children, names, channel=channel))
+    engine.offload(lambda: _check_together(ordered, children, names, channel=channel))
     return ordered, children, rulesets
 
 
@@ -171,7 +173,7 @@ def _find_children(
 
 
 def _find_rulesets(engine: Engine, definitions: Sequence[Definition]) -> dict[RulesetRef, int]:
-    """The version that each reference resolves to."""
+    """Return the version that each reference to a ruleset resolves to."""
     catalog = engine.catalog.rulesets
     refs = {ref for definition in definitions for ref in ruleset_refs(definition)}
     latest = {name: catalog.latest(name) or 0 for name in {ref.name for ref in refs}}
@@ -241,7 +243,7 @@ def _insert(connection: Connection, draft: _Draft, *, pins: Pins, digest: bytes 
 
 
 def _confirm_foreseen(connection: Connection, children: _Children) -> None:
-    """The child may have reused an older version, or another writer taken the number."""
+    """Refuse the request if a child that it names by number was stored under another number."""
     for ref in children.foreseen:
         stored = store.read_version(connection, ref.name, ref.version)
         checked = children.found[ref].document

@@ -3,16 +3,21 @@
 import hashlib
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Annotated, Any, Literal
 
 from stepwell_engine.compiling import Offload, run_here
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Invalid, NotFound, refusal
-from stepwell_engine.operations.replies import Reply, page_reply, present
-from stepwell_engine.operations.versions import list_versions, version_reply
+from stepwell_engine.operations.versions import (
+    ListedVersion,
+    StoredVersion,
+    list_versions,
+    listed_version,
+)
+from stepwell_engine.pages import PageOf, PageRequest
+from stepwell_engine.records import Count, Object, Record, Version, about
 from stepwell_engine.rules import InvalidMessage, InvalidRuleset
 from stepwell_engine.store import rulesets as store
-from stepwell_engine.store.paging import PageRequest
 from stepwell_engine.store.versions import Saved
 from stepwell_schema.time import time_text
 from stepwell_schema.values import MAX_NAME_LENGTH, Json, canonical, dumps, loads
@@ -22,26 +27,39 @@ _MAX_PROBLEMS_SHOWN = 100
 list_rulesets = partial(list_versions, store.RULESETS)
 
 
-def put_ruleset(
-    engine: Engine,
-    *,
-    name: str,
-    rules: Json,
-    error_context_path: str | None = None,
-    error_context_limit: int | None = None,
-) -> Saved:
+class Ruleset(StoredVersion):
+    """One version of a ruleset, as it was put."""
+
+    rules: list[Object]
+    error_context_path: str | None = None
+    error_context_limit: Count | None = None
+
+
+class Evaluation(Record):
+    """The run is over, whatever its `outcome`."""
+
+    name: Annotated[str, about(example="refund-review")]
+    version: Version
+    outcome: Annotated[Literal["ok", "rejected", "error"], about(example="ok")]
+    data: Annotated[Any, about("As the run left it.", {"amount_cents": 42, "needs_review": False})]
+    metadata: Any
+    temp_data: Any
+    errors: Annotated[list[Object], about(example=[])]
+    audit_trail: Annotated[
+        list[Object],
+        about("Each task that ran, with what it changed.", [{"task_id": "flag", "status": 200}]),
+    ]
+    trace: list[Object] | None = None
+
+
+def put_ruleset(engine: Engine, *, name: str, rules: Json, **options: Json) -> Saved:
     """Store the next version, unless the latest is equal to it."""
-    body = present(
-        name=name,
-        rules=rules,
-        error_context_path=error_context_path,
-        error_context_limit=error_context_limit,
-    )
+    body = {"name": name, "rules": rules} | {k: v for k, v in options.items() if v is not None}
     try:
         engine.catalog.rulesets.check(body)
     except InvalidRuleset as error:
         raise refusal(_subject(name), error.problems, shown=_MAX_PROBLEMS_SHOWN) from None
-    document, digest = engine.catalog.offload(
+    document, digest = engine.offload(
         lambda: (dumps(body), hashlib.sha256(canonical(body).encode()).digest())
     )
     return engine.database.transaction(
@@ -51,22 +69,18 @@ def put_ruleset(
     )
 
 
-def get_ruleset(engine: Engine, name: str, *, version: int = 0) -> Reply:
+def get_ruleset(engine: Engine, name: str, *, version: int = 0) -> Ruleset:
     version = version or _latest(engine, name)
     if (stored := engine.catalog.rulesets.read(name, version)) is None:
         raise _no_version(engine, name, version)
-    return {
-        "name": name,
-        "version": version,
-        "created_at": time_text(stored.created_at, milliseconds=True),
-        **loads(stored.document),
-    }
+    created_at = time_text(stored.created_at, milliseconds=True)
+    return Ruleset(version=version, created_at=created_at, **loads(stored.document))
 
 
-def list_latest(engine: Engine, request: PageRequest) -> Reply:
-    """The latest version of each ruleset, by name."""
+def list_latest(engine: Engine, request: PageRequest) -> PageOf[ListedVersion]:
+    """List the latest version of each ruleset, by name."""
     with engine.database.connection() as connection:
-        return page_reply(store.RULESETS.list_newest(connection, request), version_reply)
+        return store.RULESETS.list_newest(connection, request).of(listed_version)
 
 
 def evaluate(
@@ -76,7 +90,7 @@ def evaluate(
     *,
     version: int = 0,
     offload: Offload = run_here,
-) -> Reply:
+) -> Evaluation:
     """Run a ruleset and store nothing. `message` holds arguments of `Ruleset.run`."""
     version = version or _latest(engine, name)
     if (ruleset := engine.catalog.rulesets.get(name, version)) is None:
@@ -85,7 +99,7 @@ def evaluate(
         result = offload(lambda: ruleset.run(**message).as_dict())
     except InvalidMessage as error:
         raise Invalid(str(error)) from None
-    return {"name": name, "version": version, **result}
+    return Evaluation(name, version, **result)
 
 
 def _latest(engine: Engine, name: str) -> int:

@@ -1,20 +1,28 @@
 """Put, read and delete schedules. `occurrences` starts their instances."""
 
 import re
-from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
+
+from msgspec.structs import asdict
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Invalid, NotFound
 from stepwell_engine.machine.declared import input_marks
 from stepwell_engine.machine.marks import mask, secret_values
 from stepwell_engine.machine.scrubbing import MASK
-from stepwell_engine.operations.replies import Reply, page_reply, present
+from stepwell_engine.pages import PageOf, PageRequest
+from stepwell_engine.records import (
+    EXAMPLE_INPUT,
+    Count,
+    Id,
+    Name,
+    Record,
+    Time,
+    about,
+)
 from stepwell_engine.store import schedules
 from stepwell_engine.store.database import Connection
-from stepwell_engine.store.paging import PageRequest
 from stepwell_engine.store.schedules import ScheduleRow
 from stepwell_schema.definition import Definition
 from stepwell_schema.schemas import Mismatch
@@ -30,26 +38,24 @@ _MAX_NAME_LENGTH = 63
 _NAME = re.compile(rf"[A-Za-z0-9_.-]{{1,{_MAX_NAME_LENGTH}}}")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Schedule:
+class Schedule(Record, kw_only=True):
     """What a put asks for. It is stored as JSON, under these names."""
 
-    name: str
-    process: str
-    cron: str | None = None
+    name: Annotated[str, about(example="monthly-rebate")]
+    process: Name
+    cron: Annotated[str | None, about(example="0 9 1 * *")] = None
     every: str | None = None
     tz: str | None = None
     channel: str | None = None
-    input: Json = None
-    labels: Mapping[str, str] | None = None
+    input: Annotated[Any, about("Its secrets read `***`.", EXAMPLE_INPUT)] = None
+    labels: dict[str, str] | None = None
     overlap: str = "skip"
     paused: bool | None = None
     """None leaves a paused schedule paused, and any other running."""
 
     @classmethod
     def of(cls, row: ScheduleRow) -> "Schedule":
-        fields: Any = loads(row.request)
-        return cls(**fields)
+        return cls(**loads(row.request))
 
     def recurrence(self) -> Recurrence:
         if bool(self.cron) == bool(self.every):
@@ -64,7 +70,20 @@ class Schedule:
             raise Invalid(f"{'every' if self.every else 'cron'}: {error}") from None
 
 
-def put_schedule(engine: Engine, schedule: Schedule) -> Reply:
+class StoredSchedule(Schedule, kw_only=True):
+    """What was put, with its next and last occurrence."""
+
+    overlap: Annotated[str, about(example="skip", enum=list(OVERLAPS))]
+    paused: Annotated[bool, about(example=False)]
+    next_at: Annotated[Time | None, about("The next occurrence, unless it is paused.")] = None
+    last_at: Time | None = None
+    last_instance: Id | None = None
+    last_error: Annotated[str | None, about("Why the last start was refused.")] = None
+    skipped: Annotated[Count, about("The occurrences passed over, for overlap or an outage.")]
+    last_skipped_at: Time | None = None
+
+
+def put_schedule(engine: Engine, schedule: Schedule) -> StoredSchedule:
     if not _NAME.fullmatch(schedule.name):
         raise Invalid(f"name: must be 1 to {_MAX_NAME_LENGTH} of the characters A-Z a-z 0-9 _ . -")
     if schedule.name in (".", ".."):
@@ -74,7 +93,7 @@ def put_schedule(engine: Engine, schedule: Schedule) -> Reply:
     recurrence = schedule.recurrence()
     chosen = engine.catalog.choose(schedule.process, channel=schedule.channel)
     _check_input(chosen.definition, schedule.input)
-    request = dumps(present(**vars(schedule)))
+    request = dumps(schedule)
 
     def write(connection: Connection) -> ScheduleRow:
         now = schedules.lock_and_read_clock(connection, schedule.name)
@@ -88,30 +107,27 @@ def put_schedule(engine: Engine, schedule: Schedule) -> Reply:
             resume=schedule.paused is False,
         )
 
-    return _reply(engine, engine.database.transaction(write))
+    return _stored(engine, engine.database.transaction(write))
 
 
-def get_schedule(engine: Engine, name: str) -> Reply:
+def get_schedule(engine: Engine, name: str) -> StoredSchedule:
     with engine.database.connection() as connection:
         row = schedules.read(connection, name) if _NAME.fullmatch(name) else None
     if row is None:
         raise _no_schedule(name)
-    return _reply(engine, row)
+    return _stored(engine, row)
 
 
-def list_schedules(engine: Engine, request: PageRequest) -> Reply:
+def list_schedules(engine: Engine, request: PageRequest) -> PageOf[StoredSchedule]:
     with engine.database.connection() as connection:
         page = schedules.list_by_name(connection, request)
-    return page_reply(
-        page, lambda row: _reply(engine, ScheduleRow(*(row[key] for key in ScheduleRow._fields)))
-    )
+    return page.of(lambda row: _stored(engine, ScheduleRow(*(row[k] for k in ScheduleRow._fields))))
 
 
-def delete_schedule(engine: Engine, name: str) -> Reply:
+def delete_schedule(engine: Engine, name: str) -> None:
     with engine.database.connection() as connection:
         if not (_NAME.fullmatch(name) and schedules.delete(connection, name)):
             raise _no_schedule(name)
-    return {"deleted": True}
 
 
 def secrets_in(definition: Definition, input: Json) -> list[Json]:
@@ -119,7 +135,7 @@ def secrets_in(definition: Definition, input: Json) -> list[Json]:
 
 
 def _check_input(definition: Definition, input: Json) -> None:
-    """Config is not checked: it is the workers' environment that counts, when they start it."""
+    """Refuse an input that a start would. Config is left to the worker that makes the start."""
     if len(encode(input)) > MAX_INPUT_BYTES:
         raise Invalid(f"input: is over a schedule's limit of {MAX_INPUT_BYTES >> 20} MiB")
     if MASK in secrets_in(definition, input):
@@ -131,22 +147,23 @@ def _check_input(definition: Definition, input: Json) -> None:
         raise Invalid(f"input validation: {error}") from None
 
 
-def _reply(engine: Engine, row: ScheduleRow) -> Reply:
+def _stored(engine: Engine, row: ScheduleRow) -> StoredSchedule:
     schedule = Schedule.of(row)
-    shown = {"input": _masked_input(engine, schedule, row.version), "paused": row.next_at is None}
-    return present(
-        **vars(schedule) | shown,
-        next_at=row.next_at and time_text(row.next_at),
-        last_at=row.last_at and time_text(row.last_at),
-        last_instance=row.last_instance and str(row.last_instance),
+    schedule.input = _masked_input(engine, schedule, row.version)
+    schedule.paused = row.next_at is None
+    return StoredSchedule(
+        **asdict(schedule),
+        next_at=time_text(row.next_at) if row.next_at else None,
+        last_at=time_text(row.last_at) if row.last_at else None,
+        last_instance=str(row.last_instance) if row.last_instance else None,
         last_error=row.last_error,
         skipped=row.skipped,
-        last_skipped_at=row.last_skipped_at and time_text(row.last_skipped_at),
+        last_skipped_at=time_text(row.last_skipped_at) if row.last_skipped_at else None,
     )
 
 
 def _masked_input(engine: Engine, schedule: Schedule, put_version: int) -> Json:
-    """What was secret at the put stays hidden, and so is what the next start would hide."""
+    """Mask what was secret when the schedule was put, and what the next start would mask."""
     if schedule.input is None:
         return None
     versions = [engine.catalog.choose(schedule.process, version=put_version)]

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Annotated, Literal
 
 from stepwell_engine.catalog import ReadHead
 from stepwell_engine.engine import Engine
@@ -10,10 +11,17 @@ from stepwell_engine.errors import Conflict, Invalid, NotFound
 from stepwell_engine.ids import new_id
 from stepwell_engine.machine.creation import Origin, Placed, new_instance
 from stepwell_engine.machine.state import NewInstance, Process
-from stepwell_engine.operations.replies import Reply
+from stepwell_engine.records import (
+    Id,
+    Name,
+    Record,
+    Status,
+    Version,
+    about,
+)
 from stepwell_engine.store import instances
 from stepwell_engine.store.database import Connection
-from stepwell_engine.store.definitions import Head
+from stepwell_engine.store.definitions import Head as Head
 from stepwell_engine.store.starts import IdempotencyKey, insert_labels, read_key_holder, take_keys
 from stepwell_engine.wake_ups import WakeUp
 from stepwell_schema.config import ConfigError
@@ -22,12 +30,12 @@ from stepwell_schema.values import Json, canonical, dumps
 
 
 class BadConfig(Invalid):
-    """This server's environment does not fit the `config_schema`. Another's may."""
+    """This server's environment does not fit the `config_schema`, though another server's may."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class StartRequest:
-    """As it was submitted, with None for what was left out."""
+    """A start as it was submitted, with None for what was left out."""
 
     process: str
     version: int | None = None
@@ -55,6 +63,16 @@ class Start:
         return self.new.version
 
 
+class Started(Record):
+    """The instance is stored."""
+
+    id: Id
+    process: Name
+    version: Version
+    status: Status
+    replayed: Annotated[Literal[True] | None, about("An earlier start had the key.")] = None
+
+
 class StartTrips:
     """The two trips that a start makes to the database. A server groups them."""
 
@@ -70,7 +88,7 @@ class StartTrips:
 
 def start_or_replay(
     engine: Engine, request: StartRequest, *, instance_id: str, trips: StartTrips | None = None
-) -> Reply:
+) -> Started:
     """Start an instance under this id, unless the request's key has started one already."""
     key, trips = _key_of(request), trips or StartTrips(engine)
     try:
@@ -92,16 +110,11 @@ def start_or_replay(
     while not trips.store(replace(start, id=instance_id, key=key)):
         if key and (replay := _replay(engine, key)):
             return replay
-    return {
-        "id": instance_id,
-        "process": start.process,
-        "version": start.version,
-        "status": "running",
-    }
+    return Started(instance_id, start.process, start.version, "running")
 
 
 def started_with_key(engine: Engine, idempotency_key: str) -> str | None:
-    """The id of the instance that this key started, if there is one."""
+    """Return the id of the instance that this key started, if there is one."""
     with engine.database.connection() as connection:
         first = read_key_holder(connection, idempotency_key)
     return first.id if first else None
@@ -133,7 +146,7 @@ def prepare_start(
 
 
 def start_instances(engine: Engine, starts: Sequence[Start]) -> list[bool]:
-    """Say of each whether it was stored. If not, another instance has its key."""
+    """Store the starts. Returns False for each whose key another instance already has."""
     if any(start.key or start.labels for start in starts):
         wake_ups = engine.database.transaction(lambda connection: store_starts(connection, starts))
     else:
@@ -146,7 +159,7 @@ def start_instances(engine: Engine, starts: Sequence[Start]) -> list[bool]:
 
 
 def store_starts(connection: Connection, starts: Sequence[Start]) -> list[WakeUp]:
-    """Write them in the caller's transaction. Publish the wake-ups once that has committed."""
+    """Store the starts in the caller's transaction. Publish the wake-ups after its commit."""
     if keys := {start.id: start.key for start in starts if start.key}:
         first = take_keys(connection, keys)
         starts = [start for start in starts if not start.key or start.id in first]
@@ -165,7 +178,7 @@ def _key_of(request: StartRequest) -> IdempotencyKey | None:
     return IdempotencyKey(request.idempotency_key, hashlib.sha256(compared.encode()).digest())
 
 
-def _replay(engine: Engine, key: IdempotencyKey) -> Reply | None:
+def _replay(engine: Engine, key: IdempotencyKey) -> Started | None:
     with engine.database.connection() as connection:
         first = read_key_holder(connection, key.text)
     if first is None:
@@ -173,12 +186,7 @@ def _replay(engine: Engine, key: IdempotencyKey) -> Reply | None:
     if first.digest != key.digest:
         raise Conflict(
             f"idempotency_key {dumps(key.text)} belongs to instance {first.id}, which was started "
-            "with another process, version, channel, input or labels"
+            "with another process, version, channel, input or labels; "
+            "give each start a key of its own"
         )
-    return {
-        "id": first.id,
-        "process": first.process,
-        "version": first.version,
-        "status": first.status,
-        "replayed": True,
-    }
+    return Started(first.id, first.process, first.version, first.status, replayed=True)

@@ -8,13 +8,19 @@ import hashlib
 import logging
 import secrets
 from collections.abc import Sequence
+from typing import Annotated
 from uuid import UUID
 
 import psycopg
 
 from stepwell_engine.errors import Invalid, NotFound, SetupError, Unavailable
 from stepwell_engine.ids import new_id
-from stepwell_engine.operations.replies import Reply, present
+from stepwell_engine.records import (
+    Id,
+    Record,
+    Time,
+    about,
+)
 from stepwell_engine.settings import PERMISSIONS, SeedToken
 from stepwell_engine.store import tokens
 from stepwell_engine.store.database import Connection, Database, connect
@@ -28,8 +34,29 @@ TOKEN_PREFIX = "stepwell_sk_"
 _RANDOM_BYTES = 32
 
 
-def create_token(database: Database, perms: object, *, label: str | None = None) -> Reply:
-    """The reply is the only place where the token is ever shown."""
+Permissions = list[Annotated[str, about(example="read", enum=list(PERMISSIONS))]]
+
+
+class NewToken(Record, kw_only=True):
+    """The token."""
+
+    id: Id
+    token: Annotated[str, about(example=f"{TOKEN_PREFIX}{'EXAMPLE' * 6}0")]
+    label: str | None = None
+    perms: Permissions
+
+
+class ListedToken(Record, kw_only=True):
+    id: Id
+    label: str | None = None
+    perms: Permissions
+    created_at: Time
+    last_used_at: Time | None = None
+    revoked_at: Time | None = None
+
+
+def create_token(database: Database, perms: object, *, label: str | None = None) -> NewToken:
+    """Make a token. Only its hash is stored, so its text can never be shown again."""
     granted = _checked_perms(perms)
     if label and (fault := name_fault(label)):
         raise Invalid(f"label: {fault}")
@@ -38,10 +65,10 @@ def create_token(database: Database, perms: object, *, label: str | None = None)
     with database.connection() as connection:
         digest = digest_of(token.encode())
         tokens.insert(connection, token_id, digest, label=label, perms=granted)
-    return present(id=token_id, token=token, label=label, perms=granted)
+    return NewToken(id=token_id, token=token, label=label, perms=granted)
 
 
-def list_tokens(database: Database) -> list[Reply]:
+def list_tokens(database: Database) -> list[ListedToken]:
     with database.connection() as connection:
         return [_summary(row) for row in tokens.list_newest_first(connection)]
 
@@ -57,7 +84,7 @@ def revoke_token(database: Database, token_id: str) -> None:
 
 
 def permissions_of(database: Database, token: bytes) -> list[str] | None:
-    """None for an unknown or revoked token. Nothing is cached, so a revocation holds at once."""
+    """Return what a token allows, or None. Nothing is cached, so a revocation holds at once."""
     try:
         with database.connection() as connection:
             grant = tokens.find_unless_revoked(connection, digest_of(token))
@@ -110,12 +137,12 @@ def _checked_perms(perms: object) -> list[str]:
     return list(dict.fromkeys(perms))
 
 
-def _summary(row: tokens.TokenRow) -> Reply:
-    return present(
+def _summary(row: tokens.TokenRow) -> ListedToken:
+    return ListedToken(
         id=str(row.id),
         label=row.label,
         perms=row.perms,
         created_at=time_text(row.created_at),
-        last_used_at=row.last_used_at and time_text(row.last_used_at),
-        revoked_at=row.revoked_at and time_text(row.revoked_at),
+        last_used_at=time_text(row.last_used_at) if row.last_used_at else None,
+        revoked_at=time_text(row.revoked_at) if row.revoked_at else None,
     )

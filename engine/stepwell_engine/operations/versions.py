@@ -1,12 +1,22 @@
 """List the versions of definitions or of rulesets."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from stepwell_engine.engine import Engine
-from stepwell_engine.operations.replies import Reply, page_reply, present
-from stepwell_engine.store.paging import PageRequest
+from stepwell_engine.pages import PageOf, PageRequest
+from stepwell_engine.records import Name, Record, Time, Version, about
 from stepwell_engine.store.versions import VersionTable
 from stepwell_schema.time import time_text
+
+
+class StoredVersion(Record):
+    name: Name
+    version: Version
+    created_at: Time
+
+
+class ListedVersion(StoredVersion):
+    raises: Annotated[list[str] | None, about("The codes that a process can raise.")] = None
 
 
 def list_versions(
@@ -17,7 +27,7 @@ def list_versions(
     name: str | None = None,
     created_after_ms: int = 0,
     created_before_ms: int = 0,
-) -> Reply:
+) -> PageOf[ListedVersion]:
     with engine.database.connection() as connection:
         page = table.list_versions(
             connection,
@@ -26,13 +36,9 @@ def list_versions(
             created_after_ms=created_after_ms,
             created_before_ms=created_before_ms,
         )
-    return page_reply(page, version_reply)
+    return page.of(listed_version)
 
 
-def version_reply(row: dict[str, Any]) -> Reply:
-    return present(
-        name=row["name"],
-        version=row["version"],
-        created_at=time_text(row["created_at"], milliseconds=True),
-        raises=row.get("raises") or None,
-    )
+def listed_version(row: dict[str, Any]) -> ListedVersion:
+    created_at = time_text(row["created_at"], milliseconds=True)
+    return ListedVersion(row["name"], row["version"], created_at, row.get("raises") or None)

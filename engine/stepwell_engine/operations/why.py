@@ -1,34 +1,58 @@
 """Say what an instance and its descendants are waiting for."""
 
 from collections.abc import Iterator
+from typing import Annotated
 from uuid import UUID
-
-from msgspec.structs import asdict
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.operations import hold
 from stepwell_engine.operations.reading import no_instance
-from stepwell_engine.operations.replies import Reply, present
-from stepwell_engine.store.why import Waiters, read_report
+from stepwell_engine.records import (
+    Count,
+    Id,
+    Name,
+    Record,
+    Status,
+    TaskId,
+    Time,
+    about,
+)
+from stepwell_engine.store.why import Reason, UnreadSignals, Waiters, read_report
 from stepwell_schema.time import time_text
 from stepwell_schema.values import dumps
 
 _TIMED = ("delay", "backoff", "rate_limit")
 
 
-def explain(engine: Engine, instance_id: UUID) -> Reply:
+class WaitGroup(Record, kw_only=True):
+    reason: Annotated[Reason, about(example="external_unclaimed")]
+    process: Name
+    task: TaskId
+    count: Annotated[Count, about("How many instances wait so.", 1)]
+    instance: Annotated[Id, about("The one that has waited longest.")]
+    since: Time
+    until: Time | None = None
+    detail: Annotated[str, about("For people; programs read `reason`.", "Nobody has claimed it.")]
+
+
+class Explanation(Record):
+    """The waits, which are none once the instance has settled."""
+
+    status: Status
+    waits: list[WaitGroup]
+    unread_signals: Annotated[list[UnreadSignals], about(example=[])]
+
+
+def explain(engine: Engine, instance_id: UUID) -> Explanation:
     with engine.database.connection() as connection:
         found = read_report(connection, instance_id)
     if found is None:
         raise no_instance(str(instance_id))
-    return {
-        "status": found.status,
-        "waits": [_wait(waiters, found.root_id) for waiters in found.waiters],
-        "unread_signals": [asdict(signals) for signals in found.unread_signals],
-    }
+    waits = [_wait(waiters, found.root_id) for waiters in found.waiters]
+    return Explanation(found.status, waits, found.unread_signals)
 
 
-def _wait(waiters: Waiters, root_id: str) -> Reply:
+def _wait(waiters: Waiters, root_id: str) -> WaitGroup:
     until = waiters.due_at if waiters.reason in _TIMED else None
     sentences = [_cause(waiters, root_id)]
     if waiters.reason in ("external_claimed", "external_unclaimed"):
@@ -40,14 +64,14 @@ def _wait(waiters: Waiters, root_id: str) -> Reply:
         sentences.append(f"Then the pause takes effect, until a resume of {root_id}.")
     if "cancelling" in waiters.statuses:
         sentences.append("Then the cancel takes effect.")
-    return present(
+    return WaitGroup(
         reason=waiters.reason,
         process=waiters.process,
         task=waiters.task,
         count=waiters.count,
         instance=waiters.instance,
         since=time_text(waiters.since),
-        until=until and time_text(until),
+        until=time_text(until) if until else None,
         detail=" ".join(sentences),
     )
 

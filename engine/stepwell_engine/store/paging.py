@@ -2,7 +2,7 @@
 
 import base64
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from types import GenericAlias
@@ -12,12 +12,17 @@ import msgspec
 from psycopg.rows import dict_row
 
 from stepwell_engine.errors import Invalid
+from stepwell_engine.pages import (
+    DEFAULT_PAGE_SIZE,
+    MAX_COUNT,
+    MAX_PAGE_SIZE,
+    ORDERS,
+    Item,
+    PageOf,
+    Position,
+)
+from stepwell_engine.pages import PageRequest as PageRequest
 from stepwell_engine.store.database import Connection
-
-DEFAULT_PAGE_SIZE = 20
-MAX_PAGE_SIZE = 100
-MAX_COUNT = 1001
-ORDERS = ("asc", "desc")
 
 # What a cursor may hold, besides UUID. Each admits only values that Postgres accepts.
 Time = Annotated[datetime, msgspec.Meta(tz=True)]
@@ -65,19 +70,13 @@ class Listing:
     """
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class PageRequest:
-    limit: int = 0
-    sort: str | None = None
-    order: str | None = None
-    after: str | None = None
-    before: str | None = None
-
-
 class Page(NamedTuple):
     rows: list[dict[str, Any]]
-    position: dict[str, Any]
-    """The `page` object of the reply."""
+    position: Position
+
+    def of(self, record: Callable[[dict[str, Any]], Item]) -> PageOf[Item]:
+        """Make a record of each row."""
+        return PageOf([record(row) for row in self.rows], self.position)
 
 
 def time_bound(unix_ms: int) -> datetime | None:
@@ -132,17 +131,11 @@ def read_page(
     if backwards:
         rows.reverse()
         before, after = after, before
-    position = {
-        "size": size,
-        "items_before": before,
-        "items_after": after,
-        "sort": sort,
-        "order": order,
-    }
+    position = Position(size, before, after, sort, order)
     if before:
-        position["before"] = _cursor([rows[0][column] for column in key], scope)
+        position.before = _cursor([rows[0][column] for column in key], scope)
     if after:
-        position["after"] = _cursor([rows[-1][column] for column in key], scope)
+        position.after = _cursor([rows[-1][column] for column in key], scope)
     return Page(rows, position)
 
 

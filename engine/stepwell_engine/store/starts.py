@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from stepwell_engine.machine.state import Status
 from stepwell_engine.store.database import Connection
 from stepwell_schema.values import dumps
 
@@ -41,7 +42,7 @@ class KeyHolder(NamedTuple):
     id: str
     process: str
     version: int
-    status: str
+    status: Status
 
 
 def take_keys(connection: Connection, by_instance: Mapping[str, IdempotencyKey]) -> set[str]:

@@ -1,8 +1,9 @@
 """The queries that definitions and rulesets share. Both are stored as numbered versions by name."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated
 
+from stepwell_engine.records import Name, Record, Version, about
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.paging import (
     Integer,
@@ -30,11 +31,12 @@ _FILTERS = {
 }
 
 
-class Saved(NamedTuple):
-    name: str
-    version: int
-    saved: bool
-    """False when an earlier version was reused."""
+class Saved(Record):
+    """The version that is stored."""
+
+    name: Name
+    version: Version
+    saved: Annotated[bool, about("False if that version was there before.")]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

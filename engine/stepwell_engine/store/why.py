@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.json import Decoder
 
 from stepwell_engine.machine.state import UNSETTLED, Status
+from stepwell_engine.records import Count, Id, Record, TaskId
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.trees import WALK
 from stepwell_engine.store.workers import LIVE_FOR_S
@@ -56,10 +57,12 @@ class Waiters(Struct, frozen=True):
     config_error: str | None
 
 
-class UnreadSignals(Struct, frozen=True):
-    instance: str
-    task: str
-    count: int
+class UnreadSignals(Record):
+    """The signals that are kept for one task of one instance."""
+
+    instance: Id
+    task: TaskId
+    count: Count
 
 
 class WaitReport(Struct, frozen=True):

@@ -17,7 +17,6 @@ from stepwell_api.services import services
 from stepwell_engine.errors import Conflict, Invalid
 from stepwell_engine.operations import external, inbox
 from stepwell_engine.operations.inbox import WaitingTask, WaitIsOver
-from stepwell_engine.store.waits import TaskFilter
 
 pages = Pages("inbox")
 
@@ -76,7 +75,7 @@ def index() -> str:
     is_first = not (paging.after or paging.before)
     return render_template(
         "inbox/index.html",
-        listed=inbox.list_waiting(services().engine, TaskFilter(**query), paging),
+        listed=inbox.list_waiting(services().engine, external.TaskFilter(**query), paging),
         keep=query,
         is_first=is_first,
         answered=str(answered) if answered and is_first else None,

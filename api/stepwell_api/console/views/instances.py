@@ -8,6 +8,7 @@ from uuid import UUID
 
 from flask import render_template, request
 from marshmallow import Schema, fields
+from msgspec import UNSET
 from werkzeug import Response
 
 from stepwell_api.console import drawing, instance_filters, timeline
@@ -22,10 +23,8 @@ from stepwell_engine.errors import Conflict, Invalid
 from stepwell_engine.machine.state import SETTLED, STATUSES, UNSETTLED
 from stepwell_engine.machine.tree import NeedsForce
 from stepwell_engine.operations import lifecycle, progress, reading, why
-from stepwell_engine.operations.replies import Reply
-from stepwell_engine.store.paging import ORDERS, PageRequest
-from stepwell_engine.store.progress import TreePosition
-from stepwell_engine.store.reading import InstanceFilter, LogFilter
+from stepwell_engine.operations.reading import Instance, InstanceFilter, LogFilter
+from stepwell_engine.pages import ORDERS, PageOf, PageRequest
 
 pages = Pages("instances")
 
@@ -74,25 +73,26 @@ def show(id: str) -> str:
     engine, instance_id = services().engine, reading.instance_uuid(id)
     query = read_query(InstanceQuery())
     # Read first, so that a command names no revision later than the one that the page shows.
-    standing = progress.get_standing(engine, instance_id)
+    position = progress.get_tree_position(engine, instance_id)
     # Once this says settled the page stops refreshing, so nothing that is shown may be older.
     instance = reading.get_instance(engine, instance_id)
-    is_settled = instance["status"] in SETTLED
-    definition = engine.catalog.choose(instance["process"], version=instance["version"]).definition
+    is_settled = instance.status in SETTLED
+    definition = engine.catalog.choose(instance.process, version=instance.version).definition
     path = progress.get_path(engine, instance_id)
 
     # Counting and explaining read every child, so a wide instance does them only when asked.
     counts = progress.count_children(engine, instance_id, however_many="children" in query)
-    is_too_wide = counts is None and "children" in instance
+    is_too_wide = counts is None and instance.children is not None
     reasons = None if is_settled or is_too_wide else why.explain(engine, instance_id)
     return render_template(
         "instances/show.html",
         instance=instance,
         is_settled=is_settled,
-        took=timeline.span(instance["created_at"], instance["updated_at"]),
-        standing=standing,
-        commands=_commands(instance, standing, reasons),
-        state=lifecycle.state_tag(instance["status"], standing.revision),
+        has_output=instance.context.output is not UNSET,
+        took=timeline.span(instance.created_at, instance.updated_at),
+        position=position,
+        commands=_commands(instance, position, reasons),
+        state=lifecycle.state_tag(instance.status, position.revision),
         why=reasons,
         path=path,
         drawing=drawing.draw(definition, _on_graph(instance, path)),
@@ -148,11 +148,13 @@ def _command(id: str, act: Callable[..., None], *, done: str) -> Response | tupl
     return go_to("instances.show", id=id)
 
 
-def _commands(instance: Reply, standing: TreePosition, reasons: Reply | None) -> list[str]:
-    """Those that the engine would accept."""
-    if "parent_id" in instance or standing.closed:
+def _commands(
+    instance: Instance, position: progress.TreePosition, reasons: why.Explanation | None
+) -> list[str]:
+    """List the commands that the engine would accept."""
+    if instance.parent_id or position.closed:
         return []
-    match instance["status"]:
+    match instance.status:
         case "running":
             return ["pause", "cancel"]
         case "pausing" | "paused":
@@ -161,27 +163,27 @@ def _commands(instance: Reply, standing: TreePosition, reasons: Reply | None) ->
             return ["retry"]
         case "failing" if reasons:
             # Its status does not tell whether the rest of its tree is paused.
-            is_paused = any(wait["reason"] == "paused" for wait in reasons["waits"])
+            is_paused = any(wait.reason == "paused" for wait in reasons.waits)
             return ["resume" if is_paused else "pause", "cancel"]
         case "failing":
             return ["pause", "resume", "cancel"]
     return []
 
 
-def _on_graph(instance: Reply, path: progress.Path) -> drawing.Progress:
+def _on_graph(instance: Instance, path: progress.Path) -> drawing.Progress:
     return drawing.Progress(
         visited=path.visited,
         moves=path.moves,
         error_moves=path.error_moves,
         failed=path.failed,
-        current=instance["task"],
-        status=instance["status"],
+        current=instance.task,
+        status=instance.status,
         # A child's code may be that of a panic here, which was not reached all the same.
-        error_code=None if path.failed_with_child else instance.get("error_code"),
+        error_code=None if path.failed_with_child else instance.error_code,
     )
 
 
-def _children(engine: Engine, instance_id: UUID, query: dict[str, Any]) -> Reply:
+def _children(engine: Engine, instance_id: UUID, query: dict[str, Any]) -> PageOf[progress.Child]:
     paging = PageRequest(
         limit=CHILDREN_PAGE_SIZE,
         after=query.get("children_after"),
@@ -191,8 +193,8 @@ def _children(engine: Engine, instance_id: UUID, query: dict[str, Any]) -> Reply
     return progress.list_children(engine, instance_id, statuses, paging)
 
 
-def _log(engine: Engine, instance_id: UUID, query: dict[str, Any]) -> Reply:
-    """The latest entries unless others are asked for, but always told forwards."""
+def _log(engine: Engine, instance_id: UUID, query: dict[str, Any]) -> dict[str, Any]:
+    """Read a page of the log, by default the latest, and arrange it oldest first."""
     paging = PageRequest(
         limit=LOG_PAGE_SIZE,
         order=query.get("log_order", "desc"),
@@ -200,12 +202,12 @@ def _log(engine: Engine, instance_id: UUID, query: dict[str, Any]) -> Reply:
         before=query.get("log_before"),
     )
     listed = reading.list_log(engine, instance_id, LogFilter(), paging)
-    entries, earlier, later = listed["items"], "before", "after"
+    entries, earlier, later = listed.items, "before", "after"
     if paging.order == "desc":
         entries, earlier, later = entries[::-1], later, earlier
 
     def link(side: str) -> dict[str, str | None] | None:
-        cursor = listed["page"].get(side)
+        cursor = getattr(listed.page, side)
         return {"log_after": None, "log_before": None, f"log_{side}": cursor} if cursor else None
 
     return {"chapters": timeline.tell(entries), "earlier": link(earlier), "later": link(later)}

@@ -6,7 +6,7 @@ from stepwell_api.console.pages import Pages
 from stepwell_api.services import services
 from stepwell_engine.machine.state import STATUSES
 from stepwell_engine.operations import overview, schedules
-from stepwell_engine.store.paging import PageRequest
+from stepwell_engine.pages import PageRequest
 from stepwell_schema.time import time_text, to_unix_ms
 
 pages = Pages("overview")

@@ -8,7 +8,7 @@ from stepwell_api.fields import MAX_VERSION, Name, PageQuery, QueryInteger, take
 from stepwell_api.routing import read_query
 from stepwell_api.services import services
 from stepwell_engine.operations import channels, definitions
-from stepwell_engine.store.paging import MAX_PAGE_SIZE, PageRequest
+from stepwell_engine.pages import MAX_PAGE_SIZE, PageRequest
 from stepwell_schema.values import Json, encode
 
 pages = Pages("processes")
@@ -28,7 +28,7 @@ class ProcessQuery(PageQuery):
 @pages.route("GET", f"{PREFIX}/processes", permission="read")
 def index() -> str:
     found = definitions.list_processes(services().engine, take_page(read_query(PageQuery())))
-    return render_template("processes/index.html", processes=found["items"], page=found["page"])
+    return render_template("processes/index.html", processes=found.items, page=found.page)
 
 
 @pages.route("GET", f"{PREFIX}/process", permission="read")
@@ -40,8 +40,8 @@ def show() -> str:
     return render_template(
         "processes/show.html",
         process=process,
-        drawing=draw(engine.catalog.choose(name, version=process["version"]).definition),
-        source=_source(process["definition"]),
+        drawing=draw(engine.catalog.choose(name, version=process.version).definition),
+        source=_source(process.definition),
         versions=definitions.list_definitions(engine, paging, name=name),
         channels=channels.list_channels(engine, name, PageRequest(limit=MAX_PAGE_SIZE)),
     )

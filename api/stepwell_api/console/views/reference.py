@@ -4,7 +4,7 @@ from stepwell_api.console.access import visitor
 from stepwell_api.console.api_reference import arrange
 from stepwell_api.console.origin import server_origin
 from stepwell_api.console.pages import REFERENCE_PATH, Pages
-from stepwell_api.openapi import openapi_document
+from stepwell_api.openapi.document import openapi_document
 
 pages = Pages("reference")
 

@@ -1,4 +1,5 @@
 from flask import render_template, request
+from msgspec.structs import asdict
 
 from stepwell_api.console.pages import PREFIX, Pages
 from stepwell_api.console.rule_outline import outline
@@ -8,8 +9,7 @@ from stepwell_api.routes.rulesets import RulesetQuery
 from stepwell_api.routing import read_query
 from stepwell_api.services import services
 from stepwell_engine.operations import rulesets
-from stepwell_engine.operations.replies import Reply
-from stepwell_engine.store.paging import MAX_PAGE_SIZE, PageRequest
+from stepwell_engine.pages import MAX_PAGE_SIZE, PageRequest
 
 pages = Pages("rulesets")
 
@@ -17,7 +17,7 @@ pages = Pages("rulesets")
 @pages.route("GET", f"{PREFIX}/rulesets", permission="read")
 def index() -> str:
     found = rulesets.list_latest(services().engine, take_page(read_query(PageQuery())))
-    return render_template("rulesets/index.html", rulesets=found["items"], page=found["page"])
+    return render_template("rulesets/index.html", rulesets=found.items, page=found.page)
 
 
 @pages.route("GET", f"{PREFIX}/rulesets/<name>", permission="read")
@@ -37,18 +37,22 @@ def bring_back(name: str) -> str:
     return _page(_read(name), typed_trial(request.form))
 
 
-def _read(name: str) -> Reply:
+def _read(name: str) -> rulesets.Ruleset:
     return rulesets.get_ruleset(services().engine, name, **read_query(RulesetQuery()))
 
 
-def _page(ruleset: Reply, trial: Trial) -> str:
+def _page(ruleset: rulesets.Ruleset, trial: Trial) -> str:
     newest = PageRequest(limit=MAX_PAGE_SIZE, sort="name")
-    listed = rulesets.list_rulesets(services().engine, newest, name=ruleset["name"])["items"]
+    listed = rulesets.list_rulesets(services().engine, newest, name=ruleset.name).items
     return render_template(
         "rulesets/show.html",
         ruleset=ruleset,
-        source={key: ruleset[key] for key in ruleset if key not in ("version", "created_at")},
-        versions=sorted({one["version"] for one in (ruleset, *listed)}, reverse=True),
-        outline=outline(ruleset["rules"]),
+        source={
+            key: value
+            for key, value in asdict(ruleset).items()
+            if key not in ("version", "created_at") and value is not None
+        },
+        versions=sorted({one.version for one in (ruleset, *listed)}, reverse=True),
+        outline=outline(ruleset.rules),
         trial=trial,
     )

@@ -103,10 +103,10 @@ def start() -> Response | str | tuple[str, int]:
         # The key is taken by a start that differs from this one only in its secrets.
         earlier = started_with_key(engine, key)
         return page.render("" if earlier else str(error), earlier=earlier)
-    if started.get("replayed"):
-        return page.render(earlier=started["id"])
+    if started.replayed:
+        return page.render(earlier=started.id)
     if visitor().may("read"):
-        return go_to("instances.show", id=started["id"])
+        return go_to("instances.show", id=started.id)
     return render_template("starting/started.html", started=started)
 
 
