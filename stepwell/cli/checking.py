@@ -90,7 +90,7 @@ def _check_children(
 ) -> None:
     for problem in check_children(definition, partial(_find, given)):
         match problem.path:
-            case ("tasks", _, "action", "name") | ("tasks", _, "action", "children", _, "name"):
+            case (*_, "action", "name") | (*_, "action", "children", _, "name"):
                 # The child was not found. That is no problem yet: the server may have it.
                 name = _value_at(document, problem)
                 report.unchecked.append((name, _unchecked(name, problem, document, given)))

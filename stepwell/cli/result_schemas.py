@@ -22,7 +22,7 @@ def find_result_schema(client: Client, instance_id: str, *, task: str | None) ->
 def _from_definition(client: Client, instance_id: str, task: str | None) -> Schema | None:
     instance = client.get_instance(instance_id)
     stored = client.get_definition(instance.process, version=instance.version)
-    found = load_definition(stored.definition).tasks.get(task or instance.task or "")
+    found = load_definition(stored.definition).all_tasks.get(task or instance.task or "")
     # The server refuses an outcome for any other task, and says why.
     return found.action.result_schema if found and isinstance(found.action, External) else None
 

@@ -93,7 +93,7 @@ def _read_signal(
     tasks = {
         name: (definition.name, task)
         for definition in family
-        for task in definition.tasks.values()
+        for task in definition.all_tasks.values()
         if isinstance(task.action, External)
         for name in (f"{definition.name}.{task.id}", task.id)
         if name != task.id or definition is family[0]

@@ -12,14 +12,12 @@ from stepwell.documents.rulesets import is_ruleset, read_ruleset
 from stepwell_engine.errors import SetupError
 from stepwell_engine.rules import Ruleset
 from stepwell_schema.definition import (
-    Child,
-    ChildList,
-    ChildMap,
     Definition,
     End,
     Goto,
     Route,
     Stop,
+    child_refs,
     read_definition,
 )
 from stepwell_schema.problems import did_you_mean, place_text
@@ -117,13 +115,7 @@ def _read_rulesets(paths: Sequence[Path]) -> dict[str, Ruleset]:
 
 
 def _children(definition: Definition) -> list[str]:
-    names = []
-    for task in definition.tasks.values():
-        if isinstance(task.action, (Child, ChildList)):
-            names.append(task.action.process.name)
-        elif isinstance(task.action, ChildMap):
-            names += [child.process.name for child in task.action.children.values()]
-    return list(dict.fromkeys(names))
+    return list(dict.fromkeys(ref.name for _, ref in child_refs(definition)))
 
 
 def _route_text(route: Route) -> str:

@@ -43,8 +43,9 @@ def sources_of(definition: Definition) -> Sources:
 
 def _find_sources(definition: Definition) -> Sources:
     pending = [
-        (task.id, path)
-        for task in definition.tasks.values()
+        # In a side task, `self` is its owner's.
+        (task.owner_id, path)
+        for task in definition.all_tasks.values()
         if isinstance(task.action, Fetch)
         for template in task.action.secret_templates.values()
         for path in _paths(template.node, ())

@@ -24,7 +24,7 @@ def has_secrets(definition: Definition) -> bool:
     if definition not in _types:
         text = dumps(definition.document)
         marked = '"secret":true' in text or '"format":"password"' in text
-        actions = (task.action for task in definition.tasks.values())
+        actions = (task.action for task in definition.all_tasks.values())
         sends_credentials = any(isinstance(one, Fetch) and one.has_credentials for one in actions)
         _types[definition] = SchemaTypes() if marked or sends_credentials else None
     return _types[definition] is not None
@@ -83,7 +83,7 @@ def config_secrets(definition: Definition, environ: Mapping[str, str]) -> dict[s
 
 def inferred_marks(definition: Definition, task: str, values: Mapping[str, Any]) -> InstanceMarks:
     """The marks of an instance that has stored none, from the types of its version."""
-    inference, action = infer(definition), definition.tasks[task].action
+    inference, action = infer(definition), definition.all_tasks[task].action
     types = {slots.task_output(name): type_ for name, type_ in inference.outputs.items()}
     types[slots.INPUT] = _type_of(definition, definition.input_schema)
     types[slots.OUTPUT] = inference.output or NEVER
@@ -94,7 +94,7 @@ def inferred_marks(definition: Definition, task: str, values: Mapping[str, Any])
     found = {slot: marks.of_type(types.get(slot, NEVER), value) for slot, value in values.items()}
     for slot in slots.ERRORS:
         if error := values.get(slot):
-            found[slot] = error_marks(definition, definition.tasks[error["task"]].action, error)
+            found[slot] = error_marks(definition, definition.all_tasks[error["task"]].action, error)
     return InstanceMarks(
         {slot: one for slot, one in found.items() if one},
         exports_errors=any(map(reads_error_text, filter(None, exported))),

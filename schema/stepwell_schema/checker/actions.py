@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from stepwell_schema.checker import joins
 from stepwell_schema.definition import (
     STATUS_PATTERN,
     Action,
@@ -108,6 +109,10 @@ def result_of(action: Action | None, types: SchemaTypes) -> Type:
     match action:
         case None | Delay():
             return NULL
+        case ChildMap(join="settled") | ChildList(join="settled"):
+            return joins.settled_result(action, types)
+        case ChildMap(join="first") | ChildList(join="first"):
+            return joins.first_result(action, types)
         case ChildMap():
             children = action.children.items()
             members = {k: Member(types.of(c.result_schema)) for k, c in children if c.result_schema}

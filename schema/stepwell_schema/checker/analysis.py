@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain
 from weakref import WeakKeyDictionary
 
 from stepwell_schema.checker import actions, variables
@@ -79,14 +80,14 @@ def check_types(
     find_once = cache(lambda ref: definition if ref == itself else find(ref))
     findings = []
     for task in analysis.world.flow.order:
-        for path, child in _children_of(task):
+        for path, child in chain(*map(_children_of, (task, *task.side_tasks))):
             if found := find_once(child.process):
                 findings += analysis.fit(path, child, found)
     return analysis.inference.problems + analysis.problems(findings)
 
 
 def _children_of(task: Task) -> Iterator[tuple[Path, Child | ChildList]]:
-    path: Path = ("tasks", task.index, "action")
+    path: Path = (*task.path, "action")
     if isinstance(task.action, (Child, ChildList)):
         yield path, task.action
     elif isinstance(task.action, ChildMap):
@@ -125,19 +126,17 @@ class _Analysis:
     def _check_task(self, task: Task) -> None:
         world, flow = self.world, self.world.flow
         entry = flow.entry[task.id]
-        for template, wanted in actions.fields_of(task):
-            self._check(template, Scope(world, task, entry), wanted)
+        self._check_action(task, Scope(world, task, entry))
         if task.output:
             self._check(task.output, output_scope(world, task))
-
-        if isinstance(task.action, Fetch):
-            self._check_form(task.action)
 
         if task.assignments:
             self._check_set(task, task.assignments)
 
         after = flow.before_switch(task, entry)
         switch = Scope(world, task, after, sees_result=True, sees_output=True, in_switch=True)
+        if task.undo:
+            self._check_action(task.undo, switch)
 
         def knowing(facts: int) -> Scope:
             return replace(switch, known=after._replace(facts=after.facts | facts))
@@ -151,6 +150,12 @@ class _Analysis:
                 in_rule = Scope(world, task, entry, caught=edge)
                 scope = knowing(edge.proved) if edge.rule is None else in_rule
                 self._check(edge.route.message, scope, STRING)
+
+    def _check_action(self, task: Task, scope: Scope) -> None:
+        for template, wanted in actions.fields_of(task):
+            self._check(template, scope, wanted)
+        if isinstance(task.action, Fetch):
+            self._check_form(task.action)
 
     def _check_form(self, action: Fetch) -> None:
         """The reader has refused a body that is written out as an object; this one is computed."""

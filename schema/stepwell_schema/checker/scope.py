@@ -222,7 +222,9 @@ class Scope:
 
     def _members(self) -> list[str]:
         if not self.sees_result:
-            raise NotInScope("`self` can be read only in a task's `output`, `set` and `switch`")
+            raise NotInScope(
+                "`self` can be read only in a task's `output`, `set`, `switch` and `undo`"
+            )
         names = ["result", "previous"]
         names += ["status", "headers"] * isinstance(self.task.action, Fetch)
         names += ["errors"] * isinstance(self.task.action, Rules)

@@ -12,6 +12,7 @@ from stepwell_schema.definition.model import (
     Definition,
     Task,
     code_matches,
+    join_of,
 )
 from stepwell_schema.definition.tasks import task_place
 from stepwell_schema.problems import Path, Problem, Problems
@@ -29,7 +30,7 @@ def raise_codes(definition: Definition) -> list[str]:
 
 def child_refs(definition: Definition) -> list[tuple[Task, ChildRef]]:
     """Each mention of a child, in the order of the tasks and of a `child_map`'s sorted keys."""
-    return [(task, ref) for task in definition.tasks.values() for _, ref in _refs_of(task)]
+    return [(task, ref) for task in definition.all_tasks.values() for _, ref in _refs_of(task)]
 
 
 def check_children(
@@ -61,13 +62,14 @@ def check_children(
         return any(code_matches(pattern, code) for code in catchable[ref])
 
     problems = Problems()
-    for task in definition.tasks.values():
-        place = task_place(problems, task.index, task.id)
+    for task in definition.all_tasks.values():
+        place = task_place(problems, task.index, task.owner_id).at(*task.path[2:])
         refs = list(_refs_of(task))
         missing = [(path, ref) for path, ref in refs if ref not in catchable]
         for path, ref in missing:
             _report_missing(ref, names(), place.at(*path))
-        if refs and not missing:
+        # Nobody wrote a side task's patterns, and the reader has refused those under `settled`.
+        if refs and not (missing or task.side or join_of(task.action) == "settled"):
             _check_patterns(task, {ref: catchable[ref] for _, ref in refs}, can_match, place)
     return problems.found
 

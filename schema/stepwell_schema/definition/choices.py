@@ -1,12 +1,13 @@
 """Reading a key whose value is one of a few words: `join` and `on_failure`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TypeVar, get_args
 
 from stepwell_schema.definition.fields import Fields
-from stepwell_schema.definition.model import Join
-from stepwell_schema.problems import did_you_mean
-from stepwell_schema.values import dumps
+from stepwell_schema.definition.model import Action, ChildList, ChildMap, Join
+from stepwell_schema.problems import Problems, did_you_mean
+from stepwell_schema.values import Json, dumps
 
 _Word = TypeVar("_Word", bound=str)
 
@@ -24,27 +25,32 @@ _JOIN_SYNONYMS: Mapping[str, Join] = {
 _ON_FAILURE_SYNONYMS = {"compensate": "undo", "rollback": "undo", "pause": "hold", "wait": "hold"}
 
 
-def read_join(action: Fields) -> Join:
-    join = _read_choice(action, "join", JOINS, _JOIN_SYNONYMS)
-    if join == "first" and action.values.get("over") == []:
-        action.at("over").add("is empty, so no child can be the first; add one, or remove `join`")
-    return join
+def with_join(action: Action | None, task: Fields) -> Action | None:
+    """Return the task's action with its `join`, if it takes one."""
+    if not isinstance(action, ChildMap | ChildList):
+        return action
+    written = task.mapping("action")
+    join = _read_choice(written.get("join"), JOINS, _JOIN_SYNONYMS, task.at("action", "join"))
+    if join == "first" and written.get("over") == []:
+        task.at("action", "over").add(
+            "is empty, so no child can be the first; add one, or remove `join`"
+        )
+    return replace(action, join=join)
 
 
 def read_holds_failures(definition: Fields) -> bool:
-    return _read_choice(definition, "on_failure", ON_FAILURE, _ON_FAILURE_SYNONYMS) == "hold"
+    written, problems = definition.text("on_failure"), definition.at("on_failure")
+    return _read_choice(written, ON_FAILURE, _ON_FAILURE_SYNONYMS, problems) == "hold"
 
 
 def _read_choice(
-    fields: Fields, key: str, words: Sequence[_Word], synonyms: Mapping[str, str]
+    written: Json, words: Sequence[_Word], synonyms: Mapping[str, str], problems: Problems
 ) -> _Word:
-    """The first of `words` is the default."""
-    text = fields.text(key)
+    """The first of `words` is the default. A value of another kind has been reported already."""
     for word in words:
-        if text in (None, word):
+        if written == word:
             return word
-    meant = synonyms.get(str(text).lower(), str(text))
-    fields.at(key).add(
-        f"must be one of {', '.join(words)}, not {dumps(text)}{did_you_mean(meant, words)}"
-    )
+    if isinstance(written, str):
+        advice = did_you_mean(synonyms.get(written.lower(), written), words)
+        problems.add(f"must be one of {', '.join(words)}, not {dumps(written[:80])}{advice}")
     return words[0]

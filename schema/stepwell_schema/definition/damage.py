@@ -9,10 +9,10 @@ from stepwell_schema.problems import Problem, did_you_mean
 # Without one of these, names and guards go missing elsewhere.
 _DECLARING_KEYS = (
     *("input_schema", "config_schema", "$defs", "result_schema", "responses", "raises"),
-    "vars_schema",
+    *("vars_schema", "join"),
     *("action", "accepted_status", "response_format", "output", "on_error", "code", "case", "goto"),
 )
-_LOCAL_TASK_KEYS = ("description", "timeout", "only_once", "pool", "rate_limit")
+_LOCAL_TASK_KEYS = ("description", "timeout", "only_once", "pool", "rate_limit", "undo", "commit")
 _LOCAL_ACTION_KEYS = (
     *("method", "headers", "query", "form", "auth", "tls"),
     *("for", "until", "tz", "concurrency"),
@@ -32,7 +32,7 @@ def _is_local(problem: Problem) -> bool:
         advice = did_you_mean(str(problem.path[-1]), _DECLARING_KEYS)
         return not (advice and problem.message.endswith(advice))
     match problem.path:
-        case ("name" | "description" | "pool",):
+        case ("name" | "description" | "pool" | "timeout" | "on_failure",):
             return True
         case ("tasks", _, "action", key, *_):
             return key in _LOCAL_ACTION_KEYS

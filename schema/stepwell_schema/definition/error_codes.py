@@ -14,6 +14,7 @@ from stepwell_schema.definition.model import (
     Rules,
     Task,
     code_matches,
+    join_of,
     status_patterns,
 )
 from stepwell_schema.definition.tasks import task_place
@@ -67,7 +68,7 @@ def _may_hide_codes(problem: Problem) -> bool:
         case ("tasks", _, "action", "body" | "form" | "headers" | "query" | "method" | "tls", *_):
             return False
         case ("tasks", _, key, *_):
-            return key not in ("on_error", "switch", "output")
+            return key not in ("on_error", "switch", "output", "undo", "commit")
     return False
 
 
@@ -79,7 +80,7 @@ def _patterns_of(task: Task, root: Problems) -> Iterator[tuple[Problems, str]]:
 
 
 def _codes_of(task: Task) -> Collection[str] | None:
-    """Its codes other than `http.NNN`, or None for a child task."""
+    """Its codes other than `http.NNN`, or None if its children decide them."""
     interrupted = ["only_once.interrupted"] * task.only_once
     match task.action:
         case None | Delay():
@@ -91,7 +92,7 @@ def _codes_of(task: Task) -> Collection[str] | None:
         case External(raises=raises):
             timeout = ["external.timeout"] * (task.timeout is not None)
             return dict.fromkeys([*(raises or ()), *timeout, *["external.lost"] * task.only_once])
-    return None
+    return () if join_of(task.action) == "settled" else None
 
 
 class _Matcher:
@@ -130,6 +131,8 @@ def _advice(
     action = task.action
     if pattern.startswith("engine."):
         return "; an `engine.` error always fails the instance, so remove it"
+    if join_of(action) == "settled":
+        return "; `join: settled` puts each child's `error_code` in the result, so remove the rule"
     if action is None or isinstance(action, Delay):
         return f"; {'a delay' if action else 'a task with no action'} has none, so remove the rule"
     for fix in _respellings(pattern):

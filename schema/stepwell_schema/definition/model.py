@@ -167,6 +167,10 @@ class Rules:
 Action: TypeAlias = Fetch | Delay | Child | ChildMap | ChildList | External | Rules
 
 
+def join_of(action: Action | None) -> Join | None:
+    return action.join if isinstance(action, ChildMap | ChildList) else None
+
+
 @dataclass(frozen=True, slots=True)
 class Goto:
     task: str
@@ -231,7 +235,7 @@ class Task:
     only_once: bool
     on_error: tuple[ErrorRule, ...]
     output: Template | None
-    """What it exports: its `output`, or `$: self.result` where a result schema implies that."""
+    """What it exports: its `output`, or the `$: self.result` that a schema or a join implies."""
     switch: tuple[Arm, ...]
     pool: str = DEFAULT_POOL
     rate_limit: RateLimit | None = None
@@ -254,6 +258,11 @@ class Task:
     def path(self) -> Path:
         """Where it is written in the document."""
         return ("tasks", self.index, self.side) if self.side else ("tasks", self.index)
+
+    @property
+    def owner_id(self) -> str:
+        """The id of the task that a side task belongs to. For any other task, its own."""
+        return self.id.removesuffix(f".{self.side}") if self.side else self.id
 
     @property
     def side_tasks(self) -> tuple["Task", ...]:

@@ -9,8 +9,9 @@ from stepwell_schema.definition.actions import (
     read_action,
     read_action_type,
 )
+from stepwell_schema.definition.choices import with_join
 from stepwell_schema.definition.fields import Fields, check_name, read_fields
-from stepwell_schema.definition.model import DEFAULT_POOL, Task
+from stepwell_schema.definition.model import DEFAULT_POOL, Task, join_of
 from stepwell_schema.definition.on_error import read_on_error
 from stepwell_schema.definition.pools import read_pool
 from stepwell_schema.definition.rate_limits import read_rate_limit
@@ -79,10 +80,11 @@ def _read_task(
 ) -> Task:
     action_type = read_action_type(fields)
     action = None if action_type is None else read_action(fields, action_type, defs)
+    action = with_join(action, fields)
     timeout = read_timeout(fields, action_type)
     on_error = read_on_error(fields, exits, runs_children=action_type in CHILD_TYPES)
     output = fields.template("output")
-    if output is None and declares_result(action):
+    if output is None and (declares_result(action) or join_of(action) in ("settled", "first")):
         output = compile_template("$: self.result", fields.at("output"))
     return Task(
         id=task_id,
