@@ -20,6 +20,7 @@ from stepwell_schema.definition import (
     Task,
     flow_order,
 )
+from stepwell_schema.definition.model import Side, join_of
 
 _ACTION_KINDS: dict[type, str] = {
     Fetch: "fetch",
@@ -47,6 +48,9 @@ class Node:
     retries: bool = False
     sets: tuple[str, ...] = ()
     """The variables that the task sets."""
+    commit: bool = False
+    join: str = ""
+    """Empty for the default."""
 
     @property
     def is_ending(self) -> bool:
@@ -63,7 +67,8 @@ class Node:
     @property
     def summary(self) -> str:
         """What a task does, in a few words."""
-        notes = ["only once"] * self.only_once + ["retries"] * self.retries
+        notes = ["commit"] * self.commit + [f"join {self.join}"] * bool(self.join)
+        notes += ["only once"] * self.only_once + ["retries"] * self.retries
         notes += [f"sets {', '.join(self.sets)}"] * bool(self.sets)
         return " · ".join([f"{self.kind} {self.calls}".strip(), *notes])
 
@@ -78,23 +83,27 @@ class Edge:
     """The cases or error codes, of which any will do. Empty when a switch has no choice."""
     is_error: bool = False
     is_loop: bool = False
+    side: Side | None = None
+    """It is no route, but ties a task to its side task."""
 
     @property
     def label(self) -> str:
+        if self.side:
+            return self.side
         return ", ".join(self.conditions) if self.is_error else " or ".join(self.conditions)
 
 
 @dataclass(frozen=True, slots=True)
 class Flowchart:
     nodes: tuple[Node, ...]
-    """The start, then the tasks as written, then the endings."""
+    """The start, then the tasks as written, each followed by its side tasks, then the endings."""
     edges: tuple[Edge, ...]
     """But for loops, a node's incoming edges all come before its outgoing ones."""
 
 
 def flowchart(definition: Definition) -> Flowchart:
     start = Node("start")
-    tasks = {task.id: _node(task) for task in definition.tasks.values()}
+    tasks = {task.id: _node(task) for task in definition.all_tasks.values()}
     edges = [Edge(start, tasks[definition.first_task.id])]
     passed = set()
     for task in flow_order(definition, as_written=True):
@@ -107,6 +116,9 @@ def flowchart(definition: Definition) -> Flowchart:
             Edge(tasks[task.id], target, tuple(texts), is_error, is_loop=target in passed)
             for (target, is_error), texts in conditions.items()
         )
+        for side_task in task.side_tasks:
+            passed.add(tasks[side_task.id])
+            edges.append(Edge(tasks[task.id], tasks[side_task.id], side=side_task.side))
     endings = dict.fromkeys(edge.target for edge in edges if edge.target.is_ending)
     reached = (node for node in tasks.values() if node in passed)
     return Flowchart((start, *reached, *endings), tuple(edges))
@@ -118,10 +130,18 @@ def _node(task: Task) -> Node:
             calls = called.name
         case _:
             calls = ""
-    retries = any(rule.retry for rule in task.on_error)
-    kind = _ACTION_KINDS[type(task.action)]
+    # A side task has a rule whatever its action, but only a fetch gets the codes in it.
+    retries = any(rule.retry for rule in task.on_error) and (task.calls or not task.side)
+    join = join_of(task.action)
     return Node(
-        kind, task.id, calls=calls, only_once=task.only_once, retries=retries, sets=task.assigned
+        _ACTION_KINDS[type(task.action)],
+        task.id,
+        calls=calls,
+        only_once=task.only_once,
+        retries=retries,
+        sets=task.assigned,
+        commit=task.commit,
+        join=join if join and join != "all" else "",
     )
 
 

@@ -47,7 +47,7 @@ def _statements(definition: Definition, prefix: str) -> Iterator[str]:
     for node in chart.nodes:
         yield ids[node] + _shape(node)
     for edge in chart.edges:
-        arrow = "-.->" if edge.is_error else "-->"
+        arrow = "-.-o" if edge.side else "-.->" if edge.is_error else "-->"
         label = f'|"{_text(edge.label)}"|' if edge.label else ""
         yield f"{ids[edge.source]} {arrow}{label} {ids[edge.target]}"
 

@@ -77,3 +77,11 @@ def test_a_label_stays_text(text, written):
     child = {"action": {"type": "child", "name": "other"}, "timeout": None}
     task = {**ASK["tasks"][0], **child, "on_error": [{"code": [text], "goto": "end"}]}
     assert graph({**ASK, "tasks": [task]}).stdout.endswith(f'  n1 -.->|"{written}"| n2\n')
+
+
+def test_an_undo_hangs_from_its_task():
+    task = {"id": "a", "undo": {"action": {"type": "external"}}, "switch": "end"}
+    lines = graph({"name": "p", "tasks": [task]}).stdout.splitlines()
+
+    assert '  n2[/"a.undo<br>external"/]' in lines
+    assert '  n1 -.-o|"undo"| n2' in lines

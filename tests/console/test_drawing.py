@@ -40,6 +40,7 @@ def tangle(seed):
             {
                 "id": id,
                 "action": EXTERNAL,
+                "undo": chance.choice([None, None, {"action": EXTERNAL}]),
                 "on_error": some("code", lambda word: [word]),
                 "switch": [
                     *some("case", lambda word: f"input.{word}"),
@@ -145,6 +146,22 @@ def test_the_path_and_the_position_are_marked(facts, labels, current):
     drawing = draw(define(ASKING), progress)
     assert {edge.label for edge in drawing.taken} == labels
     assert [node.name for node, state in drawing.states.items() if state == "current"] == [current]
+
+
+def test_undos_lie_beside_the_main_path_and_are_marked_once_they_run():
+    tasks = [{"id": id, "undo": {"action": EXTERNAL}, "switch": "next"} for id in "abc"]
+    progress = Progress(visited={"a", "b", "c", "c.undo"}, current="b.undo", status="undoing")
+    drawing = draw(define([*tasks, {"id": "d", "switch": "end"}]), progress)
+    undos = {edge.target for edge in drawing.edges if edge.side}
+    main = [box for node, box in drawing.geometry.nodes.items() if node not in undos]
+
+    assert len({box.x + box.width // 2 for box in main}) == 1
+    assert {edge.target.name for edge in drawing.taken if edge.side} == {"b.undo", "c.undo"}
+    assert {node.name: drawing.states[node] for node in undos} == {
+        "a.undo": "unvisited",
+        "b.undo": "current",
+        "c.undo": "visited",
+    }
 
 
 def test_the_edge_that_goes_back_is_the_loop_though_a_shortcut_enters_it():

@@ -82,3 +82,24 @@ def test_a_node_says_what_its_task_does(task, summary):
 def test_a_summary_names_the_variables_that_a_task_sets():
     chart = chart_of({"id": "a", "action": FETCH, "set": {"page": 1, "total": 2}, "switch": "end"})
     assert chart.nodes[1].summary == "fetch · sets page, total"
+
+
+def test_undos_commits_and_joins_are_shown():
+    batch = {"type": "child_list", "name": "pay", "over": [1], "join": "settled"}
+    chart = chart_of(
+        {"id": "hold", "action": FETCH, "undo": {"action": FETCH}, "switch": "next"},
+        {"id": "ask", "undo": {"action": {"type": "external"}}, "switch": "next"},
+        {"id": "all", "action": batch, "commit": True, "switch": "end"},
+    )
+
+    assert [(node.name, node.summary) for node in chart.nodes if node.is_task] == [
+        ("hold", "fetch"),
+        ("hold.undo", "fetch · retries"),
+        ("ask", "switch"),
+        ("ask.undo", "external"),
+        ("all", "child_list pay · commit · join settled"),
+    ]
+    assert [(e.source.name, e.label, e.target.name) for e in chart.edges if e.side] == [
+        ("hold", "undo", "hold.undo"),
+        ("ask", "undo", "ask.undo"),
+    ]

@@ -58,7 +58,7 @@ def _is_loop(slot: Slot) -> bool:
 def _is_usual(slot: Slot) -> bool:
     if isinstance(slot.holds, Node):
         return slot.holds.kind not in ("raise", "panic")
-    return not (slot.holds.is_error or slot.holds.is_loop)
+    return not (slot.holds.is_error or slot.holds.is_loop or slot.holds.side)
 
 
 def _links(column: Column) -> Iterator[tuple[Slot, Slot]]:

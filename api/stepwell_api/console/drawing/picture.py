@@ -61,7 +61,7 @@ class Drawing:
 def draw(definition: Definition, progress: Progress | None = None) -> Drawing:
     if definition not in _layouts:
         chart = flowchart(definition)
-        fits = len(definition.tasks) <= MAX_DRAWN_TASKS and len(chart.edges) <= MAX_DRAWN_EDGES
+        fits = len(definition.all_tasks) <= MAX_DRAWN_TASKS and len(chart.edges) <= MAX_DRAWN_EDGES
         _layouts[definition] = chart, lay_out(assign_rows(chart)) if fits else None
     chart, geometry = _layouts[definition]
     if progress is None:

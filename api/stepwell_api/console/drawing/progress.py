@@ -44,6 +44,8 @@ def node_states(chart: Flowchart, progress: Progress, taken: Set[Edge]) -> dict[
 
 def _was_taken(edge: Edge, progress: Progress) -> bool:
     source, target = edge.source, edge.target
+    if edge.side:
+        return target.task in (progress.current, *progress.visited, *progress.failed)
     if target.is_ending:
         return (
             source.task == progress.current
