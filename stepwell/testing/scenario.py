@@ -42,7 +42,7 @@ def answerable(definitions: Sequence[Definition]) -> dict[str, list[tuple[str, T
     """The tasks that take an outcome, with their processes, under each name that they go by."""
     found: dict[str, list[tuple[str, Task]]] = {}
     for definition in definitions:
-        for task in definition.tasks.values():
+        for task in definition.all_tasks.values():
             if task.calls or isinstance(task.action, External):
                 for name in (task.id, f"{definition.name}.{task.id}"):
                     found.setdefault(name, []).append((definition.name, task))
@@ -51,7 +51,7 @@ def answerable(definitions: Sequence[Definition]) -> dict[str, list[tuple[str, T
 
 def unanswerable(name: str, definitions: Sequence[Definition]) -> str:
     """Why `answerable` lacks the name."""
-    if any(name in (task, f"{one.name}.{task}") for one in definitions for task in one.tasks):
+    if any(name in (task, f"{one.name}.{task}") for one in definitions for task in one.all_tasks):
         return f"{dumps(name)} is not a fetch, external or rules task"
     return f"there is no task {dumps(name)}{hint(name, answerable(definitions))}"
 

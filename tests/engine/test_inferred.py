@@ -25,3 +25,11 @@ def test_references_resolve_within_the_reply(prefix, part):
     assert "$id" not in reply[part]
     assert validator.is_valid({"next": {"size": 1}})
     assert not validator.is_valid({"next": {"size": "big"}})
+
+
+def test_an_undo_is_described_under_its_own_name():
+    definition = compiled("""
+        tasks: [{id: a, undo: {action: {type: external, input: "$: now"}}, switch: end}]
+    """)
+    undo = describe_types(definition).tasks["a.undo"]
+    assert (undo.action_type, undo.input) == ("external", {"type": "integer"})

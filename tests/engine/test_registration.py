@@ -180,3 +180,16 @@ def test_validate_gives_the_inferred_schemas(engine):
         "sum": None,
     }
     assert described["tasks"]["sum"] == {"action_type": "", "output": {"type": "integer"}}
+
+
+def test_an_undo_pins_its_child_and_registers_its_pool(engine):
+    undo = {"action": {"type": "child", "name": "refund"}, "pool": "bank"}
+    parent = {"name": "order", "tasks": [{"id": "pay", "undo": undo, "switch": "end"}]}
+    with pytest.raises(Invalid, match=r'undo\.action\.name: no process "refund"'):
+        apply_batch(engine, [parent])
+
+    apply_batch(engine, [parent, plain("refund")])
+
+    assert engine.catalog.choose("order").pins.processes == {"refund": 1}
+    with engine.database.connection() as connection:
+        assert ("bank",) in connection.execute("SELECT name FROM stepwell.pools").fetchall()

@@ -134,6 +134,14 @@ def test_no_task_can_take_the_name_of_an_undo():
     assert read(process(other, task("a"))).all_tasks["a.undo"].owner_id == "a.undo"
 
 
+def test_the_name_of_an_undo_keeps_to_the_limit_on_names():
+    def named(length):
+        return process(task("a" * length, undo={"action": fetch()}))
+
+    assert len(read(named(250)).all_tasks) == 2
+    assert 'with ".undo" added, as the name of its undo, it is' in reader_refusal(named(251))
+
+
 def test_the_pools_of_undos_count_towards_the_limit():
     tasks = [task(f"t{n}", "next", undo={"action": fetch(), "pool": f"p{n}"}) for n in range(100)]
 

@@ -57,7 +57,7 @@ def find_repeatable(database: Database) -> Repeatable:
 
 def _only_once(catalog: Catalog, group: Running) -> OnlyOnce | None:
     registered = catalog.get(group.process, group.version)
-    tasks = registered.definition.tasks.values() if registered else ()
+    tasks = registered.definition.all_tasks.values() if registered else ()
     marked = {task.id for task in tasks if task.only_once}
     if group.task in marked:
         return "this task"

@@ -1,6 +1,8 @@
 """Describe a definition's input and outputs as JSON Schemas, for the reply to a validation."""
 
 from collections.abc import Iterator
+from functools import reduce
+from operator import getitem
 from typing import Annotated, Any
 
 from msgspec import convert
@@ -60,8 +62,8 @@ def describe_types(definition: Definition) -> InferredTypes:
         slots.append((reply, "process_output", inference.output))
     document: Any = definition.document
     reply["tasks"] = {}
-    for task in definition.tasks.values():
-        action = document["tasks"][task.index].get("action") or {}
+    for task in definition.all_tasks.values():
+        action = reduce(getitem, task.path, document).get("action") or {}
         described = reply["tasks"][task.id] = {"action_type": action.get("type", "")}
         for holder, key, template in _inputs(task.action, described):
             if template is not None:

@@ -223,7 +223,7 @@ def _draft(definition: Definition, rulesets: Mapping[RulesetRef, int]) -> _Draft
         name=definition.name,
         document=dumps(definition.document),
         raises=raise_codes(definition),
-        pools=sorted({task.pool for task in definition.tasks.values()}),
+        pools=sorted({task.pool for task in definition.all_tasks.values()}),
         content_digest=hashlib.sha256(encode_sorted(definition.document)).digest(),
         to_pin=sorted(unversioned - {definition.name}),
         ruleset_pins={name: rulesets[RulesetRef(name, 0)] for name in floating},

@@ -41,5 +41,7 @@ def _place_of(key: str, table: Table) -> str | None:
     """Where the key is valid, unless that is in too many places to be of help."""
     if table is keys.TASK and any(key in action.keys for action in keys.ACTIONS.values()):
         return "it belongs in the task's `action`"
+    if table in keys.ACTIONS.values() and key in keys.TASK.keys:
+        return "it belongs in a task, beside `action`"
     places = [other.title for other in _TABLES if key in other.keys]
     return f"it belongs in {' or '.join(places)}" if 0 < len(places) <= _MAX_PLACES_NAMED else None

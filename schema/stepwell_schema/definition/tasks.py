@@ -105,6 +105,10 @@ def _read_task(
 def _check_side_names(tasks: Mapping[str, Task], root: Problems) -> None:
     for owner in tasks.values():
         for side in owner.side_tasks:
+            if not name_fault(owner.id) and (fault := name_fault(side.id)):
+                task_place(root, owner.index, owner.id).at("id").add(
+                    f'with ".{side.side}" added, as the name of its {side.side}, it {fault}'
+                )
             if other := tasks.get(side.id):
                 task_place(root, other.index, other.id).at("id").add(
                     f"{dumps(side.id)} is the name of the `{side.side}` of task "

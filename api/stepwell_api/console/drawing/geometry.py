@@ -66,7 +66,7 @@ def _size_node(slot: Slot, node: Node) -> tuple[str, ...]:
     if not node.is_task:
         slot.width, slot.height = text.width(name, _SMALL_FONT) + 32, 26
         return (name,)
-    summary = "".join(text.fit(node.summary, cells=30))
+    summary = "".join(text.fit(node.summary, cells=56 if node.join else 30))
     widest = max(text.width(name, _NAME_FONT), text.width(summary, _SMALL_FONT))
     slot.width, slot.height = max(widest + 56, 160), 46
     return name, summary
