@@ -5,6 +5,7 @@ import json
 import pytest
 
 from stepwell_engine.machine import slots, xml_typing
+from stepwell_engine.machine.actions import fetch_formats
 from stepwell_schema.checker import check_types
 from stepwell_schema.definition import read_definition
 from stepwell_schema.values import dumps
@@ -195,6 +196,12 @@ def test_the_work_of_converting_is_limited(monkeypatch):
 def test_xml_that_cannot_be_read_is_a_parse_error(body, said):
     driver = answered("xml", body, result_schema={})
     assert driver.ending == ("failed", "output.parse") and said in driver.instance.error
+
+
+def test_the_number_of_elements_and_attributes_is_limited(monkeypatch):
+    monkeypatch.setattr(fetch_formats, "MAX_XML_NODES", 3)
+    assert output(answered("xml", '<a b=""><c/></a>', output=1)) == "1"
+    assert answered("xml", '<a b=""><c d=""/></a>', output=1).ending[1] == "output.too_large"
 
 
 def test_xml_with_no_schema_is_parsed_all_the_same():

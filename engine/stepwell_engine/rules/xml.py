@@ -26,9 +26,13 @@ class XmlTooDeep(XmlError):
     """Elements nest deeper than the limit."""
 
 
-def from_xml(text: str, *, max_depth: int) -> dict[str, Any]:
+class XmlTooLarge(XmlError):
+    """There are more elements and attributes than the limit."""
+
+
+def from_xml(text: str, *, max_depth: int, max_nodes: int | None = None) -> dict[str, Any]:
     """Parse XML, and return its root element as an object. The root is at depth 1."""
-    tree = _Tree(max_depth)
+    tree = _Tree(max_depth, max_nodes)
     parser = expat.ParserCreate("utf-8")
     parser.buffer_text = True
     parser.StartElementHandler = tree.open
@@ -60,16 +64,21 @@ def to_xml(value: Any, *, root: str) -> str:
 
 
 class _Tree:
-    def __init__(self, max_depth: int) -> None:
+    def __init__(self, max_depth: int, max_nodes: int | None) -> None:
         self.root: dict[str, Any] = {}
         self.text: list[str] = []
         # Each open element, with the runs of text between its children.
         self._open: list[tuple[dict[str, Any], list[str]]] = []
         self._max_depth = max_depth
+        self._max_nodes = max_nodes
+        self._nodes = 0
 
     def open(self, name: str, attributes: dict[str, str]) -> None:
         if len(self._open) >= self._max_depth:
             raise XmlTooDeep(f"XML nests more than {self._max_depth} levels deep")
+        self._nodes += 1 + len(attributes)
+        if self._max_nodes is not None and self._nodes > self._max_nodes:
+            raise XmlTooLarge(f"the XML has over {self._max_nodes} elements and attributes")
         element = _attributes(attributes) if attributes else {}
         if self._open:
             self._end_text()

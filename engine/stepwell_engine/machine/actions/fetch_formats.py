@@ -7,7 +7,7 @@ from stepwell_engine.machine.http import Response
 from stepwell_engine.machine.media_types import charset, xml_charset
 from stepwell_engine.machine.outcomes import Failed
 from stepwell_engine.machine.xml_typing import typed_by_schema
-from stepwell_engine.rules.xml import XmlError, from_xml
+from stepwell_engine.rules.xml import XmlError, XmlTooLarge, from_xml
 from stepwell_schema.definition.model import ResponseFormat
 from stepwell_schema.schemas import Mismatch, Schema
 from stepwell_schema.values import MAX_NESTING, InvalidJson, Json, check_limits, decode
@@ -21,6 +21,8 @@ ACCEPT: dict[ResponseFormat, str] = {
 
 MAX_XML_DEPTH = MAX_NESTING // 2
 """Each level of elements may become two levels of JSON: an array and an object."""
+MAX_XML_NODES = 250_000
+"""Elements and attributes. Reading them holds up the worker, which must renew its leases."""
 
 _BLANK = re.compile(rb"(\xef\xbb\xbf)?[ \t\r\n]*")
 
@@ -56,6 +58,8 @@ def parse_body(
         return Failed("output.parse", message)
     except InvalidJson as error:
         return Failed("output.parse", f"the body is not JSON: {error}")
+    except XmlTooLarge as error:
+        return Failed("output.too_large", str(error))
     except XmlError as error:
         return Failed("output.parse", f"the body cannot be read: {error}")
     except Mismatch as error:
@@ -67,7 +71,7 @@ def _text(utf8: bytes) -> str:
 
 
 def _xml(text: str, schema: Schema | None) -> Json:
-    value: Json = from_xml(text, max_depth=MAX_XML_DEPTH)
+    value: Json = from_xml(text, max_depth=MAX_XML_DEPTH, max_nodes=MAX_XML_NODES)
     if schema:
         value = typed_by_schema(value, schema)
         try:
