@@ -25,3 +25,9 @@ def test_references_resolve_within_the_reply(prefix, part):
     assert "$id" not in reply[part]
     assert validator.is_valid({"next": {"size": 1}})
     assert not validator.is_valid({"next": {"size": "big"}})
+
+
+def test_the_input_of_a_fetch_may_be_its_form():
+    action = "{type: fetch, url: 'http://a.invalid', form: {n: 1}}"
+    reply = describe_types(compiled(f"tasks: [{{id: a, action: {action}, switch: end}}]"))
+    assert reply["tasks"]["a"]["input"]["required"] == ["n"]

@@ -90,7 +90,7 @@ def _inputs(
     """Yield each template that the action sends, after the object and key for its schema."""
     match action:
         case Fetch():
-            yield described, "input", action.body
+            yield described, "input", action.body or action.form
         case Child() | External() | Rules():
             yield described, "input", action.input
         case ChildList():
