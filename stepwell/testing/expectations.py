@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import msgspec
 
+from stepwell.testing.forms import expected_form
 from stepwell.testing.outcomes import read_headers
 from stepwell.testing.results import Request, Result
 from stepwell.testing.scenario import answerable, unanswerable
@@ -26,7 +27,7 @@ Check: TypeAlias = Callable[[Result], Iterator[str]]
 
 EXPECT_KEYS = ("status", "error_code", "output", "path", "elapsed", "requests")
 _ENDINGS = ("completed", "raised", "failed", "cancelled", "paused")
-_REQUEST_KEYS = ("method", "url", "headers", "body")
+_REQUEST_KEYS = ("method", "url", "headers", "body", "form")
 _NOT_EXPECTED = {
     **dict.fromkeys(("input", "config", "now", "outcomes"), "it belongs beside `expect`"),
     **dict.fromkeys(_REQUEST_KEYS, "it belongs under `requests`, by task"),
@@ -132,7 +133,7 @@ def _read_requests(value: Json, family: Sequence[Definition], problems: Problems
             continue
         wanted = _read_request(written, ("count", *_REQUEST_KEYS), place)
         if not written:
-            place.add("expects nothing; give count, method, url, headers or body")
+            place.add("expects nothing; give count, method, url, headers, body or form")
         if "count" in wanted:
             number = wanted.pop("count")
             if type(number) is not int or number < 0:
@@ -147,6 +148,8 @@ def _read_request(value: Json, keys: Sequence[str], problems: Problems) -> dict[
     wanted: dict[str, Any] = read_fields(value, keys, problems)
     if "headers" in wanted:
         wanted["headers"] = read_headers(wanted["headers"], problems.at("headers"))
+    if "form" in wanted:
+        wanted["form"] = expected_form(wanted["form"], problems.at("form"))
     return wanted
 
 

@@ -1,17 +1,21 @@
 """How a test says that one attempt turns out, checked against what its task could really get."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Final
 
+from stepwell.errors import Invalid
+from stepwell.payloads import to_json
+from stepwell.testing.results import InvalidTest, Request
 from stepwell_engine.machine.actions.external import BadAnswer, error_answer, result_answer
+from stepwell_engine.machine.actions.fetch_formats import codec_of
 from stepwell_engine.machine.actions.rules import ERROR_KEYS
 from stepwell_engine.machine.events import CallResult, Woken
 from stepwell_engine.machine.http import NoResponse, Response
-from stepwell_engine.machine.media_types import charset
 from stepwell_engine.machine.rule_runs import RulesRan
 from stepwell_schema.definition import External, Fetch, Rules, Task
 from stepwell_schema.fields import hint, read_duration, read_fields, read_object, read_text
-from stepwell_schema.problems import Problems
+from stepwell_schema.problems import Path, Problems
 from stepwell_schema.time import Duration
 from stepwell_schema.values import Json, dumps, scalar_text
 
@@ -45,6 +49,7 @@ class Resolution:
 
 
 Outcome = Reply | Resolution
+OutcomeFunction = Callable[[Request], Outcome]
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +61,7 @@ class _Error:
 
 def read_outcome(value: Json, task: Task, problems: Problems) -> Outcome:
     action = task.action
-    of_response = ["status", "headers"] if isinstance(action, Fetch) else []
+    of_response = ["text", "status", "headers"] if isinstance(action, Fetch) else []
     of_response += ["errors"] if isinstance(action, Rules) else []
     fields = read_fields(value, ("result", *of_response, "error", "after"), problems)
     after = read_duration(fields["after"], problems.at("after")) if "after" in fields else None
@@ -82,11 +87,31 @@ def read_outcome(value: Json, task: Task, problems: Problems) -> Outcome:
     if not isinstance(action, Fetch):
         return Reply(_rules_ran(fields, error, problems), after or Duration())
     if error is None:
-        return Reply(_response(fields, problems), after or Duration())
+        return Reply(_response(fields, action, problems), after or Duration())
     if error.code == "pre.auth" and not action.uses_oauth2:
         problems.at("error").add("pre.auth happens only to a fetch whose `auth` is `oauth2`")
     after = None if error.code in _TIMEOUTS else after or Duration()
     return Reply(_no_response(error, problems.at("error")), after)
+
+
+def checked_function(
+    function: Callable[[Request], object], task: Task, path: Path
+) -> OutcomeFunction:
+    """Wrap a test's function, so that what it returns is read as a written outcome is."""
+
+    def outcome_for(request: Request) -> Outcome:
+        returned, problems = function(request), Problems([], path)
+        if returned is None:
+            problems.add("the function returned None; return an outcome, which may be {}")
+        try:
+            outcome = read_outcome(to_json(returned, path), task, problems)
+        except Invalid as error:
+            raise InvalidTest(str(error)) from None
+        if problems.found:
+            raise InvalidTest("\n".join(map(str, problems.found)))
+        return outcome
+
+    return outcome_for
 
 
 def read_signal_answer(fields: dict[str, Json], task: Task, problems: Problems) -> str:
@@ -154,20 +179,35 @@ def _rule_errors(value: Json, problems: Problems) -> list[dict[str, Json]]:
     return errors
 
 
-def _response(fields: dict[str, Json], problems: Problems) -> Response:
+def _response(fields: dict[str, Json], action: Fetch, problems: Problems) -> Response:
     status = fields.get("status", 200)
     if type(status) is not int or not 200 <= status <= 599:
         problems.at("status").add("must be a whole number from 200 to 599")
         status = 200
     headers = read_headers(fields.get("headers"), problems.at("headers"))
-    if "result" not in fields:
+    key = "text" if "text" in fields else "result"
+    if key not in fields:
         return Response(status, headers, b"")
+    text = _body_text(fields, action, problems)
     try:
-        body = dumps(fields["result"]).encode(charset(headers.get("content-type", "")))
+        codec = codec_of(Response(status, headers, text.encode()), action.response_format)
+        return Response(status, headers, text.encode(codec))
     except (LookupError, UnicodeError):
-        problems.at("result").add("cannot be written in the charset that the headers declare")
-        body = b""
-    return Response(status, headers, body)
+        problems.at(key).add("cannot be written in the charset that the response declares")
+        return Response(status, headers, b"")
+
+
+def _body_text(fields: dict[str, Json], action: Fetch, problems: Problems) -> str:
+    if "text" not in fields:
+        if action.response_format != "json":
+            reads = f"the task reads {action.response_format}, and a result is sent as JSON"
+            problems.at("result").add(f"{reads}; give the body as `text`")
+        return dumps(fields["result"])
+    if "result" in fields:
+        problems.at("text").add("cannot stand beside result")
+    if not isinstance(text := fields["text"], str):
+        problems.at("text").add("must be a string")
+    return str(text)
 
 
 def read_headers(value: Json, problems: Problems) -> dict[str, str]:

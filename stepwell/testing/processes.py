@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from stepwell.documents import DocumentError
 from stepwell.errors import Invalid
@@ -40,14 +41,15 @@ class Processes:
     ) -> Result:
         """Run one instance to its end. The arguments are those of a test in a file.
 
+        An outcome may also be a function, which takes the `Request` and returns an outcome.
         Raises `InvalidTest` for a wrong argument, and `Failure` if the end cannot be reached.
         """
         __tracebackhide__ = True
-        given = {"process": process, "input": input, "config": config, "outcomes": outcomes}
-        given["commands"] = commands
+        given = {"process": process, "input": input, "config": config, "commands": commands}
         given["now"] = now.isoformat() if isinstance(now, datetime) else now
         try:
             fields = {key: to_json(value, (key,)) for key, value in given.items()}
+            fields["outcomes"] = _outcomes_to_json(outcomes)
         except Invalid as error:
             raise InvalidTest(str(error)) from None
         problems = Problems()
@@ -59,3 +61,19 @@ class Processes:
     def untaken(self) -> list[str]:
         """The switch arms and `on_error` rules that no run has taken so far."""
         return [str(branch) for branch, taken in self._library.branches() if not taken]
+
+
+def _outcomes_to_json(outcomes: object) -> Any:
+    """As `to_json`, but an outcome that is a function is left as it is."""
+
+    def convert(outcome: object, *path: str | int) -> object:
+        return outcome if callable(outcome) else to_json(outcome, ("outcomes", *path))
+
+    if not isinstance(outcomes, Mapping) or not all(isinstance(name, str) for name in outcomes):
+        return to_json(outcomes, ("outcomes",))
+    return {
+        name: [convert(one, name, index) for index, one in enumerate(given)]
+        if isinstance(given, (list, tuple))
+        else convert(given, name)
+        for name, given in outcomes.items()
+    }

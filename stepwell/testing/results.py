@@ -11,7 +11,7 @@ MAX_PATH_SHOWN = 40
 
 
 class InvalidTest(StepwellError, ValueError):
-    """A file or an argument is wrong, so nothing was run. The text lists every problem."""
+    """A file or an argument is wrong. The text lists every problem."""
 
     code = "invalid"
 
@@ -32,6 +32,8 @@ class Request:
     url: str | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
     """Names in lower case."""
+    form: Mapping[str, str | list[str]] | None = None
+    """The decoded fields of a URL-encoded body, by names such as `a[b]`. A repeat gives a list."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

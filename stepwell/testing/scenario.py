@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 from stepwell.testing.commands import TimedCommand, read_commands
 from stepwell.testing.library import Library
-from stepwell.testing.outcomes import Outcome, read_outcome
+from stepwell.testing.outcomes import Outcome, OutcomeFunction, checked_function, read_outcome
 from stepwell_engine.machine.creation import new_instance
 from stepwell_engine.machine.labels import BadLabel
 from stepwell_engine.machine.state import NewInstance, Process
@@ -25,7 +26,7 @@ DEFAULT_NOW = datetime(2030, 1, 1, tzinfo=UTC)
 class Script:
     name: str
     """As the test wrote it. The tasks that share it use up its outcomes together."""
-    outcomes: Sequence[Outcome]
+    outcomes: Sequence[Outcome | OutcomeFunction]
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,7 +121,8 @@ def _read_now(value: Json, problems: Problems) -> datetime:
 def _read_scripts(
     value: Json, process: str, library: Library, problems: Problems
 ) -> dict[tuple[str, str], Script]:
-    given = read_object(value, problems)
+    # From Python, an outcome may be a function.
+    given: dict[str, Any] = read_object(value, problems)
     everything = list(library.definitions.values())
     known, reachable = answerable(everything), answerable(library.family(process))
     scripts = {}
@@ -138,6 +140,11 @@ def _read_scripts(
         )
         for owner, task in reachable.get(name, ()):
             if name != task.id or f"{owner}.{task.id}" not in given:
-                outcomes = [read_outcome(one, task, at) for one, at in listed]
+                outcomes = [
+                    checked_function(one, task, at.path)
+                    if callable(one)
+                    else read_outcome(one, task, at)
+                    for one, at in listed
+                ]
                 scripts[owner, task.id] = Script(name, outcomes)
     return scripts

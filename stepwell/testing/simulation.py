@@ -10,6 +10,7 @@ from itertools import count
 from typing import Any
 
 from stepwell.testing.commands import TaskSignal, TimedCommand
+from stepwell.testing.forms import sent_form
 from stepwell.testing.library import Branch, Library
 from stepwell.testing.memory import Memory, Node
 from stepwell.testing.outcomes import Outcome, Reply, Resolution
@@ -260,13 +261,15 @@ class Simulation:
             method=sent.method if sent else None,
             url=sent.url if sent else None,
             headers={name.lower(): text for name, text in sent.headers.items()} if sent else {},
+            form=sent_form(sent) if sent else None,
         )
         for name in (task, f"{process}.{task}"):
             self._requests[name].append(request)
         if (script := self._scenario.scripts.get((process, task))) is None:
             return None
         self._attempts[script.name] += 1
-        return script.outcomes[min(self._attempts[script.name], len(script.outcomes)) - 1]
+        outcome = script.outcomes[min(self._attempts[script.name], len(script.outcomes)) - 1]
+        return outcome(request) if callable(outcome) else outcome
 
     def _call(self, node: Node, call: Call) -> None:
         if isinstance(call.request, RuleRun):

@@ -53,6 +53,7 @@ network = ("socket.connect", "socket.getaddrinfo")
 sys.addaudithook(lambda event, _: event in network and used.append(event))
 {blocks("python")[0]}
 test_a_declined_refund_is_not_paid()
+test_a_large_refund_is_refused_by_the_bank()
 (case,) = load_tests(".")
 test_the_file(case)
 print(used, sorted(sys.modules.keys() & {{"flask", "celery", "psycopg", "redis"}}))

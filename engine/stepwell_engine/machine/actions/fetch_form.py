@@ -11,7 +11,7 @@ from stepwell_schema.expressions.runtime import MAX_VALUE_BYTES, MIB
 from stepwell_schema.values import Json, kind_of, scalar_text
 
 
-class _Unsendable(Exception):
+class UnsendableForm(Exception):
     """The value cannot be written as a form. The message quotes nothing from it."""
 
 
@@ -19,21 +19,22 @@ def build_form(run: Run, template: Template) -> tuple[str, str]:
     """Return the encoded form, and the same with its secrets masked, for the log."""
     form = run.evaluate(template)
     try:
-        text = _encode(form)
-    except _Unsendable as error:
+        text = encode_form(form)
+    except UnsendableForm as error:
         raise run.unusable(template.path, str(error)) from None
     if (shown := run.shown(template, form)) is form:
         return text, text
     try:
-        return text, _encode(shown)
-    except _Unsendable:
+        return text, encode_form(shown)
+    except UnsendableForm:
         # The form is secret as a whole, or its masks made it too long.
         return text, MASK
 
 
-def _encode(form: Json) -> str:
+def encode_form(form: Json) -> str:
+    """Return the form as the text of a body. Raises `UnsendableForm`."""
     if not isinstance(form, dict):
-        raise _Unsendable(f"must be an object, not {kind_of(form)}")
+        raise UnsendableForm(f"must be an object, not {kind_of(form)}")
     fields: list[str] = []
     size = 0
     for key in sorted(form):
@@ -42,7 +43,7 @@ def _encode(form: Json) -> str:
             size += len(field)
             if size + len(fields) > MAX_VALUE_BYTES:
                 limit = f"the limit of {MAX_VALUE_BYTES // MIB} MiB"
-                raise _Unsendable(f"once encoded, it is longer than {limit}")
+                raise UnsendableForm(f"once encoded, it is longer than {limit}")
             fields.append(field)
     return "&".join(fields)
 
@@ -52,7 +53,7 @@ def _fields(name: tuple[str, ...], value: Json) -> Iterator[str]:
     if isinstance(value, dict):
         for key in sorted(value):
             if not is_nestable_key(key):
-                raise _Unsendable(NESTED_KEY_FAULT)
+                raise UnsendableForm(NESTED_KEY_FAULT)
             yield from _fields((*name, _quoted(f"[{key}]")), value[key])
     elif isinstance(value, list):
         is_indexed = any(isinstance(element, (dict, list)) for element in value)
