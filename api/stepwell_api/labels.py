@@ -1,17 +1,12 @@
 """Labels, as a body gives them and as a query filters by them."""
 
-import re
 from typing import Any
 
 from marshmallow import ValidationError, fields
 
 from stepwell_api.fields import NAME_KEYWORDS
+from stepwell_schema.labels import LABEL_KEY, MAX_LABELS, count_fault, key_fault
 from stepwell_schema.values import dumps, name_fault
-
-MAX_LABELS = 20
-
-_MAX_KEY_LENGTH = 63
-_KEY = re.compile(rf"[A-Za-z0-9_./-]{{1,{_MAX_KEY_LENGTH}}}")
 
 
 class Labels(fields.Dict):
@@ -20,7 +15,7 @@ class Labels(fields.Dict):
         self.metadata = {
             "description": about,
             "maxProperties": MAX_LABELS,
-            "propertyNames": {"pattern": f"^{_KEY.pattern}$"},
+            "propertyNames": {"pattern": f"^{LABEL_KEY.pattern}$"},
             "additionalProperties": {"type": "string", **NAME_KEYWORDS},
         }
 
@@ -37,7 +32,7 @@ class LabelFilters(fields.List[str]):
     """The repeatable parameter `label=key:value`."""
 
     def __init__(self, about: str) -> None:
-        label = fields.String(metadata={"pattern": f"^{_KEY.pattern}:"})
+        label = fields.String(metadata={"pattern": f"^{LABEL_KEY.pattern}:"})
         keywords = {"description": about, "maxItems": MAX_LABELS}
         super().__init__(label, data_key="label", metadata=keywords)
 
@@ -52,15 +47,12 @@ class LabelFilters(fields.List[str]):
 
 
 def _check_count(count: int) -> None:
-    if count > MAX_LABELS:
-        raise ValidationError(f"{count} are over the limit of {MAX_LABELS}")
+    if fault := count_fault(count):
+        raise ValidationError(fault)
 
 
 def _check(key: str, text: object) -> None:
-    if not _KEY.fullmatch(key):
-        raise ValidationError(
-            f"the key {dumps(key[: _MAX_KEY_LENGTH + 1])} must be 1 to {_MAX_KEY_LENGTH} "
-            "of the characters A-Z a-z 0-9 _ . / -"
-        )
+    if fault := key_fault(key):
+        raise ValidationError(fault)
     if fault := name_fault(text) if isinstance(text, str) else "must be a string":
         raise ValidationError(f"the value of {dumps(key)} {fault}")

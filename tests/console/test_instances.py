@@ -303,6 +303,15 @@ def test_a_wide_instance_reads_all_its_children_only_when_asked(client, visit):
     assert (f"running {width:,}" in asked, "Waits for a sibling" in asked) == (True, True)
 
 
+def test_variables_are_shown_as_text(client, visit):
+    schema = {"properties": {"note": {"type": "string", "default": "<b>unpaid"}}}
+    instance = start(client, "with-variables", ASK, vars_schema=schema)
+    page = visit.page(f"{LIST}/{instance}")
+    assert client.get_instance(instance).vars == {"note": "<b>unpaid"}
+    assert re.search("Variables .*<b>unpaid", text_of(page))
+    assert "<b>unpaid" not in page
+
+
 def test_secrets_are_masked(client, visit, remote):
     schema = {"type": "object", "properties": {"pin": {"type": "string", "secret": True}}}
     url = remote.script("/vault", Reply(status=403, echo=True))

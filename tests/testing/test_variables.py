@@ -2,7 +2,7 @@
 
 import pytest
 
-from stepwell.testing import InvalidTest
+from stepwell.testing import Failure, InvalidTest, load_tests
 
 POLL = """
 input_schema: {properties: {shop: {type: string}, till: {type: integer}}}
@@ -35,3 +35,20 @@ def test_only_a_new_entry_has_a_new_key(load):
 def test_a_label_over_the_limit_is_a_fault_of_the_test(load):
     with pytest.raises(InvalidTest, match=r"labels\.shop: the value is longer"):
         load(POLL).run("p", input={"shop": "x" * 256})
+
+
+def case_expecting(load, tmp_path, expect):
+    load(POLL)
+    given = "name: t, process: p, input: {till: 4}, outcomes: {poll: {}}"
+    file = tmp_path / "p.test.yaml"
+    file.write_text(f"definitions: [p.yaml]\ntests: [{{{given}, expect: {expect}}}]")
+    return load_tests(file)[0]
+
+
+def test_a_file_checks_the_variables_and_labels_that_it_names(load, tmp_path):
+    right = case_expecting(load, tmp_path, "{vars: {polls: 2}, labels: {till: '4', shop: null}}")
+    assert right.run().status == "completed"
+    with pytest.raises(Failure, match=r'vars.polls: expected 3, got 2\nlabels.shop: expected "x"'):
+        case_expecting(load, tmp_path, "{vars: {polls: 3}, labels: {shop: x}}").run()
+    with pytest.raises(InvalidTest, match=r'expect\.vars\.pols: .*did you mean "polls"'):
+        case_expecting(load, tmp_path, "{vars: {pols: 2}}")

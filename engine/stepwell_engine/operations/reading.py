@@ -62,6 +62,7 @@ class InstanceSummary(Record, kw_only=True):
 
 class Context(Record, kw_only=True):
     input: Annotated[Any, about("The input, after conforming.", EXAMPLE_INPUT)]
+    vars: Annotated[Object | None, about("The variables, if the definition declares any.")] = None
     outputs: Annotated[Object, about("By task id, in the order that the tasks first completed.")]
     output: Annotated[Any, about("The output of a completed process.")] = UNSET
     error: Annotated[Object, about("What expressions see as `error`, or `{}`.")]
@@ -149,7 +150,7 @@ def _has_secrets(engine: Engine, row: dict[str, Any]) -> bool:
 
 
 def _is_shown(slot: str) -> bool:
-    return slot == slots.INPUT or slot in slots.ERRORS or slots.is_output(slot)
+    return slot in (slots.INPUT, slots.VARS, *slots.ERRORS) or slots.is_output(slot)
 
 
 def _summary(record: type[Summary], row: dict[str, Any], **more: Any) -> Summary:
@@ -180,6 +181,7 @@ def _summary(record: type[Summary], row: dict[str, Any], **more: Any) -> Summary
 def _context(row: dict[str, Any], values: dict[str, Any]) -> Context:
     return Context(
         input=values.get(slots.INPUT),
+        vars=values.get(slots.VARS),
         outputs={task: value for slot, value in values.items() if (task := slots.task_of(slot))},
         output=values.get(slots.OUTPUT, UNSET) if row["status"] == "completed" else UNSET,
         error=values.get(slots.FINAL_ERROR) or values.get(slots.ERROR) or {},

@@ -8,9 +8,12 @@ from msgspec.structs import asdict
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Invalid, NotFound
+from stepwell_engine.machine.creation import new_instance
 from stepwell_engine.machine.declared import input_marks
+from stepwell_engine.machine.labels import BadLabel
 from stepwell_engine.machine.marks import mask, secret_values
 from stepwell_engine.machine.scrubbing import MASK
+from stepwell_engine.machine.state import Process
 from stepwell_engine.pages import PageOf, PageRequest
 from stepwell_engine.records import (
     EXAMPLE_INPUT,
@@ -92,7 +95,7 @@ def put_schedule(engine: Engine, schedule: Schedule) -> StoredSchedule:
         raise Invalid(f"labels: the key {dumps(LABEL)} is kept for the schedule's name")
     recurrence = schedule.recurrence()
     chosen = engine.catalog.choose(schedule.process, channel=schedule.channel)
-    _check_input(chosen.definition, schedule.input)
+    _check_start(engine, Process(chosen.version, chosen.definition), schedule)
     request = dumps(schedule)
 
     def write(connection: Connection) -> ScheduleRow:
@@ -134,15 +137,18 @@ def secrets_in(definition: Definition, input: Json) -> list[Json]:
     return list(secret_values(input_marks(definition, input), input))
 
 
-def _check_input(definition: Definition, input: Json) -> None:
-    """Refuse an input that a start would. Config is left to the worker that makes the start."""
+def _check_start(engine: Engine, process: Process, schedule: Schedule) -> None:
+    """Refuse what a start would. Config is left to the worker that makes the start."""
+    input = schedule.input
     if len(encode(input)) > MAX_INPUT_BYTES:
         raise Invalid(f"input: is over a schedule's limit of {MAX_INPUT_BYTES >> 20} MiB")
-    if MASK in secrets_in(definition, input):
+    if MASK in secrets_in(process.definition, input):
         raise Invalid(f"input: a secret is {dumps(MASK)}, as in a reply; give its real value")
+    labels = {key: text for key, text in (schedule.labels or {}).items() if key != LABEL}
     try:
-        if definition.input_schema:
-            definition.input_schema.conform_submitted(input)
+        new_instance(process, input, environ=engine.environ, origin="caller", labels=labels)
+    except BadLabel as error:
+        raise Invalid(str(error)) from None
     except Mismatch as error:
         raise Invalid(f"input validation: {error}") from None
 

@@ -10,6 +10,7 @@ from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Conflict, Invalid, NotFound
 from stepwell_engine.ids import new_id
 from stepwell_engine.machine.creation import Origin, Placed, new_instance
+from stepwell_engine.machine.labels import BadLabel
 from stepwell_engine.machine.state import NewInstance, Process
 from stepwell_engine.records import (
     Id,
@@ -22,7 +23,7 @@ from stepwell_engine.records import (
 from stepwell_engine.store import instances
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.definitions import Head as Head
-from stepwell_engine.store.starts import IdempotencyKey, insert_labels, read_key_holder, take_keys
+from stepwell_engine.store.starts import IdempotencyKey, read_key_holder, take_keys
 from stepwell_engine.wake_ups import WakeUp
 from stepwell_schema.config import ConfigError
 from stepwell_schema.schemas import Mismatch
@@ -51,7 +52,6 @@ class Start:
 
     id: str
     new: NewInstance
-    labels: Mapping[str, str] | None = None
     key: IdempotencyKey | None = None
 
     @property
@@ -134,20 +134,26 @@ def prepare_start(
     chosen = engine.catalog.choose(process, version=version, channel=channel, head=head)
     try:
         new = new_instance(
-            Process(chosen.version, chosen.definition), input, environ=engine.environ, origin=origin
+            Process(chosen.version, chosen.definition),
+            input,
+            environ=engine.environ,
+            origin=origin,
+            labels=labels,
         )
         if chosen.definition.config:
             chosen.definition.config.resolve(engine.environ)
     except Mismatch as error:
         raise Invalid(f"input validation: {error}") from None
+    except BadLabel as error:
+        raise Invalid(str(error)) from None
     except ConfigError as error:
         raise BadConfig(str(error)) from None
-    return Start(new_id(), new, labels)
+    return Start(new_id(), new)
 
 
 def start_instances(engine: Engine, starts: Sequence[Start]) -> list[bool]:
     """Store the starts. Returns False for each whose key another instance already has."""
-    if any(start.key or start.labels for start in starts):
+    if any(start.key or start.new.labels for start in starts):
         wake_ups = engine.database.transaction(lambda connection: store_starts(connection, starts))
     else:
         # Plain starts are one statement, which needs no transaction around it.
@@ -164,10 +170,7 @@ def store_starts(connection: Connection, starts: Sequence[Start]) -> list[WakeUp
         first = take_keys(connection, keys)
         starts = [start for start in starts if not start.key or start.id in first]
     placed = [Placed(id=start.id, new=start.new, root_id=start.id) for start in starts]
-    wake_ups = instances.insert(connection, placed)
-    if labels := {start.id: start.labels for start in starts if start.labels}:
-        insert_labels(connection, labels)
-    return wake_ups
+    return instances.insert(connection, placed)
 
 
 def _key_of(request: StartRequest) -> IdempotencyKey | None:
