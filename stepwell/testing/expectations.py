@@ -1,7 +1,7 @@
 """A test's `expect`: reading it, and saying how a result differs from it."""
 
 import difflib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any, TypeAlias
@@ -25,7 +25,7 @@ MAX_INLINE_CHARACTERS = 60
 Check: TypeAlias = Callable[[Result], Iterator[str]]
 """Gives each difference, as text for people."""
 
-EXPECT_KEYS = ("status", "error_code", "output", "path", "elapsed", "requests")
+EXPECT_KEYS = ("status", "error_code", "output", "vars", "labels", "path", "elapsed", "requests")
 _ENDINGS = ("completed", "raised", "failed", "cancelled", "paused")
 _REQUEST_KEYS = ("method", "url", "headers", "body", "form")
 _NOT_EXPECTED = {
@@ -51,6 +51,13 @@ def read_expect(
             case "requests":
                 checks += _read_requests(wanted, family, place)
                 continue
+            case "vars":
+                names = family[0].variables.initial if family[0].variables else {}
+                checks += _read_members(key, wanted, names, place)
+                continue
+            case "labels":
+                checks += _read_members(key, wanted, family[0].labels, place)
+                continue
             case "status":
                 read_choice(wanted, _ENDINGS, "how a run can end", place)
             case "error_code" if wanted is not None:
@@ -72,6 +79,15 @@ def _read_path(value: Json, definition: Definition, problems: Problems) -> None:
 
 def _check_field(key: str, wanted: Json, result: Result) -> Iterator[str]:
     return _compare(key, wanted, getattr(result, key))
+
+
+def _read_members(key: str, value: Json, known: Collection[str], problems: Problems) -> list[Check]:
+    """Read the variables or labels that a test names. The others may hold anything."""
+
+    def check(name: str, wanted: Json, result: Result) -> Iterator[str]:
+        return _compare(f"{key}.{name}", wanted, getattr(result, key).get(name))
+
+    return [partial(check, *member) for member in read_fields(value, known, problems).items()]
 
 
 # Time

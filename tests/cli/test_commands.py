@@ -109,6 +109,13 @@ def test_an_awaited_instance_that_does_not_complete_is_status_1(cli):
     assert loads(cli("get", instance_id, "--json").stdout)["status"] == "raised"
 
 
+def test_get_shows_the_variables(cli):
+    schema = {"properties": {"months": {"type": "integer"}}}
+    apply(cli, process("counts", set={"months": 3}) | {"vars_schema": schema})
+    shown = cli("get", cli("run", "counts").stdout.strip(), "--wait").stdout
+    assert '"months": 3' in shown.partition("Variables")[2]
+
+
 def test_a_timeout_ends_the_wait_but_not_the_instance(cli, remote):
     release = threading.Event()
     url = remote.script("/slow", Reply(hold=release))

@@ -45,7 +45,7 @@ def test_a_retry_is_a_new_attempt_and_a_resend_is_not_and_both_keep_the_key():
     driver = Driver(PAY)
     key, _ = sent(driver)
     assert str(UUID(key)) == key
-    assert sent(driver) == sent(driver, Woken(lapses=1)) == (key, "pay 1")
+    assert sent(driver) == sent(driver, Woken(1)) == (key, "pay 1")
     assert sent(driver.step(response(503))) == (key, "pay 2")
 
     assert driver.step(response(503)).ending == ("failed", "http.503")

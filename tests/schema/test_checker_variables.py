@@ -37,7 +37,7 @@ def test_a_variable_without_a_default_may_be_null():
     assert (
         output_type(document) == "{m: integer|null, n: integer, s: null|string, xs: [integer]|null}"
     )
-    assert "`vars.m` may be null" in refusal(with_vars(task("a", output=NEEDS_M)))
+    assert '"m" has no `default`' in refusal(with_vars(task("a", output=NEEDS_M)))
 
 
 @pytest.mark.parametrize(
@@ -123,6 +123,7 @@ def test_a_guard_ends_with_the_variable_that_it_indexes_by():
         (INTEGER, "each variable in `properties`"),
         (obj(n=INTEGER), '"n" would start as null'),
         (VARS | {"additionalProperties": INTEGER}, "allows undeclared keys"),
+        (VARS | {"patternProperties": {"^k": INTEGER}}, "allows undeclared keys"),
         (VARS | {"not": obj(n={"const": 5})}, "for the whole object"),
         (obj({"n": INTEGER | {"default": "x"}}), "the default does not conform"),
     ],

@@ -186,6 +186,9 @@ class ExpressionChecker:
             case nodes.Member(target=nodes.Name(name="self")):
                 self._why_null[node] = lambda: _NULL_OF_SELF.get(node.name)
                 return scope.of_self(node.name)
+            case nodes.Member(target=nodes.Name(name="vars")):
+                self._why_null[node] = lambda: scope.why_variable_is_null(node.name)
+                return self._member(node, facts)
             case nodes.Member():
                 return self._member(node, facts)
         assert isinstance(node, nodes.Index)
