@@ -5,7 +5,8 @@ import pytest
 from stepwell.documents import DocumentError
 from stepwell.rules import InvalidRuleset, Ruleset
 from stepwell.testing.files import read_tests
-from stepwell_schema.definition import read_definition
+from stepwell_schema.definition import load_definition, read_definition
+from stepwell_schema.definition.damage import types_can_be_checked
 from stepwell_schema.near_miss import nearest
 from tests.support.schemas import compile_with_problems
 
@@ -101,3 +102,13 @@ def test_an_unknown_key_of_a_test_gets_its_fix(keys, hint, tmp_path):
 )
 def test_only_a_likely_name_is_offered(word, name, is_offered):
     assert nearest(word, [name]) == (name if is_offered else None)
+
+
+@pytest.mark.parametrize(
+    ("rule", "is_checked"), [({"when": ["pre.%"]}, False), ({"note": "a"}, True)]
+)
+def test_types_are_not_checked_while_a_key_that_they_need_has_another_name(rule, is_checked):
+    task = {"id": "t", "action": FETCH, "on_error": [rule], "switch": "end"}
+    document = {"name": "p", "tasks": [task]}
+    _, problems = read_definition(document)
+    assert types_can_be_checked(load_definition(document), problems) == is_checked

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from stepwell_schema.definition.model import Definition
 from stepwell_schema.definition.routes import UNREADABLE_CODE
-from stepwell_schema.problems import Problem, did_you_mean
+from stepwell_schema.problems import Problem
 
 # Without one of these, names and guards go missing elsewhere.
 _DECLARING_KEYS = (
@@ -29,8 +29,8 @@ def _is_local(problem: Problem) -> bool:
     if problem.excerpt is not None:
         return True  # A syntax error: the checker passes over that one expression.
     if problem.message.startswith("unknown key "):
-        advice = did_you_mean(str(problem.path[-1]), _DECLARING_KEYS)
-        return not (advice and problem.message.endswith(advice))
+        # The message quotes the key, and the one that was meant.
+        return not any(f'"{key}"' in problem.message for key in _DECLARING_KEYS)
     match problem.path:
         case ("name" | "description" | "pool",):
             return True
