@@ -133,7 +133,7 @@ REFUSED = {
     '$: input.b == "true"': "never equal",
     "$: input.mix == input.xs": "never equal",
     '$: filter(input.xs, x => x == "3")': "never equal",
-    "$: 7 // 2": "does not divide",
+    "$: 7 // 2": "does not divide; write `a / b`, or `floor(a / b)`",
     "$: input.i // input.i + 1": "does not divide",
     "$: input.i // len(input.xs)": "does not divide",
     "$: input.i // (2 * 3) == 0": "does not divide",

@@ -9,7 +9,7 @@ from stepwell_schema.expressions.text import line_comments
 from stepwell_schema.values import is_number
 
 MESSAGE = (
-    "`//` starts a comment, and does not divide; write `a / b`, or `(a - a % b) / b` for a whole "
+    "`//` starts a comment, and does not divide; write `a / b`, or `floor(a / b)` for a whole "
     "number, or put the comment in `/* */`"
 )
 ORDINARY_WORDS = ("now", "task")
