@@ -42,16 +42,31 @@ def proxy_for(url: str) -> Proxy | None:
     setting = getproxies_environment().get(target.scheme)
     if not setting or should_bypass_proxies(url, no_proxy=None):
         return None
-    parts = _parse(setting)
-    host = (parts.host or "").strip("[]")
     # A proxy on another machine would reach its own loopback, not ours.
-    if _is_loopback(target.hostname or "") and not _is_loopback(host):
+    if _is_loopback(target.hostname or "") and not _is_loopback(_host(_parse(setting))):
         return None
+    return _read_proxy(target.scheme, setting)
+
+
+def check_proxies() -> None:
+    """Raise `SetupError` if a proxy that a call could need is unusable."""
+    settings = getproxies_environment()
+    if settings.get("no") == "*":
+        return
+    for scheme in ("http", "https"):
+        if setting := settings.get(scheme):
+            _read_proxy(scheme, setting)
+
+
+def _read_proxy(scheme: str, setting: str) -> Proxy:
+    parts = _parse(setting)
+    host = _host(parts)
     if parts.scheme != "http" or not host or parts.request_uri != "/":
         # The value may hold a password, so the message does not repeat it.
         raise SetupError(
-            f"{target.scheme.upper()}_PROXY must be a URL like http://proxy.example.com:3128, "
-            "with any user:password@ percent-encoded. https:// and SOCKS proxies are not supported."
+            f"{scheme.upper()}_PROXY must be a URL like http://proxy.example.com:3128, "
+            "with any user:password@ percent-encoded. https:// and SOCKS proxies are not "
+            "supported. To use no proxy, unset it or set NO_PROXY to *."
         )
     login = None
     if parts.auth:
@@ -66,6 +81,10 @@ def _parse(setting: str) -> Url:
         return parse_url(setting if "://" in setting else f"http://{setting}")
     except LocationParseError:
         return Url()
+
+
+def _host(parts: Url) -> str:
+    return (parts.host or "").strip("[]")
 
 
 def _is_loopback(host: str) -> bool:

@@ -3,7 +3,7 @@
 import pytest
 
 from stepwell_engine.errors import SetupError
-from stepwell_engine.proxies import Proxy, proxy_for
+from stepwell_engine.proxies import Proxy, check_proxies, proxy_for
 from tests.support.proxy import proxy_environ
 
 
@@ -55,3 +55,15 @@ def test_an_unusable_proxy_is_refused_without_being_quoted(environ, value):
     with pytest.raises(SetupError, match="HTTPS_PROXY must be a URL like") as caught:
         proxy_for("https://shop.test")
     assert "canary" not in str(caught.value)
+
+
+@pytest.mark.parametrize("name", ["HTTP_PROXY", "HTTPS_PROXY"])
+def test_the_check_refuses_an_unusable_proxy_unless_nothing_goes_through_it(environ, name):
+    environ(**{name: "http://gate.test"}, ALL_PROXY="socks5://gate.test")
+    check_proxies()
+    environ(**{name: "socks5://gate.test"}, NO_PROXY="shop.test")
+    with pytest.raises(SetupError, match=f"^{name} must be a URL like"):
+        check_proxies()
+    environ(NO_PROXY="*")
+    check_proxies()
+    assert proxy_for(f"{name.removesuffix('_PROXY').lower()}://bank.test") is None

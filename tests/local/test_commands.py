@@ -164,6 +164,14 @@ def test_a_worker_takes_its_pools_and_a_health_port_of_its_own(start, run, urls)
     assert "Address already in use" in refused.stderr
 
 
+def test_a_worker_refuses_to_start_with_a_proxy_that_it_cannot_use(run, urls):
+    proxy = {"https_proxy": f"socks5://ann:canary@127.0.0.1:{reserve_port()}", "no_proxy": ""}
+    refused = run("worker", env=urls | proxy)
+    assert refused.returncode == 1
+    assert refused.stderr.startswith("Error: HTTPS_PROXY must be a URL like")
+    assert "canary" not in refused.stderr
+
+
 def test_dev_refuses_a_busy_port_before_it_makes_anything(run, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]

@@ -9,6 +9,7 @@ import sys  # noqa: E402
 
 from stepwell_engine.errors import SetupError  # noqa: E402
 from stepwell_engine.preflight import check_database, check_redis  # noqa: E402
+from stepwell_engine.proxies import check_proxies  # noqa: E402
 from stepwell_engine.rules import installed_functions  # noqa: E402
 from stepwell_engine.settings import read_settings  # noqa: E402
 from stepwell_schema.definition import DEFAULT_POOL, pool_name_fault  # noqa: E402
@@ -29,6 +30,7 @@ def main() -> int:
     try:
         pools = _pools(options.pool)
         settings = read_settings()
+        check_proxies()
         installed_functions()
         check_database(settings.database_url)
         check_redis(settings.redis_url)
