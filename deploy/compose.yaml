@@ -29,7 +29,8 @@ x-worker: &worker
   # Longer than the longest timeout of a fetch, or a stop can interrupt an only_once call.
   stop_grace_period: 120s
   healthcheck:
-    test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8449/healthz')"]
+    # The empty ProxyHandler keeps the check from going through HTTP_PROXY.
+    test: [CMD, python, -c, "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8449/healthz')"]
     interval: 10s
     timeout: 5s
     start_period: 30s
@@ -79,7 +80,7 @@ services:
     ports: ["127.0.0.1:8448:8448"]
     stop_grace_period: 30s
     healthcheck:
-      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8448/healthz')"]
+      test: [CMD, python, -c, "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8448/healthz')"]
       interval: 10s
       timeout: 5s
       start_period: 30s

@@ -57,9 +57,9 @@ class Installation:
             env=self._environ(container),
         )
 
-    def execute(self, container, command):
+    def execute(self, container, command, **environ):
         command = [self._local(container, word) for word in command]
-        return subprocess.check_output(command, env=self._environ(container), text=True)
+        return subprocess.check_output(command, env=self._environ(container) | environ, text=True)
 
     def probe(self, container, probe):
         match probe:
@@ -69,7 +69,8 @@ class Installation:
                 url = f"http://{HOST}:{self.port(container, port)}{path}"
                 assert requests.get(url).status_code == 200
             case command:
-                self.execute(container, command)
+                # Nothing listens there, so a check that used the proxy would fail.
+                self.execute(container, command, http_proxy=f"http://{HOST}:{reserve_port()}")
 
     def _environ(self, container):
         environ = {name: self._local(container, text) for name, text in container.environ.items()}
