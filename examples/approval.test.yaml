@@ -23,7 +23,7 @@ tests:
 
   - name: an unanswered expense goes to a manager, who refuses it
     process: expense-approval
-    input: {amount: 75.50, submitter: u-17, escalate_after_ms: 50}
+    input: {amount: 75.50, submitter: u-17, escalate_after: 50ms}
     outcomes:
       approval: [{error: external.timeout}]
       manager_approval: [{result: {approved: false}}]
@@ -35,7 +35,7 @@ tests:
   # The clock is virtual, so these two take no longer than the others.
   - name: after 30 days of silence a manager takes two more to approve
     process: expense-approval
-    input: {amount: 420, submitter: u-17, escalate_after_ms: 2592000000}
+    input: {amount: 420, submitter: u-17, escalate_after: 30d}
     outcomes:
       approval: [{error: external.timeout}]
       manager_approval: [{after: 2d, result: {approved: true}}]

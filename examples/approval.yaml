@@ -17,12 +17,12 @@ input_schema:
   properties:
     amount: {type: number, minimum: 0}
     submitter: {type: string, description: Who spent the money.}
-    escalate_after_ms:
-      type: integer
+    escalate_after:
+      type: string
       title: Ask a manager after
-      description: In milliseconds. The default is one day.
-      minimum: 1
-      default: 86400000
+      description: A duration, such as 4h or 2d.
+      pattern: "^[1-9][0-9]*(ms|s|m|h|d|w)$"
+      default: 1d
 tasks:
   - id: approval
     description: Decide whether this expense is paid back.
@@ -31,7 +31,7 @@ tasks:
       input: {amount: "$: input.amount", submitter: "$: input.submitter"}
       result_schema: {$ref: "#/$defs/decision"}
       raises: {over_budget: null}
-    timeout: "$: input.escalate_after_ms"
+    timeout: "$: input.escalate_after"
     on_error:
       - code: [external.timeout]
         goto: $manager_approval

@@ -14,7 +14,10 @@ input_schema:
   properties:
     parcel: {type: string}
     max_polls: {type: integer, minimum: 1, default: 10}
-    pause_ms: {type: integer, minimum: 1, default: 200}
+    pause: {type: string, pattern: "^[0-9]+(ms|s|m|h|d)$", default: 200ms}
+vars_schema:
+  properties:
+    polls: {type: integer, default: 0}
 tasks:
   - id: check
     action:
@@ -27,20 +30,18 @@ tasks:
         required: [delivered]
         properties:
           delivered: {type: boolean}
-    output:
-      delivered: "$: self.result.delivered"
-      polls: "$: (self.previous.polls ?? 0) + 1"
+    set: {polls: "$: vars.polls + 1"}
     switch:
-      - case: self.output.delivered
+      - case: self.result.delivered
         goto: end
-      - case: self.output.polls >= input.max_polls
+      - case: vars.polls >= input.max_polls
         raise:
           code: not_delivered
-          message: "${ input.parcel } had not arrived after ${ self.output.polls } polls"
+          message: "${ input.parcel } had not arrived after ${ vars.polls } polls"
       - goto: $pause
 
   - id: pause
-    action: {type: delay, for: "$: input.pause_ms"}
+    action: {type: delay, for: "$: input.pause"}
     switch: $check
 output:
-  polls: "$: outputs.check.polls"
+  polls: "$: vars.polls"

@@ -2,14 +2,17 @@
 
 It misbehaves on purpose. Each order's first two reservations get a 503. The card "declined" is
 refused, and the card "silent" is charged but gets no answer. Its text gateway answers 429 to every
-tenth call, and past eight texts a second. It keeps everything in memory.
+tenth call, and past eight texts a second. Its customers come three to a page, and need an OAuth
+token for the client "stepwell", whose secret is "open-sesame". It keeps everything in memory.
 """
 
 import contextlib
 import json
+import secrets
 import sys
 import threading
 import time
+from base64 import b64encode
 from collections import Counter
 from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -23,6 +26,12 @@ OVERDUE = [
     for number in range(1, 13)
 ]
 TEXTS_PER_SECOND = 8
+CUSTOMERS = [
+    {"email": f"customer{number}@example.com", "newsletter": number % 2 == 1}
+    for number in range(1, 9)
+]
+PAGE_SIZE = 3
+CLIENT_LOGIN = f"Basic {b64encode(b'stepwell:open-sesame').decode()}"
 
 Fields = dict[str, Any]
 Reply = tuple[int, str] | None
@@ -40,6 +49,8 @@ class Shop(ThreadingHTTPServer):
         self.polls: Counter[str] = Counter()
         self.text_calls = 0
         self.texts_sent_at: list[float] = []
+        # For each path that needs one, the Authorization headers that it takes.
+        self.admitted: dict[str, set[str]] = {"/token": {CLIENT_LOGIN}, "/customers": set()}
         self.routes = {
             "POST /reservations": self.reserve,
             "POST /charges": self.charge,
@@ -48,6 +59,8 @@ class Shop(ThreadingHTTPServer):
             "GET /parcels": self.track_parcel,
             "GET /invoices": self.list_invoices,
             "POST /texts": self.send_text,
+            "POST /token": self.give_token,
+            "GET /customers": self.list_customers,
         }
 
     def reserve(self, order: Fields) -> Reply:
@@ -95,6 +108,19 @@ class Shop(ThreadingHTTPServer):
         self.texts_sent_at.append(now)
         return reply(200, queued=True)
 
+    def give_token(self, grant: Fields) -> Reply:
+        if grant["grant_type"] != "client_credentials":
+            return reply(400, error="unsupported_grant_type")
+        token = secrets.token_urlsafe()
+        self.admitted["/customers"].add(f"Bearer {token}")
+        return reply(200, access_token=token, token_type="Bearer", expires_in=3600)
+
+    def list_customers(self, query: Fields) -> Reply:
+        start = int(query.get("cursor", 0))
+        end = start + PAGE_SIZE
+        next_cursor = str(end) if end < len(CUSTOMERS) else None
+        return reply(200, customers=CUSTOMERS[start:end], next_cursor=next_cursor)
+
 
 class Handler(BaseHTTPRequestHandler):
     server: Shop
@@ -119,12 +145,22 @@ class Handler(BaseHTTPRequestHandler):
         if route is None:
             return reply(404, error="no such route")
         try:
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            fields = json.loads(body, parse_float=Decimal) if body else dict(parse_qsl(url.query))
+            fields = self.read_fields(url.query)
             with self.server.lock:
+                admitted = self.server.admitted.get(url.path)
+                if admitted is not None and self.headers["Authorization"] not in admitted:
+                    code = "invalid_client" if url.path == "/token" else "invalid_token"
+                    return reply(401, error=code)
                 return route(fields)
         except (KeyError, TypeError, ValueError) as error:
             return reply(400, error=f"bad request: {error!r}")
+
+    def read_fields(self, query: str) -> Any:
+        """Read a form or a JSON body, or the query if there is no body."""
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+        if self.headers.get_content_type() == "application/x-www-form-urlencoded":
+            return dict(parse_qsl(body))
+        return json.loads(body, parse_float=Decimal) if body else dict(parse_qsl(query))
 
     def log_message(self, format: str, *args: Any) -> None:
         """Stay quiet: the instance's trail shows every call."""

@@ -6,6 +6,7 @@ import shlex
 import signal
 import subprocess
 import sys
+import textwrap
 from datetime import time
 from decimal import Decimal
 from pathlib import Path
@@ -13,6 +14,7 @@ from zoneinfo import ZoneInfo
 
 import psutil
 import pytest
+import requests
 from click.testing import CliRunner
 
 from stepwell import Client
@@ -51,6 +53,15 @@ def test_every_example_is_valid_and_has_its_children():
 def test_the_definitions_of_a_page_are_valid_together(page):
     result = CliRunner().invoke(main, ["validate", "-"], input="---\n".join(definitions_on(page)))
     assert result.exit_code == 0, result.output
+
+
+def test_the_yaml_of_the_guides_is_taken_from_the_examples():
+    files = [file.read_text(encoding="utf-8") for file in EXAMPLES.glob("*.yaml")]
+    excerpts = blocks(ROOT / "docs/guides.md", "yaml")
+    assert excerpts
+    for excerpt in excerpts:
+        indented = [textwrap.indent(excerpt, " " * width) for width in range(0, 10, 2)]
+        assert any(text in file for text in indented for file in files), excerpt
 
 
 def test_the_cli_page_covers_every_command_and_option_of_the_client_side():
@@ -99,21 +110,21 @@ def test_the_python_of_the_rules_page_passes_its_own_assertions(running_stack, m
 
 
 @pytest.fixture(scope="module")
-def client(running_stack):
-    """With the examples applied, and calling a shop of their own."""
+def shop_url():
     command = [sys.executable, EXAMPLES / "shop.py", "0"]
-    with (
-        subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as shop,
-        Client(running_stack.url) as client,
-    ):
-        try:
-            shop_url = shop.stdout.readline().split()[-1]
-            (card_risk,) = read_file(EXAMPLES / "rules/card-risk.json")
-            client.put_ruleset("card-risk", card_risk.value)
-            client.apply_definitions(definitions_calling(shop_url, *DEFINITION_FILES))
-            yield client
-        finally:
-            shop.terminate()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as shop:
+        yield shop.stdout.readline().split()[-1]
+        shop.terminate()
+
+
+@pytest.fixture(scope="module")
+def client(running_stack, shop_url):
+    """With the examples applied, and calling a shop of their own."""
+    with Client(running_stack.url) as client:
+        (card_risk,) = read_file(EXAMPLES / "rules/card-risk.json")
+        client.put_ruleset("card-risk", card_risk.value)
+        client.apply_definitions(definitions_calling(shop_url, *DEFINITION_FILES))
+        yield client
 
 
 def run(client, process, **fields):
@@ -141,9 +152,34 @@ def test_polling_ends_on_delivery_or_gives_up(client):
     assert run(client, "track-parcel", parcel="far", max_polls=2).error_code == "not_delivered"
 
 
+def test_a_subscription_whose_charge_gets_no_answer_finds_it_in_the_shop(client):
+    done = run(client, "subscription", card="silent", price=Decimal("11.9"), zone="UTC", months=1)
+    assert done.output == {"total": "EUR 11.90"}
+    assert "find_charge" in {entry.task for entry in client.list_logs(done.id)}
+
+
+def test_the_shop_gives_its_customers_only_for_a_token_of_the_right_client(shop_url):
+    assert requests.get(f"{shop_url}/customers").status_code == 401
+    grant = {"grant_type": "client_credentials"}
+    assert requests.post(f"{shop_url}/token", grant, auth=("stepwell", "no")).status_code == 401
+
+
+def test_the_commands_of_the_guides_print_what_they_show(client, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    transcript = "".join(blocks(ROOT / "docs/guides.md", "console"))
+    commands = re.findall(r"(?m)^\$ stepwell (.*)\n((?:[^$].*\n)*)", transcript)
+    assert len(commands) == transcript.count("$ stepwell") > 0
+    for command, shown in commands:
+        # The fixture has applied the examples, with the address of its own shop.
+        arguments = shlex.split(re.sub("^apply", "validate", command))
+        result = CliRunner().invoke(main, arguments, env={"STEPWELL_URL": client.url})
+        assert result.exit_code == 0, result.output
+        assert re.search("(?s:.*)".join(map(re.escape, shown.split("...\n"))), result.output)
+
+
 def test_an_expense_that_nobody_answers_goes_to_a_manager(client):
     expense = {"amount": Decimal("75.50"), "submitter": "u-17"}
-    started = client.start("expense-approval", expense | {"escalate_after_ms": 50})
+    started = client.start("expense-approval", expense | {"escalate_after": "50ms"})
     (task,) = wait_until(lambda: list(client.list_tasks(task="manager_approval")))
     assert task.input == expense
     client.resolve(task.token, {"approved": False})

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from stepwell import Client, TaskError
 from stepwell.cli import main
 from stepwell.documents import read_file
-from stepwell.testing import load_tests
+from stepwell.testing import InvalidTest, Processes, load_tests
 from tests.support.examples import DEFINITION_FILES, EXAMPLES, definitions_calling
 from tests.support.remote import Reply
 
@@ -30,6 +30,7 @@ REPLAYED = {
         "a charge that gets no answer is looked up, not repeated",
         "a declined card raises",
     ],
+    "paging": ["each page is asked for with the cursor of the one before"],
     "polling": [
         "the parcel has arrived by the third poll",
         "it gives up after max_polls",
@@ -38,6 +39,10 @@ REPLAYED = {
     "screening": [
         "the rules clear a large payment that stays at home",
         "a large payment that ships abroad goes to an analyst, who refuses it",
+    ],
+    "subscription": [
+        "one month is charged at once, with both decimal places",
+        "a charge that gets no answer is looked up, not repeated",
     ],
 }
 
@@ -50,6 +55,11 @@ def test_an_example_has_tests_that_pass_and_take_every_branch(example):
     result = CliRunner().invoke(main, ["test", str(test_file)])
     assert result.exit_code == 0, result.output
     assert "Every switch arm and on_error rule was taken." in result.output, result.output
+
+
+def test_a_run_that_lacks_its_input_is_told_to_give_one():
+    with pytest.raises(InvalidTest, match=r"got null; a test with no input .* such as \{\}"):
+        Processes(EXAMPLES / "paging.yaml").run("list-customers", None)
 
 
 def test_every_example_is_replayed_on_the_real_stack():
@@ -91,12 +101,14 @@ def replay(client, remote, test_file, name):
         task = key.rpartition(".")[2]
         if actions[task]["type"] == "fetch":
             # Tasks that share a URL take their turns in the order of the file.
-            path = actions[task]["url"].removeprefix("${ config.shop_url }")
+            path = actions[task]["url"].removeprefix("${ config.shop_url }").partition("?")[0]
             replies.setdefault(path, []).extend(map(reply_for, outcomes))
         else:
             answers += [(task, one) for one in outcomes if one != {"error": "external.timeout"}]
     for path, script in replies.items():
         remote.script(path, *script)
+    # Offline, no token is asked for.
+    remote.script("/token", Reply(json={"access_token": "replayed", "token_type": "Bearer"}))
 
     started = client.start(test["process"], test.get("input"))
     for task, answer in answers:

@@ -22,7 +22,8 @@ PAGES = [
     *sorted(DOCS.glob("*.md")),
 ]
 FENCE = re.compile(r"(?ms)^```(\w*)\n(.*?)^```")
-SETTING = r"STEPWELL_[A-Z_]*[A-Z]"
+# STEPWELL_CONFIG_* variables are the config of definitions, and no settings.
+SETTING = r"STEPWELL_(?!CONFIG)[A-Z_]*[A-Z]"
 
 
 def read(path):

@@ -18,7 +18,6 @@ _PACKAGE = Path(__file__).parents[1]
 FOLDER = _PACKAGE / "examples" if (_PACKAGE / "examples").is_dir() else _PACKAGE.parent / "examples"
 
 _SCHEDULE = "reminders"
-_DAY_MS = 86_400_000
 _BASKET = [{"sku": "tea", "quantity": 3}, {"sku": "mug", "quantity": 2}, {"sku": "kettle"}]
 
 Start = tuple[str, str, Mapping[str, Any]]
@@ -32,12 +31,15 @@ _ONCE_IT_IS_OPEN: Sequence[Start] = [
     ("order", "lost-reply", {"order_id": "A-1002", "card": "silent", "items": _BASKET[:1]}),
     ("order", "declined", {"order_id": "A-1003", "card": "declined", "items": _BASKET[1:]}),
     ("track-parcel", "loop", {"parcel": "P-1"}),
-    ("track-parcel", "delay", {"parcel": "P-2", "pause_ms": _DAY_MS}),
+    ("track-parcel", "delay", {"parcel": "P-2", "pause": "1d"}),
     ("expense-approval", "approve-me", {"amount": 420, "submitter": "alice"}),
-    ("expense-approval", "escalated", {"amount": 1800, "submitter": "bo", "escalate_after_ms": 1}),
+    ("expense-approval", "escalated", {"amount": 1800, "submitter": "bo", "escalate_after": "1ms"}),
     ("screen-payment", "safe", {"amount_cents": 2500, "card": {"country": "PT"}, "ship_to": "PT"}),
     ("screen-payment", "risk", {"amount_cents": 90000, "card": {"country": "PT"}, "ship_to": "BR"}),
     ("remind-overdue", "fan-out", {}),
+    ("subscription", "billing", {"card": "visa", "price": 12, "zone": "Europe/Berlin"}),
+    ("subscription", "dunning", {"card": "declined", "price": 12, "zone": "America/Lima"}),
+    ("list-customers", "paging", {}),
 ]
 
 

@@ -83,7 +83,9 @@ def read_scenario(
             Process(1, definition), fields.get("input"), environ=environ, origin="caller"
         )
     except (Mismatch, BadLabel) as error:
-        problems.at("input").add(str(error))
+        missing = isinstance(error, Mismatch) and fields.get("input") is None
+        advice = "; a test with no input starts with null, so give one, such as {}"
+        problems.at("input").add(f"{error}{advice if missing else ''}")
         return None
     return Scenario(root, environ, now, scripts, commands)
 

@@ -99,12 +99,16 @@ def test_the_wheel_loads_the_examples_and_runs_their_shop(unpacked, dev, client)
     expected = {
         **dict.fromkeys(["greeting", "shipped", "lost-reply", "loop", "safe"], "completed"),
         **dict.fromkeys(["delay", "approve-me", "escalated", "risk"], "running"),
-        "fan-out": "completed",
+        **dict.fromkeys(["billing", "dunning"], "running"),
+        **dict.fromkeys(["fan-out", "paging"], "completed"),
         "declined": "raised",
         "retry-me": "failed",
     }
     wait_until(lambda: {key: it.status for key, it in shown(client).items()} == expected)
 
+    billing, dunning = (shown(client)[key].id for key in ("billing", "dunning"))
+    wait_until(lambda: client.get_instance(billing).vars == {"paid": 1, "day": 0})
+    wait_until(lambda: client.get_instance(dunning).vars == {"paid": 0, "day": 3})
     waiting = {task.task for task in client.list_tasks()}
     assert waiting == {"approval", "manager_approval", "analyst"}
     assert shown(client)["delay"].task == "pause"
