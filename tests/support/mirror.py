@@ -28,6 +28,7 @@ HALF = SimpleNamespace(random=lambda: 0.5)
 class FrozenClaim:
     snapshot: object
     now: object
+    claimed_at: object = None
 
     def clock(self):
         return self.now, timedelta()
