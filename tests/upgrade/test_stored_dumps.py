@@ -153,6 +153,7 @@ def test_claim_tokens_from_before_the_upgrade_keep_their_meaning(dump, old_url):
             "renewed": [claims["claimed"], claims["signal-behind-claim"]],
             "cancelled": [claims["claimed-once"]],
             "lost": [],
+            "renew_before_ms": 20_000,
         }
         for token in claims.values():
             external.release(rig.engine, token)
