@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from stepwell_schema.errors import SetupError as SetupError
 from stepwell_schema.problems import Problem
 
 MAX_PROBLEMS_SHOWN = 20
@@ -35,10 +36,6 @@ class Unavailable(EngineError):
     """The database cannot be reached. A write that was under way may or may not have committed."""
 
     code = "unavailable"
-
-
-class SetupError(Exception):
-    """A setting, a server or a migration is missing. The message says what to do about it."""
 
 
 def refusal(

@@ -1,10 +1,10 @@
-"""The root of the public errors. It lies this low because the rules engine raises some."""
+"""The errors that both the engine and the command line need, without importing each other."""
 
 from collections.abc import Mapping, Sequence
 
 
 class StepwellError(Exception):
-    """The root of the family. Raised as it is for a code that has no class, such as `internal`."""
+    """The root of the public errors. A code with no class, such as `internal`, raises this."""
 
     code = "internal"
 
@@ -22,3 +22,7 @@ class StepwellError(Exception):
         """The reply's HTTP status, if there was a reply."""
         self.fields = fields
         """A definition's missing or empty fields, each with `field`, `rule` and `message`."""
+
+
+class SetupError(Exception):
+    """A setting, a server or a migration is missing. The message says what to do about it."""

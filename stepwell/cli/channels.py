@@ -3,11 +3,12 @@
 import click
 
 from stepwell.cli import options, terminal
+from stepwell.cli.root import main
 from stepwell.client import Client
 from stepwell.records import StaleRef
 
 
-@click.group()
+@main.group()
 def channels() -> None:
     """Release and roll back, by choosing the version that a channel runs."""
 
@@ -78,9 +79,6 @@ def status(client: Client, channel: str, as_json: bool) -> None:
     terminal.print_listing(
         found, header, rows, as_json=as_json, if_none=f"No process is on {channel}."
     )
-
-
-COMMANDS: list[click.Command] = [channels]
 
 
 def _lag(ref: StaleRef) -> str:

@@ -25,5 +25,5 @@ def open_database() -> Iterator["Database"]:
             yield database
     except errors.Unavailable as error:
         raise Unavailable(str(error)) from None
-    except (errors.EngineError, errors.SetupError) as error:
+    except errors.EngineError as error:
         raise StepwellError(str(error)) from None

@@ -3,7 +3,6 @@
 import dataclasses
 import sys
 from collections.abc import Sequence
-from datetime import datetime
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,6 +10,7 @@ import click
 
 from stepwell.cli import options, terminal
 from stepwell.cli.inputs import file_documents, source_name
+from stepwell.cli.root import main
 from stepwell.client import Client
 from stepwell.documents import Document, DocumentError, Fault, find_files
 from stepwell.documents.kinds import other_kind
@@ -23,7 +23,7 @@ _FILE = click.Path(exists=True, allow_dash=True, path_type=Path)
 files_argument = click.argument("paths", metavar="FILE...", nargs=-1, required=True, type=_FILE)
 
 
-@click.command()
+@main.command()
 @click.argument("paths", metavar="FILE...", nargs=-1, type=_FILE)
 @click.option("--stored", is_flag=True, help="Check the server's definitions and rulesets instead.")
 @options.json_option
@@ -76,7 +76,7 @@ def _validate_files(paths: Sequence[Path], *, as_json: bool) -> None:
         sys.exit(options.EXIT_REFUSED)
 
 
-@click.command()
+@main.command()
 @files_argument
 @click.option("--process", metavar="NAME", help="Only this one of the definitions.")
 def graph(paths: Sequence[Path], process: str | None) -> None:
@@ -99,7 +99,7 @@ def graph(paths: Sequence[Path], process: str | None) -> None:
     click.echo(mermaid(chosen).encode())
 
 
-@click.command()
+@main.command()
 @files_argument
 @click.option("--channel", metavar="NAME", help="The channel to point at them. [default: latest]")
 @options.json_option
@@ -126,38 +126,26 @@ def apply(client: Client, paths: Sequence[Path], channel: str | None, as_json: b
         terminal.print_applied(applied)
 
 
-@click.command()
+@main.command()
 @click.option("--name", metavar="NAME", help="Only the versions of this process.")
-@options.since_option
-@options.until_option
+@options.time_range()
 @options.limit_option
 @options.json_option
 @options.with_client
-def definitions(
-    client: Client,
-    name: str | None,
-    since: datetime | None,
-    until: datetime | None,
-    limit: int,
-    as_json: bool,
-) -> None:
+def definitions(client: Client, limit: int, as_json: bool, **filters: Any) -> None:
     """List stored versions, newest first."""
-    matching = client.list_definitions(name=name, created_after=since, created_before=until)
-    found = options.take(matching, limit)
+    found = options.take(client.list_definitions(**filters), limit)
     header = ("NAME", "VERSION", "CREATED", "RAISES")
     rows = [(it.name, it.version, it.created_at, ", ".join(it.raises)) for it in found]
     terminal.print_listing(found, header, rows, as_json=as_json, if_none="No definitions found.")
 
 
-@click.command()
+@main.command()
 def schema() -> None:
     """Print the JSON Schema of a definition, for editors."""
     from stepwell_schema.definition.json_schema import process_schema
 
     terminal.print_json(process_schema())
-
-
-COMMANDS = [validate, graph, apply, definitions, schema]
 
 
 def _read_definitions(paths: Sequence[Path]) -> tuple[list[Document], list[Fault]]:

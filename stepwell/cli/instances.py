@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Sequence
-from datetime import datetime
+from typing import Any
 
 import click
 
 from stepwell.cli import options, terminal
 from stepwell.cli.inputs import read_value, split_settings
+from stepwell.cli.root import main
 from stepwell.client import Client
 from stepwell.errors import Conflict, Invalid, WaitTimeout
 from stepwell.records import STATUSES, Instance, StartedInstance
@@ -25,7 +26,7 @@ timeout_option = click.option(
 )
 
 
-@click.command()
+@main.command()
 @click.argument("process")
 @options.input_option
 @click.option(
@@ -108,7 +109,7 @@ def run(
         terminal.say(started.id)
 
 
-@click.command()
+@main.command()
 @click.argument("instance_id", metavar="ID")
 @wait_option
 @timeout_option
@@ -124,42 +125,22 @@ def get(
         _show(client.get_instance(instance_id), as_json=as_json)
 
 
-@click.command()
+@main.command()
 @click.option("--process", metavar="NAME", help="Only instances of this process.")
 @click.option("--version", type=click.IntRange(min=1), metavar="N", help="Only of this version.")
 @click.option("--status", type=click.Choice(STATUSES), help="Only with this status.")
 @click.option("--error-code", metavar="CODE", help="Only with this error code.")
-@click.option("--parent", metavar="ID", help="Only the direct children of this instance.")
+@click.option(
+    "--parent", "parent_id", metavar="ID", help="Only the direct children of this instance."
+)
 @options.label_option(help="Only with this label. Repeat it to ask for several at once.")
-@options.since_option
-@options.until_option
+@options.time_range()
 @options.limit_option
 @options.json_option
 @options.with_client
-def instances(
-    client: Client,
-    process: str | None,
-    version: int | None,
-    status: str | None,
-    error_code: str | None,
-    parent: str | None,
-    labels: dict[str, str],
-    since: datetime | None,
-    until: datetime | None,
-    limit: int,
-    as_json: bool,
-) -> None:
+def instances(client: Client, limit: int, as_json: bool, **filters: Any) -> None:
     """List instances, newest first."""
-    matching = client.list_instances(
-        process=process,
-        version=version,
-        status=status,
-        error_code=error_code,
-        parent_id=parent,
-        labels=labels,
-        created_after=since,
-        created_before=until,
-    )
+    matching = client.list_instances(**filters)
     found = options.take(matching, limit)
     header = ("ID", "PROCESS", "VERSION", "STATUS", "TASK", "CREATED", "ERROR")
     rows = [
@@ -175,9 +156,6 @@ def instances(
         for item in found
     ]
     terminal.print_listing(found, header, rows, as_json=as_json, if_none="No instances found.")
-
-
-COMMANDS = [run, get, instances]
 
 
 def _await(client: Client, instance_id: str, *, timeout_s: float | None, as_json: bool) -> None:

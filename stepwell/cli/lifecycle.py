@@ -1,7 +1,7 @@
 """`stepwell pause`, `resume`, `cancel` and `retry`, by id or by filter."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -10,9 +10,10 @@ import click
 
 from stepwell.cli import bulk, options, terminal
 from stepwell.cli.bulk import Result
+from stepwell.cli.root import main
 from stepwell.client import Client
 from stepwell.errors import Conflict, Forbidden, NotFound
-from stepwell.records import STATUSES, InstanceSummary
+from stepwell.records import STATUSES
 
 
 def _not_empty(ctx: click.Context, param: click.Parameter, text: str | None) -> str | None:
@@ -22,29 +23,23 @@ def _not_empty(ctx: click.Context, param: click.Parameter, text: str | None) -> 
     return text
 
 
-_SELECTION = (
+_EPILOG = (
+    "Give the ids of roots, or filters. Filters match children too, and each tree with a "
+    "match is acted on once, as a whole."
+)
+_tree_command = options.together(
+    main.command(epilog=_EPILOG),
     click.argument("ids", metavar="[ID]...", nargs=-1),
     click.option("--process", metavar="NAME", callback=_not_empty, help="Of this process."),
     click.option("--version", type=click.IntRange(min=1), metavar="N", help="Of this version."),
     click.option("--status", type=click.Choice(STATUSES), help="With this status."),
     click.option("--error-code", metavar="CODE", callback=_not_empty, help="With this error code."),
     options.label_option(help="With this label. Repeatable."),
-    options.since_option,
-    options.until_option,
+    options.time_range(),
     click.option("--yes", "-y", is_flag=True, help="Act on what the filters match without asking."),
     options.json_option,
+    options.with_client,
 )
-
-
-def _tree_command(function: Callable[..., None]) -> click.Command:
-    command = options.with_client(function)
-    for option in reversed(_SELECTION):
-        command = option(command)
-    epilog = (
-        "Give the ids of roots, or filters. Filters match children too, and each tree with a "
-        "match is acted on once, as a whole."
-    )
-    return click.command(epilog=epilog)(command)
 
 
 @_tree_command
@@ -71,9 +66,6 @@ def retry(client: Client, force: bool, **selection: Any) -> None:
     """Reopen failed instances where they failed."""
     question = "Retry {}, even if that repeats only_once tasks?" if force else "Retry {}?"
     _run(client, partial(_retry, client, force=force), question, done="Retried", **selection)
-
-
-COMMANDS = [pause, resume, cancel, retry]
 
 
 def _unless_moot(command: Callable[[str], None], root_id: str) -> Result:
@@ -127,7 +119,7 @@ def _run(
     if root_ids and not ids and not yes:
         _confirm(question.format(terminal.count(len(root_ids), "tree")))
         # The question may have stood for hours.
-        _, still_matching = _roots(client, _matching(client, **filters))
+        _, still_matching = _roots(client, **filters)
         act = partial(_act_if_among, set(still_matching), act)
     sys.exit(bulk.Job(act, root_ids).run(done=done, as_json=as_json))
 
@@ -138,15 +130,9 @@ def _act_if_among(root_ids: set[str], act: Callable[[str], Result], root_id: str
     return act(root_id)
 
 
-def _matching(
-    client: Client, *, since: Any, until: Any, **filters: Any
-) -> Iterable[InstanceSummary]:
-    return client.list_instances(created_after=since, created_before=until, order="asc", **filters)
-
-
 def _find_trees(client: Client, **filters: Any) -> list[str]:
-    """All of them before any is acted on, since that changes what matches. Oldest first."""
-    matches, root_ids = _roots(client, _matching(client, **filters))
+    """List the matching roots, oldest first. Acting changes what matches, so it comes after."""
+    matches, root_ids = _roots(client, **filters)
     if root_ids:
         terminal.tell(
             f"Found {terminal.count(matches, 'instance')} in "
@@ -156,13 +142,13 @@ def _find_trees(client: Client, **filters: Any) -> list[str]:
     return root_ids
 
 
-def _roots(client: Client, matching: Iterable[InstanceSummary]) -> tuple[int, list[str]]:
-    """How many instances there are, and the roots of their trees."""
+def _roots(client: Client, **filters: Any) -> tuple[int, list[str]]:
+    """Return how many instances match, and the roots of their trees."""
     seen: set[str] = set()
     root_ids = []
     matches = 0
     with bulk.progress("Found") as advance:
-        for instance in matching:
+        for instance in client.list_instances(order="asc", **filters):
             matches += 1
             advance()
             # Retention may delete a tree meanwhile.

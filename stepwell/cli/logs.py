@@ -5,13 +5,14 @@ from collections.abc import Iterable
 import click
 
 from stepwell.cli import options, terminal
+from stepwell.cli.root import main
 from stepwell.client import Client
 from stepwell.records import LEVELS, LogEntry
 
 _DATA_CHARS = 60
 
 
-@click.command()
+@main.command()
 @click.argument("instance_id", metavar="ID")
 @click.option("-f", "--follow", is_flag=True, help="Keep printing until the instance settles.")
 @click.option("-r", "--recursive", is_flag=True, help="Include its children and theirs.")
@@ -39,9 +40,6 @@ def logs(
             terminal.print_json(entry.raw, indent=-1)
     else:
         terminal.print_json([entry.raw for entry in entries])
-
-
-COMMANDS = [logs]
 
 
 def _print_entries(entries: Iterable[LogEntry], *, recursive: bool) -> None:

@@ -17,6 +17,7 @@ EXIT_REFUSED = 1
 EXIT_UNREACHABLE = 3
 
 T = TypeVar("T")
+Decorator = Callable[[Any], Any]
 
 _AGE = re.compile(r"([0-9]{1,6})([smhdw])")
 _AGE_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
@@ -51,13 +52,6 @@ url_option = click.option(
     "--url", metavar="URL", help=f"The server. [default: $STEPWELL_URL, or {DEFAULT_URL}]"
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
-since_option = click.option(
-    "--since",
-    metavar="WHEN",
-    callback=_moment,
-    help="Created at or after an age (2h, 7d) or a time (2026-01-02T08:00, in UTC).",
-)
-until_option = click.option("--until", metavar="WHEN", callback=_moment, help="Created before it.")
 limit_option = click.option(
     "--limit",
     type=click.IntRange(0, 10**9),
@@ -75,6 +69,21 @@ input_option = click.option(
 label_option = functools.partial(
     click.option, "--label", "labels", metavar="KEY:VALUE", multiple=True, callback=_labels
 )
+
+
+def together(*options: Decorator) -> Decorator:
+    """Return one decorator that adds all these options, in this order."""
+    return lambda command: functools.reduce(lambda it, add: add(it), reversed(options), command)
+
+
+def time_range(event: str = "created") -> Decorator:
+    """Add `--since` and `--until`, which a command gets as `EVENT_after` and `EVENT_before`."""
+    option = functools.partial(click.option, metavar="WHEN", callback=_moment)
+    since = "Created at or after an age (2h, 7d) or a time (2026-01-02T08:00, in UTC)."
+    return together(
+        option("--since", f"{event}_after", help=since),
+        option("--until", f"{event}_before", help="Created before it."),
+    )
 
 
 def connect(url: str | None) -> Client:

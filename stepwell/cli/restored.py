@@ -7,12 +7,13 @@ import click
 
 from stepwell.cli import terminal
 from stepwell.cli.database import open_database
+from stepwell.cli.root import main
 
 if TYPE_CHECKING:
     from stepwell_engine.operations.hold import Repeatable
 
 
-@click.command()
+@main.command()
 @click.option("--dry-run", is_flag=True, help="Only show what could be repeated.")
 @click.option("--hold", "holding", is_flag=True, help="Set the hold, as after a physical restore.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask first, even at a terminal.")
@@ -43,9 +44,6 @@ def restored(dry_run: bool, holding: bool, yes: bool) -> None:
             click.confirm("Go on, and repeat whatever of this was done since?", abort=True)
         hold.lift_hold(database)
     terminal.say("The hold is lifted, and work goes on.")
-
-
-COMMANDS = [restored]
 
 
 def _print_repeatable(found: "Repeatable") -> None:

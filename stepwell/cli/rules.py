@@ -18,11 +18,12 @@ from stepwell.cli.inputs import (
     read_value,
     source_name,
 )
+from stepwell.cli.root import main
 from stepwell.cli.rule_trace import print_run
 from stepwell.client import Client
 from stepwell.documents import DocumentError, Fault
 from stepwell.documents.rulesets import RulesetFile, read_ruleset
-from stepwell.errors import Invalid, StepwellError
+from stepwell.errors import Invalid
 from stepwell_schema.values import Json, dumps
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ file_argument = click.argument(
 )
 
 
-@click.group()
+@main.group()
 def rules() -> None:
     """Store, list and try rulesets.
 
@@ -116,8 +117,6 @@ def run(
 
     Exits 1 unless the outcome is ok.
     """
-    from stepwell.rules import InvalidMessage
-
     if sum(given in _STDIN for given in (str(path), payload, data, metadata)) > 1:
         raise click.UsageError("only one of FILE, --payload, --data and --metadata can be -")
     if as_text and payload is None:
@@ -131,11 +130,8 @@ def run(
     }
     if payload is not None:
         message["payload"] = _text_payload(payload) if as_text else _json_payload(payload)
-    try:
-        with _showing_logs():
-            result = ruleset.run(**message, channel=channel, bucket=bucket, trace=True)
-    except InvalidMessage as error:
-        raise Invalid(str(error)) from None
+    with _showing_logs():
+        result = ruleset.run(**message, channel=channel, bucket=bucket, trace=True)
     if as_json:
         terminal.print_json(result.as_dict())
     else:
@@ -149,21 +145,14 @@ def run(
         terminal.tell(f"warning: no rule ran, since {reason}")
 
 
-COMMANDS: list[click.Command] = [rules]
-
-
 def _read(path: Path) -> RulesetFile:
     return read_ruleset(file_documents(path), source=source_name(path))
 
 
 def _compile(file: RulesetFile) -> "Ruleset":
-    from stepwell_engine.errors import SetupError
     from stepwell_engine.rules import installed_functions
 
-    try:
-        return file.compile(installed_functions())
-    except SetupError as error:
-        raise StepwellError(str(error)) from None
+    return file.compile(installed_functions())
 
 
 def _explain_refusal(refusal: str, file: RulesetFile) -> None:

@@ -7,12 +7,13 @@ import click
 
 from stepwell.cli import options, terminal
 from stepwell.cli.inputs import read_value
+from stepwell.cli.root import main
 from stepwell.client import Client
 from stepwell.errors import Invalid
 from stepwell.records import Schedule
 
 
-@click.group()
+@main.group()
 def schedules() -> None:
     """Start a process by the clock."""
 
@@ -93,9 +94,6 @@ def delete(client: Client, name: str) -> None:
     """Delete a schedule. The instances that it has started go on."""
     client.delete_schedule(name)
     terminal.say(f"Deleted the schedule {name}.")
-
-
-COMMANDS: list[click.Command] = [schedules]
 
 
 def _timing(schedule: Schedule) -> str:

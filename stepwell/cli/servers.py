@@ -4,13 +4,14 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
 import click
+
+from stepwell.cli.root import main
 
 DEFAULT_PORT = 8448
 DEFAULT_FLOWER_PORT = 5555
@@ -27,18 +28,17 @@ port_option = partial(
 )
 
 
-@click.command()
+@main.command()
 def migrate() -> None:
     """Create or update the tables in STEPWELL_DATABASE_URL."""
     from stepwell.local import migrate as migration
     from stepwell_engine.settings import read_database_url
 
-    with _explaining_setup_errors():
-        changed = migration.migrate(read_database_url())
+    changed = migration.migrate(read_database_url())
     click.echo("Migrated the database." if changed else "The database is up to date.")
 
 
-@click.command()
+@main.command()
 @host_option
 @port_option(default=DEFAULT_PORT)
 def api(host: str, port: int) -> None:
@@ -49,7 +49,7 @@ def api(host: str, port: int) -> None:
     _become("stepwell_api", "--host", host, "--port", str(port))
 
 
-@click.command()
+@main.command()
 @click.option(
     "--concurrency",
     type=click.IntRange(1, 100_000),
@@ -94,7 +94,7 @@ def worker(
     _become("stepwell_workers", *arguments)
 
 
-@click.command()
+@main.command()
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
@@ -116,7 +116,7 @@ def dev(port: int, data_dir: Path, flower: bool, examples: bool) -> None:
 
     Starts its own Postgres and Redis, unless STEPWELL_DATABASE_URL and STEPWELL_REDIS_URL are set.
     """
-    with suppress(KeyboardInterrupt), _explaining_setup_errors():
+    with suppress(KeyboardInterrupt):
         _interrupt_on_signals()
         from stepwell.local.stack import local_stack, print_line
 
@@ -130,7 +130,7 @@ def dev(port: int, data_dir: Path, flower: bool, examples: bool) -> None:
                 time.sleep(0.5)
 
 
-@click.command()
+@main.command()
 @host_option
 @port_option(default=DEFAULT_FLOWER_PORT)
 def flower(host: str, port: int) -> None:
@@ -141,23 +141,10 @@ def flower(host: str, port: int) -> None:
     _become("stepwell_workers.flower", "--host", host, "--port", str(port))
 
 
-COMMANDS: list[click.Command] = [dev, migrate, api, worker, flower]
-
-
 def _become(module: str, *arguments: str) -> NoReturn:
     """Replace this process, since gevent must patch an interpreter that has imported nothing."""
     # -P: a file in the current directory must not stand in for a library.
     os.execv(sys.executable, [sys.executable, "-P", "-m", module, *arguments])
-
-
-@contextmanager
-def _explaining_setup_errors() -> Iterator[None]:
-    from stepwell_engine.errors import SetupError
-
-    try:
-        yield
-    except SetupError as error:
-        raise click.ClickException(str(error)) from None
 
 
 def _interrupt_on_signals() -> None:

@@ -1,9 +1,8 @@
 """`stepwell tasks`, `resolve` and `signal`."""
 
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 from uuid import uuid4
 
@@ -11,13 +10,14 @@ import click
 
 from stepwell.cli import options, terminal
 from stepwell.cli.inputs import read_value, split_settings
+from stepwell.cli.root import main
 from stepwell.client import Client
 from stepwell.errors import BadReply, TaskError, Unavailable, Unreachable
 from stepwell_schema.values import Json, dumps
 
 _BRIEF_LENGTH = 60
 
-_OUTCOME_OPTIONS = [
+_outcome_options = options.together(
     click.option(
         "--result",
         "result_text",
@@ -35,45 +35,20 @@ _OUTCOME_OPTIONS = [
     click.option("--error", "code", metavar="CODE", help="Answer with an error from `raises`."),
     click.option("--message", metavar="TEXT", help="The error's message."),
     click.option("--data", "data_text", metavar="JSON", help="The error's data, as for --result."),
-]
+)
 
 
-def _outcome_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_OUTCOME_OPTIONS):
-        command = option(command)
-    return command
-
-
-@click.command()
+@main.command()
 @click.option("--process", metavar="NAME", help="Only tasks of this process.")
 @click.option("--version", type=click.IntRange(min=1), metavar="N", help="Only of this version.")
 @click.option("--task", metavar="ID", help="Only tasks with this id.")
-@options.since_option
-@options.until_option
+@options.time_range("updated")
 @options.limit_option
 @options.json_option
 @options.with_client
-def tasks(
-    client: Client,
-    process: str | None,
-    version: int | None,
-    task: str | None,
-    since: datetime | None,
-    until: datetime | None,
-    limit: int,
-    as_json: bool,
-) -> None:
+def tasks(client: Client, limit: int, as_json: bool, **filters: Any) -> None:
     """List the external tasks that wait for an answer, oldest first."""
-    matching = client.list_tasks(
-        process=process,
-        version=version,
-        task=task,
-        updated_after=since,
-        updated_before=until,
-        order="asc",
-        masked=True,
-    )
-    found = options.take(matching, limit)
+    found = options.take(client.list_tasks(**filters, order="asc", masked=True), limit)
     header = ("TOKEN", "PROCESS", "TASK", "SINCE", "DEADLINE", "HOLDER", "INPUT")
     rows = [
         (
@@ -90,7 +65,7 @@ def tasks(
     terminal.print_listing(found, header, rows, as_json=as_json, if_none="No waiting tasks found.")
 
 
-@click.command()
+@main.command()
 @click.argument("token")
 @_outcome_options
 @options.json_option
@@ -108,7 +83,7 @@ def resolve(client: Client, token: str, as_json: bool, **given: Any) -> None:
         terminal.say("Resolved.")
 
 
-@click.command()
+@main.command()
 @click.argument("instance_id", metavar="ID")
 @click.argument("task")
 @_outcome_options
@@ -141,9 +116,6 @@ def signal(
         terminal.say("Delivered.")
     else:
         terminal.say("Buffered: the task is not waiting now, or a worker holds it.")
-
-
-COMMANDS = [tasks, resolve, signal]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from stepwell.cli import options, terminal
+from stepwell.cli.root import main
 from stepwell.documents import DocumentError, Fault
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from stepwell.testing.library import Library
 
 
-@click.command()
+@main.command()
 @click.argument(
     "paths",
     metavar="FILE...",
@@ -58,9 +59,6 @@ def test(paths: Sequence[Path]) -> None:
     )
     if refused or not all(verdicts):
         sys.exit(options.EXIT_REFUSED)
-
-
-COMMANDS = [test]
 
 
 def _passes(case: "Case") -> bool:

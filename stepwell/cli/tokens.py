@@ -3,21 +3,24 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING
 
 import click
-from msgspec.structs import asdict
+from msgspec import to_builtins
 
 from stepwell.cli import options, terminal
 from stepwell.cli.database import open_database
+from stepwell.cli.root import main
 from stepwell.client import Client
-from stepwell.errors import Invalid
+from stepwell.records import Token
+from stepwell.replies import record
 
 if TYPE_CHECKING:
     from stepwell_engine.engine import Database
 
 
-@click.group()
+@main.group()
 def token() -> None:
     """Create, list and revoke API tokens.
 
@@ -41,7 +44,7 @@ def create(perms: tuple[str, ...], label: str | None, url: str | None) -> None:
     names = [name.strip() for listed in perms for name in listed.split(",")]
     label = label and click.format_filename(label)
     with _open_tokens(url) as tokens:
-        terminal.say(tokens.create(names, label))
+        terminal.say(tokens.create_token(names, label=label).token)
 
 
 @token.command("list")
@@ -50,14 +53,13 @@ def create(perms: tuple[str, ...], label: str | None, url: str | None) -> None:
 def list_(as_json: bool, url: str | None) -> None:
     """List tokens, newest first."""
     with _open_tokens(url) as tokens:
-        found = tokens.read_all()
-    if as_json:
-        terminal.print_json(found)
-    elif found:
-        header = ("ID", "LABEL", "PERMS", "CREATED", "LAST USED", "REVOKED")
-        terminal.print_table(header, [_row(item) for item in found])
-    else:
-        terminal.tell("No tokens found.")
+        found = tokens.list_tokens()
+    header = ("ID", "LABEL", "PERMS", "CREATED", "LAST USED", "REVOKED")
+    rows = [
+        (it.id, it.label, ",".join(it.perms), it.created_at, it.last_used_at, it.revoked_at)
+        for it in found
+    ]
+    terminal.print_listing(found, header, rows, as_json=as_json, if_none="No tokens found.")
 
 
 @token.command()
@@ -66,59 +68,30 @@ def list_(as_json: bool, url: str | None) -> None:
 def revoke(token_id: str, url: str | None) -> None:
     """Revoke a token, by the id that `list` shows."""
     with _open_tokens(url) as tokens:
-        tokens.revoke(token_id)
+        tokens.revoke_token(token_id)
     terminal.say(f"Revoked {token_id}.")
 
 
-COMMANDS: list[click.Command] = [token]
-
-
-def _row(item: dict[str, Any]) -> list[object]:
-    times = [item.get(name) for name in ("created_at", "last_used_at", "revoked_at")]
-    return [item["id"], item.get("label"), ",".join(item["perms"]), *times]
-
-
-class _ServerTokens:
-    def __init__(self, client: Client) -> None:
-        self._client = client
-
-    def create(self, perms: list[str], label: str | None) -> str:
-        return self._client.create_token(perms, label=label).token
-
-    def read_all(self) -> list[dict[str, Any]]:
-        return [item.raw for item in self._client.list_tokens()]
-
-    def revoke(self, token_id: str) -> None:
-        self._client.revoke_token(token_id)
-
-
 class _DatabaseTokens:
+    """The client's methods for tokens, carried out in the database."""
+
     def __init__(self, database: "Database") -> None:
         from stepwell_engine.operations import tokens
 
-        self._database = database
-        self._operations = tokens
+        self.create_token = partial(tokens.create_token, database)
+        self.revoke_token = partial(tokens.revoke_token, database)
+        self._list = partial(tokens.list_tokens, database)
 
-    def create(self, perms: list[str], label: str | None) -> str:
-        return self._operations.create_token(self._database, perms, label=label).token
-
-    def read_all(self) -> list[dict[str, Any]]:
-        return [asdict(item) for item in self._operations.list_tokens(self._database)]
-
-    def revoke(self, token_id: str) -> None:
-        self._operations.revoke_token(self._database, token_id)
+    def list_tokens(self) -> list[Token]:
+        return [record(to_builtins(item), Token) for item in self._list()]
 
 
 @contextmanager
-def _open_tokens(url: str | None) -> Iterator[_ServerTokens | _DatabaseTokens]:
+def _open_tokens(url: str | None) -> Iterator[Client | _DatabaseTokens]:
     url = url or click.get_current_context().find_root().params["url"]
     if not url and os.environ.get("STEPWELL_DATABASE_URL", "").strip():
         with open_database() as database:
             yield _DatabaseTokens(database)
-        return
-    try:
-        client = Client(url)
-    except Invalid as error:
-        raise click.UsageError(str(error)) from None
-    with client:
-        yield _ServerTokens(client)
+    else:
+        with options.connect(url) as client:
+            yield client

@@ -3,11 +3,12 @@
 import click
 
 from stepwell.cli import options, terminal
+from stepwell.cli.root import main
 from stepwell.client import Client
 from stepwell.records import Wait
 
 
-@click.command()
+@main.command()
 @click.argument("instance_id", metavar="ID")
 @options.json_option
 @options.with_client
@@ -29,9 +30,6 @@ def why(client: Client, instance_id: str, as_json: bool) -> None:
         terminal.say("")
         rows = [(one.instance, one.task, one.count) for one in explanation.unread_signals]
         terminal.print_table(("INSTANCE", "TASK", "UNREAD SIGNALS"), rows)
-
-
-COMMANDS = [why]
 
 
 def _print_wait(wait: Wait) -> None:

@@ -25,6 +25,7 @@ def test_a_token_is_created_listed_and_revoked(cli, either_way):
     assert re.fullmatch(r"stepwell_sk_[\w-]{43}\n", made.output)
 
     token_id = newest(cli)["id"]
+    assert set(newest(cli)) == {"id", "label", "perms", "created_at"}
     table = cli("token", "list").stdout
     assert table.splitlines()[1].split()[:3] == [token_id, "ci", "read,deploy,worker"]
     assert made.output.strip() not in table
