@@ -9,7 +9,7 @@ from flask.json.provider import JSONProvider
 
 from stepwell_api.authentication import Guard
 from stepwell_api.availability import OutageGate
-from stepwell_api.console import add_console
+from stepwell_api.console.app import add_console
 from stepwell_api.cross_site import refuse_strangers
 from stepwell_api.errors import render_errors
 from stepwell_api.grouping import GroupedTrips

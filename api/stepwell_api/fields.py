@@ -40,24 +40,31 @@ class Name(fields.String):
         return value
 
 
-class Integer(fields.Integer):
-    """A whole JSON number from 0 up. Absent or null reads as 0."""
+class BoundedInteger(fields.Integer):
+    """A whole JSON number, for a field where 0 is not the same as absent."""
 
-    def __init__(
-        self, about: str = "", *, most: int | None = _LARGEST, key: str | None = None
-    ) -> None:
-        self._refusal = "must be an integer, " + (f"0 to {most}" if most else "not negative")
-        within = validate.Range(0, most, error=self._refusal)
-        super().__init__(load_default=0, allow_none=True, validate=within, data_key=key)
+    def __init__(self, about: str, *, least: int, most: int | None, **options: Any) -> None:
+        self._refusal = "must be an integer, " + (f"{least} to {most}" if most else "not negative")
+        within = validate.Range(least, most, error=self._refusal)
+        super().__init__(allow_none=not options.get("required"), validate=within, **options)
         self.metadata = {"description": about}
-
-    def deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
-        return 0 if value is None else super().deserialize(value, *args, **kwargs)
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> int:
         if not is_integer(value):
             raise ValidationError(self._refusal)
         return int(value)
+
+
+class Integer(BoundedInteger):
+    """A whole JSON number from 0 up. Absent or null reads as 0."""
+
+    def __init__(
+        self, about: str = "", *, most: int | None = _LARGEST, key: str | None = None
+    ) -> None:
+        super().__init__(about, least=0, most=most, load_default=0, data_key=key)
+
+    def deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
+        return 0 if value is None else super().deserialize(value, *args, **kwargs)
 
 
 class QueryInteger(Integer):
@@ -67,42 +74,16 @@ class QueryInteger(Integer):
         return int(value)
 
 
-class BoundedInteger(fields.Integer):
-    """A whole JSON number, for a field where 0 is not the same as absent."""
+class Boolean(fields.Boolean):
+    """JSON's true or false, or null."""
 
-    def __init__(self, about: str, *, least: int, most: int, required: bool = False) -> None:
-        self._refusal = f"must be an integer, {least} to {most}"
-        within = validate.Range(least, most, error=self._refusal)
-        super().__init__(required=required, allow_none=not required, validate=within)
-        self.metadata = {"description": about}
-
-    def _deserialize(self, value: Any, *_: Any, **__: Any) -> int:
-        if not is_integer(value):
-            raise ValidationError(self._refusal)
-        return int(value)
-
-
-class OptionalBoolean(fields.Boolean):
-    """JSON's true or false, for a field where false is not the same as absent."""
-
-    def __init__(self, about: str) -> None:
-        super().__init__(allow_none=True, metadata={"description": about})
+    def __init__(self, about: str, **options: Any) -> None:
+        super().__init__(allow_none=True, metadata={"description": about}, **options)
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> bool:
         if not isinstance(value, bool):
             raise ValidationError("must be true or false")
         return value
-
-
-class Boolean(OptionalBoolean):
-    """JSON's true or false. Absent or null reads as false."""
-
-    def __init__(self, about: str) -> None:
-        super().__init__(about)
-        self.load_default = False
-
-    def deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
-        return False if value is None else super().deserialize(value, *args, **kwargs)
 
 
 def text(about: str, **options: Any) -> fields.String:

@@ -28,7 +28,7 @@ _COUNTERS = {
     counts.STEPS: (["process"], "Steps committed."),
     counts.SETTLED_INSTANCES: (["process", "status"], "Instances that reached their end."),
     counts.ERRORS: (["process", "code"], "Failed attempts and engine failures."),
-    counts.LEASES_LOST: ([], "Claims taken over after their lease lapsed."),
+    counts.LEASES_LOST: ([], "Claims taken over after their lease expired."),
     counts.REPUBLISHED: (["pool"], "Messages sent again because their step was overdue."),
     counts.SCHEDULE_SKIPS: (["process", "schedule"], "Occurrences that a schedule passed over."),
     counts.CLAIMS_EXPIRED: (["process"], "Outside claims that expired on ordinary tasks."),
@@ -65,7 +65,7 @@ class Scraper:
         yield from self._queues(reading)
 
     def count_parked(self) -> Mapping[str, int]:
-        """By process, and up to `PARKED_FRESH_S` old."""
+        """Count the waiting external tasks by process. A count is reused for `PARKED_FRESH_S`."""
         with self._counting:
             if time.monotonic() - self._parked_at > PARKED_FRESH_S:
                 self._parked = count_parked(self._engine)
@@ -114,7 +114,7 @@ def _totals(reading: Reading) -> Iterator[Metric]:
 
 
 def _zeros(reading: Reading) -> dict[counts.Key, float]:
-    """Prometheus sees no increase in a series' first value, so these begin at zero."""
+    """Return the series to start at zero. Prometheus sees no increase in a first value."""
     processes = [subject for metric, subject, _ in reading.totals if metric == counts.STEPS]
     keys = [
         (counts.LEASES_LOST, "", ""),

@@ -6,7 +6,7 @@ import logging
 import os
 import socket
 import sys
-from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 
 from flask import Flask
@@ -62,7 +62,7 @@ def main() -> None:
 
 
 def _redis_outage(url: str) -> RedisUnreachable | None:
-    """The API can do without Redis, so a restart during its outage must not take the API down."""
+    """Return the error if Redis is down. The API starts all the same, since it can do without."""
     try:
         check_redis(url)
     except RedisUnreachable as outage:
@@ -71,7 +71,7 @@ def _redis_outage(url: str) -> RedisUnreachable | None:
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    """Gunicorn would retry a busy port for five seconds, with a log line each time."""
+    """Open the port. Gunicorn would retry a busy one for five seconds, and log each try."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, port), family=family, backlog=2048)
@@ -83,14 +83,14 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _room_for_connections(settings: Settings) -> int:
-    """Each connection is an open file."""
+    """Return how many connections the limit on open files leaves room for."""
     kept_back = _FILES_KEPT_BACK + settings.database_connections
     return max(allow_open_files(MAX_CONNECTIONS + kept_back) - kept_back, 2)
 
 
 class _GunicornLog(Logger):  # type: ignore[misc]
     def setup(self, cfg: object) -> None:
-        """Gunicorn's lines go the way of all others."""
+        """Send Gunicorn's log lines to the server's own handler."""
         super().setup(cfg)
         self.error_log.handlers.clear()
         self.error_log.propagate = True
@@ -108,7 +108,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
         self._auth = needs_tokens(settings.auth, on_loopback=is_loopback(address))
         self._has_tokens = has_tokens
         self._descriptor = listener.detach()
-        self._cleanups: list[Callable[[], None]] = []
+        self._cleanups = ExitStack()
         super().__init__()
 
     def load_config(self) -> None:
@@ -126,7 +126,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
             "control_socket_disable": True,
             "loglevel": "warning",
             "logger_class": _GunicornLog,
-            "worker_exit": lambda arbiter, worker: self._clean_up(),
+            "worker_exit": lambda arbiter, worker: self._cleanups.close(),
         }
         for name, value in options.items():
             self.cfg.set(name, value)
@@ -136,7 +136,8 @@ class _Server(BaseApplication):  # type: ignore[misc]
         settings = self._settings
         database = Database(settings.database_url, max_connections=settings.database_connections)
         publisher = Publisher(settings.redis_url)
-        self._cleanups = [publisher.close, database.close]
+        self._cleanups.callback(database.close)
+        self._cleanups.callback(publisher.close)
         catalog = Catalog(
             database,
             offload=in_native_thread,
@@ -144,7 +145,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
             rule_functions=hosted_functions(),
         )
         engine = Engine(database, catalog, publisher, os.environ, offload=in_native_thread)
-        self._cleanups.insert(0, Background(HoldWatcher(engine).duty, saving_counts(engine)).close)
+        self._cleanups.callback(Background(HoldWatcher(engine).duty, saving_counts(engine)).close)
         waiters = Waiters(
             settings.redis_url,
             poll=partial(topics_to_rouse, engine),
@@ -170,7 +171,3 @@ class _Server(BaseApplication):  # type: ignore[misc]
             allow_proxies=settings.auth is False,
             public_url=settings.public_url,
         )
-
-    def _clean_up(self) -> None:
-        for cleanup in self._cleanups:
-            cleanup()

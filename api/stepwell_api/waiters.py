@@ -1,7 +1,7 @@
 """Requests that wait for something to happen, holding no database connection.
 
-Announcements through Redis rouse them at once. Since those can be lost, one slow poll stands
-behind all the waiters of a process. Under gevent the threads here are greenlets.
+Announcements through Redis wake them at once. Those can be lost, so each process also polls the
+database for all its waiters. Under gevent the threads here are greenlets.
 """
 
 import logging
@@ -13,7 +13,7 @@ from contextlib import contextmanager
 import msgspec
 import redis
 
-from stepwell_engine.errors import Unavailable
+from stepwell_workers.shared.background import Duty
 from stepwell_workers.shared.broker import ANNOUNCEMENTS
 
 logger = logging.getLogger("stepwell.api")
@@ -34,7 +34,7 @@ class Watch:
         return time.monotonic() >= self._deadline
 
     def wait(self) -> None:
-        """Return when it is worth looking again. A rousing since the last call counts."""
+        """Sleep until the topic is announced, unless it has been since the last call."""
         self._roused.wait(max(self._deadline - time.monotonic(), 0))
         self._roused.clear()
 
@@ -60,12 +60,13 @@ class Waiters:
         self._redis = redis.Redis.from_url(
             redis_url, socket_connect_timeout=2, socket_timeout=2, health_check_interval=10
         )
-        for duty in (self._keep_listening, self._keep_polling):
+        polling = Duty("polling for waiters", self._poll_once, POLL_INTERVAL_S)
+        for duty in (self._keep_listening, lambda: polling.repeat(self._closed.wait)):
             threading.Thread(target=duty, name="stepwell-waiters", daemon=True).start()
 
     @contextmanager
     def watch(self, topic: str, *, wait_ms: int) -> Iterator[Watch]:
-        """Enter before the first look, so that nothing happens unnoticed in between."""
+        """Watch a topic. Enter before reading the database, so that no announcement is missed."""
         watch = Watch(wait_ms)
         with self._lock:
             if self._closed.is_set() or self._count >= self._capacity:
@@ -95,18 +96,11 @@ class Waiters:
                 for watch in self._watches.get(topic, ()):
                     watch.rouse()
 
-    def _keep_polling(self) -> None:
-        while not self._closed.wait(POLL_INTERVAL_S):
-            with self._lock:
-                topics = list(self._watches)
-            if not topics:
-                continue
-            try:
-                self._rouse(self._poll(topics))
-            except Unavailable:
-                logger.debug("waiters keep waiting while the database is down")
-            except Exception:
-                logger.exception("polling for waiters failed")
+    def _poll_once(self) -> None:
+        with self._lock:
+            topics = list(self._watches)
+        if topics:
+            self._rouse(self._poll(topics))
 
     def _keep_listening(self) -> None:
         warned = False

@@ -5,14 +5,13 @@ from typing import Any, TypeAlias
 
 from stepwell_engine.compiling import Offload, VersionCache
 from stepwell_engine.rules import Limits, Ruleset, StoredRuleset
+from stepwell_engine.rules.ruleset import options_in
 from stepwell_engine.store import rulesets
 from stepwell_engine.store.database import Database
 from stepwell_schema.definition import RULESET_NAME
 from stepwell_schema.values import loads
 
 Functions: TypeAlias = Mapping[str, Callable[..., Any]]
-
-_DEFAULT_ERROR_CONTEXT_LIMIT = 32
 
 
 class RulesetCatalog:
@@ -57,21 +56,11 @@ class RulesetCatalog:
 
     def check(self, document: Mapping[str, Any]) -> None:
         """Raise `InvalidRuleset` unless this body of `PUT /rulesets` may be stored."""
-        self._offload(lambda: Ruleset(document["rules"], **self._options(document)))
+        self._offload(lambda: self._compile(Ruleset, document))
 
     def _build(self, _name: str, _version: int, stored: rulesets.StoredRuleset) -> Ruleset:
-        def load() -> Ruleset:
-            document = loads(stored.document)
-            return StoredRuleset(document["rules"], **self._options(document))
+        return self._offload(lambda: self._compile(StoredRuleset, loads(stored.document)))
 
-        return self._offload(load)
-
-    def _options(self, document: Mapping[str, Any]) -> dict[str, Any]:
-        return {
-            "error_context_path": document.get("error_context_path"),
-            "error_context_limit": document.get(
-                "error_context_limit", _DEFAULT_ERROR_CONTEXT_LIMIT
-            ),
-            "limits": self._limits,
-            "functions": self._functions,
-        }
+    def _compile(self, kind: type[Ruleset], document: Mapping[str, Any]) -> Ruleset:
+        options = options_in(document)
+        return kind(document["rules"], limits=self._limits, functions=self._functions, **options)

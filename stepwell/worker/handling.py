@@ -26,7 +26,7 @@ class Handler:
 
 
 def handle(client: Client, handler: Handler, task: ClaimedTask) -> int:
-    """Gives the seconds to set the task aside for, which is 0 unless it keeps crashing."""
+    """Run the handler. Return the seconds to set the task aside for, if it keeps crashing."""
     try:
         result, error = _call(handler, task)
         if task.should_stop:
@@ -35,7 +35,7 @@ def handle(client: Client, handler: Handler, task: ClaimedTask) -> int:
             _deliver(client, task, result, error)
     except BaseException as crash:
         # The task may be only_once and half done, and a release would offer it again.
-        aside_s = handler.backoff.crashed(arming=task.token.rpartition(".")[0])
+        aside_s = handler.backoff.crashed(wait=task.token.rpartition(".")[0])
         log.exception("the handler of %s crashed; its lease is left to expire", _name(task))
         _report(client, task, crash)
         return aside_s

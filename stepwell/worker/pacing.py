@@ -75,16 +75,16 @@ class CrashBackoff:
         if self.on_trial:
             self._next_trial = time.monotonic() + _FIRST_CRASH_PAUSE_S
 
-    def crashed(self, arming: str) -> int:
-        """Gives the seconds to set the task aside for, or 0 at its first crash."""
+    def crashed(self, wait: str) -> int:
+        """Record a crash. Return the seconds to set the task aside for, or 0 at its first."""
         with self._lock:
             # The oldest task is granted first. If it paused the handler at each of its crashes,
             # it would be back after each pause, and no other task would get a turn.
-            if arming in self._set_aside_s:
-                aside_s = min(2 * self._set_aside_s.pop(arming), _LONGEST_SET_ASIDE_S)
-                self._set_aside_s[arming] = aside_s
+            if wait in self._set_aside_s:
+                aside_s = min(2 * self._set_aside_s.pop(wait), _LONGEST_SET_ASIDE_S)
+                self._set_aside_s[wait] = aside_s
                 return aside_s
-            self._set_aside_s[arming] = 1
+            self._set_aside_s[wait] = 1
             if len(self._set_aside_s) > _REMEMBERED_CRASHES:
                 del self._set_aside_s[next(iter(self._set_aside_s))]
             # Tasks that crash side by side count once.

@@ -53,25 +53,19 @@ def visitor() -> Visitor:
     return found
 
 
+@dataclass(frozen=True, slots=True)
 class Access:
     """Checks that run before each request. Both mappings are by endpoint."""
 
-    def __init__(
-        self,
-        permissions: Mapping[str, Permission],
-        unsent_pages: Mapping[str, Callable[..., str]],
-        *,
-        auth: bool,
-    ) -> None:
-        self._permissions = permissions
-        self._unsent_pages = unsent_pages
-        self._auth = auth
+    permissions: Mapping[str, Permission]
+    unsent_pages: Mapping[str, Callable[..., str]]
+    auth: bool
 
     def greet(self) -> None:
-        g.visitor = Visitor(self._auth, request.cookies.get(COOKIE) or new_key())
+        g.visitor = Visitor(self.auth, request.cookies.get(COOKIE) or new_key())
 
     def is_public(self) -> bool:
-        return self._permissions.get(request.endpoint or "") == "public"
+        return self.permissions.get(request.endpoint or "") == "public"
 
     def refuse_forgery(self) -> None:
         if request.method != "POST":
@@ -80,7 +74,7 @@ class Access:
         is_foreign = request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin"
         given = request.form.get("csrf", "").encode()
         is_stale = not hmac.compare_digest(given, visitor().csrf.encode())
-        may_come_back = request.endpoint in self._unsent_pages and not _names_other_origin()
+        may_come_back = request.endpoint in self.unsent_pages and not _names_other_origin()
         if is_foreign or (is_stale and not may_come_back):
             raise Forbidden("this form is out of date or came from another site; load it again")
         visitor().sent_stale_form = is_stale
@@ -88,22 +82,22 @@ class Access:
     def return_stale_form(self) -> tuple[str, int] | None:
         if not visitor().sent_stale_form:
             return None
-        return self._unsent_pages[request.endpoint or ""](**request.view_args or {}), 403
+        return self.unsent_pages[request.endpoint or ""](**request.view_args or {}), 403
 
     def check_permission(self) -> ResponseReturnValue | None:
         if self.is_public():
             return None
         who = visitor()
-        if self._auth:
+        if self.auth:
             who.session = sessions.find(services().engine.database, who.key)
             if who.session is None:
                 here = request.full_path.removesuffix("?")
-                if request.endpoint in self._unsent_pages:
+                if request.endpoint in self.unsent_pages:
                     return sign_in_page(here, holds_form=True), 403
                 return go_to("sign_in.form", next=here if request.method == "GET" else None)
         if request.endpoint is None:
             return None
-        needed = self._permissions[request.endpoint]
+        needed = self.permissions[request.endpoint]
         if request.path == "/" and not who.may(needed) and who.may("worker"):
             return go_to("inbox.index")
         if not who.may(needed):

@@ -87,7 +87,10 @@ class EvaluateBody(Schema):
         "Required if a rule has a `rollout`, which may skip it.", least=0, most=99
     )
     version = Integer("Absent or 0 means the latest.", most=MAX_VERSION)
-    trace = Boolean("Also lists each task as `executed`, `skipped` or, if undecided, `failed`.")
+    trace = Boolean(
+        "Also lists each task as `executed`, `skipped` or, if undecided, `failed`.",
+        load_default=False,
+    )
 
 
 @routes.route("PUT", "/rulesets", permission="deploy", body=RulesetBody)
@@ -122,6 +125,6 @@ def get_ruleset(query: dict[str, Any], name: str) -> rulesets.Ruleset:
 @_no_such_ruleset
 def evaluate(body: dict[str, Any], name: str) -> rulesets.Evaluation:
     """Run a ruleset on a message, and store nothing. Numbers are 64-bit integers or doubles."""
-    version = body.pop("version")
+    version, body["trace"] = body.pop("version"), bool(body["trace"])
     engine = services().engine
     return rulesets.evaluate(engine, name, body, version=version, offload=in_rules_thread)

@@ -3,8 +3,8 @@ from typing import Any
 from marshmallow import Schema
 
 from stepwell_api.fields import (
+    Boolean,
     Name,
-    OptionalBoolean,
     PageQuery,
     any_json,
     one_of,
@@ -43,7 +43,7 @@ class ScheduleBody(Schema):
         "`skip`, the default, passes over an occurrence while the previous instance is unsettled.",
         allow_none=True,
     )
-    paused = OptionalBoolean("Absent, it stays as it is. What a pause misses is not made up.")
+    paused = Boolean("Absent, it stays as it is. What a pause misses is not made up.")
 
 
 class SchedulesQuery(PageQuery):

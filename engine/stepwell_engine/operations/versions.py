@@ -20,23 +20,11 @@ class ListedVersion(StoredVersion):
 
 
 def list_versions(
-    table: VersionTable,
-    engine: Engine,
-    request: PageRequest,
-    *,
-    name: str | None = None,
-    created_after_ms: int = 0,
-    created_before_ms: int = 0,
+    table: VersionTable, engine: Engine, request: PageRequest, **filters: Any
 ) -> PageOf[ListedVersion]:
+    """List versions, filtered by any of `name`, `created_after_ms` and `created_before_ms`."""
     with engine.database.connection() as connection:
-        page = table.list_versions(
-            connection,
-            request,
-            name=name,
-            created_after_ms=created_after_ms,
-            created_before_ms=created_before_ms,
-        )
-    return page.of(listed_version)
+        return table.list_versions(connection, request, **filters).of(listed_version)
 
 
 def listed_version(row: dict[str, Any]) -> ListedVersion:

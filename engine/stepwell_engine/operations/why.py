@@ -58,7 +58,7 @@ def _wait(waiters: Waiters, root_id: str) -> WaitGroup:
     if waiters.reason in ("external_claimed", "external_unclaimed"):
         until = waiters.offer_at
         sentences += _failed_claims(waiters)
-    if waiters.lapsed:
+    if waiters.lease_expired:
         sentences.append("A worker stopped in the middle of this step, and another must take over.")
     if "pausing" in waiters.statuses:
         sentences.append(f"Then the pause takes effect, until a resume of {root_id}.")

@@ -7,7 +7,7 @@ from typing import Any
 from stepwell_engine.rules.errors import InvalidRuleset
 from stepwell_engine.rules.operators import BUILT_IN_OPERATORS
 from stepwell_engine.rules.results import Record
-from stepwell_engine.rules.ruleset import Ruleset
+from stepwell_engine.rules.ruleset import Ruleset, options_in
 from stepwell_engine.rules.syntax import (
     arguments_of,
     is_escaped,
@@ -41,14 +41,9 @@ def review_stored(document: Mapping[str, Any]) -> list[str]:
     `document` is a stored body of `PUT /rulesets`. What depends on the message alone, such as a
     write through a string, cannot be told from it.
     """
-    options = {
-        key: document[key]
-        for key in ("error_context_path", "error_context_limit")
-        if document.get(key) is not None
-    }
     lines = []
     try:
-        Ruleset(document["rules"], **options)
+        Ruleset(document["rules"], **options_in(document))
     except InvalidRuleset as refusal:
         lines = [f"would be refused: {problem}" for problem in refusal.problems]
 

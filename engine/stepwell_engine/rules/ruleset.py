@@ -142,6 +142,12 @@ class StoredRuleset(Ruleset):
     _stored = True
 
 
+def options_in(document: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the keyword arguments for `Ruleset` that a body of `PUT /rulesets` gives."""
+    keys = ("error_context_path", "error_context_limit")
+    return {key: document[key] for key in keys if document.get(key) is not None}
+
+
 def _usable(
     given: Mapping[str, Callable[..., Any]], reserved: Container[str], problems: Problems
 ) -> dict[str, Callable[..., Any]]:

@@ -90,9 +90,13 @@ def read_page(
     request: PageRequest,
     *,
     conditions: Mapping[str, str],
-    values: Mapping[str, object],
+    values: Mapping[str, Any],
 ) -> Page:
-    """Read a page. A condition applies if the value of the same name is not None."""
+    """Read a page. A condition applies if the value of the same name is not None.
+
+    A value whose name ends in `_ms` is a bound on a time, as `time_bound` takes it.
+    """
+    values = {name: time_bound(it) if name.endswith("_ms") else it for name, it in values.items()}
     sort = request.sort or next(iter(listing.sorts))
     order = request.order or listing.default_order
     _check(listing, request, sort=sort, order=order)

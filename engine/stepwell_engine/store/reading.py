@@ -1,7 +1,7 @@
 """Instances and their logs, as people read them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 from uuid import UUID
 
@@ -16,7 +16,6 @@ from stepwell_engine.store.paging import (
     PageRequest,
     Time,
     read_page,
-    time_bound,
 )
 
 _STATE = """
@@ -77,10 +76,10 @@ _INSTANCE_FILTERS = {
     "error_code": "error_code = %(error_code)s",
     "process": "process = %(process)s",
     "version": "version = %(version)s",
-    "created_after": "created_at >= %(created_after)s",
-    "created_before": "created_at < %(created_before)s",
-    "updated_after": "updated_at >= %(updated_after)s",
-    "updated_before": "updated_at < %(updated_before)s",
+    "created_after_ms": "created_at >= %(created_after_ms)s",
+    "created_before_ms": "created_at < %(created_before_ms)s",
+    "updated_after_ms": "updated_at >= %(updated_after_ms)s",
+    "updated_before_ms": "updated_at < %(updated_before_ms)s",
     "label": "label = ANY(ARRAY[%(label)s::text])",
     "labels": """
         %(labels)s::text[] <@ ARRAY(SELECT label FROM stepwell.labels WHERE instance_id = id)
@@ -125,8 +124,8 @@ _TREE_LOG = replace(
 )
 _LOG_FILTERS = {
     "level": "level = %(level)s",
-    "created_after": "time >= %(created_after)s",
-    "created_before": "time < %(created_before)s",
+    "created_after_ms": "time >= %(created_after_ms)s",
+    "created_before_ms": "time < %(created_before_ms)s",
 }
 
 
@@ -164,17 +163,6 @@ def read_statuses(connection: Connection, ids: list[UUID]) -> dict[UUID, str]:
 
 
 def list_instances(connection: Connection, keep: InstanceFilter, request: PageRequest) -> Page:
-    values = {
-        "status": keep.status,
-        "error_code": keep.error_code,
-        "process": keep.process,
-        "version": keep.version or None,
-        "parent_id": keep.parent_id,
-        "created_after": time_bound(keep.created_after_ms),
-        "created_before": time_bound(keep.created_before_ms),
-        "updated_after": time_bound(keep.updated_after_ms),
-        "updated_before": time_bound(keep.updated_before_ms),
-    }
     listing, conditions, label = _INSTANCES, _INSTANCE_FILTERS, None
     if keep.parent_id:
         listing = _CHILDREN
@@ -184,13 +172,9 @@ def list_instances(connection: Connection, keep: InstanceFilter, request: PageRe
         listing = replace(listing, within=column)
         conditions = conditions | {column: f"{column} = ANY(ARRAY[%({column})s::text])"}
     others = [other for other in keep.labels if other != label]
-    return read_page(
-        connection,
-        listing,
-        request,
-        conditions=conditions,
-        values={**values, "label": label, "labels": others or None},
-    )
+    values = asdict(keep) | {"version": keep.version or None, "labels": others or None}
+    values["label"] = label
+    return read_page(connection, listing, request, conditions=conditions, values=values)
 
 
 def _label_to_walk(
@@ -228,11 +212,6 @@ def _narrowest_index(keep: InstanceFilter) -> str | None:
 def list_log(
     connection: Connection, instance_id: UUID, keep: LogFilter, request: PageRequest
 ) -> Page:
-    values = {
-        "instance_id": instance_id,
-        "level": keep.level,
-        "created_after": time_bound(keep.created_after_ms),
-        "created_before": time_bound(keep.created_before_ms),
-    }
+    values = asdict(keep) | {"instance_id": instance_id}
     listing = _TREE_LOG if keep.recursive else _LOG
     return read_page(connection, listing, request, conditions=_LOG_FILTERS, values=values)

@@ -1,7 +1,7 @@
 """The queries that definitions and rulesets share. Both are stored as numbered versions by name."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from stepwell_engine.records import Name, Record, Version, about
 from stepwell_engine.store.database import Connection
@@ -13,7 +13,6 @@ from stepwell_engine.store.paging import (
     Text,
     Time,
     read_page,
-    time_bound,
 )
 
 # Every name has a version 1, so the first half finds each name once.
@@ -26,8 +25,8 @@ _NEWEST_VERSIONS = """
 
 _FILTERS = {
     "name": "name = %(name)s",
-    "created_after": "created_at >= %(created_after)s",
-    "created_before": "created_at < %(created_before)s",
+    "created_after_ms": "created_at >= %(created_after_ms)s",
+    "created_before_ms": "created_at < %(created_before_ms)s",
 }
 
 
@@ -49,15 +48,8 @@ class VersionTable:
     columns: str = "name, version, created_at"
     newest_columns: str = "name, version, created_at"
 
-    def list_versions(
-        self,
-        connection: Connection,
-        request: PageRequest,
-        *,
-        name: str | None,
-        created_after_ms: int,
-        created_before_ms: int,
-    ) -> Page:
+    def list_versions(self, connection: Connection, request: PageRequest, **filters: Any) -> Page:
+        """List every version that passes the filters, which are named as in `_FILTERS`."""
         listing = Listing(
             name=self.table,
             columns=self.columns,
@@ -67,12 +59,7 @@ class VersionTable:
                 "name": {"name": Text, "version": Integer},
             },
         )
-        values = {
-            "name": name,
-            "created_after": time_bound(created_after_ms),
-            "created_before": time_bound(created_before_ms),
-        }
-        return read_page(connection, listing, request, conditions=_FILTERS, values=values)
+        return read_page(connection, listing, request, conditions=_FILTERS, values=filters)
 
     def list_newest(self, connection: Connection, request: PageRequest) -> Page:
         """List the newest version of each name."""

@@ -41,11 +41,11 @@ class Waiters(Struct, frozen=True):
     statuses: list[Status]
     pools: list[str]
     holders: int
-    lapsed: bool
+    lease_expired: bool
     """Whether any has lost its worker in the middle of a step."""
 
     instance: str
-    """The longest waiter, of which the remaining fields speak."""
+    """The instance that has waited longest. The remaining fields describe it."""
     since: datetime
     due_at: datetime | None
     deadline: datetime | None
@@ -84,7 +84,7 @@ _SERVED_POOLS = f"""
 _A_MOMENT_AGO = "stepwell.now() - interval '2 s'"
 
 # The first arm that fits decides. An expired outside claim that cannot be granted again is due, as
-# is a step whose lease has lapsed.
+# is a step whose lease has expired.
 _REASON = f"""
     CASE
         WHEN (SELECT stepwell.on_hold()) AND status <> 'paused' AND phase <> 'waiting'
@@ -142,7 +142,7 @@ WITH member AS MATERIALIZED (
         (array_agg(id ORDER BY since, depth, position, id))[1] AS instance,
         array_agg(DISTINCT status) AS statuses, array_agg(DISTINCT pool) AS pools,
         count(DISTINCT claimed_by) AS holders,
-        coalesce(bool_or(lease_until < stepwell.now()), false) AS lapsed
+        coalesce(bool_or(lease_until < stepwell.now()), false) AS lease_expired
     FROM waiter GROUP BY reason, process, task
 ), waiters AS (
     SELECT grouped.*, longest.* FROM grouped, LATERAL (

@@ -15,6 +15,7 @@ from gevent.monkey import get_original
 from stepwell_engine.errors import Unavailable
 from stepwell_engine.machine.state import Instance
 from stepwell_engine.settings import Settings
+from stepwell_schema.time import time_text
 
 logger = logging.getLogger("stepwell")
 
@@ -72,8 +73,7 @@ class _TextLines(logging.Formatter):
 
 
 def _time(record: logging.LogRecord) -> str:
-    moment = datetime.fromtimestamp(record.created, UTC)
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return time_text(datetime.fromtimestamp(record.created, UTC), milliseconds=True)
 
 
 def _fields(record: logging.LogRecord) -> dict[str, str]:

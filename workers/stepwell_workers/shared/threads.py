@@ -1,11 +1,12 @@
 """Native threads, for work that would hold up every greenlet. Only its caller waits for it."""
 
 from collections.abc import Callable
-from functools import cache, partial
-from typing import NoReturn, TypeVar
+from functools import cache
+from typing import TypeVar
 
 import gevent
 from gevent.threadpool import ThreadPool
+from gevent.util import wrap_errors
 
 T = TypeVar("T")
 
@@ -29,17 +30,8 @@ def _rules_pool() -> ThreadPool:
 
 
 def _in_pool(pool: ThreadPool, work: Callable[[], T]) -> T:
-    def attempt() -> Callable[[], T]:
-        # The pool would print whatever is raised in it, refusals included.
-        try:
-            result = work()
-        except Exception as error:
-            return partial(_raise, error)
-        return lambda: result
-
-    outcome: Callable[[], T] = pool.apply(attempt)
-    return outcome()
-
-
-def _raise(error: Exception) -> NoReturn:
-    raise error
+    # Errors come back as results. The pool would print whatever is raised in it, refusals included.
+    outcome: T | Exception = pool.apply(wrap_errors(Exception, work))
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
