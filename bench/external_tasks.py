@@ -14,7 +14,7 @@ import click
 
 from stepwell import Client
 from stepwell.local.stack import local_stack
-from stepwell_engine.store.database import Connection, connect
+from stepwell_engine.engine import Connection, connect
 
 WARM_UPS = 10
 CLAIM_FILTERS: dict[str, dict[str, Any]] = {

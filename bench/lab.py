@@ -15,7 +15,7 @@ from stepwell.local.migrate import migrate
 from stepwell.local.ports import HOST, reserve_port
 from stepwell.local.processes import Process, Supervisor, stop_together
 from stepwell.local.servers import Servers, private_servers
-from stepwell_engine.store.database import connect
+from stepwell_engine.engine import connect
 
 
 class Installation:

@@ -17,9 +17,8 @@ from lab import Installation, Lab, open_lab
 from workloads import INTEGER, TEXT, Api, by_clients, call, chain_of, serving, shape
 
 from stepwell_engine.catalog import Catalog
-from stepwell_engine.engine import Engine
+from stepwell_engine.engine import Database, Engine
 from stepwell_engine.operations.start import prepare_start, start_instances
-from stepwell_engine.store.database import Database
 from stepwell_workers.celery.app import celery_app
 from stepwell_workers.shared.broker import queue_name
 from stepwell_workers.shared.publisher import Publisher

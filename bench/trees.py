@@ -8,7 +8,7 @@ from pathlib import Path
 
 from stepwell import Client
 from stepwell.local.stack import local_stack
-from stepwell_engine.store.database import Connection, connect
+from stepwell_engine.engine import Connection, connect
 
 DEEP = {
     "name": "deep",

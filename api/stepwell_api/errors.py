@@ -8,7 +8,7 @@ from flask import Flask, Response, jsonify, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from stepwell_api.fields import MAX_BODY_BYTES
-from stepwell_engine.errors import EngineError, Invalid
+from stepwell_engine.errors import Conflict, EngineError, Invalid
 from stepwell_engine.operations.tokens import TOKEN_PREFIX
 from stepwell_engine.records import Record, about
 from stepwell_schema.problems import path_text
@@ -67,6 +67,10 @@ def _reply(code: str, text: str, fields: list[MissingField] | None = None) -> Re
 def _refusal(error: EngineError) -> Response:
     if error.code == "internal":
         return _fault(error)
+    # A command's refusal speaks of "this instance", which a script's log could not identify.
+    instance_id = (request.view_args or {}).get("id", "")
+    if isinstance(error, Conflict) and instance_id not in str(error):
+        return _reply(error.code, f"instance {instance_id}: {error}")
     problems = error.problems if isinstance(error, Invalid) else ()
     missing = [
         MissingField(path_text(one.path), one.rule, one.message, "1" if one.rule == "min" else None)

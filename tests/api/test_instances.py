@@ -141,3 +141,12 @@ def test_a_recursive_log_merges_descendants_below_any_instance(api):
             "meta": {"status": 500},
         }
     ]
+
+
+@pytest.mark.parametrize("command", ["resume", "retry"])
+def test_a_conflict_names_the_instance(api, name, command):
+    api.ok("PUT", "/definitions", {"name": name, "tasks": [{"id": "t", "switch": "end"}]})
+    instance_id = api.ok("POST", "/instances", {"process": name})["id"]
+    reply = api.request("POST", f"/api/instances/{instance_id}/{command}")
+    assert reply.status_code == 409
+    assert reply.json()["error"].startswith(f"instance {instance_id}: ")

@@ -13,9 +13,8 @@ from celery import signals
 from celery.exceptions import SecurityWarning
 
 from stepwell_engine.catalog import Catalog
-from stepwell_engine.engine import Engine
+from stepwell_engine.engine import Database, Engine
 from stepwell_engine.settings import Settings
-from stepwell_engine.store.database import Database
 from stepwell_workers.caller import Caller
 from stepwell_workers.celery.app import add_step_task, celery_app
 from stepwell_workers.celery.private.worker import CeleryWorker

@@ -2,14 +2,7 @@ from typing import Any
 
 from marshmallow import Schema
 
-from stepwell_api.fields import (
-    MAX_VERSION,
-    BoundedInteger,
-    Name,
-    PageQuery,
-    sorts,
-    take_page,
-)
+from stepwell_api.fields import MAX_VERSION, BoundedInteger, Name, PageQuery, sorts, take_page
 from stepwell_api.openapi.operation import example
 from stepwell_api.routes.definitions import no_such_process
 from stepwell_api.routing import Routes
@@ -36,9 +29,7 @@ class ChannelsQuery(PageQuery):
 
 class PromoteBody(Schema):
     source = Name("The channel to copy.", required=True, data_key="from")
-    target = Name(
-        "The channel to change. Nothing is removed from it.", required=True, data_key="to"
-    )
+    target = Name("The channel to change, which loses nothing.", required=True, data_key="to")
     process = Name("Copies only this process and its descendants.")
 
 

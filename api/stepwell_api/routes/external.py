@@ -56,7 +56,7 @@ _signal_refused = replies(
     409,
     "The instance takes no more outcomes or can no longer reach the task, its buffer of signals is "
     "full, or another signal has taken the key.",
-    f"instance {EXAMPLE_ID} is completed, and takes no more answers",
+    f"instance {EXAMPLE_ID} is completed and takes no more answers",
 )
 _no_such_task = replies(404, "No such instance or task.", 'version 1 of "refund" has no task "x"')
 

@@ -232,7 +232,7 @@ def _holder(engine: Engine, token: Token) -> Instance:
         return _look(engine, token.instance_id)[0]
     except NotFound:
         raise Conflict(
-            "the token names no claim, since its instance does not exist; stop the claim's work"
+            f"the token names no claim: {no_instance(token.instance_id)}; stop its work"
         ) from None
 
 

@@ -80,7 +80,7 @@ def retry(
     def decide(failed: Sequence[Instance], now: datetime) -> list[Transition]:
         transitions = tree.retry(failed, now, force=force)
         if failed[0].revision != seen[0].revision:
-            raise Conflict("someone else has just retried this instance")
+            raise Conflict("someone else has just retried this instance; read it again")
         return transitions
 
     _command(engine, root_id, ["failed"], decide, None)

@@ -5,14 +5,11 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
+from stepwell_engine.engine import Database
 from stepwell_engine.errors import Unavailable
 from stepwell_engine.ids import new_id
-from stepwell_engine.store import workers
-from stepwell_engine.store.database import Database
+from stepwell_engine.operations import workers
 from stepwell_workers.shared.background import Duty
-
-_CLOSE_WAIT_S = 1
-"""How long a stopping worker waits for the database. A row that it leaves goes stale."""
 
 
 class Heartbeat:
@@ -32,19 +29,17 @@ class Heartbeat:
         return time.monotonic() - self._recorded_at < 3 * workers.HEARTBEAT_S
 
     def close(self) -> None:
-        """Remove the worker's row."""
-        with suppress(Unavailable), self._database.connection(timeout=_CLOSE_WAIT_S) as connection:
-            workers.remove(connection, self._id)
+        """Remove the worker's row. One that is left goes stale."""
+        with suppress(Unavailable):
+            workers.remove(self._database, self._id)
 
     def _record_heartbeat(self) -> None:
-        with self._database.connection() as connection:
-            workers.record_heartbeat(
-                connection,
-                self._id,
-                name=self._name,
-                pools=self._pools,
-                slots=self._slots,
-                stopping=self.stopping,
-            )
-            workers.remove_stale(connection)
+        workers.record_heartbeat(
+            self._database,
+            self._id,
+            name=self._name,
+            pools=self._pools,
+            slots=self._slots,
+            stopping=self.stopping,
+        )
         self._recorded_at = time.monotonic()

@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Callable
 
+from stepwell_engine.engine import Database
 from stepwell_engine.errors import Unavailable
-from stepwell_engine.store.database import Database
-from stepwell_engine.store.definitions import read_pools
+from stepwell_engine.operations.workers import list_pools
 from stepwell_workers.shared.background import Duty
 
 logger = logging.getLogger("stepwell.worker")
@@ -16,8 +16,7 @@ PERIOD_S = 0.5
 def new_pools(database: Database, known: list[str]) -> list[str]:
     """Return the pools that are not known yet, or none while the database is down."""
     try:
-        with database.connection() as connection:
-            return sorted(set(read_pools(connection)).difference(known))
+        return sorted(set(list_pools(database)).difference(known))
     except Unavailable:
         return []
 

@@ -3,13 +3,11 @@
 import logging
 from collections.abc import Sequence
 
+from stepwell_engine.engine import Database
 from stepwell_engine.errors import Unavailable
-from stepwell_engine.store import workers
-from stepwell_engine.store.database import Database
+from stepwell_engine.operations import workers
 
 logger = logging.getLogger("stepwell.worker")
-
-_DATABASE_WAIT_S = 1
 
 
 def hand_over(database: Database, steps: Sequence[tuple[str, int]]) -> None:
@@ -20,7 +18,6 @@ def hand_over(database: Database, steps: Sequence[tuple[str, int]]) -> None:
     if not steps:
         return
     try:
-        with database.connection(timeout=_DATABASE_WAIT_S) as connection:
-            workers.mark_unsent(connection, steps)
+        workers.mark_unsent(database, steps)
     except Unavailable:
         logger.debug("cannot hand %d steps over, so they will count as lost", len(steps))

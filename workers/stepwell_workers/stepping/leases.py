@@ -13,9 +13,9 @@ from dataclasses import dataclass
 import psycopg
 from gevent.monkey import get_original
 
+from stepwell_engine.engine import Connection, connect
 from stepwell_engine.operations.steps import Claim
-from stepwell_engine.store import steps
-from stepwell_engine.store.database import Connection, connect
+from stepwell_engine.operations.workers import renew_if_held
 from stepwell_workers.shared.background import Duty
 
 logger = logging.getLogger("stepwell.leases")
@@ -85,7 +85,7 @@ class Leases:
         try:
             self._connection = self._connection or connect(self._database_url)
             pairs = [(lease.instance_id, claim) for claim, lease in old.items()]
-            renewed = steps.renew_if_held(self._connection, pairs, lease_ms=self.lease_ms)
+            renewed = renew_if_held(self._connection, pairs, lease_ms=self.lease_ms)
         except psycopg.Error as error:
             if self._connection:
                 logger.warning("cannot renew leases: %s", error)

@@ -23,7 +23,7 @@ from stepwell_engine.machine.state import Call, Transition
 from stepwell_engine.operations import steps
 from stepwell_engine.operations.rate_limits import take_turns
 from stepwell_engine.operations.steps import Claim
-from stepwell_engine.store.steps import ClaimRequest, Snapshot, Unclaimed
+from stepwell_engine.operations.workers import ClaimRequest, Snapshot, Unclaimed
 from stepwell_workers.caller import Caller, NotSent
 from stepwell_workers.shared.batcher import Batcher
 from stepwell_workers.shared.budget import Budgets, Reservation, StepMemory
