@@ -1,13 +1,14 @@
 """A test's `expect`: reading it, and saying how a result differs from it."""
 
 import difflib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any, TypeAlias
 
 import msgspec
 
+from stepwell.testing.forms import expected_form
 from stepwell.testing.outcomes import read_headers
 from stepwell.testing.results import Request, Result
 from stepwell.testing.scenario import answerable, unanswerable
@@ -24,9 +25,9 @@ MAX_INLINE_CHARACTERS = 60
 Check: TypeAlias = Callable[[Result], Iterator[str]]
 """Gives each difference, as text for people."""
 
-EXPECT_KEYS = ("status", "error_code", "output", "path", "elapsed", "requests")
+EXPECT_KEYS = ("status", "error_code", "output", "vars", "labels", "path", "elapsed", "requests")
 _ENDINGS = ("completed", "raised", "failed", "cancelled", "paused")
-_REQUEST_KEYS = ("method", "url", "headers", "body")
+_REQUEST_KEYS = ("method", "url", "headers", "body", "form")
 _NOT_EXPECTED = {
     **dict.fromkeys(("input", "config", "now", "outcomes"), "it belongs beside `expect`"),
     **dict.fromkeys(_REQUEST_KEYS, "it belongs under `requests`, by task"),
@@ -50,6 +51,13 @@ def read_expect(
             case "requests":
                 checks += _read_requests(wanted, family, place)
                 continue
+            case "vars":
+                names = family[0].variables.initial if family[0].variables else {}
+                checks += _read_members(key, wanted, names, place)
+                continue
+            case "labels":
+                checks += _read_members(key, wanted, family[0].labels, place)
+                continue
             case "status":
                 read_choice(wanted, _ENDINGS, "how a run can end", place)
             case "error_code" if wanted is not None:
@@ -71,6 +79,15 @@ def _read_path(value: Json, definition: Definition, problems: Problems) -> None:
 
 def _check_field(key: str, wanted: Json, result: Result) -> Iterator[str]:
     return _compare(key, wanted, getattr(result, key))
+
+
+def _read_members(key: str, value: Json, known: Collection[str], problems: Problems) -> list[Check]:
+    """Read the variables or labels that a test names. The others may hold anything."""
+
+    def check(name: str, wanted: Json, result: Result) -> Iterator[str]:
+        return _compare(f"{key}.{name}", wanted, getattr(result, key).get(name))
+
+    return [partial(check, *member) for member in read_fields(value, known, problems).items()]
 
 
 # Time
@@ -132,7 +149,7 @@ def _read_requests(value: Json, family: Sequence[Definition], problems: Problems
             continue
         wanted = _read_request(written, ("count", *_REQUEST_KEYS), place)
         if not written:
-            place.add("expects nothing; give count, method, url, headers or body")
+            place.add("expects nothing; give count, method, url, headers, body or form")
         if "count" in wanted:
             number = wanted.pop("count")
             if type(number) is not int or number < 0:
@@ -147,6 +164,8 @@ def _read_request(value: Json, keys: Sequence[str], problems: Problems) -> dict[
     wanted: dict[str, Any] = read_fields(value, keys, problems)
     if "headers" in wanted:
         wanted["headers"] = read_headers(wanted["headers"], problems.at("headers"))
+    if "form" in wanted:
+        wanted["form"] = expected_form(wanted["form"], problems.at("form"))
     return wanted
 
 

@@ -33,3 +33,9 @@ def test_an_undo_is_described_under_its_own_name():
     """)
     undo = describe_types(definition).tasks["a.undo"]
     assert (undo.action_type, undo.input) == ("external", {"type": "integer"})
+
+
+def test_the_input_of_a_fetch_may_be_its_form():
+    action = "{type: fetch, url: 'http://a.invalid', form: {n: 1}}"
+    reply = describe_types(compiled(f"tasks: [{{id: a, action: {action}, switch: end}}]"))
+    assert reply.tasks["a"].input["required"] == ["n"]
