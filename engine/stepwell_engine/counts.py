@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import TypeAlias
 
-from stepwell_engine.machine.state import SETTLED, Instance, Transition
+from stepwell_engine.machine.state import ACTIVE, SETTLED, Instance, Transition
 from stepwell_engine.machine.waits import EXPIRIES_BEFORE_DELAY
 from stepwell_schema.values import MAX_NAME_LENGTH
 
@@ -59,7 +59,8 @@ class Counts:
         process, status = instance.process, instance.status
         if transition.is_step:
             self._amounts[STEPS, process, ""] += 1
-        if status in SETTLED and status != transition.before.status:
+        was_counted = transition.before.ending and transition.before.ending.has_settled
+        if status in SETTLED and status != transition.before.status and not was_counted:
             self._amounts[SETTLED_INSTANCES, process, status] += 1
         for entry in transition.log:
             if (code := entry.code) and (
@@ -77,7 +78,7 @@ class Counts:
 
     def woken(self, instance: Instance, *, at: datetime, updated_at: datetime) -> None:
         """Record how late the instance's timer fired, if a timer woke it."""
-        if instance.phase in _TIMED_PHASES and instance.status == "running" and instance.due_at:
+        if instance.phase in _TIMED_PHASES and instance.status in ACTIVE and instance.due_at:
             # A timer that ran out during a pause is late only from the resumption.
             late = at - max(instance.due_at, updated_at)
             self._observe(TIMER_LATENESS, "", max(late.total_seconds(), 0))

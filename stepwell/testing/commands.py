@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from stepwell.testing.outcomes import read_signal_answer
+from stepwell.testing.outcomes import read_signal_answer, read_supplied_answer
 from stepwell_schema.definition import Definition, External
 from stepwell_schema.fields import read_choice, read_duration, read_fields, wrong_kind
 from stepwell_schema.problems import Problems
@@ -15,20 +15,24 @@ _OWN_KEYS = {
     "signal": ("task", "instance", "result", "error"),
     "pause": (),
     "resume": (),
-    "cancel": (),
-    "retry": ("force",),
+    "cancel": ("undo",),
+    "retry": ("force", "process", "instance"),
+    "supply": ("task", "instance", "result", "error", "force"),
+    "abandon": ("undo", "process", "instance"),
 }
 """Each command, and the keys that it takes besides `at`, `do` and `refused`."""
 
 
 @dataclass(frozen=True, slots=True)
-class TaskSignal:
+class Addressee:
+    """The instance that a command is for, where that need not be the root."""
+
     process: str
-    task: str
     instance: int | None
     """Counts the instances of the process from 0, in the order of their creation."""
-    answer: str
-    """JSON text."""
+    task: str = ""
+    has_failed: bool = True
+    """Whether an instance that has failed is meant, if there is one and `instance` is not given."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +42,10 @@ class TimedCommand:
     at: datetime
     do: str
     force: bool
-    signal: TaskSignal | None
+    undo: bool
+    to: Addressee | None
+    answer: str
+    """The JSON text of a signal's or a supply's outcome."""
     refused: bool | str
     """Whether the test expects a refusal, or words that its reason must hold."""
 
@@ -64,15 +71,21 @@ def read_commands(
         at = _read_time(fields.get("at"), start, place.at("at"))
         if at and commands and at < commands[-1].at:
             place.at("at").add("is before the command above it; times count from the run's start")
-        force, refused = fields.get("force", False), fields.get("refused", False)
-        if not isinstance(force, bool):
-            place.at("force").add(wrong_kind(force, ["boolean"]))
+        force, undo = fields.get("force", False), fields.get("undo", True)
+        for key, flag in (("force", force), ("undo", undo)):
+            if not isinstance(flag, bool):
+                place.at(key).add(wrong_kind(flag, ["boolean"]))
+        refused = fields.get("refused", False)
         if not isinstance(refused, (bool, str)) or refused == "":
             place.at("refused").add("must be true, or words from the reason")
             continue
-        signal = _read_signal(fields, family, place) if do == "signal" else None
+        if do in ("signal", "supply"):
+            to, answer = _read_outcome(do, fields, family, place)
+        else:
+            to, answer = _read_top(fields, family, place), ""
         label = f"commands[{index}] ({do} at {fields.get('at')})"
-        commands.append(TimedCommand(label, at or start, do, force is True, signal, refused))
+        flags = force is True, undo is True
+        commands.append(TimedCommand(label, at or start, do, *flags, to, answer, refused))
     return commands
 
 
@@ -87,23 +100,43 @@ def _read_time(value: Json, start: datetime, problems: Problems) -> datetime | N
         return None
 
 
-def _read_signal(
+def _read_top(
     fields: dict[str, Json], family: Sequence[Definition], problems: Problems
-) -> TaskSignal | None:
+) -> Addressee | None:
+    """Read which child is meant, of those that a join has set apart. None stands for the root."""
+    if not fields.keys() & {"process", "instance"}:
+        return None
+    names = [definition.name for definition in family]
+    name = read_choice(fields.get("process"), names, "a process", problems.at("process"))
+    return Addressee(name, _read_instance(fields, problems)) if name else None
+
+
+def _read_outcome(
+    do: str, fields: dict[str, Json], family: Sequence[Definition], problems: Problems
+) -> tuple[Addressee | None, str]:
+    """Read the task that a signal or a supply names, and its outcome as JSON text."""
     tasks = {
         name: (definition.name, task)
         for definition in family
         for task in definition.all_tasks.values()
-        if isinstance(task.action, External)
+        if do == "supply" or isinstance(task.action, External)
         for name in (f"{definition.name}.{task.id}", task.id)
         if name != task.id or definition is family[0]
     }
-    name = read_choice(fields.get("task"), tasks, "an external task", problems.at("task"))
-    instance = fields.get("instance")
-    if instance is not None and (type(instance) is not int or instance < 0):
-        problems.at("instance").add("must be a whole number, at least 0")
-        return None
+    wanted = "a task" if do == "supply" else "an external task"
+    name = read_choice(fields.get("task"), tasks, wanted, problems.at("task"))
+    instance = _read_instance(fields, problems)
     if name is None:
-        return None
+        return None, ""
     process, task = tasks[name]
-    return TaskSignal(process, task.id, instance, read_signal_answer(fields, task, problems))
+    read_answer = read_supplied_answer if do == "supply" else read_signal_answer
+    to = Addressee(process, instance, task.id, has_failed=do == "supply")
+    return to, read_answer(fields, task, problems)
+
+
+def _read_instance(fields: dict[str, Json], problems: Problems) -> int | None:
+    instance = fields.get("instance")
+    if instance is None or (type(instance) is int and instance >= 0):
+        return instance
+    problems.at("instance").add("must be a whole number, at least 0")
+    return None

@@ -4,15 +4,15 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from heapq import heappop, heappush
 from itertools import count
 
 from msgspec.structs import replace
 
-from stepwell_engine.machine import slots, tree
-from stepwell_engine.machine.actions.children import MAX_PAYLOAD_BYTES
+from stepwell_engine.machine import slots
+from stepwell_engine.machine.actions.joins import MAX_PAYLOAD_BYTES
 from stepwell_engine.machine.creation import Placed, children_of
 from stepwell_engine.machine.state import (
-    SETTLED,
     ChildResult,
     Instance,
     NewInstance,
@@ -20,6 +20,8 @@ from stepwell_engine.machine.state import (
     Status,
     Transition,
 )
+from stepwell_engine.machine.tree import Tree
+from stepwell_engine.machine.undo_state import Undo
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -29,12 +31,18 @@ class Node:
     instance: Instance
     values: dict[str, str | None]
     path: list[str]
-    children: "list[Node]" = field(default_factory=list)
-    """Of its latest spawn."""
-    window: "deque[Node]" = field(default_factory=deque)
-    """Those of them that are in the phase `window`, in order."""
+    spawns: "dict[int | None, list[Node]]" = field(default_factory=dict)
+    """Its children, by the step that spawned them."""
+    window: list[int] = field(default_factory=list)
+    """A heap of the positions of the current children that were put in the phase `window`."""
+    undos: dict[int, Undo] = field(default_factory=dict)
     signals: defaultdict[str, deque[Signal]] = field(default_factory=lambda: defaultdict(deque))
     claimed_at: datetime | None = None
+
+    @property
+    def children(self) -> "list[Node]":
+        """The children of its current task."""
+        return self.spawns.get(self.instance.spawn_step, [])
 
     def oldest_signal(self, task: str) -> Signal | None:
         return next(iter(self.signals[task]), None)
@@ -45,8 +53,15 @@ class Node:
         results = []
         for child, output in zip(self.children, outputs, strict=True):
             one, marks = child.instance, child.values.get(slots.MARKS)
-            ending = one.id, one.process, one.status, one.error_code, one.error
-            results.append(ChildResult(*ending, output if fits else None, marks))
+            code, error = one.error_code, one.error
+            if one.ending and not code:
+                code, error = one.ending.code, one.ending.error
+            status: Status = "failed" if one.apart else one.status
+            results.append(
+                ChildResult(
+                    one.id, one.process, status, code, error, output if fits else None, marks
+                )
+            )
         return results
 
 
@@ -54,7 +69,6 @@ class Memory:
     def __init__(self, wake: Callable[[Node], None]) -> None:
         """`wake` is called with each node that needs a step at its due time."""
         self.nodes: dict[str, Node] = {}
-        self._instances: dict[str, Instance] = {}
         self._wake = wake
         self._numbers, self._signal_ids = count(1), count(1)
 
@@ -81,19 +95,45 @@ class Memory:
         step = instance.step + (due_at != instance.due_at)
         self._put(node, replace(instance, wait=wait, due_at=due_at, step=step))
 
-    def members(self, root: Node, statuses: Collection[Status]) -> list[Instance]:
-        """Return the instances that have these statuses, parents before their children."""
-        found = [root] if root.instance.status in statuses else []
+    # What a `Tree` reads
+
+    def instance(self, instance_id: str) -> Instance:
+        return self.nodes[instance_id].instance
+
+    def members(self, top_id: str, statuses: Collection[Status]) -> list[Instance]:
+        top = self.nodes[top_id]
+        found = [top] if top.instance.status in statuses else []
         for node in found:
-            found += [child for child in node.children if child.instance.status in statuses]
+            children = (child for child in node.children if not child.instance.apart)
+            found += [child for child in children if child.instance.status in statuses]
         return [node.instance for node in found]
+
+    def next_in_window(self, room: Mapping[str, int]) -> list[Instance]:
+        found: list[Instance] = []
+        for parent_id, most in room.items():
+            parent, waiting = self.nodes[parent_id], dict[int, Instance]()
+            while parent.window and len(waiting) < most:
+                position = heappop(parent.window)
+                # The heap may still name children that have since been stopped.
+                for child in parent.children[position : position + 1]:
+                    if child.instance.phase == "window":
+                        waiting[position] = child.instance
+            found += waiting.values()
+        return found
+
+    def children_with_undos(self, parent: Instance) -> list[Instance]:
+        children = (child.instance for child in self.nodes[parent.id].children)
+        return [child for child in children if child.has_undos and not child.apart]
+
+    # Saving
 
     def save_step(self, transition: Transition) -> None:
         """Save a step, and what it does to the instance's relatives."""
         self.save([transition])
-        instance, now = transition.instance, transition.now
-        if instance.parent_id and instance.status in SETTLED:
-            self.save(tree.tell_relatives([instance], self._instances, self._next_in_window, now))
+        if transition.concerns_relatives:
+            tree = Tree(self, transition.now)
+            tree.follow([transition])
+            self.save(tree.transitions)
 
     def save(self, transitions: Sequence[Transition]) -> None:
         for transition in transitions:
@@ -106,18 +146,28 @@ class Memory:
             if transition.new_signal:
                 task, answer = transition.new_signal
                 node.signals[task].append(Signal(next(self._signal_ids), answer))
-            if instance.phase == "window" and transition.before.phase != "window":
-                self.nodes[instance.parent_id or ""].window.append(node)
+            node.undos |= transition.new_undos
+            while len(node.undos) > (instance.undos.depth if instance.undos else 0):
+                del node.undos[len(node.undos)]
             self._put(node, instance)
             if transition.spawn:
                 placed = children_of(transition, self._new_id)
-                node.children = [self._insert(child, transition.now) for child in placed]
-                node.window = deque(one for one in node.children if one.instance.phase == "window")
+                children = [self._insert(child, transition.now) for child in placed]
+                node.spawns[instance.spawn_step] = children
+        for transition in transitions:
+            self._drop_undos_below(
+                self.nodes[transition.instance.id], transition.drops_children_from
+            )
 
-    def _next_in_window(self, room: Mapping[str, int]) -> list[Instance]:
-        windows = [(self.nodes[parent].window, most) for parent, most in room.items()]
-        nodes = [each.popleft() for each, most in windows for _ in range(min(most, len(each)))]
-        return [node.instance for node in nodes if node.instance.phase == "window"]
+    def _drop_undos_below(self, top: Node, first_step: int | None) -> None:
+        pending = [(top, first_step)]
+        for node, first in pending:
+            steps = [step for step in node.spawns if first is not None and (step or 0) >= first]
+            for child in (child for step in steps for child in node.spawns[step]):
+                if (undos := child.instance.undos) and undos.newest and not child.instance.apart:
+                    pending.append((child, undos.children_from))
+                    dropped = replace(undos, newest=None, pending=0, children_from=None)
+                    child.instance, child.undos = replace(child.instance, undos=dropped), {}
 
     def _insert(self, placed: Placed, now: datetime) -> Node:
         new = placed.new
@@ -129,6 +179,7 @@ class Memory:
             root_id=placed.root_id,
             parent_id=placed.parent_id,
             depth=placed.depth,
+            parent_step=placed.parent_step,
             position=placed.position,
             status=placed.status,
             task=new.task,
@@ -142,7 +193,9 @@ class Memory:
         return node
 
     def _put(self, node: Node, instance: Instance) -> None:
-        node.instance = self._instances[instance.id] = instance
+        before, node.instance = node.instance, instance
+        if instance.phase == "window" and (before is instance or before.phase != "window"):
+            heappush(self.nodes[instance.parent_id or ""].window, instance.position or 0)
         if instance.due_at and not instance.claim:
             self._wake(node)
 

@@ -7,6 +7,7 @@ from typing import Final
 from stepwell.errors import Invalid
 from stepwell.payloads import to_json
 from stepwell.testing.results import InvalidTest, Request
+from stepwell_engine.machine import supplied
 from stepwell_engine.machine.actions.external import BadAnswer, error_answer, result_answer
 from stepwell_engine.machine.actions.fetch_formats import codec_of
 from stepwell_engine.machine.actions.rules import ERROR_KEYS
@@ -124,6 +125,20 @@ def read_signal_answer(fields: dict[str, Json], task: Task, problems: Problems) 
         _refuse(error, raises, problems.at("error"))
         return ""
     return _answer(task.action, fields, error, problems) or ""
+
+
+def read_supplied_answer(fields: dict[str, Json], task: Task, problems: Problems) -> str:
+    """Return the JSON text of a supply's `result` or `error`."""
+    error = _read_error(fields["error"], task, problems.at("error")) if "error" in fields else None
+    if error and "result" in fields:
+        problems.at("result").add("cannot stand beside error")
+    try:
+        if error:
+            return supplied.error_text(task, error.code, error.message, error.data)
+        return supplied.result_text(task, fields.get("result"))
+    except BadAnswer as fault:
+        problems.add(str(fault))
+        return ""
 
 
 def _read_error(value: Json, task: Task, problems: Problems) -> _Error:

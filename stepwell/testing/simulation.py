@@ -9,7 +9,7 @@ from functools import partial
 from itertools import count
 from typing import Any
 
-from stepwell.testing.commands import TaskSignal, TimedCommand
+from stepwell.testing.commands import Addressee, TimedCommand
 from stepwell.testing.forms import sent_form
 from stepwell.testing.library import Branch, Library
 from stepwell.testing.memory import Memory, Node
@@ -17,7 +17,7 @@ from stepwell.testing.outcomes import Outcome, Reply, Resolution
 from stepwell.testing.results import Failure, Request, Result, path_taken
 from stepwell.testing.scenario import Scenario, answerable
 from stepwell_engine.errors import Conflict
-from stepwell_engine.machine import http, slots, tree
+from stepwell_engine.machine import http, repair, slots
 from stepwell_engine.machine.advance import advance, apply
 from stepwell_engine.machine.events import Answered, Signalled, StepEvent, Woken
 from stepwell_engine.machine.pacing import Deferred, RateQueue
@@ -27,14 +27,17 @@ from stepwell_engine.machine.state import (
     UNSETTLED,
     Call,
     Facts,
+    Instance,
     NeedChildren,
     NeedProcesses,
     NeedSignal,
     Process,
     Transition,
 )
+from stepwell_engine.machine.tree import Tree
 from stepwell_engine.machine.wait_tokens import Token
-from stepwell_schema.definition import Arm, ErrorRule, Task
+from stepwell_engine.machine.waits import TAKES_ANSWERS
+from stepwell_schema.definition import Arm, Definition, ErrorRule, Task
 from stepwell_schema.problems import did_you_mean
 from stepwell_schema.time import TimeError
 from stepwell_schema.values import InvalidJson, Json, decode, dumps, loads
@@ -71,8 +74,9 @@ class Simulation:
             self._now = command.at
             self._send(command)
         self._run_until(datetime.max.replace(tzinfo=UTC))
-        if root.instance.status not in (*SETTLED, "paused"):
-            raise self._stuck()
+        tops = (node for node in self._memory.nodes.values() if node.instance.is_top)
+        if unsettled := [one for one in tops if one.instance.status not in (*SETTLED, "paused")]:
+            raise self._stuck(unsettled[0])
         variables: Any = loads(root.values.get(slots.VARS) or "{}")
         return Result(
             status=root.instance.status,
@@ -121,11 +125,11 @@ class Simulation:
     def _run_failure(self, *lines: str) -> Failure:
         return Failure("\n".join([*lines, f"path: {path_taken(self._root.path)}"]))
 
-    def _stuck(self) -> Failure:
+    def _stuck(self, top: Node) -> Failure:
         waits = Counter(
             f"task {dumps(one.task)} of {dumps(one.process)} "
             + ("is paused" if one.status == "paused" else "waits for an outcome or a signal")
-            for one in self._memory.members(self._root, UNSETTLED)
+            for one in self._memory.members(top.instance.id, UNSETTLED)
             if one.phase not in ("waiting", "window")
         )
         lines = [f"  {text}" + (f" ({n} instances)" if n > 1 else "") for text, n in waits.items()]
@@ -147,38 +151,69 @@ class Simulation:
             raise self._run_failure(f"{label} was accepted, but the test expects a refusal")
 
     def _carry_out(self, command: TimedCommand) -> None:
-        definitions, now = self._library.definitions, self._now
-        if signal := command.signal:
-            instance = self._addressee(signal, command.label).instance
-            signalled = Signalled(definitions[signal.process], signal.task, signal.answer)
-            transitions = [apply(Transition.begin(instance, now), signalled)]
-        elif command.do == "retry":
-            failed = self._memory.members(self._root, ["failed"])
-            tree.require_retryable(failed)
-            if not command.force:
-                tree.require_nothing_repeated(failed, lambda one: definitions[one.process])
-            transitions = tree.retry(failed, now, force=command.force)
-        else:
-            decide = {"pause": tree.pause, "resume": tree.resume, "cancel": tree.cancel}[command.do]
-            transitions = decide(self._memory.members(self._root, UNSETTLED), now)
-        self._memory.save(transitions)
-        if transitions:
-            self._changed_at = now
+        tree, to = Tree(self._memory, self._now), command.to
+        instance = (self._addressee(to, command.label) if to else self._root).instance
+        match command.do:
+            case "signal" if to:
+                definition = self._definition_of(instance)
+                tree.tell(instance, Signalled(definition, to.task, command.answer))
+            case "supply" if to:
+                repair.require_suppliable(instance, to.task, tree)
+                answer, force = command.answer, command.force
+                repair.supply(
+                    tree, instance, answer, self._definition_of, None, reason="a test", force=force
+                )
+            case _ if not instance.is_top:
+                raise Conflict("this is a child, and the command acts on a whole tree")
+            case "retry":
+                repair.retry(tree, instance, self._definition_of, None, force=command.force)
+            case "abandon":
+                repair.abandon(tree, instance, self._definition_of, None, undo=command.undo)
+            case "cancel":
+                tree.cancel(instance, undo=command.undo)
+            case "pause":
+                tree.pause(instance)
+            case "resume":
+                tree.resume(instance)
+        self._save(tree)
 
-    def _addressee(self, signal: TaskSignal, label: str) -> Node:
-        nodes = [
-            one for one in self._memory.nodes.values() if one.instance.process == signal.process
-        ]
-        name = dumps(signal.process)
-        if signal.instance is None and signal.process != self._root.instance.process:
-            nodes = [one for one in nodes if one.instance.status not in SETTLED] or nodes[-1:]
+    def _save(self, tree: Tree) -> None:
+        self._memory.save(tree.transitions)
+        if any(one.instance != one.before for one in tree.transitions):
+            self._changed_at = self._now
+        for transition in tree.transitions:
+            self._watch_deadline(self._memory.nodes[transition.instance.id])
+
+    def _definition_of(self, instance: Instance) -> Definition:
+        return self._library.definitions[instance.process]
+
+    def _addressee(self, to: Addressee, label: str) -> Node:
+        nodes = [one for one in self._memory.nodes.values() if one.instance.process == to.process]
+        name = dumps(to.process)
+        if to.instance is None and to.process != self._root.instance.process:
+            unsettled = [one for one in nodes if one.instance.status not in SETTLED]
+            failed = [one for one in nodes if one.instance.status == "failed"]
+            nodes = (failed if to.has_failed else []) or unsettled or nodes[-1:]
             if len(nodes) > 1:
-                many = f"{len(nodes)} instances of {name} are unsettled"
+                state = "have failed" if nodes is failed else "are unsettled"
+                many = f"{len(nodes)} instances of {name} {state}"
                 raise self._run_failure(f"{label}: {many}; choose one with `instance`, from 0")
-        if (index := signal.instance or 0) >= len(nodes):
+        if (index := to.instance or 0) >= len(nodes):
             lack = f"there is no instance {index} of {name} yet; {len(nodes)} have been started"
             raise self._run_failure(f"{label}: {lack}")
         return nodes[index]
+
+    # A definition's timeout
+
+    def _watch_deadline(self, node: Node) -> None:
+        instance = node.instance
+        if instance.times_out_at and instance.status in ("running", "failing"):
+            self._plan(node, instance.times_out_at, partial(self._time_out, node))
+
+    def _time_out(self, node: Node) -> None:
+        tree = Tree(self._memory, self._now)
+        tree.time_out(node.instance)
+        self._save(tree)
 
     # Steps
 
@@ -207,6 +242,7 @@ class Simulation:
             environ=self._scenario.environ,
             jitter=self._random.random(),
             values=node.values,
+            undos=node.undos,
             observe=lambda task, branch: seen.append((task, branch)),
         )
         while True:
@@ -242,6 +278,8 @@ class Simulation:
         if transition.cooldown:
             self._rate_queue(transition.cooldown.key).cool_down(transition.cooldown, self._now)
         self._memory.save_step(transition)
+        if instance.times_out_at != transition.before.times_out_at:
+            self._watch_deadline(node)
         self._tasks += len(transition.spawn)
         self._changed_at = self._now
         if instance.wait and instance.waits != transition.before.waits:
@@ -325,7 +363,7 @@ class Simulation:
     def _answer(self, node: Node, wait: int, answer: str) -> None:
         """Answer that wait, unless it has ended meanwhile."""
         instance = node.instance
-        if instance.wait and instance.wait.number == wait:
+        if instance.wait and instance.wait.number == wait and instance.status in TAKES_ANSWERS:
             answered = Answered(Token(instance.id, str(wait), None), answer)
             self._memory.save([apply(Transition.begin(instance, self._now), answered)])
 

@@ -7,8 +7,8 @@ import pytest
 
 from stepwell_engine.machine.events import Fault
 from stepwell_engine.machine.http import NoResponse
-from stepwell_engine.machine.tree import NeedsForce
-from stepwell_engine.operations import external, lifecycle, steps
+from stepwell_engine.machine.repair import NeedsForce
+from stepwell_engine.operations import external, repairs, steps
 from tests.support.machine import response
 
 CONFIG = "config_schema: {type: object, properties: {n: {type: integer, default: 0}}}"
@@ -25,7 +25,7 @@ def mend_and_retry(rig, message):
     """Retry with a config under which the expression works. Any call would end the test."""
     assert rig.get(message)["error_code"].startswith("engine.")
     rig.engine = replace(rig.engine, environ={"GENROC_P_N": "1"})
-    lifecycle.retry(rig.engine, UUID(message.instance_id))
+    repairs.retry(rig.engine, UUID(message.instance_id))
     (claim,) = rig.claim(*rig.outbox.take())
     rig.commit(rig.decide(claim, NoResponse("pre.error", "it was sent again")))
     return rig.get(message)
@@ -77,7 +77,7 @@ def test_a_task_that_is_run_again_counts_once_in_a_running_total(rig, action):
     run(message)
     assert rig.get(message)["error_code"] == "engine.expression"
     rig.engine = replace(rig.engine, environ={"GENROC_P_N": "1"})
-    lifecycle.retry(rig.engine, UUID(message.instance_id))
+    repairs.retry(rig.engine, UUID(message.instance_id))
     run(*rig.outbox.take())
     assert rig.get(message)["context"]["output"] == 6
 
@@ -127,7 +127,7 @@ def test_a_task_that_sent_nothing_needs_no_force(rig, action, answer):
     message = start(rig, f"only_once: true, {action}, switch: end")
     rig.work(message, answer=answer)
     assert rig.get(message)["status"] == "failed"
-    lifecycle.retry(rig.engine, UUID(message.instance_id))
+    repairs.retry(rig.engine, UUID(message.instance_id))
     assert rig.get(message)["status"] == "running"
 
 
@@ -144,7 +144,7 @@ def test_a_task_that_sent_nothing_needs_no_force(rig, action, answer):
 def test_a_task_that_may_have_taken_effect_needs_force(rig, answer):
     message = start(rig, f"only_once: true, {PAY}, switch: end")
     rig.work(message, answer=NoResponse("pre.error", "refused"))
-    lifecycle.retry(rig.engine, UUID(message.instance_id))
+    repairs.retry(rig.engine, UUID(message.instance_id))
     rig.work(*rig.outbox.take(), answer=answer)
     with pytest.raises(NeedsForce):
-        lifecycle.retry(rig.engine, UUID(message.instance_id))
+        repairs.retry(rig.engine, UUID(message.instance_id))

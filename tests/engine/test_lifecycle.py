@@ -8,7 +8,7 @@ import pytest
 
 from stepwell_engine.errors import Conflict, Invalid, NotFound
 from stepwell_engine.ids import new_id
-from stepwell_engine.operations import external, lifecycle, recovery, steps
+from stepwell_engine.operations import external, lifecycle, recovery, repairs, steps
 from stepwell_engine.operations.lifecycle import Cancellation
 from stepwell_engine.store.waits import TaskFilter
 from stepwell_engine.wake_ups import offer_topic, settled_topic
@@ -39,7 +39,9 @@ def parent_of(child, count=1, *, name="p"):
 
 
 def do(rig, command, message, **options):
-    return getattr(lifecycle, command)(rig.engine, UUID(message.instance_id), **options)
+    return getattr(repairs if command == "retry" else lifecycle, command)(
+        rig.engine, UUID(message.instance_id), **options
+    )
 
 
 def status(rig, message):

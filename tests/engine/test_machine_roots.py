@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from stepwell_engine.machine import slots
 from stepwell_engine.machine.advance import apply
-from stepwell_engine.machine.events import Retry, Woken
+from stepwell_engine.machine.events import Reopen, Woken
 from stepwell_engine.machine.state import Transition
 from stepwell_engine.operations import lifecycle, steps
 from stepwell_schema.checker import infer
@@ -45,11 +45,11 @@ def test_a_retry_is_a_new_attempt_and_a_resend_is_not_and_both_keep_the_key():
     driver = Driver(PAY)
     key, _ = sent(driver)
     assert str(UUID(key)) == key
-    assert sent(driver) == sent(driver, Woken(1)) == (key, "pay 1")
+    assert sent(driver) == sent(driver, Woken(expiries=1)) == (key, "pay 1")
     assert sent(driver.step(response(503))) == (key, "pay 2")
 
     assert driver.step(response(503)).ending == ("failed", "http.503")
-    driver.instance = apply(Transition.begin(driver.instance, driver.now), Retry(0)).instance
+    driver.instance = apply(Transition.begin(driver.instance, driver.now), Reopen()).instance
     assert sent(driver) == (key, "pay 2")
 
 

@@ -5,7 +5,7 @@ import pytest
 from stepwell_engine.machine import slots
 from stepwell_engine.machine.advance import apply
 from stepwell_engine.machine.creation import new_instance
-from stepwell_engine.machine.events import Retry
+from stepwell_engine.machine.events import Reopen
 from stepwell_engine.machine.labels import BadLabel
 from stepwell_engine.machine.state import Process, Transition
 from tests.support.machine import Driver, compiled, response
@@ -39,7 +39,7 @@ def marks(driver, slot):
 
 def mend_and_retry(driver):
     driver.environ = {"GENROC_P_N": "1"}
-    transition = apply(Transition.begin(driver.instance, driver.now), Retry(0))
+    transition = apply(Transition.begin(driver.instance, driver.now), Reopen())
     driver.instance, driver.values = transition.instance, driver.values | transition.values
     return driver
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from stepwell_engine.errors import Conflict, NotFound, SetupError
-from stepwell_engine.operations import lifecycle, reading, retention
+from stepwell_engine.operations import reading, repairs, retention
 from stepwell_engine.settings import read_settings
 from stepwell_engine.store import retention as store
 from stepwell_engine.store.database import connect
@@ -217,7 +217,7 @@ def test_a_tree_that_is_partly_deleted_cannot_be_retried(rig, small_batches):
     rig.advance_clock(days=31)
     assert retention.prune(rig.engine, MONTH)
     with pytest.raises(Conflict, match="being deleted"):
-        lifecycle.retry(rig.engine, uuid.UUID(root), force=True)
+        repairs.retry(rig.engine, uuid.UUID(root), force=True)
 
 
 def test_a_retry_that_waited_for_a_batch_finds_the_tree_gone(rig, database_url):
@@ -226,7 +226,7 @@ def test_a_retry_that_waited_for_a_batch_finds_the_tree_gone(rig, database_url):
     with ThreadPoolExecutor() as threads, connect(database_url) as pruning:
         with pruning.transaction():
             assert store.close_expired(pruning, MONTH, limit=1) == [root]
-            retrying = threads.submit(lifecycle.retry, rig.engine, uuid.UUID(root), force=True)
+            retrying = threads.submit(repairs.retry, rig.engine, uuid.UUID(root), force=True)
             wait_until(lambda: rig.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
             store.delete_instances(pruning, [root])
         assert isinstance(retrying.exception(30), (Conflict, NotFound))
@@ -238,7 +238,7 @@ def test_a_retry_starts_the_period_afresh(rig):
     [root] = rig.start()
     rig.settle()
     rig.advance_clock(days=29)
-    lifecycle.retry(rig.engine, uuid.UUID(root.instance_id))
+    repairs.retry(rig.engine, uuid.UUID(root.instance_id))
     rig.settle()
     rig.advance_clock(days=29)
     prune(rig)

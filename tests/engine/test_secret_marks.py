@@ -8,7 +8,7 @@ from stepwell_engine.machine import declared, slots
 from stepwell_engine.machine.marks import mask
 from stepwell_engine.machine.outcomes import Succeeded
 from stepwell_engine.machine.rule_runs import perform
-from stepwell_engine.operations import external, inbox, lifecycle, reading
+from stepwell_engine.operations import external, inbox, reading, repairs
 from stepwell_engine.store.paging import PageRequest
 from stepwell_engine.store.reading import InstanceFilter
 from stepwell_engine.store.waits import TaskFilter
@@ -271,7 +271,7 @@ def test_a_result_that_a_retry_takes_up_is_masked_like_a_fresh_one(rig):
     rig.work(message, answer=response(json={"token": "t-88", "seen": "otter-4471"}))
     assert rig.get(message)["error_code"] == "engine.expression"
     rig.engine.environ.update(GENROC_P_N="1", GENROC_P_KEY="rotated")
-    lifecycle.retry(rig.engine, reading.instance_uuid(message.instance_id), force=False)
+    repairs.retry(rig.engine, reading.instance_uuid(message.instance_id), force=False)
     rig.settle()
     output = {"all": {"token": "***", "seen": "***"}, "n": 1}
     assert rig.get(message)["context"]["outputs"] == {"a": output}

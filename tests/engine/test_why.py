@@ -131,7 +131,7 @@ def test_a_rate_limit_gives_the_turn_and_never_the_key(rig):
     assert "hush" not in str(wait)
 
 
-def test_an_action_is_in_flight_until_its_lease_expiries(rig):
+def test_an_action_is_in_flight_until_its_lease_expires(rig):
     message = started(rig, FETCH)
     rig.claim(message)
     only(rig, message, "in_flight")

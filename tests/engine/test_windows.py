@@ -9,7 +9,7 @@ import pytest
 
 from stepwell_engine.machine.events import Woken
 from stepwell_engine.machine.pacing import Deferred, TurnRequest
-from stepwell_engine.operations import lifecycle, steps
+from stepwell_engine.operations import lifecycle, repairs, steps
 from stepwell_engine.operations.rate_limits import forget_idle_queues, take_turns
 from tests.support.machine import response
 
@@ -49,7 +49,7 @@ def inputs(rig, messages):
 
 
 def command(rig, name, root):
-    getattr(lifecycle, name)(rig.engine, UUID(root.instance_id))
+    getattr(repairs if name == "retry" else lifecycle, name)(rig.engine, UUID(root.instance_id))
     assert rig.stranded() == []
     return rig.outbox.take()
 

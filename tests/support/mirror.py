@@ -1,7 +1,7 @@
 """An offline run that repeats each of its operations on the real store, and compares the two."""
 
 from collections import defaultdict, deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from types import SimpleNamespace
 from uuid import UUID
@@ -13,9 +13,9 @@ from stepwell.testing.memory import Memory
 from stepwell_engine.errors import Conflict
 from stepwell_engine.ids import new_id
 from stepwell_engine.machine.events import Woken
+from stepwell_engine.machine.repair import NeedsForce
 from stepwell_engine.machine.state import Call
-from stepwell_engine.machine.tree import NeedsForce
-from stepwell_engine.operations import changes, external, lifecycle, steps
+from stepwell_engine.operations import changes, commands, external, lifecycle, repairs, steps
 from stepwell_engine.store import instances, recovery
 from stepwell_engine.store.waits import TaskFilter
 from stepwell_engine.wake_ups import WakeUp
@@ -28,7 +28,8 @@ HALF = SimpleNamespace(random=lambda: 0.5)
 class FrozenClaim:
     snapshot: object
     now: object
-    claimed_at: object = None
+    claimed_at: object
+    undos: dict = field(default_factory=dict)
 
     def clock(self):
         return self.now, timedelta()
@@ -70,7 +71,21 @@ class MirroredMemory(Memory):
         assert external.claim(self.run.engine, keep, worker_id=worker, limit=1, lease_ms=lease_ms)
 
 
-class MirroredRun(simulation.Simulation):
+class AnyAddressee:
+    """Lets a random command find some instance, however many there are."""
+
+    def _addressee(self, to, label):
+        """Prefer an instance that the command may suit."""
+        nodes = [node for node in self._nodes() if node.instance.process == to.process]
+        failed = [node for node in nodes if node.instance.status == "failed" and to.has_failed]
+        nodes = [node for node in failed if node.instance.task == to.task] or failed or nodes
+        return nodes[(to.instance or 0) % len(nodes)]
+
+    def _nodes(self):
+        return self._memory.nodes.values()
+
+
+class MirroredRun(AnyAddressee, simulation.Simulation):
     def __init__(self, rig, patch, library, scenario):
         self.rig, self.engine, self.seen = rig, rig.engine, set()
         self._now, self._store_now, self._claims = scenario.now, None, {}
@@ -125,7 +140,9 @@ class MirroredRun(simulation.Simulation):
         def decide_in_store():
             snapshot = self._claims[id].snapshot
             real = Woken(snapshot.instance.expiries) if isinstance(event, Woken) else event
-            return steps.decide(self.engine, FrozenClaim(snapshot, now), real)
+            return steps.decide(
+                self.engine, FrozenClaim(snapshot, now, self._claims[id].claimed_at), real
+            )
 
         self._decide_in_store = decide_in_store
         if isinstance(decision, Call):
@@ -158,30 +175,44 @@ class MirroredRun(simulation.Simulation):
 
     def _send(self, command):
         self.sync_clock()
-        signal = command.signal
-        if signal and not any(n.instance.process == signal.process for n in self._nodes()):
+        to = command.to
+        if to and not any(node.instance.process == to.process for node in self._nodes()):
+            return
+        instance = (self._addressee(to, command.label) if to else self._root).instance
+        if not instance.is_top and command.do not in ("signal", "supply"):
             return
 
         def send_to_store():
-            if signal:
-                external.signal(self.engine, target, signal.task, **_outcome(signal.answer))
-            else:
-                options = {"force": command.force} if command.do == "retry" else {}
-                getattr(lifecycle, command.do)(self.engine, UUID(self._root.instance.id), **options)
+            engine, id = self.engine, UUID(instance.id)
+            match command.do:
+                case "signal":
+                    external.signal(engine, instance.id, to.task, **_outcome(command.answer))
+                case "supply":
+                    options = _outcome(command.answer) | {"force": command.force}
+                    repairs.supply(engine, id, to.task, reason="a test", **options)
+                case "retry":
+                    repairs.retry(engine, id, force=command.force)
+                case "abandon":
+                    repairs.abandon(engine, id, undo=command.undo)
+                case "cancel":
+                    lifecycle.cancel(engine, id, undo=command.undo)
+                case do:
+                    getattr(lifecycle, do)(engine, id)
 
-        target = signal and self._addressee(signal, command.label).instance.id
         refusal = _refusal(lambda: self._carry_out(command))
         in_store = _refusal(send_to_store)
         assert in_store == refusal, (in_store, refusal)
         self.seen.add(f"{command.do} {'refused' if refusal else 'accepted'}")
         self.compare()
 
-    def _addressee(self, signal, label):
-        nodes = [node for node in self._nodes() if node.instance.process == signal.process]
-        return nodes[signal.instance % len(nodes)]
-
-    def _nodes(self):
-        return self._memory.nodes.values()
+    def _time_out(self, node):
+        super()._time_out(node)
+        self.sync_clock()
+        seen = commands.find(self.engine, UUID(node.instance.id))
+        commands.run_command(
+            self.engine, seen, lambda locked: locked.tree.time_out(locked.instance)
+        )
+        self.compare()
 
     def compare(self):
         nodes = self._memory.nodes
@@ -212,6 +243,16 @@ class MirroredRun(simulation.Simulation):
             for task, signals in sorted(nodes[id].signals.items())
             for signal in signals
         ]
+        stacks = self.rig.sql(
+            "SELECT instance_id::text, number, task, scope FROM stepwell.undos"
+            " WHERE instance_id = ANY(%s::uuid[]) ORDER BY instance_id, number",
+            list(nodes),
+        )
+        assert stacks == [
+            (id, undo.number, undo.task, undo.scope)
+            for id in sorted(nodes)
+            for undo in nodes[id].undos.values()
+        ]
         assert self.rig.stranded() == []
 
 
@@ -221,7 +262,7 @@ def _fields(instance):
 
 def _outcome(answer):
     given = loads(answer)
-    return given if "result" in given else {"error": external.Error(**given)}
+    return {"result": given["result"]} if "result" in given else {"error": external.Error(**given)}
 
 
 def _refusal(work):

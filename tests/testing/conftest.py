@@ -12,7 +12,8 @@ def load(tmp_path):
 
     def load(first, *others, **options):
         file = tmp_path / "p.yaml"
-        file.write_text("name: p\n" + "\n---\n".join(map(dedent, (first, *others))))
+        name = "" if first.startswith("{") else "name: p\n"
+        file.write_text(name + "\n---\n".join(map(dedent, (first, *others))))
         return Processes(file, **options)
 
     return load

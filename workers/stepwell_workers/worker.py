@@ -7,6 +7,7 @@ import socket
 import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
+from functools import partial
 
 import gevent
 from celery import signals
@@ -14,6 +15,7 @@ from celery.exceptions import SecurityWarning
 
 from stepwell_engine.catalog import Catalog
 from stepwell_engine.engine import Database, Engine
+from stepwell_engine.operations.lifecycle import stop_timed_out
 from stepwell_engine.settings import Settings
 from stepwell_workers.caller import Caller
 from stepwell_workers.celery.app import add_step_task, celery_app
@@ -26,7 +28,7 @@ from stepwell_workers.duties.pruner import Pruner
 from stepwell_workers.duties.reconciler import Reconciler
 from stepwell_workers.duties.scheduler import Scheduler
 from stepwell_workers.shared import broker
-from stepwell_workers.shared.background import Background, saving_counts
+from stepwell_workers.shared.background import Background, Duty, saving_counts
 from stepwell_workers.shared.hold_watcher import HoldWatcher
 from stepwell_workers.shared.publisher import Publisher
 from stepwell_workers.shared.rule_functions import hosted_functions
@@ -84,6 +86,7 @@ def run_worker(
         heartbeat.duty,
         hold.duty,
         Scheduler(engine).duty,
+        Duty("stopping what has timed out", partial(stop_timed_out, engine), 0.25, 2),
         Pruner(engine, settings.retention).duty,
         saving_counts(engine),
     ]

@@ -9,7 +9,7 @@ from stepwell_api.openapi.operation import replies
 from stepwell_api.routes.instances import INSTANCE_ID, no_such_instance
 from stepwell_api.routing import Routes
 from stepwell_api.services import services
-from stepwell_engine.operations import lifecycle
+from stepwell_engine.operations import lifecycle, repairs
 from stepwell_engine.operations.reading import instance_uuid
 
 routes = Routes(
@@ -63,4 +63,4 @@ def cancel(id: str) -> tuple[lifecycle.Cancellation | None, int]:
 @replies(409, "It is not `failed`, or needs `force`.", "only a failed instance can be retried")
 def retry(query: dict[str, Any], id: str) -> None:
     """Reopen a failed tree where it failed. Finished tasks and children are not run again."""
-    lifecycle.retry(services().engine, instance_uuid(id), **query)
+    repairs.retry(services().engine, instance_uuid(id), **query)

@@ -39,10 +39,16 @@ def apply(transition: Transition, command: Command) -> Transition:
             lifecycle.resume(transition)
         case events.Cancel():
             lifecycle.cancel(transition, command)
-        case events.Retry():
-            lifecycle.retry(transition, command)
+        case events.Reopen():
+            lifecycle.reopen(transition, command)
+        case events.Restart():
+            lifecycle.restart(transition, command)
+        case events.Supply():
+            lifecycle.supply(transition, command)
+        case events.UndoAll():
+            lifecycle.undo_all(transition, command)
         case events.ChildSettled():
-            lifecycle.count_settled_child(transition)
+            lifecycle.count_settled_child(transition, command)
         case events.DescendantFailed():
             lifecycle.begin_failing(transition, command)
         case events.Admitted():

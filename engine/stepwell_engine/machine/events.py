@@ -7,6 +7,7 @@ from stepwell_engine.machine.http import NoResponse, Response
 from stepwell_engine.machine.pacing import Deferred
 from stepwell_engine.machine.rule_runs import RulesNotRun, RulesRan
 from stepwell_engine.machine.state import Instance, Signal
+from stepwell_engine.machine.undo_state import Ending, Hold
 from stepwell_engine.machine.wait_tokens import Token
 from stepwell_schema.definition import Definition
 
@@ -52,14 +53,37 @@ class Resume:
 
 @dataclass(frozen=True, slots=True)
 class Cancel:
-    busy_children: int = 0
-    """How many of its children cannot stop yet, because an action is in flight at or below them."""
+    ending: Ending | None = None
+    """Given to the top of the stop, which decides about the undos of all below it."""
+    drops_undos: bool = False
+    any_undos: bool = False
+    """Whether any of the instances that are being stopped has pending undos."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reopen:
+    """A retry or a supply lets the instance go on, or lets some of its settled children."""
+
+    children: int = 0
+    """How many of its settled children are reopened with it."""
+    behind_window: bool = False
+    is_stopping: bool = False
+    """It belongs to a stop that was held, and goes on with that."""
+    restarts_children: bool = False
+    still_failed: Instance | None = None
+    hold: Hold | None = None
+    """This and `still_failed` come from descendants that are not being repaired."""
 
 
 @dataclass(frozen=True, slots=True)
-class Retry:
-    failed_children: int = 0
-    behind_window: bool = False
+class Restart:
+    behind_window: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Supply:
+    answer: str
+    """JSON text."""
 
 
 # What relatives do
@@ -67,7 +91,12 @@ class Retry:
 
 @dataclass(frozen=True, slots=True)
 class ChildSettled:
-    pass
+    child: Instance
+
+
+@dataclass(frozen=True, slots=True)
+class UndoAll:
+    behind_window: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,7 +149,10 @@ Command: TypeAlias = (
     Pause
     | Resume
     | Cancel
-    | Retry
+    | Reopen
+    | Restart
+    | Supply
+    | UndoAll
     | ChildSettled
     | DescendantFailed
     | Admitted

@@ -21,29 +21,41 @@ def keep_on_failure(run: Run, outcome: Succeeded | Failed) -> Iterator[None]:
     earlier, earlier_marks = run.written(slot), run.marks_in(slot)
     earlier_vars, vars_marks = run.written(slots.VARS), run.marks_in(slots.VARS)
 
-    def variables() -> dict[str, Any]:
-        if run.written(slots.VARS) is earlier_vars:
-            return {}
-        return {"vars": loads(earlier_vars or run.stored(slots.VARS)), "vars_marks": vars_marks}
+    def not_to_do_twice() -> dict[str, Any]:
+        kept: dict[str, Any] = {"has_pushed_undo": True} if run.has_pushed_undo else {}
+        if run.written(slots.VARS) is not earlier_vars:
+            kept["vars"] = loads(earlier_vars or run.stored(slots.VARS))
+            kept["vars_marks"] = vars_marks
+        # A retry computes the output again, and a running total must not count twice.
+        if run.written(slot) is not earlier:
+            kept["previous"] = loads(earlier or run.stored(slot))
+            kept["previous_marks"] = earlier_marks
+        return kept
 
     try:
         yield
     except EngineFailure:
-        kept = variables()
-        if task.only_once or isinstance(task.action, (External, Delay)):
-            kind = "succeeded" if isinstance(outcome, Succeeded) else "failed"
-            kept[kind] = {field.name: getattr(outcome, field.name) for field in fields(outcome)}
+        kept = not_to_do_twice()
+        is_precious = task.only_once or task.undo or outcome.is_supplied
+        if is_precious or isinstance(task.action, (External, Delay)):
+            kept |= _stored(outcome)
             run.instance.repeatable = True
-        # The retry computes the output again, and a running total must not count twice.
-        if run.written(slot) is not earlier:
-            kept["previous"] = loads(earlier or run.stored(slot))
-            kept["previous_marks"] = earlier_marks
         if kept:
             run.write(slots.OUTCOME, kept, marks=False)
         raise
     # After a panic a retry runs the same entry again, with the same `task.key`.
-    if run.instance.status == "failed" and (kept := variables()):
+    if run.instance.status == "failed" and (kept := not_to_do_twice()):
         run.write(slots.OUTCOME, kept, marks=False)
+
+
+def keep(run: Run, outcome: Succeeded | Failed) -> None:
+    """Store an outcome that a stop has kept from being routed, in case the instance goes on."""
+    run.write(slots.OUTCOME, _stored(outcome), marks=False)
+
+
+def _stored(outcome: Succeeded | Failed) -> dict[str, Any]:
+    kind = "succeeded" if isinstance(outcome, Succeeded) else "failed"
+    return {kind: {field.name: getattr(outcome, field.name) for field in fields(outcome)}}
 
 
 def values_after_fault(instance: Instance) -> dict[str, str]:
@@ -61,6 +73,7 @@ def take(run: Run) -> Succeeded | Failed | None:
     if "phase" in kept:
         run.instance.phase = kept["phase"]
         return None
+    run.has_pushed_undo = "has_pushed_undo" in kept
     if "vars" in kept:
         run.write(slots.VARS, kept["vars"], kept["vars_marks"])
     if "previous" in kept:

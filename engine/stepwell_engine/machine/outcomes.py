@@ -17,6 +17,7 @@ class Succeeded:
     """The secret parts of `self`. An action gives those it knows, and `Run.receive` the rest."""
     parts: Sequence[str] = ()
     """The `InstanceMarks.parts` that came with it."""
+    is_supplied: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,8 @@ class Failed:
     retry_after_ms: int = 0
     marks: Marks = False
     """The secret parts of `error`, which `Run.receive` sets."""
+    is_supplied: bool = False
+    """An operator gave it, so it is known to be true, and is not retried."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -41,7 +41,7 @@ def schedule(run: Run, rule: ErrorRule, failure: Failed) -> bool:
     ceiling = min(_ROUGH.multiply(delay_ms, _ROUGH.power(factor, spent)), max_delay_ms)
     wait_ms = ceil(_ROUGH.multiply(ceiling, Decimal((1 + run.facts.jitter) / 2)))
     wait_ms = max(wait_ms, ceil(min(failure.retry_after_ms, max_retry_after_ms)))
-    due_at = after_ms(run, wait_ms, ("tasks", run.task.index, "on_error"))
+    due_at = after_ms(run, wait_ms, (*run.task.path, "retry" if run.task.side else "on_error"))
     retries[position] += 1
     run.instance.retries = tuple(retries)
     run.instance.retry_count += 1

@@ -3,7 +3,7 @@
 Each function returns whether the instance has entered a task, rather than ended or parked.
 """
 
-from stepwell_engine.machine import retry, slots, variables
+from stepwell_engine.machine import kept, retry, slots, undoing, variables
 from stepwell_engine.machine.outcomes import EngineFailure, Failed, Succeeded
 from stepwell_engine.machine.run import Run
 from stepwell_schema.definition import Arm, End, Goto, Stop
@@ -16,12 +16,16 @@ def after_success(run: Run, outcome: Succeeded) -> bool:
     own = {"result": outcome.result, **outcome.details}
     if run.reads_self("previous"):
         own["previous"] = run.read(slot)
-    if task.output:
-        output = run.write_from(slot, task.output, own)
-        # A new object, because the output may hold `self` itself.
-        own = {**own, "output": output}
-    if task.assignments:
-        variables.assign(run, task.assignments, own)
+    try:
+        if task.output:
+            output = run.write_from(slot, task.output, own)
+            # A new object, because the output may hold `self` itself.
+            own = {**own, "output": output}
+        if task.assignments:
+            variables.assign(run, task.assignments, own)
+    finally:
+        # The action has had its effect, even if a template fails after it.
+        undoing.record_success(run, own)
 
     arm = next(arm for arm in task.switch if _selects(run, arm, own))
     if run.facts.observe:
@@ -32,7 +36,10 @@ def after_success(run: Run, outcome: Succeeded) -> bool:
             run.log("task_completed", message=f"on to {route.task}")
             run.enter(route.task)
         case End():
-            run.log("inst_completed", data=_complete(run))
+            stop = run.instance.ending
+            # A stop takes back the action that it waited for, if that can be taken back.
+            if not (stop and not stop.drops_undos and task.undo and not task.commit):
+                _complete(run, "inst_completed")
         case Stop():
             _stop(run, route, own)
     return isinstance(route, Goto)
@@ -44,8 +51,10 @@ def after_failure(run: Run, failure: Failed) -> bool:
     if rule and run.facts.observe:
         run.facts.observe(task, rule)
     if rule and (rule.route or rule.retry) and run.instance.status == "cancelling":
+        if task.only_once and run.instance.parent_id:
+            kept.keep(run, failure)
         return False
-    if rule and retry.schedule(run, rule, failure):
+    if rule and not failure.is_supplied and retry.schedule(run, rule, failure):
         return False
 
     error = {"code": failure.code, "message": failure.message, "task": task.id, **failure.details}
@@ -58,13 +67,25 @@ def after_failure(run: Run, failure: Failed) -> bool:
     run.write(slots.FINAL_ERROR, error, failure.marks)
     match route:
         case End():
-            run.log("error_handled", code=failure.code, data=_complete(run))
+            _complete(run, "error_handled", failure.code)
         case Stop():
             _stop(run, route, None)
         case None:
             cause = f"{failure.origin} raised {failure.code}" if failure.origin else failure.code
             run.fail(failure.code, f"task {dumps(task.id)}: {cause}: {failure.message}")
     return False
+
+
+def after_undo(run: Run, outcome: Succeeded | Failed) -> None:
+    """Go on to the next undo, try this one again, or stop the undoing."""
+    if isinstance(outcome, Succeeded):
+        undoing.after_undo(run)
+        return
+    ending = run.instance.ending
+    may_retry = not outcome.is_supplied and not (ending and ending.drops_undos)
+    rule = next((rule for rule in run.task.on_error if rule.matches(outcome.code)), None)
+    if not (rule and may_retry and retry.schedule(run, rule, outcome)):
+        run.fail(outcome.code, outcome.message)
 
 
 def _selects(run: Run, arm: Arm, own: dict[str, Json]) -> bool:
@@ -76,14 +97,12 @@ def _selects(run: Run, arm: Arm, own: dict[str, Json]) -> bool:
     return verdict
 
 
-def _complete(run: Run) -> str | None:
-    """Complete the instance, and return its output as the log may show it."""
+def _complete(run: Run, event: str, code: str | None = None) -> None:
     shown = None
     if run.definition.output:
         output = run.write_from(slots.OUTPUT, run.definition.output)
         shown = dumps(run.shown(run.definition.output, output))
-    run.settle("completed")
-    return shown
+    run.end("completed", event, code, data=shown)
 
 
 def _stop(run: Run, stop: Stop, own: dict[str, Json] | None) -> None:
@@ -97,5 +116,4 @@ def _stop(run: Run, stop: Stop, own: dict[str, Json] | None) -> None:
     if stop.kind == "panic":
         run.fail(stop.code, message)
     else:
-        run.settle("raised", stop.code, message)
-        run.log("inst_raised", code=stop.code, message=message)
+        run.end("raised", "inst_raised", stop.code, message)

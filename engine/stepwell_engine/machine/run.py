@@ -2,25 +2,31 @@
 
 from collections.abc import Iterable
 from copy import copy
+from datetime import datetime
 from functools import partial
 from uuid import UUID, uuid5
 
-from stepwell_engine.machine import declared, ending, lifecycle, log, slots
+from msgspec import convert
+from msgspec.structs import replace
+
+from stepwell_engine.machine import declared, ending, holds, lifecycle, log, slots
 from stepwell_engine.machine.marks import InstanceMarks, Marks, mask, secret_values, union
 from stepwell_engine.machine.outcomes import EngineFailure, Failed, Succeeded
 from stepwell_engine.machine.outputs_size import OutputsSize
 from stepwell_engine.machine.pacing import Cooldown
 from stepwell_engine.machine.scrubbing import Scrubber
 from stepwell_engine.machine.secrets import Secrets
+from stepwell_engine.machine.side_scope import ROOTS, SideScope
 from stepwell_engine.machine.state import (
     Facts,
     Instance,
     Need,
+    NeedUndos,
     NeedValues,
     NewInstance,
-    Status,
     Transition,
 )
+from stepwell_engine.machine.undo_state import Hold, Undo
 from stepwell_schema.checker.actions import fields_of
 from stepwell_schema.definition import Definition, External, Stop, Task
 from stepwell_schema.expressions import EvaluationError, Template
@@ -53,6 +59,12 @@ class Run:
         self.spawn: list[NewInstance] = []
         self.used_signal: int | None = None
         self.cooldown: Cooldown | None = None
+        self.new_undos: dict[int, Undo] = {}
+        self.drops_children_from: int | None = None
+        self.undoes_children = False
+        self.has_pushed_undo = False
+        """Whether this entry into the current task has made its undo pending already."""
+        self._side: SideScope | None = None
         self.allowance = Allowance()
         """The work that the current task's expressions may still do."""
         self._now = facts.claimed_at if facts.claimed_at and self.task.calls else facts.now
@@ -64,12 +76,16 @@ class Run:
         """Where in `_drafts` the entries of the current task begin."""
         self._outputs_size = OutputsSize(facts)
         self.secrets = Secrets.load(
-            definition, instance.task, facts.environ, facts.values, self._read_all
+            definition, instance.task, facts.environ, facts.values, self.read_all
         )
 
     @property
     def task(self) -> Task:
-        return self.definition.tasks[self.instance.task]
+        return self.definition.all_tasks[self.instance.task]
+
+    @property
+    def now(self) -> datetime:
+        return self.facts.now
 
     # Values
 
@@ -89,7 +105,29 @@ class Run:
         """Return the JSON text that this step has put in the slot, if any."""
         return self._written.get(slot)
 
-    def _read_all(self, wanted: Iterable[str]) -> dict[str, Json]:
+    def loaded(self, slot: str) -> str | None:
+        """Return the slot's present JSON text, if that needs no look-up."""
+        return self._written.get(slot) or self.facts.values.get(slot)
+
+    def slot_names(self) -> list[str]:
+        return list(self.facts.values | self._written)
+
+    def undo(self, number: int) -> Undo:
+        """Return the newest entry of the stack of undos, or the one below it."""
+        if number not in self.facts.undos:
+            raise Missing(NeedUndos(self.before.undos.depth if self.before.undos else 0))
+        return self.facts.undos[number]
+
+    def enter_undo(self) -> None:
+        """Let templates see the values that were saved with the undo that is to run."""
+        undo = self.undo(self.before.undos.depth if self.before.undos else 0)
+        self._side = side = convert(loads(undo.scope or "null"), SideScope)
+        if side.marks and not self.secrets:
+            self.secrets = Secrets(InstanceMarks(), {}, {})
+        if self.secrets:
+            self.secrets.enter_side(side)
+
+    def read_all(self, wanted: Iterable[str]) -> dict[str, Json]:
         """Return the values of those slots that exist."""
         held = [slot for slot in wanted if self.has(slot)]
         # All at once, because each request makes the driver start the decision again.
@@ -147,20 +185,17 @@ class Run:
         return value
 
     def reads_self(self, member: str) -> bool:
-        """Whether the current task's output, set or switch may read `self.<member>`."""
+        """Whether the current task's output, set, switch or undo may read `self.<member>`."""
         templates = [self.task.output, self.task.assignments]
         for arm in self.task.switch:
             templates += [arm.case, arm.route.message if isinstance(arm.route, Stop) else None]
-        return any(
-            ("self", member) in template.reads or ("self", None) in template.reads
-            for template in templates
-            if template
-        )
+        readers = [one for one in (*templates, self.task.undo) if one]
+        return any(not one.reads.isdisjoint([("self", member), ("self", None)]) for one in readers)
 
     def unusable(self, path: Path, message: str) -> EngineFailure:
         """Return the error to raise for a template that failed, or gave an unusable value."""
         in_task = path[:1] == ("tasks",)
-        place = place_text(path, self.instance.task if in_task else None)
+        place = place_text(path, self.task.owner_id if in_task else None)
         if not in_task:
             place = f"process {place}, ending at task {dumps(self.instance.task)}"
         return EngineFailure("engine.expression", f"{place}: {message}")
@@ -170,7 +205,9 @@ class Run:
         scope: dict[str, Json] = {"self": own, "config": self.config}
         tasks: set[str | None] = set()
         for root, member in template.reads:
-            if root == "outputs":
+            if self._side and root in ROOTS:
+                scope[root] = self._side.values.get(root)
+            elif root == "outputs":
                 tasks.add(member)
             elif root == "input" and self.definition.input_schema:
                 scope[root] = self.read(slots.INPUT)
@@ -194,7 +231,7 @@ class Run:
         everything = None in tasks
         wanted = map(slots.task_of, [*self.facts.values, *self._written]) if everything else tasks
         held = {task: slots.task_output(task) for task in wanted if task is not None}
-        values = self._read_all(held.values())
+        values = self.read_all(held.values())
         return {task: values[slot] for task, slot in held.items() if slot in values}
 
     def _identity(self) -> dict[str, Json]:
@@ -286,6 +323,8 @@ class Run:
             )
         )
 
+    note = log
+
     # Movement
 
     def enter(self, task: str, *, error: Json = None, marks: Marks = False) -> None:
@@ -301,18 +340,42 @@ class Run:
         self.instance.retry_count, self.instance.retries = 0, None
         self.instance.repeatable = True
         self.instance.spawn_step = self.instance.concurrency = None
+        self.instance.hold = self.instance.joining = None
+        self.has_pushed_undo = False
         self.instance.park("ready", until=self.facts.now)
 
-    def settle(self, status: Status, code: str | None = None, message: str | None = None) -> None:
-        ending.end(self.instance, status, self.log, code, message)
+    def end(
+        self,
+        status: ending.Settled,
+        event: str,
+        code: str | None = None,
+        message: str | None = None,
+        *,
+        data: str | None = None,
+    ) -> None:
+        """End the instance, and log the event that says why."""
+        own = (None, None) if status == "completed" else (code, message)
+        entry = partial(self.log, event, code=code, message=message, data=data)
+        ending.end(self, status, *own, log=entry)
 
     def fail(self, code: str, message: str) -> None:
-        self.settle("failed", code, message)
-        self.log("inst_failed", code=code, message=message)
+        self.hold_if_asked(code)
+        self.end("failed", "inst_failed", code, message)
+
+    def hold_if_asked(self, code: str) -> None:
+        if self.definition.holds_failures:
+            asked = f"{dumps(self.definition.name)} has `on_failure: hold`"
+            holds.add(self.instance, Hold("asked", code, asked))
 
     def finish(self) -> Transition:
         instance, scrubber = self.instance, self.scrubber()
-        lifecycle.come_to_rest(instance, self.log)
+        instance.claim = None
+        if not (instance.status == "cancelling" and lifecycle.awaits_outcome(self)):
+            lifecycle.come_to_rest(self)
+        if (later := instance.ending) and later.error:
+            instance.ending = replace(later, error=log.storable(later.error, scrubber))
+        if hold := instance.hold:
+            instance.hold = replace(hold, message=log.storable(hold.message, scrubber))
         instance.step += 1
         instance.repeatable &= instance.status == "failed"
         instance.error = instance.error and log.storable(instance.error, scrubber)
@@ -330,4 +393,7 @@ class Run:
             spawn=self.spawn,
             used_signal=self.used_signal,
             cooldown=self.cooldown,
+            new_undos=self.new_undos,
+            drops_children_from=self.drops_children_from,
+            undoes_children=self.undoes_children,
         )

@@ -23,6 +23,7 @@ from stepwell_engine.machine.marks import (
 from stepwell_engine.machine.outcomes import Failed, Succeeded
 from stepwell_engine.machine.propagation import Propagation
 from stepwell_engine.machine.scrubbing import MASK, Scrubber, texts_in
+from stepwell_engine.machine.side_scope import ROOTS, SideScope
 from stepwell_schema.definition import Child, ChildList, ChildMap, Definition, Rules, Task
 from stepwell_schema.expressions import EvaluationError, Template
 from stepwell_schema.values import InvalidJson, Json, decode, dumps
@@ -47,6 +48,7 @@ class Secrets:
         self._cuts: list[tuple[str, int]] = []
         self._sent: list[str] = []
         self._own: dict[str, Marks] = {}
+        self._side: dict[str, Marks] = {}
         self._error_slot = slots.ERROR
         self.add([*config.values(), *stored.parts, *self.echoes])
         for slot, marks in stored.slots.items():
@@ -107,12 +109,22 @@ class Secrets:
             "vars": marked.get(slots.VARS, False),
             "error": marked.get(self._error_slot, False),
             "config": self._config,
-            "self": of_members(self._own),
+            "self": self.own_marks,
         }
         if any(root == "outputs" for root, _ in template.reads):
             outputs = {task: one for slot, one in marked.items() if (task := slots.task_of(slot))}
             roots["outputs"] = of_members(outputs)
-        return Propagation(roots)
+        return Propagation(roots | self._side)
+
+    @property
+    def own_marks(self) -> Marks:
+        """The marks of the root `self`."""
+        return of_members(self._own)
+
+    def enter_side(self, scope: SideScope) -> None:
+        """Take the marks of the roots that a side task sees in place of the present ones."""
+        self._side = {root: member(scope.marks, root) for root in ROOTS}
+        self.add(list(secret_values(scope.marks, scope.values)))
 
     # Slots
 

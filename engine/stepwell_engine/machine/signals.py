@@ -18,7 +18,11 @@ def deliver_or_buffer(transition: Transition, signal: Signalled) -> None:
     """Answer the task if it is waiting and unclaimed, or else keep the answer until it is."""
     instance, task = transition.instance, signal.task
     waits.require_open(instance)
-    if not can_reach(signal.definition, task, task=instance.task, phase=instance.phase):
+    if instance.is_undoing:
+        is_reachable = task == instance.task and instance.phase != "answered"
+    else:
+        is_reachable = can_reach(signal.definition, task, task=instance.task, phase=instance.phase)
+    if not is_reachable:
         raise Conflict(
             f"instance {instance.id} will not wait at task {dumps(task)} any more, so the "
             f"signal would never be read: no route leads there from task {dumps(instance.task)}"

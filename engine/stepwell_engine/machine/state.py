@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Literal, Self, TypeAlias, get_args
+from typing import Literal, Protocol, Self, TypeAlias, get_args
 
 from msgspec import Struct
 
@@ -13,6 +13,7 @@ from stepwell_engine.machine.http import Request
 from stepwell_engine.machine.log import Entry, entry
 from stepwell_engine.machine.pacing import Cooldown, TurnRequest
 from stepwell_engine.machine.rule_runs import RuleRun
+from stepwell_engine.machine.undo_state import Ending, Hold, Join, Risk, Undo, Undos
 from stepwell_schema.definition import Arm, ChildRef, Definition, ErrorRule, Task
 from stepwell_schema.values import Json
 
@@ -22,6 +23,7 @@ Status: TypeAlias = Literal[
     "paused",
     "cancelling",
     "failing",
+    "undoing",
     "completed",
     "raised",
     "failed",
@@ -30,6 +32,8 @@ Status: TypeAlias = Literal[
 STATUSES: tuple[Status, ...] = get_args(Status)
 SETTLED: frozenset[Status] = frozenset({"completed", "raised", "failed", "cancelled"})
 UNSETTLED = tuple(status for status in STATUSES if status not in SETTLED)
+ACTIVE: tuple[Status, ...] = ("running", "undoing")
+"""The statuses in which new actions begin, and external tasks are offered."""
 
 Phase: TypeAlias = Literal[
     "ready",  # its action may begin
@@ -82,8 +86,9 @@ class Instance(Struct, kw_only=True, gc=False):
     root_id: str
     parent_id: str | None = None
     depth: int = 0
+    parent_step: int | None = None
     position: int | None = None
-    """Its place among the children that were spawned with it."""
+    """The parent's step that spawned it, and its place among the children of that step."""
 
     status: Status = "running"
     task: str
@@ -112,7 +117,24 @@ class Instance(Struct, kw_only=True, gc=False):
     ticket: datetime | None = None
     """The digest of the rate limit's key that it waits for, and its place in that queue."""
     closed: bool = False
-    """Set on a root that may never be reopened."""
+    """Its process may never go on: it was cancelled, abandoned or undone, or is being deleted."""
+
+    undos: Undos | None = None
+    ending: Ending | None = None
+    """Set while it is undoing, or is the top of a stop. A failure that holds either keeps it."""
+    hold: Hold | None = None
+    joining: Join | None = None
+    risk: Risk | None = None
+    """Set while it waits for an answer or for children, if a stop must learn what came of that."""
+    resumes: Literal["supplied", "afresh"] | None = None
+    """What a repair has left for its next step to do, in place of the action."""
+    times_out_at: datetime | None = None
+    """When its definition's timeout passes."""
+    acted: bool = False
+    """Whether work at or below it is `only_once` with no undo, or committed."""
+    apart: bool = False
+    """Its parent has gone on without it. It is repaired by its own id, and ends like a root."""
+    abandoned: bool = False
 
     step: int = 0
     """Rises with each step. A message names it, so one that is repeated or stale does nothing."""
@@ -134,6 +156,27 @@ class Instance(Struct, kw_only=True, gc=False):
     @property
     def in_flight(self) -> bool:
         return self.calls and self.claim is not None
+
+    @property
+    def is_top(self) -> bool:
+        """Whether its ending concerns no parent."""
+        return self.parent_id is None or self.apart
+
+    @property
+    def has_undos(self) -> bool:
+        """Whether it or a descendant has pending undos."""
+        return self.undos is not None and self.undos.newest is not None
+
+    @property
+    def is_undoing(self) -> bool:
+        """Whether its undoing has begun and not finished. It may be paused, or have failed."""
+        return self.ending is not None and self.ending.stopped_at is not None
+
+    @property
+    def undoes_children(self) -> bool:
+        """Whether the undos that it is busy with are its children's."""
+        newest = self.undos.newest if self.undos else None
+        return self.is_undoing and newest is not None and newest.spawn_step is not None
 
     def park(self, phase: Phase, *, until: datetime | None = None) -> None:
         self.phase, self.due_at = phase, until
@@ -171,7 +214,14 @@ class NeedSignal:
     task: str
 
 
-Need: TypeAlias = NeedValues | NeedProcesses | NeedChildren | NeedSignal
+@dataclass(frozen=True, slots=True)
+class NeedUndos:
+    """Asks for this entry of the instance's stack of undos, and the one below it."""
+
+    number: int
+
+
+Need: TypeAlias = NeedValues | NeedProcesses | NeedChildren | NeedSignal | NeedUndos
 
 
 @dataclass(frozen=True, slots=True)
@@ -194,7 +244,7 @@ class ChildResult:
     status: Status
     error_code: str | None
     error: str | None
-    """The error's message, which is loaded only for the first child that raised."""
+    """Loaded whole only for the first child with its status. Under a join the others are cut."""
     output: str | None
     """JSON text. None if it was not asked for, or the outputs together are too large."""
     marks: str | None = None
@@ -226,6 +276,8 @@ class Facts:
     """The results of the current task's children, in order."""
     signals: dict[str, Signal | None] = field(default_factory=dict)
     """The oldest buffered signal of each task that was asked about."""
+    undos: dict[int, Undo] = field(default_factory=dict)
+    """Entries of the stack of undos, by number."""
     observe: Callable[[Task, Arm | ErrorRule | None], None] | None = None
     """Called for each arm or rule taken, and with None for each task entered. A `Need` replays."""
 
@@ -269,6 +321,26 @@ class NewInstance:
         return {slot: text for slot, text in texts.items() if text}
 
 
+class Change(Protocol):
+    """A change of one instance while it is being decided, by a command or by a step."""
+
+    instance: Instance
+    new_undos: dict[int, Undo]
+    drops_children_from: int | None
+
+    @property
+    def now(self) -> datetime: ...
+
+    def note(
+        self,
+        event: str,
+        *,
+        message: str | None = None,
+        code: str | None = None,
+        meta: dict[str, Json] | None = None,
+    ) -> None: ...
+
+
 @dataclass(slots=True)
 class Transition:
     """A change of one instance, to be stored whole or not at all."""
@@ -289,6 +361,22 @@ class Transition:
     """The task and the answer of a signal to buffer."""
     cooldown: Cooldown | None = None
     """A remote's `Retry-After`, which applies to its key even if the rest is not saved."""
+    new_undos: dict[int, Undo] = field(default_factory=dict)
+    """Entries to put on the stack, by number. Those above the instance's newest are deleted."""
+    drops_children_from: int | None = None
+    """Drop the pending undos of the children that were spawned at this step or later."""
+    undoes_children: bool = False
+    """The children of its current task are to be opened again, to run their undos."""
+
+    @property
+    def settles_a_child(self) -> bool:
+        return not self.instance.is_top and self.instance.status in SETTLED
+
+    @property
+    def concerns_relatives(self) -> bool:
+        """Whether saving it takes more than the writer's one statement."""
+        drops = self.drops_children_from is not None
+        return bool(self.spawn) or self.settles_a_child or self.undoes_children or drops
 
     @classmethod
     def begin(cls, instance: Instance, now: datetime) -> Self:
@@ -296,7 +384,14 @@ class Transition:
         return cls(now, instance, copy(instance))
 
     def note(
-        self, event: str, *, message: str | None = None, meta: dict[str, Json] | None = None
+        self,
+        event: str,
+        *,
+        message: str | None = None,
+        code: str | None = None,
+        meta: dict[str, Json] | None = None,
     ) -> None:
         """Add a log entry, which must hold no secret."""
-        self.log.append(entry(event, task=self.instance.task, message=message, meta=meta))
+        self.log.append(
+            entry(event, task=self.instance.task, message=message, code=code, meta=meta)
+        )

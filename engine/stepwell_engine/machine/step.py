@@ -1,12 +1,20 @@
 """One step of an instance: its action's outcome, and the routing from task to task after it."""
 
 from datetime import datetime, timedelta
+from functools import partial
 
 from msgspec.structs import replace
 
-from stepwell_engine.machine import kept, log, routing
-from stepwell_engine.machine.actions import children, delay, external, fetch, fetch_reply, rules
-from stepwell_engine.machine.ending import end
+from stepwell_engine.machine import ending, holds, kept, routing, stopping, supplied, undoing
+from stepwell_engine.machine.actions import (
+    children,
+    delay,
+    external,
+    fetch,
+    fetch_reply,
+    joins,
+    rules,
+)
 from stepwell_engine.machine.events import CallResult, Withheld, Woken
 from stepwell_engine.machine.http import NoResponse, Response
 from stepwell_engine.machine.outcomes import EngineFailure, Failed, Outcome, Parked, Succeeded
@@ -52,19 +60,9 @@ def decide(
 
 def _step(run: Run, event: Woken | CallResult | Withheld | Deferred) -> Call | None:
     instance = run.instance
-    if instance.status == "failing":
+    if not _goes_on(run, event):
         return None
-    if isinstance(event, Withheld):
-        run.instance.park("ready", until=run.facts.now)
-        return None
-    if isinstance(event, Deferred):
-        instance.park("rate_limit", until=event.until)
-        instance.rate_key, instance.ticket = event.key, event.ticket
-        return None
-    if isinstance(event, Woken) and instance.status in ("pausing", "cancelling"):
-        instance.expiries = event.expiries if instance.status == "pausing" else 0
-        return None
-
+    assert not isinstance(event, (Withheld, Deferred)), "these only park the instance"
     try:
         run.config = (
             run.definition.config.resolve(run.facts.environ) if run.definition.config else {}
@@ -77,10 +75,16 @@ def _step(run: Run, event: Woken | CallResult | Withheld | Deferred) -> Call | N
     instance.repeatable = True
 
     action = run.task.action
-    earlier = kept.take(run)
+    if run.task.side:
+        run.enter_undo()
+    earlier = None if run.task.side else kept.take(run)
     run.note_sent()
+    if not (earlier or run.has_pushed_undo):
+        undoing.require_room(run)
     outcome: Outcome
-    if earlier:
+    if instance.resumes == "supplied":
+        outcome, instance.resumes = supplied.take(run), None
+    elif earlier:
         outcome = earlier
     elif not isinstance(action, (Fetch, Rules)):
         outcome = _act(run, action)
@@ -97,6 +101,42 @@ def _step(run: Run, event: Woken | CallResult | Withheld | Deferred) -> Call | N
         return rules.prepare(run, action)
     _route(run, outcome)
     return None
+
+
+def _goes_on(run: Run, event: Woken | CallResult | Withheld | Deferred) -> bool:
+    """Deal with all that comes before the current task's action. Say whether that is next."""
+    instance = run.instance
+    if instance.status == "failing":
+        run.hold_if_asked(instance.error_code or "")
+        return False
+    if instance.resumes == "afresh":
+        stopping.begin_afresh(run)
+        return False
+    stopping.watch_timeout(run)
+    if isinstance(event, Withheld):
+        instance.park("ready", until=run.now)
+        return False
+    if isinstance(event, Deferred):
+        instance.park("rate_limit", until=event.until)
+        instance.rate_key, instance.ticket = event.key, event.ticket
+        return False
+    if not isinstance(event, Woken):
+        return True
+
+    if event.expiries and instance.calls and not instance.resumes:
+        holds.note_unknown(instance, holds.risk_of(run.task), "only_once.interrupted")
+    if instance.status == "pausing":
+        instance.expiries = event.expiries
+        return False
+    if instance.status == "cancelling":
+        return stopping.has_outcome(run)
+    if instance.is_undoing and instance.ending and instance.ending.drops_undos:
+        ending.next_undo(run)
+        return False
+    if instance.undoes_children:
+        undoing.step_at_children(run)
+        return False
+    return True
 
 
 def _judge(run: Run, action: Fetch | Rules, answer: CallResult) -> Outcome:
@@ -121,7 +161,10 @@ def _route(run: Run, outcome: Outcome) -> None:
         if isinstance(outcome, Parked):
             return
         outcome = run.receive(outcome)
-        run.instance.repeatable = _can_repeat(run.task.action, outcome)
+        _note_effect(run, outcome)
+        if run.task.side:
+            routing.after_undo(run, outcome)
+            return
         with kept.keep_on_failure(run, outcome):
             if isinstance(outcome, Succeeded):
                 moved = routing.after_success(run, outcome)
@@ -137,7 +180,21 @@ def _route(run: Run, outcome: Outcome) -> None:
             return
         if task.action and (task.pool != pool or run.instance.status == "pausing"):
             return
+        undoing.require_room(run)
         outcome = _act(run, task.action)
+
+
+def _note_effect(run: Run, outcome: Succeeded | Failed) -> None:
+    """Record what an outcome says of the action's effect, for a later retry or undo."""
+    instance, task = run.instance, run.task
+    instance.repeatable = _can_repeat(task.action, outcome)
+    instance.risk = None
+    if isinstance(outcome, Succeeded):
+        instance.hold = None
+    elif not outcome.is_supplied and holds.leaves_unknown(task, outcome):
+        holds.note_unknown(instance, holds.risk_of(task), outcome.code)
+    if task.only_once and not (task.side or task.undo or instance.repeatable):
+        instance.acted = True
 
 
 def _can_repeat(action: Action | None, outcome: Succeeded | Failed) -> bool:
@@ -148,7 +205,7 @@ def _can_repeat(action: Action | None, outcome: Succeeded | Failed) -> bool:
     return not isinstance(action, (Fetch, Rules, External))
 
 
-def _act(run: Run, action: Delay | External | children.Action | None) -> Outcome:
+def _act(run: Run, action: Delay | External | joins.Action | None) -> Outcome:
     """Begin or carry on an action that happens wholly inside the transition."""
     match action:
         case None:
@@ -176,11 +233,13 @@ def abort(instance: Instance, code: str, cause: str, now: datetime) -> Transitio
     transition = Transition.begin(instance, now)
     transition.is_step, transition.values = True, kept.values_after_fault(instance)
     failed, error = transition.instance, f"task {dumps(instance.task)}: {cause}"
-    end(failed, "failed", transition.note, code, error)
+    if instance.calls:
+        holds.note_unknown(failed, "only_once", code)
+    log = partial(transition.note, "inst_failed", code=code, message=error)
+    ending.end(transition, "failed", code, error, log=log)
     # A step that calls nothing has had no effect, so what was safe to retry still is.
     failed.repeatable = bool(transition.values) or (instance.repeatable and not instance.calls)
     failed.expiries = 0
     failed.step += 1
-    transition.log.append(log.entry("inst_failed", task=failed.task, code=code, message=error))
     transition.log = [replace(entry, time=now) for entry in transition.log]
     return transition

@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 def due_at(run: Run, timer: Timer, *keys: str) -> datetime:
     """`keys` say where in the current task the timer is written."""
-    path: Path = ("tasks", run.task.index, *keys)
+    path: Path = (*run.task.path, *keys)
     value, zone = timer.value, timer.zone
     if isinstance(value, Template):
         value = _computed_value(run, value, timer.kind, path)

@@ -1,16 +1,14 @@
-"""The rules of a tree: what a settled child does to its relatives, and a command to all members.
-
-A driver locks the instances that it passes in, and saves the transitions that come back together.
-A command's `members` begin with the root, and list parents before their children.
-"""
+"""The rules of a tree: what a settled child does to its relatives, and a command to all members."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
-from typing import TypeAlias
+from typing import Protocol
+
+from msgspec.structs import replace
 
 from stepwell_engine.errors import Conflict
-from stepwell_engine.machine import log
+from stepwell_engine.machine import holds, log
 from stepwell_engine.machine.advance import apply
 from stepwell_engine.machine.events import (
     Admitted,
@@ -20,146 +18,254 @@ from stepwell_engine.machine.events import (
     DescendantFailed,
     Pause,
     Resume,
-    Retry,
+    UndoAll,
 )
-from stepwell_engine.machine.lifecycle import MOVES
-from stepwell_engine.machine.state import Instance, Transition
-from stepwell_schema.definition import Definition
-from stepwell_schema.values import Json, dumps
+from stepwell_engine.machine.lifecycle import MOVES, timeout_ending
+from stepwell_engine.machine.state import SETTLED, UNSETTLED, Instance, Status, Transition
+from stepwell_engine.machine.undo_state import Ending
+from stepwell_schema.values import Json
 
-NextInWindow: TypeAlias = Callable[[Mapping[str, int]], Sequence[Instance]]
-"""Given a number for each parent, returns its first so many children in the phase `window`."""
-
-
-class NeedsForce(Conflict):
-    """A retry would run an `only_once` task again."""
+_CANCELLED = Ending(status="cancelled")
 
 
-# Children
+class Relatives(Protocol):
+    """Reads stored instances for a `Tree`. Nobody else changes them until the tree is saved."""
+
+    def instance(self, instance_id: str) -> Instance: ...
+
+    def members(self, top_id: str, statuses: Collection[Status]) -> Sequence[Instance]:
+        """Walk down from `top_id` through instances with these statuses, parents first.
+
+        Only the children of current tasks are met, and none that has been set apart.
+        """
+
+    def next_in_window(self, room: Mapping[str, int]) -> Sequence[Instance]:
+        """Given a number for each parent, return its first so many children behind the window."""
+
+    def children_with_undos(self, parent: Instance) -> Sequence[Instance]:
+        """Return the current task's children that have pending undos, and are not set apart."""
 
 
-def tell_relatives(
-    settled: Sequence[Instance],
-    ancestors: Mapping[str, Instance],
-    next_in_window: NextInWindow,
-    now: datetime,
-) -> list[Transition]:
-    """Count settled children off their parents, pass failures up, and admit waiting siblings.
+class Tree:
+    """Decides for several instances at once. A driver saves all its `transitions` together."""
 
-    `ancestors` holds each child's parent, and above a failed child all that are not yet `failing`.
-    """
-    changed: dict[str, Transition] = {}
+    def __init__(self, relatives: Relatives, now: datetime) -> None:
+        self.now = now
+        self._relatives = relatives
+        self._changed: dict[str, Transition] = {}
+        self._room: Counter[str] = Counter()
+        """How many children each parent's window can admit."""
 
-    def current(instance: Instance) -> Instance:
-        return changed[instance.id].instance if instance.id in changed else instance
+    @property
+    def transitions(self) -> list[Transition]:
+        return list(self._changed.values())
 
-    def tell(instance: Instance, command: Command) -> Instance:
-        transition = changed.get(instance.id) or Transition.begin(instance, now)
-        changed[instance.id] = apply(transition, command)
-        return transition.instance
+    def current(self, instance: Instance) -> Instance:
+        """Return the instance with what has been decided for it so far."""
+        return self._changed[instance.id].instance if instance.id in self._changed else instance
 
-    room: Counter[str] = Counter()
-    for child in settled:
-        parent = ancestors[child.parent_id or ""]
-        if tell(parent, ChildSettled()).concurrency:
-            room[parent.id] += 1
-        above = parent if child.status == "failed" else None
-        while above and (status := current(above).status) != "failing":
-            if status in MOVES[DescendantFailed]:
-                tell(above, DescendantFailed(child))
-            above = ancestors.get(above.parent_id or "")
+    def get(self, instance_id: str) -> Instance:
+        changed = self._changed.get(instance_id)
+        return changed.instance if changed else self._relatives.instance(instance_id)
 
-    # Only after a retry can a child behind the window have children, which are behind it too.
-    while room:
-        admitted = [tell(child, Admitted()) for child in next_in_window(room)]
-        room = Counter({one.id: _width(one) for one in admitted if one.unsettled_children})
-    return list(changed.values())
+    def members(self, top_id: str, statuses: Collection[Status]) -> list[Instance]:
+        found = map(self.current, self._relatives.members(top_id, statuses))
+        return [member for member in found if member.status in statuses]
+
+    def change(self, instance: Instance) -> Transition:
+        if instance.id not in self._changed:
+            self._changed[instance.id] = Transition.begin(instance, self.now)
+        return self._changed[instance.id]
+
+    def tell(self, instance: Instance, command: Command) -> Instance:
+        return apply(self.change(instance), command).instance
+
+    def log_request(self, top: Instance, event: str, actor: str | None, **meta: Json) -> None:
+        """Put an operator's request in the log, before the entries of what it did."""
+        entry = log.entry(event, meta=meta | ({"actor": actor} if actor else {}))
+        self.change(top).log.insert(0, entry)
+
+    # After steps
+
+    def follow(self, steps: Sequence[Transition]) -> None:
+        """Decide what these steps, which have been saved, do to their relatives."""
+        # Winners last, so that those who stop a join's losers find them all counted.
+        for step in sorted(steps, key=lambda step: step.instance.status == "completed"):
+            if step.undoes_children:
+                self._undo_children(self.get(step.instance.id))
+            elif step.settles_a_child:
+                self._child_settled(step.instance)
+        self._admit()
+
+    def _undo_children(self, parent: Instance) -> None:
+        transition = self.change(parent)
+        parent, begun = transition.instance, 0
+        children = self._relatives.children_with_undos(parent)
+        for child in children:
+            # One whose undo has failed goes on only when a person says so.
+            if child.is_undoing and child.hold:
+                holds.add(parent, child.hold)
+            else:
+                self.tell(child, UndoAll(behind_window=begun >= (parent.concurrency or begun + 1)))
+                begun += 1
+        parent.children, parent.unsettled_children = len(children), begun
+        parent.closed |= begun > 0
+        if not begun:
+            parent.park("collecting", until=self.now)
+            parent.step += 1
+
+    def _child_settled(self, child: Instance) -> None:
+        """Count a child off its parent, and pass on what follows from the way it ended."""
+        arrived = [child]
+        while arrived:
+            child = self.current(arrived.pop())
+            parent = self.get(child.parent_id or "")
+            if _is_given_up(parent, child) and not self._give_up(parent, child):
+                continue
+            parent = self.tell(parent, ChildSettled(self.current(child)))
+            self._room[parent.id] += parent.concurrency is not None
+            if child.status == "failed":
+                self._mark_failing(parent, child)
+            if _decides_join(parent, child):
+                arrived += self._stop_others(parent, child)
+
+    def _give_up(self, parent: Instance, child: Instance) -> bool:
+        """Undo a child that its parent does without, or set it apart. Say if it stays settled."""
+        if child.status == "failed" and child.hold:
+            apart = self.change(self.get(child.id)).instance
+            apart.apart = True
+            if parent.joining and parent.joining.kind == "first":
+                # However it is repaired, only the winner's work may stand.
+                apart.ending = apart.ending or _CANCELLED
+        elif child.has_undos:
+            self.tell(self.get(child.id), UndoAll())
+            return False
+        return True
+
+    def _mark_failing(self, parent: Instance, failed: Instance) -> None:
+        above: Instance | None = parent
+        while above and above.status in MOVES[DescendantFailed] and passes_failures_up(above):
+            self.tell(above, DescendantFailed(failed))
+            above = None if above.is_top else self.get(above.parent_id or "")
+
+    def _stop_others(self, parent: Instance, child: Instance) -> list[Instance]:
+        """Stop the siblings of the child that has decided a join. Return those that settle now."""
+        assert parent.joining, "only a join is decided"
+        parent.joining = replace(parent.joining, decided_by=child.position)
+        if parent.joining.kind == "first":
+            for loser in self._relatives.members(parent.id, [parent.status, "failed"]):
+                loser = self.current(loser)
+                is_counted_off = loser.parent_id == parent.id and loser.status == "failed"
+                if is_counted_off and not self._give_up(parent, loser):
+                    parent.unsettled_children += 1
+                    parent.park("waiting")
+            parent.hold = None
+        members = self.members(parent.id, UNSETTLED)[1:]
+        return self._stop(members, {one.id for one in members if one.parent_id == parent.id})
+
+    def _admit(self) -> None:
+        # Only after a retry can a child behind the window have children, which are behind it too.
+        while room := +self._room:
+            waiting = map(self.current, self._relatives.next_in_window(room))
+            admitted = [self.tell(one, Admitted()) for one in waiting if one.phase == "window"]
+            self._room = Counter({one.id: width(one) for one in admitted if one.unsettled_children})
+
+    # Commands
+
+    def pause(self, top: Instance, actor: str | None = None) -> None:
+        """Pause the unsettled members that are running or undoing."""
+        if not (paused := self._tell_all(top, Pause())):
+            raise Conflict(f"no instance of the tree of {top.id} is running")
+        self.log_request(top, "inst_pause_requested", actor, instances=paused)
+
+    def resume(self, top: Instance, actor: str | None = None) -> None:
+        if not (resumed := self._tell_all(top, Resume())):
+            raise Conflict(f"no instance of the tree of {top.id} is paused")
+        if actor:
+            self.log_request(top, "inst_resume_requested", actor, instances=resumed)
+
+    def _tell_all(self, top: Instance, command: Command) -> int:
+        moved = [
+            one for one in self.members(top.id, UNSETTLED) if one.status in MOVES[type(command)]
+        ]
+        return len([self.tell(member, command) for member in moved])
+
+    def cancel(self, top: Instance, actor: str | None = None, *, undo: bool = True) -> None:
+        """Stop the tree for good. Once it is at rest its undos run, unless `undo` is off."""
+        members = self.members(top.id, UNSETTLED)
+        if members:
+            self.change(top).instance.closed = True
+            self._stop(members, {top.id}, drops_undos=not undo)
+            changed = sum(one.instance.status != one.before.status for one in self.transitions)
+            if changed or not undo:
+                dropped: dict[str, Json] = {} if undo else {"undo": False}
+                self.log_request(top, "inst_cancel_requested", actor, instances=changed, **dropped)
+
+    def time_out(self, instance: Instance) -> None:
+        """Stop an instance and its descendants, if its definition's timeout has passed."""
+        deadline = instance.times_out_at
+        if deadline and deadline <= self.now and instance.status in ("running", "failing"):
+            members = self.members(instance.id, UNSETTLED)
+            for settled in self._stop(members, {instance.id}, timeout_ending(deadline)):
+                if not settled.is_top:
+                    self._child_settled(settled)
+            self._admit()
+
+    def _stop(
+        self,
+        members: Sequence[Instance],
+        tops: Collection[str],
+        ending: Ending = _CANCELLED,
+        *,
+        drops_undos: bool = False,
+    ) -> list[Instance]:
+        """Cancel the members from the leaves up, and return the tops that could settle at once."""
+        any_undos = any(member.has_undos for member in members)
+        # The work below an instance that is undoing is part of that undoing, and goes on.
+        undoing: set[str | None] = set()
+        for member in () if drops_undos else members:
+            if member.is_undoing or member.parent_id in undoing:
+                undoing.add(member.id)
+
+        settled_tops = []
+        for member in map(self.current, reversed(members)):
+            if member.id in undoing:
+                if member.status in MOVES[Resume]:
+                    self.tell(member, Resume())
+                continue
+            is_top = member.id in tops
+            member = self.tell(member, Cancel(ending if is_top else None, drops_undos, any_undos))
+            if member.status in SETTLED and is_top:
+                settled_tops.append(member)
+            elif member.status in SETTLED:
+                self.tell(self.get(member.parent_id or ""), ChildSettled(member))
+        return settled_tops
 
 
-def _width(parent: Instance) -> int:
-    """How many of its unsettled children may be under way at once."""
+def width(parent: Instance) -> int:
+    """Return how many of a parent's unsettled children may be under way at once."""
     return parent.concurrency or parent.unsettled_children
 
 
-# Commands
+def passes_failures_up(parent: Instance) -> bool:
+    """Whether a child's failure is at once the parent's failure too."""
+    return not parent.is_undoing and (parent.joining is None or parent.joining.kind == "fail_fast")
 
 
-def pause(members: Sequence[Instance], now: datetime) -> list[Transition]:
-    """Pause the unsettled members that are running."""
-    paused = _apply_to_all(members, Pause(), now)
-    if not paused:
-        raise Conflict("no instance of this tree is running")
-    return _logged(members[0], paused, "inst_pause_requested", instances=len(paused))
+def _is_given_up(parent: Instance, child: Instance) -> bool:
+    """Whether the parent will go on without this child's work."""
+    join = parent.joining
+    if join is None or parent.status == "cancelling":
+        return False
+    if join.kind == "settled":
+        return child.status == "failed"
+    return join.kind == "first" and join.decided_by is not None
 
 
-def resume(members: Sequence[Instance], now: datetime) -> list[Transition]:
-    """Resume the unsettled members that are paused."""
-    resumed = _apply_to_all(members, Resume(), now)
-    if not resumed:
-        raise Conflict("no instance of this tree is paused")
-    return resumed
-
-
-def cancel(members: Sequence[Instance], now: datetime) -> list[Transition]:
-    """Cancel the unsettled members. An action in flight holds up its instance and the ancestors."""
-    busy_children: Counter[str | None] = Counter()
-    for member in reversed(members):
-        if member.in_flight or busy_children[member.id]:
-            busy_children[member.parent_id] += 1
-    transitions = [
-        apply(Transition.begin(member, now), Cancel(busy_children[member.id])) for member in members
-    ]
-    if changed := sum(one.instance.status != one.before.status for one in transitions):
-        return _logged(members[0], transitions, "inst_cancel_requested", instances=changed)
-    return []
-
-
-def retry(failed: Sequence[Instance], now: datetime, *, force: bool) -> list[Transition]:
-    """Reopen the failed members. Those that a window has no room for wait behind it."""
-    require_retryable(failed)
-    children = Counter(member.parent_id for member in failed)
-    room: dict[str | None, int] = {None: 1}
-    transitions = []
-    for member in sorted(failed, key=lambda member: (member.depth, member.position)):
-        room[member.parent_id] -= 1
-        command = Retry(children[member.id], behind_window=room[member.parent_id] < 0)
-        transitions.append(apply(Transition.begin(member, now), command))
-        room[member.id] = 0 if command.behind_window else _width(transitions[-1].instance)
-    return _logged(failed[0], transitions, "inst_retried", force=force)
-
-
-def require_retryable(failed: Sequence[Instance]) -> None:
-    if not failed:
-        raise Conflict("only a failed instance can be retried")
-    if failed[0].closed:
-        raise Conflict("the instance was cancelled, or is being deleted, and that is final")
-
-
-def require_nothing_repeated(
-    failed: Sequence[Instance], definition_of: Callable[[Instance], Definition | None]
-) -> None:
-    """Raise `NeedsForce` if a retry would run an `only_once` task that may have taken effect."""
-    parents = {member.parent_id for member in failed}
-    for member in failed:
-        if member.id in parents or member.repeatable:
-            continue
-        if (definition := definition_of(member)) and definition.tasks[member.task].only_once:
-            raise NeedsForce(
-                f"task {dumps(member.task)} of instance {member.id} is only_once, and may have "
-                "taken effect; to run it again all the same, retry with force"
-            )
-
-
-def _apply_to_all(members: Sequence[Instance], command: Command, now: datetime) -> list[Transition]:
-    statuses = MOVES[type(command)]
-    return [apply(Transition.begin(one, now), command) for one in members if one.status in statuses]
-
-
-def _logged(
-    root: Instance, transitions: list[Transition], event: str, **meta: Json
-) -> list[Transition]:
-    """Put the request in the root's log, even if the command changes only its descendants."""
-    if transitions[0].instance.id != root.id:
-        transitions.insert(0, Transition.begin(root, transitions[0].now))
-    transitions[0].log.insert(0, log.entry(event, meta=meta))
-    return transitions
+def _decides_join(parent: Instance, child: Instance) -> bool:
+    join = parent.joining
+    if join is None or join.decided_by is not None or parent.status == "cancelling":
+        return False
+    if join.kind == "fail_fast":
+        return child.status in ("failed", "raised")
+    return join.kind == "first" and child.status == "completed"

@@ -10,12 +10,12 @@ from stepwell_engine.machine import slots
 from stepwell_engine.machine.events import Answered, Crashed, Released
 from stepwell_engine.machine.log import Log, cut, storable
 from stepwell_engine.machine.scrubbing import MASK, Scrubber
-from stepwell_engine.machine.state import Instance, Transition, Wait
+from stepwell_engine.machine.state import ACTIVE, Instance, Transition, Wait
 from stepwell_engine.machine.wait_tokens import Token
 from stepwell_schema.time import time_text
 from stepwell_schema.values import dumps
 
-TAKES_ANSWERS = ("running", "pausing", "paused")
+TAKES_ANSWERS = ("running", "undoing", "pausing", "paused")
 EXPIRIES_BEFORE_DELAY = 10
 FIRST_OFFER_DELAY = timedelta(seconds=10)
 MAX_OFFER_DELAY = timedelta(minutes=15)
@@ -28,8 +28,10 @@ _URL_LOGIN = re.compile(r"(?<=://)[^/\s]+@")
 _QUERY_VALUE = re.compile(r"""(?<=[?&])([\w.-]+=)[^&\s'"]+""")
 
 
-def require_open(instance: Instance) -> None:
-    if instance.status not in TAKES_ANSWERS:
+def require_open(instance: Instance, token: Token | None = None) -> None:
+    """Refuse an answer, unless the instance is live, or is stopping and waits for this claim's."""
+    awaits_claim = instance.status == "cancelling" and token and token.claim and instance.wait
+    if instance.status not in TAKES_ANSWERS and not awaits_claim:
         raise Conflict(f"the instance is {instance.status}")
 
 
@@ -47,7 +49,7 @@ def require_current(instance: Instance, token: Token, now: datetime) -> Wait:
 
 
 def answer(transition: Transition, event: Answered) -> None:
-    require_open(transition.instance)
+    require_open(transition.instance, event.token)
     require_current(transition.instance, event.token, transition.now)
     end_with(transition, event.answer)
 
@@ -66,10 +68,14 @@ def release(transition: Transition, event: Released) -> None:
     instance = transition.instance
     is_cancelled = instance.status == "cancelled"
     if not is_cancelled:
-        require_open(instance)
+        require_open(instance, event.token)
     wait = require_current(instance, event.token, transition.now)
     if is_cancelled:
         instance.wait = None
+    elif instance.status == "cancelling":
+        instance.wait = replace(wait, claimed_by=None, claim_expires=None)
+        instance.park("external", until=transition.now)
+        instance.step += 1
     elif event.signal:
         instance.count_signals(wait.task, -1)
         transition.used_signal = event.signal.id
@@ -86,7 +92,7 @@ def release(transition: Transition, event: Released) -> None:
 def record_crash(transition: Transition, event: Crashed) -> None:
     """Record why the holder will not answer, once for each claim. The claim is left to expire."""
     instance = transition.instance
-    require_open(instance)
+    require_open(instance, event.token)
     wait = require_current(instance, event.token, transition.now)
     if wait.crash is None:
         instance.wait = replace(wait, crash=event.message)
@@ -105,7 +111,7 @@ def crash_text(reported: str, scrubber: Scrubber | None) -> str:
 def record_expiry_if_offered(transition: Transition) -> None:
     """Log the expiry that a caller met, unless the task has left the queue since then."""
     instance = transition.instance
-    if instance.status == "running" and instance.wait and instance.wait.reclaimable:
+    if instance.status in ACTIVE and instance.wait and instance.wait.reclaimable:
         record_expiry(instance, transition.now, transition.note)
 
 

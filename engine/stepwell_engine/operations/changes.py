@@ -1,18 +1,22 @@
 """Lock, decide, save, notify: the one way in which steps, commands and answers change instances."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import TypeVar
 
 from stepwell_engine.engine import Engine
+from stepwell_engine.errors import NotFound
 from stepwell_engine.ids import new_id
-from stepwell_engine.machine import creation, tree
-from stepwell_engine.machine.state import SETTLED, Transition
-from stepwell_engine.store import instances, rate_limits, trees, writer
+from stepwell_engine.machine import creation
+from stepwell_engine.machine.state import ACTIVE, SETTLED, Instance, Transition
+from stepwell_engine.machine.tree import Tree
+from stepwell_engine.store import instances, rate_limits, trees, undos, writer
 from stepwell_engine.store.database import Connection
 from stepwell_engine.wake_ups import WakeUp, offer_topics, settled_topic
 
 T = TypeVar("T")
+
+# The writer's plan may have been made while the table was small, and then be quadratic in its rows.
+_ROWS_PER_STATEMENT = 500
 
 
 class Changes:
@@ -36,46 +40,70 @@ class Changes:
         return saved
 
     def save_with_relatives(self, transitions: Sequence[Transition]) -> list[Transition]:
-        """As `save`, for transitions that spawn children or settle one."""
+        """Save steps, and with them all that they do to their instances' relatives."""
         connection = self.connection
         if spawning := {one.instance.root_id for one in transitions if one.spawn}:
             trees.share(connection, spawning)
-        ending = [one.instance for one in transitions if settles_a_child(one)]
+        ending = [one.instance for one in transitions if one.settles_a_child]
         above = {child.parent_id for child in ending if child.parent_id}
         for parent_id in {child.parent_id for child in ending if child.status == "failed"}:
-            above.update(trees.ancestors_not_failing(connection, parent_id or ""))
+            above.update(trees.line_upward(connection, parent_id or "", to_root=False))
         instances.lock(connection, above.union(one.instance.id for one in transitions))
 
         saved = self.save(transitions)
-        if settled := [one.instance for one in saved if settles_a_child(one)]:
-            found = instances.read(connection, above)
-            ancestors = {instance.id: instance for instance in found.instances}
-            next_in_window = partial(trees.lock_next_in_window, connection)
-            self.save(tree.tell_relatives(settled, ancestors, next_in_window, found.now))
+        self._drop_undos_below(saved)
+        if followed := [one for one in saved if one.settles_a_child or one.undoes_children]:
+            # Read again, for the revisions that saving has given them.
+            undoing = {one.instance.id for one in followed if one.undoes_children}
+            locked, now = instances.read(connection, above | undoing)
+            tree = Tree(trees.LockedRelatives(connection, locked, has_tree_lock=False), now)
+            tree.follow(followed)
+            self.save_tree(tree)
         return saved
 
-    def shorten_rate_limit_queues(self) -> None:
-        """Free the turns that cancelled instances had reserved."""
-        cancelled = (one for one in self._saved if one.instance.status == "cancelled")
-        if queues := {one.before.rate_key for one in cancelled if one.before.rate_key}:
-            rate_limits.shorten_queues(self.connection, queues)
+    def lock_tree(self, instance: Instance) -> Tree:
+        """Lock an instance and its ancestors for a command. The tree locks more when needed."""
+        connection = self.connection
+        trees.lock_tree(connection, instance.root_id)
+        line = [instance.id]
+        if instance.parent_id:
+            line = trees.line_upward(connection, instance.id, to_root=True)
+        instances.lock(connection, line)
+        locked, now = instances.read(connection, line)
+        if len(locked) < len(line) or not line:
+            raise NotFound(f"instance {instance.id} has just been deleted")
+        return Tree(trees.LockedRelatives(connection, locked, has_tree_lock=True), now)
+
+    def save_tree(self, tree: Tree) -> None:
+        """Save all that was decided for a tree whose instances are locked."""
+        transitions = tree.transitions
+        for start in range(0, len(transitions), _ROWS_PER_STATEMENT):
+            chunk = transitions[start : start + _ROWS_PER_STATEMENT]
+            if len(self.save(chunk)) < len(chunk):
+                raise RuntimeError("an instance changed while it was locked")
+        self._drop_undos_below(transitions)
+        # Free the turns that stopped instances had reserved.
+        left = (one.before.rate_key for one in transitions if one.instance.rate_key is None)
+        if keys := set(filter(None, left)):
+            rate_limits.shorten_queues(self.connection, keys)
+
+    def _drop_undos_below(self, transitions: Sequence[Transition]) -> None:
+        steps = {one.instance.id: one.drops_children_from for one in transitions}
+        if dropping := {id: step for id, step in steps.items() if step is not None}:
+            undos.drop_below(self.connection, dropping)
 
     def notify(self, engine: Engine) -> None:
         engine.notifier.wake(self._wake_ups)
         offers, topics = set(), []
         for transition in self._saved:
             instance = transition.instance
-            if instance.wait and instance.status == "running":
+            if instance.wait and instance.status in ACTIVE:
                 offers.add((instance.process, instance.wait.task))
             # Whoever waits for a cancelled child finds out by polling, which spares a huge message.
             elif instance.status in SETTLED and (transition.is_step or not instance.parent_id):
                 topics.append(settled_topic(instance.id))
             engine.observe(transition)
         engine.notifier.announce([*topics, *{t for offer in offers for t in offer_topics(*offer)}])
-
-
-def settles_a_child(transition: Transition) -> bool:
-    return transition.instance.parent_id is not None and transition.instance.status in SETTLED
 
 
 def commit(

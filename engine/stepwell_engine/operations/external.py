@@ -256,7 +256,7 @@ def _scrubber(engine: Engine, instance: Instance) -> Scrubber | None:
 def resolve(engine: Engine, token: str, *, result: Json = None, error: Error | None = None) -> None:
     handle = Token.parse(token)
     instance, now = _look(engine, handle.instance_id)
-    require_open(instance)
+    require_open(instance, handle)
     wait = require_current(instance, handle, now)
     answered = Answered(handle, _answer(engine, instance, wait.task, result, error))
     _apply(engine, instance.id, lambda *_: answered)
@@ -361,7 +361,7 @@ def _answer(
 
 def _action(engine: Engine, process: str, version: int, task: str) -> External:
     registered = engine.catalog.get(process, version)
-    tasks = registered.definition.tasks if registered else {}
+    tasks = registered.definition.all_tasks if registered else {}
     if task not in tasks:
         place = f"version {version} of {dumps(process)}"
         raise NotFound(f"{place} has no task {dumps(task)}{did_you_mean(task, tasks)}")

@@ -80,7 +80,7 @@ def get_waiting(engine: Engine, instance_id: str, *, wait: int | None = None) ->
 
 def _waiting(engine: Engine, row: dict[str, Any]) -> WaitingTask:
     definition = engine.catalog.choose(row["process"], version=row["version"]).definition
-    task = definition.tasks[row["task"]]
+    task = definition.all_tasks[row["task"]]
     assert isinstance(task.action, External)
     document: Any = definition.document
     return WaitingTask(

@@ -3,11 +3,11 @@
 import random
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from stepwell_engine.engine import Engine
-from stepwell_engine.machine.actions.children import MAX_PAYLOAD_BYTES
+from stepwell_engine.machine.actions.joins import MAX_PAYLOAD_BYTES
 from stepwell_engine.machine.advance import advance
 from stepwell_engine.machine.events import Fault, StepEvent
 from stepwell_engine.machine.log import Entry
@@ -18,12 +18,14 @@ from stepwell_engine.machine.state import (
     NeedChildren,
     NeedProcesses,
     NeedSignal,
+    NeedUndos,
     NeedValues,
     Process,
     Transition,
 )
-from stepwell_engine.operations.changes import Changes, commit, settles_a_child
-from stepwell_engine.store import instances, logs, signals, steps, trees
+from stepwell_engine.machine.undo_state import Undo
+from stepwell_engine.operations.changes import Changes, commit
+from stepwell_engine.store import instances, logs, signals, steps, trees, undos
 from stepwell_engine.store.steps import ClaimRequest, Snapshot, Unclaimed
 
 ROUTING_SHARE_S = 0.025
@@ -40,6 +42,8 @@ class Claim:
     """The monotonic clock before and after the statement that took the snapshot."""
     claimed_at: datetime
     """The instance's time when it was claimed, which a later snapshot does not change."""
+    undos: dict[int, Undo] = field(default_factory=dict)
+    """What has been read of the stack of undos, so that it is not read again after the call."""
 
     def clock(self) -> tuple[datetime, timedelta]:
         """The latest that the database's clock can read now, and how much earlier it may be."""
@@ -99,6 +103,7 @@ def decide(engine: Engine, claim: Claim, event: StepEvent) -> Transition | Call:
         environ=engine.environ,
         jitter=random.random(),
         values=claim.snapshot.values,
+        undos=claim.undos,
         sizes=claim.snapshot.sizes or {},
         ruleset_pins=registered.pins.rulesets if registered else {},
     )
@@ -124,6 +129,14 @@ def _look_up(engine: Engine, claim: Claim, need: Need, facts: Facts) -> None:
         case NeedSignal(task):
             with engine.database.connection() as connection:
                 facts.signals[task] = signals.read_oldest(connection, instance.id, task)
+        case NeedUndos(number):
+            with engine.database.connection() as connection:
+                found = undos.read_from(connection, instance.id, number)
+            # A command has dropped them, so this decision is stale and will not be saved.
+            gone = Undo(
+                number=number, task=instance.task, pool=instance.pool, scope='{"values":{}}'
+            )
+            facts.undos |= {number: gone, number - 1: gone} | {one.number: one for one in found}
         case NeedProcesses(refs):
             parent = engine.catalog.get(instance.process, instance.version)
             for ref in refs:
@@ -138,7 +151,7 @@ def commit_steps(
     engine: Engine, transitions: Sequence[Transition], *, horizon_ms: int
 ) -> list[bool]:
     """Save the steps, and say of each whether it was saved. If not, its instance had changed."""
-    with_relatives = any(one.spawn or settles_a_child(one) for one in transitions)
+    with_relatives = any(one.concerns_relatives for one in transitions)
     save = Changes.save_with_relatives if with_relatives else Changes.save
     saved = commit(
         engine,

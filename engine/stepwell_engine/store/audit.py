@@ -27,10 +27,20 @@ WHERE status NOT IN ('completed', 'raised', 'failed', 'cancelled')
     )
 UNION ALL
 SELECT instance_id::text FROM stepwell.waits JOIN stepwell.instances i ON i.id = instance_id
-WHERE number <> i.waits OR offered <> (status = 'running')
+WHERE number <> i.waits OR offered <> (status IN ('running', 'undoing'))
+UNION ALL
+SELECT id::text FROM stepwell.instances i
+WHERE undos IS NOT NULL AND (
+    (coalesce((undos #>> '{newest,number}')::bigint, 0), coalesce((undos -> 'pending')::bigint, 0))
+    <> (SELECT count(*), count(*) FILTER (WHERE spawn_step IS NULL) FROM stepwell.undos
+        WHERE instance_id = i.id)
+    OR undos ? 'newest' AND CASE WHEN parent_id IS NULL OR apart
+        THEN status IN ('completed', 'raised', 'cancelled') OR (status = 'failed' AND hold IS NULL)
+        ELSE status IN ('completed', 'raised', 'failed', 'cancelled') AND NOT EXISTS (
+            SELECT FROM stepwell.instances WHERE id = i.parent_id AND undos ? 'newest') END)
 """
 
 
 def stranded_instances(connection: Connection) -> list[str]:
-    """Find the instances that nothing will ever move, or whose wait is out of step with them."""
+    """Find the instances that nothing will ever move, or whose wait or undos are out of step."""
     return [row[0] for row in connection.execute(_STRANDED).fetchall()]

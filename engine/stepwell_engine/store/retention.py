@@ -3,9 +3,19 @@
 from collections.abc import Sequence
 
 from stepwell_engine.store.database import Connection
+from stepwell_engine.store.undos import HAS_UNDOS
 from stepwell_schema.time import Duration
 
-OWNED_TABLES = ("logs", "waits", "signals", "signal_keys", "payloads", "labels", "idempotency_keys")
+OWNED_TABLES = (
+    "logs",
+    "waits",
+    "undos",
+    "signals",
+    "signal_keys",
+    "payloads",
+    "labels",
+    "idempotency_keys",
+)
 """Every table with an `instance_id`, in the order in which they are emptied. A key comes last, so
 that it stays taken for as long as its instance is stored."""
 
@@ -13,6 +23,7 @@ _SETTLED = "('completed', 'raised', 'failed', 'cancelled')"
 
 # The row lock gives a tree to one worker at a time, and settles the race with a retry: either that
 # comes first and the root no longer matches, or it waits and finds the root closed or gone.
+# A tree is kept while it has pending undos, or a child that was set apart and needs attention.
 # A root settles last, but deleting is for good, so its tree is read through once to make sure.
 _CLOSE_EXPIRED = f"""
 WITH expired AS MATERIALIZED (
@@ -20,6 +31,11 @@ WITH expired AS MATERIALIZED (
     WHERE parent_id IS NULL AND status IN {_SETTLED}
         AND updated_at <= stepwell.now() - make_interval(
             months => %(months)s::integer, days => %(days)s::integer, secs => %(seconds)s)
+        AND ({HAS_UNDOS}) IS NOT TRUE
+        AND NOT EXISTS (
+            SELECT FROM stepwell.instances WHERE root_id = root.id AND apart
+                AND (status NOT IN {_SETTLED} OR {HAS_UNDOS}
+                    OR (status = 'failed' AND NOT abandoned)))
         AND (closed OR NOT EXISTS (
             WITH RECURSIVE tree AS (
                 SELECT root.id, root.status

@@ -1,12 +1,15 @@
 """Finding and locking the members of a tree."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
 
 from stepwell_engine.machine import slots
+from stepwell_engine.machine.actions.joins import MAX_REPORTED_ERROR
 from stepwell_engine.machine.state import ChildResult, Instance
 from stepwell_engine.store import instances
 from stepwell_engine.store.database import Connection
-from stepwell_engine.store.instances import Found
+from stepwell_engine.store.hold import NOT_ON_HOLD
+from stepwell_engine.store.undos import HAS_UNDOS
 
 # An earlier spawn has settled whole, so nothing is missed, and finished work is never read.
 # OFFSET 0 makes each level a look-up in the parent's index.
@@ -16,10 +19,11 @@ WALK = """
         WHERE id = %(root)s AND status = ANY(%(statuses)s::text[])
         UNION ALL
         SELECT child.id, child.spawn_step FROM tree, LATERAL (
-            SELECT id, spawn_step, status FROM stepwell.instances
+            SELECT id, spawn_step, status, apart FROM stepwell.instances
             WHERE parent_id = tree.id AND parent_step = tree.spawn_step OFFSET 0
         ) child
         WHERE tree.spawn_step IS NOT NULL AND child.status = ANY(%(statuses)s::text[])
+            AND NOT child.apart
     )
     SELECT id FROM tree
 """
@@ -33,26 +37,72 @@ WHERE id = ANY(ARRAY({WALK})) AND status || '' = ANY(%(statuses)s::text[]) ORDER
 _ROWS_PER_READ = 5000
 
 
-def read_members(
-    connection: Connection, root_id: str, statuses: Collection[str], *, locking: str = ""
-) -> Found:
-    """Read the instances of a tree that have these statuses, parents before their children."""
-    params = {"root": root_id, "statuses": list(statuses)}
-    ids = [row[0] for row in connection.execute(_MEMBERS + locking, params).fetchall()]
-    members, now = instances.read(connection, ids[:_ROWS_PER_READ])
-    for start in range(_ROWS_PER_READ, len(ids), _ROWS_PER_READ):
-        members += instances.read(connection, ids[start : start + _ROWS_PER_READ]).instances
-    return Found(members, now)
+def read_members(connection: Connection, top_id: str, statuses: Collection[str]) -> list[Instance]:
+    """Read the instances from `top_id` down that have these statuses, parents first."""
+    return _read_all(connection, _member_ids(connection, top_id, statuses, ""))
 
 
-def lock_members(connection: Connection, root_id: str, statuses: Collection[str]) -> Found:
-    """Lock and read the members. Until the commit, none changes and no child is spawned."""
-    connection.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [root_id])
-    found = read_members(connection, root_id, statuses, locking="FOR NO KEY UPDATE")
+def _member_ids(
+    connection: Connection, top_id: str, statuses: Collection[str], locking: str
+) -> list[str]:
+    params = {"root": top_id, "statuses": list(statuses)}
+    return [row[0] for row in connection.execute(_MEMBERS + locking, params).fetchall()]
+
+
+def _read_all(connection: Connection, ids: Sequence[str]) -> list[Instance]:
     # Deciding for a huge tree can take longer than a transaction may usually stay idle.
-    if len(found.instances) > _ROWS_PER_READ:
+    if len(ids) > _ROWS_PER_READ and connection.info.transaction_status:
         connection.execute("SET LOCAL idle_in_transaction_session_timeout = '2min'")
-    return found
+    chunks = (ids[start : start + _ROWS_PER_READ] for start in range(0, len(ids), _ROWS_PER_READ))
+    return [one for chunk in chunks for one in instances.read(connection, chunk).instances]
+
+
+def lock_tree(connection: Connection, root_id: str) -> None:
+    """Keep other commands off the tree until the commit, and let no child be spawned in it."""
+    connection.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [root_id])
+
+
+_CHILDREN_WITH_UNDOS = f"""
+SELECT id::text FROM stepwell.instances
+WHERE parent_id = %s AND parent_step = %s AND {HAS_UNDOS} AND NOT apart
+ORDER BY id FOR NO KEY UPDATE
+"""
+
+
+class LockedRelatives:
+    """Locks instances and reads them, as a `Tree` asks for them."""
+
+    def __init__(
+        self, connection: Connection, locked: Iterable[Instance], *, has_tree_lock: bool
+    ) -> None:
+        self._connection = connection
+        self._known = {instance.id: instance for instance in locked}
+        self._has_tree_lock = has_tree_lock
+
+    def instance(self, instance_id: str) -> Instance:
+        if instance_id not in self._known:
+            instances.lock(self._connection, [instance_id])
+            [self._known[instance_id]] = instances.read(self._connection, [instance_id]).instances
+        return self._known[instance_id]
+
+    def members(self, top_id: str, statuses: Collection[str]) -> list[Instance]:
+        lock = partial(_member_ids, self._connection, top_id, statuses, "FOR NO KEY UPDATE")
+        ids, earlier = lock(), list[str]()
+        # A member may have spawned while this waited for its row. Once it is locked, it cannot.
+        while not self._has_tree_lock and ids != earlier:
+            ids, earlier = lock(), ids
+        members = _read_all(self._connection, ids)
+        self._known |= {member.id: member for member in members}
+        return members
+
+    def next_in_window(self, room: Mapping[str, int]) -> list[Instance]:
+        params: dict[str, object] = {"parents": list(room), "room": list(room.values())}
+        return instances.select(self._connection, _NEXT_IN_WINDOW, params).instances
+
+    def children_with_undos(self, parent: Instance) -> list[Instance]:
+        rows = self._connection.execute(_CHILDREN_WITH_UNDOS, [parent.id, parent.spawn_step])
+        children = _read_all(self._connection, [row[0] for row in rows.fetchall()])
+        return sorted(children, key=lambda child: child.position or 0)
 
 
 _SHARE = """
@@ -66,22 +116,35 @@ def share(connection: Connection, root_ids: Collection[str]) -> None:
     connection.execute(_SHARE, [list(root_ids)])
 
 
-# Above a failing instance all are failing already, so the walk stops there.
-_ANCESTORS_NOT_FAILING = """
+# Above a failing instance nothing changes, so the walk may stop at the first.
+_ANCESTORS = """
 WITH RECURSIVE chain AS (
-    SELECT id, parent_id FROM stepwell.instances WHERE id = %s AND status <> 'failing'
+    SELECT id, parent_id, status FROM stepwell.instances WHERE id = %(id)s
     UNION ALL
-    SELECT i.id, i.parent_id
+    SELECT i.id, i.parent_id, i.status
     FROM chain, LATERAL (SELECT * FROM stepwell.instances WHERE id = chain.parent_id LIMIT 1) i
-    WHERE i.status <> 'failing'
+    WHERE %(to_root)s OR chain.status <> 'failing'
 )
 SELECT id::text FROM chain
 """
 
 
-def ancestors_not_failing(connection: Connection, parent_id: str) -> list[str]:
-    """Return the ids from this parent upward."""
-    return [row[0] for row in connection.execute(_ANCESTORS_NOT_FAILING, [parent_id]).fetchall()]
+def line_upward(connection: Connection, instance_id: str, *, to_root: bool) -> list[str]:
+    """Return the ids from this instance up to the root, or only up to the first that is failing."""
+    rows = connection.execute(_ANCESTORS, {"id": instance_id, "to_root": to_root})
+    return [row[0] for row in rows.fetchall()]
+
+
+_PAST_DEADLINE = f"""
+SELECT id::text FROM stepwell.instances
+WHERE times_out_at <= stepwell.now() AND status IN ('running', 'failing') AND {NOT_ON_HOLD}
+ORDER BY times_out_at LIMIT %s FOR NO KEY UPDATE SKIP LOCKED
+"""
+
+
+def past_deadline(connection: Connection, *, limit: int) -> list[str]:
+    """Find instances whose definition's timeout has passed, and that nobody is changing."""
+    return [row[0] for row in connection.execute(_PAST_DEADLINE, [limit]).fetchall()]
 
 
 _NEXT_IN_WINDOW = """
@@ -93,17 +156,14 @@ _NEXT_IN_WINDOW = """
 """
 
 
-def lock_next_in_window(connection: Connection, room: Mapping[str, int]) -> list[Instance]:
-    """Lock and read the first so many children behind each parent's window."""
-    params: dict[str, object] = {"parents": list(room), "room": list(room.values())}
-    return instances.select(connection, _NEXT_IN_WINDOW, params).instances
-
-
+# A child that was set apart had failed, even if it has been abandoned since and is undoing.
 # octet_length reads a value's header, so outputs that are too large are never fetched.
 _CHILD_RESULTS = f"""
-SELECT i.id::text, i.process, i.status, i.error_code,
-    CASE WHEN i.position = min(i.position) FILTER (WHERE i.status = 'raised') OVER ()
-        THEN i.error END,
+SELECT i.id::text, i.process, CASE WHEN i.apart THEN 'failed' ELSE i.status END,
+    coalesce(i.error_code, i.ending ->> 'code'),
+    CASE WHEN i.position = min(i.position) OVER (PARTITION BY i.status) AND NOT i.apart THEN i.error
+        WHEN %(all_errors)s THEN left(coalesce(i.error, i.ending ->> 'error'), {MAX_REPORTED_ERROR})
+    END,
     CASE WHEN sum(p.bytes) OVER () <= %(max_bytes)s THEN coalesce(p.output, 'null') END,
     CASE WHEN sum(p.bytes) OVER () <= %(max_bytes)s THEN p.marks END
 FROM stepwell.instances i
@@ -125,8 +185,6 @@ def child_results(
     connection: Connection, parent: Instance, *, max_output_bytes: int
 ) -> list[ChildResult]:
     """Read how the children of the parent's current task ended, in order."""
-    rows = connection.execute(
-        _CHILD_RESULTS,
-        {"parent": parent.id, "step": parent.spawn_step, "max_bytes": max_output_bytes},
-    )
+    params = {"parent": parent.id, "step": parent.spawn_step, "max_bytes": max_output_bytes}
+    rows = connection.execute(_CHILD_RESULTS, params | {"all_errors": parent.joining is not None})
     return [ChildResult(*row) for row in rows.fetchall()]

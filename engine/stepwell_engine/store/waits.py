@@ -179,7 +179,8 @@ def read_item(connection: Connection, instance_id: str) -> dict[str, Any] | None
 _RENEW = f"""
 WITH held AS MATERIALIZED (
     SELECT w.instance_id, w.number, w.claims,
-        (SELECT status FROM stepwell.instances WHERE id = w.instance_id) = 'cancelled' AS cancelled
+        (SELECT status FROM stepwell.instances WHERE id = w.instance_id)
+            IN ('cancelling', 'cancelled') AS cancelled
     FROM jsonb_array_elements(%(claims)s::jsonb) AS asked, LATERAL (
         SELECT * FROM stepwell.waits WHERE instance_id = (asked ->> 0)::uuid LIMIT 1
     ) w

@@ -8,7 +8,9 @@ from msgspec import Struct
 from msgspec.structs import asdict, astuple
 
 from stepwell_engine.machine.log import Entry
-from stepwell_engine.machine.state import Instance, Transition, Wait
+from stepwell_engine.machine.state import ACTIVE, Instance, Transition, Wait
+from stepwell_engine.machine.undo_state import Undo
+from stepwell_engine.store import undos
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.instances import WAKE_UP
 from stepwell_engine.store.logs import ENTRY_COLUMNS, ENTRY_RECORD
@@ -45,6 +47,9 @@ class _Change(Struct, kw_only=True, omit_defaults=True, gc=False):
     ends_wait: bool = False
     offered: bool | None = None
     """Given when nothing else about the wait changes."""
+    new_undos: Sequence[Undo] | None = None
+    undo_depth: int | None = None
+    """Given when the stack of undos shrinks to so many entries."""
 
 
 # The check of claim and revision is the fence: a worker that stalled past its lease must not
@@ -55,7 +60,8 @@ WITH change AS MATERIALIZED (
     FROM jsonb_to_recordset(%(changes)s::jsonb) AS c(
         n integer, id uuid, claim uuid, revision bigint, patch jsonb, due_at timestamptz,
         due_now boolean, needs_message boolean, updated_at timestamptz, "values" jsonb, log jsonb,
-        used_signal bigint, new_signal jsonb, wait jsonb, ends_wait boolean, offered boolean)
+        used_signal bigint, new_signal jsonb, wait jsonb, ends_wait boolean, offered boolean,
+        new_undos jsonb, undo_depth integer)
 ), locked AS (
     SELECT id FROM stepwell.instances WHERE id = ANY(ARRAY(SELECT id FROM change))
     ORDER BY depth, id FOR NO KEY UPDATE
@@ -77,7 +83,7 @@ WITH change AS MATERIALIZED (
         AND i.claim IS NOT DISTINCT FROM c.claim AND i.revision = c.revision
     RETURNING i.id, i.step, i.pool, i.due_at, i.process, i.task, i.expected_at,
         c.n, c.needs_message, c.values, c.log, c.used_signal, c.new_signal,
-        c.wait, c.ends_wait, c.offered
+        c.wait, c.ends_wait, c.offered, c.new_undos, c.undo_depth
 ), written AS (
     INSERT INTO stepwell.payloads (instance_id, slot, position, value)
     SELECT saved.id, v ->> 0, (v ->> 1)::integer, v ->> 2
@@ -114,6 +120,20 @@ _SAVE_WAITS_AND_SIGNALS = f""", used_signals AS (
     WHERE instance_id = ANY(ARRAY(SELECT id FROM saved WHERE offered IS NOT NULL))
 )"""
 
+_SAVE_UNDOS = f""", popped_undos AS (
+    DELETE FROM stepwell.undos WHERE ctid = ANY(ARRAY(
+        SELECT popped.ctid FROM saved, LATERAL (
+            SELECT ctid FROM stepwell.undos
+            WHERE instance_id = saved.id AND number > saved.undo_depth OFFSET 0
+        ) popped))
+), pushed_undos AS (
+    INSERT INTO stepwell.undos (instance_id, {undos.COLUMNS})
+    SELECT saved.id, u.number, u.task, u.pool, u.calls IS TRUE, u.spawn_step, u.concurrency, u.scope
+    FROM saved, jsonb_populate_recordset(NULL::stepwell.undos, saved.new_undos) u
+    ON CONFLICT (instance_id, number) DO UPDATE
+    SET ({undos.COLUMNS}) = (excluded.{undos.COLUMNS.replace(", ", ", excluded.")})
+)"""
+
 
 def save(
     connection: Connection, transitions: Sequence[Transition], *, horizon_ms: int
@@ -123,7 +143,9 @@ def save(
     is_external = any(
         one.instance.waits or one.used_signal or one.new_signal for one in transitions
     )
-    statement = _SAVE.replace("{more}", _SAVE_WAITS_AND_SIGNALS if is_external else "")
+    has_undos = any(one.new_undos or one.undo_depth is not None for one in changes)
+    more = _SAVE_WAITS_AND_SIGNALS * is_external + _SAVE_UNDOS * has_undos
+    statement = _SAVE.replace("{more}", more)
     params = {"changes": dumps(changes), "horizon_ms": horizon_ms}
     rows = connection.execute(statement, params).fetchall()
     return [transitions[row[0]] for row in rows], [WakeUp(*row[2:]) for row in rows if row[1]]
@@ -155,12 +177,17 @@ def _change(n: int, transition: Transition) -> _Change:
         order = {slot: position for position, slot in enumerate(slots)}
         change.values = [(slot, order[slot], text) for slot, text in transition.values.items()]
 
-    offered = after.status == "running"
+    change.new_undos = list(transition.new_undos.values()) or None
+    depth = after.undos.depth if after.undos else 0
+    if before.undos and depth < before.undos.depth:
+        change.undo_depth = depth
+
+    offered = after.status in ACTIVE
     change.ends_wait = bool(before.wait and (after.wait is None or after.waits != before.waits))
     if patch.pop("wait", None) and after.wait:
         owner = {"instance_id": after.id, "process": after.process, "version": after.version}
         change.wait = asdict(after.wait) | owner | {"offered": offered}
-    elif after.wait and offered != (before.status == "running"):
+    elif after.wait and offered != (before.status in ACTIVE):
         change.offered = offered
     patch.pop("due_at", None)
     return change

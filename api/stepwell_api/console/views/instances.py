@@ -20,9 +20,9 @@ from stepwell_api.routing import read_query
 from stepwell_api.services import services
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Conflict, Invalid
+from stepwell_engine.machine.repair import NeedsForce
 from stepwell_engine.machine.state import SETTLED, STATUSES, UNSETTLED
-from stepwell_engine.machine.tree import NeedsForce
-from stepwell_engine.operations import lifecycle, progress, reading, why
+from stepwell_engine.operations import commands, lifecycle, progress, reading, repairs, why
 from stepwell_engine.operations.reading import Instance, InstanceFilter, LogFilter
 from stepwell_engine.pages import ORDERS, PageOf, PageRequest
 
@@ -92,7 +92,7 @@ def show(id: str) -> str:
         took=timeline.span(instance.created_at, instance.updated_at),
         position=position,
         commands=_commands(instance, position, reasons),
-        state=lifecycle.state_tag(instance.status, position.revision),
+        state=commands.state_tag(instance.status, position.revision),
         why=reasons,
         path=path,
         drawing=drawing.draw(definition, _on_graph(instance, path)),
@@ -126,7 +126,7 @@ def cancel(id: str) -> Response | tuple[str, int]:
 
 @pages.route("POST", f"{PREFIX}/instances/<id>/retry", permission="operate")
 def retry(id: str) -> Response | tuple[str, int]:
-    return _command(id, partial(lifecycle.retry, **read_query(RetryQuery())), done="retried")
+    return _command(id, partial(repairs.retry, **read_query(RetryQuery())), done="retried")
 
 
 @pages.unsent(pause, resume, cancel, retry)

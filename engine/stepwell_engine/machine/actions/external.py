@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from stepwell_engine.machine import slots, timers, waits
+from stepwell_engine.machine import holds, slots, timers, waits
 from stepwell_engine.machine.outcomes import Failed, Outcome, Parked, Succeeded
 from stepwell_engine.machine.run import Missing, Run
 from stepwell_engine.machine.state import NeedSignal, Wait
@@ -81,6 +81,7 @@ def _begin_wait(run: Run, action: External) -> Wait:
         run.write(slots.EXTERNAL_INPUT, {}, marks=False)
     run.log("extern_armed", message=f"until {time_text(deadline)}" if deadline else None)
     run.instance.waits += 1
+    run.instance.risk = holds.risk_of(task)
     return Wait(
         number=run.instance.waits,
         task=task.id,
@@ -104,6 +105,7 @@ def _due_outcome(run: Run, wait: Wait) -> Succeeded | Failed | None:
         message = f"the claim of {dumps(wait.claimed_by)} expired, so the work may be done or not"
         return _failure(run, "extern_lost", Failed("external.lost", message))
     if timed_out:
+        holds.note_unanswered_claim(run.instance)
         message = "nobody answered before the deadline"
         return _failure(run, "extern_timeout", Failed("external.timeout", message))
     return None

@@ -127,5 +127,5 @@ def _timeout_ms(run: Run) -> int:
         return DEFAULT_TIMEOUT_MS
     span = timers.due_at(run, task.timeout, "timeout") - run.facts.now
     if not span:
-        raise run.unusable(("tasks", task.index, "timeout"), "must be above zero")
+        raise run.unusable((*task.path, "timeout"), "must be above zero")
     return span // timedelta(milliseconds=1)

@@ -1,0 +1,98 @@
+"""What all commands on a tree share: find the instance, lock it, decide, and save."""
+
+from collections.abc import Callable
+from typing import TypeVar
+from uuid import UUID
+
+from stepwell_engine.catalog import Registered
+from stepwell_engine.engine import Engine
+from stepwell_engine.errors import Conflict, Invalid
+from stepwell_engine.machine.state import Instance, Status
+from stepwell_engine.machine.tree import Tree
+from stepwell_engine.operations.changes import Changes, commit
+from stepwell_engine.operations.reading import no_instance
+from stepwell_engine.store import instances
+from stepwell_engine.store.database import Connection
+from stepwell_schema.definition import Definition
+
+T = TypeVar("T")
+
+
+class _NotLoaded(Exception):
+    """Raised inside a transaction for a version that has to be loaded outside it."""
+
+
+class Locked:
+    """What a command decides with, while its instance is locked."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        tree: Tree,
+        instance: Instance,
+        versions: dict[tuple[str, int], Registered | None],
+    ) -> None:
+        self.connection = connection
+        self.tree = tree
+        self.instance = instance
+        self._versions = versions
+
+    def registered(self, process: str, version: int) -> Registered | None:
+        if (process, version) not in self._versions:
+            raise _NotLoaded(process, version)
+        return self._versions[process, version]
+
+    def definition_of(self, instance: Instance) -> Definition | None:
+        registered = self.registered(instance.process, instance.version)
+        return registered.definition if registered else None
+
+
+def run_command(
+    engine: Engine, seen: Instance, decide: Callable[[Locked], T], if_state: str | None = None
+) -> T:
+    """Decide and save in one transaction. `decide` may be called again, and must only use `Locked`.
+
+    Given `if_state`, a `state_tag`, the command is refused unless the instance is in that state.
+    """
+    versions: dict[tuple[str, int], Registered | None] = {}
+
+    def work(changes: Changes) -> T:
+        tree = changes.lock_tree(seen)
+        instance = tree.get(seen.id)
+        if if_state not in (None, state_tag(instance.status, instance.revision)):
+            raise Conflict(
+                f"instance {instance.id} has changed since you saw it, and is {instance.status} now"
+            )
+        result = decide(Locked(changes.connection, tree, instance, versions))
+        changes.save_tree(tree)
+        return result
+
+    while True:
+        try:
+            return commit(engine, work)
+        except _NotLoaded as lack:
+            # Loading takes a connection of its own, and the pool may have none to spare.
+            versions[lack.args] = engine.catalog.get(*lack.args)
+
+
+def state_tag(status: Status, revision: int) -> str:
+    """Name an instance's state. One pause or failure differs from the next; steps do not count."""
+    return f"{status}.{revision}" if status in ("paused", "failed") else status
+
+
+def find(engine: Engine, instance_id: UUID) -> Instance:
+    with engine.database.connection() as connection:
+        found = instances.read(connection, [str(instance_id)]).instances
+    if not found:
+        raise no_instance(str(instance_id))
+    return found[0]
+
+
+def find_top(engine: Engine, instance_id: UUID) -> Instance:
+    """Find a root, or a child that its parent has set apart."""
+    instance = find(engine, instance_id)
+    if not instance.is_top:
+        raise Invalid(
+            f"this is a child, and the command acts on a whole tree; its root is {instance.root_id}"
+        )
+    return instance

@@ -1,0 +1,92 @@
+"""Retry, supply and abandon: what an operator can do about an instance that has failed."""
+
+from uuid import UUID
+
+from stepwell_engine.engine import Engine
+from stepwell_engine.errors import Conflict, Invalid
+from stepwell_engine.machine import repair, supplied
+from stepwell_engine.machine.actions.external import BadAnswer
+from stepwell_engine.machine.state import Instance, Status
+from stepwell_engine.operations.commands import Locked, find, find_top, run_command
+from stepwell_engine.operations.external import Error
+from stepwell_schema.values import Json, dumps
+
+
+def retry(
+    engine: Engine,
+    instance_id: UUID,
+    *,
+    force: bool = False,
+    actor: str | None = None,
+    if_state: str | None = None,
+) -> None:
+    seen = find_top(engine, instance_id)
+
+    def decide(locked: Locked) -> None:
+        repair.retry(locked.tree, locked.instance, locked.definition_of, actor, force=force)
+        if seen.status == "failed" and locked.instance.revision != seen.revision:
+            raise Conflict(f"someone else has just repaired instance {seen.id}; look at it again")
+
+    run_command(engine, seen, decide, if_state)
+
+
+def supply(
+    engine: Engine,
+    instance_id: UUID,
+    task: str,
+    *,
+    reason: str,
+    result: Json = None,
+    error: Error | None = None,
+    force: bool = False,
+    actor: str | None = None,
+    if_state: str | None = None,
+) -> None:
+    """Say what came of the instance's current task, without sending anything."""
+    if error and result is not None:
+        raise Invalid("give a result or an error, not both")
+    seen = find(engine, instance_id)
+    answer = _answer(engine, seen, result, error) if task == seen.task else ""
+
+    def decide(locked: Locked) -> None:
+        target = locked.instance
+        repair.require_suppliable(target, task, locked.tree)
+        # In a loop the same task may be current again, but for another piece of work.
+        if (target.task, target.entries, target.version) != (seen.task, seen.entries, seen.version):
+            raise Conflict(f"instance {seen.id} has just moved on; look at it again")
+        repair.supply(
+            locked.tree, target, answer, locked.definition_of, actor, reason=reason, force=force
+        )
+
+    run_command(engine, seen, decide, if_state)
+
+
+def _answer(engine: Engine, instance: Instance, result: Json, error: Error | None) -> str:
+    definition = engine.catalog.choose(instance.process, version=instance.version).definition
+    task = definition.all_tasks[instance.task]
+    try:
+        if error:
+            return supplied.error_text(task, error.code, error.message, error.data)
+        return supplied.result_text(task, result)
+    except BadAnswer as fault:
+        raise Invalid(f"task {dumps(task.id)}: {fault}") from None
+
+
+def abandon(
+    engine: Engine,
+    instance_id: UUID,
+    *,
+    undo: bool = True,
+    actor: str | None = None,
+    if_state: str | None = None,
+) -> Status:
+    """Give up a failed tree. Returns its status: `undoing`, or `failed` with nothing to undo."""
+
+    def decide(locked: Locked) -> Status:
+        top = locked.instance
+        if not top.is_top:
+            raise Conflict(f"this is a child; only its root, {top.root_id}, can be abandoned")
+        repair.abandon(locked.tree, top, locked.definition_of, actor, undo=undo)
+        return locked.tree.current(top).status
+
+    return run_command(engine, find(engine, instance_id), decide, if_state)
