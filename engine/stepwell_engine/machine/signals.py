@@ -34,7 +34,10 @@ def deliver_or_buffer(transition: Transition, signal: Signalled) -> None:
         # The signal takes the place of the next claim.
         instance.wait = replace(wait, reclaimable=False)
     if sum((instance.signals or {}).values()) >= MAX_SIGNALS:
-        raise Conflict(f"the instance already has the limit of {MAX_SIGNALS} buffered signals")
+        raise Conflict(
+            f"instance {instance.id} already has the limit of {MAX_SIGNALS} buffered signals; "
+            "send this one again once it has read some"
+        )
     instance.count_signals(task, +1)
     transition.new_signal = task, signal.answer
 

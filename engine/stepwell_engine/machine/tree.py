@@ -175,12 +175,12 @@ class Tree:
     def pause(self, top: Instance, actor: str | None = None) -> None:
         """Pause the unsettled members that are running or undoing."""
         if not (paused := self._tell_all(top, Pause())):
-            raise Conflict(f"no instance of the tree of {top.id} is running")
+            raise Conflict("no instance of this tree is running, so there is nothing to pause")
         self.log_request(top, "inst_pause_requested", actor, instances=paused)
 
     def resume(self, top: Instance, actor: str | None = None) -> None:
         if not (resumed := self._tell_all(top, Resume())):
-            raise Conflict(f"no instance of the tree of {top.id} is paused")
+            raise Conflict("no instance of this tree is paused, so there is nothing to resume")
         if actor:
             self.log_request(top, "inst_resume_requested", actor, instances=resumed)
 

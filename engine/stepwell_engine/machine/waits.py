@@ -32,19 +32,29 @@ def require_open(instance: Instance, token: Token | None = None) -> None:
     """Refuse an answer, unless the instance is live, or is stopping and waits for this claim's."""
     awaits_claim = instance.status == "cancelling" and token and token.claim and instance.wait
     if instance.status not in TAKES_ANSWERS and not awaits_claim:
-        raise Conflict(f"the instance is {instance.status}")
+        raise Conflict(
+            f"instance {instance.id} is {instance.status} and takes no more answers; drop this one"
+        )
 
 
 def require_current(instance: Instance, token: Token, now: datetime) -> Wait:
     """Return the wait that the token names, or raise `Conflict` if it may not act on that."""
     wait = instance.wait
     if wait is None or token.wait != str(wait.number):
-        raise Conflict("the task is no longer waiting: it was answered, or it timed out")
+        raise Conflict(
+            f"the task of instance {instance.id} is no longer waiting: it was answered, or it "
+            "timed out; drop this token"
+        )
     if token.claim is None:
         if wait.is_claimed(now):
-            raise Conflict("a worker has claimed the task")
+            raise Conflict(
+                f"a worker has claimed the task of instance {instance.id}; leave it to that "
+                "worker, or try again when the claim has expired"
+            )
     elif wait.claimed_by is None or token.claim != str(wait.claims):
-        raise Conflict("the claim was released or replaced")
+        raise Conflict(
+            f"the claim on instance {instance.id} was released or replaced; stop its work"
+        )
     return wait
 
 
