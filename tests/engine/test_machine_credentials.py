@@ -1,6 +1,7 @@
 """What `auth` and `tls` put in a request, and how their values are hidden."""
 
 from base64 import b64decode
+from datetime import timedelta
 from urllib.parse import parse_qs
 
 import pytest
@@ -87,10 +88,15 @@ def test_a_credential_that_comes_back_is_hidden(auth, status):
         assert marks == {"header": True, "plain": True}
 
 
-def test_a_credential_that_changes_with_the_clock_is_left_to_the_caller_to_remove():
-    request = fetch("auth: {bearer: 'signed-${ now }'}").request()
-    assert request.redact == (request.headers["Authorization"].removeprefix("Bearer "),)
-    assert fetch("auth: {bearer: lasting}").request().redact == ()
+@pytest.mark.parametrize("auth", ["bearer: 'k${ now }'", "basic: {user: a, password: 'k${ now }'}"])
+def test_a_credential_that_changes_with_the_clock_is_hidden_when_it_comes_back(auth):
+    driver = fetch(f"auth: {{{auth}}}")
+    driver.more_facts = {"claimed_at": driver.now}
+    sent = driver.request().headers["Authorization"].split()[1]
+    driver.now += timedelta(seconds=2)
+    driver.step(response(401, body=f"bad {sent}".encode()))
+    assert driver.instance.error.endswith("bad ***")
+    assert sent not in str(driver.log)
 
 
 def logging_in(bearer, output="'$: self.result'"):

@@ -196,11 +196,6 @@ def test_a_token_that_comes_back_does_not_leave_the_caller(caller, remote, grant
     assert remote.calls("/next")[0].query_string == f"t={quote(token)}"
 
 
-def test_a_request_can_name_more_to_remove(caller, remote):
-    url = remote.script("/api", Reply(echo=True))
-    assert caller.call(url, body=b"a signed-123", redact=("signed-123",)).body == b"a ***"
-
-
 def test_a_short_token_is_not_taken_out_of_innocent_text():
     response = Response(200, {}, b"money for one, Bearer one")
     assert redact(response, token_texts("one")).body == b"money for one, ***"

@@ -45,8 +45,6 @@ class Request:
     oauth2: TokenRequest | None = None
     """How the caller gets the token for the `Authorization` header."""
     tls: Tls | None = None
-    redact: tuple[str, ...] = field(default=(), repr=False)
-    """Credentials for the caller to remove from the response, as it does with OAuth tokens."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -59,7 +59,7 @@ class Attempt:
         self._timeout_ms = min(request.timeout_ms, _MAX_TIMEOUT_MS)
         self._origin: Origin | None = None
         self._redirects: tuple[Redirect, ...] = ()
-        self._token_texts = [text for secret in request.redact for text in token_texts(secret)]
+        self._token_texts: list[bytes] = []
         self._was_connected = False
         # An error is `pre.*` exactly when this is false, whatever kind of error it is.
         self._has_written = False

@@ -1,7 +1,7 @@
 """Removes from a response the credentials that only the caller knows.
 
-These are OAuth tokens, the proxy's login and those in `Request.redact`. The engine does not have
-them when the response comes, so it could neither hide them in a log nor avoid storing them.
+These are OAuth tokens and the proxy's login. The engine never sees them, so it could neither hide
+them in a log nor keep them out of the database.
 """
 
 import re
@@ -20,7 +20,7 @@ MIN_LENGTH = 8
 
 def token_texts(token: str) -> list[bytes]:
     """Return the texts that would give a token away."""
-    plain = token.encode(errors="surrogateescape")
+    plain = token.encode()
     return [plain, b64encode(plain)] if len(plain) >= MIN_LENGTH else [b"Bearer " + plain]
 
 

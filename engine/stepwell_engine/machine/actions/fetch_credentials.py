@@ -33,15 +33,12 @@ def with_credentials(run: Run, action: Fetch, request: Request) -> Request | Fai
         except UnsafeUrl as refusal:
             return Failed("pre.auth", f"no token from `token_url`: {refusal}")
     if auth.kind == "bearer":
-        scheme, secrets = "Bearer", [values["bearer"]]
+        headers["Authorization"] = f"Bearer {values['bearer']}"
     elif ":" in values["user"]:
         return Failed("pre.error", "`auth.basic.user` holds a colon, which Basic cannot carry")
     else:
-        scheme, secrets = "Basic", [_basic_login(values), values["password"]]
-    headers["Authorization"] = f"{scheme} {secrets[0]}"
-    # Evaluated again when the response comes, such a template would give another value.
-    reads_now = any(root == "now" for one in auth.values.values() for root, _ in one.reads)
-    return replace(request, headers=headers, redact=(*filter(None, secrets),) if reads_now else ())
+        headers["Authorization"] = f"Basic {_basic_login(values)}"
+    return replace(request, headers=headers)
 
 
 def note_credentials(run: Run, action: Fetch) -> None:
