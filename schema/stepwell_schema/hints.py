@@ -58,6 +58,7 @@ _OTHER_WORDS = {
     # Rulesets and test files
     "rules": "workflows",
     "function": "action call",
+    "condition": "when if only_if run_if case guard",
     "tests": "cases scenarios",
     "expect": "assert assertions expected then",
     "outcomes": "mock mocks stubs responses tasks",

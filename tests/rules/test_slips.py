@@ -170,6 +170,9 @@ def test_a_custom_operator_is_known():
     ("rules", "place", "meant"),
     [
         (rule(OK, conditon=False), "conditon", "condition"),
+        (rule(OK, when=False), "when", "condition"),
+        (rule(OK | {"if": False}), "tasks[0].if", "condition"),
+        (rule({"id": "g", "tasks": [OK], "onlyIf": False}), "tasks[0].onlyIf", "condition"),
         (rule(OK, continueOnError=True), "continueOnError", "continue_on_error"),
         (rule(OK, Status="paused"), "Status", "status"),
         (rule(OK, forEach=[]), "forEach", "for_each"),
@@ -213,5 +216,7 @@ def test_a_stored_ruleset_with_slips_does_what_it_says():
         {"path": "data.who", "logic": {"vra": "data.who"}, "mode": {"by": "hand"}},
         {"path": "data.kind", "logic": {"type": "card"}},
     ]
-    stored = StoredRuleset(rule(task("t", "map", {"mappings": mappings}), conditon=False))
+    stored = StoredRuleset(
+        rule(task("t", "map", {"mappings": mappings}), conditon=False, when=False)
+    )
     assert stored.run().data == {"who": {"vra": "data.who"}, "kind": "string"}

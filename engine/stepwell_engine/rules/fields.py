@@ -62,8 +62,10 @@ class Fields:
     def refuse_near_misses(self) -> None:
         """Refuse each unread key, here or below, that is a slip for one that was looked for."""
         unread = self.source.keys() - self._known_keys
+        # Any other foreign word may be the author's own note, but ignoring a guard does harm.
+        guards = {"condition"}.intersection(self._known_keys)
         for key in sorted(unread):
-            if meant := near_miss(key, self._known_keys):
+            if meant := word_for(key, guards) or near_miss(key, self._known_keys):
                 self.refuse(key, f"is not a known key; did you mean {dumps(meant)}?")
         for child in self._children:
             child.refuse_near_misses()
