@@ -27,7 +27,29 @@ def test_references_resolve_within_the_reply(prefix, part):
     assert not validator.is_valid({"next": {"size": "big"}})
 
 
+@pytest.mark.parametrize(
+    ("pointer", "good", "bad"),
+    [
+        ("#", {"size": 1}, {"size": "big"}),
+        ("#/properties/size", 1, "big"),
+        ("#/definitions/Flag", True, 1),
+    ],
+)
+def test_a_pointer_into_a_schema_still_finds_its_target_in_the_reply(pointer, good, bad):
+    definition = compiled(f"""
+        input_schema:
+          type: object
+          definitions: {{Flag: {{type: boolean}}}}
+          properties: {{size: {{type: integer}}, other: {{$ref: "{pointer}"}}}}
+        tasks: [{{id: a, switch: end}}]
+    """)
+    reply = as_json(describe_types(definition))
+    validator = Draft202012Validator(reply).evolve(schema=reply["process_input"])
+    assert validator.is_valid({"other": good})
+    assert not validator.is_valid({"other": bad})
+
+
 def test_the_input_of_a_fetch_may_be_its_form():
     action = "{type: fetch, url: 'http://a.invalid', form: {n: 1}}"
-    reply = describe_types(compiled(f"tasks: [{{id: a, action: {action}, switch: end}}]"))
+    reply = as_json(describe_types(compiled(f"tasks: [{{id: a, action: {action}, switch: end}}]")))
     assert reply["tasks"]["a"]["input"]["required"] == ["n"]
