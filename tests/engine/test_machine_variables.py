@@ -16,7 +16,7 @@ input_schema: {properties: {pin: {type: string, secret: true, default: wren-2290
 vars_schema:
   properties:
     n: {type: integer, default: 1}
-    m: {type: integer, default: 2}
+    m: {type: integer, default: 2, minimum: 0}
     s: {type: string, pattern: "^[^!]*$"}
     key: {type: string, secret: true, default: first-key}
     row: {properties: {a: {type: integer}, b: {type: integer, default: 7}}}
@@ -70,6 +70,12 @@ def test_a_failed_action_sets_nothing():
 def test_values_are_conformed_and_null_clears_a_variable():
     driver = driver_of("set: {row: {a: 1, z: 2}, s: x}, switch: next", "set: {s: ~}, switch: end")
     assert variables(driver.step(), "row", "s") == [{"a": 1, "b": 7}, None]
+
+
+def test_a_counter_fails_as_it_passes_its_bound():
+    driver = driver_of("set: {m: '$: vars.m - 1'}, switch: $t0").step()
+    assert (driver.instance.error_code, variables(driver, "m")) == ("engine.expression", [0])
+    assert "set.m: " in driver.instance.error
 
 
 def test_a_value_that_does_not_conform_fails_and_changes_nothing():

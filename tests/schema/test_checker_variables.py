@@ -59,6 +59,24 @@ def test_a_set_that_is_refused(values, text):
     assert text in refusal(with_vars(task("a", set=values)))
 
 
+def bounded(**values):
+    schema = obj(
+        n=INTEGER | {"minimum": 0, "maximum": 9, "default": 0},
+        s=STRING | {"maxLength": 3, "default": ""},
+        xs=array(INTEGER) | {"maxItems": 3, "default": []},
+    )
+    return process(task("a", set=values), vars_schema=schema)
+
+
+def test_the_bounds_of_a_computed_value_are_left_until_it_is_stored():
+    accepted(bounded(n="$: vars.n + 1", s="#${ vars.n }", xs="$: concat(vars.xs, [vars.n])"))
+
+
+@pytest.mark.parametrize("value", [-1, "$: 10", "$: input.i", "$: vars.n / 2"])
+def test_a_bounded_variable_refuses_what_is_known_not_to_fit(value):
+    assert "must be an integer" in refusal(bounded(n=value))
+
+
 def test_a_set_sees_the_result_and_the_new_output_and_can_clear_a_variable():
     values = {"n": "$: self.result + self.output + outputs.a + self.status", "m": None}
     accepted(with_vars(task("a", action=fetch(result_schema=INTEGER), set=values)))
@@ -156,5 +174,15 @@ def test_a_label_from_a_secret_is_refused(label):
     schema = obj(pin=secret(STRING), user=STRING)
     labels = {"user": "$: input.user", "a": label}
     assert refusal(process(task("a"), input_schema=schema, labels=labels)).startswith(
+        "labels.a: is made from a secret"
+    )
+
+
+@pytest.mark.parametrize("label", ["$: input.login.key", "k-${ input.login.key }"])
+def test_a_label_from_a_credential_is_refused(label):
+    call = task("a", action=fetch(auth={"bearer": "$: input.login.key"}))
+    schema = obj(login=obj(key=STRING, user=STRING))
+    labels = {"user": "$: input.login.user", "a": label}
+    assert refusal(process(call, input_schema=schema, labels=labels)).startswith(
         "labels.a: is made from a secret"
     )

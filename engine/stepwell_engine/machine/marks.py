@@ -12,13 +12,14 @@ from typing import Any, TypeAlias
 from msgspec import Struct
 
 from stepwell_engine.machine.scrubbing import MASK, Scrubber
+from stepwell_schema.checker import credential_paths
 from stepwell_schema.types.algebra import elements, member_of
 from stepwell_schema.types.model import NEVER, Mark, Object, Type, flatten, holds_secret
 from stepwell_schema.values import Json, dumps, is_number
 
 Marks: TypeAlias = "bool | dict[str, Marks]"
 
-ELEMENTS = "[]"
+ELEMENTS = credential_paths.ELEMENTS
 """An object's member of this name shares the entry, which can only hide more."""
 
 # Values are marked only once inference is over, so a type's answer no longer changes.

@@ -6,6 +6,7 @@ from functools import cache
 from weakref import WeakKeyDictionary
 
 from stepwell_schema.checker import actions, variables
+from stepwell_schema.checker.credential_paths import credential_paths, paths_into
 from stepwell_schema.checker.flow import Known, output_bit
 from stepwell_schema.checker.outputs import infer_outputs, output_scope
 from stepwell_schema.checker.scope import Scope, World
@@ -102,8 +103,8 @@ class _Analysis:
         self._findings = infer_outputs(world)
         for task in world.flow.order:
             self._check_task(task)
-        for label in definition.labels.values():
-            self._check_label(label)
+        if definition.labels:
+            self._check_labels(definition)
         types = {template: check.type for template, check in self._checks.items()}
         output = None
         if definition.output:
@@ -164,15 +165,17 @@ class _Analysis:
         world = self.world
         known = world.flow.after_output(task, world.flow.entry[task.id])
         scope = Scope(world, task, known, sees_result=True, sees_output=True)
-        self._check(
-            template, scope, variables.assignable(world.variables) if world.variables else UNKNOWN
-        )
+        wanted = variables.assignable(world.variables, template) if world.variables else UNKNOWN
+        self._check(template, scope, wanted)
         self._findings += variables.undeclared_names(task, world.definition.variables)
 
-    def _check_label(self, template: Template) -> None:
+    def _check_labels(self, definition: Definition) -> None:
         scope = Scope(self.world, self.world.flow.first, Known(0, 0, 0))
-        if holds_secret(self._check(template, scope, SCALAR | NULL)):
-            self._findings.append(Finding(template.path, SECRET_LABEL))
+        credentials = {path for _, path in credential_paths(definition)}
+        for template in definition.labels.values():
+            type = self._check(template, scope, SCALAR | NULL)
+            if holds_secret(type) or not credentials.isdisjoint(paths_into(template.node, ())):
+                self._findings.append(Finding(template.path, SECRET_LABEL))
 
     def _check_output(self, template: Template) -> Type:
         flow, types = self.world.flow, []
