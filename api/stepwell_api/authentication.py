@@ -1,18 +1,25 @@
-"""Who may call a route."""
+"""Who may call a route, and who is calling."""
 
 from collections.abc import Mapping
 
-from flask import request
+from flask import g, request
 from werkzeug.exceptions import Forbidden, Unauthorized
 
 from stepwell_api.routing import Permission
 from stepwell_engine.engine import Database
-from stepwell_engine.operations.tokens import permissions_of
+from stepwell_engine.operations.sessions import Session
+from stepwell_engine.operations.tokens import Grant, grant_of
 
 
 def needs_tokens(setting: bool | None, *, on_loopback: bool) -> bool:
     """Say whether the server asks for tokens. `setting` is STEPWELL_AUTH."""
     return not on_loopback if setting is None else setting
+
+
+def actor() -> str | None:
+    """Name who sent the current request, for the log. With authentication off there is nobody."""
+    caller: Grant | Session | None = g.get("caller")
+    return (caller.label or str(caller.token_id)) if caller else None
 
 
 class Guard:
@@ -31,10 +38,10 @@ class Guard:
         needed = self._needed()
         if needed == "public":
             return
-        held = permissions_of(self._database, _bearer_token())
-        if held is None:
+        g.caller = grant = grant_of(self._database, _bearer_token())
+        if grant is None:
             raise Unauthorized("the token is unknown or revoked")
-        if needed and needed not in held and "admin" not in held:
+        if needed and needed not in grant.perms and "admin" not in grant.perms:
             raise Forbidden(f'the token lacks the permission "{needed}"')
 
     def refuse_undeclared_route(self) -> None:

@@ -87,7 +87,7 @@ def test_use_is_recorded_at_most_once_a_minute(rig, database):
     token = tokens.create_token(database, ["read"]).token.encode()
 
     def use():
-        assert tokens.permissions_of(database, token) == ["read"]
+        assert tokens.grant_of(database, token).perms == ["read"]
         return rig.sql("SELECT last_used_at FROM stepwell.tokens")[0][0]
 
     first = use()
@@ -103,7 +103,7 @@ def test_a_read_only_database_still_admits_tokens(database, database_url):
         database_url, options="-c default_transaction_read_only=on"
     )
     with closing(Database(url)) as read_only:
-        assert tokens.permissions_of(read_only, token) == ["read"]
+        assert tokens.grant_of(read_only, token).perms == ["read"]
 
 
 def test_seeded_tokens_work_until_revoked_and_stay_revoked(stack, tmp_path):
@@ -145,7 +145,8 @@ def seed(database_url, **perms_by_label):
 
 
 def perms_of(database, label):
-    return tokens.permissions_of(database, (label + SECRET).encode())
+    grant = tokens.grant_of(database, (label + SECRET).encode())
+    return grant and grant.perms
 
 
 def test_the_seed_file_is_the_truth_for_its_tokens_and_their_sessions(database, database_url):
@@ -161,7 +162,7 @@ def test_the_seed_file_is_the_truth_for_its_tokens_and_their_sessions(database, 
 
     seed(database_url, removed="deploy")
     assert (perms_of(database, "removed"), sessions.find(database, "removed")) == (["deploy"], None)
-    assert tokens.permissions_of(database, made) == ["admin"]
+    assert tokens.grant_of(database, made).perms == ["admin"]
 
 
 def test_an_empty_seed_file_revokes_its_tokens_and_no_file_changes_nothing(database, database_url):

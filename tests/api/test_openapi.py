@@ -120,7 +120,7 @@ def prepare(scene, name):
             return {CLAIM_TOKEN: scene.claimed_task()}
         case "resume":
             return {INSTANCE_ID: scene.paused_instance()}
-        case "retry":
+        case "retry" | "abandon":
             return {INSTANCE_ID: scene.failed_instance()}
         case "revoke_token":
             return {TOKEN_ID: scene.play("create_token")["id"]}

@@ -39,6 +39,9 @@ ALTER TABLE stepwell.instances
 CREATE INDEX instances_by_timeout ON stepwell.instances (times_out_at)
     WHERE times_out_at IS NOT NULL AND status IN ('running', 'failing');
 CREATE INDEX instances_apart ON stepwell.instances (root_id) WHERE apart;
+CREATE INDEX instances_needing_attention ON stepwell.instances (created_at, id)
+    WHERE status = 'failed' AND (parent_id IS NULL OR apart)
+        AND (NOT abandoned OR hold IS NOT NULL);
 """
 
 

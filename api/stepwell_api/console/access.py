@@ -89,7 +89,7 @@ class Access:
             return None
         who = visitor()
         if self.auth:
-            who.session = sessions.find(services().engine.database, who.key)
+            g.caller = who.session = sessions.find(services().engine.database, who.key)
             if who.session is None:
                 here = request.full_path.removesuffix("?")
                 if request.endpoint in self.unsent_pages:

@@ -225,7 +225,7 @@ def resolve(body: dict[str, Any]) -> None:
 
     An outcome that does not fit the task is a 400, and the task goes on waiting.
     """
-    external.resolve(services().engine, body["token"], **_outcome(body))
+    external.resolve(services().engine, body["token"], **outcome_of(body))
 
 
 @routes.route("POST", "/external-tasks/signal", permission="worker", body=SignalBody, **_SIGNAL)
@@ -253,7 +253,7 @@ def signal_instance(body: dict[str, Any], id: str) -> external.SignalReceipt:
 
 def _signal(instance_id: str, task: str, body: dict[str, Any]) -> external.SignalReceipt:
     engine, key = services().engine, read_idempotency_key(body)
-    return external.signal(engine, instance_id, task, idempotency_key=key, **_outcome(body))
+    return external.signal(engine, instance_id, task, idempotency_key=key, **outcome_of(body))
 
 
 def _take_filter(given: dict[str, Any]) -> TaskFilter:
@@ -261,6 +261,7 @@ def _take_filter(given: dict[str, Any]) -> TaskFilter:
     return TaskFilter(process=process, version=given.pop("version"), task=task)
 
 
-def _outcome(body: dict[str, Any]) -> dict[str, Any]:
+def outcome_of(body: dict[str, Any]) -> dict[str, Any]:
+    """Return the `result` and the `error` of a loaded `OutcomeBody`, as operations take them."""
     error = body.get("error")
     return {"result": body.get("result"), "error": external.Error(**error) if error else None}

@@ -70,6 +70,9 @@ class InstancesQuery(PageQuery):
     error_code = text(
         "Keeps this code.", validate=validate.ContainsNoneOf("\x00", error="has a NUL")
     )
+    needs_attention = query_boolean(
+        "Keeps the failed roots, and failed children that are `apart`, that are not given up."
+    )
     process = Name("Keeps the instances of this process.")
     version = QueryInteger("Keeps this version.", most=MAX_VERSION)
     parent_id = fields.UUID(

@@ -18,6 +18,7 @@ def push(change: Change, undo: Undo) -> None:
         undos,
         newest=replace(undo, scope=None),
         pending=undos.pending + is_new_and_own,
+        has_had_own=undos.has_had_own or is_new_and_own,
         children_from=undo.spawn_step if undos.children_from is None else undos.children_from,
     )
     change.new_undos[undo.number] = undo

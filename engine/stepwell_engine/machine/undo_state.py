@@ -31,6 +31,7 @@ class Undos(Struct, frozen=True, kw_only=True, omit_defaults=True):
     pending: int = 0
     done: int = 0
     """This and `pending` count only the instance's own undos."""
+    has_had_own: bool = False
     children_from: int | None = None
     """The step of the oldest spawn that is on the stack."""
 

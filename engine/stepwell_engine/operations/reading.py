@@ -42,6 +42,20 @@ class ChildCounts(Record):
     settled: Count
 
 
+class UndoCounts(Record):
+    pending: Annotated[Count, about("One that has failed is pending.")]
+    done: Count
+
+
+class Ending(Record):
+    status: Status
+    error_code: str | None = None
+    error: str | None = None
+
+
+_Flag = Literal[True] | None
+
+
 class InstanceSummary(Record, kw_only=True):
     id: Id
     process: Name
@@ -56,6 +70,10 @@ class InstanceSummary(Record, kw_only=True):
     labels: Annotated[dict[str, str] | None, about(example={"order": "A-1042"})] = None
     idempotency_key: str | None = None
     children: Annotated[ChildCounts | None, about("While it waits for children.")] = None
+    undos: Annotated[UndoCounts | None, about("Its own undos, if it has had any.")] = None
+    held: Annotated[_Flag, about("It has failed, and no undo runs until a person acts.")] = None
+    apart: Annotated[_Flag, about("Its parent's `join` went on without it.")] = None
+    abandoned: Annotated[_Flag, about("It was given up, and cannot go on.")] = None
     created_at: Time
     updated_at: Time
 
@@ -71,8 +89,10 @@ class Context(Record, kw_only=True):
 class Instance(InstanceSummary, kw_only=True):
     """The instance as it stands."""
 
+    held_because: Annotated[str | None, about("Why it is `held`.")] = None
+    ending: Annotated[Ending | None, about("How it is to end, once stopped and undone.")] = None
     context: Context
-    replayed: Annotated[Literal[True] | None, about("Only in the reply to a start.")] = None
+    replayed: Annotated[_Flag, about("Only in the reply to a start.")] = None
 
 
 class LogEntry(Record):
@@ -104,11 +124,20 @@ def get_instance(engine: Engine, instance_id: UUID) -> Instance:
     if row is None:
         raise no_instance(str(instance_id))
     values = {slot: loads(text) for slot, text in row["payloads"]}
+    held_because = row["hold"]["message"] if row["held"] else None
+    later = row["ending"]
+    ending = Ending(later["status"], later.get("code"), later.get("error")) if later else None
     if secrets := stored_secrets(engine, row, values):
+        # These texts may be a descendant's, written by a step that did not know this one's secrets.
+        scrub = secrets.scrubber().text
         if row["status"] == "failing":
-            row["error"] = secrets.scrubber().text(row["error"])
+            row["error"] = scrub(row["error"])
+        held_because = held_because and scrub(held_because)
+        if ending and ending.error:
+            ending.error = scrub(ending.error)
         values = {slot: secrets.shown(slot, v) for slot, v in values.items() if _is_shown(slot)}
-    return _summary(Instance, row, context=_context(row, values))
+    context = _context(row, values)
+    return _summary(Instance, row, held_because=held_because, ending=ending, context=context)
 
 
 def list_instances(
@@ -158,6 +187,8 @@ def _summary(record: type[Summary], row: dict[str, Any], **more: Any) -> Summary
     children = None
     if waits and row["phase"] == "waiting":
         children = ChildCounts(row["children"], row["children"] - row["unsettled_children"])
+    undos = row["undos"] or {}
+    pending, done = undos.get("pending", 0), undos.get("done", 0)
     return record(
         id=str(row["id"]),
         process=row["process"],
@@ -172,6 +203,10 @@ def _summary(record: type[Summary], row: dict[str, Any], **more: Any) -> Summary
         labels=dict(label.split(":", 1) for label in row["labels"]) or None,
         idempotency_key=row["idempotency_key"],
         children=children,
+        undos=UndoCounts(pending, done) if undos.get("has_had_own") else None,
+        held=row["held"] or None,
+        apart=row["apart"] or None,
+        abandoned=row["abandoned"] or None,
         created_at=time_text(row["created_at"]),
         updated_at=time_text(row["updated_at"]),
         **more,

@@ -24,6 +24,7 @@ from stepwell_engine.records import (
 from stepwell_engine.settings import PERMISSIONS, SeedToken
 from stepwell_engine.store import tokens
 from stepwell_engine.store.database import Connection, Database, connect
+from stepwell_engine.store.tokens import Grant as Grant
 from stepwell_schema.time import time_text
 from stepwell_schema.values import name_fault
 
@@ -83,8 +84,8 @@ def revoke_token(database: Database, token_id: str) -> None:
             raise NotFound("no token has that id, or it is already revoked")
 
 
-def permissions_of(database: Database, token: bytes) -> list[str] | None:
-    """Return what a token allows, or None. Nothing is cached, so a revocation holds at once."""
+def grant_of(database: Database, token: bytes) -> Grant | None:
+    """Look up a token that is in force. Nothing is cached, so a revocation holds at once."""
     try:
         with database.connection() as connection:
             grant = tokens.find_unless_revoked(connection, digest_of(token))
@@ -93,7 +94,7 @@ def permissions_of(database: Database, token: bytes) -> list[str] | None:
     except psycopg.Error as error:
         logger.error("a token could not be looked up: %s", error)
         raise Unavailable("the token cannot be looked up") from error
-    return grant.perms if grant else None
+    return grant
 
 
 def store_seed_tokens(database_url: str, seeds: Sequence[SeedToken] | None) -> bool:

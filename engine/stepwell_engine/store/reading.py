@@ -18,12 +18,23 @@ from stepwell_engine.store.paging import (
     read_page,
 )
 
+# The condition of the index `instances_needing_attention`. An abandoned instance has a hold only
+# if one of its undos has failed since.
+NEEDS_ATTENTION = """(
+    status = 'failed' AND (parent_id IS NULL OR apart) AND (NOT abandoned OR hold IS NOT NULL)
+)"""
+# As `is_held` in stepwell_engine.machine.holds.
+IS_HELD = """(
+    status = 'failed' AND hold IS NOT NULL
+    AND (hold ->> 'reason' = 'undo' OR undos -> 'newest' IS NOT NULL)
+)"""
+
 _STATE = """
     process, version, updated_at, parent_id, status, task, phase,
-    retry_count, error_code, error, children, unsettled_children
+    retry_count, error_code, error, children, unsettled_children, undos, hold, apart, abandoned
 """
 _COLUMNS = f"""
-    id, created_at, {_STATE},
+    id, created_at, {_STATE}, {IS_HELD} AS held,
     ARRAY(SELECT label FROM stepwell.labels WHERE instance_id = id ORDER BY label) AS labels,
     (SELECT key FROM stepwell.idempotency_keys WHERE instance_id = id) AS idempotency_key,
     CASE WHEN status = 'failing' THEN (
@@ -33,7 +44,7 @@ _COLUMNS = f"""
 
 # One statement, so that the row and its payloads are from the same moment.
 _READ_INSTANCE = f"""
-    SELECT {_COLUMNS}, ARRAY(
+    SELECT {_COLUMNS}, ending, ARRAY(
         SELECT ARRAY[slot, value] FROM stepwell.payloads
         WHERE instance_id = %(id)s ORDER BY position
     ) AS payloads
@@ -74,6 +85,7 @@ _LABELLED = replace(
 _INSTANCE_FILTERS = {
     "status": "status = %(status)s",
     "error_code": "error_code = %(error_code)s",
+    "needs_attention": f"{NEEDS_ATTENTION} = %(needs_attention)s",
     "process": "process = %(process)s",
     "version": "version = %(version)s",
     "created_after_ms": "created_at >= %(created_after_ms)s",
@@ -133,6 +145,7 @@ _LOG_FILTERS = {
 class InstanceFilter:
     status: str | None = None
     error_code: str | None = None
+    needs_attention: bool | None = None
     process: str | None = None
     version: int = 0
     parent_id: UUID | None = None
@@ -204,6 +217,9 @@ def _narrowest_index(keep: InstanceFilter) -> str | None:
     """Choose the filtered column whose index with `created_at` is likely to match least."""
     if keep.error_code:
         return "error_code"
+    if keep.needs_attention:
+        # It has an index of its own, which the planner finds.
+        return None
     if keep.process and keep.status in (None, "completed"):
         return "process"
     return "status" if keep.status else None

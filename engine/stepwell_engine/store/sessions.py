@@ -10,6 +10,7 @@ MAX_FOR_TOKEN = 1000
 
 
 class Session(NamedTuple):
+    token_id: UUID
     label: str | None
     perms: list[str]
 
@@ -25,7 +26,7 @@ VALUES (%(digest)s, %(token_id)s, stepwell.now() + interval '{HOURS} hours')
 """
 
 _FIND_IF_LIVE = """
-SELECT t.label, t.perms FROM stepwell.sessions s JOIN stepwell.tokens t ON t.id = s.token_id
+SELECT t.id, t.label, t.perms FROM stepwell.sessions s JOIN stepwell.tokens t ON t.id = s.token_id
 WHERE s.digest = %s AND s.expires_at > stepwell.now() AND t.revoked_at IS NULL
 """
 

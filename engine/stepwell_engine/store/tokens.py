@@ -19,6 +19,7 @@ class TokenRow(NamedTuple):
 
 class Grant(NamedTuple):
     token_id: UUID
+    label: str | None
     perms: list[str]
     should_record_use: bool
 
@@ -50,7 +51,8 @@ DELETE FROM stepwell.sessions WHERE token_id IN (SELECT id FROM revoked)
 
 # A read-only database can still serve reads, so it is not asked to record them.
 _FIND_UNLESS_REVOKED = f"""
-SELECT id, perms, {_USE_IS_STALE} AND NOT current_setting('transaction_read_only')::boolean
+SELECT id, label, perms,
+    {_USE_IS_STALE} AND NOT current_setting('transaction_read_only')::boolean
 FROM stepwell.tokens WHERE digest = %s AND revoked_at IS NULL
 """
 
