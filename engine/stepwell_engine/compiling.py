@@ -1,9 +1,10 @@
 """Compiling what is stored: where the work runs, and how long its result is kept."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Callable
 from typing import Generic, Protocol, TypeVar
+
+from cachetools import LRUCache
 
 T = TypeVar("T")
 
@@ -40,8 +41,9 @@ class VersionCache(Generic[S, T]):
     ) -> None:
         self._read = read
         self._build = build
-        self._entries: OrderedDict[tuple[str, int], tuple[T, int]] = OrderedDict()
-        self._characters = 0
+        self._entries: LRUCache[tuple[str, int], tuple[T, int]] = LRUCache(
+            MAX_CACHED_CHARACTERS, getsizeof=lambda entry: entry[1]
+        )
         self._lock = threading.Lock()
         self._compiling = threading.Lock()
 
@@ -56,28 +58,17 @@ class VersionCache(Generic[S, T]):
             compiled = self._cached(name, version)
             if compiled is None:
                 compiled = self._build(name, version, stored)
-                self._add(name, version, compiled, characters=len(stored.document))
+                # A least size bounds the number of entries. A version of any size is kept.
+                size = max(len(stored.document), MAX_CACHED_CHARACTERS // MAX_CACHED_VERSIONS)
+                with self._lock:
+                    self._entries[name, version] = compiled, min(size, MAX_CACHED_CHARACTERS)
             return compiled
 
     def clear(self) -> None:
         with self._lock:
             self._entries.clear()
-            self._characters = 0
 
     def _cached(self, name: str, version: int) -> T | None:
         with self._lock:
             entry = self._entries.get((name, version))
-            if entry is None:
-                return None
-            self._entries.move_to_end((name, version))
-            return entry[0]
-
-    def _add(self, name: str, version: int, compiled: T, *, characters: int) -> None:
-        with self._lock:
-            self._entries[name, version] = compiled, characters
-            self._characters += characters
-            while len(self._entries) > 1 and (
-                len(self._entries) > MAX_CACHED_VERSIONS or self._characters > MAX_CACHED_CHARACTERS
-            ):
-                _, (_, evicted_characters) = self._entries.popitem(last=False)
-                self._characters -= evicted_characters
+        return entry[0] if entry else None

@@ -37,6 +37,7 @@ def test_a_miss_is_not_remembered(engine):
 )
 def test_the_cache_drops_what_was_used_longest_ago(engine, monkeypatch, limit, value):
     monkeypatch.setattr(compiling, limit, value)
+    engine = quiet_engine(engine.database)
     for _ in range(3):
         put_definition(engine, plain("brew"))
     first, second = engine.catalog.get("brew", 1), engine.catalog.get("brew", 2)
@@ -45,6 +46,13 @@ def test_the_cache_drops_what_was_used_longest_ago(engine, monkeypatch, limit, v
 
     assert engine.catalog.get("brew", 1) is first
     assert engine.catalog.get("brew", 2) is not second
+
+
+def test_a_version_that_is_larger_than_the_cache_is_still_compiled_once(engine, monkeypatch):
+    monkeypatch.setattr(compiling, "MAX_CACHED_CHARACTERS", 10)
+    engine = quiet_engine(engine.database)
+    put_definition(engine, plain("brew"))
+    assert engine.catalog.get("brew", 1) is engine.catalog.get("brew", 1) is not None
 
 
 def test_a_version_wins_over_a_channel_and_a_channel_over_latest(engine):
