@@ -10,7 +10,6 @@ from pathlib import Path
 import psutil
 
 from stepwell.local import services
-from stepwell.local.flower import start_flower
 from stepwell.local.migrate import migrate
 from stepwell.local.ports import HOST, reserve_port
 from stepwell.local.processes import Process, Supervisor, stop_together
@@ -45,7 +44,7 @@ class Installation:
 
     def add_flower(self) -> str:
         port = reserve_port()
-        start_flower(self._supervisor, port=port, environ=self._environ).wait_until_ready()
+        services.start_flower(self._supervisor, port=port, environ=self._environ).wait_until_ready()
         return f"http://{HOST}:{port}"
 
     def sql(self, statement: str, params: object = None) -> list[tuple]:

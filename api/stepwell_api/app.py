@@ -12,7 +12,7 @@ from stepwell_api.availability import OutageGate
 from stepwell_api.console.app import add_console
 from stepwell_api.cross_site import refuse_strangers
 from stepwell_api.errors import render_errors
-from stepwell_api.grouping import GroupedTrips
+from stepwell_api.grouping import StartBatcher
 from stepwell_api.routes import (
     channels,
     definitions,
@@ -49,7 +49,7 @@ def create_app(
     """
     app = Flask(__name__, static_folder=None)
     app.extensions[EXTENSION] = Services(
-        engine, waiters, Scraper(engine, redis_url), GroupedTrips(engine), public_url
+        engine, waiters, Scraper(engine, redis_url), StartBatcher(engine), public_url
     )
     app.json = _ExactJson(app)
     app.url_map.merge_slashes = False

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from flask import current_app
 
+from stepwell_api.grouping import StartBatcher
 from stepwell_api.scraping import Scraper
 from stepwell_api.waiters import Waiters
 from stepwell_engine.engine import Engine
-from stepwell_engine.operations.start import StartTrips
 
 EXTENSION = "stepwell"
 
@@ -17,11 +17,11 @@ class Services:
     engine: Engine
     waiters: Waiters
     scraper: Scraper
-    trips: StartTrips
+    starts: StartBatcher
     public_url: str | None
 
 
 def services() -> Services:
-    """Those of the app that is serving this request."""
+    """Return the services of the app that is serving this request."""
     found: Services = current_app.extensions[EXTENSION]
     return found

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 
 from stepwell_engine.compiling import Offload, VersionCache, run_here
 from stepwell_engine.errors import NotFound
@@ -29,6 +30,7 @@ class Registered:
     version: int
     definition: Definition
     pins: Pins
+    created_at: datetime
 
 
 class Catalog:
@@ -107,7 +109,7 @@ class Catalog:
 
     def _build(self, name: str, version: int, stored: StoredVersion) -> Registered:
         definition = self._offload(lambda: _compile(stored.document))
-        return Registered(name, version, definition, stored.pins)
+        return Registered(name, version, definition, stored.pins, stored.created_at)
 
 
 def _compile(document: str) -> Definition:

@@ -18,13 +18,9 @@ from stepwell.errors import Invalid
 from stepwell_schema.problems import did_you_mean
 from stepwell_schema.values import dumps
 
-_FILE = click.Path(exists=True, allow_dash=True, path_type=Path)
-
-files_argument = click.argument("paths", metavar="FILE...", nargs=-1, required=True, type=_FILE)
-
 
 @main.command()
-@click.argument("paths", metavar="FILE...", nargs=-1, type=_FILE)
+@options.files_argument()
 @click.option("--stored", is_flag=True, help="Check the server's definitions and rulesets instead.")
 @options.json_option
 @options.url_option
@@ -77,7 +73,7 @@ def _validate_files(paths: Sequence[Path], *, as_json: bool) -> None:
 
 
 @main.command()
-@files_argument
+@options.files_argument(required=True)
 @click.option("--process", metavar="NAME", help="Only this one of the definitions.")
 def graph(paths: Sequence[Path], process: str | None) -> None:
     """Print the flow of definitions as a Mermaid chart, without a server.
@@ -100,7 +96,7 @@ def graph(paths: Sequence[Path], process: str | None) -> None:
 
 
 @main.command()
-@files_argument
+@options.files_argument(required=True)
 @click.option("--channel", metavar="NAME", help="The channel to point at them. [default: latest]")
 @options.json_option
 @options.with_client

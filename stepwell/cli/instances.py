@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from stepwell.cli import options, terminal
-from stepwell.cli.inputs import read_value, split_settings
+from stepwell.cli.inputs import read_value
 from stepwell.cli.root import main
 from stepwell.client import Client
 from stepwell.errors import Conflict, Invalid, WaitTimeout
@@ -29,13 +29,8 @@ timeout_option = click.option(
 @main.command()
 @click.argument("process")
 @options.input_option
-@click.option(
-    "--set",
-    "settings",
-    metavar="FIELD=VALUE",
-    multiple=True,
-    callback=lambda ctx, param, texts: split_settings(texts),
-    help="One field of the input, such as address.zip=01234, typed by input_schema. Repeatable.",
+@options.set_option(
+    help="One field of the input, such as address.zip=01234, typed by input_schema. Repeatable."
 )
 @click.option("--version", type=click.IntRange(min=0), metavar="N", help="The version to run.")
 @click.option("--channel", metavar="NAME", help="Run the version on it. [default: latest]")

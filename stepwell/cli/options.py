@@ -5,11 +5,13 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import islice
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from stepwell.cli import terminal
+from stepwell.cli.inputs import split_settings
 from stepwell.client import DEFAULT_URL, Client
 from stepwell.errors import Invalid
 
@@ -48,6 +50,13 @@ def _labels(ctx: click.Context, param: click.Parameter, texts: Sequence[str]) ->
     return labels
 
 
+def _settings(ctx: click.Context, param: click.Parameter, texts: Sequence[str]) -> object:
+    return split_settings(texts)
+
+
+_FILE = click.Path(exists=True, allow_dash=True, path_type=Path)
+
+files_argument = functools.partial(click.argument, "paths", metavar="FILE...", nargs=-1, type=_FILE)
 url_option = click.option(
     "--url", metavar="URL", help=f"The server. [default: $STEPWELL_URL, or {DEFAULT_URL}]"
 )
@@ -65,6 +74,9 @@ input_option = click.option(
     "input_text",
     metavar="JSON",
     help="The input: JSON, @FILE (YAML or JSON), or - for standard input.",
+)
+set_option = functools.partial(
+    click.option, "--set", "settings", metavar="FIELD=VALUE", multiple=True, callback=_settings
 )
 label_option = functools.partial(
     click.option, "--label", "labels", metavar="KEY:VALUE", multiple=True, callback=_labels

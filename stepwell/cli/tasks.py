@@ -9,7 +9,7 @@ from uuid import uuid4
 import click
 
 from stepwell.cli import options, terminal
-from stepwell.cli.inputs import read_value, split_settings
+from stepwell.cli.inputs import read_value
 from stepwell.cli.root import main
 from stepwell.client import Client
 from stepwell.errors import BadReply, TaskError, Unavailable, Unreachable
@@ -24,13 +24,8 @@ _outcome_options = options.together(
         metavar="JSON",
         help="The result: JSON, @FILE (YAML or JSON), or - for standard input. [default: null]",
     ),
-    click.option(
-        "--set",
-        "settings",
-        metavar="FIELD=VALUE",
-        multiple=True,
-        callback=lambda ctx, param, texts: split_settings(texts),
-        help="One field of the result, such as approved=true, typed by result_schema. Repeatable.",
+    options.set_option(
+        help="One field of the result, such as approved=true, typed by result_schema. Repeatable."
     ),
     click.option("--error", "code", metavar="CODE", help="Answer with an error from `raises`."),
     click.option("--message", metavar="TEXT", help="The error's message."),

@@ -17,13 +17,7 @@ if TYPE_CHECKING:
 
 
 @main.command()
-@click.argument(
-    "paths",
-    metavar="FILE...",
-    nargs=-1,
-    required=True,
-    type=click.Path(exists=True, allow_dash=True, path_type=Path),
-)
+@options.files_argument(required=True)
 def test(paths: Sequence[Path]) -> None:
     """Run tests of definitions without a server, on a virtual clock.
 

@@ -17,10 +17,18 @@ from typing import IO, Any, Self
 
 from stepwell_engine.errors import SetupError
 
+OnLine = Callable[[str, str], None]
+"""Is given a process's name and each line that it writes."""
+
 _KEPT_LINES = 10_000
 _POLL_SECONDS = 0.02
 # The whole path of a unix socket must fit in about 100 bytes.
 _LONGEST_TEMP_PATH = 50
+
+
+def module_command(module: str, *arguments: str | Path) -> list[str | Path]:
+    """Return the command that runs a module. No file in the current folder can shadow a library."""
+    return [sys.executable, "-P", "-m", module, *arguments]
 
 
 class Supervisor:
@@ -70,7 +78,7 @@ class Supervisor:
             self._tell_reaper()
 
     def forget(self, group: int) -> bool:
-        """Whether the process group was being watched."""
+        """Stop watching the process group, and return whether it was being watched."""
         with self._lock:
             watched = self._groups.pop(group, None) is not None
             self._tell_reaper()
@@ -99,7 +107,7 @@ class Process:
         *,
         ready_text: str | None = None,
         ready_probe: Callable[[], bool] | None = None,
-        on_line: Callable[[str, str], None] | None = None,
+        on_line: OnLine | None = None,
         stop_signal: signal.Signals = signal.SIGTERM,
         orphan_signal: signal.Signals = signal.SIGKILL,
         **options: Any,

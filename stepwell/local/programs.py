@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from stepwell.local.account import is_root, postgres_identity
-from stepwell.local.processes import Process, Supervisor
+from stepwell.local.processes import Process, Supervisor, module_command
 from stepwell_engine.errors import SetupError
 from stepwell_engine.preflight import OLDEST_POSTGRES, OLDEST_REDIS
 
@@ -94,15 +94,7 @@ def _install(spec: str, prefix: Path, *, title: str) -> None:
     print(f"Fetching {title} from conda-forge into {prefix}. This happens once.", file=sys.stderr)
     downloads = prefix.with_suffix(".downloads")
     shutil.rmtree(prefix, ignore_errors=True)
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "stepwell.local.fetch",
-        spec,
-        str(prefix),
-        str(downloads),
-    ]
+    command = module_command("stepwell.local.fetch", spec, prefix, downloads)
     with Supervisor() as supervisor:
         # Its progress bar goes straight to the terminal.
         installer = Process(supervisor, "fetch", command, stdout=2, stderr=None, umask=0o022)

@@ -1,30 +1,26 @@
-"""The API and the workers as child processes."""
+"""The API, the workers and Flower as child processes. `options` go to `Process`."""
 
-import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import requests
 
 from stepwell.local.ports import HOST
-from stepwell.local.processes import Process, Supervisor
+from stepwell.local.processes import Process, Supervisor, module_command
 
 
 def start_api(
-    supervisor: Supervisor,
-    *,
-    port: int,
-    environ: Mapping[str, str],
-    on_line: Callable[[str, str], None] | None = None,
+    supervisor: Supervisor, *, port: int, environ: Mapping[str, str], **options: Any
 ) -> Process:
     return Process(
         supervisor,
         "api",
-        [sys.executable, "-P", "-m", "stepwell_api", "--host", HOST, "--port", str(port)],
+        module_command("stepwell_api", "--host", HOST, "--port", str(port)),
         # The probe alone could be answered by another copy that took the port first.
         ready_text="listening on" if _logs_info(environ) else None,
         ready_probe=lambda: _answers_health_check(port),
-        on_line=on_line,
         env=environ,
+        **options,
     )
 
 
@@ -34,16 +30,18 @@ def start_worker(
     name: str,
     environ: Mapping[str, str],
     arguments: Sequence[str] = (),
-    on_line: Callable[[str, str], None] | None = None,
+    **options: Any,
 ) -> Process:
-    return Process(
-        supervisor,
-        name,
-        [sys.executable, "-P", "-m", "stepwell_workers", *arguments],
-        ready_text="worker ready" if _logs_info(environ) else None,
-        on_line=on_line,
-        env=environ,
-    )
+    command = module_command("stepwell_workers", *arguments)
+    ready_text = "worker ready" if _logs_info(environ) else None
+    return Process(supervisor, name, command, ready_text=ready_text, env=environ, **options)
+
+
+def start_flower(
+    supervisor: Supervisor, *, port: int, environ: Mapping[str, str], **options: Any
+) -> Process:
+    command = module_command("stepwell_workers.flower", "--host", HOST, "--port", str(port))
+    return Process(supervisor, "flower", command, ready_text="flower ready", env=environ, **options)
 
 
 def _logs_info(environ: Mapping[str, str]) -> bool:

@@ -5,18 +5,18 @@ import shlex
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from stepwell.local.examples import Examples
-from stepwell.local.flower import flower_port, start_flower
 from stepwell.local.migrate import migrate
 from stepwell.local.ports import HOST, reserve_port
-from stepwell.local.processes import Process, Supervisor, stop_together
+from stepwell.local.processes import OnLine, Process, Supervisor, stop_together
 from stepwell.local.servers import private_servers
-from stepwell.local.services import start_api, start_worker
+from stepwell.local.services import start_api, start_flower, start_worker
 from stepwell_engine.errors import SetupError
 from stepwell_engine.preflight import check_redis
 from stepwell_engine.settings import read_settings
@@ -26,6 +26,7 @@ STOP_GRACE_SECONDS = 30
 
 _DATABASE_URL = "STEPWELL_DATABASE_URL"
 _REDIS_URL = "STEPWELL_REDIS_URL"
+_USUAL_FLOWER_PORT = 5555
 _WATCH_SECONDS = 0.2
 # Keeps a process that dies as it starts from spinning.
 _SECONDS_BETWEEN_STARTS = 3
@@ -36,8 +37,6 @@ class LocalStack:
     url: str
     """The server's root, without `/api`."""
     database_url: str = field(repr=False)
-    redis_url: str = field(repr=False)
-    api: Process
     workers: Sequence[Process]
 
 
@@ -45,10 +44,6 @@ def print_line(name: str, line: str) -> None:
     # A closed terminal must not stop the reading, or the child would block on a full pipe.
     with suppress(OSError, ValueError):
         sys.stderr.write(f"{name} | {line}")
-
-
-def _ignore_line(name: str, line: str) -> None:
-    pass
 
 
 @contextmanager
@@ -60,7 +55,7 @@ def local_stack(
     flower: bool = False,
     examples: bool = False,
     environ: Mapping[str, str] = os.environ,
-    on_line: Callable[[str, str], None] | None = None,
+    on_line: OnLine = lambda name, line: None,
 ) -> Iterator[LocalStack]:
     """Run Stepwell for the length of the block, or raise `SetupError`.
 
@@ -84,44 +79,31 @@ def local_stack(
         showcase = None
         if examples:
             # A supervisor of its own, so that the shop stops after the workers that call it.
-            showcase = Examples(cleanup.enter_context(Supervisor()), on_line or _ignore_line)
+            showcase = Examples(cleanup.enter_context(Supervisor()), on_line)
             environ = {**environ, **showcase.environ}
 
         supervisor = cleanup.enter_context(Supervisor())
         cleanup.callback(stop_together, supervisor.processes, grace_seconds=STOP_GRACE_SECONDS)
         port = reserve_port(port)
-        api = start_api(supervisor, port=port, environ=environ, on_line=on_line)
+        shared: dict[str, Any] = {"environ": environ, "on_line": on_line}
+        start_api(supervisor, port=port, **shared)
         pool = [
-            start_worker(
-                supervisor,
-                name=f"worker {index + 1}",
-                environ=environ,
-                arguments=["--all-pools"],
-                on_line=on_line,
-            )
-            for index in range(_default_workers() if workers is None else workers)
+            start_worker(supervisor, name=f"worker {n + 1}", arguments=["--all-pools"], **shared)
+            for n in range(_default_workers() if workers is None else workers)
         ]
         if flower:
-            watched.append(
-                start_flower(supervisor, port=flower_port(), environ=environ, on_line=on_line)
-            )
+            start_flower(supervisor, port=_flower_port(), **shared)
         for process in supervisor.processes:
             process.wait_until_ready()
-        if settings.auth and is_private and on_line:
+        if settings.auth and is_private:
             # Nothing else tells where the private database is.
             variable = f"{_DATABASE_URL}={shlex.quote(settings.database_url)}"
             on_line("dev", f"to make a token: {variable} stepwell token create --perms admin\n")
-        cleanup.enter_context(_restarting([*watched, api, *pool], on_line=on_line))
+        cleanup.enter_context(_restarting([*watched, *supervisor.processes], on_line=on_line))
         url = f"http://{HOST}:{port}"
         if showcase:
             showcase.load(url)
-        yield LocalStack(
-            url=url,
-            database_url=settings.database_url,
-            redis_url=settings.redis_url,
-            api=api,
-            workers=pool,
-        )
+        yield LocalStack(url=url, database_url=settings.database_url, workers=pool)
 
 
 def _names_servers(environ: Mapping[str, str]) -> bool:
@@ -135,6 +117,14 @@ def _names_servers(environ: Mapping[str, str]) -> bool:
     return bool(given)
 
 
+def _flower_port() -> int:
+    """Return Flower's usual port, or any free one if that is taken."""
+    try:
+        return reserve_port(_USUAL_FLOWER_PORT)
+    except SetupError:
+        return reserve_port()
+
+
 def _default_workers() -> int:
     # A container may be given fewer cores than the machine has.
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
@@ -142,15 +132,13 @@ def _default_workers() -> int:
 
 
 @contextmanager
-def _restarting(
-    processes: Sequence[Process], *, on_line: Callable[[str, str], None] | None
-) -> Iterator[None]:
+def _restarting(processes: Sequence[Process], *, on_line: OnLine) -> Iterator[None]:
     done = threading.Event()
 
     def watch() -> None:
         while not done.wait(_WATCH_SECONDS):
             for process in processes:
-                _restart_if_ended(process, on_line or _ignore_line)
+                _restart_if_ended(process, on_line)
 
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()
@@ -161,7 +149,7 @@ def _restarting(
         watcher.join()
 
 
-def _restart_if_ended(process: Process, on_line: Callable[[str, str], None]) -> None:
+def _restart_if_ended(process: Process, on_line: OnLine) -> None:
     status = process.poll()
     if status is None or time.monotonic() - process.started_at < _SECONDS_BETWEEN_STARTS:
         return

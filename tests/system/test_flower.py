@@ -13,10 +13,10 @@ import redis
 import requests
 import trustme
 
-from stepwell.local.flower import start_flower
 from stepwell.local.ports import reserve_port
 from stepwell.local.processes import Process, Supervisor
 from stepwell.local.programs import find_redis
+from stepwell.local.services import start_flower
 from stepwell_workers.celery.app import celery_app
 from stepwell_workers.shared.broker import broker_url
 from tests.support.api import Api

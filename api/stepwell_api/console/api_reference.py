@@ -1,7 +1,7 @@
 """The OpenAPI document, arranged for reading."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from stepwell_api.console.curl import curl_command
 from stepwell_api.console.formatting import json_text
@@ -13,13 +13,8 @@ class Answer(NamedTuple):
     status: str
     description: str
     tables: list[Table]
-    example: str | None
-
-
-class Refusal(NamedTuple):
-    status: str
-    description: str
-    example: Object
+    example: Any
+    """Text for a success, and the body itself for a refusal."""
 
 
 class Operation(NamedTuple):
@@ -30,7 +25,7 @@ class Operation(NamedTuple):
     """By where they go."""
     body: list[Table]
     answers: list[Answer]
-    refusals: list[Refusal]
+    refusals: list[Answer]
     command: str
 
 
@@ -70,7 +65,7 @@ def _operation(method: str, path: str, spec: Object, components: Object, command
     for status, reply in spec["responses"].items():
         content = _content(reply)
         if int(status) >= 400:
-            refusals.append(Refusal(status, reply["description"], content["example"]))
+            refusals.append(Answer(status, reply["description"], [], content["example"]))
         else:
             example = content.get("example")
             text = example if example is None or isinstance(example, str) else json_text(example)

@@ -11,8 +11,7 @@ from werkzeug.exceptions import HTTPException
 from stepwell_api.availability import OutageGate
 from stepwell_api.console import formatting
 from stepwell_api.console.access import Access
-from stepwell_api.console.origin import server_origin
-from stepwell_api.console.pages import PREFIX, REFERENCE_PATH
+from stepwell_api.console.pages import PREFIX, REFERENCE_PATH, server_origin
 from stepwell_api.console.views import (
     inbox,
     instances,

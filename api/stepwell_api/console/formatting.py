@@ -15,14 +15,14 @@ _CONTROL_PICTURES = 0x2400
 
 
 def visible(value: object) -> object:
-    """A browser would drop a control character, or show nothing for it."""
+    """Replace control characters with their symbols, since a browser would hide them."""
     if isinstance(value, str) and not isinstance(value, Markup):
         return _CONTROL.sub(lambda found: chr(_CONTROL_PICTURES + ord(found[0])), value)
     return value
 
 
 def json_text(value: Json) -> str:
-    """Indented, with every number exact."""
+    """Return indented JSON, with every number exact."""
     return msgspec.json.format(encode(value), indent=2).decode()
 
 

@@ -38,7 +38,7 @@ _FILTERS = {it.data_key or name for name, it in ListQuery().fields.items()} - {"
 
 
 def as_typed() -> MultiDict[str, str]:
-    """What the address asks for, right or wrong, apart from its place in the list."""
+    """Return the filters in the query string, valid or not, without the cursors."""
     try:
         given = request.args.items(multi=True)
         return MultiDict([(name, text) for name, text in given if text and name in _FILTERS])
@@ -47,7 +47,7 @@ def as_typed() -> MultiDict[str, str]:
 
 
 def field_time(text: str) -> str:
-    """As a `datetime-local` field takes it. Empty if it is no time."""
+    """Format a time for a `datetime-local` field. Return "" if the text is not a time."""
     with suppress(ValidationError, TimeError):
         if unix_ms := Moment().deserialize(text):
             return f"{from_unix_ms(unix_ms):%Y-%m-%dT%H:%M:%S.%f}"[:-3].removesuffix(".000")

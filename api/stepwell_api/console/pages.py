@@ -1,12 +1,13 @@
-"""How pages are declared."""
+"""How pages are declared, and the addresses that they lead to."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from flask import Blueprint, redirect, url_for
+from flask import Blueprint, redirect, request, url_for
 from werkzeug import Response
 
 from stepwell_api.routing import Permission
+from stepwell_api.services import services
 
 View = TypeVar("View", bound=Callable[..., Any])
 
@@ -45,5 +46,21 @@ class Pages:
 
 
 def go_to(endpoint: str, **values: Any) -> Response:
-    """The answer to a form that has had its effect, so that a reload does not repeat it."""
+    """Redirect after a form has had its effect, so that a reload does not repeat it."""
     return redirect(url_for(endpoint, **values), 303)
+
+
+class Origin(NamedTuple):
+    """The server's address, as the commands on a page give it."""
+
+    url: str
+    is_guess: bool
+    """If so, the page's script puts the browser's own origin in its place."""
+
+
+def server_origin() -> Origin:
+    if url := services().public_url:
+        return Origin(url, is_guess=False)
+    # Anyone may send the header, but it can only turn their own page's commands to TLS.
+    is_tls = request.headers.get("X-Forwarded-Proto", "").lower().startswith("https")
+    return Origin(f"{'https' if is_tls else request.scheme}://{request.host}", is_guess=True)

@@ -88,7 +88,7 @@ class Chapter:
 
 
 def tell(entries: Iterable[LogEntry]) -> list[Chapter]:
-    """The entries come oldest first."""
+    """Group log entries, which come oldest first, into a chapter for each visit to a task."""
     chapters: list[Chapter] = []
     begun: Counter[str] = Counter()
     for entry in entries:
@@ -147,7 +147,7 @@ def _subject(meta: Object, code: str | None) -> str:
 
 
 def _indented(data: str) -> str:
-    """A body need not be JSON."""
+    """Indent the data if it is JSON and not too long."""
     if len(data) > MAX_PAYLOAD_CHARACTERS:
         return data
     try:

@@ -1,7 +1,10 @@
+import select
+import socket
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from flask import request
 from marshmallow import Schema, fields, validate
 
 from stepwell_api.fields import (
@@ -18,7 +21,6 @@ from stepwell_api.fields import (
     text,
     unix_ms,
 )
-from stepwell_api.hangups import has_hung_up
 from stepwell_api.idempotency import KEY_HEADER, read_idempotency_key
 from stepwell_api.openapi.operation import example, replies
 from stepwell_api.routes.instances import INSTANCE_ID, no_such_instance
@@ -170,11 +172,11 @@ def _long_poll(
     """Wait for tasks. A caller that has gone gets none, since an `only_once` task would be lost."""
     items: list[ExternalTask] = []
     with services().waiters.watch(offer_topic(keep.process, keep.task), wait_ms=wait_ms) as watch:
-        while not has_hung_up():
+        while not _has_hung_up():
             if (items := take()) or watch.is_over:
                 break
             watch.wait()
-    if items and has_hung_up():
+    if items and _has_hung_up():
         for item in items:
             with suppress(Conflict):
                 external.release(services().engine, item.token)
@@ -264,3 +266,17 @@ def _take_filter(given: dict[str, Any]) -> TaskFilter:
 def _outcome(body: dict[str, Any]) -> dict[str, Any]:
     error = body.get("error")
     return {"result": body.get("result"), "error": external.Error(**error) if error else None}
+
+
+def _has_hung_up() -> bool:
+    """Return whether the caller of this request has closed its connection."""
+    connection: socket.socket | None = request.environ.get("gunicorn.socket")
+    if connection is None:
+        return False
+    poll = select.poll()
+    poll.register(connection, select.POLLIN)
+    try:
+        # A closed connection is readable, and gives nothing.
+        return bool(poll.poll(0)) and not connection.recv(1, socket.MSG_PEEK)
+    except OSError:
+        return True

@@ -34,7 +34,7 @@ from stepwell_engine.ids import new_id
 from stepwell_engine.machine.state import SETTLED, STATUSES
 from stepwell_engine.operations import reading
 from stepwell_engine.operations.reading import Instance, InstanceFilter, LogFilter
-from stepwell_engine.operations.start import Started, StartRequest, start_or_replay
+from stepwell_engine.operations.start import Started, StartRequest
 from stepwell_engine.operations.why import Explanation, explain
 from stepwell_engine.pages import PageOf
 from stepwell_engine.records import EXAMPLE_ID, EXAMPLE_INPUT
@@ -108,14 +108,8 @@ def start_instance(body: dict[str, Any]) -> Started | Instance:
     """
     engine, wait_ms = services().engine, body.pop("wait_ms")
     body["idempotency_key"] = read_idempotency_key(body)
-    instance_id = new_id()
-    start = partial(
-        start_or_replay,
-        engine,
-        StartRequest(**body),
-        instance_id=instance_id,
-        trips=services().trips,
-    )
+    asked, instance_id = StartRequest(**body), new_id()
+    start = partial(services().starts.start_or_replay, asked, instance_id=instance_id)
     if not wait_ms:
         return start()
     with services().waiters.watch(settled_topic(instance_id), wait_ms=wait_ms) as watch:

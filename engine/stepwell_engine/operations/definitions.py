@@ -31,9 +31,7 @@ def get_definition(
     engine: Engine, name: str, *, version: int = 0, channel: str | None = None
 ) -> StoredDefinition:
     chosen = engine.catalog.choose(name, version=version, channel=channel)
-    with engine.database.connection() as connection:
-        created_at = definitions.read_created_at(connection, name, chosen.version)
-    created = time_text(created_at, milliseconds=True)
+    created = time_text(chosen.created_at, milliseconds=True)
     return StoredDefinition(name, chosen.version, created, chosen.definition.document)
 
 

@@ -18,7 +18,7 @@ OTHER = "(other)"
 
 
 def save_counts(engine: Engine) -> None:
-    """If this raises, the counts are kept for the next time."""
+    """Add this process's counts to the totals. If that fails, they are kept for next time."""
     amounts = engine.counts.take()
     if not amounts:
         return
@@ -37,7 +37,7 @@ def save_counts(engine: Engine) -> None:
 
 
 def _within_limits(connection: Connection, amounts: Mapping[Key, float]) -> dict[Key, float]:
-    """Two savers at one moment can each take the last places, which is not worth a lock."""
+    """Count labels beyond the limits as `OTHER`. Concurrent savers may overshoot a little."""
     processes = {subject for metric, subject, _ in amounts if metric in BY_PROCESS}
     details: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
     for metric, process, detail in metrics.keys_of(connection, {*processes, OTHER}):
@@ -84,7 +84,7 @@ def count_workers(connection: Connection) -> Mapping[str, int]:
 
 
 def count_parked(engine: Engine) -> Mapping[str, int]:
-    """By process. Its cost grows with the external tasks that wait."""
+    """Count the waiting external tasks by process. The cost grows with their number."""
     with engine.database.connection() as connection:
         rows = metrics.parked_by_process(connection)
     parked: Counter[str] = Counter()

@@ -76,7 +76,7 @@ def fire(engine: Engine, row: ScheduleRow) -> None:
 
 
 def set_aside(engine: Engine, row: ScheduleRow) -> None:
-    """Keep a schedule whose firing crashed out of the others' way. Its occurrence stays due."""
+    """Delay a schedule whose firing crashed, so that others run. Its occurrence stays due."""
     with engine.database.connection() as connection:
         schedules.set_aside(connection, row, _FAULT_PAUSE, _FAULT)
 

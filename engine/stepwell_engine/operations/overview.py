@@ -54,7 +54,7 @@ class Overview:
 
 
 def read_overview(engine: Engine, *, most: int = MAX_COUNT) -> Overview:
-    """A status's count or a backlog that reaches `most` stands for that many or more."""
+    """Read the overview. Counting stops at `most` for each status and each backlog."""
     with engine.database.connection() as connection:
         # A whole minute, so that links which name it do not change with each reading.
         now = metrics.now(connection).replace(second=0, microsecond=0)

@@ -1,7 +1,7 @@
 """Starting instances."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
@@ -54,14 +54,6 @@ class Start:
     labels: Mapping[str, str] | None = None
     key: IdempotencyKey | None = None
 
-    @property
-    def process(self) -> str:
-        return self.new.process
-
-    @property
-    def version(self) -> int:
-        return self.new.version
-
 
 class Started(Record):
     """The instance is stored."""
@@ -73,24 +65,20 @@ class Started(Record):
     replayed: Annotated[Literal[True] | None, about("An earlier start had the key.")] = None
 
 
-class StartTrips:
-    """The two trips that a start makes to the database. A server groups them."""
-
-    def __init__(self, engine: Engine) -> None:
-        self.engine = engine
-
-    def head(self, name: str, channel: str) -> Head:
-        return self.engine.catalog.head(name, channel)
-
-    def store(self, start: Start) -> bool:
-        return start_instances(self.engine, [start])[0]
-
-
 def start_or_replay(
-    engine: Engine, request: StartRequest, *, instance_id: str, trips: StartTrips | None = None
+    engine: Engine,
+    request: StartRequest,
+    *,
+    instance_id: str,
+    head: ReadHead | None = None,
+    store: Callable[[Start], bool] | None = None,
 ) -> Started:
-    """Start an instance under this id, unless the request's key has started one already."""
-    key, trips = _key_of(request), trips or StartTrips(engine)
+    """Start an instance under this id, unless the request's key has started one already.
+
+    `head` and `store` replace its two statements, so that a server can batch them.
+    """
+    key = _key_of(request)
+    store = store or (lambda start: start_instances(engine, [start])[0])
     try:
         start = prepare_start(
             engine,
@@ -99,7 +87,7 @@ def start_or_replay(
             channel=request.channel or None,
             input=request.input,
             labels=request.labels,
-            head=trips.head,
+            head=head,
         )
     except (Invalid, NotFound):
         # A replay is answered even if its channel or config has gone since.
@@ -107,10 +95,10 @@ def start_or_replay(
             return replay
         raise
     # A key that is taken has a holder, unless retention has just deleted it.
-    while not trips.store(replace(start, id=instance_id, key=key)):
+    while not store(replace(start, id=instance_id, key=key)):
         if key and (replay := _replay(engine, key)):
             return replay
-    return Started(instance_id, start.process, start.version, "running")
+    return Started(instance_id, start.new.process, start.new.version, "running")
 
 
 def started_with_key(engine: Engine, idempotency_key: str) -> str | None:

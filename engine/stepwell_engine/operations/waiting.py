@@ -1,4 +1,4 @@
-"""The slow poll that stands behind announcements, which can be lost."""
+"""Polls the database for requests that wait, in case an announcement was lost."""
 
 from collections.abc import Iterable
 from uuid import UUID
@@ -10,7 +10,7 @@ from stepwell_engine.wake_ups import OFFERED, settled_topic
 
 
 def topics_to_rouse(engine: Engine, topics: Iterable[str]) -> set[str]:
-    """Those worth another look. The cost does not grow with the requests that wait on each."""
+    """Return the topics whose instance has settled, or that have a task to claim."""
     topics, prefix = set(topics), settled_topic("")
     ids = [UUID(topic.removeprefix(prefix)) for topic in topics if topic.startswith(prefix)]
     with engine.database.connection() as connection:

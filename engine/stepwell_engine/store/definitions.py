@@ -11,11 +11,8 @@ from stepwell_schema.values import dumps, loads
 LATEST = "latest"
 
 _READ_VERSION = """
-    SELECT document, pins FROM stepwell.definitions WHERE name = %(name)s AND version = %(version)s
-"""
-
-_READ_CREATED_AT = """
-    SELECT created_at FROM stepwell.definitions WHERE name = %(name)s AND version = %(version)s
+    SELECT document, pins, created_at FROM stepwell.definitions
+    WHERE name = %(name)s AND version = %(version)s
 """
 
 _READ_HEAD = """
@@ -83,6 +80,7 @@ class Pins(NamedTuple):
 class StoredVersion(NamedTuple):
     document: str
     pins: Pins
+    created_at: datetime
 
 
 class Head(NamedTuple):
@@ -93,13 +91,7 @@ class Head(NamedTuple):
 
 def read_version(connection: Connection, name: str, version: int) -> StoredVersion | None:
     row = connection.execute(_READ_VERSION, {"name": name, "version": version}).fetchone()
-    return StoredVersion(row[0], Pins(**loads(row[1]))) if row else None
-
-
-def read_created_at(connection: Connection, name: str, version: int) -> datetime:
-    (row,) = connection.execute(_READ_CREATED_AT, {"name": name, "version": version}).fetchall()
-    created_at: datetime = row[0]
-    return created_at
+    return StoredVersion(row[0], Pins(**loads(row[1])), row[2]) if row else None
 
 
 def read_head(connection: Connection, name: str, channel: str = LATEST) -> Head:

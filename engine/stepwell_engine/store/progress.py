@@ -29,13 +29,6 @@ class Visit(NamedTuple):
     next_task: str | None
 
 
-class Visits(NamedTuple):
-    latest_last: list[Visit]
-    entries_read: int
-    has_final_error: bool
-    """Whether the instance ended on an error of its last task's action."""
-
-
 _READ_TREE_POSITION = """
 SELECT root_id::text, (SELECT process FROM stepwell.instances WHERE id = own.parent_id),
     closed, children, unsettled_children, revision
@@ -98,11 +91,15 @@ def read_tree_position(connection: Connection, instance_id: UUID) -> TreePositio
 
 def read_visits(
     connection: Connection, instance_id: UUID, *, endings: Collection[str], from_each_end: int
-) -> Visits:
-    """Read how visits to tasks ended, from both ends of the log. `endings` are those events."""
+) -> tuple[list[Visit], int, bool]:
+    """Read how visits to tasks ended, from both ends of the log. `endings` are those events.
+
+    Return the visits, latest last, the number of entries read, and whether the instance ended on
+    an error of its last task's action.
+    """
     values = {"id": instance_id, "endings": list(endings), "each": from_each_end}
-    rows, *rest = connection.execute(_READ_VISITS, values, prepare=False).fetchall()[0]
-    return Visits([Visit(*row) for row in rows], *rest)
+    rows, entries, failed = connection.execute(_READ_VISITS, values, prepare=False).fetchall()[0]
+    return [Visit(*row) for row in rows], entries, failed
 
 
 def has_logged(connection: Connection, instance_id: str, events: Collection[str]) -> bool:

@@ -48,23 +48,17 @@ def verdict(vitals: Vitals) -> tuple[int, dict[str, str]]:
     return 503, {"status": "stuck", "reason": reason, **servers}
 
 
+@dataclass
 class Monitor:
     """Measures a worker's signs of life in its event loop, for another thread to read."""
 
-    def __init__(
-        self,
-        redis_client: redis.Redis,
-        pools: Sequence[str],
-        *,
-        heartbeat: Heartbeat,
-        hold: HoldWatcher,
-        free_slots: Callable[[], int],
-    ) -> None:
-        self._redis = redis_client
-        self._pools = pools
-        self._heartbeat = heartbeat
-        self._hold = hold
-        self._free_slots = free_slots
+    redis_client: redis.Redis
+    pools: Sequence[str]
+    heartbeat: Heartbeat
+    hold: HoldWatcher
+    free_slots: Callable[[], int]
+
+    def __post_init__(self) -> None:
         self._seen = Vitals()
         self._loop_ran_at = self._consumer_progress_at = time.monotonic()
         self._queues_empty_at = self._slots_full_at = time.monotonic()
@@ -78,9 +72,9 @@ class Monitor:
         return replace(
             self._seen,
             loop_still_s=time.monotonic() - self._loop_ran_at,
-            stopping=self._heartbeat.stopping,
-            on_hold=self._hold.on_hold,
-            reaches_postgres=self._heartbeat.reaches_database(),
+            stopping=self.heartbeat.stopping,
+            on_hold=self.hold.on_hold,
+            reaches_postgres=self.heartbeat.reaches_database(),
         )
 
     def note_consumer_progress(self) -> None:
@@ -95,7 +89,7 @@ class Monitor:
         now = time.monotonic()
         if not waiting:
             self._queues_empty_at = now
-        if not self._free_slots():
+        if not self.free_slots():
             self._slots_full_at = now
         self._seen = Vitals(
             messages_waiting_s=now - self._queues_empty_at,
@@ -106,10 +100,10 @@ class Monitor:
 
     def _queues_with_messages(self) -> int | None:
         """Count the queues that have messages. Return None if Redis would not hand one out."""
-        queries = self._redis.pipeline(transaction=False)
+        queries = self.redis_client.pipeline(transaction=False)
         # Taking a message is a write, which a demoted or paused Redis does not allow.
         queries.delete("stepwell:no-such-key")
-        queries.exists(*map(queue_name, self._pools))
+        queries.exists(*map(queue_name, self.pools))
         try:
             return int(queries.execute()[-1])
         except redis.RedisError:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import redis
 
@@ -17,21 +18,15 @@ logger = logging.getLogger("stepwell.reconciler")
 PERIOD_S = 0.5
 
 
+@dataclass
 class Reconciler:
-    def __init__(
-        self,
-        engine: Engine,
-        pools: Sequence[str],
-        *,
-        publisher: Publisher,
-        leases: Leases,
-        redis_client: redis.Redis,
-    ) -> None:
-        self._engine = engine
-        self._pools = pools
-        self._publisher = publisher
-        self._leases = leases
-        self._redis = redis_client
+    engine: Engine
+    pools: Sequence[str]
+    publisher: Publisher
+    leases: Leases
+    redis_client: redis.Redis
+
+    def __post_init__(self) -> None:
         self._timers_may_be_lost = False
         self.duty = Duty("sending overdue steps", self.run_once, PERIOD_S)
 
@@ -42,20 +37,20 @@ class Reconciler:
     def run_once(self) -> bool:
         """Send one batch of each kind for each pool, and return whether more is waiting."""
         if self._timers_may_be_lost:
-            for pool in self._pools:
-                recovery.forget_sent_timers(self._engine, pool)
+            for pool in self.pools:
+                recovery.forget_sent_timers(self.engine, pool)
             self._timers_may_be_lost = False
         more = False
-        for pool in self._pools:
+        for pool in self.pools:
             # Asked first, so that nothing is marked as sent while Redis is down.
-            head = oldest_queued(self._redis, pool)
+            head = oldest_queued(self.redis_client, pool)
             lost = recovery.resend_lost(
-                self._engine, pool, oldest_queued=head, take_expired=self._leases.may_take_expired()
+                self.engine, pool, oldest_queued=head, take_expired=self.leases.may_take_expired()
             )
             if lost:
-                self._engine.counts.republished(pool, lost)
+                self.engine.counts.republished(pool, lost)
                 logger.info("sent %d overdue steps of pool %s again", lost, pool)
-            horizon_ms = self._publisher.horizon_ms()
-            near = recovery.send_near_timers(self._engine, pool, horizon_ms=horizon_ms)
+            horizon_ms = self.publisher.horizon_ms()
+            near = recovery.send_near_timers(self.engine, pool, horizon_ms=horizon_ms)
             more |= max(lost, near) == recovery.BATCH
         return more

@@ -2,8 +2,7 @@ from flask import current_app, render_template
 
 from stepwell_api.console.access import visitor
 from stepwell_api.console.api_reference import arrange
-from stepwell_api.console.origin import server_origin
-from stepwell_api.console.pages import REFERENCE_PATH, Pages
+from stepwell_api.console.pages import REFERENCE_PATH, Pages, server_origin
 from stepwell_api.openapi.document import openapi_document
 
 pages = Pages("reference")

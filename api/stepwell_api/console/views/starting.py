@@ -16,7 +16,7 @@ from stepwell_api.routing import read_query
 from stepwell_api.services import services
 from stepwell_engine.errors import Conflict, Invalid
 from stepwell_engine.ids import new_id
-from stepwell_engine.operations.start import StartRequest, start_or_replay, started_with_key
+from stepwell_engine.operations.start import StartRequest, started_with_key
 from stepwell_schema.values import Json, canonical, dumps
 
 pages = Pages("starting")
@@ -96,7 +96,7 @@ def start() -> Response | str | tuple[str, int]:
         idempotency_key=key,
     )
     try:
-        started = start_or_replay(engine, asked, instance_id=new_id(), trips=services().trips)
+        started = services().starts.start_or_replay(asked, instance_id=new_id())
     except Invalid as error:
         return page.render(str(error))
     except Conflict as error:
