@@ -206,7 +206,7 @@ def test_a_plain_flower_lists_the_steps_and_events_are_sent_only_while_it_runs(
     assert not events_were_on()
 
 
-@pytest.mark.parametrize("scheme", ["redis", "rediss"])
+@pytest.mark.parametrize("scheme", ["redis", "rediss", "unix"])
 def test_flower_asks_for_its_login_shows_no_password_and_outlasts_redis(
     scheme, database_url, remote, supervisor, tmp_path
 ):
@@ -218,11 +218,15 @@ def test_flower_asks_for_its_login_shows_no_password_and_outlasts_redis(
     if scheme == "rediss":
         listening = ["--port", "0", "--tls-port", str(port), "--tls-auth-clients", "no"]
         listening += ["--tls-cert-file", pem, "--tls-key-file", pem]
+    address = f"127.0.0.1:{port}/3"
+    if scheme == "unix":
+        address = str(supervisor.private_directory() / "redis.sock")
+        listening = ["--port", "0", "--unixsocket", address]
     command = [find_redis(), *listening, "--bind", "127.0.0.1", "--requirepass", "canary@1"]
     server = Process(supervisor, "Redis", command, ready_text="ready to accept", cwd=tmp_path)
     server.wait_until_ready()
 
-    redis_url = f"{scheme}://:canary%401@127.0.0.1:{port}/3"
+    redis_url = f"{scheme}://:canary%401@{address}" + ("?db=3" if scheme == "unix" else "")
     with audited_stack(database_url=database_url, redis_url=redis_url) as stack:
         stack.environ["SSL_CERT_FILE"] = str(trusted)
         stack.start_api(wait=False)
@@ -236,7 +240,7 @@ def test_flower_asks_for_its_login_shows_no_password_and_outlasts_redis(
             for auth in (None, ("ops", "wrong")):
                 assert flower.send(path, auth=auth).status_code == 401
         pages = flower.everything()
-        assert f"{scheme}://127.0.0.1:{port}/3" in pages["/broker"]
+        assert f"{scheme}://{address}" in pages["/broker"]
         assert [path for path, text in pages.items() if "canary" in text] == []
 
         server.kill()

@@ -4,10 +4,14 @@ import os
 from typing import Any
 from urllib.parse import urlsplit
 
+from flower.api.tasks import GetQueueLengths
 from flower.app import Flower
 from flower.options import options
 from flower.urls import settings
+from flower.views import BaseHandler
+from flower.views.broker import BrokerView
 from flower.views.monitor import Metrics
+from redis.asyncio import Redis
 from tornado import web
 from tornado.ioloop import PeriodicCallback
 
@@ -24,6 +28,18 @@ class _MetricsWithLogin(Metrics):
     get = web.authenticated(Metrics.get)
 
 
+class _BrokerPage(BrokerView):
+    def get_broker(self) -> Any:
+        """Count queues in our Redis database. On a Unix socket Flower would read database 0."""
+        broker = BaseHandler.get_broker(self)
+        broker.redis = Redis.from_url(self.application.redis_url, socket_timeout=2)
+        return broker
+
+
+class _QueueLengths(GetQueueLengths):
+    get_broker = _BrokerPage.get_broker
+
+
 class Dashboard(Flower):
     """Flower, read-only. Without a login it answers only its own pages and local programs."""
 
@@ -38,7 +54,9 @@ class Dashboard(Flower):
         # With a login the API still asks for it.
         os.environ["FLOWER_UNAUTHENTICATED_API"] = "true"
         super().__init__(options=options, capp=celery_app(redis_url), **settings)
-        self.add_handlers(".*", [("/metrics", _MetricsWithLogin)])
+        queues = [("/broker", _BrokerPage), ("/api/queues/length", _QueueLengths)]
+        self.add_handlers(".*", [("/metrics", _MetricsWithLogin), *queues])
+        self.redis_url = redis_url
         self.broker_uri = _without_password(redis_url)
         self._own_names = None if login else {host.lower(), "localhost", "127.0.0.1", "::1"}
 
