@@ -1,6 +1,7 @@
 """`stepwell logs`."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import click
 
@@ -19,22 +20,15 @@ _DATA_CHARS = 60
 @click.option("--level", type=click.Choice(LEVELS), help="Only entries of exactly this level.")
 @options.json_option
 @options.with_client
-def logs(
-    client: Client,
-    instance_id: str,
-    follow: bool,
-    recursive: bool,
-    level: str | None,
-    as_json: bool,
-) -> None:
+def logs(client: Client, follow: bool, as_json: bool, **which: Any) -> None:
     """Print an instance's trail, oldest first.
 
     Long payloads are shortened; --json has them whole, and with --follow prints an entry a line.
     """
     read = client.follow_logs if follow else client.list_logs
-    entries = read(instance_id, recursive=recursive, level=level)
+    entries = read(**which)
     if not as_json:
-        _print_entries(entries, recursive=recursive)
+        _print_entries(entries, recursive=which["recursive"])
     elif follow:
         for entry in entries:
             terminal.print_json(entry.raw, indent=-1)

@@ -11,9 +11,9 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any
 
 from stepwell_engine.errors import SetupError
 
@@ -31,7 +31,7 @@ def module_command(module: str, *arguments: str | Path) -> list[str | Path]:
     return [sys.executable, "-P", "-m", module, *arguments]
 
 
-class Supervisor:
+class Supervisor(AbstractContextManager["Supervisor"]):
     """Owns processes and scratch directories, which end when it closes or this process dies."""
 
     def __init__(self) -> None:
@@ -46,9 +46,6 @@ class Supervisor:
             bufsize=0,
             start_new_session=True,
         )
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

@@ -138,7 +138,7 @@ def test_old_instances_count_only_if_they_may_need_someone(rig):
 
     seen = read_overview(rig.engine)
     assert seen.by_status == seen.by_process["p"] == {"completed": 1, "paused": 3, "failed": 9}
-    assert [(group.code, group.count) for group in seen.failures] == [("lately", 4)]
+    assert [(it.error_code, it.updated_lately) for it in seen.failures] == [("lately", 4)]
     assert read_overview(rig.engine, most=2).by_status == {"completed": 1, "paused": 2, "failed": 2}
 
 

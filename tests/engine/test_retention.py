@@ -12,7 +12,7 @@ from stepwell_engine.settings import read_settings
 from stepwell_engine.store import retention as store
 from stepwell_engine.store.database import connect
 from stepwell_schema.time import parse_duration
-from stepwell_workers.duties.pruner import Pruner
+from stepwell_workers.duties.pruner import pruning
 from tests.support.api import Api
 from tests.support.engine import as_json
 from tests.support.waiting import wait_until
@@ -30,8 +30,8 @@ def small_batches(monkeypatch):
 
 
 def prune(rig, period=MONTH):
-    pruner = Pruner(rig.engine, period)
-    while pruner.run_once():
+    pruner = pruning(rig.engine, period)
+    while pruner.run():
         pass
 
 

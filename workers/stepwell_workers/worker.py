@@ -22,7 +22,7 @@ from stepwell_workers.duties.health import Monitor
 from stepwell_workers.duties.health_server import serve_health
 from stepwell_workers.duties.heartbeat import Heartbeat
 from stepwell_workers.duties.pools import following_pools, new_pools
-from stepwell_workers.duties.pruner import Pruner
+from stepwell_workers.duties.pruner import pruning
 from stepwell_workers.duties.reconciler import Reconciler
 from stepwell_workers.duties.scheduler import Scheduler
 from stepwell_workers.shared import broker
@@ -84,7 +84,7 @@ def run_worker(
         heartbeat.duty,
         hold.duty,
         Scheduler(engine).duty,
-        Pruner(engine, settings.retention).duty,
+        pruning(engine, settings.retention),
         saving_counts(engine),
     ]
     if all_pools:

@@ -18,14 +18,6 @@ WINDOWED = ("completed", "raised", "cancelled")
 
 
 @dataclass(frozen=True, slots=True)
-class Failures:
-    code: str
-    process: str
-    count: int
-    last_at: datetime
-
-
-@dataclass(frozen=True, slots=True)
 class Pool:
     name: str
     workers: int
@@ -45,7 +37,7 @@ class Overview:
     by_status: Counter[str]
     by_process: Mapping[str, Counter[str]]
     """The process with most instances comes first."""
-    failures: Sequence[Failures]
+    failures: Sequence[overview.Tally]
     """Those within the window, latest first."""
     pools: Sequence[Pool]
     """The stuck ones come first."""
@@ -70,16 +62,12 @@ def read_overview(engine: Engine, *, most: int = MAX_COUNT) -> Overview:
     for tally in tallies:
         by_status[tally.status] += tally.instances
         by_process[tally.process][tally.status] += tally.instances
-    failures = [
-        Failures(tally.error_code or "", tally.process, tally.updated_lately, tally.last_updated_at)
-        for tally in tallies
-        if tally.status == "failed" and tally.updated_lately
-    ]
+    failures = [tally for tally in tallies if tally.status == "failed" and tally.updated_lately]
     return Overview(
         since=since,
         by_status=by_status,
         by_process=dict(sorted(by_process.items(), key=lambda row: (-row[1].total(), row[0]))),
-        failures=sorted(failures, key=lambda group: group.last_at, reverse=True),
+        failures=sorted(failures, key=lambda group: group.last_updated_at, reverse=True),
         pools=pools,
         has_definitions=has_definitions,
         on_hold=on_hold,

@@ -1,6 +1,7 @@
 """What a worker needs of the store besides `steps`: its heartbeat, pools, claims and leases."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from stepwell_engine.store import definitions, workers
 from stepwell_engine.store.database import Database
@@ -13,20 +14,10 @@ _STOPPING_WAIT_S = 1
 """How long a stopping worker waits for the database."""
 
 
-def record_heartbeat(
-    database: Database,
-    worker_id: str,
-    *,
-    name: str,
-    pools: Sequence[str],
-    slots: int,
-    stopping: bool,
-) -> None:
+def record_heartbeat(database: Database, worker_id: str, **columns: Any) -> None:
     """Record that the worker is live, and forget those that have long been silent."""
     with database.connection() as connection:
-        workers.record_heartbeat(
-            connection, worker_id, name=name, pools=pools, slots=slots, stopping=stopping
-        )
+        workers.record_heartbeat(connection, worker_id, **columns)
         workers.remove_stale(connection)
 
 

@@ -9,7 +9,7 @@ from stepwell_engine.store.database import Connection
 # With `status = given.status`, the planner may look for a rare status by walking every instance
 # in order of creation. Only the index on status can give this order.
 _TALLY = """
-    SELECT given.status, process, error_code, count(*),
+    SELECT given.status, process, coalesce(error_code, ''), count(*),
         count(*) FILTER (WHERE updated_at >= %(since)s), max(updated_at)
     FROM unnest(%(statuses)s::text[], %(created_after)s::timestamptz[]) AS given (status, since),
         LATERAL (
@@ -42,7 +42,7 @@ _BACKLOGS = """
 class Tally(NamedTuple):
     status: str
     process: str
-    error_code: str | None
+    error_code: str
     instances: int
     updated_lately: int
     last_updated_at: datetime

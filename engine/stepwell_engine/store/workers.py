@@ -18,7 +18,7 @@ _RECORD = """
 """
 
 _LIVE = f"""
-    SELECT name, pools, slots, started_at, seen_at, stopping FROM stepwell.workers
+    SELECT name, pools, slots, started_at, stopping FROM stepwell.workers
     WHERE seen_at > stepwell.now() - interval '{LIVE_FOR_S} s' ORDER BY name, started_at
 """
 
@@ -44,7 +44,6 @@ class Worker(NamedTuple):
     pools: list[str]
     slots: int
     started_at: datetime
-    seen_at: datetime
     stopping: bool
     """It is finishing its steps, and takes no more."""
 

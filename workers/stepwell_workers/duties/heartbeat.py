@@ -19,9 +19,7 @@ class Heartbeat:
         self.stopping = False
         self._database = database
         self._id = new_id()
-        self._name = name
-        self._pools = pools
-        self._slots = slots
+        self._columns = {"name": name, "pools": pools, "slots": slots}
         self._recorded_at = -math.inf
         self.duty = Duty("recording the heartbeat", self._record_heartbeat, workers.HEARTBEAT_S)
 
@@ -34,12 +32,5 @@ class Heartbeat:
             workers.remove(self._database, self._id)
 
     def _record_heartbeat(self) -> None:
-        workers.record_heartbeat(
-            self._database,
-            self._id,
-            name=self._name,
-            pools=self._pools,
-            slots=self._slots,
-            stopping=self.stopping,
-        )
+        workers.record_heartbeat(self._database, self._id, stopping=self.stopping, **self._columns)
         self._recorded_at = time.monotonic()

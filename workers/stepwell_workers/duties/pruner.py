@@ -8,14 +8,12 @@ from stepwell_workers.shared.background import Duty
 PERIOD_S = 5
 
 
-class Pruner:
-    def __init__(self, engine: Engine, period: Duration | None) -> None:
-        self._engine = engine
-        self._period = period
-        # Resting as long as a batch took leaves the database to the steps half of the time.
-        self.duty = Duty("deleting expired records", self.run_once, PERIOD_S, rest_ratio=1)
+def pruning(engine: Engine, period: Duration | None) -> Duty:
+    """Return the duty that deletes one batch at each run."""
 
-    def run_once(self) -> bool:
-        """Delete one batch, and return whether more may be waiting."""
-        more = rate_limits.forget_idle_queues(self._engine)
-        return (self._period is not None and retention.prune(self._engine, self._period)) or more
+    def prune() -> bool:
+        more = rate_limits.forget_idle_queues(engine)
+        return (period is not None and retention.prune(engine, period)) or more
+
+    # Resting as long as a batch took leaves the database to the steps half of the time.
+    return Duty("deleting expired records", prune, PERIOD_S, rest_ratio=1)
