@@ -11,11 +11,14 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any
 
 from stepwell_engine.errors import SetupError
+
+OnLine = Callable[[str, str], None]
+"""Is given a process's name and each line that it writes."""
 
 _KEPT_LINES = 10_000
 _POLL_SECONDS = 0.02
@@ -23,7 +26,12 @@ _POLL_SECONDS = 0.02
 _LONGEST_TEMP_PATH = 50
 
 
-class Supervisor:
+def module_command(module: str, *arguments: str | Path) -> list[str | Path]:
+    """Return the command that runs a module. No file in the current folder can shadow a library."""
+    return [sys.executable, "-P", "-m", module, *arguments]
+
+
+class Supervisor(AbstractContextManager["Supervisor"]):
     """Owns processes and scratch directories, which end when it closes or this process dies."""
 
     def __init__(self) -> None:
@@ -38,9 +46,6 @@ class Supervisor:
             bufsize=0,
             start_new_session=True,
         )
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
@@ -70,7 +75,7 @@ class Supervisor:
             self._tell_reaper()
 
     def forget(self, group: int) -> bool:
-        """Whether the process group was being watched."""
+        """Stop watching the process group, and return whether it was being watched."""
         with self._lock:
             watched = self._groups.pop(group, None) is not None
             self._tell_reaper()
@@ -99,7 +104,7 @@ class Process:
         *,
         ready_text: str | None = None,
         ready_probe: Callable[[], bool] | None = None,
-        on_line: Callable[[str, str], None] | None = None,
+        on_line: OnLine | None = None,
         stop_signal: signal.Signals = signal.SIGTERM,
         orphan_signal: signal.Signals = signal.SIGKILL,
         **options: Any,
