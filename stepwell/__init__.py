@@ -16,12 +16,15 @@ from stepwell.errors import (
     WaitTimeout,
 )
 from stepwell.records import (
+    Abandonment,
     AppliedDefinition,
     AppliedRuleset,
     Cancellation,
     Channel,
     ChannelMember,
     DefinitionSummary,
+    Diagnosis,
+    Ending,
     Evaluation,
     Explanation,
     ExternalTask,
@@ -32,7 +35,9 @@ from stepwell.records import (
     PromotedProcess,
     Promotion,
     Renewal,
+    Repair,
     RulesetSummary,
+    RunningUndo,
     Schedule,
     SignalReceipt,
     StaleRef,
@@ -46,6 +51,7 @@ from stepwell.records import (
 from stepwell.worker import ClaimedTask, Worker
 
 __all__ = [
+    "Abandonment",
     "AppliedDefinition",
     "AppliedRuleset",
     "BadReply",
@@ -56,6 +62,8 @@ __all__ = [
     "Client",
     "Conflict",
     "DefinitionSummary",
+    "Diagnosis",
+    "Ending",
     "Evaluation",
     "Explanation",
     "ExternalTask",
@@ -70,7 +78,9 @@ __all__ = [
     "PromotedProcess",
     "Promotion",
     "Renewal",
+    "Repair",
     "RulesetSummary",
+    "RunningUndo",
     "Schedule",
     "SignalReceipt",
     "StaleRef",

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 SETTLED_STATUSES = ("completed", "raised", "failed", "cancelled")
-STATUSES = ("running", "pausing", "paused", "cancelling", "failing", *SETTLED_STATUSES)
+STATUSES = ("running", "pausing", "paused", "cancelling", "failing", "undoing", *SETTLED_STATUSES)
 LEVELS = ("debug", "info", "warn", "error")
 
 
@@ -110,6 +110,13 @@ class InstanceSummary(Record):
     """`total` and `settled`, while it waits for them."""
     labels: dict[str, str] = field(default_factory=dict, hash=False)
     idempotency_key: str | None = None
+    undos: dict[str, int] | None = field(default=None, hash=False)
+    """`pending` and `done`, if it has had any of its own."""
+    held: bool = False
+    """It has failed, and no undo runs until a person acts."""
+    apart: bool = False
+    """Its parent's `join` went on without it, so commands take its own id."""
+    abandoned: bool = False
 
     @property
     def settled(self) -> bool:
@@ -117,8 +124,19 @@ class InstanceSummary(Record):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Ending:
+    """How an instance is to end, once it has stopped and its undos have run."""
+
+    status: str
+    error_code: str | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Instance(InstanceSummary):
     context: dict[str, Any]
+    held_because: str | None = None
+    ending: Ending | None = None
 
     @property
     def input(self) -> Any:
@@ -143,11 +161,17 @@ class Instance(InstanceSummary):
 @dataclass(frozen=True, kw_only=True)
 class Cancellation(Record):
     outcome: str
-    """`applied` if the whole tree has stopped, `accepted` while an action is in flight."""
+    """`applied` if the whole tree has stopped, `accepted` while an action or an undo is left."""
     status: str
-    """The root's: `cancelled` or `cancelling`."""
+    """The root's: `cancelled`, `cancelling` or `undoing`; `failed` if the stop is held."""
     instances: int
     """How many this call changed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Abandonment(Record):
+    status: str
+    """`undoing`, or `failed` if nothing was to be undone."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -173,10 +197,42 @@ class UnreadSignals:
 
 
 @dataclass(frozen=True, kw_only=True)
+class RunningUndo:
+    """The instances of one process that are busy with one undo."""
+
+    process: str
+    task: str
+    count: int
+    instance: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Repair:
+    """A command that would be accepted now: `retry`, `supply` or `abandon`."""
+
+    command: str
+    instance: str
+    task: str | None = None
+    force: bool = False
+    undo: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diagnosis:
+    """What can be done about a failed or failing instance."""
+
+    held: bool
+    detail: str
+    repairs: tuple[Repair, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Explanation(Record):
     status: str
     waits: tuple[Wait, ...]
     unread_signals: tuple[UnreadSignals, ...]
+    undos: tuple[RunningUndo, ...] = ()
+    failure: Diagnosis | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -222,7 +278,7 @@ class Renewal(Record):
     lost: list[str]
     """No longer this worker's: stop, and do not release."""
     cancelled: list[str]
-    """No longer wanted: stop, then release."""
+    """No longer wanted: stop and release, or resolve if the work is done already."""
     renew_before_ms: int
 
 

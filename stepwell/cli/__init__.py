@@ -15,6 +15,7 @@ from stepwell.cli import (  # noqa: F401 (importing a module adds its commands)
     rules,
     schedules,
     servers,
+    supply,
     tasks,
     test,
     tokens,

@@ -36,7 +36,7 @@ class Job:
         self._interrupted = False
         self._fault: StepwellError | None = None
 
-    def run(self, *, done: str, as_json: bool) -> int:
+    def run(self, *, done: str, as_json: bool, noun: str = "tree") -> int:
         """Act, print the summary and give the exit status. Raises an error that stopped it."""
         with (
             self._stopping_on_interrupt(),
@@ -52,7 +52,7 @@ class Job:
         if as_json:
             _print_json(groups)
         else:
-            _print_summary(groups, done=done)
+            _print_summary(groups, done=done, noun=noun)
         if self._fault:
             raise self._fault
         if groups["not_tried"]:
@@ -121,14 +121,16 @@ def _print_json(groups: Mapping[Kind, Mapping[str, str | None]]) -> None:
     )
 
 
-def _print_summary(groups: Mapping[Kind, Mapping[str, str | None]], *, done: str) -> None:
+def _print_summary(
+    groups: Mapping[Kind, Mapping[str, str | None]], *, done: str, noun: str
+) -> None:
     if not any(groups.values()):
         terminal.say("No instances match.")
     for kind, group in groups.items():
         if not group:
             continue
         title = done if kind == "done" else kind.replace("_", " ").capitalize()
-        terminal.say(f"{title}: {terminal.count(len(group), 'tree')}")
+        terminal.say(f"{title}: {terminal.count(len(group), noun)}")
         alike = defaultdict(list)
         for root_id, reason in group.items():
             if reason:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import astuple
 from typing import Any
 
 import click
@@ -11,7 +12,7 @@ from stepwell.cli.inputs import read_value
 from stepwell.cli.root import main
 from stepwell.client import Client
 from stepwell.errors import Conflict, Invalid, WaitTimeout
-from stepwell.records import STATUSES, Instance, StartedInstance
+from stepwell.records import STATUSES, Instance, InstanceSummary, StartedInstance
 from stepwell_schema.values import Json
 
 wait_option = click.option(
@@ -125,6 +126,7 @@ def get(
 @click.option("--version", type=click.IntRange(min=1), metavar="N", help="Only of this version.")
 @click.option("--status", type=click.Choice(STATUSES), help="Only with this status.")
 @click.option("--error-code", metavar="CODE", help="Only with this error code.")
+@options.needs_attention_option
 @click.option(
     "--parent", "parent_id", metavar="ID", help="Only the direct children of this instance."
 )
@@ -137,7 +139,7 @@ def instances(client: Client, limit: int, as_json: bool, **filters: Any) -> None
     """List instances, newest first."""
     matching = client.list_instances(**filters)
     found = options.take(matching, limit)
-    header = ("ID", "PROCESS", "VERSION", "STATUS", "TASK", "CREATED", "ERROR")
+    header = ("ID", "PROCESS", "VERSION", "STATUS", "TASK", "CREATED", "ERROR", "NOTE")
     rows = [
         (
             item.id,
@@ -147,10 +149,16 @@ def instances(client: Client, limit: int, as_json: bool, **filters: Any) -> None
             item.task,
             item.created_at,
             item.error_code,
+            _note(item),
         )
         for item in found
     ]
     terminal.print_listing(found, header, rows, as_json=as_json, if_none="No instances found.")
+
+
+def _note(instance: InstanceSummary) -> str:
+    flags = {"held": instance.held, "apart": instance.apart, "abandoned": instance.abandoned}
+    return ", ".join(name for name, is_set in flags.items() if is_set)
 
 
 def _await(client: Client, instance_id: str, *, timeout_s: float | None, as_json: bool) -> None:
@@ -168,6 +176,7 @@ def _show(instance: Instance, *, as_json: bool) -> None:
     if as_json:
         terminal.print_json(instance.raw)
         return
+    ending = instance.ending
     facts = {
         "Instance": instance.id,
         "Process": f"{instance.process}, version {instance.version}",
@@ -175,6 +184,11 @@ def _show(instance: Instance, *, as_json: bool) -> None:
         "Labels": ", ".join(f"{key}:{value}" for key, value in instance.labels.items()),
         "Idempotency key": instance.idempotency_key,
         "Status": terminal.Status(instance.status),
+        "Abandoned": instance.abandoned and "yes",
+        "Apart": instance.apart and "its parent went on without it",
+        "Held": instance.held_because,
+        "To end as": ending and ": ".join(filter(None, astuple(ending))),
+        "Undos": instance.undos and "{pending} pending, {done} done".format(**instance.undos),
         "Task": instance.task,
         "Waiting": instance.wait_state,
         "Children": instance.children

@@ -1,4 +1,4 @@
-"""`stepwell pause`, `resume`, `cancel` and `retry`, by id or by filter."""
+"""`stepwell pause`, `resume`, `cancel`, `retry` and `abandon`, by id or by filter."""
 
 import sys
 from collections.abc import Callable
@@ -27,19 +27,30 @@ _EPILOG = (
     "Give the ids of roots, or filters. Filters match children too, and each tree with a "
     "match is acted on once, as a whole."
 )
-_tree_command = options.together(
-    main.command(epilog=_EPILOG),
+selection_options = options.together(
     click.argument("ids", metavar="[ID]...", nargs=-1),
     click.option("--process", metavar="NAME", callback=_not_empty, help="Of this process."),
     click.option("--version", type=click.IntRange(min=1), metavar="N", help="Of this version."),
     click.option("--status", type=click.Choice(STATUSES), help="With this status."),
     click.option("--error-code", metavar="CODE", callback=_not_empty, help="With this error code."),
+    options.needs_attention_option,
     options.label_option(help="With this label. Repeatable."),
     options.time_range(),
     click.option("--yes", "-y", is_flag=True, help="Act on what the filters match without asking."),
     options.json_option,
-    options.with_client,
 )
+_tree_command = options.together(
+    main.command(epilog=_EPILOG), selection_options, options.with_client
+)
+_undo_option = click.option(
+    "--no-undo", is_flag=True, help="Drop the pending undos, so that the work done so far stands."
+)
+_NEED_NO_RETRY = ("running", "undoing", "pausing", "paused", "completed")
+_STOPPING = {
+    "cancelling": "cancelling until an action in flight, or a claim, has ended",
+    "undoing": "undoing",
+    "failed": "held, since a task may or may not have taken effect; see `stepwell why`",
+}
 
 
 @_tree_command
@@ -55,9 +66,21 @@ def resume(client: Client, **selection: Any) -> None:
 
 
 @_tree_command
-def cancel(client: Client, **selection: Any) -> None:
-    """Stop instances for good."""
-    _run(client, partial(_cancel, client), "Cancel {} for good?", done="Cancelled", **selection)
+@_undo_option
+def cancel(client: Client, no_undo: bool, **selection: Any) -> None:
+    """Stop instances for good, and undo their work."""
+    question = "Cancel {} for good, and undo nothing?" if no_undo else "Cancel {} for good?"
+    act = partial(_cancel, client, undo=not no_undo)
+    _run(client, act, question, done="Cancelled", **selection)
+
+
+@_tree_command
+@_undo_option
+def abandon(client: Client, no_undo: bool, **selection: Any) -> None:
+    """Give up failed instances, and undo their work."""
+    question = "Abandon {} for good, and undo nothing?" if no_undo else "Abandon {} for good?"
+    act = partial(_abandon, client, undo=not no_undo)
+    _run(client, act, question, done="Abandoned", **selection)
 
 
 @_tree_command
@@ -76,13 +99,22 @@ def _unless_moot(command: Callable[[str], None], root_id: str) -> Result:
     return Result("done")
 
 
-def _cancel(client: Client, root_id: str) -> Result:
-    cancellation = client.cancel(root_id)
+def _cancel(client: Client, root_id: str, *, undo: bool) -> Result:
+    cancellation = client.cancel(root_id, undo=undo)
     if cancellation is None:
         return Result("nothing_to_do", "already settled")
-    if cancellation.status == "cancelling":
-        return Result("done", "cancelling until an action in flight ends")
-    return Result("done")
+    return Result("done", _STOPPING.get(cancellation.status))
+
+
+def _abandon(client: Client, root_id: str, *, undo: bool) -> Result:
+    try:
+        status = client.abandon(root_id, undo=undo).status
+    except Conflict as conflict:
+        with suppress(Forbidden):
+            if (found := client.get_instance(root_id)).abandoned and not found.held:
+                return Result("nothing_to_do", str(conflict))
+        raise
+    return Result("done", "undoing" if status == "undoing" else None)
 
 
 def _retry(client: Client, root_id: str, *, force: bool) -> Result:
@@ -91,7 +123,7 @@ def _retry(client: Client, root_id: str, *, force: bool) -> Result:
     except Conflict as conflict:
         # One code stands both for a tree that needs no retry and for one that cannot have it.
         with suppress(Forbidden):
-            if client.get_instance(root_id).status in ("running", "pausing", "paused", "completed"):
+            if client.get_instance(root_id).status in _NEED_NO_RETRY:
                 return Result("nothing_to_do", str(conflict))
         raise
     return Result("done")
@@ -108,6 +140,17 @@ def _run(
     as_json: bool,
     **filters: Any,
 ) -> None:
+    check_selection(ids, filters)
+    root_ids = list(dict.fromkeys(ids)) or _find_trees(client, **filters)
+    if root_ids and not ids and not yes:
+        confirm(question.format(terminal.count(len(root_ids), "tree")))
+        # The question may have stood for hours.
+        _, still_matching = _roots(client, **filters)
+        act = partial(act_if_among, set(still_matching), act)
+    sys.exit(bulk.Job(act, root_ids).run(done=done, as_json=as_json))
+
+
+def check_selection(ids: tuple[str, ...], filters: dict[str, Any]) -> None:
     if ids and any(filters.values()):
         raise click.UsageError("Give ids or filters, not both.")
     if not ids and not any(filters.values()):
@@ -115,19 +158,11 @@ def _run(
     if not all(map(str.strip, ids)):
         raise click.UsageError("An id is empty.")
 
-    root_ids = list(dict.fromkeys(ids)) or _find_trees(client, **filters)
-    if root_ids and not ids and not yes:
-        _confirm(question.format(terminal.count(len(root_ids), "tree")))
-        # The question may have stood for hours.
-        _, still_matching = _roots(client, **filters)
-        act = partial(_act_if_among, set(still_matching), act)
-    sys.exit(bulk.Job(act, root_ids).run(done=done, as_json=as_json))
 
-
-def _act_if_among(root_ids: set[str], act: Callable[[str], Result], root_id: str) -> Result:
-    if root_id not in root_ids:
+def act_if_among(matching: set[str], act: Callable[[str], Result], instance_id: str) -> Result:
+    if instance_id not in matching:
         return Result("nothing_to_do", "it no longer matches the filters")
-    return act(root_id)
+    return act(instance_id)
 
 
 def _find_trees(client: Client, **filters: Any) -> list[str]:
@@ -143,7 +178,7 @@ def _find_trees(client: Client, **filters: Any) -> list[str]:
 
 
 def _roots(client: Client, **filters: Any) -> tuple[int, list[str]]:
-    """Return how many instances match, and the roots of their trees."""
+    """Return how many instances match, and their roots. A child set apart is its own root."""
     seen: set[str] = set()
     root_ids = []
     matches = 0
@@ -155,14 +190,14 @@ def _roots(client: Client, **filters: Any) -> tuple[int, list[str]]:
             with suppress(NotFound):
                 while instance.id not in seen:
                     seen.add(instance.id)
-                    if instance.parent_id is None:
+                    if instance.parent_id is None or instance.apart:
                         root_ids.append(instance.id)
                     elif instance.parent_id not in seen:
                         instance = client.get_instance(instance.parent_id)
     return matches, root_ids
 
 
-def _confirm(question: str) -> None:
+def confirm(question: str) -> None:
     if not sys.stdin.isatty():
         terminal.tell("Nothing was changed. There is no terminal to ask at, so add --yes.")
     elif click.confirm(question, err=True):

@@ -61,6 +61,12 @@ url_option = click.option(
     "--url", metavar="URL", help=f"The server. [default: $STEPWELL_URL, or {DEFAULT_URL}]"
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+needs_attention_option = click.option(
+    "--needs-attention",
+    is_flag=True,
+    default=None,
+    help="Only failed roots, and failed children set apart, that are not given up.",
+)
 limit_option = click.option(
     "--limit",
     type=click.IntRange(0, 10**9),

@@ -39,6 +39,7 @@ def restored(dry_run: bool, holding: bool, yes: bool) -> None:
         _print_repeatable(hold.find_repeatable(database))
         if holding or dry_run:
             terminal.say("Pause or cancel what must not be repeated, then run `stepwell restored`.")
+            terminal.say("A cancel runs undos, which may be repeats too, unless it has --no-undo.")
             return
         if not yes and sys.stdin.isatty():
             click.confirm("Go on, and repeat whatever of this was done since?", abort=True)

@@ -17,6 +17,7 @@ _UNSAFE_IN_TEXT = re.compile(rf"[\x00-\x1f{_UNSAFE}]")
 _COLOURS = {
     "completed": "green",
     "running": "cyan",
+    "undoing": "yellow",
     "raised": "yellow",
     "warn": "yellow",
     "failing": "red",

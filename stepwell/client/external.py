@@ -79,7 +79,7 @@ class ExternalTaskMethods(BaseClient):
 
     def resolve(self, token: str, result: object = None, *, error: TaskError | None = None) -> None:
         """Answer a claimed or listed task. The outcome is durably stored when this returns."""
-        body = {"token": token, **_outcome(result, error)}
+        body = {"token": token, **outcome_fields(result, error)}
         self._transport.write_repeatable("/external-tasks/resolve", body)
 
     def signal(
@@ -100,7 +100,7 @@ class ExternalTaskMethods(BaseClient):
             raise Invalid("the idempotency key is empty, so it would not stop a second signal")
         path, key = "/external-tasks/signal", idempotency_key or str(uuid4())
         body = {"instance_id": instance_id, "task": task, "idempotency_key": key}
-        sent = {**body, **_outcome(result, error)}
+        sent = {**body, **outcome_fields(result, error)}
         try:
             reply = self._transport.write("POST", path, sent)
         except Unreachable:
@@ -119,7 +119,7 @@ class ExternalTaskMethods(BaseClient):
         return convert(reply, Grant)
 
 
-def _outcome(result: object, error: TaskError | None) -> dict[str, object]:
+def outcome_fields(result: object, error: TaskError | None) -> dict[str, object]:
     if error is None:
         return {"result": result}
     if not isinstance(error, TaskError):

@@ -76,7 +76,7 @@ class InstanceMethods(BaseClient):
         return instance
 
     def why(self, instance_id: str) -> Explanation:
-        """What the instance and its descendants are waiting for, longest wait first."""
+        """What the instance and its descendants are waiting for, or what to do about a failure."""
         reply = self._transport.read(f"/instances/{segment(instance_id)}/why", {})
         return record(reply, Explanation)
 
@@ -87,6 +87,7 @@ class InstanceMethods(BaseClient):
         version: int | None = None,
         status: str | None = None,
         error_code: str | None = None,
+        needs_attention: bool | None = None,
         parent_id: str | None = None,
         labels: Mapping[str, str] | None = None,
         created_after: datetime | None = None,
@@ -102,6 +103,7 @@ class InstanceMethods(BaseClient):
             "version": version,
             "status": status,
             "error_code": error_code,
+            "needs_attention": None if needs_attention is None else int(needs_attention),
             "parent_id": parent_id,
             "label": [_label_filter(key, value) for key, value in (labels or {}).items()],
             **created_between(created_after, created_before),

@@ -1,11 +1,12 @@
-"""The client's methods that stop and restart a tree. Each takes the id of its root."""
+"""The client's methods that stop and repair a tree. All but `supply` take the id of its root."""
 
 from http import HTTPStatus
 from typing import Any
 
 from stepwell.client.base import BaseClient, segment
-from stepwell.errors import BadReply
-from stepwell.records import Cancellation
+from stepwell.client.external import outcome_fields
+from stepwell.errors import BadReply, TaskError
+from stepwell.records import Abandonment, Cancellation
 from stepwell.replies import record
 
 
@@ -18,10 +19,10 @@ class LifecycleMethods(BaseClient):
         """Let a paused tree go on. Raises `Conflict` if none of it is paused."""
         self._command(instance_id, "resume")
 
-    def cancel(self, instance_id: str) -> Cancellation | None:
-        """Stop the tree for good. Gives None if it had settled already."""
+    def cancel(self, instance_id: str, *, undo: bool = True) -> Cancellation | None:
+        """Stop the tree for good, and run or drop its undos. Gives None if it had settled."""
         try:
-            reply = self._command(instance_id, "cancel")
+            reply = self._command(instance_id, "cancel" if undo else "cancel?undo=false")
         except BadReply as empty:
             # From any other route, a reply with no body is not Stepwell's.
             if empty.status == HTTPStatus.NO_CONTENT:
@@ -36,6 +37,28 @@ class LifecycleMethods(BaseClient):
         `force` is not given.
         """
         self._command(instance_id, "retry?force=true" if force else "retry")
+
+    def supply(
+        self,
+        instance_id: str,
+        task: str,
+        result: object = None,
+        *,
+        error: TaskError | None = None,
+        reason: str,
+        force: bool = False,
+    ) -> None:
+        """Say what came of the current task of a root or a child. Nothing is sent to its service.
+
+        Raises `Conflict` if it is at another task, or if the action is in flight or claimed.
+        """
+        body = {"task": task, **outcome_fields(result, error), "reason": reason, "force": force}
+        self._transport.write("POST", f"/instances/{segment(instance_id)}/supply", body)
+
+    def abandon(self, instance_id: str, *, undo: bool = True) -> Abandonment:
+        """Give up a failed tree, and run or drop its undos. Raises `Conflict` unless it failed."""
+        reply = self._command(instance_id, "abandon" if undo else "abandon?undo=false")
+        return record(reply, Abandonment)
 
     def _command(self, instance_id: str, command: str) -> Any:
         return self._transport.write("POST", f"/instances/{segment(instance_id)}/{command}", {})

@@ -18,6 +18,12 @@ _RENEWAL_SHARE = 0.8
 
 class _Ending(threading.Event):
     reason: Literal["lost", "cancelled"] | None = None
+    was_noticed = False
+    """Whether the handler has been told of it, and so may have broken off its work."""
+
+    def tell(self, has_ended: bool) -> bool:
+        self.was_noticed |= has_ended
+        return has_ended
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,17 +39,17 @@ class ClaimedTask(ExternalTask):
 
     @property
     def cancelled(self) -> bool:
-        """Whether its instance was cancelled."""
-        return self._ending.reason == "cancelled"
+        """Whether its instance is being stopped, by a cancel, a timeout or a join."""
+        return self._ending.tell(self._ending.reason == "cancelled")
 
     @property
     def should_stop(self) -> bool:
-        """Whether it is lost or cancelled. What the handler returns is then dropped."""
-        return self._ending.is_set()
+        """Whether it is lost or cancelled. A handler that then gives up returns None."""
+        return self._ending.tell(self._ending.is_set())
 
     def wait(self, timeout_s: float | None = None) -> bool:
         """Sleep, but wake as soon as `should_stop` is true. Gives `should_stop`."""
-        return self._ending.wait(timeout_s)
+        return self._ending.tell(self._ending.wait(timeout_s))
 
 
 class HeldClaims:
@@ -110,7 +116,7 @@ class HeldClaims:
                     self._changed.wait(None if left_s == math.inf else left_s)
                     continue
                 self._due = math.inf
-                if live := {t.token: t for t in self._tasks.values() if not t.should_stop}:
+                if live := {t.token: t for t in self._tasks.values() if not t._ending.is_set()}:
                     return live
         return {}
 

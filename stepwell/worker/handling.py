@@ -29,7 +29,9 @@ def handle(client: Client, handler: Handler, task: ClaimedTask) -> int:
     """Run the handler. Return the seconds to set the task aside for, if it keeps crashing."""
     try:
         result, error = _call(handler, task)
-        if task.should_stop:
+        # Work that was done in spite of a cancel is reported, since it may have to be undone.
+        gave_up = task._ending.was_noticed and result is None and error is None
+        if task.lost or gave_up:
             log.warning("%s was %s", _name(task), "lost" if task.lost else "cancelled")
         else:
             _deliver(client, task, result, error)

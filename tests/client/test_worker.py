@@ -124,7 +124,6 @@ def test_a_cancel_stops_the_handler_and_its_outcome_is_dropped(client, run, monk
     worker = stepwell.Worker(client.url, lease_ms=3000)
     seen, accepted = queue.Queue(), queue.Queue()
     release = stepwell.Client.release
-    monkeypatch.setattr(stepwell.Client, "resolve", lambda *_, **__: accepted.put("resolve"))
     monkeypatch.setattr(
         stepwell.Client, "release", lambda *call: accepted.put(("release", release(*call)))
     )

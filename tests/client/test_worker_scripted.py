@@ -179,3 +179,17 @@ def test_a_worker_stopped_before_it_runs_claims_nothing_and_cannot_run_again(rem
     assert remote.calls(CLAIM) == []
     with pytest.raises(stepwell.Invalid, match="only once"):
         worker.run()
+
+
+@pytest.mark.parametrize(("looks", "result"), [(False, None), (True, {"id": 7})])
+def test_work_that_was_done_in_spite_of_a_cancel_is_delivered(remote, worker, run, looks, result):
+    remote.script(RENEW, renewal("cancelled"))
+
+    @worker.task("p", "t")
+    def handler(task):
+        assert task.wait(30) if looks else task._ending.wait(30)
+        return result
+
+    run(worker)
+    wait_until(lambda: remote.calls(RELEASE))
+    assert [call.json for call in remote.calls(RESOLVE)] == [{"token": TOKEN, "result": result}]
