@@ -47,6 +47,8 @@ def test(paths: Sequence[Path]) -> None:
         terminal.say("\n".join(["No test took:", *map(str, untaken)]))
     elif libraries:
         terminal.say("Every switch arm and on_error rule was taken.")
+        if any(library.has_undos for library in libraries):
+            terminal.say("Every undo was run.")
     summary = f"{sum(verdicts)} passed, {verdicts.count(False)} failed"
     terminal.say(
         f"{summary}, {terminal.count(refused, 'file')} refused." if refused else f"{summary}."

@@ -25,7 +25,10 @@ MAX_INLINE_CHARACTERS = 60
 Check: TypeAlias = Callable[[Result], Iterator[str]]
 """Gives each difference, as text for people."""
 
-EXPECT_KEYS = ("status", "error_code", "output", "vars", "labels", "path", "elapsed", "requests")
+EXPECT_KEYS = (
+    *("status", "error_code", "output", "vars", "labels", "path", "elapsed", "requests"),
+    *("undone", "pending_undos", "held"),
+)
 _ENDINGS = ("completed", "raised", "failed", "cancelled", "paused")
 _REQUEST_KEYS = ("method", "url", "headers", "body", "form")
 _NOT_EXPECTED = {
@@ -63,18 +66,34 @@ def read_expect(
             case "error_code" if wanted is not None:
                 read_text(wanted, place)
             case "path":
-                _read_path(wanted, family[0], place)
+                what = f"a task of {dumps(family[0].name)}"
+                _read_tasks(wanted, family[0].tasks, what, place)
+            case "undone":
+                _read_tasks(wanted, _undoable(family), "a task that has an undo", place)
+            case "pending_undos" if type(wanted) is not int or wanted < 0:
+                place.add("must be a whole number, at least 0")
+            case "held" if not isinstance(wanted, bool):
+                place.add("must be true or false")
         checks.append(partial(_check_field, key, wanted))
     return checks
 
 
-def _read_path(value: Json, definition: Definition, problems: Problems) -> None:
+def _read_tasks(value: Json, known: Collection[str], what: str, problems: Problems) -> None:
     if not isinstance(value, list):
         problems.add("must be a list of task ids")
         return
-    what = f"a task of {dumps(definition.name)}"
     for index, task in enumerate(value):
-        read_choice(task, definition.tasks, what, problems.at(index))
+        read_choice(task, known, what, problems.at(index))
+
+
+def _undoable(family: Sequence[Definition]) -> list[str]:
+    """Return the names that `Result.undone` may hold."""
+    return [
+        task.id if definition is family[0] else f"{definition.name}.{task.id}"
+        for definition in family
+        for task in definition.tasks.values()
+        if task.undo
+    ]
 
 
 def _check_field(key: str, wanted: Json, result: Result) -> Iterator[str]:

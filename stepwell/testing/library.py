@@ -25,7 +25,7 @@ from stepwell_schema.values import dumps
 
 
 class Branch(NamedTuple):
-    """A switch arm or an `on_error` rule."""
+    """A switch arm, an `on_error` rule or an undo."""
 
     process: str
     task: str
@@ -40,6 +40,10 @@ class Library:
     rulesets: Mapping[str, Ruleset]
     taken: set[Branch] = field(default_factory=set)
     """By all runs so far."""
+
+    @property
+    def has_undos(self) -> bool:
+        return any(task.undo for one in self.definitions.values() for task in one.tasks.values())
 
     def family(self, process: str) -> list[Definition]:
         """A process, and all that it can spawn."""
@@ -61,6 +65,12 @@ class Library:
                         message = f"{place_text(path, task.id)} ({text})"
                         taken = Branch(name, task.id, key, position) in self.taken
                         yield Fault(document.source, document.line_of(path), message), taken
+                if task.undo:
+                    place = ("tasks", task.index, "undo")
+                    fault = Fault(
+                        document.source, document.line_of(place), place_text(place, task.id)
+                    )
+                    yield fault, Branch(name, task.undo.id, "undo", 0) in self.taken
 
 
 def read_library(definitions: Sequence[Path], rulesets: Sequence[Path]) -> Library:

@@ -49,6 +49,12 @@ class Result:
     """Those that the definition gave the process."""
     path: list[str]
     """The tasks that the process entered, without its children's. A retry is no new entry."""
+    undone: list[str] = field(default_factory=list)
+    """The tasks whose undos were completed, in that order. A child's is named `process.task`."""
+    pending_undos: int = 0
+    """How many the whole tree is left with."""
+    held: bool = False
+    """Whether a failure is held for a person, at the root or at a child that a join went past."""
     elapsed: timedelta
     requests: Mapping[str, list[Request]] = field(repr=False)
     """Of the whole tree, in order, both by task id and by `process.task`."""

@@ -62,6 +62,7 @@ class Simulation:
         self._tasks = 1
         names = answerable(library.family(scenario.root.process))
         self._requests: dict[str, list[Request]] = {name: [] for name in names}
+        self._undone: list[str] = []
         self._changed_at = self._now
         self._memory = Memory(self._wake)
         self._root = self._memory.start(scenario.root, self._now)
@@ -74,7 +75,8 @@ class Simulation:
             self._now = command.at
             self._send(command)
         self._run_until(datetime.max.replace(tzinfo=UTC))
-        tops = (node for node in self._memory.nodes.values() if node.instance.is_top)
+        nodes = self._memory.nodes.values()
+        tops = [node for node in nodes if node.instance.is_top]
         if unsettled := [one for one in tops if one.instance.status not in (*SETTLED, "paused")]:
             raise self._stuck(unsettled[0])
         variables: Any = loads(root.values.get(slots.VARS) or "{}")
@@ -86,6 +88,9 @@ class Simulation:
             vars=variables,
             labels={**(self._scenario.root.labels or {})},
             path=root.path,
+            undone=self._undone,
+            pending_undos=sum(one.instance.undos.pending for one in nodes if one.instance.undos),
+            held=any(_is_held(one.instance) for one in tops),
             elapsed=self._changed_at - self._scenario.now,
             requests=self._requests,
         )
@@ -192,7 +197,7 @@ class Simulation:
         name = dumps(to.process)
         if to.instance is None and to.process != self._root.instance.process:
             unsettled = [one for one in nodes if one.instance.status not in SETTLED]
-            failed = [one for one in nodes if one.instance.status == "failed"]
+            failed = _to_repair(nodes)
             nodes = (failed if to.has_failed else []) or unsettled or nodes[-1:]
             if len(nodes) > 1:
                 state = "have failed" if nodes is failed else "are unsettled"
@@ -277,6 +282,12 @@ class Simulation:
             raise self._failure(node, f"lacks config: {transition.log[0].message}")
         if transition.cooldown:
             self._rate_queue(transition.cooldown.key).cool_down(transition.cooldown, self._now)
+        if transition.spawn:
+            self._cover_undo(transition.instance)
+        if any(entry.event == "undo_completed" for entry in transition.log):
+            task = transition.before.task.removesuffix(".undo")
+            is_tested = instance.process == self._root.instance.process
+            self._undone.append(task if is_tested else f"{instance.process}.{task}")
         self._memory.save_step(transition)
         if instance.times_out_at != transition.before.times_out_at:
             self._watch_deadline(node)
@@ -284,6 +295,11 @@ class Simulation:
         self._changed_at = self._now
         if instance.wait and instance.waits != transition.before.waits:
             self._await_answer(node)
+
+    def _cover_undo(self, instance: Instance) -> None:
+        """Count the action that is beginning as taken, if it is an undo."""
+        if instance.is_undoing:
+            self._library.taken.add(Branch(instance.process, instance.task, "undo", 0))
 
     def _rate_queue(self, key: str) -> RateQueue:
         return self._rate_queues.setdefault(key, RateQueue(self._now, self._now))
@@ -293,6 +309,7 @@ class Simulation:
     def _attempt(self, node: Node, body: Json, sent: http.Request | None = None) -> Outcome | None:
         """Record the attempt, and give the test's outcome for it."""
         process, task = node.instance.process, node.instance.task
+        self._cover_undo(node.instance)
         request = Request(
             elapsed=self._now - self._scenario.now,
             body=body,
@@ -348,7 +365,7 @@ class Simulation:
 
     def _await_answer(self, node: Node) -> None:
         given = self._attempt(node, loads(node.values[slots.EXTERNAL_INPUT] or "null"))
-        if given is None and self._scenario.commands:
+        if given is None and (self._scenario.commands or self._may_be_stopped(node.instance)):
             return
         if not isinstance(given, Resolution):
             raise self._failure(node, "is an external task that was reached without an outcome")
@@ -360,12 +377,39 @@ class Simulation:
         else:
             self._plan(node, at, partial(self._answer, node, node.instance.waits, given.answer))
 
+    def _may_be_stopped(self, instance: Instance) -> bool:
+        """Whether a definition's timeout or a join may end its wait. Neither stops an undo."""
+        line = [instance]
+        while not line[-1].is_top:
+            line.append(self._memory.instance(line[-1].parent_id or ""))
+        for one in line:
+            if one.is_undoing:
+                return False
+            if one.times_out_at or (one.joining and one.joining.kind != "settled"):
+                return True
+        return False
+
     def _answer(self, node: Node, wait: int, answer: str) -> None:
         """Answer that wait, unless it has ended meanwhile."""
         instance = node.instance
         if instance.wait and instance.wait.number == wait and instance.status in TAKES_ANSWERS:
             answered = Answered(Token(instance.id, str(wait), None), answer)
             self._memory.save([apply(Transition.begin(instance, self._now), answered)])
+
+
+def _is_held(top: Instance) -> bool:
+    return top.status == "failed" and top.hold is not None and not top.is_undoing
+
+
+def _to_repair(nodes: list[Node]) -> list[Node]:
+    """Return the children that a repair may mean: first those that a join left for a person."""
+    failed = [
+        node
+        for node in nodes
+        if node.instance.status == "failed"
+        or (node.instance.status == "cancelled" and node.instance.hold)
+    ]
+    return [node for node in failed if node.instance.apart and node.instance.hold] or failed
 
 
 def _body(request: http.Request) -> Json:

@@ -70,6 +70,18 @@ def test_a_call_that_is_interrupted_during_a_pause_is_not_sent_again(load):
         ([at("1h", "signal", task="all")], "not an external task.*kid.ask"),
         ([at("1h", "signal", task="kid.ask", instance=-1)], "at least 0"),
         ([at("1h", "signal", task="kid.ask", error="external.lost")], "not an error of this task"),
+        ([at("1h", "cancel", undo="no")], "undo: must be a boolean"),
+        ([at("1h", "cancel", process="kid")], "process: unknown field"),
+        ([at("1h", "abandon", undo=0)], "undo: must be a boolean"),
+        ([at("1h", "abandon", force=True)], "force: unknown field"),
+        ([at("1h", "abandon", process="kit")], 'not a process.*"kid"'),
+        ([at("1h", "retry", instance=0)], "process: is required"),
+        ([at("1h", "retry", process="kid", instance="1")], "at least 0"),
+        ([at("1h", "supply")], "task: is required"),
+        ([at("1h", "supply", task="ask")], "not a task.*kid.ask"),
+        ([at("1h", "supply", task="all", result=1)], "an output for each child"),
+        ([at("1h", "supply", task="kid.ask", result=1, error="no")], "cannot stand beside error"),
+        ([at("1h", "supply", task="kid.ask", error="engine.panic")], "Stepwell's own"),
     ],
 )
 def test_a_wrong_command_is_refused(load, commands, message):
