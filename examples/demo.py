@@ -1,4 +1,4 @@
-"""Run one order from end to end on a throwaway stack: `python examples/demo.py`."""
+"""Ship one order and cancel another, on a throwaway stack: `python examples/demo.py`."""
 
 import json
 import os
@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +22,7 @@ ORDER = {
     "card": "visa",
     "items": [{"sku": "tea", "quantity": 3}, {"sku": "mug", "quantity": 2}, {"sku": "kettle"}],
 }
+REGRETTED = {"order_id": "A-1002", "card": "visa", "items": [{"sku": "mug"}], "cool_off": "2d"}
 # Without the user's settings, so that the demo cannot touch a real database or server.
 ENVIRONMENT = {
     name: value
@@ -85,6 +87,17 @@ def stepwell(url: str, *arguments: str, capture: bool = False) -> str:
     return done.stdout.strip() if capture else ""
 
 
+def cancel_once_charged(url: str, shop: Shop) -> None:
+    order_id = stepwell(url, "run", "order", "--input", json.dumps(REGRETTED), capture=True)
+    deadline = time.monotonic() + 60
+    while all(charge["order_id"] != REGRETTED["order_id"] for charge in shop.charges):
+        if time.monotonic() > deadline:
+            sys.exit("The demo failed: the second order was not charged.")
+        time.sleep(0.1)
+    stepwell(url, "cancel", order_id)
+    stepwell(url, "logs", order_id, "--follow")
+
+
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with open_shop() as shop, start_stack(shop) as url:
@@ -92,9 +105,12 @@ def main() -> None:
         order_id = stepwell(url, "run", "order", "--input", json.dumps(ORDER), capture=True)
         stepwell(url, "logs", order_id, "--follow", "--recursive")
         stepwell(url, "get", order_id, "--wait")
+        cancel_once_charged(url, shop)
     print(
-        f"\nThe order completed. The shop saw {shop.reservations.total()} tries to reserve, "
-        f"{len(shop.charges)} charge and {len(shop.parcels)} parcels. Everything has stopped."
+        f"\nOne order completed, and one was cancelled and undone. The shop saw "
+        f"{shop.reservations.total()} tries to reserve, {len(shop.charges)} charges, "
+        f"{len(shop.parcels)} parcels, {len(shop.refunded)} refund and "
+        f"{len(shop.released)} release of stock. Everything has stopped."
     )
 
 

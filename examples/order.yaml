@@ -3,7 +3,7 @@
 #   stepwell apply examples/order.yaml
 #   stepwell run order --set order_id=A-1001 --set card=visa --set items.0.sku=tea --wait
 name: order
-description: Reserves the stock, charges the card at most once, pauses, then ships every item.
+description: Reserves the stock, charges the card at most once, pauses, then ships every item. Until the pause ends, all of it can be undone.
 config_schema:
   type: object
   properties:
@@ -24,6 +24,7 @@ input_schema:
         properties:
           sku: {type: string}
           quantity: {type: integer, minimum: 1, default: 1}
+    cool_off: {type: string, default: 1s}
 $defs:
   charge:
     type: object
@@ -43,6 +44,12 @@ tasks:
         required: [total]
         properties:
           total: {type: number}
+    undo:
+      action:
+        type: fetch
+        method: DELETE
+        url: "${ config.shop_url }/reservations"
+        query: {order_id: "$: input.order_id"}
     timeout: 5s
     on_error:
       - code: ["http.5%", "pre.%", http.timeout, http.disconnected]
@@ -51,7 +58,17 @@ tasks:
         raise: {code: out_of_stock, message: "${ error.message }"}
     switch: next
 
-  # Charging twice does, so this is retried only when the request never left.
+  # The refund stands before the charge, so that it also covers a charge that got no answer.
+  # The shop gives back whatever it has taken for the order, which may be nothing.
+  - id: payment
+    undo:
+      action:
+        type: fetch
+        url: "${ config.shop_url }/refunds"
+        body: {order_id: "$: input.order_id"}
+    switch: next
+
+  # Charging twice would do harm, so this is retried only when the request never left.
   - id: charge
     only_once: true
     action:
@@ -87,8 +104,10 @@ tasks:
     switch: next
 
   # The customer's time to change their mind. No worker is held, so "2d" would do as well.
+  # After it the order stands: a parcel that cannot be booked is retried, and not refunded.
   - id: cool_off
-    action: {type: delay, for: 1s}
+    action: {type: delay, for: "$: input.cool_off"}
+    commit: true
     switch: next
 
   # One child for each item, all at once.

@@ -3,7 +3,8 @@
 It misbehaves on purpose. Each order's first two reservations get a 503. The card "declined" is
 refused, and the card "silent" is charged but gets no answer. Its text gateway answers 429 to every
 tenth call, and past eight texts a second. Its customers come three to a page, and need an OAuth
-token for the client "stepwell", whose secret is "open-sesame". It keeps everything in memory.
+token for the client "stepwell", whose secret is "open-sesame". Its bank refuses the account
+"closed", and pays the account "silent" without answering. It keeps everything in memory.
 """
 
 import contextlib
@@ -44,7 +45,11 @@ class Shop(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.lock = threading.Lock()
         self.reservations: Counter[str] = Counter()
+        self.released: set[str] = set()
         self.charges: list[Fields] = []
+        self.refunded: set[str] = set()
+        self.debits: dict[str, Fields] = {}
+        self.transfers: list[Fields] = []
         self.parcels: dict[tuple[str, int], str] = {}
         self.polls: Counter[str] = Counter()
         self.text_calls = 0
@@ -53,8 +58,13 @@ class Shop(ThreadingHTTPServer):
         self.admitted: dict[str, set[str]] = {"/token": {CLIENT_LOGIN}, "/customers": set()}
         self.routes = {
             "POST /reservations": self.reserve,
+            "DELETE /reservations": self.release,
             "POST /charges": self.charge,
             "GET /charges": self.find_charge,
+            "POST /refunds": self.refund,
+            "POST /debits": self.debit,
+            "DELETE /debits": self.reverse_debit,
+            "POST /transfers": self.transfer,
             "POST /parcels": self.book_parcel,
             "GET /parcels": self.track_parcel,
             "GET /invoices": self.list_invoices,
@@ -72,6 +82,10 @@ class Shop(ThreadingHTTPServer):
         total = sum(PRICES[item["sku"]] * item["quantity"] for item in order["items"])
         return 200, f'{{"total": {total}}}'  # The json module cannot write an exact decimal.
 
+    def release(self, query: Fields) -> Reply:
+        self.released.add(query["order_id"])
+        return reply(200, released=True)
+
     def charge(self, payment: Fields) -> Reply:
         if payment["card"] == "declined":
             return reply(402, error="declined")
@@ -85,6 +99,25 @@ class Shop(ThreadingHTTPServer):
             if charge["order_id"] == query["order_id"]:
                 return reply(200, charge_id=charge["charge_id"])
         return reply(404, error="no such charge")
+
+    def refund(self, order: Fields) -> Reply:
+        ids = [one["charge_id"] for one in self.charges if one["order_id"] == order["order_id"]]
+        self.refunded.update(ids)
+        return reply(200, refunded=ids)
+
+    def debit(self, entry: Fields) -> Reply:
+        self.debits[entry["reference"]] = entry
+        return reply(200, debited=True)
+
+    def reverse_debit(self, query: Fields) -> Reply:
+        return reply(200, reversed=self.debits.pop(query["reference"], None) is not None)
+
+    def transfer(self, payment: Fields) -> Reply:
+        if payment["account"] == "closed":
+            return reply(422, error="the account is closed")
+        self.transfers.append(payment)
+        transfer_id = f"T-{len(self.transfers)}"
+        return None if payment["account"] == "silent" else reply(200, transfer_id=transfer_id)
 
     def book_parcel(self, item: Fields) -> Reply:
         key = item["order_id"], item["line"]
@@ -137,7 +170,7 @@ class Handler(BaseHTTPRequestHandler):
             self.end_headers()
             self.wfile.write(body.encode())
 
-    do_POST = do_GET
+    do_POST = do_DELETE = do_GET
 
     def answer(self) -> Reply:
         url = urlsplit(self.path)

@@ -277,7 +277,7 @@ def test_the_demo_completes_an_order_and_stops_everything(demo):
     assert demo.wait() == 0, output
     for expected in ("retry_scheduled", "delay_armed", "child_collected", '"total": 76.90'):
         assert expected in output
-    assert "3 tries to reserve, 1 charge and 3 parcels" in output
+    assert "6 tries to reserve, 2 charges, 3 parcels, 1 refund and 1 release" in output
     assert_gone(*stack)
 
 

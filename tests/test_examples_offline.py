@@ -31,6 +31,7 @@ REPLAYED = {
         "a declined card raises",
     ],
     "paging": ["each page is asked for with the cursor of the one before"],
+    "payout": ["every seller is paid", "a refused transfer gives the seller's balance back"],
     "polling": [
         "the parcel has arrived by the third poll",
         "it gives up after max_polls",
@@ -78,9 +79,11 @@ def test_the_real_stack_gives_the_offline_path_and_output(running_stack, remote,
 
     with Client(running_stack.url) as client:
         real = replay(client, remote, test_file, name)
-        real_path = path_in(list(client.list_logs(real.id)))
+        trail = list(client.list_logs(real.id))
 
-    assert real_path == offline.path
+    assert path_in(trail) == offline.path
+    undone = [entry.task for entry in trail if entry.event == "undo_completed"]
+    assert undone == [f"{task}.undo" for task in offline.undone]
     assert real.output == offline.output
     assert (real.status, real.error_code) == (offline.status, offline.error_code)
 
@@ -95,10 +98,12 @@ def replay(client, remote, test_file, name):
     definitions = definitions_calling(remote.url(), *files)
     client.apply_definitions(definitions)
 
-    actions = {task["id"]: task.get("action") for one in definitions for task in one["tasks"]}
+    tasks = [task for one in definitions for task in one["tasks"]]
+    actions = {task["id"]: task.get("action") for task in tasks}
+    actions |= {f"{task['id']}.undo": task["undo"]["action"] for task in tasks if "undo" in task}
     replies, answers = {}, []
     for key, outcomes in test.get("outcomes", {}).items():
-        task = key.rpartition(".")[2]
+        task = key if key in actions else key.partition(".")[2]
         if actions[task]["type"] == "fetch":
             # Tasks that share a URL take their turns in the order of the file.
             path = actions[task]["url"].removeprefix("${ config.shop_url }").partition("?")[0]

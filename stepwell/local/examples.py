@@ -19,6 +19,11 @@ FOLDER = _PACKAGE / "examples" if (_PACKAGE / "examples").is_dir() else _PACKAGE
 
 _SCHEDULE = "reminders"
 _BASKET = [{"sku": "tea", "quantity": 3}, {"sku": "mug", "quantity": 2}, {"sku": "kettle"}]
+_PAYOUTS = [
+    {"seller": "S-1", "account": "open", "cents": 12000},
+    {"seller": "S-2", "account": "closed", "cents": 4550},
+    {"seller": "S-3", "account": "silent", "cents": 800},
+]
 
 Start = tuple[str, str, Mapping[str, Any]]
 """A process, what the instance shows, and its input."""
@@ -30,6 +35,8 @@ _ONCE_IT_IS_OPEN: Sequence[Start] = [
     ("order", "shipped", {"order_id": "A-1001", "card": "visa", "items": _BASKET}),
     ("order", "lost-reply", {"order_id": "A-1002", "card": "silent", "items": _BASKET[:1]}),
     ("order", "declined", {"order_id": "A-1003", "card": "declined", "items": _BASKET[1:]}),
+    ("order", "cancel-me", {"order_id": "A-1", "card": "visa", "items": _BASKET, "cool_off": "2d"}),
+    ("pay-sellers", "batch", {"payouts": _PAYOUTS}),
     ("track-parcel", "loop", {"parcel": "P-1"}),
     ("track-parcel", "delay", {"parcel": "P-2", "pause": "1d"}),
     ("expense-approval", "approve-me", {"amount": 420, "submitter": "alice"}),

@@ -99,8 +99,8 @@ def test_the_wheel_loads_the_examples_and_runs_their_shop(unpacked, dev, client)
     expected = {
         **dict.fromkeys(["greeting", "shipped", "lost-reply", "loop", "safe"], "completed"),
         **dict.fromkeys(["delay", "approve-me", "escalated", "risk"], "running"),
-        **dict.fromkeys(["billing", "dunning"], "running"),
-        **dict.fromkeys(["fan-out", "paging"], "completed"),
+        **dict.fromkeys(["billing", "dunning", "cancel-me"], "running"),
+        **dict.fromkeys(["fan-out", "paging", "batch"], "completed"),
         "declined": "raised",
         "retry-me": "failed",
     }
@@ -109,6 +109,8 @@ def test_the_wheel_loads_the_examples_and_runs_their_shop(unpacked, dev, client)
     billing, dunning = (shown(client)[key].id for key in ("billing", "dunning"))
     wait_until(lambda: client.get_instance(billing).vars == {"paid": 1, "day": 0})
     wait_until(lambda: client.get_instance(dunning).vars == {"paid": 0, "day": 3})
+    report = client.get_instance(shown(client)["batch"].id).output
+    assert [one["code"] for one in report["failures"]] == ["account_refused", "http.disconnected"]
     waiting = {task.task for task in client.list_tasks()}
     assert waiting == {"approval", "manager_approval", "analyst"}
     assert shown(client)["delay"].task == "pause"
