@@ -55,9 +55,11 @@ def test_the_definitions_of_a_page_are_valid_together(page):
     assert result.exit_code == 0, result.output
 
 
-def test_the_yaml_of_the_guides_is_taken_from_the_examples():
+@pytest.mark.parametrize("name", ["guides.md", "undo.md"])
+def test_the_yaml_of_the_guides_is_taken_from_the_examples(name):
     files = [file.read_text(encoding="utf-8") for file in EXAMPLES.glob("*.yaml")]
-    excerpts = blocks(ROOT / "docs/guides.md", "yaml")
+    page = ROOT / "docs" / name
+    excerpts = set(blocks(page, "yaml")) - set(definitions_on(page))
     assert excerpts
     for excerpt in excerpts:
         indented = [textwrap.indent(excerpt, " " * width) for width in range(0, 10, 2)]
@@ -162,19 +164,6 @@ def test_the_shop_gives_its_customers_only_for_a_token_of_the_right_client(shop_
     assert requests.get(f"{shop_url}/customers").status_code == 401
     grant = {"grant_type": "client_credentials"}
     assert requests.post(f"{shop_url}/token", grant, auth=("stepwell", "no")).status_code == 401
-
-
-def test_the_commands_of_the_guides_print_what_they_show(client, monkeypatch):
-    monkeypatch.chdir(ROOT)
-    transcript = "".join(blocks(ROOT / "docs/guides.md", "console"))
-    commands = re.findall(r"(?m)^\$ stepwell (.*)\n((?:[^$].*\n)*)", transcript)
-    assert len(commands) == transcript.count("$ stepwell") > 0
-    for command, shown in commands:
-        # The fixture has applied the examples, with the address of its own shop.
-        arguments = shlex.split(re.sub("^apply", "validate", command))
-        result = CliRunner().invoke(main, arguments, env={"STEPWELL_URL": client.url})
-        assert result.exit_code == 0, result.output
-        assert re.search("(?s:.*)".join(map(re.escape, shown.split("...\n"))), result.output)
 
 
 def test_an_expense_that_nobody_answers_goes_to_a_manager(client):

@@ -1,7 +1,8 @@
-"""The manual's links, its list of settings, and its tutorial."""
+"""The manual's links, its list of settings, its tutorial and its guides."""
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -21,7 +22,10 @@ PAGES = [
     EXAMPLES / "README.md",
     *sorted(DOCS.glob("*.md")),
 ]
+DEFAULT_SHOP = "http://127.0.0.1:8449"
 FENCE = re.compile(r"(?ms)^```(\w*)\n(.*?)^```")
+COMMAND = r"(?m)^\$ (.*)"
+PRINTED = r"(?m)^(?!\$ ).+"
 # STEPWELL_CONFIG_* variables are the config of definitions, and no settings.
 SETTING = r"STEPWELL_(?!CONFIG)[A-Z_]*[A-Z]"
 
@@ -95,10 +99,10 @@ def test_the_tutorial_prints_what_it_shows(running_stack, shop_url, tmp_path):
     # The fixtures stand in for the section before this one.
     _, lessons = read(DOCS / "tutorial.md").split("## Call a service")
     script, shown = [], []
-    for language, block in FENCE.findall(lessons.replace("http://127.0.0.1:8449", shop_url)):
+    for language, block in FENCE.findall(lessons.replace(DEFAULT_SHOP, shop_url)):
         if language == "console":
-            script += re.findall(r"(?m)^\$ (.*)", block)
-            shown += re.findall(r"(?m)^(?!\$ ).+", block)
+            script += re.findall(COMMAND, block)
+            shown += re.findall(PRINTED, block)
         elif block.startswith(" "):
             script.append(
                 f"sed -i.old '$d' purchase.yaml; cat >> purchase.yaml <<'END'\n{block}END"
@@ -106,12 +110,30 @@ def test_the_tutorial_prints_what_it_shows(running_stack, shop_url, tmp_path):
         else:
             name = "purchase.yaml" if block.startswith("name:") else "purchase.test.yaml"
             script.append(f"cat > {name} <<'END'\n{block}END")
+    assert_prints(script, shown, running_stack.url, tmp_path)
 
+
+@pytest.mark.parametrize("page", ["guides.md", "undo.md"])
+def test_the_guides_print_what_they_show(running_stack, shop_url, tmp_path, page):
+    for file in shutil.copytree(EXAMPLES, tmp_path / "examples").glob("*.yaml"):
+        file.write_text(read(file).replace(DEFAULT_SHOP, shop_url), encoding="utf-8")
+    script, shown = [], []
+    for language, block in FENCE.findall(read(DOCS / page).replace(DEFAULT_SHOP, shop_url)):
+        if language == "console":
+            script += re.findall(COMMAND, block)
+            shown += re.findall(PRINTED, block)
+        elif name := re.match(r"name: (.*)", block):
+            script.append(f"cat > {name[1]}.yaml <<'END'\n{block}END")
+    assert_prints(script, shown, running_stack.url, tmp_path)
+
+
+def assert_prints(script, shown, url, folder):
+    """Run the commands, which must print these lines in this order. `...` stands for any text."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
         ["sh", "-c", "\n".join(script)],
-        env=clean_environ() | {"STEPWELL_URL": running_stack.url, "PATH": path},
-        cwd=tmp_path,
+        env=clean_environ() | {"STEPWELL_URL": url, "PATH": path},
+        cwd=folder,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -120,6 +142,6 @@ def test_the_tutorial_prints_what_it_shows(running_stack, shop_url, tmp_path):
 
     assert done.returncode == 0, done.stdout
     printed = iter(done.stdout.splitlines())
-    for line in shown:
+    for line in (line for line in shown if line != "..."):
         pattern = ".*".join(map(re.escape, line.split("...")))
         assert any(re.fullmatch(pattern, text) for text in printed), f"{line}\n\n{done.stdout}"
