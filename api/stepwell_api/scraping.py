@@ -18,7 +18,7 @@ from prometheus_client.core import (
 from stepwell_engine import counts
 from stepwell_engine.engine import Engine
 from stepwell_engine.machine.state import SETTLED
-from stepwell_engine.operations.metrics import Reading, count_parked, read_metrics
+from stepwell_engine.operations.metrics import Concern, Reading, count_parked, read_metrics
 from stepwell_workers.shared import broker
 from stepwell_workers.shared.messages import oldest_queued
 
@@ -37,6 +37,12 @@ _COUNTERS = {
 _HISTOGRAMS = {
     counts.FETCH_DURATION: (["process"], "How long fetches took, failed ones too."),
     counts.TIMER_LATENESS: ([], "From a timer's due time until a worker claimed its step."),
+}
+_CONCERNS: Mapping[Concern, str] = {
+    "undoing": "Instances whose undos are running.",
+    "needing_attention": "Failed roots, and failed children set apart, that are not given up.",
+    "held": "Those whose undos wait for a person's decision.",
+    "undo_failed": "Those in whose tree an undo has failed.",
 }
 
 
@@ -58,6 +64,11 @@ class Scraper:
         yield _gauge(
             "external_tasks_parked", "External tasks that wait.", "process", {**idle, **parked}
         )
+        for concern, about in _CONCERNS.items():
+            counted = {**idle, **reading.concerns.get(concern, {})}
+            yield _gauge(f"instances_{concern}", about, "process", counted)
+        about = "The longest time for which an undoing instance has not changed."
+        yield _gauge("undoing_idle_seconds", about, "process", {**idle, **reading.undoing_idle_s})
         yield _gauge("workers", "Live workers that take work.", "pool", reading.workers)
         yield GaugeMetricFamily(
             "stepwell_on_hold", "Whether work is held after a restore.", value=reading.on_hold

@@ -51,6 +51,24 @@ groups:
         annotations:
           summary: An only_once call of {{ $labels.process }} may or may not have taken effect.
 
+      - alert: StepwellUndoFailed
+        expr: max by (process) (stepwell_instances_undo_failed) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: An undo of {{ $labels.process }} has failed, so work stands that was to be undone.
+
+      - alert: StepwellFailuresAreHeld
+        expr: max by (process) (stepwell_instances_held) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Failed instances of {{ $labels.process }} are not undone until a person repairs or abandons them.
+
+      - alert: StepwellUndoingIsStuck
+        expr: max by (process) (stepwell_undoing_idle_seconds) > 3600
+        labels: {severity: warning}
+        annotations:
+          summary: An instance of {{ $labels.process }} has waited at an undo for {{ $value | humanizeDuration }}.
+
       - alert: StepwellInstancesFail
         expr: |
           max by (process) (increase(stepwell_instances_settled_total{status="failed"}[10m])) > 0

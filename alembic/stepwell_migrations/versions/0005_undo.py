@@ -42,6 +42,9 @@ CREATE INDEX instances_apart ON stepwell.instances (root_id) WHERE apart;
 CREATE INDEX instances_needing_attention ON stepwell.instances (created_at, id)
     WHERE status = 'failed' AND (parent_id IS NULL OR apart)
         AND (NOT abandoned OR hold IS NOT NULL);
+CREATE INDEX instances_held ON stepwell.instances (created_at)
+    WHERE status = 'failed' AND hold IS NOT NULL
+        AND (hold ->> 'reason' = 'undo' OR undos ? 'newest') AND (parent_id IS NULL OR apart);
 """
 
 

@@ -9,10 +9,13 @@ from stepwell_engine.counts import BY_PROCESS, NAMED_BY_USERS, Key
 from stepwell_engine.engine import Engine
 from stepwell_engine.store import definitions, hold, metrics, workers
 from stepwell_engine.store.database import Connection
+from stepwell_engine.store.metrics import Concern as Concern
 
 MAX_PROCESSES = 1000
 MAX_CODES_PER_PROCESS = 100
 """It is also the limit of a process's schedules."""
+MAX_COUNTED = 10_000
+"""The most instances that are counted for each concern."""
 OTHER = "(other)"
 """The label of whatever comes after a limit is reached."""
 
@@ -67,13 +70,27 @@ class Reading:
     workers: Mapping[str, int]
     """How many are live and take work, for every known pool."""
     on_hold: bool
+    concerns: Mapping[Concern, Counter[str]]
+    """How many instances of each process are undoing, or need a person."""
+    undoing_idle_s: Mapping[str, float]
+    """By process, the longest time for which an undoing instance has not changed."""
 
 
 def read_metrics(engine: Engine) -> Reading:
     with engine.database.connection() as connection:
         serving = count_workers(connection)
         on_hold = hold.read(connection).on_hold
-        return Reading(metrics.now(connection), metrics.totals(connection), serving, on_hold)
+        rows = metrics.concerns(connection, most=MAX_COUNTED)
+        now, totals = metrics.now(connection), metrics.totals(connection)
+
+    concerns: defaultdict[Concern, Counter[str]] = defaultdict(Counter)
+    idle_s: defaultdict[str, float] = defaultdict(float)
+    for concern, process, count, changed_at in rows:
+        label = process if len(concerns[concern]) < MAX_PROCESSES else OTHER
+        concerns[concern][label] += count
+        if concern == "undoing":
+            idle_s[label] = max(idle_s[label], (now - changed_at).total_seconds())
+    return Reading(now, totals, serving, on_hold, concerns, idle_s)
 
 
 def count_workers(connection: Connection) -> Mapping[str, int]:

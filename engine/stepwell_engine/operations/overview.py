@@ -39,6 +39,7 @@ class Overview:
     """The process with most instances comes first."""
     failures: Sequence[overview.Tally]
     """Those within the window, latest first."""
+    needing_attention: int
     pools: Sequence[Pool]
     """The stuck ones come first."""
     has_definitions: bool
@@ -53,6 +54,7 @@ def read_overview(engine: Engine, *, most: int = MAX_COUNT) -> Overview:
         since = now - timedelta(hours=WINDOW_HOURS)
         bounds = {str(status): since if status in WINDOWED else None for status in STATUSES}
         tallies = overview.tally(connection, bounds, updated_since=since, most=most)
+        concerns = metrics.concerns(connection, most=most)
         pools = _pools(connection, most=most)
         has_definitions = bool(definitions.read_names(connection, limit=1))
         on_hold = hold.read(connection).on_hold
@@ -68,6 +70,7 @@ def read_overview(engine: Engine, *, most: int = MAX_COUNT) -> Overview:
         by_status=by_status,
         by_process=dict(sorted(by_process.items(), key=lambda row: (-row[1].total(), row[0]))),
         failures=sorted(failures, key=lambda group: group.last_updated_at, reverse=True),
+        needing_attention=sum(count for of, _, count, _ in concerns if of == "needing_attention"),
         pools=pools,
         has_definitions=has_definitions,
         on_hold=on_hold,

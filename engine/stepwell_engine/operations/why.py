@@ -17,7 +17,7 @@ from stepwell_engine.records import (
     Time,
     about,
 )
-from stepwell_engine.store.why import Reason, UnreadSignals, Waiters, read_report
+from stepwell_engine.store.why import Reason, RunningUndo, UnreadSignals, Waiters, read_report
 from stepwell_schema.time import time_text
 from stepwell_schema.values import dumps
 
@@ -41,6 +41,7 @@ class Explanation(Record):
     status: Status
     waits: list[WaitGroup]
     unread_signals: Annotated[list[UnreadSignals], about(example=[])]
+    undos: Annotated[list[RunningUndo] | None, about("The undos that are under way.")] = None
 
 
 def explain(engine: Engine, instance_id: UUID) -> Explanation:
@@ -48,13 +49,14 @@ def explain(engine: Engine, instance_id: UUID) -> Explanation:
         found = read_report(connection, instance_id)
     if found is None:
         raise no_instance(str(instance_id))
-    waits = [_wait(waiters, found.root_id) for waiters in found.waiters]
-    return Explanation(found.status, waits, found.unread_signals)
+    waits = [_wait(waiters, found.top_id) for waiters in found.waiters]
+    return Explanation(found.status, waits, found.unread_signals, found.undos or None)
 
 
 def _wait(waiters: Waiters, root_id: str) -> WaitGroup:
     until = waiters.due_at if waiters.reason in _TIMED else None
-    sentences = [_cause(waiters, root_id)]
+    sentences = ["This is an undo, and older ones wait for it."] if waiters.is_undo else []
+    sentences.append(_cause(waiters, root_id))
     if waiters.reason in ("external_claimed", "external_unclaimed"):
         until = waiters.offer_at
         sentences += _failed_claims(waiters)
@@ -62,7 +64,12 @@ def _wait(waiters: Waiters, root_id: str) -> WaitGroup:
         sentences.append("A worker stopped in the middle of this step, and another must take over.")
     if "pausing" in waiters.statuses:
         sentences.append(f"Then the pause takes effect, until a resume of {root_id}.")
-    if "cancelling" in waiters.statuses:
+    if "cancelling" in waiters.statuses and waiters.reason == "external_claimed":
+        sentences.append(
+            "The stop waits for that, to learn whether there is work to undo. If the claim expires "
+            "instead, the tree is held for a person."
+        )
+    elif "cancelling" in waiters.statuses:
         sentences.append("Then the cancel takes effect.")
     return WaitGroup(
         reason=waiters.reason,

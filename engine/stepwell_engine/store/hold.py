@@ -11,6 +11,7 @@ also names the transaction that wrote it.
 from typing import NamedTuple
 
 from stepwell_engine.store.database import Connection
+from stepwell_engine.store.undos import HAS_UNDOS
 
 NOT_ON_HOLD = "NOT stepwell.on_hold()"
 """A condition for every statement that hands out work. Postgres checks it once, before any row."""
@@ -48,7 +49,7 @@ def lift(connection: Connection) -> None:
 
 
 class Running(NamedTuple):
-    """The running instances at one task of one version."""
+    """The instances that are running, or have undos to run, at one task of one version."""
 
     process: str
     version: int
@@ -58,9 +59,10 @@ class Running(NamedTuple):
     """Those that a worker would take at once."""
 
 
-_RUNNING = """
+_RUNNING = f"""
 SELECT process, version, task, count(*), count(*) FILTER (WHERE due_at <= stepwell.now())
-FROM stepwell.instances WHERE status = 'running'
+FROM stepwell.instances
+WHERE status IN ('running', 'undoing') OR (status IN ('cancelling', 'failing') AND {HAS_UNDOS})
 GROUP BY process, version, task ORDER BY process, version, task
 """
 

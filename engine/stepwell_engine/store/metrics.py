@@ -2,9 +2,12 @@
 
 from collections.abc import Collection, Mapping
 from datetime import datetime
+from typing import Literal, TypeAlias
 
 from stepwell_engine.counts import BY_PROCESS, Key
+from stepwell_engine.machine.ending import UNDO_FAILED
 from stepwell_engine.store.database import Connection
+from stepwell_engine.store.reading import IS_HELD, NEEDS_ATTENTION
 from stepwell_schema.values import dumps
 
 # Every process locks the rows in one order, so none deadlocks.
@@ -48,6 +51,32 @@ _PARKED = """
 def parked_by_process(connection: Connection) -> list[tuple[str, int]]:
     """Count each process's waiting external tasks. The process with most comes first."""
     return connection.execute(_PARKED).fetchall()
+
+
+Concern: TypeAlias = Literal["undoing", "needing_attention", "held", "undo_failed"]
+
+# Each part reads a bounded stretch of an index. The held have a limit of their own, so that a flood
+# of ordinary failures cannot hide them.
+_CONCERNS = f"""
+    SELECT concern, process, count(*), min(updated_at) FROM (
+        (SELECT 'undoing' AS concern, process, updated_at FROM stepwell.instances
+         WHERE status = ANY(ARRAY['undoing']) ORDER BY status, created_at LIMIT %(most)s)
+        UNION ALL
+        (SELECT 'needing_attention', process, updated_at FROM stepwell.instances
+         WHERE {NEEDS_ATTENTION} ORDER BY created_at DESC LIMIT %(most)s)
+        UNION ALL
+        (SELECT CASE hold ->> 'code' WHEN '{UNDO_FAILED}' THEN 'undo_failed' ELSE 'held' END,
+            process, updated_at
+         FROM stepwell.instances WHERE {IS_HELD} AND (parent_id IS NULL OR apart)
+         ORDER BY created_at DESC LIMIT %(most)s)
+    ) AS found
+    GROUP BY 1, 2 ORDER BY 3 DESC, 2
+"""
+
+
+def concerns(connection: Connection, *, most: int) -> list[tuple[Concern, str, int, datetime]]:
+    """Count instances by concern and process, most first, with the oldest time of a last change."""
+    return connection.execute(_CONCERNS, {"most": most}).fetchall()
 
 
 def now(connection: Connection) -> datetime:

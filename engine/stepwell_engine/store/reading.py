@@ -17,16 +17,16 @@ from stepwell_engine.store.paging import (
     Time,
     read_page,
 )
+from stepwell_engine.store.undos import HAS_UNDOS
 
 # The condition of the index `instances_needing_attention`. An abandoned instance has a hold only
 # if one of its undos has failed since.
 NEEDS_ATTENTION = """(
     status = 'failed' AND (parent_id IS NULL OR apart) AND (NOT abandoned OR hold IS NOT NULL)
 )"""
-# As `is_held` in stepwell_engine.machine.holds.
-IS_HELD = """(
-    status = 'failed' AND hold IS NOT NULL
-    AND (hold ->> 'reason' = 'undo' OR undos -> 'newest' IS NOT NULL)
+# As `is_held` in stepwell_engine.machine.holds. It is the condition of the index `instances_held`.
+IS_HELD = f"""(
+    status = 'failed' AND hold IS NOT NULL AND (hold ->> 'reason' = 'undo' OR {HAS_UNDOS})
 )"""
 
 _STATE = """

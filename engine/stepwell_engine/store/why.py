@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.json import Decoder
 
 from stepwell_engine.machine.state import UNSETTLED, Status
-from stepwell_engine.records import Count, Id, Record, TaskId
+from stepwell_engine.records import Count, Id, Name, Record, TaskId
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.trees import WALK
 from stepwell_engine.store.workers import LIVE_FOR_S
@@ -43,6 +43,7 @@ class Waiters(Struct, frozen=True):
     holders: int
     lease_expired: bool
     """Whether any has lost its worker in the middle of a step."""
+    is_undo: bool
 
     instance: str
     """The instance that has waited longest. The remaining fields describe it."""
@@ -65,9 +66,20 @@ class UnreadSignals(Record):
     count: Count
 
 
+class RunningUndo(Record):
+    """The instances of one process that are busy with one undo."""
+
+    process: Name
+    task: TaskId
+    count: Count
+    instance: Id
+
+
 class WaitReport(Struct, frozen=True):
     status: Status
-    root_id: str
+    top_id: str
+    """The root, or the nearest ancestor that has been set apart. Commands take this id."""
+    undos: list[RunningUndo]
     waiters: list[Waiters]
     """Longest wait first."""
     unread_signals: list[UnreadSignals]
@@ -90,7 +102,7 @@ _REASON = f"""
         WHEN (SELECT stepwell.on_hold()) AND status <> 'paused' AND phase <> 'waiting'
                 AND NOT coalesce(calls AND lease_until >= stepwell.now(), false)
             THEN 'restored'
-        WHEN lacks_config_since IS NOT NULL AND status = 'running'
+        WHEN lacks_config_since IS NOT NULL AND status IN ('running', 'undoing')
                 AND NOT coalesce(lease_until >= stepwell.now() AND due_at < {_A_MOMENT_AGO}, false)
             THEN 'config'
         WHEN calls AND lease_until >= stepwell.now() THEN 'in_flight'
@@ -98,7 +110,8 @@ _REASON = f"""
         WHEN phase = 'waiting' THEN NULL
         WHEN phase = 'window' THEN 'window'
         WHEN phase = 'external' AND (deadline IS NULL OR deadline > stepwell.now())
-                AND (claimed_by IS NULL OR reclaimable OR claim_expires > stepwell.now())
+                AND (claim_expires > stepwell.now()
+                    OR (status <> 'cancelling' AND (claimed_by IS NULL OR reclaimable)))
             THEN CASE WHEN claim_expires > stepwell.now()
                 THEN 'external_claimed' ELSE 'external_unclaimed' END
         WHEN phase IN ('delay', 'backoff', 'rate_limit') AND due_at > stepwell.now() THEN phase
@@ -118,12 +131,25 @@ _SINCE = """
     END
 """
 
+_TOP = """
+    WITH RECURSIVE above AS (
+        SELECT id, parent_id, apart FROM stepwell.instances WHERE id = %(root)s
+        UNION ALL
+        SELECT parent.* FROM above, LATERAL (
+            SELECT id, parent_id, apart FROM stepwell.instances WHERE id = above.parent_id LIMIT 1
+        ) parent
+        WHERE NOT above.apart
+    )
+    SELECT id FROM above WHERE apart OR parent_id IS NULL
+"""
+
 # Of the paused parents only the topmost is kept, and only if nothing else asks for the resume.
 _REPORT = f"""
 WITH member AS MATERIALIZED (
     SELECT *, {_SINCE} AS since FROM (
         SELECT id, depth, position, process, task, status, phase, pool, signals, claimed_by,
-            started_at, due_at, updated_at, lease_until, lacks_config_since, {_REASON} AS reason
+            started_at, due_at, updated_at, lease_until, lacks_config_since, {_REASON} AS reason,
+            ending ? 'stopped_at' AND NOT undos -> 'newest' ? 'spawn_step' AS is_undo
         FROM stepwell.instances i LEFT JOIN LATERAL (
             SELECT started_at, deadline, claimed_by, claim_expires, reclaimable FROM stepwell.waits
             WHERE i.waits > 0 AND instance_id = i.id LIMIT 1
@@ -142,7 +168,8 @@ WITH member AS MATERIALIZED (
         (array_agg(id ORDER BY since, depth, position, id))[1] AS instance,
         array_agg(DISTINCT status) AS statuses, array_agg(DISTINCT pool) AS pools,
         count(DISTINCT claimed_by) AS holders,
-        coalesce(bool_or(lease_until < stepwell.now()), false) AS lease_expired
+        coalesce(bool_or(lease_until < stepwell.now()), false) AS lease_expired,
+        coalesce(bool_or(is_undo), false) AS is_undo
     FROM waiter GROUP BY reason, process, task
 ), waiters AS (
     SELECT grouped.*, longest.* FROM grouped, LATERAL (
@@ -155,6 +182,10 @@ WITH member AS MATERIALIZED (
         FROM stepwell.instances LEFT JOIN stepwell.waits ON instance_id = grouped.instance
         WHERE id = grouped.instance LIMIT 1
     ) longest
+), undoing AS (
+    SELECT process, task, count(*), (array_agg(id ORDER BY depth, position, id))[1] AS instance,
+        min(depth) AS depth
+    FROM member WHERE is_undo GROUP BY process, task
 ), unread AS (
     SELECT instance_id AS instance, task, count(*), min(id) AS oldest FROM stepwell.signals
     WHERE instance_id = ANY(
@@ -163,7 +194,8 @@ WITH member AS MATERIALIZED (
 )
 SELECT json_build_object(
     'status', status,
-    'root_id', root_id,
+    'top_id', coalesce(({_TOP}), root_id),
+    'undos', ARRAY(SELECT to_json(u) FROM undoing u ORDER BY depth, process, task),
     'waiters', ARRAY(SELECT to_json(w) FROM waiters w ORDER BY since, process, task, reason),
     'unread_signals', ARRAY(SELECT to_json(u) FROM unread u ORDER BY oldest)
 )::text
