@@ -26,6 +26,7 @@ TIMER_LATENESS = "timer_lateness_seconds"
 SCHEDULE_SKIPS = "schedule_occurrences_skipped"
 CLAIMS_EXPIRED = "external_claims_expired"
 OFFERS_DELAYED = "external_offers_delayed"
+EVENTS_EXPIRED = "events_expired"
 
 BY_PROCESS = (
     STEPS,

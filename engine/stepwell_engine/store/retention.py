@@ -9,6 +9,7 @@ from stepwell_schema.time import Duration
 OWNED_TABLES = (
     "logs",
     "waits",
+    "event_waits",
     "undos",
     "signals",
     "signal_keys",
