@@ -187,6 +187,9 @@ class Wait:
     since: datetime
     detail: str
     until: datetime | None = None
+    event_names: tuple[str, ...] = ()
+    event_key: str | None = None
+    """For the reason `event`, the key that `instance` waits for, unless it is secret."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -288,6 +291,25 @@ class SignalReceipt(Record):
     buffered: bool
     replayed: bool = False
     """Whether an earlier signal had the key, so that this is its reply."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class EventReceipt(Record):
+    delivered: bool
+    buffered: bool
+    instance_id: str | None = None
+    """The instance whose wait it answered."""
+    replayed: bool = False
+    """Whether an earlier event had the name and id, so that this is its reply."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnreadEvent(Record):
+    name: str
+    key: str
+    created_at: datetime
+    expires_at: datetime
+    id: str | None = None
 
 
 class RulesetSummary(StoredVersion):

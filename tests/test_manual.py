@@ -113,7 +113,7 @@ def test_the_tutorial_prints_what_it_shows(running_stack, shop_url, tmp_path):
     assert_prints(script, shown, running_stack.url, tmp_path)
 
 
-@pytest.mark.parametrize("page", ["guides.md", "undo.md"])
+@pytest.mark.parametrize("page", ["guides.md", "undo.md", "events.md"])
 def test_the_guides_print_what_they_show(running_stack, shop_url, tmp_path, page):
     for file in shutil.copytree(EXAMPLES, tmp_path / "examples").glob("*.yaml"):
         file.write_text(read(file).replace(DEFAULT_SHOP, shop_url), encoding="utf-8")

@@ -16,6 +16,7 @@ from stepwell_api.grouping import StartBatcher
 from stepwell_api.routes import (
     channels,
     definitions,
+    events,
     external,
     instances,
     lifecycle,
@@ -62,6 +63,7 @@ def create_app(
         instances,
         lifecycle,
         external,
+        events,
         rulesets,
         schedules,
         tokens,

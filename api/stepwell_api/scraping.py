@@ -33,6 +33,7 @@ _COUNTERS = {
     counts.SCHEDULE_SKIPS: (["process", "schedule"], "Occurrences that a schedule passed over."),
     counts.CLAIMS_EXPIRED: (["process"], "Outside claims that expired on ordinary tasks."),
     counts.OFFERS_DELAYED: (["process"], "Those after which the next offer was delayed."),
+    counts.EVENTS_EXPIRED: ([], "Events that expired before any task waited for them."),
 }
 _HISTOGRAMS = {
     counts.FETCH_DURATION: (["process"], "How long fetches took, failed ones too."),
@@ -129,6 +130,7 @@ def _zeros(reading: Reading) -> dict[counts.Key, float]:
     processes = [subject for metric, subject, _ in reading.totals if metric == counts.STEPS]
     keys = [
         (counts.LEASES_LOST, "", ""),
+        (counts.EVENTS_EXPIRED, "", ""),
         (counts.TIMER_LATENESS, "", counts.SUM),
         *((counts.REPUBLISHED, pool, "") for pool in reading.workers),
         *((counts.SETTLED_INSTANCES, name, status) for name in processes for status in SETTLED),

@@ -20,7 +20,7 @@ from stepwell_schema.definition import (
     Task,
     flow_order,
 )
-from stepwell_schema.definition.model import Side, join_of
+from stepwell_schema.definition.model import Side, event_of, join_of
 
 _ACTION_KINDS: dict[type, str] = {
     Fetch: "fetch",
@@ -44,6 +44,8 @@ class Node:
     """Of a `raise` or a `panic`."""
     calls: str = ""
     """The process or ruleset that the action runs, if it is just one."""
+    events: tuple[str, ...] = ()
+    """The names of the events that it waits for. Its kind is then `event`."""
     only_once: bool = False
     retries: bool = False
     sets: tuple[str, ...] = ()
@@ -70,7 +72,8 @@ class Node:
         notes = ["commit"] * self.commit + [f"join {self.join}"] * bool(self.join)
         notes += ["only once"] * self.only_once + ["retries"] * self.retries
         notes += [f"sets {', '.join(self.sets)}"] * bool(self.sets)
-        return " · ".join([f"{self.kind} {self.calls}".strip(), *notes])
+        subject = self.calls or " or ".join(self.events)
+        return " · ".join([f"{self.kind} {subject}".strip(), *notes])
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,11 +135,12 @@ def _node(task: Task) -> Node:
             calls = ""
     # A side task has a rule whatever its action, but only a fetch gets the codes in it.
     retries = any(rule.retry for rule in task.on_error) and (task.calls or not task.side)
-    join = join_of(task.action)
+    join, event = join_of(task.action), event_of(task.action)
     return Node(
-        _ACTION_KINDS[type(task.action)],
+        "event" if event else _ACTION_KINDS[type(task.action)],
         task.id,
         calls=calls,
+        events=event.names if event else (),
         only_once=task.only_once,
         retries=retries,
         sets=task.assigned,

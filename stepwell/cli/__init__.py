@@ -8,6 +8,7 @@ inside the command, so that `--help` stays quick and loads no server code.
 from stepwell.cli import (  # noqa: F401 (importing a module adds its commands)
     channels,
     definitions,
+    events,
     instances,
     lifecycle,
     logs,

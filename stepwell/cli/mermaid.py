@@ -10,6 +10,7 @@ from stepwell_schema.flowchart import Node, flowchart
 _BRACKETS = {
     "switch": ("{{", "}}"),
     "external": ("[/", "/]"),
+    "event": (">", "]"),
     "delay": ("(", ")"),
     **dict.fromkeys(["child", "child_map", "child_list"], ("[[", "]]")),
     **dict.fromkeys(["start", "end", "raise", "panic"], ("([", "])")),

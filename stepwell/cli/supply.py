@@ -34,6 +34,7 @@ _ENDED = ("completed", "raised", "cancelled")
 @click.option("--error", "code", metavar="CODE", help="An error, in place of a result.")
 @click.option("--message", metavar="TEXT", help="The error's message. [default: the reason]")
 @click.option("--data", "data_text", metavar="JSON", help="The data of an external task's error.")
+@click.option("--event", metavar="NAME", help="Which of the task's events. [default: the first]")
 @click.option("--reason", metavar="TEXT", required=True, help="How you know, for the log.")
 @click.option("--force", is_flag=True, help="Even if a stopped child repeats only_once work.")
 @options.with_client
@@ -45,6 +46,7 @@ def supply(
     code: str | None,
     message: str | None,
     data_text: str | None,
+    event: str | None,
     reason: str,
     force: bool,
     yes: bool,
@@ -58,7 +60,9 @@ def supply(
     result, error = _outcome(result_text, code, message, data_text, reason)
 
     def supply_one(instance_id: str) -> Result:
-        client.supply(instance_id, task, result, error=error, reason=reason, force=force)
+        client.supply(
+            instance_id, task, result, error=error, event=event, reason=reason, force=force
+        )
         return Result("done")
 
     act: Callable[[str], Result] = supply_one

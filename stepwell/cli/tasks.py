@@ -82,19 +82,28 @@ def resolve(client: Client, token: str, as_json: bool, **given: Any) -> None:
 @click.argument("instance_id", metavar="ID")
 @click.argument("task")
 @_outcome_options
+@click.option("--event", metavar="NAME", help="Which of the task's events. [default: the first]")
 @click.option(
     "--idempotency-key", "key", metavar="KEY", help="Signals with one key count once per instance."
 )
 @options.json_option
 @options.with_client
 def signal(
-    client: Client, instance_id: str, task: str, key: str | None, as_json: bool, **given: Any
+    client: Client,
+    instance_id: str,
+    task: str,
+    event: str | None,
+    key: str | None,
+    as_json: bool,
+    **given: Any,
 ) -> None:
     """Answer an instance's task now, or when the instance next reaches it."""
     result, error = _Answer(**given).read(client, instance_id, task=task)
     key = str(uuid4()) if key is None else key
     try:
-        receipt = client.signal(instance_id, task, result, error=error, idempotency_key=key)
+        receipt = client.signal(
+            instance_id, task, result, error=error, event=event, idempotency_key=key
+        )
     except (Unavailable, BadReply) as failure:
         if not isinstance(failure, Unreachable):
             terminal.tell(

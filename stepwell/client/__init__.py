@@ -3,6 +3,7 @@
 from stepwell.client.base import DEFAULT_URL
 from stepwell.client.channels import ChannelMethods
 from stepwell.client.definitions import DefinitionMethods
+from stepwell.client.events import EventMethods
 from stepwell.client.external import ExternalTaskMethods
 from stepwell.client.instances import InstanceMethods
 from stepwell.client.lifecycle import LifecycleMethods
@@ -19,6 +20,7 @@ class Client(
     InstanceMethods,
     LifecycleMethods,
     ExternalTaskMethods,
+    EventMethods,
     RulesetMethods,
     ScheduleMethods,
     TokenMethods,

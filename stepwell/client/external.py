@@ -89,18 +89,20 @@ class ExternalTaskMethods(BaseClient):
         result: object = None,
         *,
         error: TaskError | None = None,
+        event: str | None = None,
         idempotency_key: str | None = None,
     ) -> SignalReceipt:
         """Answer the instance's task now if it is waiting and unclaimed, else when it next is.
 
         Each call has a key of its own unless one is given, so a try that may have been lost is
-        repeated safely. Give a key if the call itself may be repeated.
+        repeated safely. Give a key if the call itself may be repeated. For a task that waits
+        for an event, `event` is the name that it reads, by default its first.
         """
         if idempotency_key == "":
             raise Invalid("the idempotency key is empty, so it would not stop a second signal")
         path, key = "/external-tasks/signal", idempotency_key or str(uuid4())
         body = {"instance_id": instance_id, "task": task, "idempotency_key": key}
-        sent = {**body, **outcome_fields(result, error)}
+        sent = {**body, **outcome_fields(result, error), **given(event=event)}
         try:
             reply = self._transport.write("POST", path, sent)
         except Unreachable:

@@ -3,7 +3,7 @@
 from http import HTTPStatus
 from typing import Any
 
-from stepwell.client.base import BaseClient, segment
+from stepwell.client.base import BaseClient, given, segment
 from stepwell.client.external import outcome_fields
 from stepwell.errors import BadReply, TaskError
 from stepwell.records import Abandonment, Cancellation
@@ -45,6 +45,7 @@ class LifecycleMethods(BaseClient):
         result: object = None,
         *,
         error: TaskError | None = None,
+        event: str | None = None,
         reason: str,
         force: bool = False,
     ) -> None:
@@ -53,6 +54,7 @@ class LifecycleMethods(BaseClient):
         Raises `Conflict` if it is at another task, or if the action is in flight or claimed.
         """
         body = {"task": task, **outcome_fields(result, error), "reason": reason, "force": force}
+        body |= given(event=event)
         self._transport.write("POST", f"/instances/{segment(instance_id)}/supply", body)
 
     def abandon(self, instance_id: str, *, undo: bool = True) -> Abandonment:

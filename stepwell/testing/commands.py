@@ -1,9 +1,10 @@
-"""A test's `commands`: the signals and operator's commands that it sends, each at its time."""
+"""A test's `commands`: the signals, events and commands that it sends, each at its time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from stepwell.testing.events import SentEvent, read_sent_event
 from stepwell.testing.outcomes import read_signal_answer, read_supplied_answer
 from stepwell_schema.definition import Definition, External
 from stepwell_schema.fields import read_choice, read_duration, read_fields, wrong_kind
@@ -12,12 +13,13 @@ from stepwell_schema.time import TimeError
 from stepwell_schema.values import Json
 
 _OWN_KEYS = {
-    "signal": ("task", "instance", "result", "error"),
+    "signal": ("task", "instance", "result", "error", "event"),
+    "event": ("name", "key", "data", "id", "ttl"),
     "pause": (),
     "resume": (),
     "cancel": ("undo",),
     "retry": ("force", "process", "instance"),
-    "supply": ("task", "instance", "result", "error", "force"),
+    "supply": ("task", "instance", "result", "error", "event", "force"),
     "abandon": ("undo", "process", "instance"),
 }
 """Each command, and the keys that it takes besides `at`, `do` and `refused`."""
@@ -48,6 +50,7 @@ class TimedCommand:
     """The JSON text of a signal's or a supply's outcome."""
     refused: bool | str
     """Whether the test expects a refusal, or words that its reason must hold."""
+    event: SentEvent | None
 
 
 def read_commands(
@@ -85,7 +88,8 @@ def read_commands(
             to, answer = _read_top(fields, family, place), ""
         label = f"commands[{index}] ({do} at {fields.get('at')})"
         flags = force is True, undo is True
-        commands.append(TimedCommand(label, at or start, do, *flags, to, answer, refused))
+        event = read_sent_event(fields, family, at or start, place) if do == "event" else None
+        commands.append(TimedCommand(label, at or start, do, *flags, to, answer, refused, event))
     return commands
 
 

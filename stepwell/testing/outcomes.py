@@ -6,6 +6,7 @@ from typing import Final
 
 from stepwell.errors import Invalid
 from stepwell.payloads import to_json
+from stepwell.testing.events import read_event_outcome
 from stepwell.testing.results import InvalidTest, Request
 from stepwell_engine.machine import supplied
 from stepwell_engine.machine.actions.external import BadAnswer, error_answer, result_answer
@@ -15,6 +16,7 @@ from stepwell_engine.machine.events import CallResult, Woken
 from stepwell_engine.machine.http import NoResponse, Response
 from stepwell_engine.machine.rule_runs import RulesRan
 from stepwell_schema.definition import External, Fetch, Rules, Task
+from stepwell_schema.definition.model import event_of
 from stepwell_schema.fields import hint, read_duration, read_fields, read_object, read_text
 from stepwell_schema.problems import Path, Problems
 from stepwell_schema.time import Duration
@@ -64,6 +66,7 @@ def read_outcome(value: Json, task: Task, problems: Problems) -> Outcome:
     action = task.action
     of_response = ["text", "status", "headers"] if isinstance(action, Fetch) else []
     of_response += ["errors"] if isinstance(action, Rules) else []
+    of_response += ["event"] if event_of(action) else []
     fields = read_fields(value, ("result", *of_response, "error", "after"), problems)
     after = read_duration(fields["after"], problems.at("after")) if "after" in fields else None
     error = None
@@ -82,6 +85,14 @@ def read_outcome(value: Json, task: Task, problems: Problems) -> Outcome:
             if not task.timeout:
                 problems.at("error").add("the task has no timeout")
             return Resolution(None, None)
+        if action.event and not error:
+            return Resolution(
+                read_event_outcome(fields, action.event, problems), after or Duration()
+            )
+        if action.event and error and error.code == LOST:
+            problems.at("error").add(
+                f"{LOST} cannot happen, since nobody claims a wait for an event"
+            )
         return Resolution(_answer(action, fields, error, problems), after or Duration())
     if error and error.code == INTERRUPTED:
         return Reply(Woken(expiries=1), after or Duration())
@@ -119,8 +130,7 @@ def read_signal_answer(fields: dict[str, Json], task: Task, problems: Problems) 
     """Return the JSON text of a signal's `result` or `error`."""
     assert isinstance(task.action, External)
     error = _read_error(fields["error"], task, problems.at("error")) if "error" in fields else None
-    if error and "result" in fields:
-        problems.at("result").add("cannot stand beside error")
+    _check_beside(error, fields, problems)
     if error and error.code not in (raises := tuple(task.action.raises or {})):
         _refuse(error, raises, problems.at("error"))
         return ""
@@ -130,15 +140,24 @@ def read_signal_answer(fields: dict[str, Json], task: Task, problems: Problems) 
 def read_supplied_answer(fields: dict[str, Json], task: Task, problems: Problems) -> str:
     """Return the JSON text of a supply's `result` or `error`."""
     error = _read_error(fields["error"], task, problems.at("error")) if "error" in fields else None
-    if error and "result" in fields:
-        problems.at("result").add("cannot stand beside error")
+    _check_beside(error, fields, problems)
     try:
         if error:
             return supplied.error_text(task, error.code, error.message, error.data)
-        return supplied.result_text(task, fields.get("result"))
+        return supplied.result_text(task, fields.get("result"), _event(fields, problems))
     except BadAnswer as fault:
         problems.add(str(fault))
         return ""
+
+
+def _check_beside(error: _Error | None, fields: dict[str, Json], problems: Problems) -> None:
+    for key in ("result", "event") if error else ():
+        if key in fields:
+            problems.at(key).add("cannot stand beside error")
+
+
+def _event(fields: dict[str, Json], problems: Problems) -> str | None:
+    return read_text(fields["event"], problems.at("event")) if "event" in fields else None
 
 
 def _read_error(value: Json, task: Task, problems: Problems) -> _Error:
@@ -158,7 +177,7 @@ def _answer(
 ) -> str | None:
     try:
         if error is None:
-            return result_answer(action, fields.get("result"))
+            return result_answer(action, fields.get("result"), _event(fields, problems))
         if error.code in (action.raises or {}):
             return error_answer(action, error.code, error.message, error.data)
         if error.code != LOST:

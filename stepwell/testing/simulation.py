@@ -10,6 +10,7 @@ from itertools import count
 from typing import Any
 
 from stepwell.testing.commands import Addressee, TimedCommand
+from stepwell.testing.events import Events
 from stepwell.testing.forms import sent_form
 from stepwell.testing.library import Branch, Library
 from stepwell.testing.memory import Memory, Node
@@ -18,10 +19,11 @@ from stepwell.testing.results import Failure, Request, Result, path_taken
 from stepwell.testing.scenario import Scenario, answerable
 from stepwell_engine.errors import Conflict
 from stepwell_engine.machine import http, repair, slots
-from stepwell_engine.machine.advance import advance, apply
-from stepwell_engine.machine.events import Answered, Signalled, StepEvent, Woken
+from stepwell_engine.machine.advance import advance
+from stepwell_engine.machine.events import Signalled, StepEvent, Woken
 from stepwell_engine.machine.pacing import Deferred, RateQueue
 from stepwell_engine.machine.rule_runs import RuleRun, perform
+from stepwell_engine.machine.scrubbing import MASK
 from stepwell_engine.machine.state import (
     SETTLED,
     UNSETTLED,
@@ -35,8 +37,7 @@ from stepwell_engine.machine.state import (
     Transition,
 )
 from stepwell_engine.machine.tree import Tree
-from stepwell_engine.machine.wait_tokens import Token
-from stepwell_engine.machine.waits import TAKES_ANSWERS
+from stepwell_engine.machine.waits import TAKES_ANSWERS, end_with
 from stepwell_schema.definition import Arm, Definition, ErrorRule, Task
 from stepwell_schema.problems import did_you_mean
 from stepwell_schema.time import TimeError
@@ -64,6 +65,7 @@ class Simulation:
         self._requests: dict[str, list[Request]] = {name: [] for name in names}
         self._undone: list[str] = []
         self._changed_at = self._now
+        self._events = Events()
         self._memory = Memory(self._wake)
         self._root = self._memory.start(scenario.root, self._now)
 
@@ -133,7 +135,7 @@ class Simulation:
     def _stuck(self, top: Node) -> Failure:
         waits = Counter(
             f"task {dumps(one.task)} of {dumps(one.process)} "
-            + ("is paused" if one.status == "paused" else "waits for an outcome or a signal")
+            + ("is paused" if one.status == "paused" else "waits for " + _awaited(one))
             for one in self._memory.members(top.instance.id, UNSETTLED)
             if one.phase not in ("waiting", "window")
         )
@@ -159,6 +161,9 @@ class Simulation:
         tree, to = Tree(self._memory, self._now), command.to
         instance = (self._addressee(to, command.label) if to else self._root).instance
         match command.do:
+            case "event" if command.event:
+                everyone = (node.instance for node in self._memory.nodes.values())
+                self._memory.save(self._events.post(command.event, everyone, self._now))
             case "signal" if to:
                 definition = self._definition_of(instance)
                 tree.tell(instance, Signalled(definition, to.task, command.answer))
@@ -365,6 +370,9 @@ class Simulation:
 
     def _await_answer(self, node: Node) -> None:
         given = self._attempt(node, loads(node.values[slots.EXTERNAL_INPUT] or "null"))
+        if answered := self._events.take_unread(node.instance, self._now):
+            self._memory.save(answered)
+            return
         if given is None and (self._scenario.commands or self._may_be_stopped(node.instance)):
             return
         if not isinstance(given, Resolution):
@@ -393,8 +401,15 @@ class Simulation:
         """Answer that wait, unless it has ended meanwhile."""
         instance = node.instance
         if instance.wait and instance.wait.number == wait and instance.status in TAKES_ANSWERS:
-            answered = Answered(Token(instance.id, str(wait), None), answer)
-            self._memory.save([apply(Transition.begin(instance, self._now), answered)])
+            transition = Transition.begin(instance, self._now)
+            end_with(transition, answer)
+            self._memory.save([transition])
+
+
+def _awaited(instance: Instance) -> str:
+    if not (event := instance.wait and instance.wait.event):
+        return "an outcome or a signal"
+    return f"{' or '.join(map(dumps, event.names))} with the key {dumps(event.key or MASK)}"
 
 
 def _is_held(top: Instance) -> bool:

@@ -53,6 +53,8 @@ NEEDS = {
     "POST /api/external-tasks/crash": "worker",
     "POST /api/external-tasks/resolve": "worker",
     "POST /api/external-tasks/signal": "worker",
+    "POST /api/events": "worker",
+    "GET /api/events": "read",
     "PUT /api/rulesets": "deploy",
     "GET /api/rulesets": "read",
     "GET /api/rulesets/<name>": "read",

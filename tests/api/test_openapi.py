@@ -122,6 +122,8 @@ def prepare(scene, name):
             return {INSTANCE_ID: scene.paused_instance()}
         case "retry" | "abandon":
             return {INSTANCE_ID: scene.failed_instance()}
+        case "list_events":
+            scene.play("post_event")
         case "revoke_token":
             return {TOKEN_ID: scene.play("create_token")["id"]}
     scene.play("put_schedule")

@@ -38,6 +38,7 @@ NEEDS = {
     "GET /console/inbox/<id>": "worker",
     "GET /console/inbox/<id>/<int:wait>": "worker",
     "POST /console/inbox/<id>/<int:wait>": "worker",
+    "GET /console/events": "read",
     "GET /console/rulesets": "read",
     "GET /console/rulesets/<name>": "read",
     "POST /console/rulesets/<name>": "operate",

@@ -13,6 +13,7 @@ from stepwell_api.console import formatting
 from stepwell_api.console.access import Access
 from stepwell_api.console.pages import PREFIX, REFERENCE_PATH, server_origin
 from stepwell_api.console.views import (
+    events,
     inbox,
     instances,
     overview,
@@ -68,7 +69,17 @@ def _create(api: Flask, *, auth: bool, keep_out: Callable[[], None]) -> Flask:
 
     permissions: dict[str, Permission] = {"static": "public"}
     unsent_pages: dict[str, Callable[..., str]] = {}
-    for view in (sign_in, overview, processes, starting, instances, inbox, rulesets, reference):
+    for view in (
+        sign_in,
+        overview,
+        processes,
+        starting,
+        instances,
+        inbox,
+        events,
+        rulesets,
+        reference,
+    ):
         app.register_blueprint(view.pages.blueprint)
         permissions |= view.pages.permissions
         unsent_pages |= view.pages.unsent_pages

@@ -49,6 +49,7 @@ _NOT_EMPTY = validate.Length(min=1, error="must not be empty")
 _LEASE = "How long the claims hold, counted from now. Absent or 0 gives 30,000."
 _ERROR = {"code": "ledger_closed", "message": "The books for April are closed."}
 _SIGNAL: Object = {"headers": KEY_HEADER, "reply_name": "Signalled"}
+EVENT_NAME = "For a task with an `event`, the name that `self.event` reads. Default the first."
 _SIGNAL_KEY = "The same signal with this key counts once per instance, and gets the first reply."
 
 _claim_is_over = replies(
@@ -113,12 +114,14 @@ class ResolveBody(OutcomeBody):
 
 
 class SignalBody(OutcomeBody):
+    event = Name(EVENT_NAME)
     instance_id = text("The instance's id.", required=True, validate=_NOT_EMPTY)
     task = Name("The id of an external task of its definition.", required=True)
     idempotency_key = Name(_SIGNAL_KEY)
 
 
 class InstanceSignalBody(OutcomeBody):
+    event = Name(EVENT_NAME)
     task_id = Name("The id of an external task of its definition.", required=True)
     idempotency_key = Name(_SIGNAL_KEY)
 
@@ -255,7 +258,8 @@ def signal_instance(body: dict[str, Any], id: str) -> external.SignalReceipt:
 
 def _signal(instance_id: str, task: str, body: dict[str, Any]) -> external.SignalReceipt:
     engine, key = services().engine, read_idempotency_key(body)
-    return external.signal(engine, instance_id, task, idempotency_key=key, **outcome_of(body))
+    outcome = outcome_of(body) | {"event": body.get("event") or None}
+    return external.signal(engine, instance_id, task, idempotency_key=key, **outcome)
 
 
 def _take_filter(given: dict[str, Any]) -> TaskFilter:

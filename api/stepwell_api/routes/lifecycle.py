@@ -5,7 +5,7 @@ from marshmallow import Schema, ValidationError, fields
 from stepwell_api.authentication import actor
 from stepwell_api.fields import Boolean, Name, any_json, query_boolean, text
 from stepwell_api.openapi.operation import example, replies
-from stepwell_api.routes.external import ErrorBody, outcome_of
+from stepwell_api.routes.external import EVENT_NAME, ErrorBody, outcome_of
 from stepwell_api.routes.instances import INSTANCE_ID, no_such_instance
 from stepwell_api.routing import Routes
 from stepwell_api.services import services
@@ -50,6 +50,7 @@ class SupplyBody(Schema):
     task = Name("The instance's current task. An undo is `TASK.undo`.", required=True)
     result = any_json("What the action gave. It is conformed as the action's own would be.")
     error = fields.Nested(SuppliedError, allow_none=True, metadata={"description": "Or a failure."})
+    event = Name(EVENT_NAME)
     reason = text(
         f"How you know, for the log. At most {MAX_REASON_LENGTH:,} characters.",
         required=True,
@@ -129,6 +130,7 @@ def supply(body: dict[str, Any], id: str) -> None:
         instance_uuid(id),
         body["task"],
         reason=body["reason"],
+        event=body.get("event") or None,
         force=bool(body.get("force")),
         actor=actor(),
         **outcome_of(body),

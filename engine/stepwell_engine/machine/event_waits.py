@@ -3,7 +3,7 @@
 import hashlib
 from datetime import datetime
 
-from stepwell_engine.machine.state import Instance
+from stepwell_engine.machine.state import EventWait, Instance, Transition
 from stepwell_engine.machine.waits import TAKES_ANSWERS
 from stepwell_schema.values import Json, dumps, is_integer, kind_of, name_fault
 
@@ -36,15 +36,22 @@ def answer_text(name: str, data: Json, *, id: str | None = None, actor: str | No
     """Return the JSON text with which an event answers a wait. The wait's step conforms it."""
     if len(dumps(data).encode()) > MAX_DATA_MIB * 2**20:
         raise BadEvent(f"is larger than the limit of {MAX_DATA_MIB} MiB; send what the task needs")
-    return dumps({"event": name, "posted": data, "id": id, "actor": actor})
+    posted = {field: text for field, text in (("id", id), ("actor", actor)) if text}
+    return dumps({"result": data, "details": {"event": name}, "posted": posted})
+
+
+def begun_by(transition: Transition) -> EventWait | None:
+    """Return the event that the transition begins to wait for, if any."""
+    wait = transition.instance.wait
+    return wait.event if wait and wait.number != transition.before.waits else None
 
 
 def takes_events(instance: Instance, now: datetime) -> bool:
     """Whether an event may answer the instance's wait.
 
-    An instance that is past its definition's timeout is about to be stopped. That would throw the
-    event away, unless the stop has to learn the task's outcome.
+    A running instance that is past its definition's timeout is about to be stopped. That would
+    throw the event away, unless the stop has to learn the task's outcome.
     """
     is_overdue = instance.times_out_at is not None and instance.times_out_at <= now
-    is_in_vain = is_overdue and not (instance.risk or instance.is_undoing)
+    is_in_vain = is_overdue and instance.status == "running" and not instance.risk
     return instance.status in TAKES_ANSWERS and not is_in_vain

@@ -48,6 +48,16 @@ Phase: TypeAlias = Literal[
 ]
 
 
+class EventWait(Struct, frozen=True, gc=False):
+    """The events that answer a wait."""
+
+    names: tuple[str, ...]
+    digest: str
+    """Of the key."""
+    key: str | None
+    """None if it is secret."""
+
+
 class Wait(Struct, frozen=True, kw_only=True, gc=False):
     """One wait of an instance at an external task, and an outside worker's claim on it."""
 
@@ -68,6 +78,8 @@ class Wait(Struct, frozen=True, kw_only=True, gc=False):
     """When it may be claimed again. None until the current claim's expiry is logged."""
     crash: str | None = None
     """What the current holder reported."""
+    event: EventWait | None = None
+    """If set, the wait is never offered or claimed."""
 
     def is_claimed(self, now: datetime) -> bool:
         return self.claim_expires is not None and self.claim_expires > now

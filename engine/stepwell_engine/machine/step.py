@@ -34,6 +34,7 @@ from stepwell_schema.definition import (
     Fetch,
     Rules,
 )
+from stepwell_schema.definition.model import event_of
 from stepwell_schema.values import dumps
 
 MAX_TASKS_PER_STEP = 1000
@@ -201,6 +202,8 @@ def _can_repeat(action: Action | None, outcome: Succeeded | Failed) -> bool:
     """Whether running the task again would repeat nothing that may have had an effect."""
     if isinstance(action, Fetch) and isinstance(outcome, Failed):
         return outcome.code.startswith("pre.") and not outcome.acted_on
+    if event_of(action) and isinstance(outcome, Failed):
+        return True
     # A task with children only looks again at those that it has.
     return not isinstance(action, (Fetch, Rules, External))
 

@@ -3,7 +3,12 @@
 from typing import Any
 
 from stepwell_engine.machine import slots
-from stepwell_engine.machine.actions.external import BadAnswer, error_answer, result_answer
+from stepwell_engine.machine.actions.external import (
+    BadAnswer,
+    error_answer,
+    event_details,
+    result_answer,
+)
 from stepwell_engine.machine.outcomes import Failed, Succeeded
 from stepwell_engine.machine.run import Run
 from stepwell_schema.definition import (
@@ -20,14 +25,14 @@ from stepwell_schema.schemas import Mismatch, Schema
 from stepwell_schema.values import Json, dumps
 
 
-def result_text(task: Task, result: Json) -> str:
+def result_text(task: Task, result: Json, event: str | None = None) -> str:
     """Conform a result as the task's own would be, and return the JSON text to store."""
     action = task.action
+    details = event_details(action, event)
     if task.side:
         return dumps({"result": None})
     if isinstance(action, External):
-        return result_answer(action, result)
-    details: dict[str, Json] = {}
+        return result_answer(action, result, event)
     try:
         match action:
             case Fetch():

@@ -45,6 +45,11 @@ def require_current(instance: Instance, token: Token, now: datetime) -> Wait:
             f"the task of instance {instance.id} is no longer waiting: it was answered, or it "
             "timed out; drop this token"
         )
+    if wait.event:
+        raise Conflict(
+            f"the task of instance {instance.id} waits for an event, and has no token; "
+            "post the event, or send a signal"
+        )
     if token.claim is None:
         if wait.is_claimed(now):
             raise Conflict(

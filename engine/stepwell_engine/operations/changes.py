@@ -97,7 +97,7 @@ class Changes:
         offers, topics = set(), []
         for transition in self._saved:
             instance = transition.instance
-            if instance.wait and instance.status in ACTIVE:
+            if instance.wait and not instance.wait.event and instance.status in ACTIVE:
                 offers.add((instance.process, instance.wait.task))
             # Whoever waits for a cancelled child finds out by polling, which spares a huge message.
             elif instance.status in SETTLED and (transition.is_step or not instance.parent_id):

@@ -21,7 +21,7 @@ from stepwell_engine.machine.event_waits import (
 from stepwell_engine.machine.state import Transition
 from stepwell_engine.operations.changes import Changes, commit
 from stepwell_engine.pages import PageOf, PageRequest
-from stepwell_engine.records import EXAMPLE_ID, Record, Time, about
+from stepwell_engine.records import Record, Time, about
 from stepwell_engine.store import events, instances, metrics
 from stepwell_engine.store.database import Connection
 from stepwell_schema.time import time_text
@@ -40,9 +40,9 @@ class EventReceipt(Record):
 
     delivered: Annotated[bool, about("It answered a wait.")]
     buffered: Annotated[bool, about("It is kept until a task waits for it.", False)]
-    instance_id: Annotated[
-        str | None, about("The instance that it answered.", EXAMPLE_ID, format="uuid")
-    ] = None
+    instance_id: Annotated[str | None, about("The instance that it answered.", format="uuid")] = (
+        None
+    )
     replayed: Annotated[Literal[True] | None, about("An earlier event had the name and id.")] = None
 
 

@@ -269,6 +269,7 @@ def signal(
     *,
     result: Json = None,
     error: Error | None = None,
+    event: str | None = None,
     idempotency_key: str | None = None,
 ) -> SignalReceipt:
     """Answer the task if it is waiting and unclaimed, or else keep the outcome until it is.
@@ -276,10 +277,10 @@ def signal(
     A signal whose key the instance has seen changes nothing, and gets the first one's reply.
     """
     instance, _ = _look(engine, instance_id)
-    key = _signal_key(idempotency_key, task, result, error) if idempotency_key else None
+    key = _signal_key(idempotency_key, task, result, error, event) if idempotency_key else None
     try:
         require_open(instance)
-        answer = _answer(engine, instance, task, result, error)
+        answer = _answer(engine, instance, task, result, error, event)
     except (Conflict, Invalid, NotFound):
         with engine.database.connection() as connection:
             if replay := _replay(connection, instance_id, key):
@@ -300,8 +301,11 @@ def signal(
     return commit(engine, work)
 
 
-def _signal_key(text: str, task: str, result: Json, error: Error | None) -> IdempotencyKey:
-    compared = canonical([task, result, [error.code, error.message, error.data] if error else None])
+def _signal_key(
+    text: str, task: str, result: Json, error: Error | None, event: str | None
+) -> IdempotencyKey:
+    failure: Json = [error.code, error.message, error.data] if error else None
+    compared = canonical([task, result, failure, *([event] if event else [])])
     return IdempotencyKey(text, hashlib.sha256(compared.encode()).digest())
 
 
@@ -346,17 +350,28 @@ def _apply(
 
 
 def _answer(
-    engine: Engine, instance: Instance, task: str, result: Json, error: Error | None
+    engine: Engine,
+    instance: Instance,
+    task: str,
+    result: Json,
+    error: Error | None,
+    event: str | None = None,
 ) -> str:
     action = _action(engine, instance.process, instance.version, task)
-    if error and result is not None:
-        raise Invalid("give a result or an error, not both")
+    require_one_outcome(result, error, event)
     try:
         if error:
             return error_answer(action, error.code, error.message, error.data)
-        return result_answer(action, result)
+        return result_answer(action, result, event)
     except BadAnswer as fault:
         raise Invalid(str(fault)) from None
+
+
+def require_one_outcome(result: Json, error: Error | None, event: str | None) -> None:
+    if error and result is not None:
+        raise Invalid("give a result or an error, not both")
+    if error and event:
+        raise Invalid("event: an error has no event; give a result, or leave it out")
 
 
 def _action(engine: Engine, process: str, version: int, task: str) -> External:

@@ -62,6 +62,8 @@ def get_waiting(engine: Engine, instance_id: str, *, wait: int | None = None) ->
         row = waits.read_item(connection, known_id)
     if not found:
         raise no_instance(instance_id)
+    if wait in (None, found[0].waits) and found[0].wait and found[0].wait.event:
+        raise NotFound("the instance waits for an event, which is not a task for anyone")
     status, latest = found[0].status, found[0].waits
     asked = latest if wait is None else wait
     if not 0 < asked <= latest:

@@ -8,7 +8,7 @@ from stepwell_engine.machine import repair, supplied
 from stepwell_engine.machine.actions.external import BadAnswer
 from stepwell_engine.machine.state import Instance, Status
 from stepwell_engine.operations.commands import Locked, find, find_top, run_command
-from stepwell_engine.operations.external import Error
+from stepwell_engine.operations.external import Error, require_one_outcome
 from stepwell_schema.values import Json, dumps
 
 
@@ -38,15 +38,15 @@ def supply(
     reason: str,
     result: Json = None,
     error: Error | None = None,
+    event: str | None = None,
     force: bool = False,
     actor: str | None = None,
     if_state: str | None = None,
 ) -> None:
     """Say what came of the instance's current task, without sending anything."""
-    if error and result is not None:
-        raise Invalid("give a result or an error, not both")
+    require_one_outcome(result, error, event)
     seen = find(engine, instance_id)
-    answer = _answer(engine, seen, result, error) if task == seen.task else ""
+    answer = _answer(engine, seen, result, error, event) if task == seen.task else ""
 
     def decide(locked: Locked) -> None:
         target = locked.instance
@@ -61,13 +61,15 @@ def supply(
     run_command(engine, seen, decide, if_state)
 
 
-def _answer(engine: Engine, instance: Instance, result: Json, error: Error | None) -> str:
+def _answer(
+    engine: Engine, instance: Instance, result: Json, error: Error | None, event: str | None
+) -> str:
     definition = engine.catalog.choose(instance.process, version=instance.version).definition
     task = definition.all_tasks[instance.task]
     try:
         if error:
             return supplied.error_text(task, error.code, error.message, error.data)
-        return supplied.result_text(task, result)
+        return supplied.result_text(task, result, event)
     except BadAnswer as fault:
         raise Invalid(f"task {dumps(task.id)}: {fault}") from None
 

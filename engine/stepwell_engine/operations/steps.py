@@ -5,10 +5,12 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import partial
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.machine.actions.joins import MAX_PAYLOAD_BYTES
 from stepwell_engine.machine.advance import advance
+from stepwell_engine.machine.event_waits import begun_by
 from stepwell_engine.machine.events import Fault, StepEvent
 from stepwell_engine.machine.log import Entry
 from stepwell_engine.machine.state import (
@@ -25,6 +27,7 @@ from stepwell_engine.machine.state import (
 )
 from stepwell_engine.machine.undo_state import Undo
 from stepwell_engine.operations.changes import Changes, commit
+from stepwell_engine.operations.event_waits import Save, save_and_take_unread
 from stepwell_engine.store import instances, logs, signals, steps, trees, undos
 from stepwell_engine.store.steps import ClaimRequest, Snapshot, Unclaimed
 
@@ -152,12 +155,14 @@ def commit_steps(
 ) -> list[bool]:
     """Save the steps, and say of each whether it was saved. If not, its instance had changed."""
     with_relatives = any(one.concerns_relatives for one in transitions)
-    save = Changes.save_with_relatives if with_relatives else Changes.save
+    save: Save = Changes.save_with_relatives if with_relatives else Changes.save
+    if awaits_events := any(map(begun_by, transitions)):
+        save = partial(save_and_take_unread, save)
     saved = commit(
         engine,
         lambda changes: save(changes, transitions),
         horizon_ms=horizon_ms,
-        atomic=with_relatives,
+        atomic=with_relatives or awaits_events,
     )
     identities = set(map(id, saved))
     return [id(transition) in identities for transition in transitions]

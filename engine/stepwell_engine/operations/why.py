@@ -32,6 +32,10 @@ class WaitGroup(Record, kw_only=True):
     instance: Annotated[Id, about("The one that has waited longest.")]
     since: Time
     until: Time | None = None
+    event_names: Annotated[list[str] | None, about("The events that would answer it.")] = None
+    event_key: Annotated[str | None, about("Their key, for `instance`, unless it is secret.")] = (
+        None
+    )
     detail: Annotated[str, about("For people; programs read `reason`.", "Nobody has claimed it.")]
 
 
@@ -71,6 +75,7 @@ def _wait(waiters: Waiters, root_id: str) -> WaitGroup:
         )
     elif "cancelling" in waiters.statuses:
         sentences.append("Then the cancel takes effect.")
+    event = waiters.event if waiters.reason == "event" else None
     return WaitGroup(
         reason=waiters.reason,
         process=waiters.process,
@@ -79,6 +84,8 @@ def _wait(waiters: Waiters, root_id: str) -> WaitGroup:
         instance=waiters.instance,
         since=time_text(waiters.since),
         until=time_text(until) if until else None,
+        event_names=list(event.names) if event else None,
+        event_key=event.key if event else None,
         detail=" ".join(sentences),
     )
 
@@ -114,6 +121,11 @@ def _cause(waiters: Waiters, root_id: str) -> str:
             holder = dumps(waiters.claimed_by)
             duty = "which is left to expire" if waiters.crash else "and has to answer or release it"
             return f"{holder} holds the claim, {duty}.{holders}{timeout}"
+        case "event":
+            assert waiters.event, "the reason comes from the wait's event"
+            names, key = " or ".join(map(dumps, waiters.event.names)), waiters.event.key
+            keyed = "a secret key" if key is None else f"the key {dumps(key)}"
+            return f"It waits for the event {names} with {keyed}.{timeout}"
         case "in_flight":
             return "A worker has begun the action, and waits for its answer or its timeout."
         case "queued":

@@ -1,8 +1,9 @@
 """A check of the whole database, for tests and for people. It reads every unsettled instance."""
 
 from stepwell_engine.store.database import Connection
+from stepwell_engine.store.events import TAKES_EVENTS
 
-_STRANDED = """
+_STRANDED = f"""
 SELECT id::text FROM stepwell.instances i
 WHERE status NOT IN ('completed', 'raised', 'failed', 'cancelled')
     AND NOT (
@@ -10,7 +11,7 @@ WHERE status NOT IN ('completed', 'raised', 'failed', 'cancelled')
         OR status = 'paused'
         OR EXISTS (
             SELECT FROM stepwell.waits w
-            WHERE instance_id = i.id AND offered AND deadline IS NULL
+            WHERE instance_id = i.id AND (offered OR event IS NOT NULL) AND deadline IS NULL
                 AND (claimed_by IS NULL OR reclaimable)
                 AND NOT EXISTS (
                     SELECT FROM stepwell.signals WHERE instance_id = i.id AND task = w.task))
@@ -27,11 +28,22 @@ WHERE status NOT IN ('completed', 'raised', 'failed', 'cancelled')
     )
 UNION ALL
 SELECT instance_id::text FROM stepwell.waits JOIN stepwell.instances i ON i.id = instance_id
-WHERE number <> i.waits OR offered <> (status IN ('running', 'undoing'))
+WHERE number <> i.waits OR offered <> (status IN ('running', 'undoing') AND event IS NULL)
+UNION ALL
+SELECT instance_id::text FROM (
+    SELECT instance_id, number, (event ->> 'digest') || name AS address
+    FROM stepwell.waits, jsonb_array_elements_text(event -> 'names') name
+) wanted FULL JOIN stepwell.event_waits indexed USING (instance_id, number, address)
+WHERE wanted.address IS NULL OR indexed.address IS NULL
+UNION ALL
+SELECT i.id::text FROM stepwell.event_waits JOIN stepwell.events USING (address)
+    JOIN stepwell.instances i ON i.id = instance_id
+WHERE expires_at > stepwell.now() AND {TAKES_EVENTS}
 UNION ALL
 SELECT id::text FROM stepwell.instances i
 WHERE undos IS NOT NULL AND (
-    (coalesce((undos #>> '{newest,number}')::bigint, 0), coalesce((undos -> 'pending')::bigint, 0))
+    (coalesce((undos -> 'newest' ->> 'number')::bigint, 0),
+        coalesce((undos -> 'pending')::bigint, 0))
     <> (SELECT count(*), count(*) FILTER (WHERE spawn_step IS NULL) FROM stepwell.undos
         WHERE instance_id = i.id)
     OR undos ? 'newest' AND CASE WHEN parent_id IS NULL OR apart

@@ -35,8 +35,8 @@ def address_of(digest: str, name: str) -> str:
 # Waits
 
 TAKES_EVENTS = f"""
-    i.status IN {TAKES_ANSWERS} AND (i.times_out_at IS NULL OR i.times_out_at > stepwell.now()
-        OR i.risk IS NOT NULL OR i.ending ? 'stopped_at')
+    i.status IN {TAKES_ANSWERS}
+    AND (i.times_out_at <= stepwell.now() AND i.status = 'running' AND i.risk IS NULL) IS NOT TRUE
 """
 """Chooses among instances `i` as `takes_events` does."""
 

@@ -7,7 +7,7 @@ from uuid import UUID
 from msgspec import Struct
 from msgspec.json import Decoder
 
-from stepwell_engine.machine.state import UNSETTLED, Status
+from stepwell_engine.machine.state import UNSETTLED, EventWait, Status
 from stepwell_engine.records import Count, Id, Name, Record, TaskId
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.trees import WALK
@@ -21,6 +21,7 @@ Reason: TypeAlias = Literal[
     "rate_limit",
     "external_unclaimed",
     "external_claimed",
+    "event",
     "in_flight",
     "queued",
     "no_worker",
@@ -56,6 +57,7 @@ class Waiters(Struct, frozen=True):
     offer_at: datetime | None
     """When the task is next offered, if that is being delayed."""
     config_error: str | None
+    event: EventWait | None
 
 
 class UnreadSignals(Record):
@@ -112,7 +114,7 @@ _REASON = f"""
         WHEN phase = 'external' AND (deadline IS NULL OR deadline > stepwell.now())
                 AND (claim_expires > stepwell.now()
                     OR (status <> 'cancelling' AND (claimed_by IS NULL OR reclaimable)))
-            THEN CASE WHEN claim_expires > stepwell.now()
+            THEN CASE WHEN event IS NOT NULL THEN 'event' WHEN claim_expires > stepwell.now()
                 THEN 'external_claimed' ELSE 'external_unclaimed' END
         WHEN phase IN ('delay', 'backoff', 'rate_limit') AND due_at > stepwell.now() THEN phase
         WHEN lease_until >= stepwell.now() OR pool IN ({_SERVED_POOLS}) THEN 'queued'
@@ -123,7 +125,7 @@ _REASON = f"""
 # A claim records no time, so a call is taken to have begun when it fell due.
 _SINCE = """
     CASE
-        WHEN reason IN ('external_claimed', 'external_unclaimed') THEN started_at
+        WHEN reason IN ('external_claimed', 'external_unclaimed', 'event') THEN started_at
         WHEN reason = 'in_flight' THEN due_at
         WHEN reason = 'config' THEN lacks_config_since
         WHEN reason IN ('queued', 'no_worker') THEN greatest(due_at, updated_at, lease_until)
@@ -151,7 +153,8 @@ WITH member AS MATERIALIZED (
             started_at, due_at, updated_at, lease_until, lacks_config_since, {_REASON} AS reason,
             ending ? 'stopped_at' AND NOT undos -> 'newest' ? 'spawn_step' AS is_undo
         FROM stepwell.instances i LEFT JOIN LATERAL (
-            SELECT started_at, deadline, claimed_by, claim_expires, reclaimable FROM stepwell.waits
+            SELECT started_at, deadline, claimed_by, claim_expires, reclaimable, event
+            FROM stepwell.waits
             WHERE i.waits > 0 AND instance_id = i.id LIMIT 1
         ) wait ON true
         WHERE id = ANY(ARRAY({WALK}))
@@ -174,7 +177,7 @@ WITH member AS MATERIALIZED (
 ), waiters AS (
     SELECT grouped.*, longest.* FROM grouped, LATERAL (
         SELECT due_at, deadline, claimed_by, crash, coalesce(expired_claims, 0) AS expired_claims,
-            CASE WHEN offer_at > stepwell.now() THEN offer_at END AS offer_at, (
+            CASE WHEN offer_at > stepwell.now() THEN offer_at END AS offer_at, event, (
             SELECT message FROM stepwell.logs
             WHERE reason = 'config' AND instance_id = grouped.instance AND event = 'config_missing'
             ORDER BY time DESC LIMIT 1

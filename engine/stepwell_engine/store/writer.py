@@ -120,6 +120,17 @@ _SAVE_WAITS_AND_SIGNALS = f""", used_signals AS (
     WHERE instance_id = ANY(ARRAY(SELECT id FROM saved WHERE offered IS NOT NULL))
 )"""
 
+_SAVE_EVENT_WAITS = """, ended_event_waits AS (
+    DELETE FROM stepwell.event_waits
+    WHERE instance_id = ANY(ARRAY(SELECT id FROM saved WHERE ends_wait))
+), new_event_waits AS (
+    INSERT INTO stepwell.event_waits (instance_id, number, address, started_at)
+    SELECT saved.id, w.number, (w.event ->> 'digest') || name, w.started_at
+    FROM saved, jsonb_populate_record(NULL::stepwell.waits, saved.wait) w,
+        jsonb_array_elements_text(w.event -> 'names') name
+    ON CONFLICT DO NOTHING
+)"""
+
 _SAVE_UNDOS = f""", popped_undos AS (
     DELETE FROM stepwell.undos WHERE ctid = ANY(ARRAY(
         SELECT popped.ctid FROM saved, LATERAL (
@@ -145,6 +156,8 @@ def save(
     )
     has_undos = any(one.new_undos or one.undo_depth is not None for one in changes)
     more = _SAVE_WAITS_AND_SIGNALS * is_external + _SAVE_UNDOS * has_undos
+    waits = (wait for one in transitions for wait in (one.before.wait, one.instance.wait))
+    more += _SAVE_EVENT_WAITS * (is_external and any(wait and wait.event for wait in waits))
     statement = _SAVE.replace("{more}", more)
     params = {"changes": dumps(changes), "horizon_ms": horizon_ms}
     rows = connection.execute(statement, params).fetchall()
@@ -182,12 +195,13 @@ def _change(n: int, transition: Transition) -> _Change:
     if before.undos and depth < before.undos.depth:
         change.undo_depth = depth
 
-    offered = after.status in ACTIVE
+    is_work = not (after.wait and after.wait.event)
+    offered = is_work and after.status in ACTIVE
     change.ends_wait = bool(before.wait and (after.wait is None or after.waits != before.waits))
     if patch.pop("wait", None) and after.wait:
         owner = {"instance_id": after.id, "process": after.process, "version": after.version}
         change.wait = asdict(after.wait) | owner | {"offered": offered}
-    elif after.wait and offered != (before.status in ACTIVE):
+    elif after.wait and is_work and offered != (before.status in ACTIVE):
         change.offered = offered
     patch.pop("due_at", None)
     return change

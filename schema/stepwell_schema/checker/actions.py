@@ -23,6 +23,7 @@ from stepwell_schema.schemas import Schema
 from stepwell_schema.types import SchemaTypes
 from stepwell_schema.types.algebra import union
 from stepwell_schema.types.model import (
+    INTEGER,
     NULL,
     NUMBER,
     SCALAR,
@@ -90,6 +91,8 @@ def _action_fields(action: Action | None) -> list[tuple[object, Type]]:
             ]
         case Delay():
             return _timer_fields(action.timer)
+        case External(event=event) if event:
+            return [(action.input, UNKNOWN), (event.key, STRING | INTEGER)]
         case Child() | External():
             return [(action.input, UNKNOWN)]
         case ChildMap():
@@ -161,6 +164,7 @@ def _errors_of(task: Task) -> dict[str, Schema | None]:
     action = task.action
     if isinstance(action, External):
         codes = ["external.timeout", *["external.lost"] * task.only_once]
+        codes += ["output.invalid"] * bool(action.event and action.result_schema)
         return {**dict.fromkeys(codes), **(action.raises or {})}
     if not isinstance(action, Fetch) or not action.responses:
         return {}

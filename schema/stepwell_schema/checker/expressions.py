@@ -7,6 +7,7 @@ from typing import NamedTuple
 from stepwell_schema.checker.advice import Advice, as_one_kind, as_test, fix_for, no_such_key
 from stepwell_schema.checker.guards import Facts, literal_of, place_of
 from stepwell_schema.checker.scope import NotInScope, Scope
+from stepwell_schema.definition.model import event_of
 from stepwell_schema.expressions import nodes
 from stepwell_schema.expressions.functions import (
     FUNCTIONS,
@@ -15,7 +16,7 @@ from stepwell_schema.expressions.functions import (
     Function,
     LambdaGiving,
 )
-from stepwell_schema.problems import path_text
+from stepwell_schema.problems import did_you_mean, path_text
 from stepwell_schema.types.algebra import (
     array_from,
     element_at,
@@ -168,6 +169,13 @@ class ExpressionChecker:
             first, second = describe(without_null(left)), describe(without_null(right))
             message = f"`{node.operator}` compares {first} with {second}, and they are never equal"
             self.tests[node] = Fault(node.position, message, partial(as_one_kind, left, right))
+        elif event := event_of(self._scope.task.action):
+            for one, other in ((node.left, node.right), (node.right, node.left)):
+                name = literal_of(other) if place_of(one, None) == ("self", "event") else None
+                if name and isinstance(name.value, str) and name.value not in event.names:
+                    message = f"the task waits for no event {dumps(name.value)}"
+                    advice = partial(did_you_mean, name.value, event.names)
+                    self.tests[node] = Fault(other.position, message, advice)
 
     # Names and access
 

@@ -8,11 +8,12 @@ from stepwell_schema.checker import actions
 from stepwell_schema.checker.flow import Edge, Flow, Known, output_bit
 from stepwell_schema.checker.guards import Guards
 from stepwell_schema.definition import Definition, External, Fetch, Rules, Task
+from stepwell_schema.definition.model import event_of
 from stepwell_schema.expressions.nodes import ROOTS
 from stepwell_schema.problems import did_you_mean
 from stepwell_schema.schemas import Schema
 from stepwell_schema.types import SchemaTypes
-from stepwell_schema.types.algebra import member_of, union
+from stepwell_schema.types.algebra import literal, member_of, union
 from stepwell_schema.types.model import (
     INTEGER,
     NEVER,
@@ -228,6 +229,7 @@ class Scope:
         names = ["result", "previous"]
         names += ["status", "headers"] * isinstance(self.task.action, Fetch)
         names += ["errors"] * isinstance(self.task.action, Rules)
+        names += ["event"] * bool(event_of(self.task.action))
         return names + ["output"] * (self.sees_output and self.task.output is not None)
 
     def of_self(self, name: str) -> Type:
@@ -238,6 +240,7 @@ class Scope:
                 "status": ", since only a fetch has that",
                 "headers": ", since only a fetch has that",
                 "errors": ", since only a `rules` task has that",
+                "event": ", since only an external task with an `event` has that",
             }
             advice = reasons.get(name) or did_you_mean(name, members)
             raise NotInScope(f"`self` has no {dumps(name)} here{advice}")
@@ -248,6 +251,8 @@ class Scope:
                 return actions.STRING_MAP
             case "errors":
                 return array_of(_RULE_ERROR)
+            case "event" if event := event_of(task.action):
+                return union(map(literal, event.names))
             case "output":
                 return self.world.outputs[task.id]
             case "previous":

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from stepwell_schema.definition import keys
+from stepwell_schema.definition.events import read_event
 from stepwell_schema.definition.fetch import read_fetch
 from stepwell_schema.definition.fields import (
     Fields,
@@ -73,6 +74,7 @@ def _read_external(fields: Fields, defs: Defs) -> External:
         input=fields.template("input"),
         result_schema=fields.schema("result_schema", defs),
         raises=raises if "raises" in fields.values else None,
+        event=read_event(fields),
     )
 
 

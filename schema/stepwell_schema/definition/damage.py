@@ -9,7 +9,7 @@ from stepwell_schema.problems import Problem
 # Without one of these, names and guards go missing elsewhere.
 _DECLARING_KEYS = (
     *("input_schema", "config_schema", "$defs", "result_schema", "responses", "raises"),
-    *("vars_schema", "join"),
+    *("vars_schema", "join", "event"),
     *("action", "accepted_status", "response_format", "output", "on_error", "code", "case", "goto"),
 )
 _LOCAL_TASK_KEYS = ("description", "timeout", "only_once", "pool", "rate_limit", "undo", "commit")

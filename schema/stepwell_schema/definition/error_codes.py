@@ -14,6 +14,7 @@ from stepwell_schema.definition.model import (
     Rules,
     Task,
     code_matches,
+    event_of,
     join_of,
     status_patterns,
 )
@@ -89,9 +90,11 @@ def _codes_of(task: Task) -> Collection[str] | None:
             return [*fetch_codes(task.action), *interrupted]
         case Rules():
             return [*_RULES_CODES, *interrupted]
-        case External(raises=raises):
+        case External(raises=raises, event=event, result_schema=schema):
             timeout = ["external.timeout"] * (task.timeout is not None)
-            return dict.fromkeys([*(raises or ()), *timeout, *["external.lost"] * task.only_once])
+            lost = ["external.lost"] * task.only_once
+            invalid = ["output.invalid"] * bool(event and schema)
+            return dict.fromkeys([*(raises or ()), *timeout, *lost, *invalid])
     return () if join_of(task.action) == "settled" else None
 
 
@@ -145,6 +148,8 @@ def _advice(
     is_external = isinstance(action, External)
     if is_external and code_matches(pattern, "external.timeout"):
         return "; that takes a `timeout`"
+    if event_of(action) and code_matches(pattern, "output.invalid"):
+        return "; that takes a `result_schema`"
     if code_matches(pattern, "external.lost" if is_external else "only_once.interrupted"):
         return "; that takes `only_once: true`"
     if near := suggest(pattern, codes, place):

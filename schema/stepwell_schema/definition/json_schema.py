@@ -33,6 +33,7 @@ _TABLES: Mapping[str, Table] = {
     "basic": keys.BASIC,
     "oauth2": keys.OAUTH2,
     "tls": keys.TLS,
+    "event": keys.EVENT,
 }
 
 
@@ -56,6 +57,7 @@ _OBJECTS: Mapping[str, _Schema] = {
     "basic": _ref("basic"),
     "oauth2": _ref("oauth2"),
     "tls": _ref("tls"),
+    "event": _ref("event"),
     "config_schema": _ref("schema"),
     "labels": {"additionalProperties": {"type": _SCALARS}},
     "$defs": {"additionalProperties": _ref("schema")},
@@ -72,6 +74,7 @@ _ELEMENTS: Mapping[str, _Schema] = {
     "switch": _ref("case"),
     "on_error": _ref("rule"),
     "code": {"type": "string"},
+    "name": {"type": "string"},
     "accepted_status": {"type": "string"},
 }
 

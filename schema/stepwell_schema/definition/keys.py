@@ -229,12 +229,19 @@ CHILD_LIST = _table(
     _JOIN,
 )
 
+EVENT = _table(
+    "an event",
+    Key("name", ("string", "array"), "Its name, or several. Not a template.", required=True),
+    Key("key", ("string", "integer"), "A template for what the event is about.", required=True),
+)
+
 EXTERNAL = _table(
     "an external action",
     ACTION_TYPE,
     Key("input", ANY, "A template for what the worker is shown. Default `{}`."),
     Key("result_schema", SCHEMA, "The schema that a submitted result is conformed to."),
     Key("raises", ("object",), "Error codes to accept, each with its data's schema or null."),
+    Key("event", ("object",), "Waits for an event with a name and a key, and not for a worker."),
 )
 
 RULES = _table(

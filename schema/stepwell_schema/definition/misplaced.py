@@ -26,6 +26,9 @@ _ADVICE = {
         **dict.fromkeys(("case", "if", "when", "condition"), _BRANCH),
         **dict.fromkeys(("needs", "depends_on", "after"), _ORDER),
     },
+    keys.EVENT.title: dict.fromkeys(
+        ("id", "ttl_ms", "data"), "that is given by the event's sender"
+    ),
     keys.CASE.title: dict.fromkeys(("default", "else", "otherwise"), _LAST_CASE),
 }
 

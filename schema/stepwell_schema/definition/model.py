@@ -140,10 +140,18 @@ class ChildList:
 
 
 @dataclass(frozen=True, slots=True)
+class AwaitedEvent:
+    names: tuple[str, ...]
+    key: Template
+
+
+@dataclass(frozen=True, slots=True)
 class External:
     input: Template | None
     result_schema: Schema | None
     raises: Mapping[str, Schema | None] | None
+    event: AwaitedEvent | None = None
+    """If set, the task is not work for anyone, and waits for this."""
 
 
 RULESET_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}")
@@ -165,6 +173,10 @@ class Rules:
 
 
 Action: TypeAlias = Fetch | Delay | Child | ChildMap | ChildList | External | Rules
+
+
+def event_of(action: Action | None) -> AwaitedEvent | None:
+    return action.event if isinstance(action, External) else None
 
 
 def join_of(action: Action | None) -> Join | None:

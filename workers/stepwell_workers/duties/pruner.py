@@ -1,7 +1,7 @@
-"""Deletes idle rate limits, and what has outlived STEPWELL_RETENTION. Every worker runs it."""
+"""Deletes idle rate limits, expired events, and what has outlived STEPWELL_RETENTION."""
 
 from stepwell_engine.engine import Engine
-from stepwell_engine.operations import rate_limits, retention
+from stepwell_engine.operations import events, rate_limits, retention
 from stepwell_schema.time import Duration
 from stepwell_workers.shared.background import Duty
 
@@ -13,6 +13,7 @@ def pruning(engine: Engine, period: Duration | None) -> Duty:
 
     def prune() -> bool:
         more = rate_limits.forget_idle_queues(engine)
+        more |= events.prune_events(engine)
         return (period is not None and retention.prune(engine, period)) or more
 
     # Resting as long as a batch took leaves the database to the steps half of the time.

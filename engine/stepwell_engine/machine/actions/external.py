@@ -3,10 +3,12 @@
 from typing import Any
 
 from stepwell_engine.machine import holds, slots, timers, waits
+from stepwell_engine.machine.actions import event
 from stepwell_engine.machine.outcomes import Failed, Outcome, Parked, Succeeded
 from stepwell_engine.machine.run import Missing, Run
 from stepwell_engine.machine.state import NeedSignal, Wait
-from stepwell_schema.definition import External
+from stepwell_schema.definition import Action, External
+from stepwell_schema.definition.model import event_of
 from stepwell_schema.problems import did_you_mean
 from stepwell_schema.schemas import Mismatch, Schema
 from stepwell_schema.time import time_text
@@ -17,13 +19,26 @@ class BadAnswer(ValueError):
     """What a caller submitted does not fit what the task declares."""
 
 
-def result_answer(action: External, result: Json) -> str:
+def result_answer(action: External, result: Json, event_name: str | None = None) -> str:
     """Conform a caller's result, and return the JSON text in which it is stored."""
+    details, schema = event_details(action, event_name), action.result_schema
     try:
-        schema = action.result_schema
-        return dumps(_conformed("result", schema, result) if schema else {"result": result})
+        answer = _conformed("result", schema, result) if schema else {"result": result}
     except Mismatch as error:
         raise BadAnswer(f"result validation: {error}") from None
+    return dumps(answer | {"details": details} if details else answer)
+
+
+def event_details(action: Action | None, name: str | None) -> dict[str, Json]:
+    """Return what a caller's result adds to `self`: the event that it stands for, if any."""
+    if (awaited := event_of(action)) is None:
+        if name is not None:
+            raise BadAnswer("event: the task waits for no event, so leave it out")
+        return {}
+    if name is not None and name not in awaited.names:
+        shown = dumps(name[:MAX_NAME_LENGTH])
+        raise BadAnswer(f"event: the task waits for {', '.join(awaited.names)}, and not {shown}")
+    return {"event": name or awaited.names[0]}
 
 
 def error_answer(action: External, code: str, message: str, data: Json) -> str:
@@ -54,14 +69,22 @@ def _conformed(key: str, schema: Schema, value: Json) -> dict[str, Json]:
 def act(run: Run, action: External) -> Outcome:
     instance = run.instance
     if instance.phase == "answered":
-        return _take(run, run.read(slots.ANSWER))
+        answer: Any = run.read(slots.ANSWER)
+        return event.take(run, action, answer) if "posted" in answer else _take(run, answer)
     if instance.wait is None:
+        if action.event and (outcome := event.take_again(run, action)):
+            return outcome
         # A step takes at most one signal, so the next step begins here.
         if instance.has_signal(run.task.id) and run.used_signal is not None:
             return Parked()
         if outcome := _take_signal(run):
             return outcome
         instance.wait = _begin_wait(run, action)
+        if action.event:
+            # Even past the deadline, since saving the wait is what finds an event that has come.
+            deadline = instance.wait.deadline
+            instance.park("external", until=deadline and max(deadline, run.now))
+            return Parked()
     if outcome := _due_outcome(run, instance.wait):
         instance.wait = None
         return outcome
@@ -75,6 +98,7 @@ def act(run: Run, action: External) -> Outcome:
 def _begin_wait(run: Run, action: External) -> Wait:
     task = run.task
     deadline = timers.due_at(run, task.timeout, "timeout") if task.timeout else None
+    awaited = event.awaited(run, action.event) if action.event else None
     if action.input:
         run.write_from(slots.EXTERNAL_INPUT, action.input)
     else:
@@ -88,6 +112,7 @@ def _begin_wait(run: Run, action: External) -> Wait:
         started_at=run.facts.now,
         deadline=deadline,
         reclaimable=not task.only_once,
+        event=awaited,
     )
 
 
@@ -128,7 +153,7 @@ def _take_signal(run: Run) -> Succeeded | Failed | None:
 def _take(run: Run, answer: Any) -> Succeeded | Failed:
     if "result" in answer:
         run.log("extern_resolved", message=answer.get("dropped"), data=dumps(answer["result"]))
-        return Succeeded(answer["result"])
+        return Succeeded(answer["result"], answer.get("details", {}))
     details = {"data": answer["data"]} if "data" in answer else {}
     message = "; ".join(filter(None, [answer["message"], answer.get("dropped")]))
     run.log("extern_failed", code=answer["code"], message=message)
