@@ -32,7 +32,12 @@ NEEDS = {
     "GET /console/instances/<id>": "read",
     "POST /console/instances/<id>/pause": "operate",
     "POST /console/instances/<id>/resume": "operate",
+    "GET /console/instances/<id>/cancel": "operate",
     "POST /console/instances/<id>/cancel": "operate",
+    "GET /console/instances/<id>/abandon": "operate",
+    "POST /console/instances/<id>/abandon": "operate",
+    "GET /console/instances/<id>/supply": "operate",
+    "POST /console/instances/<id>/supply": "operate",
     "POST /console/instances/<id>/retry": "operate",
     "GET /console/inbox": "worker",
     "GET /console/inbox/<id>": "worker",
@@ -189,7 +194,7 @@ def test_in_a_browser_a_reader_signs_in_and_cannot_cancel(guarded, new_token, pa
         page.get_by_label("Token").fill(new_token("read").token)
         page.keyboard.press("Enter")
         expect(page).to_have_url(f"{url}/console/instances/{instance}")
-        expect(page.get_by_role("button", name="Cancel")).to_have_count(0)
+        expect(page.get_by_role("link", name="Cancel")).to_have_count(0)
 
         # The button is hidden, so the only form that is there is aimed at its address.
         page.locator("form.account").evaluate("form => form.action = location.pathname + '/cancel'")
@@ -204,7 +209,8 @@ def test_in_a_browser_a_reader_signs_in_and_cannot_cancel(guarded, new_token, pa
         page.keyboard.press("Enter")
         page.wait_for_url(f"{url}/")
         page.goto(f"{url}/console/instances/{instance}")
-        page.get_by_role("button", name="Cancel").click()
+        page.get_by_role("link", name="Cancel").click()
+        page.get_by_role("button", name="Cancel the instance").click()
         expect(page.locator("main .badge").first).to_have_text("cancelled")
 
 

@@ -41,6 +41,8 @@ def page_with(visit, instance, words, **query):
         page = visit.page(f"{LIST}/{instance}", **query)
         return words in text_of(page) and page
 
+    wait_until(look)
+    # A page is made of several reads, and the first of those may have been too early.
     return wait_until(look)
 
 
@@ -62,13 +64,13 @@ def link(page, words):
 
 
 def commands(page):
-    return re.findall(r'<form id="(\w+)"', page)
+    return re.findall(r'<(?:form|a) id="(\w+)"', page)
 
 
 def command(visit, instance, name):
     """Whether or not its page offers it."""
     csrf = Visitor(needs_token=False, key=visit.cookies[COOKIE]).csrf
-    shown = re.search(r'name="state" value="(.*?)"', visit.get(f"{LIST}/{instance}").text)
+    shown = re.search(r'state(?:" value="|=)([\w.]*)', visit.get(f"{LIST}/{instance}").text)
     fields = {"csrf": csrf, "state": shown[1] if shown else ""}
     return visit.post(f"{LIST}/{instance}/{name}", data=fields)
 
@@ -225,11 +227,10 @@ def test_the_commands_that_apply_are_offered_and_work(client, visit):
     instance = start(client, "commanded", ASK)
     page = page_with(visit, instance, "Waits for an answer at ask")
     assert link(page, "Open the task") == f"/console/inbox/{instance}"
-    assert (commands(page), "data-live" in page) == (["pause", "cancel"], True)
-    assert 'data-confirm="Cancel' in page
+    assert (commands(page), "data-live" in page) == (["supply", "pause", "cancel"], True)
     for name, status, offered in [
-        ("pause", "paused", ["resume", "cancel"]),
-        ("resume", "running", ["pause", "cancel"]),
+        ("pause", "paused", ["supply", "resume", "cancel"]),
+        ("resume", "running", ["supply", "pause", "cancel"]),
         ("cancel", "cancelled", []),
     ]:
         assert commands(command(visit, instance, name).text) == offered
@@ -248,9 +249,10 @@ def test_an_only_once_call_is_repeated_only_after_a_warning(client, visit, remot
     url = remote.script("/charge", Reply(status=500), Reply())
     instance = settled(client, start(client, "once", fetch(url, only_once=True)))
     page = visit.page(f"{LIST}/{instance}")
-    assert (commands(page), "data-live" in page) == (["retry"], True)
+    assert (commands(page), "data-live" in page) == (["supply", "retry", "abandon"], True)
     warning = command(visit, instance, "retry")
     assert (warning.status_code, "it is done a second time" in warning.text) == (409, True)
+    assert warning.text.index("Supply the outcome") < warning.text.index("Retry with force")
     assert client.get_instance(instance).status == "failed"
 
     assert "Told to retry, with force" in form_with(warning.text, "csrf").send(visit).text
@@ -285,12 +287,12 @@ def test_children_are_counted_paged_filtered_and_lead_back(client, visit):
     assert link(page, "Open the task") == f"/console/inbox/{waiting}"
 
     child = visit.page(f"{LIST}/{failed}")
-    assert (commands(child), link(child, "its root")) == ([], path)
+    assert (commands(child), link(child, "its root")) == (["supply"], path)
     assert f"its root is {root}" in command(visit, failed, "retry").text
 
     # The root stays `failing` through both.
-    assert commands(page) == ["pause", "cancel"]
-    assert commands(command(visit, root, "pause").text) == ["resume", "cancel"]
+    assert commands(page) == ["retry", "pause", "cancel"]
+    assert commands(command(visit, root, "pause").text) == ["retry", "resume", "cancel"]
 
 
 def test_a_wide_instance_reads_all_its_children_only_when_asked(client, visit):

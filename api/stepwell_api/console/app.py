@@ -18,6 +18,7 @@ from stepwell_api.console.views import (
     overview,
     processes,
     reference,
+    repairs,
     rulesets,
     sign_in,
     starting,
@@ -27,8 +28,11 @@ from stepwell_api.fields import MAX_BODY_BYTES
 from stepwell_api.routing import Permission
 from stepwell_api.services import EXTENSION
 from stepwell_engine.errors import EngineError
+from stepwell_engine.operations.commands import state_tag
 
 logger = logging.getLogger("stepwell.api")
+
+_VIEWS = (sign_in, overview, processes, starting, instances, repairs, inbox, rulesets, reference)
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -64,11 +68,12 @@ def _create(api: Flask, *, auth: bool, keep_out: Callable[[], None]) -> Flask:
     }
     app.jinja_env.filters.update(formatting.FILTERS)
     app.jinja_env.globals["server_origin"] = server_origin
+    app.jinja_env.globals["state_tag"] = state_tag
     app.register_error_handler(Exception, _error_page)
 
     permissions: dict[str, Permission] = {"static": "public"}
     unsent_pages: dict[str, Callable[..., str]] = {}
-    for view in (sign_in, overview, processes, starting, instances, inbox, rulesets, reference):
+    for view in _VIEWS:
         app.register_blueprint(view.pages.blueprint)
         permissions |= view.pages.permissions
         unsent_pages |= view.pages.unsent_pages

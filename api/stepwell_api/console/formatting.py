@@ -12,6 +12,7 @@ from stepwell_schema.values import Json, encode
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _CONTROL_PICTURES = 0x2400
+_NAMED_INSTANCE = re.compile(r"(?<=instance )([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})")
 
 
 def visible(value: object) -> object:
@@ -32,12 +33,14 @@ def with_query(changes: dict[str, object]) -> str:
     return "?" + urlencode({name: value for name, value in query.items() if value}, doseq=True)
 
 
-FILTERS: dict[str, Callable[..., str]] = {
+FILTERS: dict[str, Callable[..., object]] = {
     "json": json_text,
     "json_line": lambda value: encode(value).decode(),
     "with_query": with_query,
     "number": "{:,}".format,
     "sentence": lambda text: text[:1].upper() + text[1:] + "." * (not text.endswith((".", "?"))),
+    # Words and the ids that they name, by turns.
+    "split_at_ids": _NAMED_INSTANCE.split,
     # The start of an id is its time, which neighbours share.
     "short_id": lambda id: id[-8:],
 }

@@ -49,6 +49,21 @@ _TELLING = {
     "inst_cancelling": ("Stops once its action ends", "plain", ""),
     "inst_cancelled": ("Cancelled", "plain", ""),
     "inst_retried": ("Told to retry", "busy", ""),
+    "inst_resume_requested": ("Told to resume", "busy", ""),
+    "inst_timed_out": ("The instance ran out of time", "bad", ""),
+    "inst_restarted": ("Began afresh", "busy", ""),
+    "inst_abandoned": ("Abandoned", "plain", ""),
+    "inst_upgraded": ("Moved to another version", "busy", ""),
+    "inst_undoing": ("Began to undo its work", "other", ""),
+    "inst_undone": ("Nothing is left to undo", "other", ""),
+    "undo_completed": ("Undone", "other", ""),
+    "undo_failed": ("The undoing stopped", "bad", ""),
+    "undos_held": ("Its undos are held for a person", "warn", ""),
+    "undos_committed": ("Committed, so earlier work will not be undone", "plain", ""),
+    "undos_dropped": ("Its pending undos were dropped", "warn", ""),
+    "outcome_supplied": ("Told what came of the task", "busy", ""),
+    "supplied_result": ("Took the supplied result", "good", "Result"),
+    "supplied_error": ("Took the supplied error", "bad", ""),
     "lease_lost": ("A worker came back too late", "warn", ""),
     "config_missing": ("A worker lacked its config, and left it for another", "warn", ""),
 }
@@ -71,6 +86,11 @@ class Line:
     payload: str
     is_cut: bool
     """Whether the log itself holds only the start of the payload."""
+    actor: str
+    reason: str
+    """Who asked for it, and why."""
+    winner: str
+    """The id of the child that won a join."""
 
 
 @dataclass(slots=True)
@@ -117,6 +137,8 @@ def _line(entry: LogEntry) -> Line:
         words += f" {meta['children']:,} {'child' if meta['children'] == 1 else 'children'}"
     if meta.get("force"):
         words += ", with force"
+    if meta.get("undo") is False:
+        words += ", without undoing"
     message = entry.message or ""
     if event in _SPAN_WORDS and (timed := _ENDS_IN_INSTANT.fullmatch(message)):
         message = f"{timed[1]}{_SPAN_WORDS[event]} {span(entry.time, timed[2])}"
@@ -130,6 +152,9 @@ def _line(entry: LogEntry) -> Line:
         payload_name=payload_name or "Data",
         payload=_indented(entry.data or ""),
         is_cut=bool(meta.get("truncated")),
+        actor=meta.get("actor", ""),
+        reason=meta.get("reason", ""),
+        winner=meta.get("winner", ""),
     )
 
 

@@ -10,6 +10,7 @@ from stepwell_schema.definition import (
     Child,
     ChildList,
     ChildMap,
+    Delay,
     External,
     Fetch,
     Rules,
@@ -18,6 +19,18 @@ from stepwell_schema.definition import (
 )
 from stepwell_schema.schemas import Mismatch, Schema
 from stepwell_schema.values import Json, dumps
+
+
+def has_result(task: Task) -> bool:
+    return not task.side and task.action is not None and not isinstance(task.action, Delay)
+
+
+def result_schema(task: Task) -> Schema | None:
+    """Return the schema of the task's whole result, if one schema describes it."""
+    action = task.action
+    if isinstance(action, Fetch):
+        return _success_of(action)[1]
+    return action.result_schema if isinstance(action, (External, Rules, Child)) else None
 
 
 def result_text(task: Task, result: Json) -> str:

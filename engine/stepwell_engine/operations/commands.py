@@ -7,7 +7,7 @@ from uuid import UUID
 from stepwell_engine.catalog import Registered
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Conflict, Invalid
-from stepwell_engine.machine.state import Instance, Status
+from stepwell_engine.machine.state import Instance
 from stepwell_engine.machine.tree import Tree
 from stepwell_engine.operations.changes import Changes, commit
 from stepwell_engine.operations.reading import no_instance
@@ -59,7 +59,7 @@ def run_command(
     def work(changes: Changes) -> T:
         tree = changes.lock_tree(seen)
         instance = tree.get(seen.id)
-        if if_state not in (None, state_tag(instance.status, instance.revision)):
+        if if_state not in (None, state_tag(instance)):
             raise Conflict(
                 f"instance {instance.id} has changed since you saw it, and is {instance.status} now"
             )
@@ -75,9 +75,12 @@ def run_command(
             versions[lack.args] = engine.catalog.get(*lack.args)
 
 
-def state_tag(status: Status, revision: int) -> str:
+def state_tag(instance: Instance) -> str:
     """Name an instance's state. One pause or failure differs from the next; steps do not count."""
-    return f"{status}.{revision}" if status in ("paused", "failed") else status
+    if instance.status in ("paused", "failed"):
+        return f"{instance.status}.{instance.revision}"
+    # A failing instance's revision rises with each child that settles, and its step with a retry.
+    return f"failing.{instance.step}" if instance.status == "failing" else instance.status
 
 
 def find(engine: Engine, instance_id: UUID) -> Instance:

@@ -10,15 +10,13 @@ from uuid import UUID
 from msgspec import convert
 
 from stepwell_engine.engine import Engine
-from stepwell_engine.machine.state import STATUSES
-from stepwell_engine.operations.reading import no_instance
+from stepwell_engine.machine.state import STATUSES, Instance
 from stepwell_engine.pages import PageOf, PageRequest
 from stepwell_engine.records import (
     Record,
     Status,
 )
 from stepwell_engine.store import progress
-from stepwell_engine.store.progress import TreePosition as TreePosition
 
 PATH_ENTRIES = 2000
 """How many entries are read from each end of the log."""
@@ -32,7 +30,11 @@ ENDS_VISIT = (
     "inst_raised",
     "inst_failed",
     "inst_settled",
+    "undo_completed",
+    "undo_failed",
 )
+# It names the task at which the instance stopped, whose visit may have had no end.
+_BEGINS_UNDOING = "inst_undoing"
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,10 +47,13 @@ class Path:
     """The tasks whose latest visit ended in an error."""
     failed_with_child: bool
     is_whole: bool
+    winners: set[str]
+    """The children that won a `join: first`."""
 
 
 class Child(Record):
     id: str
+    parent_step: int
     position: int
     process: str
     status: Status
@@ -56,36 +61,51 @@ class Child(Record):
     error_code: str | None
     children: int
     unsettled_children: int
+    apart: bool
+    abandoned: bool
+    was_undone: bool
+    has_undos: bool
 
 
-def get_tree_position(engine: Engine, instance_id: UUID) -> TreePosition:
+def get_parent_process(engine: Engine, instance: Instance) -> str | None:
+    if instance.parent_id is None:
+        return None
     with engine.database.connection() as connection:
-        position = progress.read_tree_position(connection, instance_id)
-    if position is None:
-        raise no_instance(str(instance_id))
-    return position
+        return progress.read_process(connection, instance.parent_id)
 
 
 def get_path(engine: Engine, instance_id: UUID) -> Path:
     with engine.database.connection() as connection:
         visits, entries, has_final_error = progress.read_visits(
-            connection, instance_id, endings=ENDS_VISIT, from_each_end=PATH_ENTRIES
+            connection,
+            instance_id,
+            endings=(*ENDS_VISIT, _BEGINS_UNDOING),
+            from_each_end=PATH_ENTRIES,
         )
+        winners = progress.read_winners(connection, instance_id, entries=PATH_ENTRIES)
+    undos = {it.task: it.event for it in visits if it.event.startswith("undo_")}
+    visits = [
+        it for it in visits if it.event != _BEGINS_UNDOING and not it.event.startswith("undo_")
+    ]
 
     def moves(event: str) -> set[tuple[str, str]]:
         return {(it.task, it.next_task) for it in visits if it.event == event and it.next_task}
 
     latest = {it.task: it.event for it in visits}
     failed = {task for task, event in latest.items() if event == "error_routed"}
-    if has_final_error and visits:
+    failed |= {task for task, event in undos.items() if event == "undo_failed"}
+    # Once undos have run, the final error may be one of theirs.
+    is_its_own = not undos or (visits and visits[-1].event in ("inst_failed", "inst_raised"))
+    if has_final_error and visits and is_its_own:
         failed.add(visits[-1].task)
     return Path(
-        visited=set(latest),
+        visited={*latest, *undos},
         moves=moves("task_completed"),
         error_moves=moves("error_routed"),
         failed=failed,
         failed_with_child=bool(visits) and visits[-1].event == "inst_settled",
         is_whole=entries < 2 * PATH_ENTRIES,
+        winners=winners,
     )
 
 

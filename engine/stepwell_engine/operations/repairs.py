@@ -41,8 +41,12 @@ def supply(
     force: bool = False,
     actor: str | None = None,
     if_state: str | None = None,
+    if_entries: int | None = None,
 ) -> None:
-    """Say what came of the instance's current task, without sending anything."""
+    """Say what came of the instance's current task, without sending anything.
+
+    Given `if_entries`, it is refused unless the instance is still at that visit to the task.
+    """
     if error and result is not None:
         raise Invalid("give a result or an error, not both")
     seen = find(engine, instance_id)
@@ -52,7 +56,8 @@ def supply(
         target = locked.instance
         repair.require_suppliable(target, task, locked.tree)
         # In a loop the same task may be current again, but for another piece of work.
-        if (target.task, target.entries, target.version) != (seen.task, seen.entries, seen.version):
+        entries = seen.entries if if_entries is None else if_entries
+        if (target.task, target.entries, target.version) != (seen.task, entries, seen.version):
             raise Conflict(f"instance {seen.id} has just moved on; look at it again")
         repair.supply(
             locked.tree, target, answer, locked.definition_of, actor, reason=reason, force=force

@@ -7,18 +7,8 @@ from uuid import UUID
 from stepwell_engine.machine import slots
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.paging import Integer, Listing, Page, PageRequest, read_page
-
-
-class TreePosition(NamedTuple):
-    """An instance's place in its tree, and the counts of its children."""
-
-    root_id: str
-    parent_process: str | None
-    closed: bool
-    children: int
-    """This and `unsettled_children` count only the children of the latest spawn."""
-    unsettled_children: int
-    revision: int
+from stepwell_engine.store.standing import WAS_UNDONE
+from stepwell_engine.store.undos import HAS_UNDOS
 
 
 class Visit(NamedTuple):
@@ -28,12 +18,6 @@ class Visit(NamedTuple):
     task: str
     next_task: str | None
 
-
-_READ_TREE_POSITION = """
-SELECT root_id::text, (SELECT process FROM stepwell.instances WHERE id = own.parent_id),
-    closed, children, unsettled_children, revision
-FROM stepwell.instances own WHERE id = %s
-"""
 
 # An entry's message names the next task too, but a secret may have been scrubbed from that.
 _READ_VISITS = f"""
@@ -68,9 +52,10 @@ SELECT status, count(*) FROM (
 
 _CHILDREN = Listing(
     name="children",
-    columns="""
+    columns=f"""
         id::text, parent_id, parent_step, position, process, status, task, error_code,
-        children, unsettled_children
+        children, unsettled_children, apart, abandoned, {WAS_UNDONE} AS was_undone,
+        coalesce({HAS_UNDOS}, false) AS has_undos
     """,
     source="stepwell.instances",
     sorts={"spawned": {"parent_step": Integer, "position": Integer}},
@@ -84,9 +69,10 @@ _CHILD_FILTERS = {
 }
 
 
-def read_tree_position(connection: Connection, instance_id: UUID) -> TreePosition | None:
-    row = connection.execute(_READ_TREE_POSITION, [instance_id]).fetchone()
-    return TreePosition(*row) if row else None
+def read_process(connection: Connection, instance_id: str) -> str | None:
+    query = "SELECT process FROM stepwell.instances WHERE id = %s"
+    row = connection.execute(query, [instance_id]).fetchone()
+    return row[0] if row else None
 
 
 def read_visits(
@@ -100,6 +86,19 @@ def read_visits(
     values = {"id": instance_id, "endings": list(endings), "each": from_each_end}
     rows, entries, failed = connection.execute(_READ_VISITS, values, prepare=False).fetchall()[0]
     return [Visit(*row) for row in rows], entries, failed
+
+
+_READ_WINNERS = """
+SELECT meta::jsonb ->> 'winner' FROM (
+    SELECT event, meta FROM stepwell.logs
+    WHERE instance_id = %s ORDER BY time DESC, id DESC LIMIT %s
+) tail WHERE event = 'child_collected'
+"""
+
+
+def read_winners(connection: Connection, instance_id: UUID, *, entries: int) -> set[str]:
+    """Read which children won a `join: first`, from the last `entries` of the log."""
+    return {row[0] for row in connection.execute(_READ_WINNERS, [instance_id, entries]) if row[0]}
 
 
 def has_logged(connection: Connection, instance_id: str, events: Collection[str]) -> bool:

@@ -16,6 +16,8 @@ class Progress:
     failed: Set[str] = frozenset()
     current: str | None = None
     """The task that the instance is at, or that it settled at."""
+    stopped_at: str | None = None
+    """While it is undoing, the task that it was at before."""
     status: str = "running"
     error_code: str | None = None
     """Tells which `raise` or `panic` it ended with."""
@@ -26,7 +28,7 @@ def taken_edges(chart: Flowchart, progress: Progress) -> set[Edge]:
 
 
 def node_states(chart: Flowchart, progress: Progress, taken: Set[Edge]) -> dict[Node, str]:
-    """Each is `current`, `errored`, `visited` or `unvisited`."""
+    """Each is `current`, `errored`, `visited`, `stopped` or `unvisited`."""
     ending = next((edge.target for edge in taken if edge.target.is_ending), None)
 
     def state(node: Node) -> str:
@@ -36,6 +38,8 @@ def node_states(chart: Flowchart, progress: Progress, taken: Set[Edge]) -> dict[
             return "current"
         if node.task in progress.failed:
             return "errored"
+        if node.task == progress.stopped_at and node.task not in progress.visited:
+            return "stopped"
         has_run = node.task in progress.visited or node.task == progress.current
         return "visited" if has_run else "unvisited"
 

@@ -1,30 +1,25 @@
 """The external tasks that wait, and answering one."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 from flask import render_template, request
 from marshmallow import Schema, fields
 from werkzeug import Response
 
 from stepwell_api.console import layout
-from stepwell_api.console.forms import Form, fixed_schema, label_of
+from stepwell_api.console.forms import Form, label_of
+from stepwell_api.console.outcomes import Outcome, declared_errors, take_typed
 from stepwell_api.console.pages import PREFIX, Pages, go_to
 from stepwell_api.fields import Name, take_page
-from stepwell_api.routes.external import MAX_MESSAGE_LENGTH
 from stepwell_api.routing import read_query
 from stepwell_api.services import services
-from stepwell_engine.errors import Conflict, Invalid
+from stepwell_engine.errors import Conflict
 from stepwell_engine.operations import external, inbox
 from stepwell_engine.operations.inbox import WaitingTask, WaitIsOver
 
 pages = Pages("inbox")
 
 PAGE_SIZE = 25
-MAX_ERRORS_WITH_FIELDS = 20
-"""The data of a task's further errors is typed as JSON."""
-
-_MESSAGE = fixed_schema({"type": "string", "maxLength": MAX_MESSAGE_LENGTH})
 
 
 class FilterQuery(Schema):
@@ -36,35 +31,6 @@ class InboxQuery(FilterQuery):
     after = fields.String()
     before = fields.String()
     answered = fields.UUID(error_messages={"invalid_uuid": "must be an instance id"})
-
-
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    """One way to answer: with the result, or with the error of that `code`."""
-
-    name: str
-    data: Form | None
-    code: str = ""
-    message: Form | None = None
-
-    @property
-    def label(self) -> str:
-        return label_of(self.code)
-
-    @property
-    def forms(self) -> list[Form]:
-        return [form for form in (self.message, self.data) if form]
-
-    @property
-    def has_faults(self) -> bool:
-        return any(form.faults for form in self.forms)
-
-    def read(self) -> dict[str, Any]:
-        """As `resolve` takes it."""
-        data = self.data.value() if self.data else None
-        if self.message is None:
-            return {"result": data}
-        return {"error": external.Error(self.code, str(self.message.value()), data)}
 
 
 @pages.route("GET", f"{PREFIX}/inbox", permission="worker")
@@ -112,7 +78,7 @@ def answer(id: str, wait: int) -> Response | tuple[str, int]:
         except Conflict as reason:
             return _gone(id, reason), 409
         outcomes = _outcomes(task)
-        used = _take_typed(outcomes)
+        used = take_typed(outcomes)
         if "switch" in request.form and used.data:
             used.data.switch()
             return _task_page(task, outcomes, used), 400 if used.has_faults else 200
@@ -133,27 +99,12 @@ def bring_back(id: str, wait: int) -> str:
     except Conflict as reason:
         return _gone(id, reason)
     outcomes = _outcomes(task)
-    return _task_page(task, outcomes, _take_typed(outcomes))
+    return _task_page(task, outcomes, take_typed(outcomes))
 
 
 def _outcomes(task: WaitingTask) -> list[Outcome]:
-    outcomes = [Outcome("result", Form("result", task.action.result_schema, label="Answer"))]
-    for position, (code, schema) in enumerate((task.action.raises or {}).items()):
-        name, opaque = f"error{position}", position >= MAX_ERRORS_WITH_FIELDS
-        data = Form(f"{name}.data", schema, label="Details", opaque=opaque) if schema else None
-        message = Form(f"{name}.message", _MESSAGE, label="Reason")
-        outcomes.append(Outcome(name, data, code, message))
-    return outcomes
-
-
-def _take_typed(outcomes: list[Outcome]) -> Outcome:
-    """The outcome whose form was sent."""
-    used = next((one for one in outcomes if one.name == request.form["outcome"]), None)
-    if used is None:
-        raise Invalid("the task has no such outcome")
-    for form in used.forms:
-        form.take(request.form.to_dict(flat=False))
-    return used
+    result = Outcome("result", Form("result", task.action.result_schema, label="Answer"))
+    return [result, *declared_errors(task.action, message_label="Reason")]
 
 
 def _task_page(task: WaitingTask, outcomes: list[Outcome], used: Outcome | None = None) -> str:

@@ -1,29 +1,29 @@
-"""The list of instances, one instance, and an operator's commands."""
+"""The list of instances, and the page of one."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 from uuid import UUID
 
-from flask import render_template, request
+from flask import render_template
 from marshmallow import Schema, fields
 from msgspec import UNSET
-from werkzeug import Response
 
 from stepwell_api.console import drawing, instance_filters, timeline
-from stepwell_api.console.pages import PREFIX, Pages, go_to
-from stepwell_api.errors import STATUS_BY_CODE
+from stepwell_api.console.access import visitor
+from stepwell_api.console.pages import PREFIX, Pages
+from stepwell_api.console.views import repairs
 from stepwell_api.fields import one_of, take_page
-from stepwell_api.routes.lifecycle import RetryQuery
 from stepwell_api.routing import read_query
 from stepwell_api.services import services
 from stepwell_engine.engine import Engine
-from stepwell_engine.errors import Conflict, Invalid
-from stepwell_engine.machine.repair import NeedsForce
+from stepwell_engine.errors import Invalid
+from stepwell_engine.machine import state
 from stepwell_engine.machine.state import SETTLED, STATUSES, UNSETTLED
-from stepwell_engine.operations import commands, lifecycle, progress, reading, repairs, why
+from stepwell_engine.operations import commands, progress, reading, why
+from stepwell_engine.operations.offers import Offers
 from stepwell_engine.operations.reading import Instance, InstanceFilter, LogFilter
+from stepwell_engine.operations.standing import get_standing
 from stepwell_engine.pages import ORDERS, PageOf, PageRequest
 
 pages = Pages("instances")
@@ -73,7 +73,7 @@ def show(id: str) -> str:
     engine, instance_id = services().engine, reading.instance_uuid(id)
     query = read_query(InstanceQuery())
     # Read first, so that a command names no revision later than the one that the page shows.
-    position = progress.get_tree_position(engine, instance_id)
+    stored = commands.find(engine, instance_id)
     # Once this says settled the page stops refreshing, so nothing that is shown may be older.
     instance = reading.get_instance(engine, instance_id)
     is_settled = instance.status in SETTLED
@@ -84,18 +84,27 @@ def show(id: str) -> str:
     counts = progress.count_children(engine, instance_id, however_many="children" in query)
     is_too_wide = counts is None and instance.children is not None
     reasons = None if is_settled or is_too_wide else why.explain(engine, instance_id)
+    # If it has changed between the two reads, the next refresh offers what applies then.
+    has_changed = stored.status != instance.status
+    offers = Offers(engine, stored) if visitor().may("operate") and not has_changed else None
+    standing = get_standing(engine, stored)
+    # Someone may yet repair a failed one, or a child that is set apart, and undos may yet run.
+    may_reopen = instance.status == "failed" or stored.has_undos or standing.set_apart.number > 0
     return render_template(
         "instances/show.html",
         instance=instance,
         is_settled=is_settled,
         has_output=instance.context.output is not UNSET,
         took=timeline.span(instance.created_at, instance.updated_at),
-        position=position,
-        commands=_commands(instance, position, reasons),
-        state=commands.state_tag(instance.status, position.revision),
+        stored=stored,
+        parent_process=progress.get_parent_process(engine, stored),
+        commands=_commands(stored, offers, reasons) if offers else [],
+        to_supply=offers.to_supply(most=repairs.MAX_SUPPLY_LINKS) if offers else [],
+        standing=standing,
+        is_live=has_changed or may_reopen or not is_settled,
         why=reasons,
         path=path,
-        drawing=drawing.draw(definition, _on_graph(instance, path)),
+        drawing=drawing.draw(definition, _on_graph(instance, stored, path)),
         counts=counts,
         kept=query.get("children", "all"),
         children=None if counts == {} else _children(engine, instance_id, query),
@@ -105,78 +114,36 @@ def show(id: str) -> str:
     )
 
 
-@pages.route("POST", f"{PREFIX}/instances/<id>/pause", permission="operate")
-def pause(id: str) -> Response | tuple[str, int]:
-    return _command(id, lifecycle.pause, done="paused")
-
-
-@pages.route("POST", f"{PREFIX}/instances/<id>/resume", permission="operate")
-def resume(id: str) -> Response | tuple[str, int]:
-    return _command(id, lifecycle.resume, done="resumed")
-
-
-@pages.route("POST", f"{PREFIX}/instances/<id>/cancel", permission="operate")
-def cancel(id: str) -> Response | tuple[str, int]:
-    def cancel_or_say_so(engine: Engine, instance_id: UUID, *, if_state: str) -> None:
-        if lifecycle.cancel(engine, instance_id, if_state=if_state) is None:
-            raise Conflict("the instance had settled already")
-
-    return _command(id, cancel_or_say_so, done="cancelled")
-
-
-@pages.route("POST", f"{PREFIX}/instances/<id>/retry", permission="operate")
-def retry(id: str) -> Response | tuple[str, int]:
-    return _command(id, partial(repairs.retry, **read_query(RetryQuery())), done="retried")
-
-
-@pages.unsent(pause, resume, cancel, retry)
-def not_sent(id: str) -> str:
-    reason = "the page was out of date, so the command was not sent; look again, and then repeat it"
-    return render_template("instances/refused.html", id=id, done="changed", reason=reason)
-
-
-def _command(id: str, act: Callable[..., None], *, done: str) -> Response | tuple[str, int]:
-    state = request.form.get("state", "")
-    try:
-        act(services().engine, reading.instance_uuid(id), if_state=state)
-    except (Conflict, Invalid) as refusal:
-        template = "force" if isinstance(refusal, NeedsForce) else "refused"
-        page = render_template(
-            f"instances/{template}.html", id=id, done=done, reason=str(refusal), state=state
-        )
-        return page, STATUS_BY_CODE[refusal.code]
-    return go_to("instances.show", id=id)
-
-
-def _commands(
-    instance: Instance, position: progress.TreePosition, reasons: why.Explanation | None
-) -> list[str]:
-    """List the commands that the engine would accept."""
-    if instance.parent_id or position.closed:
+def _commands(stored: state.Instance, offers: Offers, reasons: why.Explanation | None) -> list[str]:
+    """List the commands for the whole tree that the engine would accept."""
+    if not stored.is_top:
         return []
-    match instance.status:
-        case "running":
-            return ["pause", "cancel"]
+    names = ["retry"] if offers.retry() else []
+    match stored.status:
+        case "running" | "undoing":
+            names += ["pause"]
         case "pausing" | "paused":
-            return ["resume", "cancel"]
-        case "failed":
-            return ["retry"]
+            names += ["resume"]
         case "failing" if reasons:
             # Its status does not tell whether the rest of its tree is paused.
             is_paused = any(wait.reason == "paused" for wait in reasons.waits)
-            return ["resume" if is_paused else "pause", "cancel"]
+            names += ["resume" if is_paused else "pause"]
         case "failing":
-            return ["pause", "resume", "cancel"]
-    return []
+            names += ["pause", "resume"]
+    if repairs.can_cancel(stored, offers.may_undo):
+        names += ["drop_undos" if repairs.is_stopping(stored) else "cancel"]
+    return names + (["abandon"] if offers.abandon(undo=False) else [])
 
 
-def _on_graph(instance: Instance, path: progress.Path) -> drawing.Progress:
+def _on_graph(instance: Instance, stored: state.Instance, path: progress.Path) -> drawing.Progress:
+    stopped_at = stored.ending and stored.ending.stopped_at
     return drawing.Progress(
         visited=path.visited,
         moves=path.moves,
         error_moves=path.error_moves,
         failed=path.failed,
         current=instance.task,
+        stopped_at=stopped_at.task if stopped_at else None,
         status=instance.status,
         # A child's code may be that of a panic here, which was not reached all the same.
         error_code=None if path.failed_with_child else instance.error_code,

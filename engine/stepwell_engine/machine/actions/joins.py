@@ -65,15 +65,17 @@ def collect(run: Run, action: Action) -> Outcome:
     if (results := run.facts.children) is None:
         raise Missing(NeedChildren(with_outputs=wanted))
     pairs = list(zip(members(action, len(results)), results, strict=True))
+    meta: dict[str, Json] = {"children": len(results)}
     if join and kind == "first" and join.decided_by is not None:
         pairs = [pairs[join.decided_by]]
+        meta["winner"] = results[join.decided_by].id
 
     passable = ("completed", "raised", "failed") if kind == "settled" else ("completed",)
     unfinished = [(member, result) for member, result in pairs if result.status not in passable]
     if unfinished and instance.status == "cancelling":
         instance.risk = None
         return Parked()
-    run.log("child_collected", meta={"children": len(results)})
+    run.log("child_collected", meta=meta)
     if unfinished:
         return _unfinished(run, unfinished)
     if not wanted:
