@@ -230,7 +230,7 @@ def test_a_form_from_elsewhere_changes_nothing(client, visit):
     ]:
         reply = visit.post(cancel, data=fields | {"state": "running"}, headers=headers)
         assert reply.status_code == 403
-    assert visit.get(cancel).status_code == 405
+    assert "Cancel the instance" in visit.page(cancel), "a GET only asks"
     assert client.get_instance(instance).status == "running"
     assert visit.post(cancel, data={"csrf": csrf, "state": "running"}).status_code == 200
     assert client.get_instance(instance).status == "cancelled"

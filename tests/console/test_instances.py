@@ -67,11 +67,11 @@ def commands(page):
     return re.findall(r'<(?:form|a) id="(\w+)"', page)
 
 
-def command(visit, instance, name):
+def command(visit, instance, name, state=""):
     """Whether or not its page offers it."""
     csrf = Visitor(needs_token=False, key=visit.cookies[COOKIE]).csrf
     shown = re.search(r'state(?:" value="|=)([\w.]*)', visit.get(f"{LIST}/{instance}").text)
-    fields = {"csrf": csrf, "state": shown[1] if shown else ""}
+    fields = {"csrf": csrf, "state": shown[1] if shown else state}
     return visit.post(f"{LIST}/{instance}/{name}", data=fields)
 
 
@@ -240,7 +240,7 @@ def test_the_commands_that_apply_are_offered_and_work(client, visit):
         ("cancel", "had settled already"),
         ("retry", "Only a failed instance"),
     ]:
-        refused = command(visit, instance, name)
+        refused = command(visit, instance, name, "cancelled")
         assert (refused.status_code, reason in refused.text) == (409, True)
         assert "force" not in refused.text
 
