@@ -202,3 +202,17 @@ def test_metrics_are_served_without_redis_and_make_no_claim_about_its_queues(eng
     lines = call(app, "GET /metrics", bearer("read")).text.splitlines()
     assert {"stepwell_redis_up 0.0", 'stepwell_workers{pool="default"} 0.0'} <= set(lines)
     assert not [line for line in lines if line.startswith("stepwell_queue")]
+
+
+@pytest.mark.parametrize("label", ["night shift", None])
+def test_a_command_is_logged_with_the_tokens_label_or_else_its_id(app, engine, label):
+    made = tokens.create_token(engine.database, ["admin"], label=label)
+    client = app.test_client()
+    client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {made.token}"
+    client.put("/api/definitions", json={"name": "asked", "tasks": [{"id": "a", "switch": "end"}]})
+    id = client.post("/api/instances", json={"process": "asked"}).json["id"]
+    for command in ("pause", "resume", "cancel"):
+        assert client.post(f"/api/instances/{id}/{command}").status_code == 200
+    entries = client.get(f"/api/instances/{id}/logs").json["items"]
+    actors = [entry["meta"]["actor"] for entry in entries if entry["event"].endswith("requested")]
+    assert actors == [label or made.id] * 3

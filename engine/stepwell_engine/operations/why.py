@@ -6,6 +6,7 @@ from uuid import UUID
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.operations import hold
+from stepwell_engine.operations.diagnosis import Diagnosis, diagnose
 from stepwell_engine.operations.reading import no_instance
 from stepwell_engine.records import (
     Count,
@@ -42,6 +43,7 @@ class Explanation(Record):
     waits: list[WaitGroup]
     unread_signals: Annotated[list[UnreadSignals], about(example=[])]
     undos: Annotated[list[RunningUndo] | None, about("The undos that are under way.")] = None
+    failure: Annotated[Diagnosis | None, about("If it is `failed` or `failing`.")] = None
 
 
 def explain(engine: Engine, instance_id: UUID) -> Explanation:
@@ -50,7 +52,9 @@ def explain(engine: Engine, instance_id: UUID) -> Explanation:
     if found is None:
         raise no_instance(str(instance_id))
     waits = [_wait(waiters, found.top_id) for waiters in found.waiters]
-    return Explanation(found.status, waits, found.unread_signals, found.undos or None)
+    has_failed = found.status in ("failed", "failing")
+    failure = diagnose(engine, instance_id, found.top_id) if has_failed else None
+    return Explanation(found.status, waits, found.unread_signals, found.undos or None, failure)
 
 
 def _wait(waiters: Waiters, root_id: str) -> WaitGroup:
