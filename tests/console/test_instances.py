@@ -238,7 +238,7 @@ def test_the_commands_that_apply_are_offered_and_work(client, visit):
     for name, reason in [
         ("pause", "No instance of this tree is running"),
         ("cancel", "had settled already"),
-        ("retry", "Only a failed instance"),
+        ("retry", "only a failed instance"),
     ]:
         refused = command(visit, instance, name, "cancelled")
         assert (refused.status_code, reason in refused.text) == (409, True)
