@@ -64,9 +64,13 @@ def end(
 def _hold(change: Change, ending: Ending, *, is_stop: bool) -> None:
     instance, hold = change.instance, change.instance.hold
     assert hold, "only an instance with a hold is held"
-    if is_stop:
-        stopped = "it timed out" if ending.code == TIMED_OUT else "it was cancelled"
-        ending = Ending(status="failed", code=hold.code, error=f"{stopped}, but {hold.message}")
+    if hold.code == UNDO_FAILED != ending.code:
+        ending = _failed_undo(hold.message, ending)
+    elif is_stop and ending.code == TIMED_OUT:
+        ending = replace(ending, error=f"{ending.error}, and {hold.message}")
+    elif is_stop:
+        error = f"it was cancelled, but {hold.message}"
+        ending = Ending(status="failed", code=hold.code, error=error)
     if instance.has_undos:
         change.note("undos_held", message=hold.message)
     _settle(instance, ending)
@@ -146,10 +150,15 @@ def fail_undo(change: Change, cause: str) -> None:
         next_undo(change)
         return
     instance.hold = Hold("undo", UNDO_FAILED, cause)
-    error = f"{cause}; the instance was to end {_described(ending)}"
-    change.note("undo_failed", code=UNDO_FAILED, message=error)
-    _settle(instance, Ending(status="failed", code=UNDO_FAILED, error=error))
+    failure = _failed_undo(cause, ending)
+    change.note("undo_failed", code=UNDO_FAILED, message=failure.error)
+    _settle(instance, failure)
     instance.ending = ending
+
+
+def _failed_undo(cause: str, ending: Ending) -> Ending:
+    error = f"{cause}; the instance was to end {_described(ending)}"
+    return Ending(status="failed", code=UNDO_FAILED, error=error)
 
 
 def _described(ending: Ending) -> str:

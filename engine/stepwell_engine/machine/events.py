@@ -58,6 +58,8 @@ class Cancel:
     drops_undos: bool = False
     any_undos: bool = False
     """Whether any of the instances that are being stopped has pending undos."""
+    is_final: bool = False
+    """A person's cancel. After a timeout or a join's stop, a retry may let the instance go on."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

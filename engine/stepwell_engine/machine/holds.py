@@ -43,8 +43,20 @@ def add(instance: Instance, hold: Hold | None) -> None:
     instance.hold = strongest([instance.hold, hold])
 
 
+def add_from_child(parent: Instance, hold: Hold | None) -> None:
+    """Pass a child's hold up. Any doubt below a task that has an undo is a doubt about that."""
+    if hold and hold.reason == "only_once" and parent.risk == "undo":
+        hold = Hold("undo", hold.code, hold.message)
+    add(parent, hold)
+
+
 def strongest(holds: Iterable[Hold | None]) -> Hold | None:
-    return max(filter(None, holds), key=lambda hold: _WEIGHT[hold.reason], default=None)
+    """Choose the same hold in whatever order they came. A failed undo outranks a doubt."""
+    return max(
+        filter(None, holds),
+        key=lambda hold: (_WEIGHT[hold.reason], hold.code == "undo.failed", hold.message),
+        default=None,
+    )
 
 
 def is_held(instance: Instance, *, by_cancel: bool) -> bool:

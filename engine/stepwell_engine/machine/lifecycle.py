@@ -18,7 +18,7 @@ from stepwell_engine.machine.events import (
     Supply,
     UndoAll,
 )
-from stepwell_engine.machine.state import UNSETTLED, Change, Status, Transition
+from stepwell_engine.machine.state import UNSETTLED, Change, Instance, Status, Transition
 from stepwell_engine.machine.undo_state import Ending
 from stepwell_schema.time import time_text
 
@@ -77,7 +77,9 @@ def cancel(transition: Transition, command: Cancel) -> None:
     instance.status = MOVES[Cancel][instance.status]
     instance.error_code = instance.error = None
     # With nothing to undo, it makes no difference whether the task takes effect.
-    if command.drops_undos or (instance.risk == "only_once" and not command.any_undos):
+    keeps_answer = instance.phase == "answered" and not command.is_final
+    is_moot = instance.risk == "only_once" and not (command.any_undos or keeps_answer)
+    if command.drops_undos or is_moot:
         holds.note_unanswered_claim(instance)
         instance.risk = None
     if not (instance.in_flight or instance.unsettled_children or awaits_outcome(transition)):
@@ -92,12 +94,14 @@ def cancel(transition: Transition, command: Cancel) -> None:
 def awaits_outcome(change: Change) -> bool:
     """Whether a stop has to wait for an outcome that has not been routed yet, or may still come."""
     instance = change.instance
-    if instance.resumes == "supplied":
+    if instance.resumes in ("supplied", "again"):
         return True
+    if instance.risk is None:
+        return False
+    if instance.phase == "collecting":
+        return instance.hold is None or instance.hold.reason == "asked"
     is_claimed = instance.wait is not None and instance.wait.is_claimed(change.now)
-    return instance.risk is not None and (
-        is_claimed or instance.phase in ("answered", "collecting")
-    )
+    return is_claimed or instance.phase == "answered"
 
 
 def come_to_rest(change: Change) -> None:
@@ -108,8 +112,7 @@ def come_to_rest(change: Change) -> None:
     match MOVES[CameToRest].get(instance.status):
         case "cancelled":
             holds.note_unanswered_claim(instance)
-            timed_out = instance.ending and instance.ending.code == ending.TIMED_OUT
-            event = "inst_timed_out" if timed_out else "inst_cancelled"
+            event = "inst_timed_out" if has_timed_out(instance) else "inst_cancelled"
             ending.end(change, "cancelled", log=partial(change.note, event))
         case "failed":
             log = partial(change.note, "inst_settled")
@@ -117,6 +120,11 @@ def come_to_rest(change: Change) -> None:
         case "paused":
             instance.status = "paused"
             change.note("inst_paused")
+
+
+def has_timed_out(instance: Instance) -> bool:
+    """Whether the instance is being stopped, or is held, because its own timeout has passed."""
+    return instance.ending is not None and instance.ending.code == ending.TIMED_OUT
 
 
 def timeout_ending(deadline: datetime) -> Ending:
@@ -140,7 +148,7 @@ def count_settled_child(transition: Transition, event: ChildSettled) -> None:
     instance, child = transition.instance, event.child
     instance.acted |= child.acted
     if not child.apart:
-        holds.add(instance, child.hold)
+        holds.add_from_child(instance, child.hold)
         if child.has_undos and not instance.is_undoing:
             undo_stack.push_children(transition)
     instance.unsettled_children -= 1
@@ -197,8 +205,11 @@ def reopen(transition: Transition, command: Reopen) -> None:
 
     # What is unknown about the instance's own action stays unknown. The rest is told afresh.
     if instance.spawn_step is not None or (instance.hold and instance.hold.reason == "asked"):
-        instance.hold = command.hold
-    if command.restarts_children and instance.joining:
+        instance.hold = None
+        holds.add_from_child(instance, command.hold)
+    elif command.is_stopping and instance.is_in_doubt:
+        instance.resumes = "again"
+    if command.restarts_children and instance.joining and instance.joining.kind == "fail_fast":
         instance.joining = replace(instance.joining, decided_by=None)
     instance.unsettled_children += command.children
     instance.claim = None
@@ -214,7 +225,7 @@ def reopen(transition: Transition, command: Reopen) -> None:
 def restart(transition: Transition, command: Restart) -> None:
     """Have a stopped child begin again from its first task. Its own step clears its values."""
     instance = transition.instance
-    instance.spawn_step = instance.hold = instance.times_out_at = None
+    instance.spawn_step = instance.hold = instance.risk = instance.times_out_at = None
     reopen(transition, Reopen(behind_window=command.behind_window))
     instance.resumes, instance.calls = "afresh", False
     instance.closed = instance.acted = False

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from stepwell_engine.errors import Conflict
 from stepwell_engine.machine import ending, holds, undo_stack
 from stepwell_engine.machine.events import Reopen, Restart, Supply, UndoAll
+from stepwell_engine.machine.lifecycle import has_timed_out
 from stepwell_engine.machine.state import SETTLED, UNSETTLED, Instance, Status
 from stepwell_engine.machine.tree import Tree, passes_failures_up
 from stepwell_schema.definition import Definition
@@ -18,6 +19,11 @@ from stepwell_schema.values import dumps
 
 BLOCKED: tuple[Status, ...] = ("failed", "failing", "cancelled")
 """The statuses of the instances that a repair may reopen."""
+
+_FINISH_STOP = (
+    "To finish stopping it, say what came of the task with `stepwell supply`, "
+    "or use `stepwell abandon`"
+)
 
 DefinitionOf: TypeAlias = Callable[[Instance], Definition | None]
 
@@ -29,17 +35,17 @@ class NeedsForce(Conflict):
 def retry(
     tree: Tree, top: Instance, definition_of: DefinitionOf, actor: str | None, *, force: bool
 ) -> None:
-    """Reopen the top and its failed descendants. If undoing has begun, only that goes on."""
+    """Reopen the top and its failed descendants. If undoing has begun, only that goes on.
+
+    A timeout or a join's stop that was held sends the calls in doubt again, and then goes on.
+    """
     if top.status not in ("failed", "failing"):
         raise Conflict(f"instance {top.id} is {top.status}; only a failed instance can be retried")
     above = _rejoin(tree, top)
     plan = _Plan(tree, top, tree.members(top.id, BLOCKED))
-    if _is_held_stop(top):
+    if top.closed and _is_held_stop(top):
         if not (stuck := [one for one in plan.members if _has_failed_undo(one)]):
-            raise Conflict(
-                f"instance {top.id} was stopped, and that is final. To finish stopping it, say "
-                "what came of the task with `stepwell supply`, or use `stepwell abandon`"
-            )
+            raise Conflict(f"instance {top.id} was cancelled, and that is final. {_FINISH_STOP}")
         plan.choose({one.id for member in stuck for one in _line(tree, member, top)})
     else:
         plan.choose(None)
@@ -160,7 +166,7 @@ class _Plan:
         children = self._children[parent.id]
         if parent.undoes_children:
             return [child for child in children if child.is_undoing]
-        return [] if parent.status in SETTLED and _did_without(parent) else children
+        return [child for child in children if not _does_without(parent, child)]
 
     def choose(self, only: Collection[str] | None, supplied: str | None = None) -> None:
         """Choose the failed members, or `only` those, and the ones that were stopped for them."""
@@ -175,28 +181,34 @@ class _Plan:
                 self._stopping.add(member.id)
             if member.id == supplied:
                 continue
+            if member.id in self._stopping and member.is_in_doubt and not member.calls:
+                raise Conflict(f"instance {member.id} was stopped while claimed. {_FINISH_STOP}")
             children = self.children_of(member)
-            failed = [child for child in children if child.status != "cancelled"]
-            named = children if only else failed
-            chosen = [child for child in named if only is None or child.id in only]
+            failed = [child for child in children if not _was_stopped(member, child)]
+            if only is not None:
+                chosen = [child for child in children if child.id in only]
+            elif member.id in self._stopping:
+                chosen = [child for child in children if child.hold]
+            else:
+                chosen = failed
             pending += chosen
             if member.id not in self._stopping and all(child in chosen for child in failed):
                 stopped = [
-                    one for one in children if one.status == "cancelled" and one not in chosen
+                    one for one in children if _was_stopped(member, one) and one not in chosen
                 ]
                 pending += stopped if self._restarts_children(member) else []
                 self._afresh |= {one.id for one in stopped if _begins_afresh(one)}
 
     def _restarts_children(self, parent: Instance) -> bool:
         join = parent.joining
-        if join and join.kind == "fail_fast" and parent.status in UNSETTLED:
-            blocked = sum(child.status == "failing" for child in self._children[parent.id])
-            if join.decided_by is not None and parent.unsettled_children > blocked:
-                raise Conflict(
-                    f"instance {parent.id} is still stopping and undoing its children; "
-                    "try again when it has failed"
-                )
-        return not parent.is_undoing and not _did_without(parent)
+        if join and join.kind == "fail_fast" and join.decided_by is not None:
+            for one in self._tree.members(parent.id, UNSETTLED):
+                if one.parent_id == parent.id and one.ending and one.ending.status == "cancelled":
+                    raise Conflict(
+                        f"instance {parent.id} is still stopping and undoing its children; "
+                        "try again when it has failed"
+                    )
+        return not parent.is_undoing and not _has_winner(parent)
 
     def _goes_on_stopping(self, member: Instance) -> bool:
         """Whether it is part of a stop that was held. One that a join stopped goes on instead."""
@@ -204,8 +216,9 @@ class _Plan:
             return False
         if member.parent_id in self._stopping or member.status == "cancelling":
             return True
-        stop = member.ending
-        return stop is not None and (member is self._top or stop.code == ending.TIMED_OUT)
+        if member is self._top:
+            return member.ending is not None
+        return has_timed_out(member) or _has_winner(self._chosen[member.parent_id or ""])
 
     def _require_open(self, member: Instance) -> None:
         if member.closed and not member.ending:
@@ -221,6 +234,8 @@ class _Plan:
                         f"instance {member.id} was stopped and would begin afresh, which repeats "
                         "work that is only_once or committed; to do that all the same, use force"
                     )
+            elif member.id in self._stopping and not member.is_in_doubt:
+                continue
             elif member.id != self._supplied and _would_repeat(member, definition_of):
                 raise NeedsForce(f"{_repeat_refusal(member)} to run it again all the same")
 
@@ -274,9 +289,7 @@ def _line(tree: Tree, instance: Instance, top: Instance | None) -> Iterator[Inst
         instance.status in BLOCKED and not instance.is_top and not (top and instance.id == top.id)
     ):
         parent = tree.get(instance.parent_id or "")
-        has_ended = parent.status in ("completed", "raised") or (
-            parent.status in SETTLED and _did_without(parent)
-        )
+        has_ended = parent.status in ("completed", "raised") or _does_without(parent, instance)
         is_undone = parent.undoes_children and not instance.is_undoing
         if parent.spawn_step != instance.parent_step or has_ended or is_undone:
             raise Conflict(f"the parent of instance {instance.id} has gone on without it")
@@ -292,12 +305,24 @@ def _rejoin(tree: Tree, top: Instance) -> Instance | None:
     return parent if is_open and parent.joining and parent.joining.kind == "settled" else None
 
 
-def _did_without(parent: Instance) -> bool:
-    """Whether the parent's join does not need the children that failed or were stopped."""
+def _was_stopped(parent: Instance, child: Instance) -> bool:
+    """Whether a stop ended the child. Its last call may have failed while it was being stopped."""
     join = parent.joining
-    return join is not None and (
-        join.kind == "settled" or (join.kind == "first" and join.decided_by is not None)
-    )
+    is_other = join is not None and join.decided_by not in (None, child.position)
+    return child.status == "cancelled" or (is_other and child.closed and not child.ending)
+
+
+def _does_without(parent: Instance, child: Instance) -> bool:
+    """Whether the parent's join has no more need of a child that failed or was stopped."""
+    if parent.joining is None or child.hold:
+        return False
+    is_reported = parent.status in SETTLED and child.status == "failed"
+    return _has_winner(parent) or (parent.joining.kind == "settled" and is_reported)
+
+
+def _has_winner(parent: Instance) -> bool:
+    join = parent.joining
+    return join is not None and join.kind == "first" and join.decided_by is not None
 
 
 def _is_held_stop(instance: Instance) -> bool:
@@ -314,7 +339,7 @@ def _begins_afresh(stopped: Instance) -> bool:
 
 
 def _would_repeat(member: Instance, definition_of: DefinitionOf) -> bool:
-    if member.status == "cancelled":
+    if member.status == "cancelled" or _is_held_stop(member):
         may_have_acted = member.hold is not None
     else:
         may_have_acted = member.status == "failed" and not member.repeatable

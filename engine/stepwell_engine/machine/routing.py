@@ -3,7 +3,8 @@
 Each function returns whether the instance has entered a task, rather than ended or parked.
 """
 
-from stepwell_engine.machine import kept, retry, slots, undoing, variables
+from stepwell_engine.machine import kept, retry, slots, stopping, undoing, variables
+from stepwell_engine.machine.lifecycle import has_timed_out
 from stepwell_engine.machine.outcomes import EngineFailure, Failed, Succeeded
 from stepwell_engine.machine.run import Run
 from stepwell_schema.definition import Arm, End, Goto, Stop
@@ -36,12 +37,11 @@ def after_success(run: Run, outcome: Succeeded) -> bool:
             run.log("task_completed", message=f"on to {route.task}")
             run.enter(route.task)
         case End():
-            stop = run.instance.ending
-            # A stop takes back the action that it waited for, if that can be taken back.
-            if not (stop and not stop.drops_undos and task.undo and not task.commit):
+            if not stopping.overrules_ending(run):
                 _complete(run, "inst_completed")
         case Stop():
-            _stop(run, route, own)
+            if not (has_timed_out(run.instance) and stopping.overrules_ending(run)):
+                _stop(run, route, own)
     return isinstance(route, Goto)
 
 
@@ -50,8 +50,9 @@ def after_failure(run: Run, failure: Failed) -> bool:
     rule = next((rule for rule in task.on_error if rule.matches(failure.code)), None)
     if rule and run.facts.observe:
         run.facts.observe(task, rule)
-    if rule and (rule.route or rule.retry) and run.instance.status == "cancelling":
-        if task.only_once and run.instance.parent_id:
+    is_handled = rule is not None and bool(rule.route or rule.retry)
+    if run.instance.status == "cancelling" and (is_handled or has_timed_out(run.instance)):
+        if task.only_once and is_handled and run.instance.parent_id:
             kept.keep(run, failure)
         return False
     if rule and not failure.is_supplied and retry.schedule(run, rule, failure):

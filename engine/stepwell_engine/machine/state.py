@@ -126,8 +126,8 @@ class Instance(Struct, kw_only=True, gc=False):
     joining: Join | None = None
     risk: Risk | None = None
     """Set while it waits for an answer or for children, if a stop must learn what came of that."""
-    resumes: Literal["supplied", "afresh"] | None = None
-    """What a repair has left for its next step to do, in place of the action."""
+    resumes: Literal["supplied", "afresh", "again"] | None = None
+    """What a repair has left for its next step. `again` repeats a call before a stop goes on."""
     times_out_at: datetime | None = None
     """When its definition's timeout passes."""
     acted: bool = False
@@ -177,6 +177,12 @@ class Instance(Struct, kw_only=True, gc=False):
         """Whether the undos that it is busy with are its children's."""
         newest = self.undos.newest if self.undos else None
         return self.is_undoing and newest is not None and newest.spawn_step is not None
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether the action of its own current task may or may not have taken effect."""
+        is_own = self.spawn_step is None and not self.is_undoing
+        return is_own and self.hold is not None and self.hold.reason != "asked"
 
     def park(self, phase: Phase, *, until: datetime | None = None) -> None:
         self.phase, self.due_at = phase, until

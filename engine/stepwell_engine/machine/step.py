@@ -78,6 +78,8 @@ def _step(run: Run, event: Woken | CallResult | Withheld | Deferred) -> Call | N
     if run.task.side:
         run.enter_undo()
     earlier = None if run.task.side else kept.take(run)
+    if instance.resumes == "again":
+        earlier = instance.resumes = None
     run.note_sent()
     if not (earlier or run.has_pushed_undo):
         undoing.require_room(run)
@@ -90,6 +92,8 @@ def _step(run: Run, event: Woken | CallResult | Withheld | Deferred) -> Call | N
         outcome = _act(run, action)
     elif not isinstance(event, Woken):
         instance.repeatable = isinstance(event, RulesNotRun)
+        # Sent again after a panic, a call has a second effect, unless it carries its key.
+        run.has_pushed_undo &= not run.task.reads.isdisjoint([("task", "key"), ("task", None)])
         outcome = _judge(run, action, event)
     elif event.expiries and run.task.only_once:
         outcome = _interrupted(run)
@@ -113,6 +117,11 @@ def _goes_on(run: Run, event: Woken | CallResult | Withheld | Deferred) -> bool:
         stopping.begin_afresh(run)
         return False
     stopping.watch_timeout(run)
+    # A decision that ends in a call is not saved, so the one after the call notes this too.
+    expiries = event.expiries if isinstance(event, Woken) else run.before.expiries
+    if expiries and instance.calls and instance.resumes != "supplied":
+        holds.note_unknown(instance, holds.risk_of(run.task), "only_once.interrupted")
+        instance.repeatable = False
     if isinstance(event, Withheld):
         instance.park("ready", until=run.now)
         return False
@@ -123,8 +132,6 @@ def _goes_on(run: Run, event: Woken | CallResult | Withheld | Deferred) -> bool:
     if not isinstance(event, Woken):
         return True
 
-    if event.expiries and instance.calls and not instance.resumes:
-        holds.note_unknown(instance, holds.risk_of(run.task), "only_once.interrupted")
     if instance.status == "pausing":
         instance.expiries = event.expiries
         return False
@@ -187,13 +194,17 @@ def _route(run: Run, outcome: Outcome) -> None:
 def _note_effect(run: Run, outcome: Succeeded | Failed) -> None:
     """Record what an outcome says of the action's effect, for a later retry or undo."""
     instance, task = run.instance, run.task
-    instance.repeatable = _can_repeat(task.action, outcome)
+    # An undo whose child has raised would start another child.
+    instance.repeatable = _can_repeat(task.action, outcome) and not (
+        task.side and isinstance(task.action, Child)
+    )
     instance.risk = None
     if isinstance(outcome, Succeeded):
         instance.hold = None
     elif not outcome.is_supplied and holds.leaves_unknown(task, outcome):
         holds.note_unknown(instance, holds.risk_of(task), outcome.code)
-    if task.only_once and not (task.side or task.undo or instance.repeatable):
+    can_be_undone = task.undo and not instance.hold
+    if task.only_once and not (task.side or can_be_undone or instance.repeatable):
         instance.acted = True
 
 

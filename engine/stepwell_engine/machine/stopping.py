@@ -3,7 +3,7 @@
 from datetime import UTC
 
 from stepwell_engine.machine import declared, slots
-from stepwell_engine.machine.lifecycle import timeout_ending
+from stepwell_engine.machine.lifecycle import awaits_outcome, has_timed_out, timeout_ending
 from stepwell_engine.machine.run import Run
 from stepwell_schema.time import TimeError
 
@@ -36,8 +36,18 @@ def has_outcome(run: Run) -> bool:
     if instance.risk and wait and wait.is_claimed(run.now):
         instance.park("external", until=wait.claim_expires)
         return False
-    has_ended = instance.phase in ("answered", "collecting")
-    return instance.resumes == "supplied" or (instance.risk is not None and has_ended)
+    return awaits_outcome(run)
+
+
+def overrules_ending(run: Run) -> bool:
+    """Whether a stop takes the place of the ending that the current task's success leads to."""
+    instance, task, stop = run.instance, run.task, run.instance.ending
+    if stop is None or stop.drops_undos or task.commit:
+        return False
+    # Work that a join has done without must not stand.
+    if instance.apart and instance.has_undos:
+        return True
+    return task.undo is not None or (has_timed_out(instance) and not task.only_once)
 
 
 def begin_afresh(run: Run) -> None:

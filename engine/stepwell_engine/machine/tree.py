@@ -1,5 +1,6 @@
 """The rules of a tree: what a settled child does to its relatives, and a command to all members."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
@@ -17,6 +18,7 @@ from stepwell_engine.machine.events import (
     Command,
     DescendantFailed,
     Pause,
+    Restart,
     Resume,
     UndoAll,
 )
@@ -122,6 +124,9 @@ class Tree:
             parent = self.get(child.parent_id or "")
             if _is_given_up(parent, child) and not self._give_up(parent, child):
                 continue
+            if _is_wanted_again(parent, child):
+                self.tell(self.get(child.id), Restart(behind_window=False))
+                continue
             parent = self.tell(parent, ChildSettled(self.current(child)))
             self._room[parent.id] += parent.concurrency is not None
             if child.status == "failed":
@@ -161,7 +166,8 @@ class Tree:
                     parent.park("waiting")
             parent.hold = None
         members = self.members(parent.id, UNSETTLED)[1:]
-        return self._stop(members, {one.id for one in members if one.parent_id == parent.id})
+        siblings = {one.id for one in members if one.parent_id == parent.id}
+        return self._stop(members, siblings, Cancel(_CANCELLED))
 
     def _admit(self) -> None:
         # Only after a retry can a child behind the window have children, which are behind it too.
@@ -195,7 +201,8 @@ class Tree:
         members = self.members(top.id, UNSETTLED)
         if members:
             self.change(top).instance.closed = True
-            self._stop(members, {top.id}, drops_undos=not undo)
+            self._stop(members, {top.id}, Cancel(_CANCELLED, not undo, is_final=True))
+            self._admit()
             changed = sum(one.instance.status != one.before.status for one in self.transitions)
             if changed or not undo:
                 dropped: dict[str, Json] = {} if undo else {"undo": False}
@@ -204,26 +211,24 @@ class Tree:
     def time_out(self, instance: Instance) -> None:
         """Stop an instance and its descendants, if its definition's timeout has passed."""
         deadline = instance.times_out_at
-        if deadline and deadline <= self.now and instance.status in ("running", "failing"):
+        is_under_way = instance.status in ("running", "failing") and instance.phase != "window"
+        if deadline and deadline <= self.now and is_under_way:
             members = self.members(instance.id, UNSETTLED)
-            for settled in self._stop(members, {instance.id}, timeout_ending(deadline)):
+            for settled in self._stop(members, {instance.id}, Cancel(timeout_ending(deadline))):
                 if not settled.is_top:
                     self._child_settled(settled)
             self._admit()
 
     def _stop(
-        self,
-        members: Sequence[Instance],
-        tops: Collection[str],
-        ending: Ending = _CANCELLED,
-        *,
-        drops_undos: bool = False,
+        self, members: Sequence[Instance], tops: Collection[str], for_tops: Cancel
     ) -> list[Instance]:
         """Cancel the members from the leaves up, and return the tops that could settle at once."""
-        any_undos = any(member.has_undos for member in members)
+        for_tops = dataclasses.replace(for_tops, any_undos=any(one.has_undos for one in members))
+        # With no undos to wait for, each member is told to drop its own.
+        for_rest = for_tops if for_tops.drops_undos else dataclasses.replace(for_tops, ending=None)
         # The work below an instance that is undoing is part of that undoing, and goes on.
         undoing: set[str | None] = set()
-        for member in () if drops_undos else members:
+        for member in () if for_tops.drops_undos else members:
             if member.is_undoing or member.parent_id in undoing:
                 undoing.add(member.id)
 
@@ -232,9 +237,12 @@ class Tree:
             if member.id in undoing:
                 if member.status in MOVES[Resume]:
                     self.tell(member, Resume())
+                # The siblings that it waited for are being stopped, and will not make room.
+                if member.phase == "window" and member.parent_id not in undoing:
+                    self._room[member.id] = width(self.tell(member, Admitted()))
                 continue
             is_top = member.id in tops
-            member = self.tell(member, Cancel(ending if is_top else None, drops_undos, any_undos))
+            member = self.tell(member, for_tops if is_top else for_rest)
             if member.status in SETTLED and is_top:
                 settled_tops.append(member)
             elif member.status in SETTLED:
@@ -260,6 +268,14 @@ def _is_given_up(parent: Instance, child: Instance) -> bool:
     if join.kind == "settled":
         return child.status == "failed"
     return join.kind == "first" and join.decided_by is not None
+
+
+def _is_wanted_again(parent: Instance, child: Instance) -> bool:
+    """Whether a repair took a join's stop back while this child still had undos to run."""
+    join = parent.joining
+    if join is None or join.decided_by is not None or parent.status == "cancelling":
+        return False
+    return child.status == "cancelled" and not child.acted
 
 
 def _decides_join(parent: Instance, child: Instance) -> bool:
