@@ -1,6 +1,6 @@
 """What the client raises. Act on the class or on `code`; the text is for people."""
 
-from stepwell.records import Instance
+from stepwell.records import Instance, UpgradeProblem
 from stepwell_schema.errors import StepwellError as StepwellError
 
 
@@ -32,6 +32,12 @@ class Conflict(StepwellError):
     """The target's present state forbids it."""
 
     code = "conflict"
+
+
+class CannotUpgrade(Conflict):
+    """A tree cannot move to the version that was asked for, and none of it has."""
+
+    problems: tuple[UpgradeProblem, ...]
 
 
 class Unavailable(StepwellError):

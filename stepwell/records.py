@@ -175,6 +175,69 @@ class Abandonment(Record):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Retried(Record):
+    newer_version: int | None = None
+    """The process's highest version, if the retry named none and runs on a lower one."""
+    note: str | None = None
+    """Says so in words, of the children's processes too."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class UpgradeProblem:
+    instance: str
+    task: str
+    message: str
+    code: str | None = None
+    """`in_flight` passes by itself, and `ended` says that there is nothing to move."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Upgrade(Record):
+    upgraded: bool
+    """After a dry run, whether it could have moved."""
+    problems: tuple[UpgradeProblem, ...]
+    version: int
+    instances: int
+    """How many moved, or would. 0 if the tree was on that version already."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class VersionCount:
+    version: int
+    instances: int
+    roots: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class LiveVersions:
+    versions: tuple[VersionCount, ...]
+    complete: bool
+    """False if there may be more than were counted."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProblemGroup:
+    task: str
+    message: str
+    roots: int
+    example: str
+    """The id of one of those roots."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class UpgradePreview(Record):
+    """The four counts are of live roots."""
+
+    version: int
+    can_move: int
+    cannot_move: int
+    already_there: int
+    not_judged: int
+    problems: tuple[ProblemGroup, ...]
+    live: LiveVersions
+
+
+@dataclass(frozen=True, kw_only=True)
 class Wait:
     """The instances that wait for one reason, at one task of one process."""
 

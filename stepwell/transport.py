@@ -14,6 +14,8 @@ from urllib3.exceptions import HTTPError, LocationParseError, MaxRetryError
 from stepwell import errors
 from stepwell.connections import Attempt, LongPoll, Session
 from stepwell.payloads import to_json
+from stepwell.records import UpgradeProblem
+from stepwell.replies import convert
 from stepwell_engine.errors import SetupError
 from stepwell_engine.proxies import proxy_for
 from stepwell_schema.values import encode, loads
@@ -126,6 +128,10 @@ class Transport:
         if 200 <= status < 300 and reply is not None:
             return reply
         match reply:
+            case {"error": str(message), "code": "conflict", "problems": [_, *_] as problems}:
+                refusal = errors.CannotUpgrade(message, status=status)
+                refusal.problems = convert(problems, tuple[UpgradeProblem, ...])
+                raise refusal
             case {"error": str(message), "code": str(code)}:
                 kind = _ERROR_BY_STATUS.get(status, errors.StepwellError)
                 raise kind(message, code=code, status=status, fields=reply.get("fields") or ())

@@ -23,6 +23,7 @@ from stepwell_api.routes import (
     schedules,
     server,
     tokens,
+    upgrades,
 )
 from stepwell_api.routing import NameConverter, declarations_of
 from stepwell_api.scraping import Scraper
@@ -61,6 +62,7 @@ def create_app(
         channels,
         instances,
         lifecycle,
+        upgrades,
         external,
         rulesets,
         schedules,

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from typing import Annotated
+from typing import Annotated, Any
 
 from flask import Flask, Response, jsonify, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
@@ -10,6 +10,7 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed
 from stepwell_api.fields import MAX_BODY_BYTES
 from stepwell_engine.errors import Conflict, EngineError, Invalid
 from stepwell_engine.operations.tokens import TOKEN_PREFIX
+from stepwell_engine.operations.upgrade import CannotUpgrade, UpgradeProblem
 from stepwell_engine.records import Record, about
 from stepwell_schema.problems import path_text
 from stepwell_schema.values import MAX_NAME_LENGTH, dumps
@@ -43,6 +44,8 @@ class Error(Record):
     error: Annotated[str, about("For people. Branch on `code`, since this may change.")]
     code: Annotated[str, about(enum=list(STATUS_BY_CODE))]
     fields: Annotated[list[MissingField] | None, about("What a definition lacks.")] = None
+    upgraded: Annotated[bool | None, about("False, beside `problems`.")] = None
+    problems: Annotated[list[UpgradeProblem] | None, about("What prevents an upgrade.")] = None
 
 
 def render_errors(app: Flask) -> None:
@@ -56,8 +59,8 @@ def without_tokens(text: str) -> str:
     return _TOKEN.sub("***", text)
 
 
-def _reply(code: str, text: str, fields: list[MissingField] | None = None) -> Response:
-    response = jsonify(Error(without_tokens(text), code, fields))
+def _reply(code: str, text: str, **more: Any) -> Response:
+    response = jsonify(Error(without_tokens(text), code, **more))
     response.status_code = STATUS_BY_CODE[code]
     if code == "unauthenticated":
         response.headers["WWW-Authenticate"] = "Bearer"
@@ -67,6 +70,8 @@ def _reply(code: str, text: str, fields: list[MissingField] | None = None) -> Re
 def _refusal(error: EngineError) -> Response:
     if error.code == "internal":
         return _fault(error)
+    if isinstance(error, CannotUpgrade):
+        return _reply(error.code, str(error), upgraded=False, problems=error.problems)
     # A command's refusal speaks of "this instance", which a script's log could not identify.
     instance_id = (request.view_args or {}).get("id", "")
     if isinstance(error, Conflict) and instance_id not in str(error):
@@ -77,7 +82,7 @@ def _refusal(error: EngineError) -> Response:
         for one in problems
         if one.rule
     ]
-    return _reply(error.code, str(error), missing[:_MAX_FIELDS] or None)
+    return _reply(error.code, str(error), fields=missing[:_MAX_FIELDS] or None)
 
 
 def _http_error(error: HTTPException) -> Response:

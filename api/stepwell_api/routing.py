@@ -43,6 +43,13 @@ class Declaration:
     reply_name: str
 
 
+class OptionalBody(Schema):
+    """A body that may be left out."""
+
+    in_query: tuple[str, ...] = ()
+    """The route's query parameters, which a caller may put in the body by mistake."""
+
+
 def declarations_of(app: Flask) -> dict[str, Declaration]:
     """Return the declarations of the app's routes, by endpoint."""
     found: dict[str, Declaration] = app.extensions.setdefault(_DECLARATIONS, {})
@@ -109,8 +116,9 @@ class Routes:
                 "responses": responses(view, reply[0], declared.reply_name, permission, left_out),
             }
             if body:
+                is_optional = isinstance(body, type) and issubclass(body, OptionalBody)
                 content = {JSON: {"schema": body, "example": shown}}
-                operation["requestBody"] = {"required": True, "content": content}
+                operation["requestBody"] = {"required": not is_optional, "content": content}
             paths = {view.__name__: f"/api{path}"}
             paths |= {f"{view.__name__}_at_root": path} if also_at_root else {}
             for name, rule in paths.items():
@@ -165,8 +173,7 @@ def _refusing_extras(
 
 def _refuse_body(parameters: Sequence[str]) -> None:
     """Refuse any body but `{}` or `null`, which many clients send in place of none."""
-    data = _read_body()
-    body = _decode(data) if data.strip() else None
+    body = _read_json_if_any()
     if body is None or body == {}:
         return
     if not isinstance(body, dict):
@@ -206,6 +213,11 @@ def read_json() -> Json:
     return _decode(data)
 
 
+def _read_json_if_any() -> Json:
+    data = _read_body()
+    return _decode(data) if data.strip() else None
+
+
 def _read_body() -> bytes:
     # Werkzeug cuts a chunked body at its limit without a word, so it is allowed one byte more.
     request.max_content_length = MAX_BODY_BYTES + 1
@@ -236,13 +248,18 @@ class _Parser(FlaskParser):
     DEFAULT_VALIDATION_STATUS = 400
 
     def load_json(self, req: Request, schema: Schema) -> dict[str, Json]:
-        body = read_json()
+        if not isinstance(schema, OptionalBody):
+            body = read_json()
+        elif (body := _read_json_if_any()) is None:
+            return {}
         if not isinstance(body, dict):
             raise Invalid("the body must be a JSON object")
         known = _keys_of(schema)
         for key in body:
             if key not in known:
                 hint = did_you_mean(key, known)
+                if isinstance(schema, OptionalBody) and key in schema.in_query:
+                    hint = f"; {dumps(key)} goes in the query"
                 raise Invalid(f"unknown field {dumps(key[:MAX_NAME_LENGTH])}{hint}")
         return body
 

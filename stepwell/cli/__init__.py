@@ -8,6 +8,7 @@ inside the command, so that `--help` stays quick and loads no server code.
 from stepwell.cli import (  # noqa: F401 (importing a module adds its commands)
     channels,
     definitions,
+    diff,
     instances,
     lifecycle,
     logs,
@@ -19,6 +20,7 @@ from stepwell.cli import (  # noqa: F401 (importing a module adds its commands)
     tasks,
     test,
     tokens,
+    upgrade,
     why,
 )
 from stepwell.cli.root import main as main

@@ -2,8 +2,8 @@
 
 import re
 import signal
-import threading
-from collections import defaultdict
+import time
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,6 +14,9 @@ from stepwell.client.base import given
 from stepwell.errors import Conflict, Invalid, NotFound, StepwellError, Unreachable
 
 REQUESTS_AT_ONCE = 4
+PATIENCE_S = 60
+"""For how long a tree is tried again, while what is in its way may pass."""
+_PAUSE_BETWEEN_TRIES_S = 0.2
 _LINES_FOR_EACH_REASON = 5
 _ID = re.compile(r"[0-9a-f-]{36}")
 
@@ -25,18 +28,38 @@ class Result(NamedTuple):
     reason: str | None = None
 
 
+Groups: TypeAlias = Mapping[Kind, dict[str, str | None]]
+"""For each kind of result, the reasons by root."""
+
+
+class NotYet(Exception):
+    """A refusal that passes by itself."""
+
+
+class _Turn(NamedTuple):
+    root_id: str
+    not_before: float = 0
+    give_up_at: float | None = None
+
+
 class Job:
-    """`act` is called at most once for each root."""
+    """`act` is called at most once for each root, unless it raises `NotYet`."""
 
     def __init__(self, act: Callable[[str], Result], root_ids: Sequence[str]) -> None:
         self._act = act
         self._results = dict.fromkeys(root_ids, Result("not_tried"))
-        self._waiting = iter(root_ids)
-        self._lock = threading.Lock()
+        self._waiting = deque(map(_Turn, root_ids))
         self._interrupted = False
         self._fault: StepwellError | None = None
 
-    def run(self, *, done: str, as_json: bool, noun: str = "tree") -> int:
+    def run(
+        self,
+        *,
+        done: str,
+        as_json: bool,
+        noun: str = "tree",
+        summarise: Callable[[Groups], None] | None = None,
+    ) -> int:
         """Act, print the summary and give the exit status. Raises an error that stopped it."""
         with (
             self._stopping_on_interrupt(),
@@ -51,6 +74,8 @@ class Job:
             groups[result.kind][root_id] = result.reason
         if as_json:
             _print_json(groups)
+        elif summarise:
+            summarise(groups)
         else:
             _print_summary(groups, done=done, noun=noun)
         if self._fault:
@@ -63,11 +88,19 @@ class Job:
 
     def _work(self, advance: Callable[[], None]) -> None:
         while not (self._interrupted or self._fault):
-            with self._lock:
-                root_id = next(self._waiting, None)
-            if root_id is None:
+            try:
+                root_id, not_before, give_up_at = self._waiting.popleft()
+            except IndexError:
                 return
-            self._results[root_id] = self._try(root_id)
+            time.sleep(max(not_before - time.monotonic(), 0))
+            try:
+                self._results[root_id] = self._try(root_id)
+            except NotYet as refusal:
+                now = time.monotonic()
+                if now < (give_up_at := give_up_at or now + PATIENCE_S):
+                    self._waiting.append(_Turn(root_id, now + _PAUSE_BETWEEN_TRIES_S, give_up_at))
+                    continue
+                self._results[root_id] = Result("refused", str(refusal))
             advance()
 
     def _try(self, root_id: str) -> Result:
@@ -112,7 +145,7 @@ def progress(title: str, *, total: int | None = None) -> Iterator[Callable[[], N
         yield lambda: bar.advance(task)
 
 
-def _print_json(groups: Mapping[Kind, Mapping[str, str | None]]) -> None:
+def _print_json(groups: Groups) -> None:
     terminal.print_json(
         {
             kind: [given(id=root_id, reason=reason) for root_id, reason in group.items()]
@@ -121,9 +154,7 @@ def _print_json(groups: Mapping[Kind, Mapping[str, str | None]]) -> None:
     )
 
 
-def _print_summary(
-    groups: Mapping[Kind, Mapping[str, str | None]], *, done: str, noun: str
-) -> None:
+def _print_summary(groups: Groups, *, done: str, noun: str) -> None:
     if not any(groups.values()):
         terminal.say("No instances match.")
     for kind, group in groups.items():

@@ -48,7 +48,7 @@ def validate(paths: Sequence[Path], stored: bool, as_json: bool, url: str | None
 def _validate_files(paths: Sequence[Path], *, as_json: bool) -> None:
     from stepwell.cli.checking import check_documents
 
-    documents, problems = _read_definitions(paths)
+    documents, problems = read_definitions(paths)
     report = check_documents(documents)
     problems += report.problems
     problems.sort(key=_place)
@@ -83,7 +83,7 @@ def graph(paths: Sequence[Path], process: str | None) -> None:
     from stepwell.cli.checking import compile_documents
     from stepwell.cli.mermaid import mermaid
 
-    documents, faults = _read_definitions(paths)
+    documents, faults = read_definitions(paths)
     found, problems = compile_documents(documents)
     if faults or problems:
         raise DocumentError(*sorted(faults + problems, key=_place))
@@ -106,7 +106,7 @@ def apply(client: Client, paths: Sequence[Path], channel: str | None, as_json: b
     FILE is YAML or JSON, a folder of such files, or - for standard input. A child without a
     version is pinned to the one applied with it, or else to the one now on the channel.
     """
-    documents, faults = _read_definitions(paths)
+    documents, faults = read_definitions(paths)
     if faults:
         raise DocumentError(*faults)
     try:
@@ -144,7 +144,7 @@ def schema() -> None:
     terminal.print_json(process_schema())
 
 
-def _read_definitions(paths: Sequence[Path]) -> tuple[list[Document], list[Fault]]:
+def read_definitions(paths: Sequence[Path]) -> tuple[list[Document], list[Fault]]:
     """The definitions of every file that can be read, and the faults of the others."""
     documents: list[Document] = []
     faults: list[Fault] = []

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from stepwell.cli import bulk, options, terminal
+from stepwell.cli import bulk, moving, options, terminal
 from stepwell.cli.bulk import Result
 from stepwell.cli.root import main
 from stepwell.client import Client
@@ -56,13 +56,13 @@ _STOPPING = {
 @_tree_command
 def pause(client: Client, **selection: Any) -> None:
     """Hold instances before their next action."""
-    _run(client, partial(_unless_moot, client.pause), "Pause {}?", done="Paused", **selection)
+    run(client, partial(_unless_moot, client.pause), "Pause {}?", done="Paused", **selection)
 
 
 @_tree_command
 def resume(client: Client, **selection: Any) -> None:
     """Let paused instances go on."""
-    _run(client, partial(_unless_moot, client.resume), "Resume {}?", done="Resumed", **selection)
+    run(client, partial(_unless_moot, client.resume), "Resume {}?", done="Resumed", **selection)
 
 
 @_tree_command
@@ -71,7 +71,7 @@ def cancel(client: Client, no_undo: bool, **selection: Any) -> None:
     """Stop instances for good, and undo their work."""
     question = "Cancel {} for good, and undo nothing?" if no_undo else "Cancel {} for good?"
     act = partial(_cancel, client, undo=not no_undo)
-    _run(client, act, question, done="Cancelled", **selection)
+    run(client, act, question, done="Cancelled", **selection)
 
 
 @_tree_command
@@ -80,15 +80,21 @@ def abandon(client: Client, no_undo: bool, **selection: Any) -> None:
     """Give up failed instances, and undo their work."""
     question = "Abandon {} for good, and undo nothing?" if no_undo else "Abandon {} for good?"
     act = partial(_abandon, client, undo=not no_undo)
-    _run(client, act, question, done="Abandoned", **selection)
+    run(client, act, question, done="Abandoned", **selection)
 
 
 @_tree_command
 @click.option("--force", is_flag=True, help="Even if that runs an only_once task again.")
+@moving.target_options
 def retry(client: Client, force: bool, **selection: Any) -> None:
-    """Reopen failed instances where they failed."""
+    """Reopen failed instances where they failed.
+
+    With --to or --channel they are upgraded first, and filters choose among roots only.
+    """
+    target = moving.take_target(selection)
     question = "Retry {}, even if that repeats only_once tasks?" if force else "Retry {}?"
-    _run(client, partial(_retry, client, force=force), question, done="Retried", **selection)
+    act = partial(_retry, client, force=force, target=target)
+    run(client, act, question, done="Retried", moves=bool(target), **selection)
 
 
 def _unless_moot(command: Callable[[str], None], root_id: str) -> Result:
@@ -117,19 +123,20 @@ def _abandon(client: Client, root_id: str, *, undo: bool) -> Result:
     return Result("done", "undoing" if status == "undoing" else None)
 
 
-def _retry(client: Client, root_id: str, *, force: bool) -> Result:
+def _retry(client: Client, root_id: str, *, force: bool, target: moving.Target) -> Result:
     try:
-        client.retry(root_id, force=force)
+        with moving.again_if_in_flight():
+            note = client.retry(root_id, force=force, **target).note
     except Conflict as conflict:
         # One code stands both for a tree that needs no retry and for one that cannot have it.
         with suppress(Forbidden):
             if client.get_instance(root_id).status in _NEED_NO_RETRY:
                 return Result("nothing_to_do", str(conflict))
         raise
-    return Result("done")
+    return Result("done", note and f"{note}; --to or --channel moves a tree")
 
 
-def _run(
+def run(
     client: Client,
     act: Callable[[str], Result],
     question: str,
@@ -138,14 +145,16 @@ def _run(
     ids: tuple[str, ...],
     yes: bool,
     as_json: bool,
+    moves: bool = False,
     **filters: Any,
 ) -> None:
+    """Act on the trees that were chosen. `moves` says that they go to another version."""
     check_selection(ids, filters)
-    root_ids = list(dict.fromkeys(ids)) or _find_trees(client, **filters)
+    root_ids = list(dict.fromkeys(ids)) or find_trees(client, filters, moves=moves)
     if root_ids and not ids and not yes:
         confirm(question.format(terminal.count(len(root_ids), "tree")))
         # The question may have stood for hours.
-        _, still_matching = _roots(client, **filters)
+        _, still_matching = (moving.find_movable if moves else _roots)(client, **filters)
         act = partial(act_if_among, set(still_matching), act)
     sys.exit(bulk.Job(act, root_ids).run(done=done, as_json=as_json))
 
@@ -165,10 +174,13 @@ def act_if_among(matching: set[str], act: Callable[[str], Result], instance_id: 
     return act(instance_id)
 
 
-def _find_trees(client: Client, **filters: Any) -> list[str]:
+def find_trees(client: Client, filters: dict[str, Any], *, moves: bool) -> list[str]:
     """List the matching roots, oldest first. Acting changes what matches, so it comes after."""
-    matches, root_ids = _roots(client, **filters)
-    if root_ids:
+    matches, root_ids = (moving.find_movable if moves else _roots)(client, **filters)
+    if moves and (children := matches - len(root_ids)):
+        passed_over = terminal.count(children, "instance")
+        terminal.tell(f"Passed over {passed_over} with a parent. A child moves only with its root.")
+    elif root_ids and not moves:
         terminal.tell(
             f"Found {terminal.count(matches, 'instance')} in "
             f"{terminal.count(len(root_ids), 'tree')}. "

@@ -9,6 +9,7 @@ from stepwell.client.lifecycle import LifecycleMethods
 from stepwell.client.rulesets import RulesetMethods
 from stepwell.client.schedules import ScheduleMethods
 from stepwell.client.tokens import TokenMethods
+from stepwell.client.upgrades import UpgradeMethods
 
 __all__ = ["DEFAULT_URL", "Client"]
 
@@ -18,6 +19,7 @@ class Client(
     ChannelMethods,
     InstanceMethods,
     LifecycleMethods,
+    UpgradeMethods,
     ExternalTaskMethods,
     RulesetMethods,
     ScheduleMethods,

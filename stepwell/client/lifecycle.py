@@ -1,12 +1,13 @@
 """The client's methods that stop and repair a tree. All but `supply` take the id of its root."""
 
+from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
 
-from stepwell.client.base import BaseClient, segment
+from stepwell.client.base import BaseClient, given, segment
 from stepwell.client.external import outcome_fields
 from stepwell.errors import BadReply, TaskError
-from stepwell.records import Abandonment, Cancellation
+from stepwell.records import Abandonment, Cancellation, Retried
 from stepwell.replies import record
 
 
@@ -30,13 +31,23 @@ class LifecycleMethods(BaseClient):
             raise
         return record(reply, Cancellation)
 
-    def retry(self, instance_id: str, *, force: bool = False) -> None:
-        """Reopen a failed tree where it failed.
+    def retry(
+        self,
+        instance_id: str,
+        *,
+        force: bool = False,
+        version: int | None = None,
+        channel: str | None = None,
+        tasks: Mapping[str, str] | None = None,
+    ) -> Retried:
+        """Reopen a failed tree where it failed. Given a version or a channel, `upgrade` it first.
 
         Raises `Conflict` if it has not failed, or if an `only_once` task would run again and
         `force` is not given.
         """
-        self._command(instance_id, "retry?force=true" if force else "retry")
+        body = given(version=version, channel=channel, tasks=tasks)
+        reply = self._command(instance_id, "retry?force=true" if force else "retry", **body)
+        return record(reply, Retried)
 
     def supply(
         self,
@@ -60,5 +71,5 @@ class LifecycleMethods(BaseClient):
         reply = self._command(instance_id, "abandon" if undo else "abandon?undo=false")
         return record(reply, Abandonment)
 
-    def _command(self, instance_id: str, command: str) -> Any:
-        return self._transport.write("POST", f"/instances/{segment(instance_id)}/{command}", {})
+    def _command(self, instance_id: str, command: str, **body: object) -> Any:
+        return self._transport.write("POST", f"/instances/{segment(instance_id)}/{command}", body)

@@ -43,6 +43,8 @@ NEEDS = {
     "POST /api/instances/<id>/resume": "operate",
     "POST /api/instances/<id>/cancel": "operate",
     "POST /api/instances/<id>/retry": "operate",
+    "POST /api/instances/<id>/upgrade": "operate",
+    "POST /api/upgrades/preview": "read",
     "POST /api/instances/<id>/supply": "operate",
     "POST /api/instances/<id>/abandon": "operate",
     "POST /api/instances/<id>/signal": "worker",

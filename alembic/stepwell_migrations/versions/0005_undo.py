@@ -28,6 +28,7 @@ ALTER TABLE stepwell.instances
     ADD COLUMN risk text,
     ADD COLUMN resumes text,
     ADD COLUMN times_out_at timestamptz,
+    ADD COLUMN keeps_only_once boolean NOT NULL DEFAULT false,
     ADD COLUMN acted boolean NOT NULL DEFAULT false,
     ADD COLUMN apart boolean NOT NULL DEFAULT false,
     ADD COLUMN abandoned boolean NOT NULL DEFAULT false,

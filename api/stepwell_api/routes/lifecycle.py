@@ -7,7 +7,8 @@ from stepwell_api.fields import Boolean, Name, any_json, query_boolean, text
 from stepwell_api.openapi.operation import example, replies
 from stepwell_api.routes.external import ErrorBody, outcome_of
 from stepwell_api.routes.instances import INSTANCE_ID, no_such_instance
-from stepwell_api.routing import Routes
+from stepwell_api.routes.upgrades import TargetBody
+from stepwell_api.routing import OptionalBody, Routes
 from stepwell_api.services import services
 from stepwell_engine.operations import lifecycle, repairs
 from stepwell_engine.operations.reading import instance_uuid
@@ -24,6 +25,10 @@ MAX_REASON_LENGTH = 1000
 
 class RetryQuery(Schema):
     force = query_boolean("Also repeats an `only_once` task, which may have had its effect.")
+
+
+class RetryBody(TargetBody, OptionalBody):
+    in_query = ("force",)
 
 
 class UndoQuery(Schema):
@@ -92,20 +97,21 @@ def cancel(query: dict[str, Any], id: str) -> tuple[lifecycle.Cancellation | Non
 
 
 @routes.route(
-    "POST", "/instances/<id>/retry", permission="operate", query=RetryQuery, confirms="retried"
+    "POST", "/instances/<id>/retry", permission="operate", body=RetryBody, query=RetryQuery
 )
 @no_such_instance
 @replies(
     409,
-    "It has not failed, may never go on, or needs `force`.",
+    "It has not failed, may never go on, needs `force`, or cannot move to that version.",
     "only a failed instance can be retried",
 )
-def retry(query: dict[str, Any], id: str) -> None:
+def retry(body: dict[str, Any], query: dict[str, Any], id: str) -> repairs.Retried:
     """Reopen a failed tree where it failed. Finished tasks and children are not run again.
 
     In a `failing` tree the failed branches go on. Once undoing has begun, only that goes on.
+    Given a version or a channel, it upgrades first. If either is refused, nothing changes.
     """
-    repairs.retry(services().engine, instance_uuid(id), actor=actor(), **query)
+    return repairs.retry(services().engine, instance_uuid(id), actor=actor(), **body, **query)
 
 
 @routes.route(

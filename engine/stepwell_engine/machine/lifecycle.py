@@ -212,6 +212,7 @@ def reopen(transition: Transition, command: Reopen) -> None:
     if command.restarts_children and instance.joining and instance.joining.kind == "fail_fast":
         instance.joining = replace(instance.joining, decided_by=None)
     instance.unsettled_children += command.children
+    instance.keeps_only_once = False
     instance.claim = None
     instance.step += 1
     if was_settled and not instance.is_undoing:

@@ -197,7 +197,7 @@ class _Plan:
                     one for one in children if _was_stopped(member, one) and one not in chosen
                 ]
                 pending += stopped if self._restarts_children(member) else []
-                self._afresh |= {one.id for one in stopped if _begins_afresh(one)}
+                self._afresh |= {one.id for one in stopped if begins_afresh(one)}
 
     def _restarts_children(self, parent: Instance) -> bool:
         join = parent.joining
@@ -208,7 +208,7 @@ class _Plan:
                         f"instance {parent.id} is still stopping and undoing its children; "
                         "try again when it has failed"
                     )
-        return not parent.is_undoing and not _has_winner(parent)
+        return not parent.is_undoing and not has_winner(parent)
 
     def _goes_on_stopping(self, member: Instance) -> bool:
         """Whether it is part of a stop that was held. One that a join stopped goes on instead."""
@@ -218,7 +218,7 @@ class _Plan:
             return True
         if member is self._top:
             return member.ending is not None
-        return has_timed_out(member) or _has_winner(self._chosen[member.parent_id or ""])
+        return has_timed_out(member) or has_winner(self._chosen[member.parent_id or ""])
 
     def _require_open(self, member: Instance) -> None:
         if member.closed and not member.ending:
@@ -317,10 +317,10 @@ def _does_without(parent: Instance, child: Instance) -> bool:
     if parent.joining is None or child.hold:
         return False
     is_reported = parent.status in SETTLED and child.status == "failed"
-    return _has_winner(parent) or (parent.joining.kind == "settled" and is_reported)
+    return has_winner(parent) or (parent.joining.kind == "settled" and is_reported)
 
 
-def _has_winner(parent: Instance) -> bool:
+def has_winner(parent: Instance) -> bool:
     join = parent.joining
     return join is not None and join.kind == "first" and join.decided_by is not None
 
@@ -333,21 +333,28 @@ def _has_failed_undo(instance: Instance) -> bool:
     return instance.status == "failed" and instance.is_undoing
 
 
-def _begins_afresh(stopped: Instance) -> bool:
+def begins_afresh(stopped: Instance) -> bool:
     """Whether a stopped child starts over. One whose work still stands goes on where it was."""
     return stopped.closed or not (stopped.acted or stopped.has_undos or stopped.hold)
 
 
-def _would_repeat(member: Instance, definition_of: DefinitionOf) -> bool:
-    if member.status == "cancelled" or _is_held_stop(member):
-        may_have_acted = member.hold is not None
-    else:
-        may_have_acted = member.status == "failed" and not member.repeatable
+def may_have_acted(member: Instance) -> bool:
+    """Whether reopening the member would repeat an action that may have taken effect."""
     # A task with children only looks again at those that it has.
-    if not may_have_acted or member.spawn_step is not None:
+    if member.spawn_step is not None:
+        return False
+    if member.status == "cancelled" or _is_held_stop(member):
+        return member.hold is not None
+    return member.status == "failed" and not member.repeatable
+
+
+def _would_repeat(member: Instance, definition_of: DefinitionOf) -> bool:
+    if not may_have_acted(member):
         return False
     definition = definition_of(member)
-    return definition is not None and definition.all_tasks[member.task].only_once
+    return member.keeps_only_once or (
+        definition is not None and definition.all_tasks[member.task].only_once
+    )
 
 
 def _repeat_refusal(member: Instance) -> str:

@@ -37,6 +37,9 @@ def schedule(run: Run, rule: ErrorRule, failure: Failed) -> bool:
     spent = retries[position]
     if spent >= attempts or (run.task.only_once and failure.acted_on):
         return False
+    # These rules were not written for an `only_once` task, so the checker has not vetted them.
+    if run.instance.keeps_only_once and not run.instance.repeatable:
+        return False
 
     ceiling = min(_ROUGH.multiply(delay_ms, _ROUGH.power(factor, spent)), max_delay_ms)
     wait_ms = ceil(_ROUGH.multiply(ceiling, Decimal((1 + run.facts.jitter) / 2)))

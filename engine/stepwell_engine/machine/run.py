@@ -1,5 +1,6 @@
 """The working copy of an instance during one transition."""
 
+import dataclasses
 from collections.abc import Iterable
 from copy import copy
 from datetime import datetime
@@ -81,7 +82,8 @@ class Run:
 
     @property
     def task(self) -> Task:
-        return self.definition.all_tasks[self.instance.task]
+        task = self.definition.all_tasks[self.instance.task]
+        return dataclasses.replace(task, only_once=True) if self.instance.keeps_only_once else task
 
     @property
     def now(self) -> datetime:
@@ -331,7 +333,7 @@ class Run:
         if error is not None or self.has(slots.ERROR):
             self.write(slots.ERROR, error, marks)
         self._action_drafts = len(self._drafts)
-        self.instance.task = task
+        self.instance.task, self.instance.keeps_only_once = task, False
         self.instance.entries += 1
         self.allowance = Allowance()
         if self.facts.observe:

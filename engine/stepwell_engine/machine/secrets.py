@@ -173,7 +173,8 @@ class Secrets:
             # There is no telling where the secrets are in a body that does not fit.
             return MASK if declared.reply_has_secrets(definition, task) else reply
         name = "result" if isinstance(outcome, Succeeded) else "data"
-        if not (marks := member(_declared_marks(definition, task, outcome), name)):
+        every = union([outcome.marks, _declared_marks(definition, task, outcome)])
+        if not (marks := member(every, name)):
             return reply
         if isinstance(outcome, Succeeded):
             return dumps(mask(marks, outcome.result))

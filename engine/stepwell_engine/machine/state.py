@@ -103,6 +103,8 @@ class Instance(Struct, kw_only=True, gc=False):
     """The retries that each `on_error` rule has spent. None counts `retry_count` against all."""
     repeatable: bool = False
     """Whether it failed at a point from which a retry repeats nothing that may have had effect."""
+    keeps_only_once: bool = False
+    """The current attempt began as `only_once`, in a version from which it has been moved."""
     lacks_config_since: datetime | None = None
     """When a worker first left the current step to others, for want of a config variable."""
     error_code: str | None = None

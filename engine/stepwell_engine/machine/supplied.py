@@ -74,12 +74,13 @@ def error_text(task: Task, code: str, message: str, data: Json) -> str:
 def take(run: Run) -> Succeeded | Failed:
     """Read the stored outcome, and log it."""
     answer: Any = run.read(slots.ANSWER)
+    marks = answer.get("marks", False)
     if "result" in answer:
         run.log("supplied_result", data=dumps(answer["result"]))
-        return Succeeded(answer["result"], answer.get("details", {}), is_supplied=True)
+        return Succeeded(answer["result"], answer.get("details", {}), marks, is_supplied=True)
     run.log("supplied_error", code=answer["code"], message=answer["message"])
     details = {"data": answer["data"]} if "data" in answer else {}
-    return Failed(answer["code"], answer["message"], details, is_supplied=True)
+    return Failed(answer["code"], answer["message"], details, marks=marks, is_supplied=True)
 
 
 def _conformed(schema: Schema | None, value: Json) -> Json:

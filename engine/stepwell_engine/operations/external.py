@@ -2,9 +2,10 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from msgspec.structs import asdict
 
@@ -51,6 +52,8 @@ from stepwell_schema.definition import External
 from stepwell_schema.problems import did_you_mean
 from stepwell_schema.time import time_text
 from stepwell_schema.values import Json, canonical, dumps, loads
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -253,13 +256,32 @@ def _scrubber(engine: Engine, instance: Instance) -> Scrubber | None:
 # Outcomes
 
 
+class _Upgraded(Exception):
+    """The instance moved to another version between the conforming of an answer and the lock."""
+
+
+def _again_if_upgraded(attempt: Callable[[], T]) -> T:
+    while True:
+        with suppress(_Upgraded):
+            return attempt()
+
+
 def resolve(engine: Engine, token: str, *, result: Json = None, error: Error | None = None) -> None:
+    def attempt() -> None:
+        seen, now = _look(engine, handle.instance_id)
+        require_open(seen, handle)
+        wait = require_current(seen, handle, now)
+        answer = _answer(engine, seen, wait.task, result, error)
+
+        def answered(_: Connection, locked: Instance) -> Answered:
+            if locked.version != seen.version or (locked.wait and locked.wait.task != wait.task):
+                raise _Upgraded
+            return Answered(handle, answer)
+
+        _apply(engine, seen.id, answered)
+
     handle = Token.parse(token)
-    instance, now = _look(engine, handle.instance_id)
-    require_open(instance, handle)
-    wait = require_current(instance, handle, now)
-    answered = Answered(handle, _answer(engine, instance, wait.task, result, error))
-    _apply(engine, instance.id, lambda *_: answered)
+    _again_if_upgraded(attempt)
 
 
 def signal(
@@ -275,8 +297,19 @@ def signal(
 
     A signal whose key the instance has seen changes nothing, and gets the first one's reply.
     """
-    instance, _ = _look(engine, instance_id)
     key = _signal_key(idempotency_key, task, result, error) if idempotency_key else None
+    return _again_if_upgraded(lambda: _signal(engine, instance_id, task, result, error, key))
+
+
+def _signal(
+    engine: Engine,
+    instance_id: str,
+    task: str,
+    result: Json,
+    error: Error | None,
+    key: IdempotencyKey | None,
+) -> SignalReceipt:
+    instance, _ = _look(engine, instance_id)
     try:
         require_open(instance)
         answer = _answer(engine, instance, task, result, error)
@@ -291,6 +324,8 @@ def signal(
         transition = _lock(changes.connection, instance_id)
         if replay := _replay(changes.connection, instance_id, key):
             return replay
+        if transition.before.version != instance.version:
+            raise _Upgraded
         changes.save([apply(transition, Signalled(definition, task, answer))])
         delivered = transition.new_signal is None
         if key:

@@ -105,6 +105,14 @@ def validate_definitions(engine: Engine, documents: Json) -> list[InferredTypes]
     return engine.offload(lambda: [describe_types(definition) for definition in ordered])
 
 
+def check_batch(
+    engine: Engine, documents: Json, *, channel: str | None
+) -> tuple[list[Definition], Mapping[str, int]]:
+    """Check a batch. Return its definitions, and the versions of their other children."""
+    ordered, children, _ = _check(engine, _batch_of(documents), channel=channel or LATEST)
+    return ordered, children.pins
+
+
 def _batch_of(documents: Json) -> list[Json]:
     if not isinstance(documents, list) or not documents:
         raise Invalid("definitions must be an array of at least one definition")

@@ -1,15 +1,30 @@
 """Retry, supply and abandon: what an operator can do about an instance that has failed."""
 
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Annotated, Literal
 from uuid import UUID
 
 from stepwell_engine.engine import Engine
-from stepwell_engine.errors import Conflict, Invalid
+from stepwell_engine.errors import Conflict, Invalid, Unavailable
 from stepwell_engine.machine import repair, supplied
 from stepwell_engine.machine.actions.external import BadAnswer
 from stepwell_engine.machine.state import Instance, Status
 from stepwell_engine.operations.commands import Locked, find, find_top, run_command
 from stepwell_engine.operations.external import Error
+from stepwell_engine.operations.upgrade import Versions, move_locked
+from stepwell_engine.records import Record, Version, about
 from stepwell_schema.values import Json, dumps
+
+_PROCESSES_IN_A_NOTE = 5
+
+
+class Retried(Record):
+    """It is reopened."""
+
+    retried: Literal[True]
+    newer_version: Annotated[Version | None, about("The highest, if that was not used.")] = None
+    note: Annotated[str | None, about("Says which newer versions the tree does not use.")] = None
 
 
 def retry(
@@ -17,17 +32,45 @@ def retry(
     instance_id: UUID,
     *,
     force: bool = False,
+    version: int = 0,
+    channel: str | None = None,
+    tasks: Mapping[str, str] | None = None,
     actor: str | None = None,
     if_state: str | None = None,
-) -> None:
-    seen = find_top(engine, instance_id)
+) -> Retried:
+    """Reopen a failed tree. Given a version or a channel, upgrade it first, or do neither."""
+    seen, versions, renames = find_top(engine, instance_id), Versions(engine), tasks or {}
+    moves = version or channel or renames
+    target = versions.choose(seen.process, version, channel, renames) if moves else None
+    versions.load(seen.process, seen.version)
 
-    def decide(locked: Locked) -> None:
-        repair.retry(locked.tree, locked.instance, locked.definition_of, actor, force=force)
-        if seen.status == "failed" and locked.instance.revision != seen.revision:
+    def decide(locked: Locked) -> list[Instance]:
+        tree, top = locked.tree, locked.instance
+        if target and top.status in ("failed", "failing"):
+            move_locked(locked, versions, target, renames, actor)
+        repair.retry(tree, tree.current(top), versions.definition_of, actor, force=force)
+        if seen.status == "failed" and top.revision != seen.revision:
             raise Conflict(f"someone else has just repaired instance {seen.id}; look at it again")
+        return [top, *(one.instance for one in tree.transitions)]
 
-    run_command(engine, seen, decide, if_state)
+    reopened = versions.run(lambda: run_command(engine, seen, decide, if_state))
+    return Retried(True) if target else _with_newer_versions(engine, reopened)
+
+
+def _with_newer_versions(engine: Engine, reopened: Sequence[Instance]) -> Retried:
+    """Tell of versions that might have mended the failure. The top is the first instance."""
+    used = list(dict.fromkeys((one.process, one.version) for one in reopened))
+    notes, newer_version = [], None
+    # The retry is saved, so an outage now must not make it look refused.
+    with suppress(Unavailable):
+        for process, version in used[:_PROCESSES_IN_A_NOTE]:
+            if (highest := engine.catalog.head(process).highest or 0) > version:
+                newer_version = highest if (process, version) == used[0] else newer_version
+                notes.append(
+                    f"{dumps(process)} runs on version {version}, "
+                    f"and the newer version {highest} is not used"
+                )
+    return Retried(True, newer_version, "; ".join(notes) or None)
 
 
 def supply(

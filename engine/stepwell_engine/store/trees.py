@@ -39,7 +39,7 @@ _ROWS_PER_READ = 5000
 
 def read_members(connection: Connection, top_id: str, statuses: Collection[str]) -> list[Instance]:
     """Read the instances from `top_id` down that have these statuses, parents first."""
-    return _read_all(connection, _member_ids(connection, top_id, statuses, ""))
+    return read_all(connection, _member_ids(connection, top_id, statuses, ""))
 
 
 def _member_ids(
@@ -49,7 +49,8 @@ def _member_ids(
     return [row[0] for row in connection.execute(_MEMBERS + locking, params).fetchall()]
 
 
-def _read_all(connection: Connection, ids: Sequence[str]) -> list[Instance]:
+def read_all(connection: Connection, ids: Sequence[str]) -> list[Instance]:
+    """Read any number of instances, which must be in order of depth."""
     # Deciding for a huge tree can take longer than a transaction may usually stay idle.
     if len(ids) > _ROWS_PER_READ and connection.info.transaction_status:
         connection.execute("SET LOCAL idle_in_transaction_session_timeout = '2min'")
@@ -91,7 +92,7 @@ class LockedRelatives:
         # A member may have spawned while this waited for its row. Once it is locked, it cannot.
         while not self._has_tree_lock and ids != earlier:
             ids, earlier = lock(), ids
-        members = _read_all(self._connection, ids)
+        members = read_all(self._connection, ids)
         self._known |= {member.id: member for member in members}
         return members
 
@@ -101,7 +102,7 @@ class LockedRelatives:
 
     def children_with_undos(self, parent: Instance) -> list[Instance]:
         rows = self._connection.execute(_CHILDREN_WITH_UNDOS, [parent.id, parent.spawn_step])
-        children = _read_all(self._connection, [row[0] for row in rows.fetchall()])
+        children = read_all(self._connection, [row[0] for row in rows.fetchall()])
         return sorted(children, key=lambda child: child.position or 0)
 
 

@@ -184,7 +184,7 @@ def _change(n: int, transition: Transition) -> _Change:
 
     offered = after.status in ACTIVE
     change.ends_wait = bool(before.wait and (after.wait is None or after.waits != before.waits))
-    if patch.pop("wait", None) and after.wait:
+    if (patch.pop("wait", None) or "version" in patch) and after.wait:
         owner = {"instance_id": after.id, "process": after.process, "version": after.version}
         change.wait = asdict(after.wait) | owner | {"offered": offered}
     elif after.wait and offered != (before.status in ACTIVE):

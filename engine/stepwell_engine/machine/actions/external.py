@@ -126,13 +126,15 @@ def _take_signal(run: Run) -> Succeeded | Failed | None:
 
 
 def _take(run: Run, answer: Any) -> Succeeded | Failed:
+    # An upgrade notes what was secret to the version that took the answer.
+    marks = answer.get("marks", False)
     if "result" in answer:
         run.log("extern_resolved", message=answer.get("dropped"), data=dumps(answer["result"]))
-        return Succeeded(answer["result"])
+        return Succeeded(answer["result"], marks=marks)
     details = {"data": answer["data"]} if "data" in answer else {}
     message = "; ".join(filter(None, [answer["message"], answer.get("dropped")]))
     run.log("extern_failed", code=answer["code"], message=message)
-    return Failed(answer["code"], answer["message"], details)
+    return Failed(answer["code"], answer["message"], details, marks=marks)
 
 
 def _failure(run: Run, event: str, failure: Failed) -> Failed:

@@ -1,0 +1,184 @@
+"""Reading what an upgrade judges, and saving the part of it that the writer cannot."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from msgspec.json import Decoder
+
+from stepwell_engine.machine.actions.joins import MAX_PAYLOAD_BYTES
+from stepwell_engine.machine.state import UNSETTLED, ChildResult, Instance
+from stepwell_engine.machine.undo_state import Undo
+from stepwell_engine.machine.upgrading.move import Belongings, BufferedSignal
+from stepwell_engine.machine.upgrading.tree import Decision
+from stepwell_engine.store import instances, trees, undos
+from stepwell_engine.store.database import Connection
+from stepwell_schema.values import dumps
+
+# A child that was set apart may have outlived its ancestors, so the walk also starts from those.
+# OFFSET 0 makes each level a look-up in the parent's index.
+_DESCENDANTS = f"""
+WITH RECURSIVE tree AS (
+    SELECT id, spawn_step, undos FROM stepwell.instances WHERE id = %(top)s
+    UNION
+    SELECT id, spawn_step, undos FROM stepwell.instances
+    WHERE root_id = %(root)s AND apart AND depth > %(depth)s
+        AND status || '' NOT IN ('completed', 'raised', 'cancelled')
+    UNION
+    SELECT child.id, child.spawn_step, child.undos FROM tree, LATERAL (
+        SELECT id, spawn_step, undos, parent_step, status, apart FROM stepwell.instances
+        WHERE parent_id = tree.id
+            AND parent_step >= least(tree.spawn_step, (tree.undos ->> 'children_from')::bigint)
+        OFFSET 0
+    ) child
+    WHERE NOT child.apart AND (child.{undos.HAS_UNDOS}
+        OR (child.parent_step = tree.spawn_step AND child.status NOT IN ('completed', 'raised')))
+)
+SELECT id::text FROM stepwell.instances i
+WHERE id = ANY(ARRAY(SELECT id FROM tree WHERE id <> %(top)s LIMIT %(most)s)) ORDER BY depth, i.id
+"""
+
+_VALUES = """
+SELECT instance_id::text, slot, value FROM stepwell.payloads
+WHERE instance_id = ANY(%s::uuid[]) ORDER BY position, slot
+"""
+_SIGNALS = """
+SELECT instance_id::text, id, task, answer FROM stepwell.signals
+WHERE instance_id = ANY(%s::uuid[]) ORDER BY id
+"""
+_UNDOS = """
+SELECT instance_id::text, to_json(undos)::text FROM stepwell.undos
+WHERE instance_id = ANY(%s::uuid[]) ORDER BY number
+"""
+_undo = Decoder(Undo)
+
+
+class TooLarge(Exception):
+    """The tree has more members than the reader was allowed."""
+
+
+class UnlockedRelatives(trees.LockedRelatives):
+    """For a tree whose decisions are not saved. An upgrade asks it only for single instances."""
+
+    def __init__(self, connection: Connection, known: Sequence[Instance]) -> None:
+        super().__init__(connection, known, has_tree_lock=False)
+
+    def instance(self, instance_id: str) -> Instance:
+        if instance_id not in self._known:
+            [self._known[instance_id]] = instances.read(self._connection, [instance_id]).instances
+        return self._known[instance_id]
+
+
+class Reader:
+    """Reads for an upgrade. Given `most`, it locks nothing, and reads only so many descendants."""
+
+    def __init__(self, connection: Connection, *, most: int | None = None) -> None:
+        self._connection = connection
+        self._most = most
+        self.descendants_read = 0
+
+    def descendants(self, top: Instance) -> list[Instance]:
+        if not (top.children or top.undos):
+            return []
+        most = None if self._most is None else self._most + 1
+        params = {"top": top.id, "root": top.root_id, "depth": top.depth, "most": most}
+        query = _DESCENDANTS + "FOR NO KEY UPDATE" * (most is None)
+        ids = [row[0] for row in self._connection.execute(query, params).fetchall()]
+        if len(ids) == most:
+            raise TooLarge
+        self.descendants_read += len(ids)
+        return trees.read_all(self._connection, ids)
+
+    def belongings(self, owners: Sequence[Instance]) -> Mapping[str, Belongings]:
+        execute = self._connection.execute
+        values: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        signals: defaultdict[str, list[BufferedSignal]] = defaultdict(list)
+        stacks: defaultdict[str, list[Undo]] = defaultdict(list)
+        for owner, slot, text in execute(_VALUES, [[one.id for one in owners]]):
+            values[owner][slot] = text
+        if ids := [one.id for one in owners if one.signals]:
+            for owner, *signal in execute(_SIGNALS, [ids]):
+                signals[owner].append(BufferedSignal(*signal))
+        if ids := [one.id for one in owners if one.has_undos]:
+            for owner, text in execute(_UNDOS, [ids]):
+                stacks[owner].append(_undo.decode(text))
+        return {
+            one.id: Belongings(values[one.id], signals[one.id], stacks[one.id]) for one in owners
+        }
+
+    def child_results(self, parent: Instance) -> list[ChildResult]:
+        return trees.child_results(self._connection, parent, max_output_bytes=MAX_PAYLOAD_BYTES)
+
+
+_REMOVE_SLOTS = """
+DELETE FROM stepwell.payloads WHERE ctid = ANY(ARRAY(
+    SELECT found.ctid FROM jsonb_array_elements(%s::jsonb) AS pair, LATERAL (
+        SELECT ctid FROM stepwell.payloads
+        WHERE instance_id = (pair ->> 0)::uuid AND slot = pair ->> 1 OFFSET 0
+    ) found))
+"""
+_CHANGE_SIGNALS = """
+UPDATE stepwell.signals s SET task = moved ->> 1, answer = moved ->> 2
+FROM jsonb_array_elements(%(signals)s::jsonb) AS moved
+WHERE s.instance_id = %(id)s AND s.id = (moved ->> 0)::bigint
+"""
+
+
+def save(connection: Connection, decision: Decision) -> None:
+    """Delete the slots that were renamed, and rewrite the buffered signals."""
+    if pairs := [(id, slot) for id, gone in decision.removed_slots.items() for slot in gone]:
+        connection.execute(_REMOVE_SLOTS, [dumps(pairs)])
+    for instance_id, signals in decision.signals.items():
+        connection.execute(_CHANGE_SIGNALS, {"id": instance_id, "signals": dumps(signals)})
+
+
+_IS_LIVE = """status || '' NOT IN ('completed', 'raised', 'cancelled')
+    AND NOT (status = 'failed' AND closed AND ending IS NULL)"""
+_LIVE_COLUMNS = "id, version, parent_id IS NULL AS is_root, process, status, closed, ending"
+
+# No index has both the process and the status, so each of the two is walked for a bounded stretch.
+# The arrays keep the planner to that index, and the last column says whether a walk was cut short.
+_LIVE = """
+WITH walked AS MATERIALIZED ({walk})
+SELECT (SELECT coalesce(json_agg(json_build_array(id, version, is_root)), '[]')::text FROM walked
+        WHERE process = %(process)s AND {is_live}),
+    EXISTS (SELECT FROM walked GROUP BY part HAVING count(*) = %(most)s)
+"""
+_LIVE_BY_PROCESS = _LIVE.format(
+    is_live=_IS_LIVE,
+    walk=f"""
+        SELECT {_LIVE_COLUMNS}, 0 AS part FROM stepwell.instances
+        WHERE process = ANY(ARRAY[%(process)s::text])
+        ORDER BY process DESC, created_at DESC LIMIT %(most)s""",
+)
+_LIVE_BY_STATUS = _LIVE.format(
+    is_live=_IS_LIVE,
+    walk=f"""
+        SELECT newest.*, part FROM unnest(%(statuses)s::text[]) AS part, LATERAL (
+            SELECT {_LIVE_COLUMNS} FROM stepwell.instances WHERE status = ANY(ARRAY[part])
+            ORDER BY status DESC, created_at DESC LIMIT %(most)s
+        ) AS newest""",
+)
+
+
+class Live(NamedTuple):
+    id: str
+    version: int
+    is_root: bool
+
+
+_live = Decoder(list[Live])
+
+
+def read_live(connection: Connection, process: str, *, most: int) -> tuple[list[Live], bool]:
+    """Find a process's unsettled and repairable instances, and say whether those are all."""
+    params = {"process": process, "statuses": [*UNSETTLED, "failed"], "most": most}
+    found: set[Live] = set()
+    with connection.transaction():
+        connection.execute("SET LOCAL enable_sort = off")
+        for query in (_LIVE_BY_PROCESS, _LIVE_BY_STATUS):
+            [(text, is_cut)] = connection.execute(query, params).fetchall()
+            found.update(_live.decode(text))
+            if not is_cut:
+                break
+    return sorted(found), not is_cut
