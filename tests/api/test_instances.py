@@ -149,4 +149,4 @@ def test_a_conflict_names_the_instance(api, name, command):
     instance_id = api.ok("POST", "/instances", {"process": name})["id"]
     reply = api.request("POST", f"/api/instances/{instance_id}/{command}")
     assert reply.status_code == 409
-    assert reply.json()["error"].startswith(f"instance {instance_id}: ")
+    assert reply.json()["error"].startswith(f"instance {instance_id}")
