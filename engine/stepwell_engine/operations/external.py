@@ -226,7 +226,7 @@ def report_crash(engine: Engine, token: str, message: str) -> None:
     """Record why the holder will not answer. The claim is left to expire."""
     handle = Token.parse(token, needs_claim=True)
     instance = _holder(engine, handle)
-    crashed = Crashed(handle, crash_text(message, _scrubber(engine, instance)))
+    crashed = Crashed(handle, crash_text(message, scrubber_of(engine, instance)))
     _apply(engine, instance.id, lambda *_: crashed)
 
 
@@ -239,7 +239,7 @@ def _holder(engine: Engine, token: Token) -> Instance:
         ) from None
 
 
-def _scrubber(engine: Engine, instance: Instance) -> Scrubber | None:
+def scrubber_of(engine: Engine, instance: Instance) -> Scrubber | None:
     """Return a scrubber of the instance's secrets, among them those in the task's input."""
     definition = engine.catalog.choose(instance.process, version=instance.version).definition
     with engine.database.connection() as connection:

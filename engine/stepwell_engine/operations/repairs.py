@@ -11,7 +11,7 @@ from stepwell_engine.machine import repair, supplied
 from stepwell_engine.machine.actions.external import BadAnswer
 from stepwell_engine.machine.state import Instance, Status
 from stepwell_engine.operations.commands import Locked, find, find_top, run_command
-from stepwell_engine.operations.external import Error
+from stepwell_engine.operations.external import Error, scrubber_of
 from stepwell_engine.operations.upgrade import Versions, move_locked
 from stepwell_engine.records import Record, Version, about
 from stepwell_schema.values import Json, dumps
@@ -94,6 +94,8 @@ def supply(
         raise Invalid("give a result or an error, not both")
     seen = find(engine, instance_id)
     answer = _answer(engine, seen, result, error) if task == seen.task else ""
+    if scrubber := scrubber_of(engine, seen):
+        reason = scrubber.text(reason)
 
     def decide(locked: Locked) -> None:
         target = locked.instance
