@@ -61,7 +61,13 @@ def choose(visit, page, label):
 
 
 def needing_attention(visit):
-    return set(rows(visit.page(LIST, needs_attention="true")))
+    """Their ids. The overview must count the same, in its tile and among the recent failures."""
+    ids = set(rows(visit.page(LIST, needs_attention="true")))
+    page = visit.page("/")
+    tile = re.findall(r'id="count-attention".*?<strong>(\d+)', page)
+    recent = re.findall(r'<td class="count">(\d+)', section(page, "failures"))
+    assert sum(map(int, tile)) == sum(map(int, recent)) == len(ids)
+    return ids
 
 
 def test_a_held_failure_is_explained_supplied_and_then_undone(client, visit, remote):
@@ -221,7 +227,7 @@ def test_children_show_how_their_join_went(client, visit, remote):
     assert re.search(".*".join(told), text_of(section(page, "children")))
     assert doubtful in section(page, "apart")
     assert needing_attention(visit) == before | {doubtful} != before
-    assert commands(visit.page(f"{LIST}/{doubtful}")) == ["supply", "abandon"]
+    assert commands(visit.page(f"{LIST}/{doubtful}")) == ["supply", "retry", "abandon"]
 
 
 def test_a_failing_root_is_retried_once_for_each_look(client, visit, remote):

@@ -22,6 +22,7 @@ from stepwell_api.console.views import (
     rulesets,
     sign_in,
     starting,
+    upgrades,
 )
 from stepwell_api.errors import STATUS_BY_CODE, without_tokens
 from stepwell_api.fields import MAX_BODY_BYTES
@@ -32,7 +33,18 @@ from stepwell_engine.operations.commands import state_tag
 
 logger = logging.getLogger("stepwell.api")
 
-_VIEWS = (sign_in, overview, processes, starting, instances, repairs, inbox, rulesets, reference)
+_VIEWS = (
+    sign_in,
+    overview,
+    processes,
+    starting,
+    instances,
+    repairs,
+    upgrades,
+    inbox,
+    rulesets,
+    reference,
+)
 
 _HEADERS = {
     "Content-Security-Policy": (

@@ -67,6 +67,8 @@ _TELLING = {
     "lease_lost": ("A worker came back too late", "warn", ""),
     "config_missing": ("A worker lacked its config, and left it for another", "warn", ""),
 }
+# These close the chapter in which the instance ended, and begin none of their own.
+_FOLLOWS_AN_END = ("undos_held", "inst_undoing")
 # These end their message with an instant, which reads better as a span.
 _SPAN_WORDS = {"delay_armed": "for", "extern_armed": "within", "retry_scheduled": "in"}
 _ENDS_IN_INSTANT = re.compile(r"(.*)(?:until|at) (\d{4}-\d\d-\d\dT[\d:.]+Z)")
@@ -114,11 +116,12 @@ def tell(entries: Iterable[LogEntry]) -> list[Chapter]:
     for entry in entries:
         task, time = entry.task, entry.time
         # A command names no task, but happens in the middle of one.
-        if not chapters or chapters[-1].is_over or (task and task != chapters[-1].task):
+        is_after_end = chapters and chapters[-1].is_over and entry.event not in _FOLLOWS_AN_END
+        if not chapters or is_after_end or (task and task != chapters[-1].task):
             begun[time] += 1
             chapters.append(Chapter(f"{time}-{begun[time]}", task))
         chapters[-1].lines.append(_line(entry))
-        chapters[-1].is_over = entry.event in ENDS_VISIT
+        chapters[-1].is_over = entry.event in (*ENDS_VISIT, *_FOLLOWS_AN_END)
     return chapters
 
 
@@ -140,6 +143,8 @@ def _line(entry: LogEntry) -> Line:
     if meta.get("undo") is False:
         words += ", without undoing"
     message = entry.message or ""
+    if event == "inst_upgraded" and meta:
+        message = f"from version {meta['from']} to {meta['to']}"
     if event in _SPAN_WORDS and (timed := _ENDS_IN_INSTANT.fullmatch(message)):
         message = f"{timed[1]}{_SPAN_WORDS[event]} {span(entry.time, timed[2])}"
     return Line(

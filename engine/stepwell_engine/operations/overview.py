@@ -38,7 +38,7 @@ class Overview:
     by_process: Mapping[str, Counter[str]]
     """The process with most instances comes first."""
     failures: Sequence[overview.Tally]
-    """Those within the window, latest first."""
+    """Those within the window that need attention, latest first."""
     needing_attention: int
     pools: Sequence[Pool]
     """The stuck ones come first."""
@@ -54,7 +54,7 @@ def read_overview(engine: Engine, *, most: int = MAX_COUNT) -> Overview:
         since = now - timedelta(hours=WINDOW_HOURS)
         bounds = {str(status): since if status in WINDOWED else None for status in STATUSES}
         tallies = overview.tally(connection, bounds, updated_since=since, most=most)
-        concerns = metrics.concerns(connection, most=most)
+        unattended = overview.needing_attention(connection, updated_since=since, most=most)
         pools = _pools(connection, most=most)
         has_definitions = bool(definitions.read_names(connection, limit=1))
         on_hold = hold.read(connection).on_hold
@@ -64,13 +64,13 @@ def read_overview(engine: Engine, *, most: int = MAX_COUNT) -> Overview:
     for tally in tallies:
         by_status[tally.status] += tally.instances
         by_process[tally.process][tally.status] += tally.instances
-    failures = [tally for tally in tallies if tally.status == "failed" and tally.updated_lately]
+    failures = [tally for tally in unattended if tally.updated_lately]
     return Overview(
         since=since,
         by_status=by_status,
         by_process=dict(sorted(by_process.items(), key=lambda row: (-row[1].total(), row[0]))),
         failures=sorted(failures, key=lambda group: group.last_updated_at, reverse=True),
-        needing_attention=sum(count for of, _, count, _ in concerns if of == "needing_attention"),
+        needing_attention=sum(tally.instances for tally in unattended),
         pools=pools,
         has_definitions=has_definitions,
         on_hold=on_hold,

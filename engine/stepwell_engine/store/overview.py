@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from stepwell_engine.store.database import Connection
+from stepwell_engine.store.reading import NEEDS_ATTENTION
 
 # With `status = given.status`, the planner may look for a rare status by walking every instance
 # in order of creation. Only the index on status can give this order.
@@ -19,6 +20,16 @@ _TALLY = """
             ORDER BY status DESC, created_at DESC LIMIT %(most)s
         ) AS newest
     GROUP BY 1, 2, 3
+"""
+
+_NEEDING_ATTENTION = f"""
+    SELECT 'failed', process, coalesce(error_code, ''), count(*),
+        count(*) FILTER (WHERE updated_at >= %(since)s), max(updated_at)
+    FROM (
+        SELECT process, error_code, updated_at FROM stepwell.instances
+        WHERE {NEEDS_ATTENTION} ORDER BY created_at DESC, id DESC LIMIT %(most)s
+    ) AS newest
+    GROUP BY 2, 3
 """
 
 # Not Redis's queue, which lacks the timers that no worker was there to publish.
@@ -63,6 +74,12 @@ def tally(
         "most": most,
     }
     return [Tally(*row) for row in _walk(connection, _TALLY, values)]
+
+
+def needing_attention(connection: Connection, *, updated_since: datetime, most: int) -> list[Tally]:
+    """Count the `most` newest instances that need attention, by process and code."""
+    values = {"since": updated_since, "most": most}
+    return [Tally(*row) for row in _walk(connection, _NEEDING_ATTENTION, values)]
 
 
 def backlogs(

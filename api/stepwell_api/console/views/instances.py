@@ -12,7 +12,7 @@ from msgspec import UNSET
 from stepwell_api.console import drawing, instance_filters, timeline
 from stepwell_api.console.access import visitor
 from stepwell_api.console.pages import PREFIX, Pages
-from stepwell_api.console.views import repairs
+from stepwell_api.console.views import repairs, upgrades
 from stepwell_api.fields import one_of, take_page
 from stepwell_api.routing import read_query
 from stepwell_api.services import services
@@ -100,6 +100,10 @@ def show(id: str) -> str:
         parent_process=progress.get_parent_process(engine, stored),
         commands=_commands(stored, offers, reasons) if offers else [],
         to_supply=offers.to_supply(most=repairs.MAX_SUPPLY_LINKS) if offers else [],
+        # The version that a start would run, if this instance could move at all.
+        newest=upgrades.starting_version(stored.process)
+        if offers and upgrades.can_move(stored)
+        else 0,
         standing=standing,
         is_live=has_changed or may_reopen or not is_settled,
         why=reasons,

@@ -7,7 +7,7 @@ from stepwell_api.console.yaml_source import yaml_text
 from stepwell_api.fields import MAX_VERSION, Name, PageQuery, QueryInteger, take_page
 from stepwell_api.routing import read_query
 from stepwell_api.services import services
-from stepwell_engine.operations import channels, definitions
+from stepwell_engine.operations import channels, definitions, upgrade_preview
 from stepwell_engine.pages import MAX_PAGE_SIZE, PageRequest
 from stepwell_schema.values import Json, encode
 
@@ -43,6 +43,7 @@ def show() -> str:
         drawing=draw(engine.catalog.choose(name, version=process.version).definition),
         source=_source(process.definition),
         versions=definitions.list_definitions(engine, paging, name=name),
+        live=upgrade_preview.live_versions(engine, name),
         channels=channels.list_channels(engine, name, PageRequest(limit=MAX_PAGE_SIZE)),
     )
 

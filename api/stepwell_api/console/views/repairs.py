@@ -84,7 +84,7 @@ def retry(id: str) -> Page:
 def ask_to_cancel(id: str) -> Page:
     instance = find(id)
     may_undo = Offers(services().engine, instance).may_undo()
-    if not (_is_as_seen(instance) and can_cancel(instance, lambda: may_undo)):
+    if not (is_as_seen(instance) and can_cancel(instance, lambda: may_undo)):
         return refuse_old_page(instance, done="cancelled")
     return _question("cancel", instance, may_undo=may_undo, is_stopping=is_stopping(instance))
 
@@ -102,7 +102,7 @@ def cancel(id: str) -> Page:
 def ask_to_abandon(id: str) -> Page:
     instance = find(id)
     offers = Offers(services().engine, instance)
-    if not (_is_as_seen(instance) and offers.abandon(undo=False)):
+    if not (is_as_seen(instance) and offers.abandon(undo=False)):
         return refuse_old_page(instance, done="abandoned")
     return _question("abandon", instance, can_undo=offers.abandon(undo=True))
 
@@ -160,7 +160,7 @@ def _refused(id: str, reason: str, done: str) -> str:
     return render_template("instances/refused.html", id=id, done=done, reason=reason)
 
 
-def _is_as_seen(instance: Instance) -> bool:
+def is_as_seen(instance: Instance) -> bool:
     return read_query(StateQuery()).get("state") in (None, commands.state_tag(instance))
 
 
