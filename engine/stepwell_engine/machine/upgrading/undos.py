@@ -43,7 +43,8 @@ def _scope(move: Move, undo: Undo, task: Task) -> SideScope:
 
     # After a failure in `output` or `set`, a retry computes the output again and saves it afresh.
     kept = move.values.get(slots.OUTCOME) or {}
-    is_replaced = move.goes_on and "has_pushed_undo" in kept and undo is move.belongings.undos[-1]
+    is_routed_again = move.goes_on and kept.keys() >= {"has_pushed_undo", "succeeded"}
+    is_replaced = is_routed_again and undo is move.belongings.undos[-1]
     roots = {root for root, _ in task.reads}
     if "self" in roots:
         _move_self(move, undo, task, values["self"], skips_output=is_replaced)
