@@ -124,10 +124,9 @@ def run_worker(
     # The warning is about pickled messages, and only JSON is accepted.
     warnings.filterwarnings("ignore", category=SecurityWarning)
 
-    leases.start()
     # So that the worker is listed by the time it says that it is ready.
     heartbeat.duty.run_once()
-    with ExitStack() as parts:
+    with leases.renewing(), ExitStack() as parts:
         # They are closed from the last to the first.
         for part in (database, heartbeat, publisher, caller, Background(*duties), stepper):
             parts.enter_context(closing(part))

@@ -21,6 +21,7 @@ from stepwell_workers.shared.background import Duty
 logger = logging.getLogger("stepwell.leases")
 
 _BEATS_PER_LEASE = 10
+_STOP_WAIT_S = 2
 _RENEW_AFTER = 0.2
 _SEND_WITHIN = 0.8
 """Both are fractions of a lease. The time after `_SEND_WITHIN` is for the request to leave."""
@@ -51,10 +52,26 @@ class Leases:
         self._held: dict[str, Lease] = {}
         self._connected_since = self._last_beat = -math.inf
 
-    def start(self) -> None:
-        """Renew leases until the process ends."""
+    @contextmanager
+    def renewing(self) -> Iterator[None]:
+        """Renew leases until the block ends."""
         duty = Duty("renewing leases", self.run_once, self._length_s / _BEATS_PER_LEASE)
-        get_original("_thread", "start_new_thread")(duty.repeat, (get_original("time", "sleep"),))
+        new_lock, start_thread = get_original("_thread", ["allocate_lock", "start_new_thread"])
+        going_on, running = new_lock(), new_lock()
+
+        def repeat() -> None:
+            duty.repeat(lambda pause_s: going_on.acquire(timeout=pause_s))
+            running.release()
+
+        going_on.acquire()
+        running.acquire()
+        start_thread(repeat, ())
+        try:
+            yield
+        finally:
+            # A thread that is still at work while Python shuts down can crash the process.
+            going_on.release()
+            running.acquire(timeout=_STOP_WAIT_S)
 
     @contextmanager
     def hold(self, claim: Claim) -> Iterator[Lease]:
