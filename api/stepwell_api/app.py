@@ -24,6 +24,7 @@ from stepwell_api.routes import (
     schedules,
     server,
     tokens,
+    upgrades,
 )
 from stepwell_api.routing import NameConverter, declarations_of
 from stepwell_api.scraping import Scraper
@@ -62,6 +63,7 @@ def create_app(
         channels,
         instances,
         lifecycle,
+        upgrades,
         external,
         events,
         rulesets,

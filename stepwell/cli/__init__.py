@@ -8,6 +8,7 @@ inside the command, so that `--help` stays quick and loads no server code.
 from stepwell.cli import (  # noqa: F401 (importing a module adds its commands)
     channels,
     definitions,
+    diff,
     events,
     instances,
     lifecycle,
@@ -20,6 +21,7 @@ from stepwell.cli import (  # noqa: F401 (importing a module adds its commands)
     tasks,
     test,
     tokens,
+    upgrade,
     why,
 )
 from stepwell.cli.root import main as main

@@ -10,6 +10,7 @@ from stepwell.client.lifecycle import LifecycleMethods
 from stepwell.client.rulesets import RulesetMethods
 from stepwell.client.schedules import ScheduleMethods
 from stepwell.client.tokens import TokenMethods
+from stepwell.client.upgrades import UpgradeMethods
 
 __all__ = ["DEFAULT_URL", "Client"]
 
@@ -19,6 +20,7 @@ class Client(
     ChannelMethods,
     InstanceMethods,
     LifecycleMethods,
+    UpgradeMethods,
     ExternalTaskMethods,
     EventMethods,
     RulesetMethods,

@@ -32,8 +32,16 @@ NEEDS = {
     "GET /console/instances/<id>": "read",
     "POST /console/instances/<id>/pause": "operate",
     "POST /console/instances/<id>/resume": "operate",
+    "GET /console/instances/<id>/cancel": "operate",
     "POST /console/instances/<id>/cancel": "operate",
+    "GET /console/instances/<id>/abandon": "operate",
+    "POST /console/instances/<id>/abandon": "operate",
+    "GET /console/instances/<id>/supply": "operate",
+    "POST /console/instances/<id>/supply": "operate",
     "POST /console/instances/<id>/retry": "operate",
+    "GET /console/instances/<id>/upgrade": "operate",
+    "POST /console/instances/<id>/upgrade": "operate",
+    "GET /console/process/upgrade": "read",
     "GET /console/inbox": "worker",
     "GET /console/inbox/<id>": "worker",
     "GET /console/inbox/<id>/<int:wait>": "worker",
@@ -190,7 +198,7 @@ def test_in_a_browser_a_reader_signs_in_and_cannot_cancel(guarded, new_token, pa
         page.get_by_label("Token").fill(new_token("read").token)
         page.keyboard.press("Enter")
         expect(page).to_have_url(f"{url}/console/instances/{instance}")
-        expect(page.get_by_role("button", name="Cancel")).to_have_count(0)
+        expect(page.get_by_role("link", name="Cancel")).to_have_count(0)
 
         # The button is hidden, so the only form that is there is aimed at its address.
         page.locator("form.account").evaluate("form => form.action = location.pathname + '/cancel'")
@@ -205,7 +213,8 @@ def test_in_a_browser_a_reader_signs_in_and_cannot_cancel(guarded, new_token, pa
         page.keyboard.press("Enter")
         page.wait_for_url(f"{url}/")
         page.goto(f"{url}/console/instances/{instance}")
-        page.get_by_role("button", name="Cancel").click()
+        page.get_by_role("link", name="Cancel").click()
+        page.get_by_role("button", name="Cancel the instance").click()
         expect(page.locator("main .badge").first).to_have_text("cancelled")
 
 
@@ -225,7 +234,7 @@ def test_a_form_from_elsewhere_changes_nothing(client, visit):
     ]:
         reply = visit.post(cancel, data=fields | {"state": "running"}, headers=headers)
         assert reply.status_code == 403
-    assert visit.get(cancel).status_code == 405
+    assert "Cancel the instance" in visit.page(cancel), "a GET only asks"
     assert client.get_instance(instance).status == "running"
     assert visit.post(cancel, data={"csrf": csrf, "state": "running"}).status_code == 200
     assert client.get_instance(instance).status == "cancelled"

@@ -49,9 +49,26 @@ _TELLING = {
     "inst_cancelling": ("Stops once its action ends", "plain", ""),
     "inst_cancelled": ("Cancelled", "plain", ""),
     "inst_retried": ("Told to retry", "busy", ""),
+    "inst_resume_requested": ("Told to resume", "busy", ""),
+    "inst_timed_out": ("The instance ran out of time", "bad", ""),
+    "inst_restarted": ("Began afresh", "busy", ""),
+    "inst_abandoned": ("Abandoned", "plain", ""),
+    "inst_upgraded": ("Moved to another version", "busy", ""),
+    "inst_undoing": ("Began to undo its work", "other", ""),
+    "inst_undone": ("Nothing is left to undo", "other", ""),
+    "undo_completed": ("Undone", "other", ""),
+    "undo_failed": ("The undoing stopped", "bad", ""),
+    "undos_held": ("Its undos are held for a person", "warn", ""),
+    "undos_committed": ("Committed, so earlier work will not be undone", "plain", ""),
+    "undos_dropped": ("Its pending undos were dropped", "warn", ""),
+    "outcome_supplied": ("Told what came of the task", "busy", ""),
+    "supplied_result": ("Took the supplied result", "good", "Result"),
+    "supplied_error": ("Took the supplied error", "bad", ""),
     "lease_lost": ("A worker came back too late", "warn", ""),
     "config_missing": ("A worker lacked its config, and left it for another", "warn", ""),
 }
+# These close the chapter in which the instance ended, and begin none of their own.
+_FOLLOWS_AN_END = ("undos_held", "inst_undoing")
 # These end their message with an instant, which reads better as a span.
 _SPAN_WORDS = {"delay_armed": "for", "extern_armed": "within", "retry_scheduled": "in"}
 _ENDS_IN_INSTANT = re.compile(r"(.*)(?:until|at) (\d{4}-\d\d-\d\dT[\d:.]+Z)")
@@ -71,6 +88,11 @@ class Line:
     payload: str
     is_cut: bool
     """Whether the log itself holds only the start of the payload."""
+    actor: str
+    reason: str
+    """Who asked for it, and why."""
+    winner: str
+    """The id of the child that won a join."""
 
 
 @dataclass(slots=True)
@@ -94,11 +116,12 @@ def tell(entries: Iterable[LogEntry]) -> list[Chapter]:
     for entry in entries:
         task, time = entry.task, entry.time
         # A command names no task, but happens in the middle of one.
-        if not chapters or chapters[-1].is_over or (task and task != chapters[-1].task):
+        is_after_end = chapters and chapters[-1].is_over and entry.event not in _FOLLOWS_AN_END
+        if not chapters or is_after_end or (task and task != chapters[-1].task):
             begun[time] += 1
             chapters.append(Chapter(f"{time}-{begun[time]}", task))
         chapters[-1].lines.append(_line(entry))
-        chapters[-1].is_over = entry.event in ENDS_VISIT
+        chapters[-1].is_over = entry.event in (*ENDS_VISIT, *_FOLLOWS_AN_END)
     return chapters
 
 
@@ -117,7 +140,11 @@ def _line(entry: LogEntry) -> Line:
         words += f" {meta['children']:,} {'child' if meta['children'] == 1 else 'children'}"
     if meta.get("force"):
         words += ", with force"
+    if meta.get("undo") is False:
+        words += ", without undoing"
     message = entry.message or ""
+    if event == "inst_upgraded" and meta:
+        message = f"from version {meta['from']} to {meta['to']}"
     if event in _SPAN_WORDS and (timed := _ENDS_IN_INSTANT.fullmatch(message)):
         message = f"{timed[1]}{_SPAN_WORDS[event]} {span(entry.time, timed[2])}"
     return Line(
@@ -130,6 +157,9 @@ def _line(entry: LogEntry) -> Line:
         payload_name=payload_name or "Data",
         payload=_indented(entry.data or ""),
         is_cut=bool(meta.get("truncated")),
+        actor=meta.get("actor", ""),
+        reason=meta.get("reason", ""),
+        winner=meta.get("winner", ""),
     )
 
 

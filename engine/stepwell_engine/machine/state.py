@@ -115,6 +115,8 @@ class Instance(Struct, kw_only=True, gc=False):
     """The retries that each `on_error` rule has spent. None counts `retry_count` against all."""
     repeatable: bool = False
     """Whether it failed at a point from which a retry repeats nothing that may have had effect."""
+    keeps_only_once: bool = False
+    """The current attempt began as `only_once`, in a version from which it has been moved."""
     lacks_config_since: datetime | None = None
     """When a worker first left the current step to others, for want of a config variable."""
     error_code: str | None = None
@@ -138,8 +140,8 @@ class Instance(Struct, kw_only=True, gc=False):
     joining: Join | None = None
     risk: Risk | None = None
     """Set while it waits for an answer or for children, if a stop must learn what came of that."""
-    resumes: Literal["supplied", "afresh"] | None = None
-    """What a repair has left for its next step to do, in place of the action."""
+    resumes: Literal["supplied", "afresh", "again"] | None = None
+    """What a repair has left for its next step. `again` repeats a call before a stop goes on."""
     times_out_at: datetime | None = None
     """When its definition's timeout passes."""
     acted: bool = False
@@ -189,6 +191,12 @@ class Instance(Struct, kw_only=True, gc=False):
         """Whether the undos that it is busy with are its children's."""
         newest = self.undos.newest if self.undos else None
         return self.is_undoing and newest is not None and newest.spawn_step is not None
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether the action of its own current task may or may not have taken effect."""
+        is_own = self.spawn_step is None and not self.is_undoing
+        return is_own and self.hold is not None and self.hold.reason != "asked"
 
     def park(self, phase: Phase, *, until: datetime | None = None) -> None:
         self.phase, self.due_at = phase, until

@@ -15,6 +15,7 @@ from stepwell_schema.definition import (
     Child,
     ChildList,
     ChildMap,
+    Delay,
     External,
     Fetch,
     Rules,
@@ -23,6 +24,18 @@ from stepwell_schema.definition import (
 )
 from stepwell_schema.schemas import Mismatch, Schema
 from stepwell_schema.values import Json, dumps
+
+
+def has_result(task: Task) -> bool:
+    return not task.side and task.action is not None and not isinstance(task.action, Delay)
+
+
+def result_schema(task: Task) -> Schema | None:
+    """Return the schema of the task's whole result, if one schema describes it."""
+    action = task.action
+    if isinstance(action, Fetch):
+        return _success_of(action)[1]
+    return action.result_schema if isinstance(action, (External, Rules, Child)) else None
 
 
 def result_text(task: Task, result: Json, event: str | None = None) -> str:
@@ -66,12 +79,13 @@ def error_text(task: Task, code: str, message: str, data: Json) -> str:
 def take(run: Run) -> Succeeded | Failed:
     """Read the stored outcome, and log it."""
     answer: Any = run.read(slots.ANSWER)
+    marks = answer.get("marks", False)
     if "result" in answer:
         run.log("supplied_result", data=dumps(answer["result"]))
-        return Succeeded(answer["result"], answer.get("details", {}), is_supplied=True)
+        return Succeeded(answer["result"], answer.get("details", {}), marks, is_supplied=True)
     run.log("supplied_error", code=answer["code"], message=answer["message"])
     details = {"data": answer["data"]} if "data" in answer else {}
-    return Failed(answer["code"], answer["message"], details, is_supplied=True)
+    return Failed(answer["code"], answer["message"], details, marks=marks, is_supplied=True)
 
 
 def _conformed(schema: Schema | None, value: Json) -> Json:

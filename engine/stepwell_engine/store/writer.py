@@ -198,7 +198,7 @@ def _change(n: int, transition: Transition) -> _Change:
     is_work = not (after.wait and after.wait.event)
     offered = is_work and after.status in ACTIVE
     change.ends_wait = bool(before.wait and (after.wait is None or after.waits != before.waits))
-    if patch.pop("wait", None) and after.wait:
+    if (patch.pop("wait", None) or "version" in patch) and after.wait:
         owner = {"instance_id": after.id, "process": after.process, "version": after.version}
         change.wait = asdict(after.wait) | owner | {"offered": offered}
     elif after.wait and is_work and offered != (before.status in ACTIVE):
