@@ -57,6 +57,8 @@ from stepwell.records import (
     UpgradeProblem,
     VersionCount,
     Wait,
+    Webhook,
+    WebhookDelivery,
 )
 from stepwell.worker import ClaimedTask, Worker
 
@@ -116,5 +118,7 @@ __all__ = [
     "VersionCount",
     "Wait",
     "WaitTimeout",
+    "Webhook",
+    "WebhookDelivery",
     "Worker",
 ]

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from functools import partial
 from typing import Any
 
-from flask import Flask, Response
+from flask import Flask, Response, request
 from flask.json.provider import JSONProvider
 
 from stepwell_api.authentication import Guard
@@ -25,12 +25,14 @@ from stepwell_api.routes import (
     server,
     tokens,
     upgrades,
+    webhooks,
 )
 from stepwell_api.routing import NameConverter, declarations_of
 from stepwell_api.scraping import Scraper
 from stepwell_api.services import EXTENSION, Services
 from stepwell_api.waiters import Waiters
 from stepwell_engine.engine import Engine
+from stepwell_engine.operations.webhook_deliveries import HookReceiver
 from stepwell_schema import values
 
 
@@ -51,7 +53,12 @@ def create_app(
     """
     app = Flask(__name__, static_folder=None)
     app.extensions[EXTENSION] = Services(
-        engine, waiters, Scraper(engine, redis_url), StartBatcher(engine), public_url
+        engine,
+        waiters,
+        Scraper(engine, redis_url),
+        StartBatcher(engine),
+        public_url,
+        HookReceiver(engine),
     )
     app.json = _ExactJson(app)
     app.url_map.merge_slashes = False
@@ -68,6 +75,7 @@ def create_app(
         events,
         rulesets,
         schedules,
+        webhooks,
         tokens,
         server,
     ):
@@ -83,7 +91,10 @@ def create_app(
         app.before_request(gate.before_request)
         app.before_request(guard.check_token)
     else:
-        app.before_request(keep_out)
+        # A webhook's sender is a stranger by nature, and its signature is what lets it in.
+        app.before_request(
+            lambda: None if request.endpoint == webhooks.HOOK_ENDPOINT else keep_out()
+        )
         app.before_request(gate.before_request)
     app.before_request(guard.refuse_undeclared_route)
     app.after_request(gate.after_request)

@@ -7,7 +7,6 @@ from typing import Annotated, Any
 from flask import Flask, Response, jsonify, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
-from stepwell_api.fields import MAX_BODY_BYTES
 from stepwell_engine.errors import Conflict, EngineError, Invalid
 from stepwell_engine.operations.tokens import TOKEN_PREFIX
 from stepwell_engine.operations.upgrade import CannotUpgrade, UpgradeProblem
@@ -93,11 +92,9 @@ def _http_error(error: HTTPException) -> Response:
         response = _reply(code, f"{path} takes {allowed}, not {request.method}")
         response.headers["Allow"] = allowed
         return response
-    texts = {
-        "not_found": f"there is no route {path}{_prefix_hint()}",
-        "too_large": f"the body is over the limit of {MAX_BODY_BYTES // 2**20} MiB",
-    }
-    return _reply(code, texts.get(code) or error.description or error.name)
+    if code == "not_found":
+        return _reply(code, f"there is no route {path}{_prefix_hint()}")
+    return _reply(code, error.description or error.name)
 
 
 def _prefix_hint() -> str:

@@ -20,7 +20,7 @@ from werkzeug.routing import PathConverter
 from stepwell_api.fields import MAX_BODY_BYTES
 from stepwell_api.openapi.operation import JSON, View, notes_of, reply_types, responses
 from stepwell_api.services import services
-from stepwell_engine.errors import Invalid
+from stepwell_engine.errors import Invalid, TooLarge
 from stepwell_engine.records import Object, Record
 from stepwell_schema.problems import Path, did_you_mean, path_text
 from stepwell_schema.values import MAX_NAME_LENGTH, InvalidJson, Json, decode, dumps
@@ -83,6 +83,7 @@ class Routes:
         reply_name: str | None = None,
         also_at_root: bool = False,
         offline: bool = False,
+        any_query: bool = False,
     ) -> Callable[[View], View]:
         """Serve and document a view. Its docstring describes it, and its return type its reply.
 
@@ -90,6 +91,7 @@ class Routes:
         Whatever is not declared is refused. If `body` is a JSON Schema, the view reads it itself.
         With `confirms="paused"` the view returns nothing, and the reply is `{"paused": true}`.
         A reply that is not one record needs a `reply_name`. An `offline` route needs no database.
+        With `any_query` the view reads the query string itself, and no parameter is refused.
         """
 
         def register(view: View) -> View:
@@ -101,12 +103,17 @@ class Routes:
             for schema, location in ((query, "query"), (body, "json")):
                 if isinstance(schema, type):
                     serve = self.blueprint.arguments(schema(), location=location)(serve)
-            serve = _refusing_extras(serve, query, takes_body=body is not None)
+            if not any_query:
+                serve = _refusing_extras(serve, query, takes_body=body is not None)
 
             shown = notes_of(view).get("example", {})
             parameters = [part for part in self._path_parts if f"{part['name']}>" in path]
             parameters += [{"in": "query", "schema": query}] if query else []
-            absent = {401: permission == "public", 413: not body, 503: offline}
+            absent = {
+                401: permission == "public" and 401 not in notes_of(view),
+                413: not body,
+                503: offline,
+            }
             left_out = {status for status in absent if absent[status]}
             operation = {
                 "x-permission": permission,
@@ -208,26 +215,33 @@ class NameConverter(PathConverter):
 
 def read_json() -> Json:
     """Read the request's body as JSON, whatever its `Content-Type`."""
-    if not (data := _read_body()):
+    if not (data := read_body()):
         raise Invalid("the body is empty; send JSON")
     return _decode(data)
 
 
 def _read_json_if_any() -> Json:
-    data = _read_body()
+    data = read_body()
     return _decode(data) if data.strip() else None
 
 
-def _read_body() -> bytes:
+def read_body(limit: int = MAX_BODY_BYTES) -> bytes:
+    """Read the request's bytes. A declared length over the limit is refused before any is read."""
     # Werkzeug cuts a chunked body at its limit without a word, so it is allowed one byte more.
-    request.max_content_length = MAX_BODY_BYTES + 1
+    request.max_content_length = limit + 1
     try:
         data = request.get_data(cache=False)
+    except RequestEntityTooLarge:
+        raise _too_large(limit) from None
     except ParseException as error:
         raise Invalid("the body is not well-formed HTTP") from error
-    if len(data) > MAX_BODY_BYTES:
-        raise RequestEntityTooLarge
+    if len(data) > limit:
+        raise _too_large(limit)
     return data
+
+
+def _too_large(limit: int) -> TooLarge:
+    return TooLarge(f"the body is over the limit of {limit >> 20} MiB")
 
 
 def _decode(data: bytes) -> Json:

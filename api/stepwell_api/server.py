@@ -17,6 +17,7 @@ from stepwell_api.app import create_app
 from stepwell_api.authentication import needs_tokens
 from stepwell_api.cross_site import is_loopback
 from stepwell_api.gunicorn_worker import ApiWorker
+from stepwell_api.services import EXTENSION
 from stepwell_api.waiters import Waiters
 from stepwell_engine.catalog import Catalog
 from stepwell_engine.engine import Database, Engine
@@ -26,7 +27,7 @@ from stepwell_engine.operations.waiting import topics_to_rouse
 from stepwell_engine.preflight import RedisUnreachable, check_database, check_redis
 from stepwell_engine.rules import installed_functions
 from stepwell_engine.settings import Settings, read_seed_tokens, read_settings
-from stepwell_workers.shared.background import Background, saving_counts
+from stepwell_workers.shared.background import Background, Duty, saving_counts
 from stepwell_workers.shared.hold_watcher import HoldWatcher
 from stepwell_workers.shared.limits import allow_open_files
 from stepwell_workers.shared.logs import configure_logging
@@ -162,7 +163,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
             logger.warning("authentication is off: whoever can reach this port can do anything")
         # What is loaded by now stays, so no collection need look at it again.
         gc.freeze()
-        return create_app(
+        app = create_app(
             engine,
             waiters,
             redis_url=settings.redis_url,
@@ -171,3 +172,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
             allow_proxies=settings.auth is False,
             public_url=settings.public_url,
         )
+        save = app.extensions[EXTENSION].hooks.save_unverified
+        counting = Duty("saving the webhooks' refusals", save, period_s=1, run_at_stop=True)
+        self._cleanups.callback(Background(counting).close)
+        return app

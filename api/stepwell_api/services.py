@@ -8,6 +8,7 @@ from stepwell_api.grouping import StartBatcher
 from stepwell_api.scraping import Scraper
 from stepwell_api.waiters import Waiters
 from stepwell_engine.engine import Engine
+from stepwell_engine.operations.webhook_deliveries import HookReceiver
 
 EXTENSION = "stepwell"
 
@@ -19,6 +20,7 @@ class Services:
     scraper: Scraper
     starts: StartBatcher
     public_url: str | None
+    hooks: HookReceiver
 
 
 def services() -> Services:

@@ -22,6 +22,14 @@ class Invalid(EngineError):
         self.problems = problems
 
 
+class Unauthenticated(EngineError):
+    code = "unauthenticated"
+
+
+class TooLarge(EngineError):
+    code = "too_large"
+
+
 class NotFound(EngineError):
     code = "not_found"
 

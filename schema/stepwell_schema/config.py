@@ -9,6 +9,7 @@ from stepwell_schema.problems import Problems, did_you_mean
 from stepwell_schema.schemas import Mismatch, Schema, Shape, compile_defs, compile_schema
 from stepwell_schema.values import MAX_DIGITS, Json, dumps, has_too_many_digits
 
+_PREFIXES = ("STEPWELL_CONFIG", "GENROC")
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _WORD_BREAK = re.compile(r"[^A-Za-z0-9]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _INTEGER = re.compile(r"[+-]?[0-9]+")
@@ -72,6 +73,11 @@ def token(name: str) -> str:
     return "_".join(filter(None, _WORD_BREAK.split(name))).upper()
 
 
+def global_names(name: str) -> list[str]:
+    """Where the environment may hold a global variable, in the order in which to try."""
+    return [f"{start}_GLOBAL_{token(name)}" for start in _PREFIXES]
+
+
 def compile_config(document: Json, process: str, problems: Problems) -> Config:
     """Report every refusal, and return a config of the variables that can be read."""
     start = len(problems.found)
@@ -84,7 +90,7 @@ def compile_config(document: Json, process: str, problems: Problems) -> Config:
 
     root = schema.node if isinstance(schema.node, Shape) else Shape()
     scopes = dict.fromkeys([token(process), "GLOBAL"])
-    prefixes = [f"{start}_{scope}_" for scope in scopes for start in ("STEPWELL_CONFIG", "GENROC")]
+    prefixes = [f"{start}_{scope}_" for scope in scopes for start in _PREFIXES]
     variables = tuple(
         Variable(
             name,

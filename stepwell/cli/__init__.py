@@ -22,6 +22,7 @@ from stepwell.cli import (  # noqa: F401 (importing a module adds its commands)
     test,
     tokens,
     upgrade,
+    webhooks,
     why,
 )
 from stepwell.cli.root import main as main

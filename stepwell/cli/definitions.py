@@ -2,6 +2,7 @@
 
 import dataclasses
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, cast
@@ -13,8 +14,9 @@ from stepwell.cli.inputs import file_documents, source_name
 from stepwell.cli.root import main
 from stepwell.client import Client
 from stepwell.documents import Document, DocumentError, Fault, find_files
-from stepwell.documents.kinds import other_kind
+from stepwell.documents.kinds import is_trigger, other_kind
 from stepwell.errors import Invalid
+from stepwell.records import AppliedDefinition
 from stepwell_schema.problems import did_you_mean
 from stepwell_schema.values import dumps
 
@@ -25,7 +27,7 @@ from stepwell_schema.values import dumps
 @options.json_option
 @options.url_option
 def validate(paths: Sequence[Path], stored: bool, as_json: bool, url: str | None) -> None:
-    """Check definitions without a server, and list every problem.
+    """Check definitions, webhooks and schedules without a server, and list every problem.
 
     FILE is YAML or JSON, a folder of such files, or - for standard input.
 
@@ -47,10 +49,12 @@ def validate(paths: Sequence[Path], stored: bool, as_json: bool, url: str | None
 
 def _validate_files(paths: Sequence[Path], *, as_json: bool) -> None:
     from stepwell.cli.checking import check_documents
+    from stepwell.cli.triggers import read_triggers
 
-    documents, problems = read_definitions(paths)
+    documents, others, problems = _read_documents(paths)
     report = check_documents(documents)
-    problems += report.problems
+    triggers, faults = read_triggers(others, documents)
+    problems += report.problems + faults
     problems.sort(key=_place)
     notes = [note for _, note in report.unchecked]
     if as_json:
@@ -67,7 +71,9 @@ def _validate_files(paths: Sequence[Path], *, as_json: bool) -> None:
         if problems:
             terminal.say(f"{terminal.count(len(problems), 'problem')} found.")
         else:
-            terminal.say(f"{terminal.count(len(documents), 'definition')} checked, no problems.")
+            kinds = Counter(["definition"] * len(documents) + [one.kind for one in triggers])
+            checked = ", ".join(terminal.count(number, kind) for kind, number in kinds.items())
+            terminal.say(f"{checked} checked, no problems.")
     if problems:
         sys.exit(options.EXIT_REFUSED)
 
@@ -101,25 +107,39 @@ def graph(paths: Sequence[Path], process: str | None) -> None:
 @options.json_option
 @options.with_client
 def apply(client: Client, paths: Sequence[Path], channel: str | None, as_json: bool) -> None:
-    """Store definitions on the server, all or none.
+    """Store definitions on the server, all or none, and then webhooks and schedules.
 
     FILE is YAML or JSON, a folder of such files, or - for standard input. A child without a
     version is pinned to the one applied with it, or else to the one now on the channel.
     """
-    documents, faults = read_definitions(paths)
-    if faults:
-        raise DocumentError(*faults)
+    from stepwell.cli.triggers import put_trigger, read_triggers
+
+    documents, others, faults = _read_documents(paths)
+    triggers, problems = read_triggers(others, documents if channel in (None, "latest") else [])
+    if faults or problems:
+        raise DocumentError(*faults, *problems)
+    applied = _apply_definitions(client, documents, channel) if documents else []
+    if applied and not as_json:
+        terminal.print_applied(applied)
+    replies = [item.raw for item in applied]
+    for trigger in triggers:
+        replies.append(put_trigger(client, trigger))
+        if not as_json:
+            terminal.say(f"Put the {trigger.title}.")
+    if as_json:
+        terminal.print_json(replies)
+
+
+def _apply_definitions(
+    client: Client, documents: Sequence[Document], channel: str | None
+) -> list[AppliedDefinition]:
     try:
-        applied = client.apply_definitions(
+        return client.apply_definitions(
             [cast(dict[str, Any], document.value) for document in documents], channel=channel
         )
     except Invalid as refusal:
         _explain_refusal(str(refusal), documents)
         sys.exit(options.EXIT_REFUSED)
-    if as_json:
-        terminal.print_json([item.raw for item in applied])
-    else:
-        terminal.print_applied(applied)
 
 
 @main.command()
@@ -146,6 +166,14 @@ def schema() -> None:
 
 def read_definitions(paths: Sequence[Path]) -> tuple[list[Document], list[Fault]]:
     """The definitions of every file that can be read, and the faults of the others."""
+    documents, _, faults = _read_documents(paths)
+    if not (documents or faults):
+        faults.append(Fault(source_name(paths[0]), None, "holds no definition"))
+    return documents, faults
+
+
+def _read_documents(paths: Sequence[Path]) -> tuple[list[Document], list[Document], list[Fault]]:
+    """The definitions and the triggers of every file that can be read, and the others' faults."""
     documents: list[Document] = []
     faults: list[Fault] = []
     seen: set[Path] = set()
@@ -171,7 +199,8 @@ def read_definitions(paths: Sequence[Path]) -> tuple[list[Document], list[Fault]
             faults.append(Fault(source_name(path), None, "holds no definition"))
     if not documents and not faults:
         faults.append(Fault(str(paths[0]), None, "holds no definition"))
-    return documents, faults
+    triggers = [document for document in documents if is_trigger(document)]
+    return [document for document in documents if not is_trigger(document)], triggers, faults
 
 
 def _explain_refusal(refusal: str, documents: Sequence[Document]) -> None:

@@ -67,6 +67,12 @@ def get(client: Client, name: str, as_json: bool) -> None:
     help="What to do while the previous instance is unsettled.",
 )
 @click.option(
+    "--catch-up",
+    type=int,
+    metavar="N",
+    help="After an outage, start up to the newest N missed occurrences. [default: 1]",
+)
+@click.option(
     "--paused/--no-paused", default=None, help="Pause it, or resume it. [default: as it is]"
 )
 @options.json_option
@@ -96,6 +102,37 @@ def delete(client: Client, name: str) -> None:
     terminal.say(f"Deleted the schedule {name}.")
 
 
+@schedules.command()
+@click.argument("name")
+@options.json_option
+@options.with_client
+def pause(client: Client, name: str, as_json: bool) -> None:
+    """Let a schedule start nothing until it is resumed."""
+    _show(client.pause_schedule(name), as_json=as_json)
+
+
+@schedules.command()
+@click.argument("name")
+@options.json_option
+@options.with_client
+def resume(client: Client, name: str, as_json: bool) -> None:
+    """End a pause. What the schedule missed is not made up."""
+    _show(client.resume_schedule(name), as_json=as_json)
+
+
+@schedules.command()
+@click.argument("name")
+@options.json_option
+@options.with_client
+def run(client: Client, name: str, as_json: bool) -> None:
+    """Start a schedule's instance now, even if it is paused, and print the instance's id."""
+    started = client.run_schedule(name)
+    if as_json:
+        terminal.print_json(started.raw)
+    else:
+        terminal.say(started.id)
+
+
 def _timing(schedule: Schedule) -> str:
     return (
         f"{schedule.cron} ({schedule.tz or 'UTC'})" if schedule.cron else f"every {schedule.every}"
@@ -112,6 +149,7 @@ def _show(schedule: Schedule, *, as_json: bool) -> None:
         "Channel": schedule.channel,
         "When": _timing(schedule),
         "Overlap": schedule.overlap,
+        "Catch up": schedule.catch_up,
         "Input": None if schedule.input is None else terminal.json_text(schedule.input, indent=0),
         "Labels": ", ".join(f"{key}:{value}" for key, value in schedule.labels.items()),
         "Next": schedule.next_at or "paused",

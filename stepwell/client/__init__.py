@@ -11,6 +11,7 @@ from stepwell.client.rulesets import RulesetMethods
 from stepwell.client.schedules import ScheduleMethods
 from stepwell.client.tokens import TokenMethods
 from stepwell.client.upgrades import UpgradeMethods
+from stepwell.client.webhooks import WebhookMethods
 
 __all__ = ["DEFAULT_URL", "Client"]
 
@@ -26,6 +27,7 @@ class Client(
     RulesetMethods,
     ScheduleMethods,
     TokenMethods,
+    WebhookMethods,
 ):
     """A connection to one Stepwell server, which threads may share.
 

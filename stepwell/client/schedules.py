@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from stepwell.client.base import BaseClient, given, segment
-from stepwell.records import Schedule
+from stepwell.records import Schedule, StartedInstance
 from stepwell.replies import record
 
 
@@ -22,6 +22,7 @@ class ScheduleMethods(BaseClient):
         labels: Mapping[str, str] | None = None,
         overlap: Literal["skip", "allow"] = "skip",
         paused: bool | None = None,
+        catch_up: int | None = None,
     ) -> Schedule:
         """Create a schedule, or replace the one with that name.
 
@@ -38,6 +39,7 @@ class ScheduleMethods(BaseClient):
             labels=labels or None,
             overlap=overlap,
             paused=paused,
+            catch_up=catch_up,
         )
         return record(self._transport.write("PUT", "/schedules", body), Schedule)
 
@@ -51,3 +53,18 @@ class ScheduleMethods(BaseClient):
     def delete_schedule(self, name: str) -> None:
         """The instances that it has started go on."""
         self._transport.write("DELETE", f"/schedules/{segment(name)}", {})
+
+    def pause_schedule(self, name: str) -> Schedule:
+        """Let it start nothing until it is resumed. Its instances go on."""
+        return record(self._tell_schedule(name, "pause"), Schedule)
+
+    def resume_schedule(self, name: str) -> Schedule:
+        """End a pause. What it missed is not made up, and an `every` keeps its beat."""
+        return record(self._tell_schedule(name, "resume"), Schedule)
+
+    def run_schedule(self, name: str) -> StartedInstance:
+        """Start its instance now, even if it is paused or its previous one is unsettled."""
+        return record(self._tell_schedule(name, "run"), StartedInstance)
+
+    def _tell_schedule(self, name: str, command: str) -> object:
+        return self._transport.write("POST", f"/schedules/{segment(name)}/{command}", {})

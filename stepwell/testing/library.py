@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from stepwell.cli.checking import check_documents
 from stepwell.documents import Document, DocumentError, Fault, find_files, read_file
-from stepwell.documents.kinds import other_kind
+from stepwell.documents.kinds import is_trigger, other_kind
 from stepwell.documents.rulesets import is_ruleset, read_ruleset
 from stepwell_engine.errors import SetupError
 from stepwell_engine.rules import Ruleset
@@ -101,6 +101,7 @@ def _read_definitions(paths: Sequence[Path]) -> list[Document]:
     documents = []
     for file, named in _files(paths):
         parts = [part for document in read_file(file) for part in document.split()]
+        parts = [part for part in parts if not is_trigger(part)]
         if parts and not other_kind(parts):
             documents += parts
         elif named:

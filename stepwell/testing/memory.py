@@ -181,6 +181,7 @@ class Memory:
             depth=placed.depth,
             parent_step=placed.parent_step,
             position=placed.position,
+            scheduled_at=new.scheduled_at,
             status=placed.status,
             task=new.task,
             phase=placed.phase,

@@ -38,6 +38,7 @@ class Processes:
         outcomes: Mapping[str, object] | None = None,
         commands: Sequence[Mapping[str, object]] | None = None,
         now: datetime | str | None = None,
+        scheduled_at: datetime | str | None = None,
     ) -> Result:
         """Run one instance to its end. The arguments are those of a test in a file.
 
@@ -46,7 +47,8 @@ class Processes:
         """
         __tracebackhide__ = True
         given = {"process": process, "input": input, "config": config, "commands": commands}
-        given["now"] = now.isoformat() if isinstance(now, datetime) else now
+        for key, time in (("now", now), ("scheduled_at", scheduled_at)):
+            given[key] = time.isoformat() if isinstance(time, datetime) else time
         try:
             fields = {key: to_json(value, (key,)) for key, value in given.items()}
             fields["outcomes"] = _outcomes_to_json(outcomes)

@@ -1,7 +1,7 @@
 """All that a test gives a run: the process, input, config, time, outcomes and commands."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -18,7 +18,7 @@ from stepwell_schema.problems import Problems
 from stepwell_schema.schemas import Mismatch
 from stepwell_schema.values import Json, dumps, scalar_text
 
-KEYS = ("process", "input", "config", "now", "outcomes", "commands")
+KEYS = ("process", "input", "config", "now", "scheduled_at", "outcomes", "commands")
 DEFAULT_NOW = datetime(2030, 1, 1, tzinfo=UTC)
 
 
@@ -68,7 +68,7 @@ def read_scenario(
         return None
     definition = library.definitions[process]
     environ = _read_config(fields.get("config"), library, problems.at("config"))
-    now = _read_now(fields.get("now"), problems.at("now"))
+    now = _read_time(fields.get("now"), problems.at("now"))
     scripts = _read_scripts(fields.get("outcomes"), process, library, problems.at("outcomes"))
     family = library.family(process)
     commands = read_commands(fields.get("commands"), family, now, problems.at("commands"))
@@ -87,6 +87,8 @@ def read_scenario(
         advice = "; a test with no input starts with null, so give one, such as {}"
         problems.at("input").add(f"{error}{advice if missing else ''}")
         return None
+    if (occurrence := fields.get("scheduled_at")) is not None:
+        root = replace(root, scheduled_at=_read_time(occurrence, problems.at("scheduled_at")))
     return Scenario(root, environ, now, scripts, commands)
 
 
@@ -108,7 +110,7 @@ def _read_config(value: Json, library: Library, problems: Problems) -> dict[str,
     return environ
 
 
-def _read_now(value: Json, problems: Problems) -> datetime:
+def _read_time(value: Json, problems: Problems) -> datetime:
     if value is None:
         return DEFAULT_NOW
     try:

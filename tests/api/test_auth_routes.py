@@ -20,6 +20,7 @@ PUBLIC = [
     "GET /api/process-schema.json",
     "GET /api/openapi.json",
 ]
+HOOK = "POST /api/hooks/<name>"
 NO_REDIS = "unix:///dev/null/redis"
 NEEDS = {
     "GET /metrics": "read",
@@ -65,6 +66,14 @@ NEEDS = {
     "GET /api/schedules": "read",
     "GET /api/schedules/<name>": "read",
     "DELETE /api/schedules/<name>": "deploy",
+    "POST /api/schedules/<name>/pause": "operate",
+    "POST /api/schedules/<name>/resume": "operate",
+    "POST /api/schedules/<name>/run": "operate",
+    "PUT /api/webhooks": "deploy",
+    "GET /api/webhooks": "read",
+    "GET /api/webhooks/<name>": "read",
+    "GET /api/webhooks/<name>/deliveries": "read",
+    "DELETE /api/webhooks/<name>": "deploy",
     "POST /api/tokens": "admin",
     "GET /api/tokens": "admin",
     "DELETE /api/tokens/<id>": "admin",
@@ -116,13 +125,13 @@ def call(app, route, headers=None, **options):
 
 
 def test_every_route_has_its_line_in_these_tables(app):
-    assert sorted(routes_of(app)) == sorted([*PUBLIC, *NEEDS])
+    assert sorted(routes_of(app)) == sorted([*PUBLIC, HOOK, *NEEDS])
 
 
 def test_only_the_public_routes_answer_without_a_token(app):
     statuses = {route: call(app, route).status_code for route in routes_of(app)}
     answered = {route: status for route, status in statuses.items() if status != 401}
-    assert answered == dict.fromkeys(PUBLIC, 200)
+    assert answered == dict.fromkeys(PUBLIC, 200) | {HOOK: 404}
 
 
 @pytest.mark.parametrize("route", NEEDS)

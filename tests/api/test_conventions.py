@@ -92,7 +92,10 @@ def test_empty_parameters_are_absent_and_resolve_is_ignored(api):
 
 
 def test_every_route_refuses_an_unknown_parameter_and_an_unknown_field(api):
-    for path, methods in api.get("/openapi.json")["paths"].items():
+    paths = api.get("/openapi.json")["paths"]
+    # Its query and body are a third party's own.
+    del paths["/api/hooks/{name}"]
+    for path, methods in paths.items():
         address = re.sub(r"{\w+}", NOBODY, path)
         for method in methods:
             for query, body in (("?flavour=", None), ("", {"flavour": 1})):

@@ -38,6 +38,8 @@ def seed(scene):
         "/api/external-tasks/renew": {"worker_id": ["desk-1"]},
         "/api/rulesets": {"name": ["refund-review"]},
         "/api/schedules": {"name": ["monthly-rebate"], "every": ["1h"], "tz": ["UTC"]},
+        "/api/webhooks": {"name": [scene.play("put_webhook")["name"]]},
+        "/api/hooks": {"name": ["shop"]},
         "/api/tokens": {"id": [scene.play("create_token")["id"]]},
     }
 

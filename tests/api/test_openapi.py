@@ -126,6 +126,9 @@ def prepare(scene, name):
             scene.play("post_event")
         case "revoke_token":
             return {TOKEN_ID: scene.play("create_token")["id"]}
+    if "webhook" in name:
+        scene.play("put_webhook")
+        scene.play("receive_webhook")
     scene.play("put_schedule")
     return {INSTANCE_ID: scene.waiting_instance()}
 

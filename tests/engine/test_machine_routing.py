@@ -97,6 +97,7 @@ def test_the_instance_can_read_its_identity():
         "process": "p",
         "version": 1,
         "started_at": 1809950400000,
+        "scheduled_at": None,
     }
 
 

@@ -14,6 +14,7 @@ from stepwell_engine.operations.schedules import (
     delete_schedule,
     get_schedule,
     put_schedule,
+    set_paused,
 )
 from stepwell_schema.time import parse_duration
 from stepwell_workers.duties.scheduler import BATCH, Scheduler
@@ -290,3 +291,79 @@ def test_a_stored_input_with_a_near_miss_still_starts(rig):
     assert len(tick(rig, hours=1)) == 1
     with pytest.raises(Invalid, match='did you mean "size"'):
         put(rig, every="1h", input={"Size": 2})
+
+
+def occurrences_of(rig, started):
+    query = "SELECT to_char(scheduled_at, 'HH24:MI') FROM stepwell.instances WHERE id = %s"
+    return [rig.sql(query, one)[0][0] for one in started]
+
+
+@pytest.mark.parametrize("by_put", [False, True])
+def test_a_pause_does_not_shift_an_every(rig, by_put):
+    def pause(paused):
+        if by_put:
+            return put(rig, every="60m", paused=paused)
+        return as_json(set_paused(rig.engine, "s", paused=paused))
+
+    first = at(put(rig, every="1h")["next_at"])
+    pause(True)
+    rig.advance_clock(minutes=10)
+    assert at(pause(False)["next_at"]) == first
+    for _ in range(2):
+        pause(True)
+        assert tick(rig, minutes=100) == []
+    for _ in range(2):
+        assert at(pause(False)["next_at"]) == first + timedelta(hours=3)
+    assert (len(tick(rig, minutes=30)), get(rig)["skipped"]) == (1, 0)
+
+
+def test_a_schedule_that_the_first_release_paused_resumes_from_now(rig):
+    first = at(put(rig, every="1h")["next_at"])
+    rig.sql("UPDATE stepwell.schedules SET timing = NULL, next_at = NULL")
+    assert (tick(rig, minutes=90), get(rig)["paused"]) == ([], True)
+    resumed = as_json(set_paused(rig.engine, "s", paused=False))
+    assert at(resumed["next_at"]) >= first + timedelta(minutes=90)
+    assert len(tick(rig, hours=1)) == 1
+
+
+@pytest.mark.parametrize("timing", [{"every": "1h"}, {"cron": "0 * * * *"}])
+def test_catch_up_starts_the_newest_that_were_missed_oldest_first(rig, timing):
+    rig.set_clock(at("2027-01-04T00:00:01Z"))
+    put(rig, catch_up=3, overlap="allow", **timing)
+    assert occurrences_of(rig, tick(rig, hours=2, minutes=30)) == ["01:00", "02:00"]
+    assert occurrences_of(rig, tick(rig, hours=5)) == ["05:00", "06:00", "07:00"]
+    assert (get(rig)["skipped"], get(rig)["last_skipped_at"][11:16]) == (2, "04:00")
+
+
+def test_without_overlap_missed_occurrences_take_turns_and_others_are_skipped(rig):
+    rig.set_clock(at("2027-01-04T00:00:01Z"))
+    put(rig, cron="0 * * * *", catch_up=2)
+    assert occurrences_of(rig, tick(rig, hours=3)) == ["02:00"]
+    assert tick(rig, minutes=1) == []
+    rig.settle()
+    assert occurrences_of(rig, tick(rig, minutes=1)) == ["03:00"]
+
+    assert tick(rig, hours=1) == []
+    rig.settle()
+    assert (tick(rig, minutes=1), get(rig)["skipped"]) == ([], 2)
+
+
+def test_a_run_by_hand_moves_no_occurrence_and_holds_back_the_next(rig):
+    rig.set_clock(at("2027-01-04T00:20:00Z"))
+    due = put(rig, cron="0 * * * *")["next_at"]
+    started = occurrences.run_now(rig.engine, "s")
+    assert occurrences_of(rig, tick(rig)) == ["00:20"]
+    assert (get(rig)["next_at"], get(rig)["last_instance"]) == (due, started.id)
+    assert tick(rig, hours=1) == []
+
+
+def test_children_read_the_occurrence_of_their_root(rig):
+    rig.define('{name: c, tasks: [{id: t, switch: end}], output: "$: instance.scheduled_at"}')
+    rig.define("{name: p, tasks: [{id: t, action: {type: child, name: c}, switch: end}]}")
+    rig.set_clock(at("2027-01-04T00:00:01Z"))
+    put(rig, cron="0 * * * *")
+    tick(rig, minutes=70)
+    rig.start()
+    rig.settle()
+    outputs = rig.sql("SELECT value FROM stepwell.payloads WHERE slot = 'output' ORDER BY 1")
+    assert outputs == [(f"{at('2027-01-04T01:00Z').timestamp():.0f}000",), ("null",)]

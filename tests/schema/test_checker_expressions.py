@@ -77,8 +77,8 @@ TYPES = {
     "map(input.xss, x => map(x, y => y * len(x)))": "[[integer]]",
     "map(input.rows, input => input.n)": "[integer]",
     "map(input.us, x => x)": "[unknown]",
-    "instance": "{id: string, process: string, root_id: string, started_at: integer, "
-    "version: integer}",
+    "instance": "{id: string, process: string, root_id: string, scheduled_at: integer|null, "
+    "started_at: integer, version: integer}",
 }
 
 REFUSED = [

@@ -21,9 +21,11 @@ from stepwell_api.console.views import (
     reference,
     repairs,
     rulesets,
+    schedules,
     sign_in,
     starting,
     upgrades,
+    webhooks,
 )
 from stepwell_api.errors import STATUS_BY_CODE, without_tokens
 from stepwell_api.fields import MAX_BODY_BYTES
@@ -45,6 +47,8 @@ _VIEWS = (
     inbox,
     events,
     rulesets,
+    schedules,
+    webhooks,
     reference,
 )
 

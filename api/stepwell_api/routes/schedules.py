@@ -2,8 +2,10 @@ from typing import Any
 
 from marshmallow import Schema
 
+from stepwell_api.authentication import actor
 from stepwell_api.fields import (
     Boolean,
+    BoundedInteger,
     Name,
     PageQuery,
     any_json,
@@ -17,9 +19,11 @@ from stepwell_api.openapi.operation import example, parameter, replies
 from stepwell_api.routes.definitions import no_such_process
 from stepwell_api.routing import Routes
 from stepwell_api.services import services
-from stepwell_engine.operations import schedules
+from stepwell_engine.operations import occurrences, schedules
+from stepwell_engine.operations.start import Started
 from stepwell_engine.pages import PageOf
 from stepwell_engine.records import EXAMPLE_INPUT
+from stepwell_schema.schedule import MAX_CATCH_UP, OVERLAPS
 
 routes = Routes(
     "schedules",
@@ -39,9 +43,14 @@ class ScheduleBody(Schema):
     input = any_json("Any JSON that fits the definition's `input_schema`.")
     labels = Labels("For each instance. The key `schedule` is taken.")
     overlap = one_of(
-        schedules.OVERLAPS,
+        OVERLAPS,
         "`skip`, the default, passes over an occurrence while the previous instance is unsettled.",
         allow_none=True,
+    )
+    catch_up = BoundedInteger(
+        "After an outage, how many of the newest missed occurrences start. The default is 1.",
+        least=1,
+        most=MAX_CATCH_UP,
     )
     paused = Boolean("Absent, it stays as it is. What a pause misses is not made up.")
 
@@ -80,5 +89,27 @@ def get_schedule(name: str) -> schedules.StoredSchedule:
 @routes.route("DELETE", "/schedules/<name>", permission="deploy", confirms="deleted")
 @_no_such_schedule
 def delete_schedule(name: str) -> None:
-    """Delete a schedule. Its instances go on. To stop it for a while, put it with `paused`."""
+    """Delete a schedule. Its instances go on. To stop it for a while, pause it."""
     schedules.delete_schedule(services().engine, name)
+
+
+@routes.route("POST", "/schedules/<name>/pause", permission="operate", reply_name="Schedule")
+@replies(200, "It is paused.", {"paused": True})
+@_no_such_schedule
+def pause_schedule(name: str) -> schedules.StoredSchedule:
+    """Let a schedule start nothing until it is resumed. Its instances go on."""
+    return schedules.set_paused(services().engine, name, paused=True)
+
+
+@routes.route("POST", "/schedules/<name>/resume", permission="operate", reply_name="Schedule")
+@_no_such_schedule
+def resume_schedule(name: str) -> schedules.StoredSchedule:
+    """End a pause. The next occurrence is when it would have been without the pause."""
+    return schedules.set_paused(services().engine, name, paused=False)
+
+
+@routes.route("POST", "/schedules/<name>/run", permission="operate", reply_name="ScheduleRun")
+@_no_such_schedule
+def run_schedule(name: str) -> Started:
+    """Start a schedule's instance now, even if it is paused or its previous one is unsettled."""
+    return occurrences.run_now(services().engine, name, actor=actor())

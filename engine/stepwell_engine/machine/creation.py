@@ -1,6 +1,7 @@
 """How an instance begins, as a root or as a child."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Literal
 
 from msgspec import Struct
@@ -28,6 +29,7 @@ def new_instance(
     allowance: Allowance | None = None,
     marks: Marks = False,
     parts: Sequence[str] = (),
+    actor: str | None = None,
 ) -> NewInstance:
     """Prepare an instance from its input, or raise `Mismatch` or `BadLabel`.
 
@@ -64,6 +66,7 @@ def new_instance(
                 f"labels: with those of the definition there are {count}, "
                 f"over the limit of {MAX_LABELS}"
             )
+    meta: dict[str, Json] | None = {"actor": actor} if actor else None
     return NewInstance(
         process=definition.name,
         version=process.version,
@@ -71,7 +74,7 @@ def new_instance(
         pool=first.pool,
         calls=first.calls,
         input=text,
-        entry=log.entry("inst_created", message=message, data=shown, scrubber=scrubber),
+        entry=log.entry("inst_created", message=message, data=shown, meta=meta, scrubber=scrubber),
         marks=stored,
         vars=dumps(variables.initial) if variables else None,
         labels=labels or None,
@@ -100,7 +103,7 @@ def children_of(transition: Transition, new_id: Callable[[], str]) -> Iterator[P
         begins = parent.concurrency is None or position < parent.concurrency
         yield Placed(
             id=new_id(),
-            new=new,
+            new=replace(new, scheduled_at=parent.scheduled_at) if parent.scheduled_at else new,
             root_id=parent.root_id,
             parent_id=parent.id,
             depth=parent.depth + 1,

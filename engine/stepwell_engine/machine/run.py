@@ -244,6 +244,7 @@ class Run:
             "process": instance.process,
             "version": instance.version,
             "started_at": to_unix_ms(instance.created_at),
+            "scheduled_at": to_unix_ms(instance.scheduled_at) if instance.scheduled_at else None,
         }
 
     def _entry(self) -> dict[str, Json]:

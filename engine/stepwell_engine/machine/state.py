@@ -101,6 +101,8 @@ class Instance(Struct, kw_only=True, gc=False):
     parent_step: int | None = None
     position: int | None = None
     """The parent's step that spawned it, and its place among the children of that step."""
+    scheduled_at: datetime | None = None
+    """The occurrence for which a schedule started its tree."""
 
     status: Status = "running"
     task: str
@@ -334,6 +336,7 @@ class NewInstance:
     vars: str | None = None
     """JSON text for the slot `VARS`, unless it has no variables."""
     labels: Mapping[str, str] | None = None
+    scheduled_at: datetime | None = None
 
     @property
     def values(self) -> dict[str, str]:

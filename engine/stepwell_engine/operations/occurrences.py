@@ -1,24 +1,27 @@
 """Starting the instances of schedules that are due, once each however many workers try."""
 
 import random
-from datetime import timedelta
+from dataclasses import replace
+from datetime import datetime, timedelta
 from typing import NamedTuple
 from uuid import UUID
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Invalid, NotFound
 from stepwell_engine.machine.scrubbing import Scrubber, texts_in
-from stepwell_engine.operations.schedules import LABEL, Schedule, secrets_in
-from stepwell_engine.operations.start import BadConfig, Start, prepare_start, store_starts
+from stepwell_engine.operations.schedules import Schedule, lock_schedule, read_row, secrets_in
+from stepwell_engine.operations.start import BadConfig, Start, Started, prepare_start, store_starts
 from stepwell_engine.store import schedules
 from stepwell_engine.store.database import Connection
-from stepwell_engine.store.schedules import ScheduleRow
+from stepwell_engine.store.schedules import DueSchedule, ScheduleRow
 from stepwell_engine.wake_ups import WakeUp
+from stepwell_schema.schedule import LABEL
 
 _INSTANT = timedelta(microseconds=1)
 _FAULT_PAUSE = timedelta(minutes=1)
 _FAULT = "a fault in Stepwell kept it from starting; see the workers' logs"
 _CONFIG_PAUSE = timedelta(seconds=1)
+_OVERLAP_PAUSE = timedelta(seconds=1)
 
 
 class _Refusal(NamedTuple):
@@ -32,27 +35,29 @@ def due_schedules(engine: Engine, limit: int) -> list[ScheduleRow]:
         return schedules.read_due(connection, limit)
 
 
-def fire(engine: Engine, row: ScheduleRow) -> None:
-    """Deal with the newest occurrence that is due, unless the schedule has changed meanwhile.
+def fire(engine: Engine, row: ScheduleRow) -> bool:
+    """Deal with one occurrence that is due, unless the schedule has changed meanwhile.
 
-    The older ones are skipped. So is the newest, if it may not overlap the previous instance.
+    That is the oldest of the last `catch_up`, and any before it are skipped. If it may not overlap
+    the previous instance it is skipped too, or waits if the schedule is catching up.
+    Returns whether another occurrence is due at once.
     """
     schedule = Schedule.of(row)
     recurrence = schedule.recurrence()
     # Before the transaction, since the catalog borrows connections.
     start = _start_or_refusal(engine, schedule, row.version)
 
-    def write(connection: Connection) -> tuple[list[WakeUp], int]:
+    def write(connection: Connection) -> tuple[list[WakeUp], int, bool]:
         turn = schedules.lock_if_due(connection, row)
         if turn is None:
-            return [], 0
-        occurrence = recurrence.newest(turn.due, turn.now)
-        skipped_until = next_at = recurrence.after(occurrence)
-        moved = row._replace(next_at=next_at)
-        wake_ups = []
+            return [], 0, False
+        occurrence = recurrence.oldest_of_last(schedule.catch_up or 1, turn.due, turn.now)
+        following = recurrence.after(occurrence)
+        moved, skipped_until = row._replace(next_at=following), occurrence
+        wake_ups, pause = [], None
         if schedule.overlap == "allow" or not turn.previous_is_unsettled:
             if isinstance(start, Start):
-                wake_ups = store_starts(connection, [start])
+                wake_ups = store_starts(connection, [_scheduled(start, occurrence)])
                 moved = moved._replace(last_instance=UUID(start.id), last_error=None)
             elif start.is_final:
                 moved = moved._replace(last_error=start.text)
@@ -60,19 +65,52 @@ def fire(engine: Engine, row: ScheduleRow) -> None:
                 # Workers poll in step, so after a fixed pause this one would always be first again.
                 pause = _CONFIG_PAUSE * random.uniform(0.5, 1)
                 schedules.set_aside(connection, row, pause, start.text)
-                return [], 0
+                return [], 0, False
             moved = moved._replace(last_at=occurrence)
-            skipped_until = occurrence
+        elif (schedule.catch_up or 1) > 1 and _is_behind(turn, following):
+            moved, pause = row._replace(next_at=occurrence), _OVERLAP_PAUSE
+        else:
+            skipped_until = following
         if skipped := recurrence.count(turn.due, skipped_until):
             last = recurrence.newest(turn.due, skipped_until - _INSTANT)
             moved = moved._replace(skipped=row.skipped + skipped, last_skipped_at=last)
-        schedules.move_on(connection, moved)
-        return wake_ups, skipped
+        schedules.move_on(connection, moved, pause=pause)
+        return wake_ups, skipped, pause is None and following <= turn.now
 
-    wake_ups, skipped = engine.database.transaction(write)
+    wake_ups, skipped, more_is_due = engine.database.transaction(write)
     engine.notifier.wake(wake_ups)
     if skipped:
         engine.counts.occurrences_skipped(schedule.process, schedule.name, skipped)
+    return more_is_due
+
+
+def _is_behind(turn: DueSchedule, following: datetime) -> bool:
+    """Say whether an occurrence was missed, as against coming round while an instance runs."""
+    started_at = turn.previous_started_at
+    return following <= turn.now or (started_at is not None and turn.due <= started_at)
+
+
+def run_now(engine: Engine, name: str, *, actor: str | None = None) -> Started:
+    """Start a schedule's instance out of turn, whatever its pause and `overlap` say."""
+    row = read_row(engine, name)
+    start = _start_or_refusal(engine, Schedule.of(row), row.version, actor)
+    if isinstance(start, _Refusal):
+        raise Invalid(start.text)
+
+    def write(connection: Connection) -> list[WakeUp]:
+        current, _ = lock_schedule(connection, name)
+        schedules.move_on(
+            connection, current._replace(last_instance=UUID(start.id), last_error=None)
+        )
+        now = schedules.read_clock(connection)
+        return store_starts(connection, [_scheduled(start, now)])
+
+    engine.notifier.wake(engine.database.transaction(write))
+    return Started(start.id, start.new.process, start.new.version, "running")
+
+
+def _scheduled(start: Start, occurrence: datetime) -> Start:
+    return replace(start, new=replace(start.new, scheduled_at=occurrence))
 
 
 def set_aside(engine: Engine, row: ScheduleRow) -> None:
@@ -81,7 +119,9 @@ def set_aside(engine: Engine, row: ScheduleRow) -> None:
         schedules.set_aside(connection, row, _FAULT_PAUSE, _FAULT)
 
 
-def _start_or_refusal(engine: Engine, schedule: Schedule, put_version: int) -> Start | _Refusal:
+def _start_or_refusal(
+    engine: Engine, schedule: Schedule, put_version: int, actor: str | None = None
+) -> Start | _Refusal:
     labels = {**(schedule.labels or {}), LABEL: schedule.name}
     try:
         return prepare_start(
@@ -91,6 +131,7 @@ def _start_or_refusal(engine: Engine, schedule: Schedule, put_version: int) -> S
             input=schedule.input,
             labels=labels,
             origin="schedule",
+            actor=actor,
         )
     except (Invalid, NotFound) as refusal:
         # The version that refused keeps its own secrets, but may not know those of the put.

@@ -1,7 +1,7 @@
-"""Put, read and delete schedules. `occurrences` starts their instances."""
+"""Put, read, pause and delete schedules. `occurrences` starts their instances."""
 
-import re
 from contextlib import suppress
+from datetime import datetime
 from typing import Annotated, Any
 
 from msgspec.structs import asdict
@@ -26,19 +26,21 @@ from stepwell_engine.records import (
 )
 from stepwell_engine.store import schedules
 from stepwell_engine.store.database import Connection
-from stepwell_engine.store.schedules import ScheduleRow
+from stepwell_engine.store.schedules import Beat, ScheduleRow
 from stepwell_schema.definition import Definition
+from stepwell_schema.problems import Problems
+from stepwell_schema.schedule import (
+    LABEL,
+    MAX_SHORT_NAME_LENGTH,
+    OVERLAPS,
+    SHORT_NAME,
+    check_schedule,
+    recurrence_of,
+)
 from stepwell_schema.schemas import Mismatch
-from stepwell_schema.time import TimeError, parse_zone, time_text
-from stepwell_schema.time.recurrence import Recurrence, parse_cron, parse_every
-from stepwell_schema.values import Json, dumps, encode, loads
-
-LABEL = "schedule"
-OVERLAPS = ("skip", "allow")
-MAX_INPUT_BYTES = 1024 * 1024
-
-_MAX_NAME_LENGTH = 63
-_NAME = re.compile(rf"[A-Za-z0-9_.-]{{1,{_MAX_NAME_LENGTH}}}")
+from stepwell_schema.time import time_text
+from stepwell_schema.time.recurrence import Recurrence
+from stepwell_schema.values import Json, dumps, loads
 
 
 class Schedule(Record, kw_only=True):
@@ -53,6 +55,7 @@ class Schedule(Record, kw_only=True):
     input: Annotated[Any, about("Its secrets read `***`.", EXAMPLE_INPUT)] = None
     labels: dict[str, str] | None = None
     overlap: str = "skip"
+    catch_up: Annotated[int | None, about("How many missed occurrences start. Absent, 1.")] = None
     paused: bool | None = None
     """None leaves a paused schedule paused, and any other running."""
 
@@ -61,16 +64,7 @@ class Schedule(Record, kw_only=True):
         return cls(**loads(row.request))
 
     def recurrence(self) -> Recurrence:
-        if bool(self.cron) == bool(self.every):
-            raise Invalid("give exactly one of cron and every")
-        try:
-            zone = parse_zone(self.tz or "")
-        except TimeError as error:
-            raise Invalid(f"tz: {error}") from None
-        try:
-            return parse_every(self.every) if self.every else parse_cron(self.cron or "", zone)
-        except TimeError as error:
-            raise Invalid(f"{'every' if self.every else 'cron'}: {error}") from None
+        return recurrence_of(self.cron, self.every, self.tz)
 
 
 class StoredSchedule(Schedule, kw_only=True):
@@ -87,38 +81,65 @@ class StoredSchedule(Schedule, kw_only=True):
 
 
 def put_schedule(engine: Engine, schedule: Schedule) -> StoredSchedule:
-    if not _NAME.fullmatch(schedule.name):
-        raise Invalid(f"name: must be 1 to {_MAX_NAME_LENGTH} of the characters A-Z a-z 0-9 _ . -")
-    if schedule.name in (".", ".."):
-        raise Invalid("name: . and .. cannot stand in a URL")
-    if (schedule.labels or {}).get(LABEL, schedule.name) != schedule.name:
-        raise Invalid(f"labels: the key {dumps(LABEL)} is kept for the schedule's name")
+    problems = Problems()
+    check_schedule(asdict(schedule), problems)
+    if problems.found:
+        raise Invalid(str(problems.found[0]))
     recurrence = schedule.recurrence()
     chosen = engine.catalog.choose(schedule.process, channel=schedule.channel)
     _check_start(engine, Process(chosen.version, chosen.definition), schedule)
     request = dumps(schedule)
 
     def write(connection: Connection) -> ScheduleRow:
-        now = schedules.lock_and_read_clock(connection, schedule.name)
-        return schedules.put(
-            connection,
-            schedule.name,
-            request,
-            version=chosen.version,
-            timing=None if schedule.paused else recurrence.key,
-            next_at=None if schedule.paused else recurrence.after(now),
-            resume=schedule.paused is False,
-        )
+        found = schedules.lock(connection, schedule.name)
+        now = schedules.read_clock(connection)
+        beat = _next_beat(found[1] if found else None, recurrence, now, paused=schedule.paused)
+        schedules.put(connection, schedule.name, request, version=chosen.version)
+        return schedules.set_beat(connection, schedule.name, beat)
 
     return _stored(engine, engine.database.transaction(write))
 
 
-def get_schedule(engine: Engine, name: str) -> StoredSchedule:
+def set_paused(engine: Engine, name: str, *, paused: bool) -> StoredSchedule:
+    """Pause or resume a schedule. One that is in that state already stays as it is."""
+
+    def write(connection: Connection) -> ScheduleRow:
+        row, old = lock_schedule(connection, name)
+        now = schedules.read_clock(connection)
+        beat = _next_beat(old, Schedule.of(row).recurrence(), now, paused=paused)
+        return schedules.set_beat(connection, name, beat)
+
+    return _stored(engine, engine.database.transaction(write))
+
+
+def _next_beat(
+    old: Beat | None, recurrence: Recurrence, now: datetime, *, paused: bool | None
+) -> Beat:
+    """Decide the next occurrence. Only a new timing shifts it, and a pause makes nothing up."""
+    if old is None or old.next_at is None or old.timing != recurrence.key:
+        next_at = recurrence.after(now)
+    elif old.paused and old.next_at <= now:
+        next_at = recurrence.after(recurrence.newest(old.next_at, now))
+    else:
+        next_at = old.next_at
+    return Beat(recurrence.key, next_at, bool(old and old.paused) if paused is None else paused)
+
+
+def lock_schedule(connection: Connection, name: str) -> tuple[ScheduleRow, Beat]:
+    if SHORT_NAME.fullmatch(name) and (found := schedules.lock(connection, name)):
+        return found
+    raise _no_schedule(name)
+
+
+def read_row(engine: Engine, name: str) -> ScheduleRow:
     with engine.database.connection() as connection:
-        row = schedules.read(connection, name) if _NAME.fullmatch(name) else None
-    if row is None:
-        raise _no_schedule(name)
-    return _stored(engine, row)
+        if SHORT_NAME.fullmatch(name) and (row := schedules.read(connection, name)):
+            return row
+    raise _no_schedule(name)
+
+
+def get_schedule(engine: Engine, name: str) -> StoredSchedule:
+    return _stored(engine, read_row(engine, name))
 
 
 def list_schedules(engine: Engine, request: PageRequest) -> PageOf[StoredSchedule]:
@@ -129,7 +150,7 @@ def list_schedules(engine: Engine, request: PageRequest) -> PageOf[StoredSchedul
 
 def delete_schedule(engine: Engine, name: str) -> None:
     with engine.database.connection() as connection:
-        if not (_NAME.fullmatch(name) and schedules.delete(connection, name)):
+        if not (SHORT_NAME.fullmatch(name) and schedules.delete(connection, name)):
             raise _no_schedule(name)
 
 
@@ -140,8 +161,6 @@ def secrets_in(definition: Definition, input: Json) -> list[Json]:
 def _check_start(engine: Engine, process: Process, schedule: Schedule) -> None:
     """Refuse what a start would. Config is left to the worker that makes the start."""
     input = schedule.input
-    if len(encode(input)) > MAX_INPUT_BYTES:
-        raise Invalid(f"input: is over a schedule's limit of {MAX_INPUT_BYTES >> 20} MiB")
     if MASK in secrets_in(process.definition, input):
         raise Invalid(f"input: a secret is {dumps(MASK)}, as in a reply; give its real value")
     labels = {key: text for key, text in (schedule.labels or {}).items() if key != LABEL}
@@ -182,4 +201,4 @@ def _masked_input(engine: Engine, schedule: Schedule, put_version: int) -> Json:
 
 
 def _no_schedule(name: str) -> NotFound:
-    return NotFound(f"there is no schedule {dumps(name[: _MAX_NAME_LENGTH + 1])}")
+    return NotFound(f"there is no schedule {dumps(name[: MAX_SHORT_NAME_LENGTH + 1])}")

@@ -44,6 +44,8 @@ class StartRequest:
     input: Json = None
     labels: Mapping[str, str] | None = None
     idempotency_key: str | None = None
+    actor: str | None = None
+    """Who asked, for the log. A replay may come from somebody else."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +90,7 @@ def start_or_replay(
             input=request.input,
             labels=request.labels,
             head=head,
+            actor=request.actor,
         )
     except (Invalid, NotFound):
         # A replay is answered even if its channel or config has gone since.
@@ -118,6 +121,7 @@ def prepare_start(
     labels: Mapping[str, str] | None = None,
     head: ReadHead | None = None,
     origin: Origin = "caller",
+    actor: str | None = None,
 ) -> Start:
     chosen = engine.catalog.choose(process, version=version, channel=channel, head=head)
     try:
@@ -127,6 +131,7 @@ def prepare_start(
             environ=engine.environ,
             origin=origin,
             labels=labels,
+            actor=actor,
         )
         if chosen.definition.config:
             chosen.definition.config.resolve(engine.environ)

@@ -29,6 +29,17 @@ class DueSchedule(NamedTuple):
     due: datetime
     now: datetime
     previous_is_unsettled: bool
+    previous_started_at: datetime | None
+
+
+class Beat(NamedTuple):
+    """Where a schedule stands in its timing."""
+
+    timing: str | None
+    """Equal for spellings of one timing."""
+    next_at: datetime | None
+    """While paused, the occurrence that was next. The first release kept neither of the two."""
+    paused: bool
 
 
 _COLUMNS = ", ".join(ScheduleRow._fields)
@@ -41,19 +52,29 @@ _LISTING = Listing(
     default_order="asc",
 )
 
-_LOCK = "SELECT FROM stepwell.schedules WHERE name = %s FOR UPDATE"
+# A schedule that does not exist yet has no row to lock.
+_LOCK_NAME = "SELECT pg_advisory_xact_lock(hashtextextended('schedule ' || %s, 0))"
+
+_LOCK = f"""
+    SELECT coalesce(timing, paused_timing), coalesce(next_at, paused_next_at), timing IS NULL,
+        {_COLUMNS}
+    FROM stepwell.schedules WHERE name = %s FOR UPDATE
+"""
+
+_PUT = """
+    INSERT INTO stepwell.schedules (name, request, version) VALUES (%s, %s, %s)
+    ON CONFLICT (name) DO UPDATE SET
+        request = excluded.request, version = excluded.version, last_error = NULL
+"""
 
 # A paused schedule is one that has no timing.
-_PUT = f"""
-    INSERT INTO stepwell.schedules AS old (name, request, version, timing, next_at)
-    VALUES (%(name)s, %(request)s, %(version)s, %(timing)s, %(next_at)s)
-    ON CONFLICT (name) DO UPDATE SET
-        request = excluded.request, version = excluded.version,
-        timing = CASE WHEN old.timing IS NOT NULL OR %(resume)s THEN excluded.timing END,
-        next_at = CASE
-            WHEN old.timing = excluded.timing THEN old.next_at
-            WHEN old.timing IS NOT NULL OR %(resume)s THEN excluded.next_at END,
-        revision = DEFAULT, retry_at = NULL, last_error = NULL
+_SET_BEAT = f"""
+    UPDATE stepwell.schedules SET revision = DEFAULT, retry_at = NULL,
+        timing = CASE WHEN NOT %(paused)s THEN %(timing)s END,
+        next_at = CASE WHEN NOT %(paused)s THEN %(next_at)s END,
+        paused_timing = CASE WHEN %(paused)s THEN %(timing)s END,
+        paused_next_at = CASE WHEN %(paused)s THEN %(next_at)s END
+    WHERE name = %(name)s
     RETURNING {_COLUMNS}
 """
 
@@ -71,13 +92,14 @@ _READ_DUE = f"""
 
 _LOCK_IF_DUE = f"""
     SELECT next_at, greatest(next_at, stepwell.now()),
-        (SELECT status FROM stepwell.instances WHERE id = last_instance)
+        (SELECT status FROM stepwell.instances WHERE id = last_instance),
+        (SELECT created_at FROM stepwell.instances WHERE id = last_instance)
     FROM stepwell.schedules WHERE name = %s AND revision = %s AND {NOT_ON_HOLD}
     FOR UPDATE SKIP LOCKED
 """
 
 _MOVE_ON = """
-    UPDATE stepwell.schedules SET revision = DEFAULT, retry_at = NULL,
+    UPDATE stepwell.schedules SET revision = DEFAULT, retry_at = stepwell.now() + %(pause)s,
         next_at = %(next_at)s, last_at = %(last_at)s,
         last_instance = %(last_instance)s, last_error = %(last_error)s,
         skipped = %(skipped)s, last_skipped_at = %(last_skipped_at)s
@@ -93,30 +115,25 @@ _SET_ASIDE = """
 """
 
 
-def lock_and_read_clock(connection: Connection, name: str) -> datetime:
-    """Lock the schedule, and return a time later than any occurrence that it has started."""
-    connection.execute(_LOCK, [name])
+def lock(connection: Connection, name: str) -> tuple[ScheduleRow, Beat] | None:
+    connection.execute(_LOCK_NAME, [name])
+    found = connection.execute(_LOCK, [name]).fetchone()
+    return (ScheduleRow(*found[3:]), Beat(*found[:3])) if found else None
+
+
+def read_clock(connection: Connection) -> datetime:
+    """After `lock`, this is later than any occurrence that the schedule has started."""
     now: datetime = connection.execute("SELECT stepwell.now()").fetchall()[0][0]
     return now
 
 
-def put(
-    connection: Connection,
-    name: str,
-    request: str,
-    *,
-    version: int,
-    timing: str | None,
-    next_at: datetime | None,
-    resume: bool,
-) -> ScheduleRow:
-    """Create or replace a schedule. No `timing` pauses it, and only `resume` ends a pause.
+def put(connection: Connection, name: str, request: str, *, version: int) -> None:
+    """Create or replace a schedule. `set_beat` must follow, in the same transaction."""
+    connection.execute(_PUT, [name, request, version])
 
-    A schedule that has this timing already keeps its `next_at`.
-    """
-    params = {"name": name, "request": request, "version": version}
-    when = {"timing": timing, "next_at": next_at, "resume": resume}
-    (row,) = connection.execute(_PUT, params | when).fetchall()
+
+def set_beat(connection: Connection, name: str, beat: Beat) -> ScheduleRow:
+    (row,) = connection.execute(_SET_BEAT, {"name": name, **beat._asdict()}).fetchall()
     return ScheduleRow(*row)
 
 
@@ -142,13 +159,13 @@ def lock_if_due(connection: Connection, row: ScheduleRow) -> DueSchedule | None:
     found = connection.execute(_LOCK_IF_DUE, [row.name, row.revision]).fetchone()
     if found is None:
         return None
-    due, now, status = found
-    return DueSchedule(due, now, previous_is_unsettled=status is not None and status not in SETTLED)
+    due, now, status, started_at = found
+    return DueSchedule(due, now, status is not None and status not in SETTLED, started_at)
 
 
-def move_on(connection: Connection, row: ScheduleRow) -> None:
-    """Store the result of a firing, and the next occurrence."""
-    connection.execute(_MOVE_ON, row._asdict())
+def move_on(connection: Connection, row: ScheduleRow, *, pause: timedelta | None = None) -> None:
+    """Store the result of a firing, and the next occurrence. It is not due during `pause`."""
+    connection.execute(_MOVE_ON, {**row._asdict(), "pause": pause})
 
 
 def set_aside(connection: Connection, row: ScheduleRow, pause: timedelta, error: str) -> None:

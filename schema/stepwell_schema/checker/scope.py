@@ -31,7 +31,14 @@ from stepwell_schema.types.model import (
 )
 from stepwell_schema.values import dumps
 
-_INSTANCE = record(id=STRING, root_id=STRING, process=STRING, version=INTEGER, started_at=INTEGER)
+_INSTANCE = record(
+    id=STRING,
+    root_id=STRING,
+    process=STRING,
+    version=INTEGER,
+    started_at=INTEGER,
+    scheduled_at=INTEGER | NULL,
+)
 _TASK = record(id=STRING, attempt=INTEGER, key=STRING)
 _RULE_ERROR = record(
     code=STRING,

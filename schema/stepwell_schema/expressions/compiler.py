@@ -1,6 +1,6 @@
 """Turns a syntax tree into closures, and notes which parts of the scope they read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from stepwell_schema.expressions import nodes, numbers, operators
@@ -24,8 +24,10 @@ _CALL_UNITS = 5
 
 
 class Compiler:
-    def __init__(self) -> None:
+    def __init__(self, roots: Sequence[str] = nodes.ROOTS) -> None:
+        self._roots = roots
         self.reads: set[Read] = set()
+        self.unknown_names: set[str] = set()
         self._units = 0
         """The work of the expressions compiled so far, were every branch taken."""
 
@@ -92,8 +94,9 @@ class Compiler:
             for name in names:
                 code = operators.member(code, name)
             return code
-        if node.name not in nodes.ROOTS:
-            return _failure(f"unknown name `{node.name}`{did_you_mean(node.name, nodes.ROOTS)}")
+        if node.name not in self._roots:
+            self.unknown_names.add(node.name)
+            return _failure(f"unknown name `{node.name}`{did_you_mean(node.name, self._roots)}")
         self.reads.add((node.name, names[0] if names else None))
         return operators.root_members(node.name, names)
 

@@ -1,6 +1,6 @@
 """A template: any JSON value, compiled once and evaluated leaf by leaf."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from stepwell_schema.expressions import nodes
@@ -24,15 +24,27 @@ _IMPORT_FAULT = (
 class Template:
     """It never changes, so any number of threads can evaluate it at once."""
 
-    __slots__ = ("_code", "_folded", "is_constant", "node", "path", "reads", "source")
+    __slots__ = (
+        "_code",
+        "_folded",
+        "is_constant",
+        "node",
+        "path",
+        "reads",
+        "source",
+        "unknown_names",
+    )
 
-    def __init__(self, source: Json, node: nodes.TemplateNode) -> None:
-        compiler = Compiler()
+    def __init__(
+        self, source: Json, node: nodes.TemplateNode, roots: Sequence[str] = nodes.ROOTS
+    ) -> None:
+        compiler = Compiler(roots)
         self._code = compiler.template(node)
         self.source = source
         self.node = node
         self.path: Path = node.path
         self.reads: frozenset[Read] = frozenset(compiler.reads)
+        self.unknown_names = frozenset(compiler.unknown_names)
         self.is_constant = isinstance(node, nodes.Constant)
         self._folded: nodes.Constant | None = None
         if isinstance(node, nodes.Constant):

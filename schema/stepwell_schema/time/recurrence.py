@@ -37,6 +37,10 @@ class Every:
         """The last occurrence up to `now`, given one that is no later."""
         return now - (now - due) % self.period
 
+    def oldest_of_last(self, most: int, due: datetime, now: datetime) -> datetime:
+        """The first of the last `most` occurrences from the occurrence `due` up to `now`."""
+        return self.newest(due, now) - min(most - 1, (now - due) // self.period) * self.period
+
     def count(self, first: datetime, end: datetime) -> int:
         """How many occurrences there are from the occurrence `first` until before `end`."""
         return -((first - end) // self.period)
@@ -66,12 +70,23 @@ class Cron:
 
     def newest(self, due: datetime, now: datetime) -> datetime:
         """The last occurrence up to `now`, given one that is no later."""
+        return self.oldest_of_last(1, due, now)
 
-        def is_past_the_newest(seconds: int) -> bool:
-            return self.after(due + seconds * _SECOND) > now
+    def oldest_of_last(self, most: int, due: datetime, now: datetime) -> datetime:
+        """The first of the last `most` occurrences from the occurrence `due` up to `now`."""
 
+        def leaves_few_enough(seconds: int) -> bool:
+            moment = due + seconds * _SECOND
+            for _ in range(most):
+                moment = self.after(moment)
+                if moment > now:
+                    return True
+            return False
+
+        if leaves_few_enough(0):
+            return due
         seconds = range((now - due) // _SECOND + 1)
-        return due + bisect_left(seconds, True, key=is_past_the_newest) * _SECOND
+        return due + bisect_left(seconds, True, key=leaves_few_enough) * _SECOND
 
     def count(self, first: datetime, end: datetime) -> int:
         """How many occurrences there are from the occurrence `first` until before `end`."""

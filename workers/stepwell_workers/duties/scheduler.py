@@ -22,12 +22,13 @@ class Scheduler:
     def run_once(self) -> bool:
         """Fire one batch, and return whether more may be due."""
         due = occurrences.due_schedules(self._engine, BATCH)
+        more_is_due = len(due) == BATCH
         for row in due:
             try:
-                occurrences.fire(self._engine, row)
+                more_is_due |= occurrences.fire(self._engine, row)
             except Unavailable:
                 raise
             except Exception:
                 logger.exception("schedule %s failed, and will be tried again", row.name)
                 occurrences.set_aside(self._engine, row)
-        return len(due) == BATCH
+        return more_is_due
