@@ -11,7 +11,7 @@ class Invalid(StepwellError):
 
 
 class Unauthenticated(StepwellError):
-    """The token is missing, unknown or revoked."""
+    """The token is missing, unknown, revoked or expired."""
 
     code = "unauthenticated"
 

@@ -7,8 +7,8 @@ from werkzeug.exceptions import Forbidden, Unauthorized
 
 from stepwell_api.routing import Permission
 from stepwell_engine.engine import Database
-from stepwell_engine.operations.sessions import Session
 from stepwell_engine.operations.tokens import Grant, grant_of
+from stepwell_engine.principal import EVERYONE, Principal
 
 
 def needs_tokens(setting: bool | None, *, on_loopback: bool) -> bool:
@@ -16,10 +16,18 @@ def needs_tokens(setting: bool | None, *, on_loopback: bool) -> bool:
     return not on_loopback if setting is None else setting
 
 
+def principal() -> Principal:
+    """Return who sent the current request, to the API or the console.
+
+    A public route or page has no token, so it must not ask.
+    """
+    caller: Grant | None = g.get("caller")
+    return caller.principal if caller else EVERYONE
+
+
 def actor() -> str | None:
     """Name who sent the current request, for the log. With authentication off there is nobody."""
-    caller: Grant | Session | None = g.get("caller")
-    return (caller.label or str(caller.token_id)) if caller else None
+    return principal().actor
 
 
 class Guard:
@@ -40,7 +48,7 @@ class Guard:
             return
         g.caller = grant = grant_of(self._database, _bearer_token())
         if grant is None:
-            raise Unauthorized("the token is unknown or revoked")
+            raise Unauthorized("the token is unknown or revoked, or has expired")
         if needed and needed not in grant.perms and "admin" not in grant.perms:
             raise Forbidden(f'the token lacks the permission "{needed}"')
 

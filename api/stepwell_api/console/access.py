@@ -22,6 +22,7 @@ from stepwell_api.console.unsent import sign_in_page
 from stepwell_api.routing import Permission
 from stepwell_api.services import services
 from stepwell_engine.operations import sessions
+from stepwell_engine.operations.tokens import Grant
 
 COOKIE = "stepwell_console"
 
@@ -36,7 +37,7 @@ class Visitor:
 
     needs_token: bool
     key: str = field(repr=False)
-    session: sessions.Session | None = None
+    session: Grant | None = None
     sent_stale_form: bool = False
 
     @property

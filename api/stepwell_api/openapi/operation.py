@@ -16,7 +16,10 @@ JSON = "application/json"
 
 _USUAL_ERRORS = {
     400: ("Sending it again unchanged will not help.", "the query string is not UTF-8"),
-    401: ("The token is missing, unknown or revoked.", "the token is unknown or revoked"),
+    401: (
+        "The token is missing, unknown, revoked or expired.",
+        "the token is unknown or revoked, or has expired",
+    ),
     403: (
         "The token lacks the permission or, with authentication off, another site sent this.",
         'the token lacks the permission "PERMISSION"',

@@ -2,7 +2,7 @@ from typing import Any
 
 from marshmallow import Schema
 
-from stepwell_api.fields import Name, any_json
+from stepwell_api.fields import NAME_KEYWORDS, BoundedInteger, Name, any_json
 from stepwell_api.openapi.operation import example, parameter, replies
 from stepwell_api.routing import Routes
 from stepwell_api.services import services
@@ -19,11 +19,23 @@ routes = Routes(
 )
 
 _PERMS: Object = {"type": "array", "minItems": 1, "items": {"enum": list(PERMISSIONS)}}
+_NAME: Object = {"type": "string", "minLength": 1, **NAME_KEYWORDS}
+_NAMES: Object = {"type": "array", "maxItems": tokens.MAX_NAMES, "items": _NAME}
 
 
 class TokenBody(Schema):
     perms = any_json("What it allows. Only `admin` includes others.", required=True, **_PERMS)
     label = Name("A note on who holds it.")
+    subject = Name("The person whose token it is, as `assignee` and `exclude` name them.")
+    groups = any_json("The groups that its holder is in, as `assignee` names them.", **_NAMES)
+    processes = any_json(
+        "It reaches only these processes, and the trees whose root is one of them.",
+        minItems=1,
+        **_NAMES,
+    )
+    expires_in_ms = BoundedInteger(
+        "How long it lasts. By default it never expires.", least=1, most=tokens.MAX_LIFETIME_MS
+    )
 
 
 class Tokens(Record):
@@ -35,8 +47,8 @@ class Tokens(Record):
 @routes.route("POST", "/tokens", permission="admin", body=TokenBody)
 @example(label="checkout", perms=["operate", "read"])
 def create_token(body: dict[str, Any]) -> tuple[tokens.NewToken, dict[str, str]]:
-    """Make a token, which is shown only this once and does not expire."""
-    reply = tokens.create_token(services().engine.database, body["perms"], label=body.get("label"))
+    """Make a token, which is shown only this once."""
+    reply = tokens.create_token(services().engine.database, **body)
     return reply, {"Cache-Control": "no-store"}
 
 

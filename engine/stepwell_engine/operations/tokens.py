@@ -17,6 +17,7 @@ from stepwell_engine.errors import Invalid, NotFound, SetupError, Unavailable
 from stepwell_engine.ids import new_id
 from stepwell_engine.records import (
     Id,
+    Object,
     Record,
     Time,
     about,
@@ -32,41 +33,75 @@ logger = logging.getLogger("stepwell.tokens")
 
 TOKEN_PREFIX = "stepwell_sk_"
 
+MAX_NAMES = 100
+"""The most groups, and the most processes, that a token can have."""
+MAX_LIFETIME_MS = 3650 * 24 * 60 * 60 * 1000
+
 _RANDOM_BYTES = 32
 
 
 Permissions = list[Annotated[str, about(example="read", enum=list(PERMISSIONS))]]
 
 
-class NewToken(Record, kw_only=True):
+class _Token(Record, kw_only=True):
+    id: Id
+    label: str | None = None
+    perms: Permissions
+    subject: Annotated[str | None, about("The person whose token it is.")] = None
+    groups: Annotated[list[str] | None, about("The groups that its holder is in.")] = None
+    processes: Annotated[list[str] | None, about("If given, it reaches no others.")] = None
+    expires_at: Time | None = None
+
+
+class NewToken(_Token, kw_only=True):
     """The token."""
 
-    id: Id
     token: Annotated[str, about(example=f"{TOKEN_PREFIX}{'EXAMPLE' * 6}0")]
-    label: str | None = None
-    perms: Permissions
 
 
-class ListedToken(Record, kw_only=True):
-    id: Id
-    label: str | None = None
-    perms: Permissions
+class ListedToken(_Token, kw_only=True):
     created_at: Time
     last_used_at: Time | None = None
     revoked_at: Time | None = None
 
 
-def create_token(database: Database, perms: object, *, label: str | None = None) -> NewToken:
+def create_token(
+    database: Database,
+    perms: object,
+    *,
+    label: str | None = None,
+    subject: str | None = None,
+    groups: object = None,
+    processes: object = None,
+    expires_in_ms: int | None = None,
+) -> NewToken:
     """Make a token. Only its hash is stored, so its text can never be shown again."""
     granted = _checked_perms(perms)
     if label and (fault := name_fault(label)):
         raise Invalid(f"label: {fault}")
-    token_id, label = new_id(), label or None
+    # An empty value is refused, since dropping it would make a token that can do more.
+    if subject is not None:
+        _check_name("subject", subject)
+    in_groups = [] if groups is None else _checked_names("groups", groups)
+    reached = None if processes is None else _checked_names("processes", processes)
+    if reached == []:
+        raise Invalid("processes: must name at least one; leave it out to allow them all")
+    if expires_in_ms is not None and not 1 <= expires_in_ms <= MAX_LIFETIME_MS:
+        raise Invalid(f"expires_in_ms: must be 1 to {MAX_LIFETIME_MS}, which is 3,650 days")
     token = TOKEN_PREFIX + secrets.token_urlsafe(_RANDOM_BYTES)
     with database.connection() as connection:
-        digest = digest_of(token.encode())
-        tokens.insert(connection, token_id, digest, label=label, perms=granted)
-    return NewToken(id=token_id, token=token, label=label, perms=granted)
+        row = tokens.insert(
+            connection,
+            new_id(),
+            digest_of(token.encode()),
+            label=label or None,
+            perms=granted,
+            subject=subject,
+            groups=in_groups,
+            processes=reached,
+            expires_in_ms=expires_in_ms,
+        )
+    return NewToken(token=token, **_shared_fields(row))
 
 
 def list_tokens(database: Database) -> list[ListedToken]:
@@ -88,7 +123,7 @@ def grant_of(database: Database, token: bytes) -> Grant | None:
     """Look up a token that is in force. Nothing is cached, so a revocation holds at once."""
     try:
         with database.connection() as connection:
-            grant = tokens.find_unless_revoked(connection, digest_of(token))
+            grant = tokens.find_if_in_force(connection, digest_of(token))
             if grant and grant.should_record_use:
                 tokens.record_use_if_stale(connection, grant.token_id)
     except psycopg.Error as error:
@@ -138,11 +173,36 @@ def _checked_perms(perms: object) -> list[str]:
     return list(dict.fromkeys(perms))
 
 
+def _checked_names(field: str, names: object) -> list[str]:
+    if not isinstance(names, list) or len(names) > MAX_NAMES:
+        raise Invalid(f"{field}: must be a list of at most {MAX_NAMES} names")
+    for index, name in enumerate(names):
+        _check_name(f"{field}[{index}]", name)
+    return list(dict.fromkeys(names))
+
+
+def _check_name(field: str, name: object) -> None:
+    if not isinstance(name, str) or not name:
+        raise Invalid(f"{field}: must be a string that is not empty")
+    if fault := name_fault(name):
+        raise Invalid(f"{field}: {fault}")
+
+
+def _shared_fields(row: tokens.TokenRow) -> Object:
+    return {
+        "id": str(row.id),
+        "label": row.label,
+        "perms": row.perms,
+        "subject": row.subject,
+        "groups": row.groups or None,
+        "processes": row.processes,
+        "expires_at": time_text(row.expires_at) if row.expires_at else None,
+    }
+
+
 def _summary(row: tokens.TokenRow) -> ListedToken:
     return ListedToken(
-        id=str(row.id),
-        label=row.label,
-        perms=row.perms,
+        **_shared_fields(row),
         created_at=time_text(row.created_at),
         last_used_at=time_text(row.last_used_at) if row.last_used_at else None,
         revoked_at=time_text(row.revoked_at) if row.revoked_at else None,

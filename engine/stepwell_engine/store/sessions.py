@@ -1,19 +1,12 @@
 """Browsers that have signed in to the console. Only the digests of their keys come this far."""
 
-from typing import NamedTuple
 from uuid import UUID
 
 from stepwell_engine.store.database import Connection
+from stepwell_engine.store.tokens import GRANT_COLUMNS, IN_FORCE, Grant, grant_from
 
 HOURS = 12
 MAX_FOR_TOKEN = 1000
-
-
-class Session(NamedTuple):
-    token_id: UUID
-    label: str | None
-    perms: list[str]
-
 
 _INSERT = f"""
 WITH dropped AS (
@@ -25,9 +18,9 @@ INSERT INTO stepwell.sessions (digest, token_id, expires_at)
 VALUES (%(digest)s, %(token_id)s, stepwell.now() + interval '{HOURS} hours')
 """
 
-_FIND_IF_LIVE = """
-SELECT t.id, t.label, t.perms FROM stepwell.sessions s JOIN stepwell.tokens t ON t.id = s.token_id
-WHERE s.digest = %s AND s.expires_at > stepwell.now() AND t.revoked_at IS NULL
+_FIND_IF_LIVE = f"""
+SELECT {GRANT_COLUMNS} FROM stepwell.sessions JOIN stepwell.tokens ON tokens.id = token_id
+WHERE sessions.digest = %s AND sessions.expires_at > stepwell.now() AND {IN_FORCE}
 """
 
 
@@ -36,9 +29,9 @@ def insert(connection: Connection, digest: bytes, token_id: UUID) -> None:
     connection.execute(_INSERT, {"digest": digest, "token_id": token_id})
 
 
-def find_if_live(connection: Connection, digest: bytes) -> Session | None:
+def find_if_live(connection: Connection, digest: bytes) -> Grant | None:
     row = connection.execute(_FIND_IF_LIVE, [digest]).fetchone()
-    return Session(*row) if row else None
+    return grant_from(row) if row else None
 
 
 def delete(connection: Connection, digest: bytes) -> None:

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
+from stepwell_engine.principal import Principal
 from stepwell_engine.store.database import Connection
 
 
@@ -12,21 +13,43 @@ class TokenRow(NamedTuple):
     id: UUID
     label: str | None
     perms: list[str]
+    subject: str | None
+    groups: list[str]
+    processes: list[str] | None
+    expires_at: datetime | None
     created_at: datetime
     last_used_at: datetime | None
     revoked_at: datetime | None
 
 
 class Grant(NamedTuple):
+    """A token that is in force."""
+
     token_id: UUID
-    label: str | None
     perms: list[str]
+    principal: Principal
     should_record_use: bool
 
 
+IN_FORCE = "revoked_at IS NULL AND coalesce(tokens.expires_at > stepwell.now(), true)"
+
 _USE_IS_STALE = "(last_used_at IS NULL OR last_used_at <= stepwell.now() - interval '1 minute')"
 
-_INSERT = "INSERT INTO stepwell.tokens (id, digest, label, perms) VALUES (%s, %s, %s, %s)"
+# A read-only database can still serve reads, so it is not asked to record them.
+GRANT_COLUMNS = f"""
+    id, label, perms, subject, groups, processes,
+    {_USE_IS_STALE} AND NOT current_setting('transaction_read_only')::boolean
+"""
+
+_ROW_COLUMNS = """
+    id, label, perms, subject, groups, processes, expires_at, created_at, last_used_at, revoked_at
+"""
+
+_INSERT = f"""
+INSERT INTO stepwell.tokens (id, digest, label, perms, subject, groups, processes, expires_at)
+VALUES (%s, %s, %s, %s, %s, %s, %s, stepwell.now() + %s::bigint * interval '1 millisecond')
+RETURNING {_ROW_COLUMNS}
+"""
 
 _LOCK_SEEDS = f"SELECT pg_advisory_xact_lock({int.from_bytes(b'seedfile')})"
 
@@ -49,12 +72,7 @@ WITH revoked AS (
 DELETE FROM stepwell.sessions WHERE token_id IN (SELECT id FROM revoked)
 """
 
-# A read-only database can still serve reads, so it is not asked to record them.
-_FIND_UNLESS_REVOKED = f"""
-SELECT id, label, perms,
-    {_USE_IS_STALE} AND NOT current_setting('transaction_read_only')::boolean
-FROM stepwell.tokens WHERE digest = %s AND revoked_at IS NULL
-"""
+_FIND_IF_IN_FORCE = f"SELECT {GRANT_COLUMNS} FROM stepwell.tokens WHERE digest = %s AND {IN_FORCE}"
 
 # Of the requests that find it stale together, one writes and none waits.
 _RECORD_USE_IF_STALE = f"""
@@ -64,23 +82,31 @@ WHERE id = (
 )
 """
 
-_LIST = """
-SELECT id, label, perms, created_at, last_used_at, revoked_at
-FROM stepwell.tokens ORDER BY created_at DESC, id DESC
-"""
+_LIST = f"SELECT {_ROW_COLUMNS} FROM stepwell.tokens ORDER BY created_at DESC, id DESC"
 
 _REVOKE_UNLESS_REVOKED = """
 UPDATE stepwell.tokens SET revoked_at = coalesce(revoked_at, stepwell.now()), seed = NULL
 WHERE id = %s AND (revoked_at IS NULL OR seed = 'removed')
 """
 
-_ANY_USABLE = "SELECT FROM stepwell.tokens WHERE revoked_at IS NULL LIMIT 1"
+_ANY_USABLE = f"SELECT FROM stepwell.tokens WHERE {IN_FORCE} LIMIT 1"
 
 
 def insert(
-    connection: Connection, token_id: str, digest: bytes, *, label: str | None, perms: Sequence[str]
-) -> None:
-    connection.execute(_INSERT, [token_id, digest, label, list(perms)])
+    connection: Connection,
+    token_id: str,
+    digest: bytes,
+    *,
+    label: str | None,
+    perms: list[str],
+    subject: str | None,
+    groups: list[str],
+    processes: list[str] | None,
+    expires_in_ms: int | None,
+) -> TokenRow:
+    values = [token_id, digest, label, perms, subject, groups, processes, expires_in_ms]
+    (row,) = connection.execute(_INSERT, values)
+    return TokenRow(*row)
 
 
 def lock_seeds(connection: Connection) -> None:
@@ -99,9 +125,22 @@ def revoke_seeds_except(connection: Connection, digests: Sequence[bytes]) -> Non
     connection.execute(_REVOKE_SEEDS_EXCEPT, [list(digests)])
 
 
-def find_unless_revoked(connection: Connection, digest: bytes) -> Grant | None:
-    row = connection.execute(_FIND_UNLESS_REVOKED, [digest]).fetchone()
-    return Grant(*row) if row else None
+def find_if_in_force(connection: Connection, digest: bytes) -> Grant | None:
+    row = connection.execute(_FIND_IF_IN_FORCE, [digest]).fetchone()
+    return grant_from(row) if row else None
+
+
+def grant_from(row: Sequence[Any]) -> Grant:
+    """Read a row of `GRANT_COLUMNS`."""
+    token_id, label, perms, subject, groups, processes, should_record_use = row
+    principal = Principal(
+        actor=subject or label or str(token_id),
+        subject=subject,
+        groups=frozenset(groups),
+        is_admin="admin" in perms,
+        processes=None if processes is None else frozenset(processes),
+    )
+    return Grant(token_id, perms, principal, should_record_use)
 
 
 def record_use_if_stale(connection: Connection, token_id: UUID) -> None:

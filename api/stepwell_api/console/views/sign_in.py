@@ -26,7 +26,7 @@ def sign_in() -> ResponseReturnValue:
     # A new key, in case someone else chose the old one.
     key, token = new_key(), request.form.get("token", "").strip()
     if not sessions.begin(services().engine.database, key, token=token):
-        return _page("That token is unknown or revoked."), 403
+        return _page("That token is unknown or revoked, or has expired."), 403
     visitor().key = key
     back = request.args.get("next", "")
     if not _OWN_PAGE.fullmatch(back):
