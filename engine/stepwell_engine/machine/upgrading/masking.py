@@ -3,11 +3,13 @@
 from typing import Any
 
 from msgspec import convert
+from msgspec.structs import replace
 
 from stepwell_engine.machine import declared, marks, slots
 from stepwell_engine.machine.credential_sources import sources_of
 from stepwell_engine.machine.marks import InstanceMarks, Marks
 from stepwell_engine.machine.propagation import Propagation
+from stepwell_engine.machine.secrets import Secrets
 from stepwell_engine.machine.upgrading.move import Move
 from stepwell_schema.definition import Definition, Task
 from stepwell_schema.values import loads
@@ -33,6 +35,16 @@ def move_marks(move: Move) -> None:
             found[slot] = marks.union([found.get(slot, False), one])
     stored.slots = found
     move.values[slots.MARKS] = stored
+    _hide_event_key(move, stored)
+
+
+def _hide_event_key(move: Move, stored: InstanceMarks) -> None:
+    """Stop showing the key of a wait, if it holds a value that has become secret."""
+    wait = move.instance.wait
+    if not (wait and wait.event and (key := wait.event.key)):
+        return
+    if Secrets(stored, {}, move.values).scrubber().text(key) != key:
+        move.instance.wait = replace(wait, event=replace(wait.event, key=None))
 
 
 def _old_marks(move: Move) -> InstanceMarks | None:

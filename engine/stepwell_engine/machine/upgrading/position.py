@@ -17,7 +17,7 @@ from stepwell_schema.definition import (
     Rules,
     Task,
 )
-from stepwell_schema.definition.model import join_of
+from stepwell_schema.definition.model import event_of, join_of
 from stepwell_schema.problems import did_you_mean
 from stepwell_schema.values import dumps
 
@@ -31,6 +31,10 @@ _KINDS: dict[type, str] = {
     ChildList: "a child_list",
     ChildMap: "a child_map",
 }
+
+
+def kind_of_action(task: Task) -> str:
+    return "a wait for an event" if event_of(task.action) else _KINDS[type(task.action)]
 
 
 def find_task(move: Move, task: str, purpose: str = "") -> Task | None:
@@ -98,7 +102,7 @@ def _has_same_action(move: Move, old: Task, new: Task) -> bool:
             move.refuse(f"has {theirs} at task {dumps(new.id)}, in place of {ours}")
         return theirs != ours
 
-    if differs(_KINDS[type(new.action)], _KINDS[type(old.action)]):
+    if differs(kind_of_action(new), kind_of_action(old)):
         return False
     return move.instance.spawn_step is None or not (
         differs(f"`join: {join_of(new.action)}`", f"`join: {join_of(old.action)}`")

@@ -8,7 +8,7 @@ from stepwell_engine.machine.actions.joins import Action, members
 from stepwell_engine.machine.state import ChildResult
 from stepwell_engine.machine.upgrading import conforming, masking
 from stepwell_engine.machine.upgrading.move import BufferedSignal, Move
-from stepwell_engine.machine.upgrading.position import find_task
+from stepwell_engine.machine.upgrading.position import find_task, kind_of_action
 from stepwell_schema.definition import External, Task
 from stepwell_schema.problems import path_text
 from stepwell_schema.schemas import Mismatch, Schema
@@ -105,6 +105,9 @@ def _answer(move: Move, old_id: str, task: Task, answer: dict[str, Any], noun: s
     """Conform an answer that the old version took, and that the new one will route."""
     old = move.old.all_tasks[old_id]
     answer = masking.with_marks(move.old, old, answer)
+    # A posted event's data is stored as it came, and the step that routes it conforms it.
+    if "posted" in answer:
+        return answer
     with move.judging(f"the stored {noun}", old_id):
         if "result" in answer:
             status = answer.get("details", {}).get("status")
@@ -127,10 +130,14 @@ def move_signals(move: Move, *, runs_tasks: bool) -> None:
         answer = signal.answer
         may_be_read = runs_tasks or (before.is_undoing and signal.task == before.task)
         if may_be_read and (task := find_task(move, signal.task, ", for which a signal is kept")):
-            if isinstance(task.action, External):
-                answer = dumps(_answer(move, signal.task, task, loads(answer), "signal"))
-            else:
+            kind, old_kind = kind_of_action(task), kind_of_action(move.old.all_tasks[signal.task])
+            if not isinstance(task.action, External):
                 move.refuse(f"takes no signal at task {dumps(task.id)}", signal.task)
+            elif kind != old_kind:
+                kept = f"a signal is kept for {old_kind}"
+                move.refuse(f"has {kind} at task {dumps(task.id)}, where {kept}", signal.task)
+            else:
+                answer = dumps(_answer(move, signal.task, task, loads(answer), "signal"))
         if (moved := BufferedSignal(signal.id, move.renamed(signal.task), answer)) != signal:
             move.signals.append(moved)
 
