@@ -7,6 +7,7 @@ import pytest
 import stepwell
 from tests.cli.conftest import cli  # noqa: F401
 from tests.support.console import NASTY, Visit
+from tests.support.forms import form_with
 from tests.support.machine import document
 from tests.support.waiting import wait_until
 
@@ -83,6 +84,16 @@ def test_the_console_shows_unread_events_and_waits_as_text(client, running_stack
     assert "Waits for an event" in instance
     assert "Open the task" not in instance
     assert "<script>alert" not in listing + instance
+
+
+def test_a_supply_in_the_console_asks_which_event_it_was(client, running_stack):
+    id = waiting(client, "by-hand")
+    with Visit(running_stack.url) as visit:
+        form = form_with(visit.page(f"/console/instances/{id}/supply"), "outcome", "result")
+        typed = {"result": "5", "why-result": "they rang"}
+        assert form.send(visit, typed).status_code == 400
+        assert form.send(visit, typed | {"event": "1"}).ok
+    assert client.wait(id).output == ["bad", 5]
 
 
 def test_workers_count_the_events_that_expire(client, running_stack):

@@ -9,7 +9,8 @@ from stepwell_api.console.forms import Form, fixed_schema, label_of
 from stepwell_api.routes.external import MAX_MESSAGE_LENGTH
 from stepwell_engine.errors import Invalid
 from stepwell_engine.operations import external
-from stepwell_schema.definition import External
+from stepwell_schema.definition import Action, External
+from stepwell_schema.definition.model import event_of
 
 MAX_ERRORS_WITH_FIELDS = 20
 """The data of a task's further errors is typed as JSON."""
@@ -29,6 +30,8 @@ class Outcome:
     """For an error whose code the person chooses."""
     reason: Form | None = None
     """For an outcome that is supplied."""
+    event: Form | None = None
+    """For the result of a task that waits for one of several events."""
 
     @property
     def label(self) -> str:
@@ -36,7 +39,8 @@ class Outcome:
 
     @property
     def forms(self) -> list[Form]:
-        return [form for form in (self.typed_code, self.message, self.data, self.reason) if form]
+        forms = (self.event, self.typed_code, self.message, self.data, self.reason)
+        return [form for form in forms if form]
 
     @property
     def has_faults(self) -> bool:
@@ -46,6 +50,8 @@ class Outcome:
         """Return what was typed, as `resolve` and `supply` take it."""
         data = self.data.value() if self.data else None
         given: dict[str, Any] = {"reason": self.reason.value()} if self.reason else {}
+        if self.event:
+            given["event"] = self.event.value()
         if self.message is None:
             return given | {"result": data}
         code = str(self.typed_code.value()).strip() if self.typed_code else self.code
@@ -61,6 +67,14 @@ def declared_errors(action: External, *, message_label: str) -> list[Outcome]:
         message = Form(f"{name}.message", MESSAGE, label=message_label)
         outcomes.append(Outcome(name, data, code, message))
     return outcomes
+
+
+def event_choice(action: Action | None) -> Form | None:
+    """Make the field that asks which event a result stands for, if there is a choice."""
+    event = event_of(action)
+    if event is None or len(event.names) == 1:
+        return None
+    return Form("event", fixed_schema({"type": "string", "enum": [*event.names]}), label="Event")
 
 
 def take_typed(outcomes: list[Outcome]) -> Outcome:

@@ -16,7 +16,13 @@ from werkzeug import Response
 
 from stepwell_api.authentication import actor
 from stepwell_api.console.forms import Form, fixed_schema
-from stepwell_api.console.outcomes import MESSAGE, Outcome, declared_errors, take_typed
+from stepwell_api.console.outcomes import (
+    MESSAGE,
+    Outcome,
+    declared_errors,
+    event_choice,
+    take_typed,
+)
 from stepwell_api.console.pages import PREFIX, Pages, go_to
 from stepwell_api.errors import STATUS_BY_CODE
 from stepwell_api.fields import QueryInteger
@@ -241,7 +247,7 @@ def _outcomes(instance: Instance) -> list[Outcome]:
     if join not in ("settled", "first"):
         has_result = supplied.has_result(task)
         data = Form("result", supplied.result_schema(task), label="Result") if has_result else None
-        outcomes.append(Outcome("result", data))
+        outcomes.append(Outcome("result", data, event=event_choice(action)))
     if isinstance(action, External):
         outcomes += declared_errors(action, message_label="Message")
     code = Form("error.code", _CODE, label="Error code")
