@@ -36,6 +36,7 @@ class StoredVersion(Record):
     name: str
     version: int
     created_at: datetime
+    actor: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +53,7 @@ class StoredDefinition(StoredVersion):
 class Channel(Record):
     channel: str
     version: int
+    actor: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -423,6 +425,7 @@ class Schedule(Record):
     skipped: int = 0
     last_skipped_at: datetime | None = None
     catch_up: int | None = None
+    actor: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -450,19 +453,25 @@ class WebhookDelivery(Record):
 
 
 @dataclass(frozen=True, kw_only=True)
-class NewToken(Record):
+class _TokenFields(Record):
     id: str
-    token: str = field(repr=False)
-    """The secret, which the server never shows again."""
     perms: tuple[str, ...]
     label: str | None = None
+    subject: str | None = None
+    groups: tuple[str, ...] = ()
+    processes: tuple[str, ...] | None = None
+    """None is all of them."""
+    expires_at: datetime | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
-class Token(Record):
-    id: str
-    perms: tuple[str, ...]
+class NewToken(_TokenFields):
+    token: str = field(repr=False)
+    """The secret, which the server never shows again."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Token(_TokenFields):
     created_at: datetime
-    label: str | None = None
     last_used_at: datetime | None = None
     revoked_at: datetime | None = None

@@ -80,11 +80,10 @@ def create_app(
         server,
     ):
         app.register_blueprint(group.routes.blueprint)
-    permissions = {endpoint: it.permission for endpoint, it in declarations_of(app).items()}
 
     # These run in order, and before Flask reads a body or answers 404 or 405.
     gate = OutageGate(engine.database)
-    guard = Guard(engine.database, permissions)
+    guard = Guard(engine.database, declarations_of(app))
     keep_out = partial(refuse_strangers, loopback_names, allow_proxies=allow_proxies)
     if auth:
         app.before_request(guard.require_token)

@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from flask import g, request
 from werkzeug.exceptions import Forbidden, Unauthorized
 
-from stepwell_api.routing import Permission
+from stepwell_api.routing import Declaration, Permission, Scope
+from stepwell_api.services import services
 from stepwell_engine.engine import Database
+from stepwell_engine.operations.reading import require_in_reach
 from stepwell_engine.operations.tokens import Grant, grant_of
 from stepwell_engine.principal import EVERYONE, Principal
 
@@ -30,12 +32,29 @@ def actor() -> str | None:
     return principal().actor
 
 
-class Guard:
-    """Checks that run before each request. `permissions` is by endpoint."""
+def longest_wait_ms(asked_ms: int) -> int:
+    """Shorten a long poll so that it ends when its token expires."""
+    caller: Grant | None = g.get("caller")
+    return min(asked_ms, caller.expires_in_ms or asked_ms) if caller else asked_ms
 
-    def __init__(self, database: Database, permissions: Mapping[str, Permission]) -> None:
+
+def check_scope(scope: Scope | None) -> None:
+    """Keep a token with `processes` from the route or page, or from another's instance."""
+    caller = principal()
+    if caller.processes is None or request.endpoint is None:
+        return
+    if scope == "instance":
+        require_in_reach(services().engine, (request.view_args or {})["id"], caller)
+    elif scope not in ("caller", "shared"):
+        raise Forbidden("the token is limited to certain processes, and this concerns them all")
+
+
+class Guard:
+    """Checks that run before each request. `routes` is by endpoint."""
+
+    def __init__(self, database: Database, routes: Mapping[str, Declaration]) -> None:
         self._database = database
-        self._permissions = permissions
+        self._routes = routes
 
     def require_token(self) -> None:
         """Refuse a request with no token. Unlike `check_token`, this needs no database."""
@@ -51,6 +70,8 @@ class Guard:
             raise Unauthorized("the token is unknown or revoked, or has expired")
         if needed and needed not in grant.perms and "admin" not in grant.perms:
             raise Forbidden(f'the token lacks the permission "{needed}"')
+        declared = self._routes.get(request.endpoint or "")
+        check_scope(declared.scope if declared else None)
 
     def refuse_undeclared_route(self) -> None:
         if request.endpoint is not None and self._needed() is None:
@@ -58,7 +79,8 @@ class Guard:
 
     def _needed(self) -> Permission | None:
         """Return the route's permission. With no route it is None, so any token gets its 404."""
-        return self._permissions.get(request.endpoint or "")
+        declared = self._routes.get(request.endpoint or "")
+        return declared.permission if declared else None
 
 
 def _bearer_token() -> bytes:

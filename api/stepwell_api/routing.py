@@ -26,6 +26,14 @@ from stepwell_schema.problems import Path, did_you_mean, path_text
 from stepwell_schema.values import MAX_NAME_LENGTH, InvalidJson, Json, decode, dumps
 
 Permission = Literal["read", "operate", "deploy", "worker", "admin", "public"]
+Scope = Literal["instance", "caller", "shared", "closed"]
+"""How a route or page treats a token with `processes`. One that does not say is closed to it.
+
+- `instance`: the path's `<id>` must be in its reach, which is checked before the view runs.
+- `caller`: the view gives `principal()` to operations, which keep to its reach.
+- `shared`: nothing in it belongs to a process.
+- `closed`: it is a 403.
+"""
 
 _MAX_FAULTS_SHOWN = 10
 _OFFLOAD_ABOVE_BYTES = 256 * 1024
@@ -39,6 +47,7 @@ class Declaration:
     """Who may call a route, and the types that its reply may have."""
 
     permission: Permission
+    scope: Scope | None
     reply: list[Any]
     reply_name: str
 
@@ -76,6 +85,7 @@ class Routes:
         path: str,
         *,
         permission: Permission,
+        scope: Scope | None = None,
         body: type[Schema] | Object | None = None,
         query: type[Schema] | None = None,
         headers: Sequence[Object] = (),
@@ -98,7 +108,7 @@ class Routes:
             reply = reply_types(view)
             if confirms:
                 reply = [defstruct(confirms.title(), [(confirms, Literal[True])])]
-            declared = Declaration(permission, reply, reply_name or reply[0].__name__)
+            declared = Declaration(permission, scope, reply, reply_name or reply[0].__name__)
             serve = _replying(view, confirms)
             for schema, location in ((query, "query"), (body, "json")):
                 if isinstance(schema, type):

@@ -7,6 +7,7 @@ from datetime import datetime
 from stepwell_engine.compiling import Offload, VersionCache, run_here
 from stepwell_engine.errors import NotFound
 from stepwell_engine.machine.declared import has_secrets
+from stepwell_engine.principal import Principal
 from stepwell_engine.rules import Limits
 from stepwell_engine.ruleset_catalog import Functions, RulesetCatalog
 from stepwell_engine.store import definitions
@@ -31,6 +32,7 @@ class Registered:
     definition: Definition
     pins: Pins
     created_at: datetime
+    actor: str | None
 
 
 class Catalog:
@@ -76,7 +78,7 @@ class Catalog:
         on_channel, highest = (head or self.head)(name, channel or LATEST)
         process = f"process {dumps(name[:MAX_NAME_LENGTH])}"
         if highest is None:
-            raise NotFound(f"there is no {process}; apply its definition first")
+            raise _no_process(name)
         if channel and not version and on_channel is None:
             raise NotFound(f"{process} is not on channel {dumps(channel)}")
         if registered := self.get(name, version or on_channel or highest):
@@ -109,7 +111,19 @@ class Catalog:
 
     def _build(self, name: str, version: int, stored: StoredVersion) -> Registered:
         definition = self._offload(lambda: _compile(stored.document))
-        return Registered(name, version, definition, stored.pins, stored.created_at)
+        return Registered(name, version, definition, stored.pins, stored.created_at, stored.actor)
+
+
+def require_visible(name: str, caller: Principal) -> None:
+    """Refuse a process that is out of the caller's reach just as one that does not exist."""
+    if not caller.reaches(name):
+        raise _no_process(name)
+
+
+def _no_process(name: str) -> NotFound:
+    return NotFound(
+        f"there is no process {dumps(name[:MAX_NAME_LENGTH])}; apply its definition first"
+    )
 
 
 def _compile(document: str) -> Definition:

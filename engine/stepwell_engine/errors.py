@@ -30,6 +30,12 @@ class TooLarge(EngineError):
     code = "too_large"
 
 
+class Forbidden(EngineError):
+    """The request is valid, but not from this caller."""
+
+    code = "forbidden"
+
+
 class NotFound(EngineError):
     code = "not_found"
 

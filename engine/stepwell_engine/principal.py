@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from stepwell_engine.errors import Forbidden
+from stepwell_schema.values import MAX_NAME_LENGTH, dumps
+
 
 @dataclass(frozen=True, slots=True)
 class Principal:
@@ -18,6 +21,12 @@ class Principal:
 
     def reaches(self, process: str) -> bool:
         return self.processes is None or process in self.processes
+
+    def require_reach(self, process: str) -> None:
+        """Refuse to start or deploy another process, in the same words whether or not it exists."""
+        if not self.reaches(process):
+            name = dumps(process[:MAX_NAME_LENGTH])
+            raise Forbidden(f"the token is limited to certain processes, and {name} is not one")
 
 
 EVERYONE = Principal(actor=None, is_admin=True)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_network
@@ -16,12 +16,15 @@ from stepwell_schema.values import name_fault
 
 PERMISSIONS = ("read", "operate", "deploy", "worker", "admin")
 
+MAX_TOKEN_NAMES = 100
+"""The most groups, and the most processes, that a token can have."""
 MIN_TOKEN_LENGTH = 32
 # In UTF-8 it must still fit in one header.
 MAX_TOKEN_LENGTH = 2000
 
 _SEED_FILE = "STEPWELL_SEED_TOKENS_FILE"
 # A "#" that follows other text belongs to it: cutting there would store a weaker token.
+_SEED_KINDS = ("subject:", "group:", "process:")
 _COMMENT = re.compile(r"(^|\s)#.*")
 _ORIGIN = re.compile(r"https?://([a-z0-9_.-]{1,253}|\[[0-9a-f:.]{2,45}\])(:[0-9]{1,5})?")
 
@@ -53,6 +56,9 @@ class SeedToken:
     label: str | None
     perms: tuple[str, ...]
     token: str = field(repr=False)
+    subject: str | None = None
+    groups: tuple[str, ...] = ()
+    processes: tuple[str, ...] = ()
 
 
 def read_settings(environ: Mapping[str, str] = os.environ) -> Settings:
@@ -139,10 +145,12 @@ def _seed_token(entry: str, *, place: str) -> SeedToken:
     if len(parts) != 3:
         raise SetupError(f"{place}: write it as label=perm,perm=token.")
     label, listed, token = parts
-    perms = tuple(dict.fromkeys(name.strip() for name in listed.split(",")))
+    items = dict.fromkeys(item.strip() for item in listed.split(","))
+    names = {kind: _seed_names(items, kind, place=place) for kind in _SEED_KINDS}
+    perms = tuple(item for item in items if not item.startswith(_SEED_KINDS))
     if fault := name_fault(label):
         raise SetupError(f"{place}: the label {fault}.")
-    if not set(perms) <= set(PERMISSIONS):
+    if not perms or not set(perms) <= set(PERMISSIONS):
         raise SetupError(
             f"{place}: in label=perm,perm=token each perm must be one of {', '.join(PERMISSIONS)}."
         )
@@ -151,7 +159,25 @@ def _seed_token(entry: str, *, place: str) -> SeedToken:
             f"{place}: the token must be {MIN_TOKEN_LENGTH} to {MAX_TOKEN_LENGTH} "
             "printable characters."
         )
-    return SeedToken(label=label or None, perms=perms, token=token)
+    return SeedToken(
+        label=label or None,
+        perms=perms,
+        token=token,
+        subject=next(iter(names["subject:"]), None),
+        groups=names["group:"],
+        processes=names["process:"],
+    )
+
+
+def _seed_names(items: Iterable[str], kind: str, *, place: str) -> tuple[str, ...]:
+    """Read the names of the items of one kind, such as `group:finance`."""
+    names = tuple(item.removeprefix(kind).strip() for item in items if item.startswith(kind))
+    for name in names:
+        if fault := name_fault(name) if name else "is empty":
+            raise SetupError(f"{place}: the name after `{kind}` {fault}.")
+    if len(names) > (most := 1 if kind == "subject:" else MAX_TOKEN_NAMES):
+        raise SetupError(f"{place}: a token has at most {most} of `{kind}`.")
+    return names
 
 
 def _retention(environ: Mapping[str, str], name: str) -> Duration | None:

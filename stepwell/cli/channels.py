@@ -20,8 +20,8 @@ def channels() -> None:
 def list_(client: Client, process: str, as_json: bool) -> None:
     """List the channels of a process."""
     found = list(client.list_channels(process))
-    header = ("CHANNEL", "VERSION")
-    rows = [(item.channel, item.version) for item in found]
+    header = ("CHANNEL", "VERSION", "BY")
+    rows = [(item.channel, item.version, item.actor) for item in found]
     terminal.print_listing(
         found, header, rows, as_json=as_json, if_none=f"{process} is on no channel."
     )

@@ -151,8 +151,8 @@ def _apply_definitions(
 def definitions(client: Client, limit: int, as_json: bool, **filters: Any) -> None:
     """List stored versions, newest first."""
     found = options.take(client.list_definitions(**filters), limit)
-    header = ("NAME", "VERSION", "CREATED", "RAISES")
-    rows = [(it.name, it.version, it.created_at, ", ".join(it.raises)) for it in found]
+    header = ("NAME", "VERSION", "CREATED", "RAISES", "BY")
+    rows = [(it.name, it.version, it.created_at, ", ".join(it.raises), it.actor) for it in found]
     terminal.print_listing(found, header, rows, as_json=as_json, if_none="No definitions found.")
 
 

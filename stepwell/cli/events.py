@@ -17,21 +17,6 @@ def events() -> None:
     """Answer tasks by a name and a key."""
 
 
-def _milliseconds(ctx: click.Context, param: click.Parameter, text: str | None) -> int | None:
-    from stepwell_schema.time import TimeError, parse_duration
-
-    if text is None:
-        return None
-    try:
-        duration = parse_duration(text)
-    except TimeError as error:
-        raise click.BadParameter(str(error)) from None
-    total_ms = duration.days * 86_400_000 + duration.milliseconds
-    if duration.months or total_ms <= 0:
-        raise click.BadParameter("give a duration from 1ms to 90d, such as 12h")
-    return total_ms
-
-
 @events.command()
 @click.argument("name")
 @click.argument("key")
@@ -46,7 +31,7 @@ def _milliseconds(ctx: click.Context, param: click.Parameter, text: str | None) 
     "--ttl",
     "ttl_ms",
     metavar="DURATION",
-    callback=_milliseconds,
+    callback=options.milliseconds,
     help="How long it is kept if nothing waits for it, up to 90d. [default: 7d]",
 )
 @options.json_option

@@ -124,6 +124,24 @@ def with_client(command: Callable[..., None]) -> Callable[..., None]:
     return connected
 
 
+def milliseconds(ctx: click.Context, param: click.Parameter, text: str | None) -> int | None:
+    """Read an option that is a duration. The server checks its upper limit."""
+    from stepwell_schema.time import TimeError, parse_duration
+
+    if text is None:
+        return None
+    try:
+        duration = parse_duration(text)
+    except TimeError as error:
+        raise click.BadParameter(str(error)) from None
+    total_ms = duration.days * 86_400_000 + duration.milliseconds
+    if duration.months or total_ms <= 0:
+        raise click.BadParameter(
+            "give a duration of at least 1ms, with no months or years, such as 12h"
+        )
+    return total_ms
+
+
 def take(rows: Iterator[T], limit: int) -> list[T]:
     """The rows that `--limit` lets through, with a note if there are more."""
     taken = list(islice(rows, limit or None))

@@ -80,8 +80,8 @@ def apply(client: Client, path: Path, name: str | None, as_json: bool) -> None:
 def list_(client: Client, name: str | None, limit: int, as_json: bool) -> None:
     """List stored versions, newest first."""
     found = options.take(client.list_rulesets(name=name), limit)
-    header = ("NAME", "VERSION", "CREATED")
-    rows = [(item.name, item.version, item.created_at) for item in found]
+    header = ("NAME", "VERSION", "CREATED", "BY")
+    rows = [(item.name, item.version, item.created_at, item.actor) for item in found]
     terminal.print_listing(found, header, rows, as_json=as_json, if_none="No rulesets found.")
 
 

@@ -158,5 +158,6 @@ def _show(schedule: Schedule, *, as_json: bool) -> None:
         "Last error": schedule.last_error,
         "Skipped": schedule.skipped,
         "Last skipped": schedule.last_skipped_at,
+        "By": schedule.actor,
     }
     terminal.print_table(None, [row for row in rows.items() if row[1]])

@@ -38,13 +38,46 @@ def token() -> None:
     help="Any of read, operate, deploy, worker and admin, separated by commas.",
 )
 @click.option("--label", metavar="TEXT", help="Who or what the token is for.")
+@click.option("--subject", metavar="NAME", help="The person whose token it is.")
+@click.option("--group", "groups", multiple=True, metavar="NAME", help="Its group. Repeatable.")
+@click.option(
+    "--process",
+    "processes",
+    multiple=True,
+    metavar="NAME",
+    help="Limit it to this process's trees. Repeatable. [default: all]",
+)
+@click.option(
+    "--expires-in",
+    "expires_in_ms",
+    metavar="DURATION",
+    callback=options.milliseconds,
+    help="How long it lasts, up to 3650d. [default: until it is revoked]",
+)
 @options.url_option
-def create(perms: tuple[str, ...], label: str | None, url: str | None) -> None:
+def create(
+    perms: tuple[str, ...],
+    label: str | None,
+    subject: str | None,
+    groups: tuple[str, ...],
+    processes: tuple[str, ...],
+    expires_in_ms: int | None,
+    url: str | None,
+) -> None:
     """Make a token and print it. It is never shown again."""
     names = [name.strip() for listed in perms for name in listed.split(",")]
-    label = label and click.format_filename(label)
+    # It replaces the bytes of an argument that are not UTF-8.
+    as_text = click.format_filename
     with _open_tokens(url) as tokens:
-        terminal.say(tokens.create_token(names, label=label).token)
+        made = tokens.create_token(
+            names,
+            label=label and as_text(label),
+            subject=subject and as_text(subject),
+            groups=[*map(as_text, groups)] or None,
+            processes=[*map(as_text, processes)] or None,
+            expires_in_ms=expires_in_ms,
+        )
+    terminal.say(made.token)
 
 
 @token.command("list")
@@ -55,11 +88,23 @@ def list_(as_json: bool, url: str | None) -> None:
     with _open_tokens(url) as tokens:
         found = tokens.list_tokens()
     header = ("ID", "LABEL", "PERMS", "CREATED", "LAST USED", "REVOKED")
+    more = ("EXPIRES", "SUBJECT", "GROUPS", "PROCESSES")
     rows = [
-        (it.id, it.label, ",".join(it.perms), it.created_at, it.last_used_at, it.revoked_at)
+        (
+            it.id,
+            it.label,
+            ",".join(it.perms),
+            it.created_at,
+            it.last_used_at,
+            it.revoked_at,
+            it.expires_at,
+            it.subject,
+            ",".join(it.groups),
+            ",".join(it.processes or ()),
+        )
         for it in found
     ]
-    terminal.print_listing(found, header, rows, as_json=as_json, if_none="No tokens found.")
+    terminal.print_listing(found, header + more, rows, as_json=as_json, if_none="No tokens found.")
 
 
 @token.command()

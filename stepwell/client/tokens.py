@@ -8,9 +8,25 @@ from stepwell.replies import UnpagedListing, convert, record
 
 
 class TokenMethods(BaseClient):
-    def create_token(self, perms: Iterable[str], *, label: str | None = None) -> NewToken:
+    def create_token(
+        self,
+        perms: Iterable[str],
+        *,
+        label: str | None = None,
+        subject: str | None = None,
+        groups: Iterable[str] | None = None,
+        processes: Iterable[str] | None = None,
+        expires_in_ms: int | None = None,
+    ) -> NewToken:
         """Make a bearer token. Its secret is shown only here."""
-        body = given(perms=as_list(perms, "perms"), label=label)
+        body = given(
+            perms=as_list(perms, "perms"),
+            label=label,
+            subject=subject,
+            groups=None if groups is None else as_list(groups, "groups"),
+            processes=None if processes is None else as_list(processes, "processes"),
+            expires_in_ms=expires_in_ms,
+        )
         return record(self._transport.write("POST", "/tokens", body), NewToken)
 
     def list_tokens(self) -> list[Token]:

@@ -177,6 +177,7 @@ class Memory:
             version=new.version,
             created_at=now,
             root_id=placed.root_id,
+            root_process=placed.root_process,
             parent_id=placed.parent_id,
             depth=placed.depth,
             parent_step=placed.parent_step,

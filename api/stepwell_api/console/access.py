@@ -17,9 +17,10 @@ from flask.typing import ResponseReturnValue
 from werkzeug import Response
 from werkzeug.exceptions import Forbidden
 
+from stepwell_api.authentication import check_scope
 from stepwell_api.console.pages import go_to
 from stepwell_api.console.unsent import sign_in_page
-from stepwell_api.routing import Permission
+from stepwell_api.routing import Permission, Scope
 from stepwell_api.services import services
 from stepwell_engine.operations import sessions
 from stepwell_engine.operations.tokens import Grant
@@ -44,6 +45,11 @@ class Visitor:
     def csrf(self) -> str:
         return hashlib.sha256(f"form {self.key}".encode()).hexdigest()
 
+    @property
+    def is_limited(self) -> bool:
+        """Whether its token reaches only certain processes."""
+        return self.session is not None and self.session.principal.processes is not None
+
     def may(self, permission: Permission) -> bool:
         held = self.session.perms if self.session else ()
         return not self.needs_token or permission in held or "admin" in held
@@ -56,9 +62,10 @@ def visitor() -> Visitor:
 
 @dataclass(frozen=True, slots=True)
 class Access:
-    """Checks that run before each request. Both mappings are by endpoint."""
+    """Checks that run before each request. The mappings are by endpoint."""
 
     permissions: Mapping[str, Permission]
+    scopes: Mapping[str, Scope | None]
     unsent_pages: Mapping[str, Callable[..., str]]
     auth: bool
 
@@ -103,6 +110,7 @@ class Access:
             return go_to("inbox.index")
         if not who.may(needed):
             raise Forbidden(f'your token lacks the permission "{needed}"')
+        check_scope(self.scopes.get(request.endpoint))
         return None
 
     def set_cookie(self, response: Response) -> Response:

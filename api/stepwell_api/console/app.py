@@ -29,7 +29,7 @@ from stepwell_api.console.views import (
 )
 from stepwell_api.errors import STATUS_BY_CODE, without_tokens
 from stepwell_api.fields import MAX_BODY_BYTES
-from stepwell_api.routing import Permission
+from stepwell_api.routing import Permission, Scope
 from stepwell_api.services import EXTENSION
 from stepwell_engine.errors import EngineError
 from stepwell_engine.operations.commands import state_tag
@@ -90,13 +90,15 @@ def _create(api: Flask, *, auth: bool, keep_out: Callable[[], None]) -> Flask:
     app.register_error_handler(Exception, _error_page)
 
     permissions: dict[str, Permission] = {"static": "public"}
+    scopes: dict[str, Scope | None] = {}
     unsent_pages: dict[str, Callable[..., str]] = {}
     for view in _VIEWS:
         app.register_blueprint(view.pages.blueprint)
         permissions |= view.pages.permissions
+        scopes |= view.pages.scopes
         unsent_pages |= view.pages.unsent_pages
 
-    access = Access(permissions, unsent_pages, auth=auth)
+    access = Access(permissions, scopes, unsent_pages, auth=auth)
     gate = OutageGate(api.extensions[EXTENSION].engine.database)
     app.before_request(access.greet)
     if not auth:

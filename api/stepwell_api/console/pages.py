@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 from flask import Blueprint, redirect, request, url_for
 from werkzeug import Response
 
-from stepwell_api.routing import Permission
+from stepwell_api.routing import Permission, Scope
 from stepwell_api.services import services
 
 View = TypeVar("View", bound=Callable[..., Any])
@@ -21,12 +21,16 @@ class Pages:
     def __init__(self, name: str) -> None:
         self.blueprint = Blueprint(name, __name__)
         self.permissions: dict[str, Permission] = {}
+        self.scopes: dict[str, Scope | None] = {}
         self.unsent_pages: dict[str, Callable[..., str]] = {}
 
-    def route(self, method: str, path: str, *, permission: Permission) -> Callable[[View], View]:
+    def route(
+        self, method: str, path: str, *, permission: Permission, scope: Scope | None = None
+    ) -> Callable[[View], View]:
         def register(view: View) -> View:
             self.blueprint.add_url_rule(path, view_func=view, methods=[method])
-            self.permissions[f"{self.blueprint.name}.{view.__name__}"] = permission
+            endpoint = f"{self.blueprint.name}.{view.__name__}"
+            self.permissions[endpoint], self.scopes[endpoint] = permission, scope
             return view
 
         return register

@@ -2,6 +2,7 @@ from typing import Any
 
 from marshmallow import Schema
 
+from stepwell_api.authentication import principal
 from stepwell_api.fields import (
     MAX_VERSION,
     Name,
@@ -65,15 +66,20 @@ class DefinitionQuery(Schema):
     channel = Name("The version on this channel. The default is `latest`.")
 
 
-@routes.route("PUT", "/definitions", permission="deploy", body=ref("Definition"))
+@routes.route("PUT", "/definitions", permission="deploy", scope="caller", body=ref("Definition"))
 @example(_REFUND)
 def put_definition() -> registration.Saved:
     """Store the next version of a definition, even of the same content, and move `latest` to it."""
-    return registration.put_definition(services().engine, read_json())
+    return registration.put_definition(services().engine, read_json(), caller=principal())
 
 
 @routes.route(
-    "PUT", "/definitions/batch", permission="deploy", body=BatchBody, reply_name="SavedBatch"
+    "PUT",
+    "/definitions/batch",
+    permission="deploy",
+    scope="caller",
+    body=BatchBody,
+    reply_name="SavedBatch",
 )
 @example(channel="staging", definitions=[_REFUND])
 def apply_batch(body: dict[str, Any]) -> list[registration.Saved]:
@@ -84,32 +90,46 @@ def apply_batch(body: dict[str, Any]) -> list[registration.Saved]:
     document rolls the channel back.
     """
     engine = services().engine
-    return registration.apply_batch(engine, body["definitions"], channel=body.get("channel"))
+    return registration.apply_batch(
+        engine, body["definitions"], channel=body.get("channel"), caller=principal()
+    )
 
 
 @routes.route(
-    "POST", "/definitions/validate", permission="read", body=_BATCH, reply_name="InferredTypes"
+    "POST",
+    "/definitions/validate",
+    permission="read",
+    scope="caller",
+    body=_BATCH,
+    reply_name="InferredTypes",
 )
 @example([_REFUND])
 def validate_definitions() -> list[InferredTypes]:
     """Check definitions as a batch would, and store nothing. The first bad one makes it a 400."""
-    return registration.validate_definitions(services().engine, read_json())
+    return registration.validate_definitions(services().engine, read_json(), caller=principal())
 
 
 @routes.route(
-    "GET", "/definitions", permission="read", query=VersionsQuery, reply_name="DefinitionPage"
+    "GET",
+    "/definitions",
+    permission="read",
+    scope="caller",
+    query=VersionsQuery,
+    reply_name="DefinitionPage",
 )
 @example(name="refund")
 def list_definitions(query: dict[str, Any]) -> PageOf[ListedVersion]:
     """List every version of every process."""
     page = take_page(query)
-    return definitions.list_definitions(services().engine, page, **query)
+    return definitions.list_definitions(services().engine, page, **query, caller=principal())
 
 
-@routes.route("GET", "/definitions/<name:name>", permission="read", query=DefinitionQuery)
+@routes.route(
+    "GET", "/definitions/<name:name>", permission="read", scope="caller", query=DefinitionQuery
+)
 @example(version=1)
 @replies(200, "The definition.", {"definition": _REFUND})
 @no_such_process
 def get_definition(query: dict[str, Any], name: str) -> definitions.StoredDefinition:
     """Read a definition as it was submitted. The version is chosen as for a start."""
-    return definitions.get_definition(services().engine, name, **query)
+    return definitions.get_definition(services().engine, name, **query, caller=principal())

@@ -2,7 +2,7 @@ from typing import Any
 
 from marshmallow import Schema
 
-from stepwell_api.authentication import actor
+from stepwell_api.authentication import actor, principal
 from stepwell_api.fields import (
     NAME_KEYWORDS,
     Integer,
@@ -15,6 +15,7 @@ from stepwell_api.fields import (
 from stepwell_api.openapi.operation import example, replies
 from stepwell_api.routing import Routes
 from stepwell_api.services import services
+from stepwell_engine.errors import Forbidden
 from stepwell_engine.machine.event_waits import MAX_DATA_MIB, MAX_TTL_MS
 from stepwell_engine.operations import events
 from stepwell_engine.pages import PageOf
@@ -38,7 +39,7 @@ class EventsQuery(PageQuery):
     sort = sorts("created")
 
 
-@routes.route("POST", "/events", permission="worker", body=EventBody)
+@routes.route("POST", "/events", permission="worker", scope="closed", body=EventBody)
 @example(name="payment.succeeded", key="pay_81", id="evt_4", data={"fee": 30})
 @replies(
     409,
@@ -50,10 +51,14 @@ def post_event(body: dict[str, Any]) -> events.EventReceipt:
 
     A later event with the same `name` and `id` changes nothing, and gets the first one's reply.
     """
+    if principal().subject:
+        raise Forbidden("a person's token cannot post events; use one that has no `subject`")
     return events.post_event(services().engine, actor=actor(), **body)
 
 
-@routes.route("GET", "/events", permission="read", query=EventsQuery, reply_name="EventPage")
+@routes.route(
+    "GET", "/events", permission="read", scope="closed", query=EventsQuery, reply_name="EventPage"
+)
 @example(name="payment.succeeded")
 def list_events(query: dict[str, Any]) -> PageOf[events.UnreadEvent]:
     """List the events that no task has waited for yet, without their data."""

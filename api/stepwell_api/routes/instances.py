@@ -5,6 +5,7 @@ from uuid import UUID
 from marshmallow import Schema, fields, validate
 from msgspec.structs import replace
 
+from stepwell_api.authentication import longest_wait_ms, principal
 from stepwell_api.fields import (
     MAX_VERSION,
     MAX_WAIT_MS,
@@ -96,7 +97,9 @@ class LogQuery(PageQuery):
     created_before_ms = unix_ms("created_before")
 
 
-@routes.route("POST", "/instances", permission="operate", body=StartBody, headers=KEY_HEADER)
+@routes.route(
+    "POST", "/instances", permission="operate", scope="caller", body=StartBody, headers=KEY_HEADER
+)
 @example(
     process="refund", input=EXAMPLE_INPUT, labels={"order": "A-1042"}, idempotency_key="A-1042"
 )
@@ -109,10 +112,12 @@ def start_instance(body: dict[str, Any]) -> Started | Instance:
     Give an idempotency key, and the request can be sent again after a timeout or a 503 without
     starting a second instance.
     """
-    engine, wait_ms = services().engine, body.pop("wait_ms")
+    engine, wait_ms = services().engine, longest_wait_ms(body.pop("wait_ms"))
     body["idempotency_key"] = read_idempotency_key(body)
     asked, instance_id = StartRequest(**body), new_id()
-    start = partial(services().starts.start_or_replay, asked, instance_id=instance_id)
+    start = partial(
+        services().starts.start_or_replay, asked, instance_id=instance_id, caller=principal()
+    )
     if not wait_ms:
         return start()
     with services().waiters.watch(settled_topic(instance_id), wait_ms=wait_ms) as watch:
@@ -125,16 +130,23 @@ def start_instance(body: dict[str, Any]) -> Started | Instance:
 
 
 @routes.route(
-    "GET", "/instances", permission="read", query=InstancesQuery, reply_name="InstancePage"
+    "GET",
+    "/instances",
+    permission="read",
+    scope="caller",
+    query=InstancesQuery,
+    reply_name="InstancePage",
 )
 @example(status="running", label=["order:A-1042"])
 def list_instances(query: dict[str, Any]) -> PageOf[reading.InstanceSummary]:
     """List the instances, roots and children alike, that pass every filter that is given."""
     page = take_page(query)
-    return reading.list_instances(services().engine, InstanceFilter(**query), page)
+    return reading.list_instances(
+        services().engine, InstanceFilter(**query), page, caller=principal()
+    )
 
 
-@routes.route("GET", "/instances/<id>", permission="read", query=WaitQuery)
+@routes.route("GET", "/instances/<id>", permission="read", scope="instance", query=WaitQuery)
 @no_such_instance
 def get_instance(query: dict[str, Any], id: str) -> Instance:
     """Read an instance, and with `wait_ms` wait for it to settle.
@@ -145,12 +157,17 @@ def get_instance(query: dict[str, Any], id: str) -> Instance:
     if not query["wait_ms"]:
         return reading.get_instance(engine, instance_id)
     topic = settled_topic(str(instance_id))
-    with services().waiters.watch(topic, wait_ms=query["wait_ms"]) as watch:
+    with services().waiters.watch(topic, wait_ms=longest_wait_ms(query["wait_ms"])) as watch:
         return _get_once_settled(engine, instance_id, watch)
 
 
 @routes.route(
-    "GET", "/instances/<id>/logs", permission="read", query=LogQuery, reply_name="LogPage"
+    "GET",
+    "/instances/<id>/logs",
+    permission="read",
+    scope="instance",
+    query=LogQuery,
+    reply_name="LogPage",
 )
 @example(order="asc")
 @no_such_instance
@@ -160,7 +177,7 @@ def list_log(query: dict[str, Any], id: str) -> PageOf[reading.LogEntry]:
     return reading.list_log(services().engine, reading.instance_uuid(id), LogFilter(**query), page)
 
 
-@routes.route("GET", "/instances/<id>/why", permission="read")
+@routes.route("GET", "/instances/<id>/why", permission="read", scope="instance")
 @no_such_instance
 def why(id: str) -> Explanation:
     """Say what an instance and its descendants are waiting for.

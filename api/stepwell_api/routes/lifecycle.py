@@ -64,7 +64,9 @@ class SupplyBody(Schema):
     force = Boolean("Also starts afresh a stopped child whose `only_once` work is partly undone.")
 
 
-@routes.route("POST", "/instances/<id>/pause", permission="operate", confirms="paused")
+@routes.route(
+    "POST", "/instances/<id>/pause", permission="operate", scope="instance", confirms="paused"
+)
 @no_such_instance
 @replies(409, "No instance of the tree is running.", "no instance of this tree is running")
 def pause(id: str) -> None:
@@ -76,7 +78,9 @@ def pause(id: str) -> None:
     lifecycle.pause(services().engine, instance_uuid(id), actor=actor())
 
 
-@routes.route("POST", "/instances/<id>/resume", permission="operate", confirms="resumed")
+@routes.route(
+    "POST", "/instances/<id>/resume", permission="operate", scope="instance", confirms="resumed"
+)
 @no_such_instance
 @replies(409, "No instance of the tree is paused or pausing.", "no instance of this tree is paused")
 def resume(id: str) -> None:
@@ -84,7 +88,9 @@ def resume(id: str) -> None:
     lifecycle.resume(services().engine, instance_uuid(id), actor=actor())
 
 
-@routes.route("POST", "/instances/<id>/cancel", permission="operate", query=UndoQuery)
+@routes.route(
+    "POST", "/instances/<id>/cancel", permission="operate", scope="instance", query=UndoQuery
+)
 @replies(200, "The whole tree has stopped.")
 @replies(202, "It waits for an action or its undos.", {"outcome": "accepted", "status": "undoing"})
 @replies(204, "The tree had already settled.")
@@ -98,7 +104,12 @@ def cancel(query: dict[str, Any], id: str) -> tuple[lifecycle.Cancellation | Non
 
 
 @routes.route(
-    "POST", "/instances/<id>/retry", permission="operate", body=RetryBody, query=RetryQuery
+    "POST",
+    "/instances/<id>/retry",
+    permission="operate",
+    scope="instance",
+    body=RetryBody,
+    query=RetryQuery,
 )
 @no_such_instance
 @replies(
@@ -116,7 +127,12 @@ def retry(body: dict[str, Any], query: dict[str, Any], id: str) -> repairs.Retri
 
 
 @routes.route(
-    "POST", "/instances/<id>/supply", permission="operate", body=SupplyBody, confirms="supplied"
+    "POST",
+    "/instances/<id>/supply",
+    permission="operate",
+    scope="instance",
+    body=SupplyBody,
+    confirms="supplied",
 )
 @example(task="approve", result={"approved": True}, reason="Approved by phone, ticket 4711.")
 @no_such_instance
@@ -143,7 +159,9 @@ def supply(body: dict[str, Any], id: str) -> None:
     )
 
 
-@routes.route("POST", "/instances/<id>/abandon", permission="operate", query=UndoQuery)
+@routes.route(
+    "POST", "/instances/<id>/abandon", permission="operate", scope="instance", query=UndoQuery
+)
 @no_such_instance
 @replies(409, "It is not a `failed` root.", "only a failed instance can be abandoned")
 def abandon(query: dict[str, Any], id: str) -> Abandoned:

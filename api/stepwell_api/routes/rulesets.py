@@ -2,6 +2,7 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields
 
+from stepwell_api.authentication import actor
 from stepwell_api.fields import (
     MAX_VERSION,
     Boolean,
@@ -93,7 +94,7 @@ class EvaluateBody(Schema):
     )
 
 
-@routes.route("PUT", "/rulesets", permission="deploy", body=RulesetBody)
+@routes.route("PUT", "/rulesets", permission="deploy", scope="closed", body=RulesetBody)
 @example(name="refund-review", rules=_RULES)
 @replies(200, "The latest version.", {"name": "refund-review"})
 def put_ruleset(body: dict[str, Any]) -> Saved:
@@ -101,10 +102,17 @@ def put_ruleset(body: dict[str, Any]) -> Saved:
 
     A refusal gives the position of each problem, such as `rules[1].tasks[0].id`.
     """
-    return rulesets.put_ruleset(services().engine, **body)
+    return rulesets.put_ruleset(services().engine, actor=actor(), **body)
 
 
-@routes.route("GET", "/rulesets", permission="read", query=VersionsQuery, reply_name="RulesetPage")
+@routes.route(
+    "GET",
+    "/rulesets",
+    permission="read",
+    scope="shared",
+    query=VersionsQuery,
+    reply_name="RulesetPage",
+)
 @example(name="refund-review")
 def list_rulesets(query: dict[str, Any]) -> PageOf[ListedVersion]:
     """List every version of every ruleset, without the rules."""
@@ -112,7 +120,7 @@ def list_rulesets(query: dict[str, Any]) -> PageOf[ListedVersion]:
     return rulesets.list_rulesets(services().engine, page, **query)
 
 
-@routes.route("GET", "/rulesets/<name>", permission="read", query=RulesetQuery)
+@routes.route("GET", "/rulesets/<name>", permission="read", scope="shared", query=RulesetQuery)
 @replies(200, "The ruleset.", {"name": "refund-review", "rules": _RULES})
 @_no_such_ruleset
 def get_ruleset(query: dict[str, Any], name: str) -> rulesets.Ruleset:
@@ -120,7 +128,9 @@ def get_ruleset(query: dict[str, Any], name: str) -> rulesets.Ruleset:
     return rulesets.get_ruleset(services().engine, name, **query)
 
 
-@routes.route("POST", "/rulesets/<name>/evaluate", permission="operate", body=EvaluateBody)
+@routes.route(
+    "POST", "/rulesets/<name>/evaluate", permission="operate", scope="shared", body=EvaluateBody
+)
 @example(data={"amount_cents": 4200})
 @_no_such_ruleset
 def evaluate(body: dict[str, Any], name: str) -> rulesets.Evaluation:

@@ -2,7 +2,7 @@ from typing import Any
 
 from marshmallow import Schema
 
-from stepwell_api.authentication import actor
+from stepwell_api.authentication import principal
 from stepwell_api.fields import (
     Boolean,
     BoundedInteger,
@@ -59,7 +59,14 @@ class SchedulesQuery(PageQuery):
     sort = sorts("name")
 
 
-@routes.route("PUT", "/schedules", permission="deploy", body=ScheduleBody, reply_name="Schedule")
+@routes.route(
+    "PUT",
+    "/schedules",
+    permission="deploy",
+    scope="caller",
+    body=ScheduleBody,
+    reply_name="Schedule",
+)
 @example(name="monthly-rebate", process="refund", cron="0 9 1 * *", input=EXAMPLE_INPUT)
 @no_such_process
 def put_schedule(body: dict[str, Any]) -> schedules.StoredSchedule:
@@ -68,48 +75,63 @@ def put_schedule(body: dict[str, Any]) -> schedules.StoredSchedule:
     A put keeps a pause, and `next_at` if the timing is the same, so a deployment can repeat it.
     """
     given = {key: value for key, value in body.items() if value or key in ("input", "paused")}
-    return schedules.put_schedule(services().engine, schedules.Schedule(**given))
+    return schedules.put_schedule(
+        services().engine, schedules.Schedule(**given), caller=principal()
+    )
 
 
 @routes.route(
-    "GET", "/schedules", permission="read", query=SchedulesQuery, reply_name="SchedulePage"
+    "GET",
+    "/schedules",
+    permission="read",
+    scope="caller",
+    query=SchedulesQuery,
+    reply_name="SchedulePage",
 )
 def list_schedules(query: dict[str, Any]) -> PageOf[schedules.StoredSchedule]:
     """List the schedules by name, paused ones included."""
-    return schedules.list_schedules(services().engine, take_page(query))
+    return schedules.list_schedules(services().engine, take_page(query), caller=principal())
 
 
-@routes.route("GET", "/schedules/<name>", permission="read", reply_name="Schedule")
+@routes.route("GET", "/schedules/<name>", permission="read", scope="caller", reply_name="Schedule")
 @_no_such_schedule
 def get_schedule(name: str) -> schedules.StoredSchedule:
     """Read a schedule."""
-    return schedules.get_schedule(services().engine, name)
+    return schedules.get_schedule(services().engine, name, caller=principal())
 
 
-@routes.route("DELETE", "/schedules/<name>", permission="deploy", confirms="deleted")
+@routes.route(
+    "DELETE", "/schedules/<name>", permission="deploy", scope="caller", confirms="deleted"
+)
 @_no_such_schedule
 def delete_schedule(name: str) -> None:
     """Delete a schedule. Its instances go on. To stop it for a while, pause it."""
-    schedules.delete_schedule(services().engine, name)
+    schedules.delete_schedule(services().engine, name, caller=principal())
 
 
-@routes.route("POST", "/schedules/<name>/pause", permission="operate", reply_name="Schedule")
+@routes.route(
+    "POST", "/schedules/<name>/pause", permission="operate", scope="caller", reply_name="Schedule"
+)
 @replies(200, "It is paused.", {"paused": True})
 @_no_such_schedule
 def pause_schedule(name: str) -> schedules.StoredSchedule:
     """Let a schedule start nothing until it is resumed. Its instances go on."""
-    return schedules.set_paused(services().engine, name, paused=True)
+    return schedules.set_paused(services().engine, name, paused=True, caller=principal())
 
 
-@routes.route("POST", "/schedules/<name>/resume", permission="operate", reply_name="Schedule")
+@routes.route(
+    "POST", "/schedules/<name>/resume", permission="operate", scope="caller", reply_name="Schedule"
+)
 @_no_such_schedule
 def resume_schedule(name: str) -> schedules.StoredSchedule:
     """End a pause. The next occurrence is when it would have been without the pause."""
-    return schedules.set_paused(services().engine, name, paused=False)
+    return schedules.set_paused(services().engine, name, paused=False, caller=principal())
 
 
-@routes.route("POST", "/schedules/<name>/run", permission="operate", reply_name="ScheduleRun")
+@routes.route(
+    "POST", "/schedules/<name>/run", permission="operate", scope="caller", reply_name="ScheduleRun"
+)
 @_no_such_schedule
 def run_schedule(name: str) -> Started:
     """Start a schedule's instance now, even if it is paused or its previous one is unsettled."""
-    return occurrences.run_now(services().engine, name, actor=actor())
+    return occurrences.run_now(services().engine, name, caller=principal())

@@ -36,7 +36,9 @@ def health() -> Health:
     return Health(status="ok", database="postgres")
 
 
-@routes.route("GET", "/metrics", permission="read", also_at_root=True, reply_name="Metrics")
+@routes.route(
+    "GET", "/metrics", permission="read", scope="closed", also_at_root=True, reply_name="Metrics"
+)
 @replies(200, "Any one API server gives them all.", 'stepwell_workers{pool="default"} 2.0\n')
 def metrics() -> tuple[str, dict[str, str]]:
     """Read the whole installation's metrics, in Prometheus's text format."""

@@ -8,7 +8,7 @@ from stepwell_api.routing import Routes
 from stepwell_api.services import services
 from stepwell_engine.operations import tokens
 from stepwell_engine.records import EXAMPLE_ID, Object, Record
-from stepwell_engine.settings import PERMISSIONS
+from stepwell_engine.settings import MAX_TOKEN_NAMES, PERMISSIONS
 
 routes = Routes(
     "tokens",
@@ -20,7 +20,7 @@ routes = Routes(
 
 _PERMS: Object = {"type": "array", "minItems": 1, "items": {"enum": list(PERMISSIONS)}}
 _NAME: Object = {"type": "string", "minLength": 1, **NAME_KEYWORDS}
-_NAMES: Object = {"type": "array", "maxItems": tokens.MAX_NAMES, "items": _NAME}
+_NAMES: Object = {"type": "array", "maxItems": MAX_TOKEN_NAMES, "items": _NAME}
 
 
 class TokenBody(Schema):
@@ -44,7 +44,7 @@ class Tokens(Record):
     items: list[tokens.ListedToken]
 
 
-@routes.route("POST", "/tokens", permission="admin", body=TokenBody)
+@routes.route("POST", "/tokens", permission="admin", scope="closed", body=TokenBody)
 @example(label="checkout", perms=["operate", "read"])
 def create_token(body: dict[str, Any]) -> tuple[tokens.NewToken, dict[str, str]]:
     """Make a token, which is shown only this once."""
@@ -52,13 +52,13 @@ def create_token(body: dict[str, Any]) -> tuple[tokens.NewToken, dict[str, str]]
     return reply, {"Cache-Control": "no-store"}
 
 
-@routes.route("GET", "/tokens", permission="admin")
+@routes.route("GET", "/tokens", permission="admin", scope="closed")
 def list_tokens() -> Tokens:
     """List every token, revoked ones too, newest first. `last_used_at` may lag by a minute."""
     return Tokens(tokens.list_tokens(services().engine.database))
 
 
-@routes.route("DELETE", "/tokens/<id>", permission="admin", confirms="revoked")
+@routes.route("DELETE", "/tokens/<id>", permission="admin", scope="closed", confirms="revoked")
 @replies(404, "No such token is usable.", "no token has that id, or it is already revoked")
 def revoke_token(id: str) -> None:
     """Refuse a token from the next request on. It cannot be undone."""

@@ -2,7 +2,7 @@ from typing import Any
 
 from marshmallow import Schema, fields, validate
 
-from stepwell_api.authentication import actor
+from stepwell_api.authentication import actor, principal
 from stepwell_api.fields import MAX_VERSION, Boolean, Integer, Name, any_json
 from stepwell_api.openapi.operation import example, replies
 from stepwell_api.openapi.records import ref
@@ -48,7 +48,9 @@ class PreviewBody(TargetBody):
     )
 
 
-@routes.route("POST", "/instances/<id>/upgrade", permission="operate", body=UpgradeBody)
+@routes.route(
+    "POST", "/instances/<id>/upgrade", permission="operate", scope="instance", body=UpgradeBody
+)
 @example(version=1, dry_run=True)
 @replies(404, "No such instance, version or channel.", f'there is no instance "{EXAMPLE_ID}"')
 @replies(
@@ -65,7 +67,7 @@ def upgrade_instance(body: dict[str, Any], id: str) -> upgrade.Upgraded:
     return upgrade.upgrade(services().engine, instance_uuid(id), actor=actor(), **body)
 
 
-@routes.route("POST", "/upgrades/preview", permission="read", body=PreviewBody)
+@routes.route("POST", "/upgrades/preview", permission="read", scope="caller", body=PreviewBody)
 @example(process="refund", version=1)
 @no_such_process
 def preview_upgrade(body: dict[str, Any]) -> upgrade_preview.UpgradePreview:
@@ -73,4 +75,4 @@ def preview_upgrade(body: dict[str, Any]) -> upgrade_preview.UpgradePreview:
 
     It judges up to 1,000 roots, the oldest first, with up to 10,000 descendants among them.
     """
-    return upgrade_preview.preview_upgrade(services().engine, **body)
+    return upgrade_preview.preview_upgrade(services().engine, **body, caller=principal())

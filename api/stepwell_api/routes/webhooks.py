@@ -88,7 +88,9 @@ class WebhooksQuery(PageQuery):
     sort = sorts("name")
 
 
-@routes.route("PUT", "/webhooks", permission="deploy", body=_DOCUMENT, reply_name="Webhook")
+@routes.route(
+    "PUT", "/webhooks", permission="deploy", scope="closed", body=_DOCUMENT, reply_name="Webhook"
+)
 @example(
     name="shop",
     verify=webhooks.EXAMPLE_VERIFY | {"secret": _EXAMPLE_TOKEN},
@@ -102,13 +104,20 @@ def put_webhook() -> webhooks.StoredWebhook:
     return webhooks.put_webhook(services().engine, document, actor=actor())
 
 
-@routes.route("GET", "/webhooks", permission="read", query=WebhooksQuery, reply_name="WebhookPage")
+@routes.route(
+    "GET",
+    "/webhooks",
+    permission="read",
+    scope="closed",
+    query=WebhooksQuery,
+    reply_name="WebhookPage",
+)
 def list_webhooks(query: dict[str, Any]) -> PageOf[webhooks.StoredWebhook]:
     """List the webhooks by name."""
     return webhooks.list_webhooks(services().engine, take_page(query))
 
 
-@routes.route("GET", "/webhooks/<name>", permission="read", reply_name="Webhook")
+@routes.route("GET", "/webhooks/<name>", permission="read", scope="closed", reply_name="Webhook")
 @_no_such_webhook
 def get_webhook(name: str) -> webhooks.StoredWebhook:
     """Read a webhook."""
@@ -116,7 +125,11 @@ def get_webhook(name: str) -> webhooks.StoredWebhook:
 
 
 @routes.route(
-    "GET", "/webhooks/<name>/deliveries", permission="read", reply_name="WebhookDeliveries"
+    "GET",
+    "/webhooks/<name>/deliveries",
+    permission="read",
+    scope="closed",
+    reply_name="WebhookDeliveries",
 )
 @_no_such_webhook
 def list_webhook_deliveries(name: str) -> webhooks.Deliveries:
@@ -124,7 +137,7 @@ def list_webhook_deliveries(name: str) -> webhooks.Deliveries:
     return webhooks.list_deliveries(services().engine, name)
 
 
-@routes.route("DELETE", "/webhooks/<name>", permission="deploy", confirms="deleted")
+@routes.route("DELETE", "/webhooks/<name>", permission="deploy", scope="closed", confirms="deleted")
 @_no_such_webhook
 def delete_webhook(name: str) -> None:
     """Delete a webhook and its list of deliveries. Its events and instances stay."""

@@ -87,6 +87,7 @@ class Placed(Struct, frozen=True, kw_only=True):
     id: str
     new: NewInstance
     root_id: str
+    root_process: str | None = None
     parent_id: str | None = None
     depth: int = 0
     parent_step: int | None = None
@@ -99,12 +100,14 @@ class Placed(Struct, frozen=True, kw_only=True):
 def children_of(transition: Transition, new_id: Callable[[], str]) -> Iterator[Placed]:
     """Place the children that a transition spawns. Those past its concurrency wait their turn."""
     parent = transition.instance
+    root_process = parent.root_process or parent.process
     for position, new in enumerate(transition.spawn):
         begins = parent.concurrency is None or position < parent.concurrency
         yield Placed(
             id=new_id(),
             new=replace(new, scheduled_at=parent.scheduled_at) if parent.scheduled_at else new,
             root_id=parent.root_id,
+            root_process=None if root_process == new.process else root_process,
             parent_id=parent.id,
             depth=parent.depth + 1,
             parent_step=parent.spawn_step,

@@ -96,6 +96,8 @@ class Instance(Struct, kw_only=True, gc=False):
     version: int
     created_at: datetime
     root_id: str
+    root_process: str | None = None
+    """The process of its root, if that is not its own."""
     parent_id: str | None = None
     depth: int = 0
     parent_step: int | None = None

@@ -1,12 +1,13 @@
 """Set, delete, list and promote channel pointers, and find the pins that lag behind them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Invalid
 from stepwell_engine.pages import PageOf, PageRequest
-from stepwell_engine.records import Name, Record, Version, about
+from stepwell_engine.principal import EVERYONE, Principal
+from stepwell_engine.records import Actor, Name, Record, Version, about
 from stepwell_engine.store import channels, definitions
 from stepwell_engine.store.channels import Pointer
 from stepwell_engine.store.database import Connection
@@ -26,6 +27,7 @@ class Channel(Record):
 class ListedChannel(Record):
     channel: ChannelName
     version: Version
+    actor: Actor = None
 
 
 class ProcessVersion(Record):
@@ -56,52 +58,71 @@ class ChannelMember(ProcessVersion):
     stale_refs: list[StaleRef] | None = None
 
 
-def set_channel(engine: Engine, name: str, channel: str, version: int) -> Channel:
+def set_channel(
+    engine: Engine, name: str, channel: str, version: int, *, caller: Principal = EVERYONE
+) -> Channel:
+    caller.require_reach(name)
     engine.catalog.choose(name, version=version)  # Refuses a version that is not stored.
     with engine.database.connection() as connection:
-        definitions.point_channel(connection, channel, {name: version})
+        definitions.point_channel(connection, channel, {name: version}, actor=caller.actor)
     return Channel(name, channel, version)
 
 
-def delete_channel(engine: Engine, name: str, channel: str) -> None:
+def delete_channel(
+    engine: Engine, name: str, channel: str, *, caller: Principal = EVERYONE
+) -> None:
+    caller.require_reach(name)
     with engine.database.connection() as connection:
         channels.delete_pointer(connection, name, channel)
 
 
-def list_channels(engine: Engine, name: str, request: PageRequest) -> PageOf[ListedChannel]:
+def list_channels(
+    engine: Engine, name: str, request: PageRequest, *, caller: Principal = EVERYONE
+) -> PageOf[ListedChannel]:
     with engine.database.connection() as connection:
-        page = channels.list_pointers(connection, name, request)
-    return page.of(lambda row: ListedChannel(row["channel"], row["version"]))
+        page = channels.list_pointers(connection, name, request, caller.processes)
+    return page.of(lambda row: ListedChannel(row["channel"], row["version"], row["actor"]))
 
 
 def promote_channel(
-    engine: Engine, source: str, target: str, *, process: str | None = None
+    engine: Engine,
+    source: str,
+    target: str,
+    *,
+    process: str | None = None,
+    caller: Principal = EVERYONE,
 ) -> Promotion:
-    """Copy all the pointers of `source`, or those of one process and its descendants."""
+    """Copy the pointers of `source` in reach: all, or those of one process and its descendants."""
     if source == target:
         raise Invalid("from and to are the same channel")
-    names = _reached(engine, process, _read_channel(engine, source)) if process else None
+    names: Collection[str] | None = caller.processes
+    if process:
+        caller.require_reach(process)
+        names = _reached(engine, process, _read_channel(engine, source, caller))
 
     def write(connection: Connection) -> dict[str, int]:
         # Otherwise two promotions in opposite directions could swap their channels.
         definitions.lock_registry(connection)
-        return channels.copy_pointers(connection, source, target, names=names)
+        return channels.copy_pointers(connection, source, target, names=names, actor=caller.actor)
 
     copied = engine.database.transaction(write)
     return Promotion(source, target, [ProcessVersion(*pair) for pair in sorted(copied.items())])
 
 
-def channel_status(engine: Engine, channel: str) -> list[ChannelMember]:
-    pointers = _read_channel(engine, channel)
+def channel_status(
+    engine: Engine, channel: str, *, caller: Principal = EVERYONE
+) -> list[ChannelMember]:
+    pointers = _read_channel(engine, channel, caller)
     return [
         ChannelMember(name, pointer.version, _stale(engine, name, pointers))
         for name, pointer in pointers.items()
     ]
 
 
-def _read_channel(engine: Engine, channel: str) -> dict[str, Pointer]:
+def _read_channel(engine: Engine, channel: str, caller: Principal) -> dict[str, Pointer]:
     with engine.database.connection() as connection:
-        return channels.read_channel(connection, channel)
+        pointers = channels.read_channel(connection, channel)
+    return {name: pointer for name, pointer in pointers.items() if caller.reaches(name)}
 
 
 def _reached(engine: Engine, process: str, pointers: Mapping[str, Pointer]) -> set[str]:

@@ -11,6 +11,7 @@ from stepwell_engine.errors import Invalid, NotFound
 from stepwell_engine.machine.scrubbing import Scrubber, texts_in
 from stepwell_engine.operations.schedules import Schedule, lock_schedule, read_row, secrets_in
 from stepwell_engine.operations.start import BadConfig, Start, Started, prepare_start, store_starts
+from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_engine.store import schedules
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.schedules import DueSchedule, ScheduleRow
@@ -90,15 +91,15 @@ def _is_behind(turn: DueSchedule, following: datetime) -> bool:
     return following <= turn.now or (started_at is not None and turn.due <= started_at)
 
 
-def run_now(engine: Engine, name: str, *, actor: str | None = None) -> Started:
+def run_now(engine: Engine, name: str, *, caller: Principal = EVERYONE) -> Started:
     """Start a schedule's instance out of turn, whatever its pause and `overlap` say."""
-    row = read_row(engine, name)
-    start = _start_or_refusal(engine, Schedule.of(row), row.version, actor)
+    row = read_row(engine, name, caller)
+    start = _start_or_refusal(engine, Schedule.of(row), row.version, caller.actor)
     if isinstance(start, _Refusal):
         raise Invalid(start.text)
 
     def write(connection: Connection) -> list[WakeUp]:
-        current, _ = lock_schedule(connection, name)
+        current, _ = lock_schedule(connection, name, caller)
         schedules.move_on(
             connection, current._replace(last_instance=UUID(start.id), last_error=None)
         )

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from stepwell_engine.engine import Engine
 from stepwell_engine.machine.state import STATUSES
 from stepwell_engine.operations.metrics import count_workers
+from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_engine.store import definitions, hold, metrics, overview
 from stepwell_engine.store.database import Connection
 
@@ -41,22 +42,27 @@ class Overview:
     """Those within the window that need attention, latest first."""
     needing_attention: int
     pools: Sequence[Pool]
-    """The stuck ones come first."""
+    """The stuck ones come first. A caller with `processes` gets none, as they are shared."""
     has_definitions: bool
     on_hold: bool
 
 
-def read_overview(engine: Engine, *, most: int = MAX_COUNT) -> Overview:
+def read_overview(
+    engine: Engine, *, most: int = MAX_COUNT, caller: Principal = EVERYONE
+) -> Overview:
     """Read the overview. Counting stops at `most` for each status and each backlog."""
+    only = caller.processes
     with engine.database.connection() as connection:
         # A whole minute, so that links which name it do not change with each reading.
         now = metrics.now(connection).replace(second=0, microsecond=0)
         since = now - timedelta(hours=WINDOW_HOURS)
         bounds = {str(status): since if status in WINDOWED else None for status in STATUSES}
-        tallies = overview.tally(connection, bounds, updated_since=since, most=most)
-        unattended = overview.needing_attention(connection, updated_since=since, most=most)
-        pools = _pools(connection, most=most)
-        has_definitions = bool(definitions.read_names(connection, limit=1))
+        tallies = overview.tally(connection, bounds, updated_since=since, most=most, processes=only)
+        unattended = overview.needing_attention(
+            connection, updated_since=since, most=most, processes=only
+        )
+        pools = _pools(connection, most=most) if only is None else []
+        has_definitions = bool(definitions.read_names(connection, limit=1, processes=only))
         on_hold = hold.read(connection).on_hold
 
     by_status: Counter[str] = Counter()

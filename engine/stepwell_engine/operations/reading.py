@@ -1,5 +1,6 @@
 """Get and list instances, and list their logs."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, TypeVar, get_args
 from uuid import UUID
 
@@ -12,6 +13,7 @@ from stepwell_engine.machine import declared, slots
 from stepwell_engine.machine.secrets import Secrets
 from stepwell_engine.machine.state import SETTLED
 from stepwell_engine.pages import PageOf, PageRequest
+from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_engine.records import (
     EXAMPLE_INPUT,
     Count,
@@ -25,7 +27,7 @@ from stepwell_engine.records import (
     Version,
     about,
 )
-from stepwell_engine.store import reading
+from stepwell_engine.store import reach, reading
 from stepwell_engine.store.reading import InstanceFilter as InstanceFilter
 from stepwell_engine.store.reading import LogFilter as LogFilter
 from stepwell_schema.time import time_text
@@ -118,6 +120,22 @@ def instance_uuid(text: str) -> UUID:
     return UUID(text)
 
 
+def require_in_reach(engine: Engine, instance_id: str, caller: Principal) -> None:
+    """Refuse another process's instance just as one that does not exist."""
+    if not in_reach(engine, [instance_id], caller):
+        raise no_instance(instance_id)
+
+
+def in_reach(engine: Engine, ids: Sequence[str], caller: Principal) -> set[str]:
+    """Drop the ids that a caller with `processes` may not know of. Others cost no look-up."""
+    if caller.processes is None:
+        return set(ids)
+    possible = [id for id in ids if is_id(id)]
+    with engine.database.connection() as connection:
+        found = reach.instances_in(connection, possible, caller.processes)
+    return {id for id in possible if id.lower() in found}
+
+
 def get_instance(engine: Engine, instance_id: UUID) -> Instance:
     with engine.database.connection() as connection:
         row = reading.read_instance(connection, instance_id)
@@ -141,10 +159,10 @@ def get_instance(engine: Engine, instance_id: UUID) -> Instance:
 
 
 def list_instances(
-    engine: Engine, keep: InstanceFilter, request: PageRequest
+    engine: Engine, keep: InstanceFilter, request: PageRequest, *, caller: Principal = EVERYONE
 ) -> PageOf[InstanceSummary]:
     with engine.database.connection() as connection:
-        page = reading.list_instances(connection, keep, request)
+        page = reading.list_instances(connection, keep, request, caller.processes)
     for row in page.rows:
         # Its error is a descendant's, written by a step that did not know this one's secrets.
         if row["status"] == "failing" and (row["failing_with_marks"] or _has_secrets(engine, row)):

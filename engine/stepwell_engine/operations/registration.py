@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Invalid, refusal
 from stepwell_engine.operations.inferred import InferredTypes, describe_types
+from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_engine.store import definitions as store
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.definitions import LATEST, Pins
@@ -58,25 +59,27 @@ class _Draft:
     ruleset_pins: dict[str, int]
 
 
-def put_definition(engine: Engine, document: Json) -> Saved:
+def put_definition(engine: Engine, document: Json, *, caller: Principal = EVERYONE) -> Saved:
     """Store the next version, even of the same content, and point `latest` at it."""
-    ordered, children, rulesets = _check(engine, [document], channel=None)
+    ordered, children, rulesets = _check(engine, [document], caller, channel=None)
     draft = engine.offload(lambda: _draft(ordered[0], rulesets))
 
     def write(connection: Connection) -> Saved:
         store.lock_registry(connection)
-        saved = _insert(connection, draft, pins=Pins({}, draft.ruleset_pins), digest=None)
+        saved = _insert(connection, draft, caller, pins=Pins({}, draft.ruleset_pins), digest=None)
         _confirm_foreseen(connection, children)
-        store.point_channel(connection, LATEST, {saved.name: saved.version})
+        store.point_channel(connection, LATEST, {saved.name: saved.version}, actor=caller.actor)
         return saved
 
     return engine.database.transaction(write)
 
 
-def apply_batch(engine: Engine, documents: Json, *, channel: str | None = None) -> list[Saved]:
+def apply_batch(
+    engine: Engine, documents: Json, *, channel: str | None = None, caller: Principal = EVERYONE
+) -> list[Saved]:
     """Apply all the definitions to the channel or none. Children come first in the result."""
     channel = channel or LATEST
-    ordered, children, rulesets = _check(engine, _batch_of(documents), channel=channel)
+    ordered, children, rulesets = _check(engine, _batch_of(documents), caller, channel=channel)
     drafts = engine.offload(lambda: [_draft(each, rulesets) for each in ordered])
 
     def write(connection: Connection) -> list[Saved]:
@@ -85,31 +88,33 @@ def apply_batch(engine: Engine, documents: Json, *, channel: str | None = None) 
         for draft in drafts:
             pins = Pins({name: versions[name] for name in draft.to_pin}, draft.ruleset_pins)
             digest = hashlib.sha256(draft.content_digest + pins.text().encode()).digest()
-            applied.append(_insert(connection, draft, pins=pins, digest=digest))
+            applied.append(_insert(connection, draft, caller, pins=pins, digest=digest))
             versions[draft.name] = applied[-1].version
         _confirm_foreseen(connection, children)
         pointers = {saved.name: saved.version for saved in applied}
-        store.point_channel(connection, channel, pointers)
-        store.point_channel(connection, LATEST, pointers, if_unset=True)
+        store.point_channel(connection, channel, pointers, actor=caller.actor)
+        store.point_channel(connection, LATEST, pointers, actor=caller.actor, if_unset=True)
         return applied
 
     return engine.database.transaction(write)
 
 
-def validate_definitions(engine: Engine, documents: Json) -> list[InferredTypes]:
+def validate_definitions(
+    engine: Engine, documents: Json, *, caller: Principal = EVERYONE
+) -> list[InferredTypes]:
     """Run the checks of a batch on `latest`, and describe each definition in request order."""
     batch = _batch_of(documents)
-    ordered, _, _ = _check(engine, batch, channel=LATEST)
+    ordered, _, _ = _check(engine, batch, caller, channel=LATEST)
     position = {_name_of(document): index for index, document in enumerate(batch)}
     ordered.sort(key=lambda definition: position[definition.name])
     return engine.offload(lambda: [describe_types(definition) for definition in ordered])
 
 
 def check_batch(
-    engine: Engine, documents: Json, *, channel: str | None
+    engine: Engine, documents: Json, *, channel: str | None, caller: Principal
 ) -> tuple[list[Definition], Mapping[str, int]]:
     """Check a batch. Return its definitions, and the versions of their other children."""
-    ordered, children, _ = _check(engine, _batch_of(documents), channel=channel or LATEST)
+    ordered, children, _ = _check(engine, _batch_of(documents), caller, channel=channel or LATEST)
     return ordered, children.pins
 
 
@@ -122,19 +127,28 @@ def _batch_of(documents: Json) -> list[Json]:
 
 
 def _check(
-    engine: Engine, documents: Sequence[Json], *, channel: str | None
+    engine: Engine, documents: Sequence[Json], caller: Principal, *, channel: str | None
 ) -> tuple[list[Definition], _Children, dict[RulesetRef, int]]:
     """Check the definitions, and return them children first, with what they refer to.
 
     A put has no channel, and takes the highest version of each child.
     """
+    for name in map(_name_of, documents):
+        if isinstance(name, str) and name:
+            caller.require_reach(name)
     ordered = engine.offload(lambda: _read(documents, engine.environ))
+    # Before any child is looked up, so that the refusal does not tell whether it exists.
+    for definition in ordered:
+        for _, ref in child_refs(definition):
+            caller.require_reach(ref.name)
     rulesets = _find_rulesets(engine, ordered)
     children = _find_children(engine, ordered, channel=channel)
     names: list[str] = []
     if children.missing:
         with engine.database.connection() as connection:
-            names = store.read_names(connection, limit=_MAX_NAMES_TO_SUGGEST_FROM)
+            names = store.read_names(
+                connection, limit=_MAX_NAMES_TO_SUGGEST_FROM, processes=caller.processes
+            )
     engine.offload(lambda: _check_together(ordered, children, names, channel=channel))
     return ordered, children, rulesets
 
@@ -238,7 +252,9 @@ def _draft(definition: Definition, rulesets: Mapping[RulesetRef, int]) -> _Draft
     )
 
 
-def _insert(connection: Connection, draft: _Draft, *, pins: Pins, digest: bytes | None) -> Saved:
+def _insert(
+    connection: Connection, draft: _Draft, caller: Principal, *, pins: Pins, digest: bytes | None
+) -> Saved:
     store.add_pools(connection, draft.pools)
     return store.insert_unless_stored(
         connection,
@@ -247,6 +263,7 @@ def _insert(connection: Connection, draft: _Draft, *, pins: Pins, digest: bytes 
         raises=draft.raises,
         pins=pins,
         digest=digest,
+        actor=caller.actor,
     )
 
 

@@ -15,7 +15,7 @@ from stepwell_engine.operations.versions import (
     listed_version,
 )
 from stepwell_engine.pages import PageOf, PageRequest
-from stepwell_engine.records import Count, Object, Record, Version, about
+from stepwell_engine.records import Actor, Count, Object, Record, Version, about
 from stepwell_engine.rules import InvalidMessage, InvalidRuleset
 from stepwell_engine.store import rulesets as store
 from stepwell_engine.store.versions import Saved
@@ -33,6 +33,7 @@ class Ruleset(StoredVersion):
     rules: list[Object]
     error_context_path: str | None = None
     error_context_limit: Count | None = None
+    actor: Actor = None
 
 
 class Evaluation(Record):
@@ -52,7 +53,9 @@ class Evaluation(Record):
     trace: list[Object] | None = None
 
 
-def put_ruleset(engine: Engine, *, name: str, rules: Json, **options: Json) -> Saved:
+def put_ruleset(
+    engine: Engine, *, name: str, rules: Json, actor: str | None = None, **options: Json
+) -> Saved:
     """Store the next version, unless the latest is equal to it."""
     body = {"name": name, "rules": rules} | {k: v for k, v in options.items() if v is not None}
     try:
@@ -64,7 +67,7 @@ def put_ruleset(engine: Engine, *, name: str, rules: Json, **options: Json) -> S
     )
     return engine.database.transaction(
         lambda connection: store.insert_unless_latest(
-            connection, name=name, document=document, digest=digest
+            connection, name=name, document=document, digest=digest, actor=actor
         )
     )
 
@@ -74,7 +77,9 @@ def get_ruleset(engine: Engine, name: str, *, version: int = 0) -> Ruleset:
     if (stored := engine.catalog.rulesets.read(name, version)) is None:
         raise _no_version(engine, name, version)
     created_at = time_text(stored.created_at, milliseconds=True)
-    return Ruleset(version=version, created_at=created_at, **loads(stored.document))
+    return Ruleset(
+        version=version, created_at=created_at, actor=stored.actor, **loads(stored.document)
+    )
 
 
 def list_latest(engine: Engine, request: PageRequest) -> PageOf[ListedVersion]:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from msgspec.structs import asdict
 
 from stepwell_engine.engine import Engine
-from stepwell_engine.errors import Invalid, NotFound
+from stepwell_engine.errors import Forbidden, Invalid, NotFound
 from stepwell_engine.machine.creation import new_instance
 from stepwell_engine.machine.declared import input_marks
 from stepwell_engine.machine.labels import BadLabel
@@ -15,8 +15,10 @@ from stepwell_engine.machine.marks import mask, secret_values
 from stepwell_engine.machine.scrubbing import MASK
 from stepwell_engine.machine.state import Process
 from stepwell_engine.pages import PageOf, PageRequest
+from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_engine.records import (
     EXAMPLE_INPUT,
+    Actor,
     Count,
     Id,
     Name,
@@ -78,9 +80,13 @@ class StoredSchedule(Schedule, kw_only=True):
     last_error: Annotated[str | None, about("Why the last start was refused.")] = None
     skipped: Annotated[Count, about("The occurrences passed over, for overlap or an outage.")]
     last_skipped_at: Time | None = None
+    actor: Actor = None
 
 
-def put_schedule(engine: Engine, schedule: Schedule) -> StoredSchedule:
+def put_schedule(
+    engine: Engine, schedule: Schedule, *, caller: Principal = EVERYONE
+) -> StoredSchedule:
+    caller.require_reach(schedule.process)
     problems = Problems()
     check_schedule(asdict(schedule), problems)
     if problems.found:
@@ -92,19 +98,30 @@ def put_schedule(engine: Engine, schedule: Schedule) -> StoredSchedule:
 
     def write(connection: Connection) -> ScheduleRow:
         found = schedules.lock(connection, schedule.name)
+        if found and not caller.reaches(Schedule.of(found[0]).process):
+            raise Forbidden(f"the name {dumps(schedule.name)} is taken; choose another")
         now = schedules.read_clock(connection)
         beat = _next_beat(found[1] if found else None, recurrence, now, paused=schedule.paused)
-        schedules.put(connection, schedule.name, request, version=chosen.version)
+        schedules.put(
+            connection,
+            schedule.name,
+            request,
+            version=chosen.version,
+            process=chosen.name,
+            actor=caller.actor,
+        )
         return schedules.set_beat(connection, schedule.name, beat)
 
     return _stored(engine, engine.database.transaction(write))
 
 
-def set_paused(engine: Engine, name: str, *, paused: bool) -> StoredSchedule:
+def set_paused(
+    engine: Engine, name: str, *, paused: bool, caller: Principal = EVERYONE
+) -> StoredSchedule:
     """Pause or resume a schedule. One that is in that state already stays as it is."""
 
     def write(connection: Connection) -> ScheduleRow:
-        row, old = lock_schedule(connection, name)
+        row, old = lock_schedule(connection, name, caller)
         now = schedules.read_clock(connection)
         beat = _next_beat(old, Schedule.of(row).recurrence(), now, paused=paused)
         return schedules.set_beat(connection, name, beat)
@@ -125,33 +142,39 @@ def _next_beat(
     return Beat(recurrence.key, next_at, bool(old and old.paused) if paused is None else paused)
 
 
-def lock_schedule(connection: Connection, name: str) -> tuple[ScheduleRow, Beat]:
-    if SHORT_NAME.fullmatch(name) and (found := schedules.lock(connection, name)):
+def lock_schedule(connection: Connection, name: str, caller: Principal) -> tuple[ScheduleRow, Beat]:
+    found = schedules.lock(connection, name) if SHORT_NAME.fullmatch(name) else None
+    if found and caller.reaches(Schedule.of(found[0]).process):
         return found
     raise _no_schedule(name)
 
 
-def read_row(engine: Engine, name: str) -> ScheduleRow:
+def read_row(engine: Engine, name: str, caller: Principal) -> ScheduleRow:
     with engine.database.connection() as connection:
-        if SHORT_NAME.fullmatch(name) and (row := schedules.read(connection, name)):
-            return row
+        row = schedules.read(connection, name) if SHORT_NAME.fullmatch(name) else None
+    if row and caller.reaches(Schedule.of(row).process):
+        return row
     raise _no_schedule(name)
 
 
-def get_schedule(engine: Engine, name: str) -> StoredSchedule:
-    return _stored(engine, read_row(engine, name))
+def get_schedule(engine: Engine, name: str, *, caller: Principal = EVERYONE) -> StoredSchedule:
+    return _stored(engine, read_row(engine, name, caller))
 
 
-def list_schedules(engine: Engine, request: PageRequest) -> PageOf[StoredSchedule]:
+def list_schedules(
+    engine: Engine, request: PageRequest, *, caller: Principal = EVERYONE
+) -> PageOf[StoredSchedule]:
     with engine.database.connection() as connection:
-        page = schedules.list_by_name(connection, request)
+        page = schedules.list_by_name(connection, request, caller.processes)
     return page.of(lambda row: _stored(engine, ScheduleRow(*(row[k] for k in ScheduleRow._fields))))
 
 
-def delete_schedule(engine: Engine, name: str) -> None:
-    with engine.database.connection() as connection:
-        if not (SHORT_NAME.fullmatch(name) and schedules.delete(connection, name)):
-            raise _no_schedule(name)
+def delete_schedule(engine: Engine, name: str, *, caller: Principal = EVERYONE) -> None:
+    def write(connection: Connection) -> None:
+        lock_schedule(connection, name, caller)
+        schedules.delete(connection, name)
+
+    engine.database.transaction(write)
 
 
 def secrets_in(definition: Definition, input: Json) -> list[Json]:
@@ -184,6 +207,7 @@ def _stored(engine: Engine, row: ScheduleRow) -> StoredSchedule:
         last_error=row.last_error,
         skipped=row.skipped,
         last_skipped_at=time_text(row.last_skipped_at) if row.last_skipped_at else None,
+        actor=row.actor,
     )
 
 

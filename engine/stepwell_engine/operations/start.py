@@ -12,6 +12,7 @@ from stepwell_engine.ids import new_id
 from stepwell_engine.machine.creation import Origin, Placed, new_instance
 from stepwell_engine.machine.labels import BadLabel
 from stepwell_engine.machine.state import NewInstance, Process
+from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_engine.records import (
     Id,
     Name,
@@ -45,7 +46,7 @@ class StartRequest:
     labels: Mapping[str, str] | None = None
     idempotency_key: str | None = None
     actor: str | None = None
-    """Who asked, for the log. A replay may come from somebody else."""
+    """Who asked, for the log, if that is not the caller. A replay may come from somebody else."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +73,7 @@ def start_or_replay(
     request: StartRequest,
     *,
     instance_id: str,
+    caller: Principal = EVERYONE,
     head: ReadHead | None = None,
     store: Callable[[Start], bool] | None = None,
 ) -> Started:
@@ -79,6 +81,7 @@ def start_or_replay(
 
     `head` and `store` replace its two statements, so that a server can batch them.
     """
+    caller.require_reach(request.process)
     key = _key_of(request)
     store = store or (lambda start: start_instances(engine, [start])[0])
     try:
@@ -90,16 +93,16 @@ def start_or_replay(
             input=request.input,
             labels=request.labels,
             head=head,
-            actor=request.actor,
+            actor=request.actor or caller.actor,
         )
     except (Invalid, NotFound):
         # A replay is answered even if its channel or config has gone since.
-        if key and (replay := _replay(engine, key)):
+        if key and (replay := _replay(engine, key, caller)):
             return replay
         raise
     # A key that is taken has a holder, unless retention has just deleted it.
     while not store(replace(start, id=instance_id, key=key)):
-        if key and (replay := _replay(engine, key)):
+        if key and (replay := _replay(engine, key, caller)):
             return replay
     return Started(instance_id, start.new.process, start.new.version, "running")
 
@@ -174,14 +177,15 @@ def _key_of(request: StartRequest) -> IdempotencyKey | None:
     return IdempotencyKey(request.idempotency_key, hashlib.sha256(compared.encode()).digest())
 
 
-def _replay(engine: Engine, key: IdempotencyKey) -> Started | None:
+def _replay(engine: Engine, key: IdempotencyKey, caller: Principal) -> Started | None:
     with engine.database.connection() as connection:
         first = read_key_holder(connection, key.text)
     if first is None:
         return None
     if first.digest != key.digest:
+        holder = f"instance {first.id}" if caller.reaches(first.process) else "an instance"
         raise Conflict(
-            f"idempotency_key {dumps(key.text)} belongs to instance {first.id}, which was started "
+            f"idempotency_key {dumps(key.text)} belongs to {holder}, which was started "
             "with another process, version, channel, input or labels; "
             "give each start a key of its own"
         )

@@ -22,7 +22,7 @@ from stepwell_engine.records import (
     Time,
     about,
 )
-from stepwell_engine.settings import PERMISSIONS, SeedToken
+from stepwell_engine.settings import MAX_TOKEN_NAMES, PERMISSIONS, SeedToken
 from stepwell_engine.store import tokens
 from stepwell_engine.store.database import Connection, Database, connect
 from stepwell_engine.store.tokens import Grant as Grant
@@ -33,8 +33,6 @@ logger = logging.getLogger("stepwell.tokens")
 
 TOKEN_PREFIX = "stepwell_sk_"
 
-MAX_NAMES = 100
-"""The most groups, and the most processes, that a token can have."""
 MAX_LIFETIME_MS = 3650 * 24 * 60 * 60 * 1000
 
 _RANDOM_BYTES = 32
@@ -155,7 +153,7 @@ def _replace_seeds(connection: Connection, seeds: Sequence[SeedToken]) -> None:
     with connection.transaction():
         tokens.lock_seeds(connection)
         for digest, seed in by_digest.items():
-            tokens.put_seed(connection, new_id(), digest, label=seed.label, perms=seed.perms)
+            tokens.put_seed(connection, new_id(), digest, seed)
         tokens.revoke_seeds_except(connection, list(by_digest))
 
 
@@ -174,8 +172,8 @@ def _checked_perms(perms: object) -> list[str]:
 
 
 def _checked_names(field: str, names: object) -> list[str]:
-    if not isinstance(names, list) or len(names) > MAX_NAMES:
-        raise Invalid(f"{field}: must be a list of at most {MAX_NAMES} names")
+    if not isinstance(names, list) or len(names) > MAX_TOKEN_NAMES:
+        raise Invalid(f"{field}: must be a list of at most {MAX_TOKEN_NAMES} names")
     for index, name in enumerate(names):
         _check_name(f"{field}[{index}]", name)
     return list(dict.fromkeys(names))

@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Annotated
 
+from stepwell_engine.catalog import require_visible
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Invalid
 from stepwell_engine.machine.state import Process
@@ -17,6 +18,7 @@ from stepwell_engine.machine.upgrading.move import Problem
 from stepwell_engine.machine.upgrading.tree import Upgrade, require_known_tasks
 from stepwell_engine.operations import registration
 from stepwell_engine.operations.upgrade import Versions
+from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_engine.records import Count, Id, Record, TaskId, Version, about
 from stepwell_engine.store import instances, upgrades
 from stepwell_schema.definition import child_refs
@@ -60,8 +62,8 @@ class UpgradePreview(Record):
     live: LiveVersions
 
 
-def live_versions(engine: Engine, process: str) -> LiveVersions:
-    return _counted(*_read_live(engine, process))
+def live_versions(engine: Engine, process: str, *, caller: Principal = EVERYONE) -> LiveVersions:
+    return _counted(*_read_live(engine, process, caller))
 
 
 def preview_upgrade(
@@ -72,18 +74,20 @@ def preview_upgrade(
     channel: str | None = None,
     definitions: Json = None,
     tasks: Mapping[str, str] | None = None,
+    caller: Principal = EVERYONE,
 ) -> UpgradePreview:
     """Judge a process's live roots by a stored version, or by `definitions` that are not stored."""
+    require_visible(process, caller)
     versions, renames = Versions(engine), tasks or {}
     if definitions is None:
         target = versions.choose(process, version, channel, renames)
     elif version:
         raise Invalid("give a version or definitions, not both")
     else:
-        target = _unstored(engine, versions, process, definitions, channel)
+        target = _unstored(engine, versions, process, definitions, channel, caller)
         require_known_tasks(target, renames)
 
-    live, complete = _read_live(engine, process)
+    live, complete = _read_live(engine, process, caller)
     roots = [one for one in live if one.is_root]
     others = [one.id for one in roots if one.version != target.version]
     verdicts = _judge(engine, versions, target, renames, others[:MAX_JUDGED_ROOTS])
@@ -99,9 +103,9 @@ def preview_upgrade(
     )
 
 
-def _read_live(engine: Engine, process: str) -> tuple[list[upgrades.Live], bool]:
+def _read_live(engine: Engine, process: str, caller: Principal) -> tuple[list[upgrades.Live], bool]:
     with engine.database.connection() as connection:
-        return upgrades.read_live(connection, process, most=MAX_WALKED)
+        return upgrades.read_live(connection, process, most=MAX_WALKED, processes=caller.processes)
 
 
 def _counted(live: Sequence[upgrades.Live], complete: bool) -> LiveVersions:
@@ -112,11 +116,16 @@ def _counted(live: Sequence[upgrades.Live], complete: bool) -> LiveVersions:
 
 
 def _unstored(
-    engine: Engine, versions: Versions, process: str, documents: Json, channel: str | None
+    engine: Engine,
+    versions: Versions,
+    process: str,
+    documents: Json,
+    channel: str | None,
+    caller: Principal,
 ) -> Process:
     """Check documents as a batch on the channel would, and number each as the next version."""
     catalog = engine.catalog
-    checked, pins = registration.check_batch(engine, documents, channel=channel)
+    checked, pins = registration.check_batch(engine, documents, channel=channel, caller=caller)
     drafts = {
         one.name: versions.prepare((catalog.head(one.name).highest or 0) + 1, one)
         for one in checked

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.pages import PageOf, PageRequest
-from stepwell_engine.records import Name, Record, Time, Version, about
+from stepwell_engine.records import Actor, Name, Record, Time, Version, about
 from stepwell_engine.store.versions import VersionTable
 from stepwell_schema.time import time_text
 
@@ -17,6 +17,7 @@ class StoredVersion(Record):
 
 class ListedVersion(StoredVersion):
     raises: Annotated[list[str] | None, about("The codes that a process can raise.")] = None
+    actor: Actor = None
 
 
 def list_versions(
@@ -29,4 +30,5 @@ def list_versions(
 
 def listed_version(row: dict[str, Any]) -> ListedVersion:
     created_at = time_text(row["created_at"], milliseconds=True)
-    return ListedVersion(row["name"], row["version"], created_at, row.get("raises") or None)
+    raises = row.get("raises") or None
+    return ListedVersion(row["name"], row["version"], created_at, raises, row["actor"])

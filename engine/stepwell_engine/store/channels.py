@@ -3,7 +3,9 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from stepwell_engine.store import reach
 from stepwell_engine.store.database import Connection
+from stepwell_engine.store.definitions import MOVE_CHANNEL
 from stepwell_engine.store.paging import Listing, Page, PageRequest, Text, read_page
 
 _READ_CHANNEL = """
@@ -12,11 +14,11 @@ _READ_CHANNEL = """
     WHERE channel = %s ORDER BY name
 """
 
-_COPY = """
-    INSERT INTO stepwell.channels (name, channel, version)
-    SELECT name, %(target)s, version FROM stepwell.channels
+_COPY = f"""
+    INSERT INTO stepwell.channels (name, channel, version, actor)
+    SELECT name, %(target)s, version, %(actor)s FROM stepwell.channels
     WHERE channel = %(source)s AND (%(names)s::text[] IS NULL OR name = ANY(%(names)s::text[]))
-    ON CONFLICT (name, channel) DO UPDATE SET version = excluded.version
+    ON CONFLICT (name, channel) {MOVE_CHANNEL}
     RETURNING name, version
 """
 
@@ -24,7 +26,7 @@ _DELETE = "DELETE FROM stepwell.channels WHERE name = %s AND channel = %s"
 
 _LISTING = Listing(
     name="channels",
-    columns="channel, version",
+    columns="channel, version, actor",
     source="stepwell.channels",
     sorts={"channel": {"channel": Text}},
     default_order="asc",
@@ -43,17 +45,25 @@ def read_channel(connection: Connection, channel: str) -> dict[str, Pointer]:
 
 
 def copy_pointers(
-    connection: Connection, source: str, target: str, *, names: Collection[str] | None
+    connection: Connection,
+    source: str,
+    target: str,
+    *,
+    names: Collection[str] | None,
+    actor: str | None,
 ) -> dict[str, int]:
     """Copy one channel's versions to another, and return them. `names` None copies all."""
     values = {"source": source, "target": target, "names": None if names is None else list(names)}
-    return dict(connection.execute(_COPY, values).fetchall())
+    return dict(connection.execute(_COPY, values | {"actor": actor}).fetchall())
 
 
 def delete_pointer(connection: Connection, name: str, channel: str) -> None:
     connection.execute(_DELETE, [name, channel])
 
 
-def list_pointers(connection: Connection, name: str, request: PageRequest) -> Page:
-    conditions = {"name": "name = %(name)s"}
-    return read_page(connection, _LISTING, request, conditions=conditions, values={"name": name})
+def list_pointers(
+    connection: Connection, name: str, request: PageRequest, processes: reach.Reach
+) -> Page:
+    conditions = {"name": "name = %(name)s", "reach": "name = ANY(%(reach)s::text[])"}
+    values = {"name": name, "reach": reach.names(processes)}
+    return read_page(connection, _LISTING, request, conditions=conditions, values=values)

@@ -33,9 +33,9 @@ INSTANCE = ", ".join(
 _INSERT = f"""
 WITH placed AS MATERIALIZED (
     SELECT p.id, p.root_id, p.parent_id, p.depth, p.parent_step, p.position, p.status, p.phase, n.*,
-        CASE WHEN p.is_due THEN stepwell.now() END AS due_at
+        p.root_process, CASE WHEN p.is_due THEN stepwell.now() END AS due_at
     FROM jsonb_to_recordset(%(placed)s::jsonb) AS p(
-            id uuid, new jsonb, root_id uuid, parent_id uuid, depth integer,
+            id uuid, new jsonb, root_id uuid, root_process text, parent_id uuid, depth integer,
             parent_step bigint, position integer, status text, phase text, is_due boolean),
         jsonb_to_record(p.new) AS n(
             process text, version integer, task text, pool text, calls boolean, input text,
@@ -54,9 +54,9 @@ WITH placed AS MATERIALIZED (
 )
 INSERT INTO stepwell.instances AS i (
     id, process, version, root_id, parent_id, depth, parent_step, position, task, pool, calls,
-    status, phase, created_at, updated_at, due_at, expected_at, scheduled_at)
+    status, phase, created_at, updated_at, due_at, expected_at, root_process, scheduled_at)
 SELECT id, process, version, root_id, parent_id, depth, parent_step, position, task, pool, calls,
-    status, phase, stepwell.now(), stepwell.now(), due_at, due_at, scheduled_at
+    status, phase, stepwell.now(), stepwell.now(), due_at, due_at, root_process, scheduled_at
 FROM placed
 RETURNING {WAKE_UP}
 """

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from stepwell_engine.store import reach
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.reading import NEEDS_ATTENTION
 
@@ -16,7 +17,7 @@ _TALLY = """
         LATERAL (
             SELECT process, error_code, updated_at FROM stepwell.instances
             WHERE status = ANY(ARRAY[given.status])
-                AND created_at >= coalesce(given.since, '-infinity')
+                AND created_at >= coalesce(given.since, '-infinity') AND {in_reach}
             ORDER BY status DESC, created_at DESC LIMIT %(most)s
         ) AS newest
     GROUP BY 1, 2, 3
@@ -27,7 +28,8 @@ _NEEDING_ATTENTION = f"""
         count(*) FILTER (WHERE updated_at >= %(since)s), max(updated_at)
     FROM (
         SELECT process, error_code, updated_at FROM stepwell.instances
-        WHERE {NEEDS_ATTENTION} ORDER BY created_at DESC, id DESC LIMIT %(most)s
+        WHERE {NEEDS_ATTENTION} AND {{in_reach}}
+        ORDER BY created_at DESC, id DESC LIMIT %(most)s
     ) AS newest
     GROUP BY 2, 3
 """
@@ -65,6 +67,7 @@ def tally(
     *,
     updated_since: datetime,
     most: int,
+    processes: reach.Reach = None,
 ) -> list[Tally]:
     """Count the `most` newest instances of each status in `created_after`, by process and code."""
     values = {
@@ -73,13 +76,15 @@ def tally(
         "since": updated_since,
         "most": most,
     }
-    return [Tally(*row) for row in _walk(connection, _TALLY, values)]
+    return [Tally(*row) for row in _walk(connection, _TALLY, values, processes)]
 
 
-def needing_attention(connection: Connection, *, updated_since: datetime, most: int) -> list[Tally]:
+def needing_attention(
+    connection: Connection, *, updated_since: datetime, most: int, processes: reach.Reach = None
+) -> list[Tally]:
     """Count the `most` newest instances that need attention, by process and code."""
     values = {"since": updated_since, "most": most}
-    return [Tally(*row) for row in _walk(connection, _NEEDING_ATTENTION, values)]
+    return [Tally(*row) for row in _walk(connection, _NEEDING_ATTENTION, values, processes)]
 
 
 def backlogs(
@@ -90,8 +95,11 @@ def backlogs(
     return {pool: (min(steps, most), since) for pool, steps, since in rows}
 
 
-def _walk(connection: Connection, query: str, values: Mapping[str, object]) -> list[Any]:
+def _walk(
+    connection: Connection, query: str, values: Mapping[str, object], processes: reach.Reach = None
+) -> list[Any]:
     """Run a query along its index. A planner that expects few rows would sort them all."""
+    query = query.replace("{in_reach}", reach.condition(processes))
     with connection.transaction():
         connection.execute("SET LOCAL enable_sort = off")
-        return connection.execute(query, values).fetchall()
+        return connection.execute(query, {**values, "reach": reach.names(processes)}).fetchall()

@@ -22,6 +22,7 @@ from stepwell_engine.pages import (
     Position,
 )
 from stepwell_engine.pages import PageRequest as PageRequest
+from stepwell_engine.store import reach
 from stepwell_engine.store.database import Connection
 
 # What a cursor may hold, besides UUID. Each admits only values that Postgres accepts.
@@ -37,13 +38,13 @@ _READ_PAGE = """
     {prelude}
     SELECT page.*,
         (SELECT count(*) FROM (
-            SELECT FROM {source} WHERE {where} AND {ahead} {scan_ahead} LIMIT {size} + {max_count}
+            SELECT FROM {counted_ahead} {scan_ahead} LIMIT {size} + {max_count}
         ) AS counted) AS rows_ahead,
         (SELECT count(*) FROM (
-            SELECT FROM {source} WHERE {where} AND {behind} {scan_behind} LIMIT {max_count}
+            SELECT FROM {counted_behind} {scan_behind} LIMIT {max_count}
         ) AS counted) AS rows_behind
     FROM (
-        SELECT {columns} FROM {source} WHERE {where} AND {ahead} {order} LIMIT {size}
+        SELECT {columns} FROM {shown} {order} LIMIT {size}
     ) AS page
     {order}
 """
@@ -68,6 +69,8 @@ class Listing:
     are spread evenly, and walks a million newer rows to reach them. The filter must be written
     `= ANY(ARRAY[...])`, since after a plain `=` the planner drops the column from the order.
     """
+    by_reach: str | None = None
+    """In place of `within`, walk the indexes of each process in `reach`. It is the rows' alias."""
 
 
 class Page(NamedTuple):
@@ -114,13 +117,21 @@ def read_page(
         behind = f"({row}) {'<=' if ascending else '>='} ({mark})"
     where = [sql for name, sql in conditions.items() if values.get(name) is not None]
     ordering = [listing.within, *key] if listing.within else list(key)
+
+    def rows_on(side: str, *, ascending: bool, most: int) -> str:
+        kept = " AND ".join([*where, side])
+        if not listing.by_reach:
+            return f"{listing.source} WHERE {kept}"
+        way = "ASC" if ascending else "DESC"
+        firsts = reach.first_of_each(listing.source, kept, key=key, order=way, limit=str(most))
+        return f"{firsts} AS {listing.by_reach}"
+
     query = _READ_PAGE.format(
         prelude=listing.prelude,
         columns=listing.columns,
-        source=listing.source,
-        where=" AND ".join(where) or "true",
-        ahead=ahead,
-        behind=behind,
+        shown=rows_on(ahead, ascending=ascending, most=size),
+        counted_ahead=rows_on(ahead, ascending=ascending, most=size + MAX_COUNT),
+        counted_behind=rows_on(behind, ascending=not ascending, most=MAX_COUNT),
         order=_order_by(ordering, ascending=ascending),
         scan_ahead=_order_by(ordering, ascending=ascending) if listing.within else "",
         scan_behind=_order_by(ordering, ascending=not ascending) if listing.within else "",

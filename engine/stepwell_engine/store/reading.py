@@ -8,6 +8,7 @@ from uuid import UUID
 from psycopg.rows import dict_row
 
 from stepwell_engine.machine import slots
+from stepwell_engine.store import reach
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.paging import (
     Integer,
@@ -30,7 +31,7 @@ IS_HELD = f"""(
 )"""
 
 _STATE = """
-    process, version, updated_at, parent_id, status, task, phase,
+    process, root_process, version, updated_at, parent_id, status, task, phase,
     retry_count, error_code, error, children, unsettled_children, undos, hold, apart, abandoned
 """
 _COLUMNS = f"""
@@ -87,6 +88,7 @@ _INSTANCE_FILTERS = {
     "error_code": "error_code = %(error_code)s",
     "needs_attention": f"{NEEDS_ATTENTION} = %(needs_attention)s",
     "process": "process = %(process)s",
+    "reach": reach.IN_REACH,
     "version": "version = %(version)s",
     "created_after_ms": "created_at >= %(created_after_ms)s",
     "created_before_ms": "created_at < %(created_before_ms)s",
@@ -175,18 +177,25 @@ def read_statuses(connection: Connection, ids: list[UUID]) -> dict[UUID, str]:
     return dict(connection.execute(_READ_STATUSES, {"ids": ids}).fetchall())
 
 
-def list_instances(connection: Connection, keep: InstanceFilter, request: PageRequest) -> Page:
+def list_instances(
+    connection: Connection,
+    keep: InstanceFilter,
+    request: PageRequest,
+    processes: reach.Reach = None,
+) -> Page:
     listing, conditions, label = _INSTANCES, _INSTANCE_FILTERS, None
     if keep.parent_id:
         listing = _CHILDREN
     elif keep.labels and (label := _label_to_walk(connection, keep, request)):
         listing = _LABELLED
+    elif processes is not None and request.sort != "updated" and _is_broad(keep):
+        listing = replace(listing, by_reach="instances")
     elif request.sort != "updated" and (column := _narrowest_index(keep)):
         listing = replace(listing, within=column)
         conditions = conditions | {column: f"{column} = ANY(ARRAY[%({column})s::text])"}
     others = [other for other in keep.labels if other != label]
     values = asdict(keep) | {"version": keep.version or None, "labels": others or None}
-    values["label"] = label
+    values |= {"label": label, "reach": reach.names(processes)}
     return read_page(connection, listing, request, conditions=conditions, values=values)
 
 
@@ -211,6 +220,11 @@ def _label_to_walk(
     if (column and row[-1] < sparsest) or (sparsest[0] == _COMMON and not by_created):
         return None
     return label
+
+
+def _is_broad(keep: InstanceFilter) -> bool:
+    """Say whether no filter has an index that is likely to match less than a process's does."""
+    return not keep.needs_attention and _narrowest_index(keep) in (None, "process")
 
 
 def _narrowest_index(keep: InstanceFilter) -> str | None:

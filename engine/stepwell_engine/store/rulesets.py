@@ -7,7 +7,7 @@ from stepwell_engine.store.database import Connection
 from stepwell_engine.store.versions import Saved, VersionTable
 
 _READ_VERSION = """
-    SELECT document, created_at FROM stepwell.rulesets
+    SELECT document, created_at, actor FROM stepwell.rulesets
     WHERE name = %(name)s AND version = %(version)s
 """
 
@@ -22,8 +22,9 @@ _INSERT_UNLESS_LATEST = """
         SELECT version, digest = %(digest)s AS same FROM stepwell.rulesets
         WHERE name = %(name)s ORDER BY version DESC LIMIT 1
     ), inserted AS (
-        INSERT INTO stepwell.rulesets (name, version, document, digest)
-        SELECT %(name)s, coalesce((SELECT version FROM latest), 0) + 1, %(document)s, %(digest)s
+        INSERT INTO stepwell.rulesets (name, version, document, digest, actor)
+        SELECT %(name)s, coalesce((SELECT version FROM latest), 0) + 1, %(document)s, %(digest)s,
+            %(actor)s
         WHERE NOT EXISTS (SELECT FROM latest WHERE same)
         RETURNING version
     )
@@ -36,6 +37,7 @@ RULESETS = VersionTable(table="rulesets", newest_listing="latest rulesets")
 class StoredRuleset(NamedTuple):
     document: str
     created_at: datetime
+    actor: str | None
 
 
 def read_version(connection: Connection, name: str, version: int) -> StoredRuleset | None:
@@ -54,11 +56,11 @@ def read_names(connection: Connection, *, limit: int) -> list[str]:
 
 
 def insert_unless_latest(
-    connection: Connection, *, name: str, document: str, digest: bytes
+    connection: Connection, *, name: str, document: str, digest: bytes, actor: str | None
 ) -> Saved:
     """Store the next version, unless the latest has this digest. Call it in a transaction."""
     # A name's writers take turns until they commit, so its versions have no gap or duplicate.
     connection.execute(_LOCK_NAME, {"name": name})
-    values = {"name": name, "document": document, "digest": digest}
+    values = {"name": name, "document": document, "digest": digest, "actor": actor}
     (row,) = connection.execute(_INSERT_UNLESS_LATEST, values).fetchall()
     return Saved(name, *row)

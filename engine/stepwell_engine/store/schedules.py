@@ -5,6 +5,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from stepwell_engine.machine.state import SETTLED
+from stepwell_engine.store import reach
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.hold import NOT_ON_HOLD
 from stepwell_engine.store.paging import Listing, Page, PageRequest, Text, read_page
@@ -21,6 +22,7 @@ class ScheduleRow(NamedTuple):
     last_error: str | None
     skipped: int
     last_skipped_at: datetime | None
+    actor: str | None
 
 
 class DueSchedule(NamedTuple):
@@ -62,9 +64,11 @@ _LOCK = f"""
 """
 
 _PUT = """
-    INSERT INTO stepwell.schedules (name, request, version) VALUES (%s, %s, %s)
+    INSERT INTO stepwell.schedules (name, request, version, process, actor)
+    VALUES (%s, %s, %s, %s, %s)
     ON CONFLICT (name) DO UPDATE SET
-        request = excluded.request, version = excluded.version, last_error = NULL
+        request = excluded.request, version = excluded.version, process = excluded.process,
+        actor = excluded.actor, last_error = NULL
 """
 
 # A paused schedule is one that has no timing.
@@ -127,9 +131,17 @@ def read_clock(connection: Connection) -> datetime:
     return now
 
 
-def put(connection: Connection, name: str, request: str, *, version: int) -> None:
+def put(
+    connection: Connection,
+    name: str,
+    request: str,
+    *,
+    version: int,
+    process: str,
+    actor: str | None,
+) -> None:
     """Create or replace a schedule. `set_beat` must follow, in the same transaction."""
-    connection.execute(_PUT, [name, request, version])
+    connection.execute(_PUT, [name, request, version, process, actor])
 
 
 def set_beat(connection: Connection, name: str, beat: Beat) -> ScheduleRow:
@@ -142,12 +154,14 @@ def read(connection: Connection, name: str) -> ScheduleRow | None:
     return ScheduleRow(*row) if row else None
 
 
-def list_by_name(connection: Connection, request: PageRequest) -> Page:
-    return read_page(connection, _LISTING, request, conditions={}, values={})
+def list_by_name(connection: Connection, request: PageRequest, processes: reach.Reach) -> Page:
+    conditions = {"reach": "process = ANY(%(reach)s::text[])"}
+    values = {"reach": reach.names(processes)}
+    return read_page(connection, _LISTING, request, conditions=conditions, values=values)
 
 
-def delete(connection: Connection, name: str) -> bool:
-    return connection.execute(_DELETE, [name]).rowcount == 1
+def delete(connection: Connection, name: str) -> None:
+    connection.execute(_DELETE, [name])
 
 
 def read_due(connection: Connection, limit: int) -> list[ScheduleRow]:

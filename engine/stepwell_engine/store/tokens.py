@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from stepwell_engine.principal import Principal
+from stepwell_engine.settings import SeedToken
 from stepwell_engine.store.database import Connection
 
 
@@ -28,6 +29,7 @@ class Grant(NamedTuple):
     token_id: UUID
     perms: list[str]
     principal: Principal
+    expires_in_ms: int | None
     should_record_use: bool
 
 
@@ -38,6 +40,7 @@ _USE_IS_STALE = "(last_used_at IS NULL OR last_used_at <= stepwell.now() - inter
 # A read-only database can still serve reads, so it is not asked to record them.
 GRANT_COLUMNS = f"""
     id, label, perms, subject, groups, processes,
+    ceil(extract(epoch FROM tokens.expires_at - stepwell.now()) * 1000)::bigint,
     {_USE_IS_STALE} AND NOT current_setting('transaction_read_only')::boolean
 """
 
@@ -55,10 +58,11 @@ _LOCK_SEEDS = f"SELECT pg_advisory_xact_lock({int.from_bytes(b'seedfile')})"
 
 # The file can undo its own revocation, but not an admin's.
 _PUT_SEED = """
-INSERT INTO stepwell.tokens AS old (id, digest, label, perms, seed)
-VALUES (%s, %s, %s, %s, 'listed')
+INSERT INTO stepwell.tokens AS old (id, digest, label, perms, subject, groups, processes, seed)
+VALUES (%s, %s, %s, %s, %s, %s, %s, 'listed')
 ON CONFLICT (digest) DO UPDATE
-SET label = excluded.label, perms = excluded.perms, seed = 'listed', revoked_at = NULL
+SET label = excluded.label, perms = excluded.perms, subject = excluded.subject,
+    groups = excluded.groups, processes = excluded.processes, seed = 'listed', revoked_at = NULL
 WHERE old.revoked_at IS NULL OR old.seed = 'removed'
 """
 
@@ -114,11 +118,10 @@ def lock_seeds(connection: Connection) -> None:
     connection.execute(_LOCK_SEEDS)
 
 
-def put_seed(
-    connection: Connection, token_id: str, digest: bytes, *, label: str | None, perms: Sequence[str]
-) -> None:
+def put_seed(connection: Connection, token_id: str, digest: bytes, seed: SeedToken) -> None:
     """Store a line of the seed file. A known token keeps its id, and is the file's from here on."""
-    connection.execute(_PUT_SEED, [token_id, digest, label, list(perms)])
+    limits = [seed.subject, list(seed.groups), list(seed.processes) or None]
+    connection.execute(_PUT_SEED, [token_id, digest, seed.label, list(seed.perms), *limits])
 
 
 def revoke_seeds_except(connection: Connection, digests: Sequence[bytes]) -> None:
@@ -132,7 +135,7 @@ def find_if_in_force(connection: Connection, digest: bytes) -> Grant | None:
 
 def grant_from(row: Sequence[Any]) -> Grant:
     """Read a row of `GRANT_COLUMNS`."""
-    token_id, label, perms, subject, groups, processes, should_record_use = row
+    token_id, label, perms, subject, groups, processes, expires_in_ms, should_record_use = row
     principal = Principal(
         actor=subject or label or str(token_id),
         subject=subject,
@@ -140,7 +143,7 @@ def grant_from(row: Sequence[Any]) -> Grant:
         is_admin="admin" in perms,
         processes=None if processes is None else frozenset(processes),
     )
-    return Grant(token_id, perms, principal, should_record_use)
+    return Grant(token_id, perms, principal, expires_in_ms, should_record_use)
 
 
 def record_use_if_stale(connection: Connection, token_id: UUID) -> None:

@@ -11,7 +11,7 @@ from stepwell_engine.machine.state import UNSETTLED, ChildResult, Instance
 from stepwell_engine.machine.undo_state import Undo
 from stepwell_engine.machine.upgrading.move import Belongings, BufferedSignal
 from stepwell_engine.machine.upgrading.tree import Decision
-from stepwell_engine.store import instances, trees, undos
+from stepwell_engine.store import instances, reach, trees, undos
 from stepwell_engine.store.database import Connection
 from stepwell_schema.values import dumps
 
@@ -134,14 +134,16 @@ def save(connection: Connection, decision: Decision) -> None:
 
 _IS_LIVE = """status || '' NOT IN ('completed', 'raised', 'cancelled')
     AND NOT (status = 'failed' AND closed AND ending IS NULL)"""
-_LIVE_COLUMNS = "id, version, parent_id IS NULL AS is_root, process, status, closed, ending"
+_LIVE_COLUMNS = """
+    id, version, parent_id IS NULL AS is_root, process, root_process, status, closed, ending
+"""
 
 # No index has both the process and the status, so each of the two is walked for a bounded stretch.
 # The arrays keep the planner to that index, and the last column says whether a walk was cut short.
 _LIVE = """
 WITH walked AS MATERIALIZED ({walk})
 SELECT (SELECT coalesce(json_agg(json_build_array(id, version, is_root)), '[]')::text FROM walked
-        WHERE process = %(process)s AND {is_live}),
+        WHERE process = %(process)s AND {is_live} AND {{in_reach}}),
     EXISTS (SELECT FROM walked GROUP BY part HAVING count(*) = %(most)s)
 """
 _LIVE_BY_PROCESS = _LIVE.format(
@@ -170,14 +172,22 @@ class Live(NamedTuple):
 _live = Decoder(list[Live])
 
 
-def read_live(connection: Connection, process: str, *, most: int) -> tuple[list[Live], bool]:
+def read_live(
+    connection: Connection, process: str, *, most: int, processes: reach.Reach = None
+) -> tuple[list[Live], bool]:
     """Find a process's unsettled and repairable instances, and say whether those are all."""
-    params = {"process": process, "statuses": [*UNSETTLED, "failed"], "most": most}
+    params = {
+        "process": process,
+        "statuses": [*UNSETTLED, "failed"],
+        "most": most,
+        "reach": reach.names(processes),
+    }
     found: set[Live] = set()
     with connection.transaction():
         connection.execute("SET LOCAL enable_sort = off")
         for query in (_LIVE_BY_PROCESS, _LIVE_BY_STATUS):
-            [(text, is_cut)] = connection.execute(query, params).fetchall()
+            kept = query.replace("{in_reach}", reach.condition(processes))
+            [(text, is_cut)] = connection.execute(kept, params).fetchall()
             found.update(_live.decode(text))
             if not is_cut:
                 break

@@ -18,13 +18,14 @@ from stepwell_engine.store.paging import (
 # Every name has a version 1, so the first half finds each name once.
 _NEWEST_VERSIONS = """
     (SELECT name FROM stepwell.{table} WHERE version = 1) AS names, LATERAL (
-        SELECT version, created_at FROM stepwell.{table}
+        SELECT version, created_at, actor FROM stepwell.{table}
         WHERE name = names.name ORDER BY version DESC LIMIT 1
     ) AS newest
 """
 
 _FILTERS = {
     "name": "name = %(name)s",
+    "reach": "name = ANY(%(reach)s::text[])",
     "created_after_ms": "created_at >= %(created_after_ms)s",
     "created_before_ms": "created_at < %(created_before_ms)s",
 }
@@ -45,8 +46,8 @@ class VersionTable:
     table: str
     newest_listing: str
     """The name of the list of newest versions, which its cursors are tied to."""
-    columns: str = "name, version, created_at"
-    newest_columns: str = "name, version, created_at"
+    columns: str = "name, version, created_at, actor"
+    newest_columns: str = "name, version, created_at, actor"
 
     def list_versions(self, connection: Connection, request: PageRequest, **filters: Any) -> Page:
         """List every version that passes the filters, which are named as in `_FILTERS`."""
@@ -61,7 +62,7 @@ class VersionTable:
         )
         return read_page(connection, listing, request, conditions=_FILTERS, values=filters)
 
-    def list_newest(self, connection: Connection, request: PageRequest) -> Page:
+    def list_newest(self, connection: Connection, request: PageRequest, **filters: Any) -> Page:
         """List the newest version of each name."""
         listing = Listing(
             name=self.newest_listing,
@@ -70,4 +71,4 @@ class VersionTable:
             sorts={"name": {"name": Text}},
             default_order="asc",
         )
-        return read_page(connection, listing, request, conditions={}, values={})
+        return read_page(connection, listing, request, conditions=_FILTERS, values=filters)

@@ -200,6 +200,7 @@ def _change(n: int, transition: Transition) -> _Change:
     change.ends_wait = bool(before.wait and (after.wait is None or after.waits != before.waits))
     if (patch.pop("wait", None) or "version" in patch) and after.wait:
         owner = {"instance_id": after.id, "process": after.process, "version": after.version}
+        owner["root_process"] = after.root_process
         change.wait = asdict(after.wait) | owner | {"offered": offered}
     elif after.wait and is_work and offered != (before.status in ACTIVE):
         change.offered = offered

@@ -10,7 +10,7 @@ from stepwell_engine.operations import events
 pages = Pages("events")
 
 
-@pages.route("GET", f"{PREFIX}/events", permission="read")
+@pages.route("GET", f"{PREFIX}/events", permission="read", scope="closed")
 def index() -> str:
     keep = read_query(EventsQuery())
     request = take_page(keep)

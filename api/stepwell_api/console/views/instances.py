@@ -9,6 +9,7 @@ from flask import render_template
 from marshmallow import Schema, fields
 from msgspec import UNSET
 
+from stepwell_api.authentication import principal
 from stepwell_api.console import drawing, instance_filters, timeline
 from stepwell_api.console.access import visitor
 from stepwell_api.console.pages import PREFIX, Pages
@@ -48,7 +49,7 @@ class InstanceQuery(Schema):
     log_before = fields.String()
 
 
-@pages.route("GET", f"{PREFIX}/instances", permission="read")
+@pages.route("GET", f"{PREFIX}/instances", permission="read", scope="caller")
 def index() -> tuple[str, int]:
     render = partial(
         render_template,
@@ -61,14 +62,16 @@ def index() -> tuple[str, int]:
         query = read_query(instance_filters.ListQuery())
         paging = take_page(query)
         paging = replace(paging, limit=paging.limit or PAGE_SIZE)
-        listed = reading.list_instances(services().engine, InstanceFilter(**query), paging)
+        listed = reading.list_instances(
+            services().engine, InstanceFilter(**query), paging, caller=principal()
+        )
     except Invalid as fault:
         return render(fault=str(fault)), 400
     has_cursor = bool(paging.after or paging.before)
     return render(fault=None, listed=listed, has_cursor=has_cursor), 200
 
 
-@pages.route("GET", f"{PREFIX}/instances/<id>", permission="read")
+@pages.route("GET", f"{PREFIX}/instances/<id>", permission="read", scope="instance")
 def show(id: str) -> str:
     engine, instance_id = services().engine, reading.instance_uuid(id)
     query = read_query(InstanceQuery())

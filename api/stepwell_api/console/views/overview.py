@@ -2,6 +2,7 @@
 
 from flask import render_template
 
+from stepwell_api.authentication import principal
 from stepwell_api.console.pages import Pages
 from stepwell_api.services import services
 from stepwell_engine.machine.state import STATUSES
@@ -16,10 +17,10 @@ MAX_ROWS = 20
 _ALWAYS_SHOWN = ("running", "paused", "failed", *overview.WINDOWED)
 
 
-@pages.route("GET", "/", permission="read")
+@pages.route("GET", "/", permission="read", scope="caller")
 def index() -> str:
     engine = services().engine
-    seen = overview.read_overview(engine)
+    seen = overview.read_overview(engine, caller=principal())
     shown = [status for status in STATUSES if status in _ALWAYS_SHOWN or seen.by_status[status]]
     return render_template(
         "overview/index.html",
@@ -28,7 +29,7 @@ def index() -> str:
         windowed=list(overview.WINDOWED),
         since_ms=to_unix_ms(seen.since),
         waiting_tasks=sum(services().scraper.count_parked().values()),
-        schedules=schedules.list_schedules(engine, PageRequest(limit=MAX_ROWS)),
+        schedules=schedules.list_schedules(engine, PageRequest(limit=MAX_ROWS), caller=principal()),
         hours=overview.WINDOW_HOURS,
         most=overview.MAX_COUNT,
         max_rows=MAX_ROWS,

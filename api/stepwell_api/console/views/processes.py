@@ -1,5 +1,6 @@
 from flask import render_template
 
+from stepwell_api.authentication import principal
 from stepwell_api.console.drawing import draw
 from stepwell_api.console.formatting import json_text
 from stepwell_api.console.pages import PREFIX, Pages
@@ -25,26 +26,30 @@ class ProcessQuery(PageQuery):
     version = QueryInteger(most=MAX_VERSION)
 
 
-@pages.route("GET", f"{PREFIX}/processes", permission="read")
+@pages.route("GET", f"{PREFIX}/processes", permission="read", scope="caller")
 def index() -> str:
-    found = definitions.list_processes(services().engine, take_page(read_query(PageQuery())))
+    found = definitions.list_processes(
+        services().engine, take_page(read_query(PageQuery())), caller=principal()
+    )
     return render_template("processes/index.html", processes=found.items, page=found.page)
 
 
-@pages.route("GET", f"{PREFIX}/process", permission="read")
+@pages.route("GET", f"{PREFIX}/process", permission="read", scope="caller")
 def show() -> str:
     engine, query = services().engine, read_query(ProcessQuery())
     paging = take_page(query | {"limit": _VERSIONS_PER_PAGE, "sort": "name"})
     name = query["name"]
-    process = definitions.get_definition(engine, name, version=query["version"])
+    process = definitions.get_definition(engine, name, version=query["version"], caller=principal())
     return render_template(
         "processes/show.html",
         process=process,
         drawing=draw(engine.catalog.choose(name, version=process.version).definition),
         source=_source(process.definition),
-        versions=definitions.list_definitions(engine, paging, name=name),
-        live=upgrade_preview.live_versions(engine, name),
-        channels=channels.list_channels(engine, name, PageRequest(limit=MAX_PAGE_SIZE)),
+        versions=definitions.list_definitions(engine, paging, name=name, caller=principal()),
+        live=upgrade_preview.live_versions(engine, name, caller=principal()),
+        channels=channels.list_channels(
+            engine, name, PageRequest(limit=MAX_PAGE_SIZE), caller=principal()
+        ),
     )
 
 

@@ -71,22 +71,22 @@ class SupplyQuery(StateQuery):
     entries = QueryInteger(most=2**53)
 
 
-@pages.route("POST", f"{_INSTANCE}/pause", permission="operate")
+@pages.route("POST", f"{_INSTANCE}/pause", permission="operate", scope="instance")
 def pause(id: str) -> Page:
     return command(id, lifecycle.pause, done="paused")
 
 
-@pages.route("POST", f"{_INSTANCE}/resume", permission="operate")
+@pages.route("POST", f"{_INSTANCE}/resume", permission="operate", scope="instance")
 def resume(id: str) -> Page:
     return command(id, lifecycle.resume, done="resumed")
 
 
-@pages.route("POST", f"{_INSTANCE}/retry", permission="operate")
+@pages.route("POST", f"{_INSTANCE}/retry", permission="operate", scope="instance")
 def retry(id: str) -> Page:
     return command(id, partial(repairs.retry, **read_query(RetryQuery())), done="retried")
 
 
-@pages.route("GET", f"{_INSTANCE}/cancel", permission="operate")
+@pages.route("GET", f"{_INSTANCE}/cancel", permission="operate", scope="instance")
 def ask_to_cancel(id: str) -> Page:
     instance = find(id)
     may_undo = Offers(services().engine, instance).may_undo()
@@ -95,7 +95,7 @@ def ask_to_cancel(id: str) -> Page:
     return _question("cancel", instance, may_undo=may_undo, is_stopping=is_stopping(instance))
 
 
-@pages.route("POST", f"{_INSTANCE}/cancel", permission="operate")
+@pages.route("POST", f"{_INSTANCE}/cancel", permission="operate", scope="instance")
 def cancel(id: str) -> Page:
     def cancel_or_say_so(engine: Engine, instance_id: UUID, **options: Any) -> None:
         if lifecycle.cancel(engine, instance_id, **options) is None:
@@ -104,7 +104,7 @@ def cancel(id: str) -> Page:
     return command(id, partial(cancel_or_say_so, **read_query(UndoQuery())), done="cancelled")
 
 
-@pages.route("GET", f"{_INSTANCE}/abandon", permission="operate")
+@pages.route("GET", f"{_INSTANCE}/abandon", permission="operate", scope="instance")
 def ask_to_abandon(id: str) -> Page:
     instance = find(id)
     offers = Offers(services().engine, instance)
@@ -113,7 +113,7 @@ def ask_to_abandon(id: str) -> Page:
     return _question("abandon", instance, can_undo=offers.abandon(undo=True))
 
 
-@pages.route("POST", f"{_INSTANCE}/abandon", permission="operate")
+@pages.route("POST", f"{_INSTANCE}/abandon", permission="operate", scope="instance")
 def abandon(id: str) -> Page:
     return command(id, partial(repairs.abandon, **read_query(UndoQuery())), done="abandoned")
 
@@ -179,7 +179,7 @@ def _question(name: str, instance: Instance, **facts: bool) -> Page:
 # Supply
 
 
-@pages.route("GET", f"{_INSTANCE}/supply", permission="operate")
+@pages.route("GET", f"{_INSTANCE}/supply", permission="operate", scope="instance")
 def supply_form(id: str) -> Page:
     instance = find(id)
     if "state" not in request.args:
@@ -189,7 +189,7 @@ def supply_form(id: str) -> Page:
     return _supply_page(instance, _outcomes(instance))
 
 
-@pages.route("POST", f"{_INSTANCE}/supply", permission="operate")
+@pages.route("POST", f"{_INSTANCE}/supply", permission="operate", scope="instance")
 def supply(id: str) -> Page:
     instance = find(id)
     if not _is_at_same_visit(instance):

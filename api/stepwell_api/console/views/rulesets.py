@@ -14,18 +14,18 @@ from stepwell_engine.pages import MAX_PAGE_SIZE, PageRequest
 pages = Pages("rulesets")
 
 
-@pages.route("GET", f"{PREFIX}/rulesets", permission="read")
+@pages.route("GET", f"{PREFIX}/rulesets", permission="read", scope="shared")
 def index() -> str:
     found = rulesets.list_latest(services().engine, take_page(read_query(PageQuery())))
     return render_template("rulesets/index.html", rulesets=found.items, page=found.page)
 
 
-@pages.route("GET", f"{PREFIX}/rulesets/<name>", permission="read")
+@pages.route("GET", f"{PREFIX}/rulesets/<name>", permission="read", scope="shared")
 def show(name: str) -> str:
     return _page(_read(name), Trial())
 
 
-@pages.route("POST", f"{PREFIX}/rulesets/<name>", permission="operate")
+@pages.route("POST", f"{PREFIX}/rulesets/<name>", permission="operate", scope="shared")
 def evaluate(name: str) -> tuple[str, int]:
     ruleset = _read(name)
     trial = try_message(services().engine, ruleset, request.form)
@@ -50,7 +50,7 @@ def _page(ruleset: rulesets.Ruleset, trial: Trial) -> str:
         source={
             key: value
             for key, value in asdict(ruleset).items()
-            if key not in ("version", "created_at") and value is not None
+            if key not in ("version", "created_at", "actor") and value is not None
         },
         versions=sorted({one.version for one in (ruleset, *listed)}, reverse=True),
         outline=outline(ruleset.rules),

@@ -4,7 +4,7 @@ from flask import render_template, request
 from werkzeug import Response
 from werkzeug.exceptions import Forbidden
 
-from stepwell_api.authentication import actor
+from stepwell_api.authentication import principal
 from stepwell_api.console.access import visitor
 from stepwell_api.console.pages import PREFIX, Pages, go_to
 from stepwell_api.fields import PageQuery, take_page
@@ -15,27 +15,29 @@ from stepwell_engine.operations import occurrences, schedules
 pages = Pages("schedules")
 
 
-@pages.route("GET", f"{PREFIX}/schedules", permission="read")
+@pages.route("GET", f"{PREFIX}/schedules", permission="read", scope="caller")
 def index() -> str:
-    found = schedules.list_schedules(services().engine, take_page(read_query(PageQuery())))
+    found = schedules.list_schedules(
+        services().engine, take_page(read_query(PageQuery())), caller=principal()
+    )
     return render_template("schedules/index.html", schedules=found.items, page=found.page)
 
 
-@pages.route("POST", f"{PREFIX}/schedules/<name>/pause", permission="operate")
+@pages.route("POST", f"{PREFIX}/schedules/<name>/pause", permission="operate", scope="caller")
 def pause(name: str) -> Response:
-    schedules.set_paused(services().engine, name, paused=True)
+    schedules.set_paused(services().engine, name, paused=True, caller=principal())
     return _back_to_the_list()
 
 
-@pages.route("POST", f"{PREFIX}/schedules/<name>/resume", permission="operate")
+@pages.route("POST", f"{PREFIX}/schedules/<name>/resume", permission="operate", scope="caller")
 def resume(name: str) -> Response:
-    schedules.set_paused(services().engine, name, paused=False)
+    schedules.set_paused(services().engine, name, paused=False, caller=principal())
     return _back_to_the_list()
 
 
-@pages.route("POST", f"{PREFIX}/schedules/<name>/run", permission="operate")
+@pages.route("POST", f"{PREFIX}/schedules/<name>/run", permission="operate", scope="caller")
 def run(name: str) -> Response:
-    started = occurrences.run_now(services().engine, name, actor=actor())
+    started = occurrences.run_now(services().engine, name, caller=principal())
     return go_to("instances.show", id=started.id)
 
 

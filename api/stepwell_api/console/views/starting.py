@@ -7,6 +7,7 @@ from flask import render_template, request
 from marshmallow import Schema, ValidationError
 from werkzeug import Response
 
+from stepwell_api.authentication import principal
 from stepwell_api.console.access import visitor
 from stepwell_api.console.forms import Form, fixed_schema
 from stepwell_api.console.pages import PREFIX, Pages, go_to
@@ -41,6 +42,7 @@ class StartPage:
     def __init__(self, nonce: str) -> None:
         self.nonce = nonce
         query = read_query(StartQuery())
+        principal().require_reach(query["name"])
         catalog = services().engine.catalog
         self.process = catalog.choose(query["name"], version=query.get("version", 0))
         # The schema is part of the definition, which takes `read` to see.
@@ -66,7 +68,7 @@ class StartPage:
         return page, 400 if refused else 200
 
 
-@pages.route("GET", f"{PREFIX}/start", permission="operate")
+@pages.route("GET", f"{PREFIX}/start", permission="operate", scope="caller")
 def form() -> Response | tuple[str, int]:
     page = StartPage(request.args.get("nonce", ""))
     if page.nonce:
@@ -76,7 +78,7 @@ def form() -> Response | tuple[str, int]:
     return go_to("starting.form", name=process.name, version=process.version, nonce=_new_nonce())
 
 
-@pages.route("POST", f"{PREFIX}/start", permission="operate")
+@pages.route("POST", f"{PREFIX}/start", permission="operate", scope="caller")
 def start() -> Response | str | tuple[str, int]:
     page = StartPage(request.form.get("another") or request.form["nonce"])
     page.take_typed()
@@ -96,7 +98,7 @@ def start() -> Response | str | tuple[str, int]:
         idempotency_key=key,
     )
     try:
-        started = services().starts.start_or_replay(asked, instance_id=new_id())
+        started = services().starts.start_or_replay(asked, instance_id=new_id(), caller=principal())
     except Invalid as error:
         return page.render(str(error))
     except Conflict as error:

@@ -7,6 +7,7 @@ from uuid import UUID
 from flask import render_template, request
 from marshmallow import Schema, fields
 
+from stepwell_api.authentication import principal
 from stepwell_api.console.pages import PREFIX, Pages
 from stepwell_api.console.views.repairs import (
     Page,
@@ -23,6 +24,7 @@ from stepwell_api.routes.lifecycle import RetryQuery
 from stepwell_api.routes.upgrades import MAX_RENAMED_TASKS
 from stepwell_api.routing import read_query
 from stepwell_api.services import services
+from stepwell_engine.catalog import require_visible
 from stepwell_engine.errors import Invalid, NotFound
 from stepwell_engine.machine.state import SETTLED, Instance
 from stepwell_engine.operations import repairs, upgrade, upgrade_preview
@@ -44,10 +46,11 @@ class InstanceQuery(TargetQuery, StateQuery):
     pass
 
 
-@pages.route("GET", f"{PREFIX}/process/upgrade", permission="read")
+@pages.route("GET", f"{PREFIX}/process/upgrade", permission="read", scope="caller")
 def preview() -> Page:
     query = read_query(PreviewQuery())
     name = query["name"]
+    require_visible(name, principal())
     version = query["version"] or starting_version(name)
     render = partial(
         render_template, "processes/upgrade.html", name=name, version=version, tasks=query["tasks"]
@@ -55,14 +58,14 @@ def preview() -> Page:
     try:
         renames = _renames(query["tasks"])
         found = upgrade_preview.preview_upgrade(
-            services().engine, name, version=version, tasks=renames
+            services().engine, name, version=version, tasks=renames, caller=principal()
         )
     except (Invalid, NotFound) as fault:
         return render(fault=str(fault)), STATUS_BY_CODE[fault.code]
     return render(fault=None, preview=found), 200
 
 
-@pages.route("GET", f"{PREFIX}/instances/<id>/upgrade", permission="operate")
+@pages.route("GET", f"{PREFIX}/instances/<id>/upgrade", permission="operate", scope="instance")
 def check(id: str) -> Page:
     """Show whether the instance could move, and offer the move only if it could."""
     engine, query, instance = services().engine, read_query(InstanceQuery()), find(id)
@@ -86,7 +89,7 @@ def check(id: str) -> Page:
     return render(fault=None, tried=tried, can_retry=Offers(engine, instance).retry()), 200
 
 
-@pages.route("POST", f"{PREFIX}/instances/<id>/upgrade", permission="operate")
+@pages.route("POST", f"{PREFIX}/instances/<id>/upgrade", permission="operate", scope="instance")
 def move(id: str) -> Page:
     target = _sent_target()
     if "retry" in request.form:

@@ -11,13 +11,13 @@ from stepwell_engine.operations import webhooks
 pages = Pages("webhooks")
 
 
-@pages.route("GET", f"{PREFIX}/webhooks", permission="read")
+@pages.route("GET", f"{PREFIX}/webhooks", permission="read", scope="closed")
 def index() -> str:
     found = webhooks.list_webhooks(services().engine, take_page(read_query(PageQuery())))
     return render_template("webhooks/index.html", webhooks=found.items, page=found.page)
 
 
-@pages.route("GET", f"{PREFIX}/webhooks/<name>", permission="read")
+@pages.route("GET", f"{PREFIX}/webhooks/<name>", permission="read", scope="closed")
 def show(name: str) -> str:
     engine = services().engine
     return render_template(
