@@ -52,6 +52,13 @@ def test_a_seed_file_may_be_saved_or_spaced_in_any_way(read, text):
     assert read(text) == [SeedToken(label="ci", perms=("deploy", "read"), token=SECRET)]
 
 
+def test_a_seed_token_may_name_a_person_groups_and_processes(read):
+    line = f"=worker, subject:ana@example.com, group:a, group:b:c, process:refund={SECRET}"
+    assert read(line) == [
+        SeedToken(None, ("worker",), SECRET, "ana@example.com", ("a", "b:c"), ("refund",))
+    ]
+
+
 @pytest.mark.parametrize("token", [f"{SECRET}==", f"a=b={SECRET}", f"{SECRET}#1", f"#{SECRET}"])
 def test_a_seed_token_may_hold_the_signs_of_the_format(read, token):
     (seed,) = read(f"=read={token} # no label")
@@ -66,6 +73,9 @@ def test_a_seed_token_may_hold_the_signs_of_the_format(read, token):
         (f"ci={SECRET}", "label=perm,perm=token"),
         (f"ci={SECRET}=read", "must be one of"),
         (f"ci=={SECRET}", "must be one of"),
+        (f"ci=group:a={SECRET}", "must be one of"),
+        (f"ci=read,process:={SECRET}", "`process:` is empty"),
+        (f"ci=read,subject:a,subject:b={SECRET}", "at most 1 of `subject:`"),
         (f"ci=read={SECRET[:31]}", "32 to 2000"),
         (f"ci=read={SECRET * 63}", "32 to 2000"),
         (f"ci=read={SECRET}\x00", "printable"),

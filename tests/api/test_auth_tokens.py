@@ -11,6 +11,7 @@ import psycopg
 import pytest
 
 from stepwell_engine.operations import sessions, tokens
+from stepwell_engine.principal import Principal
 from stepwell_engine.settings import SeedToken
 from stepwell_engine.store.database import Database
 from tests.support.api import Api
@@ -57,6 +58,15 @@ def test_tokens_are_listed_newest_first_and_revoked_once(api):
         ({"perms": [["read"]]}, "perms[0]"),
         ({"perms": ["read"], "label": "x" * 256}, "label"),
         ({"perms": ["read"], "label": "a\nb"}, "label"),
+        ({"perms": ["read"], "subject": ""}, "subject"),
+        ({"perms": ["read"], "groups": "finance"}, "groups"),
+        ({"perms": ["read"], "groups": ["a", 1]}, "groups[1]"),
+        ({"perms": ["read"], "processes": []}, "processes"),
+        ({"perms": ["read"], "processes": [""]}, "processes[0]"),
+        ({"perms": ["read"], "processes": ["a\x00"]}, "processes[0]"),
+        ({"perms": ["read"], "processes": list(map(str, range(101)))}, "processes"),
+        ({"perms": ["read"], "expires_in_ms": 0}, "expires_in_ms"),
+        ({"perms": ["read"], "expires_in_ms": 10**30}, "expires_in_ms"),
     ],
 )
 def test_a_bad_request_makes_no_token(api, body, field):
@@ -163,6 +173,30 @@ def test_the_seed_file_is_the_truth_for_its_tokens_and_their_sessions(database, 
     seed(database_url, removed="deploy")
     assert (perms_of(database, "removed"), sessions.find(database, "removed")) == (["deploy"], None)
     assert tokens.grant_of(database, made).perms == ["admin"]
+
+
+def test_the_seed_file_decides_whose_a_token_is_and_what_it_reaches(database, database_url):
+    def stored(**fields):
+        tokens.store_seed_tokens(database_url, [SeedToken("ci", ("read",), SECRET, **fields)])
+        return tokens.grant_of(database, SECRET.encode()).principal
+
+    assert stored(subject="ana", groups=("finance",), processes=("refund",)) == Principal(
+        "ana", "ana", frozenset(["finance"]), processes=frozenset(["refund"])
+    )
+    assert stored() == Principal("ci")
+
+
+def test_a_token_and_its_sessions_end_when_it_expires(rig, database, database_url):
+    token = tokens.create_token(database, ["admin"], expires_in_ms=3_600_000).token
+    assert sessions.begin(database, "early", token=token)
+    rig.advance_clock(minutes=59)
+    assert 0 < tokens.grant_of(database, token.encode()).expires_in_ms <= 60_000
+    assert sessions.find(database, "early")
+    rig.advance_clock(minutes=1)
+    assert tokens.grant_of(database, token.encode()) is None
+    assert sessions.find(database, "early") is None
+    assert not sessions.begin(database, "late", token=token)
+    assert tokens.store_seed_tokens(database_url, None) is False
 
 
 def test_an_empty_seed_file_revokes_its_tokens_and_no_file_changes_nothing(database, database_url):

@@ -1,5 +1,6 @@
 import json
 import re
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -33,6 +34,24 @@ def test_a_token_is_created_listed_and_revoked(cli, either_way):
     assert cli("token", "revoke", token_id).stdout == f"Revoked {token_id}.\n"
     assert "revoked_at" in newest(cli)
     assert "already revoked" in cli("token", "revoke", token_id, status=1).stderr
+
+
+def test_a_token_is_made_for_a_person_and_chosen_processes(cli, either_way):
+    person = ["--subject", "ana", "--group", "finance", "--group", "legal"]
+    cli("token", "create", "--perms", "worker", *person, "--process", "a,b", "--expires-in", "2d")
+    made = newest(cli)
+    assert (made["subject"], made["groups"]) == ("ana", ["finance", "legal"])
+    assert made["processes"] == ["a,b"]
+    created, expires = (datetime.fromisoformat(made[key]) for key in ("created_at", "expires_at"))
+    assert expires - created == timedelta(days=2)
+    assert cli("token", "list").stdout.splitlines()[1].split()[-3:] == [
+        "ana",
+        "finance,legal",
+        "a,b",
+    ]
+    # An unset shell variable must not make a token that can do more.
+    for option in ("--subject", "--process"):
+        assert "not empty" in cli("token", "create", "--perms", "read", option, "", status=1).stderr
 
 
 def test_bad_input_is_refused_and_no_token_is_repeated(cli, either_way):
