@@ -42,8 +42,9 @@ class Changes:
     def save_with_relatives(self, transitions: Sequence[Transition]) -> list[Transition]:
         """Save steps, and with them all that they do to their instances' relatives."""
         connection = self.connection
-        if spawning := {one.instance.root_id for one in transitions if one.spawn}:
-            trees.share(connection, spawning)
+        opening = [one.instance for one in transitions if one.spawn or one.undoes_children]
+        if opening:
+            trees.share(connection, {parent.root_id for parent in opening})
         ending = [one.instance for one in transitions if one.settles_a_child]
         above = {child.parent_id for child in ending if child.parent_id}
         for parent_id in {child.parent_id for child in ending if child.status == "failed"}:
@@ -61,10 +62,17 @@ class Changes:
             self.save_tree(tree)
         return saved
 
-    def lock_tree(self, instance: Instance) -> Tree:
-        """Lock an instance and its ancestors for a command. The tree locks more when needed."""
+    def lock_tree(self, instance: Instance, *, with_unsettled: bool = False) -> Tree:
+        """Lock an instance and its ancestors for a command. The tree locks more when needed.
+
+        A command that needs all of a root's unsettled members saves two statements by saying so.
+        """
         connection = self.connection
         trees.lock_tree(connection, instance.root_id)
+        if with_unsettled and not instance.parent_id:
+            relatives = trees.LockedRelatives(connection, [], has_tree_lock=True)
+            if read_at := relatives.load_unsettled(instance.id):
+                return Tree(relatives, read_at)
         line = [instance.id]
         if instance.parent_id:
             line = trees.line_upward(connection, instance.id, to_root=True)

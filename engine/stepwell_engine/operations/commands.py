@@ -48,7 +48,12 @@ class Locked:
 
 
 def run_command(
-    engine: Engine, seen: Instance, decide: Callable[[Locked], T], if_state: str | None = None
+    engine: Engine,
+    seen: Instance,
+    decide: Callable[[Locked], T],
+    if_state: str | None = None,
+    *,
+    with_unsettled: bool = False,
 ) -> T:
     """Decide and save in one transaction. `decide` may be called again, and must only use `Locked`.
 
@@ -57,7 +62,7 @@ def run_command(
     versions: dict[tuple[str, int], Registered | None] = {}
 
     def work(changes: Changes) -> T:
-        tree = changes.lock_tree(seen)
+        tree = changes.lock_tree(seen, with_unsettled=with_unsettled)
         instance = tree.get(seen.id)
         if if_state not in (None, state_tag(instance)):
             raise Conflict(

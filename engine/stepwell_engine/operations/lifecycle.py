@@ -1,6 +1,7 @@
 """Pause, resume and cancel, and the stop at a definition's timeout. Each changes a whole tree."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Annotated, Literal
 from uuid import UUID
 
@@ -12,6 +13,8 @@ from stepwell_engine.records import Count, Record, about
 from stepwell_engine.store import trees
 
 TIMEOUT_BATCH = 100
+
+_run_on_unsettled = partial(run_command, with_unsettled=True)
 
 
 class Cancellation(Record):
@@ -26,14 +29,18 @@ def pause(
     engine: Engine, instance_id: UUID, *, actor: str | None = None, if_state: str | None = None
 ) -> None:
     top = find_top(engine, instance_id)
-    run_command(engine, top, lambda locked: locked.tree.pause(locked.instance, actor), if_state)
+    _run_on_unsettled(
+        engine, top, lambda locked: locked.tree.pause(locked.instance, actor), if_state
+    )
 
 
 def resume(
     engine: Engine, instance_id: UUID, *, actor: str | None = None, if_state: str | None = None
 ) -> None:
     top = find_top(engine, instance_id)
-    run_command(engine, top, lambda locked: locked.tree.resume(locked.instance, actor), if_state)
+    _run_on_unsettled(
+        engine, top, lambda locked: locked.tree.resume(locked.instance, actor), if_state
+    )
 
 
 def cancel(
@@ -56,7 +63,7 @@ def cancel(
         return Cancellation("applied" if status in SETTLED else "accepted", status, changed)
 
     top = find_top(engine, instance_id)
-    return None if top.status in SETTLED else run_command(engine, top, decide, if_state)
+    return None if top.status in SETTLED else _run_on_unsettled(engine, top, decide, if_state)
 
 
 def stop_timed_out(engine: Engine) -> bool:

@@ -14,6 +14,7 @@ from stepwell_engine.machine.log import Entry
 from stepwell_engine.machine.state import (
     Call,
     Facts,
+    Instance,
     Need,
     NeedChildren,
     NeedProcesses,
@@ -26,10 +27,12 @@ from stepwell_engine.machine.state import (
 from stepwell_engine.machine.undo_state import Undo
 from stepwell_engine.operations.changes import Changes, commit
 from stepwell_engine.store import instances, logs, signals, steps, trees, undos
+from stepwell_engine.store.database import Connection
 from stepwell_engine.store.steps import ClaimRequest, Snapshot, Unclaimed
 
 ROUTING_SHARE_S = 0.025
 """A step that has routed for this long is saved, so that a costly loop starves nothing."""
+_UNDO_BYTES_WITH_CLAIM = 16 * 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,15 +68,24 @@ def claim_steps(
     answers: dict[str, Claim | Unclaimed] = {}
     with engine.database.connection() as connection:
         asked_at = time.monotonic()
-        for won in steps.claim_if_due(
+        claimed = steps.claim_if_due(
             connection, requests, lease_ms=lease_ms, take_expired=take_expired
-        ):
-            claimed_at = max(won.now, won.updated_at)
-            answers[won.claim] = Claim(won, asked_at, time.monotonic(), claimed_at)
+        )
+        answered_at = time.monotonic()
+        stacks = _read_undos(connection, [won.instance for won in claimed])
+        for won in claimed:
+            claimed_at, stack = max(won.now, won.updated_at), stacks.get(won.instance.id, {})
+            answers[won.claim] = Claim(won, asked_at, answered_at, claimed_at, stack)
         if lost := [request for request in requests if request.claim not in answers]:
             for step in steps.still_wanted(connection, lost, take_expired=take_expired):
                 answers[step.claim] = step
     return [answers.get(request.claim) for request in requests]
+
+
+def _read_undos(connection: Connection, claimed: Sequence[Instance]) -> dict[str, dict[int, Undo]]:
+    """Read in one statement the undos that a group of steps is about to run, if they are small."""
+    depths = {one.id: one.undos.depth for one in claimed if one.undos and one.is_undoing}
+    return undos.read_newest(connection, depths, max_bytes=_UNDO_BYTES_WITH_CLAIM) if depths else {}
 
 
 def reread(engine: Engine, claim: Claim) -> Claim | None:
@@ -131,12 +143,12 @@ def _look_up(engine: Engine, claim: Claim, need: Need, facts: Facts) -> None:
                 facts.signals[task] = signals.read_oldest(connection, instance.id, task)
         case NeedUndos(number):
             with engine.database.connection() as connection:
-                found = undos.read_from(connection, instance.id, number)
+                found = undos.read_newest(connection, {instance.id: number})[instance.id]
             # A command has dropped them, so this decision is stale and will not be saved.
             gone = Undo(
                 number=number, task=instance.task, pool=instance.pool, scope='{"values":{}}'
             )
-            facts.undos |= {number: gone, number - 1: gone} | {one.number: one for one in found}
+            facts.undos |= {number: gone, number - 1: gone} | found
         case NeedProcesses(refs):
             parent = engine.catalog.get(instance.process, instance.version)
             for ref in refs:

@@ -23,7 +23,8 @@ _SETTLED = "('completed', 'raised', 'failed', 'cancelled')"
 
 # The row lock gives a tree to one worker at a time, and settles the race with a retry: either that
 # comes first and the root no longer matches, or it waits and finds the root closed or gone.
-# A tree is kept while it has pending undos, or a child that was set apart and needs attention.
+# A tree is kept while it has pending undos or a held stop, or a child that was set apart and needs
+# attention. OFFSET 0 makes that last check a look-up for each root, and never a join.
 # A root settles last, but deleting is for good, so its tree is read through once to make sure.
 _CLOSE_EXPIRED = f"""
 WITH expired AS MATERIALIZED (
@@ -31,11 +32,12 @@ WITH expired AS MATERIALIZED (
     WHERE parent_id IS NULL AND status IN {_SETTLED}
         AND updated_at <= stepwell.now() - make_interval(
             months => %(months)s::integer, days => %(days)s::integer, secs => %(seconds)s)
-        AND ({HAS_UNDOS}) IS NOT TRUE
+        AND ({HAS_UNDOS}) IS NOT TRUE AND ending IS NULL
         AND NOT EXISTS (
             SELECT FROM stepwell.instances WHERE root_id = root.id AND apart
                 AND (status NOT IN {_SETTLED} OR {HAS_UNDOS}
-                    OR (status = 'failed' AND NOT abandoned)))
+                    OR (status = 'failed' AND NOT abandoned))
+            OFFSET 0)
         AND (closed OR NOT EXISTS (
             WITH RECURSIVE tree AS (
                 SELECT root.id, root.status

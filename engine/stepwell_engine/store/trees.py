@@ -1,11 +1,12 @@
 """Finding and locking the members of a tree."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime
 from functools import partial
 
 from stepwell_engine.machine import slots
 from stepwell_engine.machine.actions.joins import MAX_REPORTED_ERROR
-from stepwell_engine.machine.state import ChildResult, Instance
+from stepwell_engine.machine.state import UNSETTLED, ChildResult, Instance
 from stepwell_engine.store import instances
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.hold import NOT_ON_HOLD
@@ -51,11 +52,15 @@ def _member_ids(
 
 def read_all(connection: Connection, ids: Sequence[str]) -> list[Instance]:
     """Read any number of instances, which must be in order of depth."""
+    return [one for chunk in _read_chunks(connection, ids) for one in chunk.instances]
+
+
+def _read_chunks(connection: Connection, ids: Sequence[str]) -> list[instances.Found]:
     # Deciding for a huge tree can take longer than a transaction may usually stay idle.
     if len(ids) > _ROWS_PER_READ and connection.info.transaction_status:
         connection.execute("SET LOCAL idle_in_transaction_session_timeout = '2min'")
-    chunks = (ids[start : start + _ROWS_PER_READ] for start in range(0, len(ids), _ROWS_PER_READ))
-    return [one for chunk in chunks for one in instances.read(connection, chunk).instances]
+    starts = range(0, len(ids), _ROWS_PER_READ)
+    return [instances.read(connection, ids[start : start + _ROWS_PER_READ]) for start in starts]
 
 
 def lock_tree(connection: Connection, root_id: str) -> None:
@@ -79,6 +84,15 @@ class LockedRelatives:
         self._connection = connection
         self._known = {instance.id: instance for instance in locked}
         self._has_tree_lock = has_tree_lock
+        self._unsettled: dict[str, list[Instance]] = {}
+
+    def load_unsettled(self, root_id: str) -> datetime | None:
+        """Lock and read a root's unsettled members ahead. Return the time, if it has any."""
+        ids = _member_ids(self._connection, root_id, UNSETTLED, "FOR NO KEY UPDATE")
+        chunks = _read_chunks(self._connection, ids)
+        members = self._unsettled[root_id] = [one for chunk in chunks for one in chunk.instances]
+        self._known |= {member.id: member for member in members}
+        return chunks[-1].now if root_id in self._known else None
 
     def instance(self, instance_id: str) -> Instance:
         if instance_id not in self._known:
@@ -87,6 +101,8 @@ class LockedRelatives:
         return self._known[instance_id]
 
     def members(self, top_id: str, statuses: Collection[str]) -> list[Instance]:
+        if statuses == UNSETTLED and top_id in self._unsettled:
+            return self._unsettled[top_id]
         lock = partial(_member_ids, self._connection, top_id, statuses, "FOR NO KEY UPDATE")
         ids, earlier = lock(), list[str]()
         # A member may have spawned while this waited for its row. Once it is locked, it cannot.

@@ -2,27 +2,41 @@
 
 from collections.abc import Mapping
 
-from psycopg.rows import class_row
+from msgspec.json import Decoder
 
 from stepwell_engine.machine.undo_state import Undo
 from stepwell_engine.store.database import Connection
+from stepwell_schema.values import dumps
 
 COLUMNS = ", ".join(Undo.__struct_fields__)
 
 HAS_UNDOS = "undos ? 'newest'"
 """The condition on an instance's row that it, or a descendant, has pending undos."""
 
-_READ_FROM = """
-SELECT number, task, pool, calls, spawn_step, concurrency,
-    CASE WHEN number = %(number)s THEN scope END AS scope
-FROM stepwell.undos WHERE instance_id = %(id)s AND number IN (%(number)s, %(number)s - 1)
+_READ_NEWEST = """
+SELECT coalesce(json_object_agg(stack.key, (
+    SELECT coalesce(json_object_agg(number, undo), '{}') FROM (
+        SELECT number, task, pool, calls, spawn_step, concurrency,
+            CASE WHEN number = depth THEN scope END AS scope
+        FROM stepwell.undos
+        WHERE instance_id = stack.key::uuid AND number BETWEEN depth - 1 AND depth
+            AND (number = depth AND octet_length(scope) > %(max_bytes)s) IS NOT TRUE
+    ) undo
+)), '{}')::text
+FROM jsonb_each(%(depths)s::jsonb) stack, CAST(stack.value AS integer) depth
 """
+_stacks = Decoder(dict[str, dict[int, Undo]])
 
 
-def read_from(connection: Connection, instance_id: str, number: int) -> list[Undo]:
-    """Read an entry of an instance's stack, and the one below it without its scope."""
-    cursor = connection.cursor(row_factory=class_row(Undo))
-    return cursor.execute(_READ_FROM, {"id": instance_id, "number": number}).fetchall()
+def read_newest(
+    connection: Connection, depths: Mapping[str, int], *, max_bytes: int | None = None
+) -> dict[str, dict[int, Undo]]:
+    """Given the depth of each instance's stack, read its top two entries, by number.
+
+    Only the newest has its scope, and it is left out if that is over `max_bytes`.
+    """
+    params = {"depths": dumps(depths), "max_bytes": max_bytes}
+    return _stacks.decode(connection.execute(_READ_NEWEST, params).fetchall()[0][0])
 
 
 # OFFSET 0 makes each level a look-up in the parent's index.

@@ -141,7 +141,8 @@ def save(
     """Return the transitions that passed the fence, and the messages due within the horizon."""
     changes = [_change(n, transition) for n, transition in enumerate(transitions)]
     is_external = any(
-        one.instance.waits or one.used_signal or one.new_signal for one in transitions
+        one.wait or one.ends_wait or one.offered is not None or one.used_signal or one.new_signal
+        for one in changes
     )
     has_undos = any(one.new_undos or one.undo_depth is not None for one in changes)
     more = _SAVE_WAITS_AND_SIGNALS * is_external + _SAVE_UNDOS * has_undos
