@@ -208,7 +208,7 @@ class _Plan:
                         f"instance {parent.id} is still stopping and undoing its children; "
                         "try again when it has failed"
                     )
-        return not parent.is_undoing and not has_winner(parent)
+        return not (parent.is_undoing or has_winner(parent) or _has_raise(parent))
 
     def _goes_on_stopping(self, member: Instance) -> bool:
         """Whether it is part of a stop that was held. One that a join stopped goes on instead."""
@@ -218,7 +218,9 @@ class _Plan:
             return True
         if member is self._top:
             return member.ending is not None
-        return has_timed_out(member) or has_winner(self._chosen[member.parent_id or ""])
+        parent = self._chosen[member.parent_id or ""]
+        stays_stopped = _has_raise(parent) and member.ending is not None
+        return has_timed_out(member) or has_winner(parent) or stays_stopped
 
     def _require_open(self, member: Instance) -> None:
         if member.closed and not member.ending:
@@ -275,7 +277,7 @@ class _Plan:
             commands[member.id] = Reopen(
                 children=sum(child.status in SETTLED for child in chosen),
                 is_stopping=member.id in self._stopping,
-                restarts_children=bool(chosen) and not left,
+                restarts_children=bool(chosen) and not left and not _has_raise(member),
                 still_failed=causes[0] if causes and passes_failures_up(member) else None,
                 hold=holds.strongest(child.hold for child in left),
             )
@@ -323,6 +325,10 @@ def _does_without(parent: Instance, child: Instance) -> bool:
 def has_winner(parent: Instance) -> bool:
     join = parent.joining
     return join is not None and join.kind == "first" and join.decided_by is not None
+
+
+def _has_raise(parent: Instance) -> bool:
+    return parent.joining is not None and parent.joining.has_raise
 
 
 def _is_held_stop(instance: Instance) -> bool:

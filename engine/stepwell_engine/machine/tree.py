@@ -131,6 +131,8 @@ class Tree:
             self._room[parent.id] += parent.concurrency is not None
             if child.status == "failed":
                 self._mark_failing(parent, child)
+            if parent.joining and parent.joining.kind == "fail_fast" and _raises(child):
+                parent.joining = replace(parent.joining, has_raise=True)
             if _decides_join(parent, child):
                 arrived += self._stop_others(parent, child)
 
@@ -276,6 +278,11 @@ def _is_wanted_again(parent: Instance, child: Instance) -> bool:
     if join is None or join.decided_by is not None or parent.status == "cancelling":
         return False
     return child.status == "cancelled" and not child.acted
+
+
+def _raises(child: Instance) -> bool:
+    """Whether the child has raised, or will once an undo that failed has been mended."""
+    return (child.ending or child).status == "raised"
 
 
 def _decides_join(parent: Instance, child: Instance) -> bool:

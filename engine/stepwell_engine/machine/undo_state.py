@@ -77,3 +77,5 @@ class Join(Struct, frozen=True, omit_defaults=True):
     kind: Literal["fail_fast", "settled", "first"]
     decided_by: int | None = None
     """The position of the child on whose account the others were stopped."""
+    has_raise: bool = False
+    """A child raised under `fail_fast`. No repair changes that, so the others stay stopped."""

@@ -105,6 +105,9 @@ def _unfinished(run: Run, pairs: _Pairs) -> Outcome:
             run.fail(result.error_code or "", result.error or f"{member} failed")
             return Parked()
     member, result = next((pair for pair in pairs if pair[1].status == "raised"), pairs[0])
+    if result.status == "cancelled":
+        cause = f"{member} was stopped and partly undone, and has only_once or committed work"
+        raise failure(run, "engine.collect", f"{cause}; to begin it afresh, retry with force")
     if run.task.side:
         # A retry of the undo has to start another child, since this one would only raise again.
         run.instance.spawn_step = None
