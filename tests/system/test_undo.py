@@ -8,7 +8,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 import stepwell
 from stepwell_engine.operations import hold
-from stepwell_engine.store.database import Database
+from stepwell_engine.store.audit import stranded_instances
+from stepwell_engine.store.database import Database, connect
 from stepwell_schema.values import dumps
 from tests.support.api import Api
 from tests.support.remote import Reply
@@ -197,6 +198,18 @@ def test_a_child_that_is_set_apart_is_repaired_by_its_own_id(sagas, client, api)
     client.supply(id, "pay", error=stepwell.TaskError("declined", "No funds"), reason="It says so")
     assert (sagas.ended(id).error_code, sagas.calls("una")) == ("declined", ["una"])
     assert client.get_instance(root.id).updated_at == root.updated_at
+
+
+def test_the_audit_does_not_count_a_repaired_child_that_is_apart(sagas, client, running_stack):
+    child = sagas.define(sagas.call("pay", LOST, only_once=True), WAIT)
+    later = spawn(sagas.define(WAIT), [1, 2], concurrency=1) | {"id": "later"}
+    root = sagas.start(spawn(child, [1], join="settled"), later)
+    wait_until(lambda: client.get_instance(root).task == "later")
+    (id,) = needing_attention(client, child)
+    client.supply(id, "pay", reason="It says so")
+    sagas.offered(id, "wait")
+    with connect(running_stack.database_url) as connection:
+        assert stranded_instances(connection) == []
 
 
 def test_a_failing_root_is_retried_while_a_sibling_waits(sagas, client):

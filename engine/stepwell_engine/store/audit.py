@@ -19,10 +19,11 @@ WHERE status NOT IN ('completed', 'raised', 'failed', 'cancelled')
             WHERE parent.id = i.parent_id AND (parent.phase = 'window' OR parent.concurrency = (
                 SELECT count(*) FROM stepwell.instances sibling
                 WHERE sibling.parent_id = parent.id AND sibling.phase <> 'window'
+                    AND NOT sibling.apart
                     AND sibling.status NOT IN ('completed', 'raised', 'failed', 'cancelled')))))
         OR (phase = 'waiting' AND unsettled_children > 0 AND unsettled_children = (
             SELECT count(*) FROM stepwell.instances child
-            WHERE child.parent_id = i.id
+            WHERE child.parent_id = i.id AND NOT child.apart
                 AND child.status NOT IN ('completed', 'raised', 'failed', 'cancelled')))
     )
 UNION ALL
