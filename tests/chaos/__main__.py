@@ -21,8 +21,9 @@ RESUME_WITHIN_S = 20
 )
 @click.option("--faults", type=click.IntRange(0), default=200, help="At least this many.")
 @click.option("--instances", type=click.IntRange(0), default=10_000, help="At least this many.")
-@click.option("--lease-ms", type=click.IntRange(1000), default=10_000)
-def main(seed, faults, instances, lease_ms):
+@click.option("--lease-ms", type=click.IntRange(1000), default=3000)
+@click.option("--orders-per-s", type=click.FloatRange(1), default=6)
+def main(seed, faults, instances, lease_ms, orders_per_s):
     seed = random.randrange(10**9) if seed is None else seed
     click.echo(f"seed {seed}")
     with (
@@ -33,7 +34,7 @@ def main(seed, faults, instances, lease_ms):
             cluster,
             plan(seed, faults),
             seed=seed,
-            orders_per_s=12,
+            orders_per_s=orders_per_s,
             instances=instances,
             patience_s=RESUME_WITHIN_S,
             always_hold=False,

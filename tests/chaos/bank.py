@@ -1,4 +1,4 @@
-"""The service that the processes call. Its record of charges is the truth about what was sent."""
+"""The service that the processes call. Its records are the truth about what was sent."""
 
 import random
 import threading
@@ -6,10 +6,15 @@ import time
 from collections import Counter, defaultdict
 from contextlib import contextmanager, suppress
 
+from tests.chaos.ledger import Ledger
 from tests.support.remote import Remote, Reply
 from tests.support.waiting import wait_until
 
 NOT_PAID = "not paid"
+
+# How many calls a fault is to find in flight, by path. The second lot is held only once the first
+# is there, since an order whose reservation is held never comes to its charge.
+_HELD_IN_TURN = ({"/charge": 8, "/undo": 2}, {"/reserve": 2, "/do": 2})
 
 
 def receipt(order):
@@ -18,6 +23,10 @@ def receipt(order):
 
 class Bank(Remote):
     def __init__(self, seed):
+        self.arrivals = Counter()
+        self.unanswered = Counter()
+        """Both by path."""
+        self.ledger = Ledger(seed)
         self.charges = Counter()
         """Every arrival, by order, even one that came too late to be honoured."""
         self.paid = set()
@@ -29,19 +38,21 @@ class Bank(Remote):
         self._random = random.Random(seed)
         self._gate = threading.Event()
         self._gate.set()
-        self._holds_all = False
-        self._held = Counter()
+        self._held_paths = set()
         super().__init__()
 
     def answer(self, call):
+        path = call.path
         with self._lock:
-            reply = self._act(call.path, call.json["order"])
-            is_held = self._holds_all or call.path == "/charge"
-            self._held[call.path] += is_held
+            reply = self.ledger.answer(path, call.json) or self._act(path, call.json["order"])
+            self.arrivals[path] += 1
+            self.unanswered[path] += 1
             pause_s = self._random.uniform(0, 0.1)
         time.sleep(pause_s)
-        if is_held:
+        if path in self._held_paths:
             self._gate.wait()
+        with self._lock:
+            self.unanswered[path] -= 1
         return reply
 
     def _act(self, path, order):
@@ -61,22 +72,22 @@ class Bank(Remote):
         return Reply(json={"receipt": receipt(order) if order in self.paid else NOT_PAID})
 
     @contextmanager
-    def holding_charges(self):
+    def holding_calls(self):
         """Keep calls unanswered for the block, so that a fault finds some of them in flight."""
-        with self._lock:
-            self._gate.clear()
-            self._held.clear()
+        self._gate.clear()
         try:
-            # Charges first, since an order whose reservation is held never comes to its charge.
-            self._wait_until_holding("/charge", 8)
-            self._holds_all = True
-            self._wait_until_holding("/reserve", 2)
+            for counts in _HELD_IN_TURN:
+                self._held_paths |= set(counts)
+                self._wait_until_holding(counts)
+            self._held_paths |= set(self.arrivals)
             yield
         finally:
-            self._holds_all = False
+            self._held_paths = set()
             self._gate.set()
 
-    def _wait_until_holding(self, path, count):
+    def _wait_until_holding(self, counts):
+        # A run may have only some kinds of work.
+        wanted = Counter({path: count for path, count in counts.items() if self.arrivals[path]})
         # No new order comes while every seat is taken; the fault then strikes fewer calls.
         with suppress(AssertionError):
-            wait_until(lambda: self._held[path] >= count, timeout=10)
+            wait_until(lambda: all(self.unanswered[path] >= wanted[path] for path in wanted), 10)

@@ -5,9 +5,6 @@ import time
 from collections import defaultdict
 from contextlib import ExitStack, closing, nullcontext, suppress
 from dataclasses import dataclass, field
-from pathlib import Path
-
-from ruamel.yaml import YAML
 
 from stepwell import Client
 from tests.chaos import checker
@@ -15,8 +12,16 @@ from tests.chaos.bank import Bank
 from tests.chaos.checker import Finding
 from tests.chaos.customers import Customers
 from tests.chaos.faults import FAULTS
+from tests.chaos.payments import Payments
+from tests.chaos.sagas import Sagas
 from tests.support.waiting import wait_until
 
+WORK = (Payments, Sagas)
+OVERLAP_CHANCE = 0.6
+
+_TICK = {"name": "tick", "tasks": [{"id": "tock", "switch": "end"}]}
+_BREATHE = {"id": "breathe", "action": {"type": "delay", "for": "10ms"}, "switch": "end"}
+_PROBE = {"name": "probe", "tasks": [_BREATHE]}
 _DUE = "SELECT id, step FROM stepwell.instances WHERE due_at <= now() AND status <> 'paused'"
 _UNSETTLED = """
     SELECT count(*) FROM stepwell.instances
@@ -34,14 +39,16 @@ class Report:
 
 def plan(seed, count):
     """Blows of one fault or two at once, with every kind in turn before any comes again."""
-    dice, names = random.Random(seed), []
-    while len(names) < count:
-        names += dice.sample(sorted(FAULTS), len(FAULTS))
-    while names:
-        blow = [names.pop()]
-        if names and dice.random() < 0.3 and _can_overlap(blow[0], names[-1]):
-            blow.append(names.pop())
-        yield blow
+    dice = random.Random(seed)
+    for _ in range(0, count, len(FAULTS)):
+        names = dice.sample(sorted(FAULTS), len(FAULTS))
+        while names:
+            blow = [names.pop()]
+            partners = [name for name in names if _can_overlap(blow[0], name)]
+            if partners and dice.random() < OVERLAP_CHANCE:
+                blow.append(partners[0])
+                names.remove(partners[0])
+            yield blow
 
 
 def _can_overlap(*names):
@@ -54,29 +61,33 @@ def run(
     blows,
     *,
     seed,
-    orders_per_s=5,
+    kinds=WORK,
+    orders_per_s=8,
     instances=0,
     patience_s=60,
+    finish_s=120,
     always_hold=True,
     say=lambda text: None,
 ):
-    """Go on after the last blow until there are that many `instances`."""
-    report, dice = Report(), random.Random(seed)
+    """Go on after the last blow until there are that many `instances`.
+
+    Work has `patience_s` to resume after each blow, and `finish_s` to end after the last order.
+    """
+    report, dice, during_undos = Report(), random.Random(seed), 0
     with ExitStack() as cleanup:
         bank = cleanup.enter_context(closing(Bank(seed)))
         client = cleanup.enter_context(Client(cluster.stack.url, token=""))
-        client.apply_definitions(
-            list(YAML(typ="safe").load_all(Path(__file__).with_name("processes.yaml")))
-        )
+        client.apply_definitions([_TICK, _PROBE])
         cluster.sql(checker.WATCH_SCHEDULES)
         client.put_schedule("tick", "tick", every="1s", overlap="allow")
-        customers = cleanup.enter_context(
-            closing(Customers(client, bank, seed=seed, orders_per_s=orders_per_s))
-        )
-        wait_until(lambda: len(bank.charges) > 20)
+        customers = cleanup.enter_context(closing(Customers(seed=seed, orders_per_s=orders_per_s)))
+        works = [kind(cluster, client, bank, customers) for kind in kinds]
+        customers.begin(works)
+        wait_until(lambda: bank.arrivals.total() > 40)
 
         for blow in blows:
-            _strike(cluster, bank, blow, dice, hold=always_hold or dice.random() < 0.8)
+            hold = always_hold or dice.random() < 0.8
+            during_undos += _strike(cluster, bank, blow, dice, hold=hold)
             resumed_s = _time_to_resume(cluster, client, patience_s)
             say(f"{' and '.join(blow)}: work resumed after {resumed_s:.1f} s")
             for name in blow:
@@ -86,7 +97,6 @@ def run(
             report.findings += checker.check_reasons_to_move(cluster)
             if ended := cluster.ended():
                 raise ended[0].failure(f"ended by itself after {blow}")
-            time.sleep(dice.uniform(0, 1))
         while _count(cluster, "instances") < instances:
             time.sleep(1)
 
@@ -94,23 +104,43 @@ def run(
         client.put_schedule("tick", "tick", every="1s", paused=True)
         # The checker names whatever has not ended by then.
         with suppress(AssertionError):
-            wait_until(
-                lambda: customers.all_served() and cluster.sql(_UNSETTLED) == [(0,)], patience_s
-            )
+            wait_until(lambda: _is_over(cluster, customers, works), finish_s)
         if not customers.all_served():
             report.findings.append(Finding("stuck", "some customers still wait"))
         customers.close()
-        report.findings += checker.check(cluster, bank, customers)
-        report.counts = _counts(cluster, bank, customers)
+        rows = checker.read_rows(cluster)
+        report.findings += [Finding("wrong", text) for text in customers.errors]
+        report.findings += checker.check(cluster, rows)
+        report.counts = _counts(cluster) | {"faults while an undo was in flight": during_undos}
+        for work in works:
+            report.findings += work.check(rows)
+            report.counts |= work.counts(rows)
     return report
 
 
+def _is_over(cluster, customers, works):
+    def all_settled():
+        return cluster.sql(_UNSETTLED) == [(0,)]
+
+    # Twice, since the staff's last act may have opened an instance again.
+    return (
+        customers.all_served()
+        and all_settled()
+        and all(work.is_finished() for work in works)
+        and all_settled()
+    )
+
+
 def _strike(cluster, bank, blow, dice, *, hold):
+    """Strike and mend. Return how many of the faults began while an undo had no answer yet."""
     # Mended in reverse, so the servers are back before anything that needs them starts.
     in_order = sorted(blow, key=lambda name: FAULTS[name][0] in ("redis", "postgres"))
-    with ExitStack() as faults, bank.holding_charges() if hold else nullcontext():
+    during_undos = 0
+    with ExitStack() as faults, bank.holding_calls() if hold else nullcontext():
         for name in in_order:
+            during_undos += bank.unanswered["/undo"] > 0
             faults.enter_context(FAULTS[name][1](cluster, dice))
+    return during_undos
 
 
 def _time_to_resume(cluster, client, patience_s):
@@ -138,19 +168,13 @@ def _count(cluster, rows, *params):
     return cluster.sql(f"SELECT count(*) FROM stepwell.{rows}", params)[0][0]
 
 
-def _counts(cluster, bank, customers):
+def _counts(cluster):
     """These show that the faults met work in flight."""
-    signals = [was for order in customers.orders for was in order.signals.values()]
     return {
         "instances": _count(cluster, "instances"),
-        "only_once calls": bank.charges.total(),
         "only_once calls interrupted": _count(
             cluster, "logs WHERE event = 'action_failed' AND code = 'only_once.interrupted'"
         ),
         "late outcomes dropped": _count(cluster, "logs WHERE event = 'lease_lost'"),
-        "resolves acknowledged": sum(answer.acknowledged for answer in customers.answers),
-        "signals acknowledged": sum(signals),
-        "trees paused": sum(order.paused for order in customers.orders),
-        "trees cancelled": sum(order.cancelled for order in customers.orders),
         "connections cut": cluster.wire.cuts,
     }

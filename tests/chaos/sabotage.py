@@ -4,24 +4,47 @@ import sys
 
 from stepwell_workers.__main__ import main  # isort: skip (it patches the standard library)
 
+from stepwell_engine.machine import holds, undo_stack
 from stepwell_engine.store import steps, writer
 
-# The statement, and the part of it that is taken out.
+
+def without_fence():
+    _cut(writer, "_SAVE", "AND i.claim IS NOT DISTINCT FROM c.claim AND i.revision = c.revision")
+
+
+def without_attempt_record():
+    _cut(steps, "_CLAIM_IF_DUE", "+ (i.claim IS NOT NULL AND i.claim <> request.claim)::integer")
+
+
+def without_older_undos():
+    """Only the newest undo runs."""
+    pop = undo_stack.pop
+
+    def pop_and_forget(change, older):
+        pop(change, older)
+        undo_stack.drop(change)
+
+    undo_stack.pop = pop_and_forget
+
+
+def without_holds():
+    """An action whose outcome is unknown is taken to have done nothing."""
+    assert holds.note_unknown
+    holds.note_unknown = lambda instance, risk, code: None
+
+
+def _cut(module, statement, part):
+    assert part in getattr(module, statement), f"{statement} has changed"
+    setattr(module, statement, getattr(module, statement).replace(part, ""))
+
+
 SAFEGUARDS = {
-    "fence": (
-        writer,
-        "_SAVE",
-        "AND i.claim IS NOT DISTINCT FROM c.claim AND i.revision = c.revision",
-    ),
-    "attempt-record": (
-        steps,
-        "_CLAIM_IF_DUE",
-        "+ (i.claim IS NOT NULL AND i.claim <> request.claim)::integer",
-    ),
+    "fence": without_fence,
+    "attempt-record": without_attempt_record,
+    "older-undos": without_older_undos,
+    "holds": without_holds,
 }
 
 if __name__ == "__main__":
-    module, name, part = SAFEGUARDS[sys.argv.pop()]
-    assert part in getattr(module, name), f"{name} has changed"
-    setattr(module, name, getattr(module, name).replace(part, ""))
+    SAFEGUARDS[sys.argv.pop()]()
     sys.exit(main())

@@ -1,4 +1,4 @@
-# The work that runs under the faults. `input.order` names one order wherever it goes.
+# Payments, fan-outs, approvals and signals. `input.order` names one order wherever it goes.
 name: payment
 input_schema: &order
   type: object
@@ -94,9 +94,3 @@ tasks:
     output: "${ self.previous ?? '' }${ self.result } "
     switch: [{case: self.result == 'last', goto: end}, {goto: $count}]
 output: "$: outputs.count"
----
-name: tick
-tasks: [{id: tock, switch: end}]
----
-name: probe
-tasks: [{id: breathe, action: {type: delay, for: 10ms}, switch: end}]
