@@ -56,7 +56,7 @@ async def cost_until(
     """Measure from now until the service has had so many calls, and no root is in another state."""
     began, cpu_s = time.perf_counter(), servers_cpu_s()
     await service.until(calls)
-    others = f"SELECT FROM stepwell.instances WHERE parent_id IS NULL AND NOT ({root_state})"
+    others = f"SELECT 1 FROM stepwell.instances WHERE parent_id IS NULL AND NOT ({root_state})"
     async with asyncio.timeout(PATIENCE_S):
         while await asyncio.to_thread(installation.sql, others):
             await asyncio.sleep(0.05)
