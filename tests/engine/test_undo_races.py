@@ -26,11 +26,14 @@ in_both_orders = pytest.mark.parametrize("swapped", [False, True])
 def race(rig, database_url):
     """Queue operations behind a lock on an instance, release it, and return what they raised."""
 
-    def race(message, *operations, swapped=False):
+    def race(message, *operations, swapped=False, gate_at=None):
         waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted"
         futures = {}
         with ThreadPoolExecutor() as threads, connect(database_url) as gate, gate.transaction():
-            instances.lock(gate, [message.instance_id])
+            if gate_at:
+                gate.execute(gate_at)
+            else:
+                instances.lock(gate, [message.instance_id])
             for operation in reversed(operations) if swapped else operations:
                 futures[operation] = threads.submit(operation)
                 wait_until(lambda: rig.sql(waiting) == [(len(futures),)])
@@ -123,6 +126,21 @@ def test_a_joins_stop_misses_no_child_that_a_sibling_spawns(rig, race, swapped):
     assert ending(rig, root) == ("completed", None)
     stopped = rig.sql("SELECT status FROM stepwell.instances WHERE process IN ('nested', 'kid')")
     assert stopped == [("cancelled",)] * (1 if swapped else 3)
+
+
+def test_two_groups_that_each_stop_a_member_of_the_other_do_not_deadlock(rig, race, monkeypatch):
+    define(rig, call("k"), name="quick")
+    define(rig, call("k"), REST, name="slow")
+    children = {"a": {"name": "quick"}, "b": {"name": "slow"}}
+    define(rig, {"id": "r", "action": {"type": "child_map", "children": children, "join": "first"}})
+    roots = rig.start(count=2)
+    (quick1, slow1), (quick2, slow2) = spawned = [rig.work(root) for root in roots]
+    decided = {one: rig.decide(*rig.claim(one)) for pair in spawned for one in pair}
+    # With a single try, a deadlock is an error.
+    monkeypatch.setattr("stepwell_engine.store.database._DEADLOCK_TRIES", 1)
+    groups = (quick1, slow2), (quick2, slow1)
+    commits = [partial(rig.commit, *map(decided.get, group)) for group in groups]
+    assert race(roots[0], *commits, gate_at="LOCK stepwell.logs IN SHARE MODE") == [None, None]
 
 
 @in_both_orders

@@ -51,10 +51,9 @@ class LedgerRun(AnyAddressee, Simulation):
                 assert standing.pop() == task.id, "an undo came out of order"
                 self.undone += 1
             elif (entry.event in SUCCESSES or has_children) and task.undo:
-                if task.commit:
-                    self._forget(node)
-                standing.append(task.undo.id)
-            elif entry.event == "undos_committed" and not task.undo:
+                if not task.commit:
+                    standing.append(task.undo.id)
+            elif entry.event == "undos_committed":
                 self._forget(node)
         super()._commit(node, transition)
 

@@ -84,9 +84,9 @@ def test_a_completed_root_undoes_nothing(run):
     assert (calls(result), result.status) == ("a b c", "completed")
 
 
-def test_a_commit_drops_what_came_before_it(run):
-    tasks = call("a"), spawn(over=[1]), call("b", commit=True), call("c", undo=False)
-    assert calls(run(process(*tasks), kid(call("k")), c=[REFUSED])) == "a k b c unb"
+def test_a_commit_drops_its_own_undo_and_what_came_before_it(run):
+    tasks = call("a"), spawn(over=[1]), call("b", commit=True), call("c"), call("d")
+    assert calls(run(process(*tasks), kid(call("k")), d=[REFUSED])) == "a k b c d unc"
 
 
 def test_each_pass_of_a_loop_is_undone_with_its_own_values_and_key(run):

@@ -155,6 +155,14 @@ def test_a_child_whose_call_failed_while_it_was_being_stopped_starts_afresh(run)
     assert (calls(result).split().count("k"), result.status) == (3, "completed")
 
 
+def test_fail_fast_takes_the_raise_that_came_first(run):
+    rules = [*RAISES, {"code": ["http.404"], "raise": {"code": "late", "message": "Late"}}]
+    late = [{"case": "self.status == 200", "raise": rules[1]["raise"]}, {"goto": "end"}]
+    child = kid(call("k", undo=False, on_error=RAISES, switch=late))
+    result = run(process(spawn(join="fail_fast", over=[1, 2])), child, k=[SLOW, REFUSED])
+    assert ending(result) == ("failed", "no")
+
+
 def test_two_failures_under_fail_fast_are_supplied_one_after_the_other(run):
     child = kid(
         call("pay", only_once=True), {"id": "nap", "action": {"type": "delay", "for": "1d"}}
@@ -195,3 +203,12 @@ def test_an_only_once_call_whose_doubt_was_handled_is_not_started_afresh(run):
     commands = [at(1, "retry", force=True), at(2, "cancel")]
     result = run(*documents, pay=[LOST, REFUSED | SLOW, OK], commands=commands)
     assert calls(result).split().count("pay") == 3
+
+
+def test_a_join_that_is_decided_during_a_pause_undoes_its_losers(run):
+    commands = [{"at": "5s", "do": "pause"}, at(1, "resume")]
+    nap = {"id": "nap", "action": {"type": "delay", "for": "1d"}}
+    last = call("k", switch=[{"case": "self.status == 200", "goto": "end"}, {"goto": "next"}])
+    result = run(FIRST, kid(last, nap), k=[SLOW, {"status": 202}], commands=commands)
+    assert (calls(result), result.status) == ("k k unk", "completed")
+    assert result.requests["k.undo"][0].elapsed.total_seconds() == 20

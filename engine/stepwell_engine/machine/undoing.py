@@ -38,7 +38,7 @@ def record_success(run: Run, own: dict[str, Json]) -> None:
             run.log("undos_committed")
         undo_stack.drop(run)
         instance.acted = True
-    if task.undo:
+    elif task.undo:
         undos = instance.undos or Undos()
         again = run.has_pushed_undo and undos.newest and undos.newest.task == task.undo.id
         undo = Undo(

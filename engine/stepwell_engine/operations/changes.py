@@ -49,7 +49,8 @@ class Changes:
         above = {child.parent_id for child in ending if child.parent_id}
         for parent_id in {child.parent_id for child in ending if child.status == "failed"}:
             above.update(trees.line_upward(connection, parent_id or "", to_root=False))
-        instances.lock(connection, above.union(one.instance.id for one in transitions))
+        ids = above.union(one.instance.id for one in transitions)
+        trees.lock_with_losers(connection, ids, ending)
 
         saved = self.save(transitions)
         self._drop_undos_below(saved)

@@ -122,6 +122,37 @@ class LockedRelatives:
         return sorted(children, key=lambda child: child.position or 0)
 
 
+_LOCK_WITH_LOSERS = """
+WITH RECURSIVE stopped AS (
+    SELECT id, spawn_step FROM stepwell.instances
+    WHERE id = ANY(%(won)s::uuid[] || %(lost)s::uuid[]) AND NOT joining ? 'decided_by'
+        AND CASE joining ->> 'kind'
+            WHEN 'first' THEN id = ANY(%(won)s::uuid[])
+            WHEN 'fail_fast' THEN id = ANY(%(lost)s::uuid[]) END
+    UNION ALL
+    SELECT child.id, child.spawn_step FROM stopped, LATERAL (
+        SELECT id, spawn_step, status FROM stepwell.instances
+        WHERE parent_id = stopped.id AND parent_step = stopped.spawn_step OFFSET 0
+    ) child
+    WHERE child.status NOT IN ('completed', 'raised', 'cancelled')
+)
+SELECT FROM stepwell.instances WHERE id = ANY(%(ids)s::uuid[] || ARRAY(SELECT id FROM stopped))
+ORDER BY depth, id FOR NO KEY UPDATE
+"""
+
+
+def lock_with_losers(
+    connection: Connection, ids: Collection[str], settling: Sequence[Instance]
+) -> None:
+    """Lock the rows, and those that a join would stop on account of these settling children.
+
+    Locked later, out of order, the losers would deadlock with another worker's group of steps.
+    """
+    won = {child.parent_id for child in settling if child.status == "completed"}
+    lost = {child.parent_id for child in settling if child.status in ("failed", "raised")}
+    connection.execute(_LOCK_WITH_LOSERS, {"ids": list(ids), "won": list(won), "lost": list(lost)})
+
+
 _SHARE = """
 SELECT pg_advisory_xact_lock_shared(key)
 FROM (SELECT DISTINCT hashtextextended(root, 0) AS key FROM unnest(%s::text[]) root ORDER BY key) k

@@ -77,6 +77,10 @@ def collect(run: Run, action: Action) -> Outcome:
         return Parked()
     run.log("child_collected", meta=meta)
     if unfinished:
+        if join and kind == "fail_fast" and join.decided_by is not None:
+            # The child that stopped the others comes before any that raised while it was stopped.
+            decider = pairs[join.decided_by][0]
+            unfinished.sort(key=lambda pair: pair[0] is not decider)
         return _unfinished(run, unfinished)
     if not wanted:
         return Succeeded()
