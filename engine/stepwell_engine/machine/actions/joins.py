@@ -77,6 +77,10 @@ def collect(run: Run, action: Action) -> Outcome:
         return Parked()
     run.log("child_collected", meta=meta)
     if unfinished:
+        if join and kind == "fail_fast" and join.decided_by is not None:
+            # The child that stopped the others comes before any that raised while it was stopped.
+            decider = pairs[join.decided_by][0]
+            unfinished.sort(key=lambda pair: pair[0] is not decider)
         return _unfinished(run, unfinished)
     if not wanted:
         return Succeeded()
@@ -105,6 +109,9 @@ def _unfinished(run: Run, pairs: _Pairs) -> Outcome:
             run.fail(result.error_code or "", result.error or f"{member} failed")
             return Parked()
     member, result = next((pair for pair in pairs if pair[1].status == "raised"), pairs[0])
+    if result.status == "cancelled":
+        cause = f"{member} was stopped and partly undone, and has only_once or committed work"
+        raise failure(run, "engine.collect", f"{cause}; to begin it afresh, retry with force")
     if run.task.side:
         # A retry of the undo has to start another child, since this one would only raise again.
         run.instance.spawn_step = None
