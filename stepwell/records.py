@@ -138,6 +138,8 @@ class Ending:
 class Instance(InstanceSummary):
     context: dict[str, Any]
     held_because: str | None = None
+    assignee: list[str] | None = None
+    exclude: list[str] | None = None
     ending: Ending | None = None
 
     @property
@@ -252,6 +254,8 @@ class Wait:
     since: datetime
     detail: str
     until: datetime | None = None
+    assignee: list[str] | None = None
+    exclude: list[str] | None = None
     event_names: tuple[str, ...] = ()
     event_key: str | None = None
     """For the reason `event`, the key that `instance` waits for, unless it is secret."""
@@ -332,6 +336,8 @@ class ExternalTask(Record):
     raises: dict[str, Any] = field(default_factory=dict)
     """The codes that a `TaskError` may have, each with the schema of its data or None."""
     deadline: datetime | None = None
+    assignee: list[str] | None = None
+    exclude: list[str] | None = None
     claimed_by: str | None = None
     claim_expires: datetime | None = None
 

@@ -65,22 +65,24 @@ class Waiters:
             threading.Thread(target=duty, name="stepwell-waiters", daemon=True).start()
 
     @contextmanager
-    def watch(self, topic: str, *, wait_ms: int) -> Iterator[Watch]:
-        """Watch a topic. Enter before reading the database, so that no announcement is missed."""
+    def watch(self, *topics: str, wait_ms: int) -> Iterator[Watch]:
+        """Watch topics. Enter before reading the database, so that no announcement is missed."""
         watch = Watch(wait_ms)
         with self._lock:
             if self._closed.is_set() or self._count >= self._capacity:
                 watch.end()
-            self._watches.setdefault(topic, set()).add(watch)
+            for topic in topics:
+                self._watches.setdefault(topic, set()).add(watch)
             self._count += 1
         try:
             yield watch
         finally:
             with self._lock:
                 self._count -= 1
-                self._watches[topic].remove(watch)
-                if not self._watches[topic]:
-                    del self._watches[topic]
+                for topic in topics:
+                    self._watches[topic].remove(watch)
+                    if not self._watches[topic]:
+                        del self._watches[topic]
 
     def close(self) -> None:
         """End every wait, present and future."""

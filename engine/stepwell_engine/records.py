@@ -37,3 +37,9 @@ Status = Annotated[state.Status, about(example="running")]
 Actor = Annotated[str | None, about("Who stored it: a token's subject, else its label or id.")]
 JsonSchema = Annotated[Any, about("A JSON Schema.", type=["object", "boolean"])]
 Object = dict[str, Any]
+
+
+Assignee = Annotated[
+    list[str] | None, about("The people and groups who may answer. If it is empty, only admins.")
+]
+Exclude = Annotated[list[str] | None, about("Those who may not answer.")]

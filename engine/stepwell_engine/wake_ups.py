@@ -6,6 +6,8 @@ from typing import NamedTuple, Protocol
 
 SETTLED = "settled:"
 OFFERED = "offered:"
+ASSIGNED = "assigned:"
+"""Begins the topics that are only polled: those of one caller's tasks that have an assignee."""
 
 
 class WakeUp(NamedTuple):

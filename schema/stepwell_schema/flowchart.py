@@ -46,6 +46,9 @@ class Node:
     """The process or ruleset that the action runs, if it is just one."""
     events: tuple[str, ...] = ()
     """The names of the events that it waits for. Its kind is then `event`."""
+    assignee: str = ""
+    """As it is written."""
+    excludes: bool = False
     only_once: bool = False
     retries: bool = False
     sets: tuple[str, ...] = ()
@@ -69,7 +72,8 @@ class Node:
     @property
     def summary(self) -> str:
         """What a task does, in a few words."""
-        notes = ["commit"] * self.commit + [f"join {self.join}"] * bool(self.join)
+        notes = [f"for {self.assignee}"] * bool(self.assignee) + ["excludes"] * self.excludes
+        notes += ["commit"] * self.commit + [f"join {self.join}"] * bool(self.join)
         notes += ["only once"] * self.only_once + ["retries"] * self.retries
         notes += [f"sets {', '.join(self.sets)}"] * bool(self.sets)
         subject = self.calls or " or ".join(self.events)
@@ -141,12 +145,20 @@ def _node(task: Task) -> Node:
         task.id,
         calls=calls,
         events=event.names if event else (),
+        assignee=_assignee(task.action) if isinstance(task.action, External) else "",
+        excludes=isinstance(task.action, External) and task.action.exclude is not None,
         only_once=task.only_once,
         retries=retries,
         sets=task.assigned,
         commit=task.commit,
         join=join if join and join != "all" else "",
     )
+
+
+def _assignee(action: External) -> str:
+    source = action.assignee.source if action.assignee else []
+    names = filter(None, source if isinstance(source, list) else [source])
+    return " or ".join(str(name).strip().removeprefix("$:").strip() for name in names)
 
 
 def _ending(task: Task, route: End | Stop) -> Node:

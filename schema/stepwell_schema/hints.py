@@ -53,6 +53,8 @@ _OTHER_WORDS = {
     "concurrency": "max_concurrency parallelism max_parallel",
     "children": "branches",
     "raises": "errors throws",
+    "assignee": "assigned_to assign approver approvers candidate_groups candidate_users",
+    "exclude": "except excluded_owners",
     "event": "events message wait_for webhook",
     "key": "correlation_key correlation_id correlation business_key match",
     "fetch": "http https request rest",

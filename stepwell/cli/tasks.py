@@ -44,7 +44,7 @@ _outcome_options = options.together(
 def tasks(client: Client, limit: int, as_json: bool, **filters: Any) -> None:
     """List the external tasks that wait for an answer, oldest first."""
     found = options.take(client.list_tasks(**filters, order="asc", masked=True), limit)
-    header = ("TOKEN", "PROCESS", "TASK", "SINCE", "DEADLINE", "HOLDER", "INPUT")
+    header = ("TOKEN", "PROCESS", "TASK", "SINCE", "DEADLINE", "HOLDER", "ASSIGNEE", "INPUT")
     rows = [
         (
             item.token,
@@ -53,11 +53,16 @@ def tasks(client: Client, limit: int, as_json: bool, **filters: Any) -> None:
             item.waiting_since,
             item.deadline,
             item.claimed_by,
+            _assignee(item.assignee),
             terminal.shorten(dumps(item.input), _BRIEF_LENGTH),
         )
         for item in found
     ]
     terminal.print_listing(found, header, rows, as_json=as_json, if_none="No waiting tasks found.")
+
+
+def _assignee(names: list[str] | None) -> str | None:
+    return None if names is None else terminal.shorten(",".join(names), _BRIEF_LENGTH) or "(admins)"
 
 
 @main.command()

@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 
 from stepwell.testing.events import SentEvent, read_sent_event
 from stepwell.testing.outcomes import read_signal_answer, read_supplied_answer
+from stepwell.testing.people import SENDER_KEYS, read_sender
+from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_schema.definition import Definition, External
 from stepwell_schema.fields import read_choice, read_duration, read_fields, wrong_kind
 from stepwell_schema.problems import Problems
@@ -13,13 +15,13 @@ from stepwell_schema.time import TimeError
 from stepwell_schema.values import Json
 
 _OWN_KEYS = {
-    "signal": ("task", "instance", "result", "error", "event"),
-    "event": ("name", "key", "data", "id", "ttl"),
+    "signal": ("task", "instance", "result", "error", "event", *SENDER_KEYS),
+    "event": ("name", "key", "data", "id", "ttl", "actor"),
     "pause": (),
     "resume": (),
     "cancel": ("undo",),
     "retry": ("force", "process", "instance"),
-    "supply": ("task", "instance", "result", "error", "event", "force"),
+    "supply": ("task", "instance", "result", "error", "event", "force", *SENDER_KEYS),
     "abandon": ("undo", "process", "instance"),
 }
 """Each command, and the keys that it takes besides `at`, `do` and `refused`."""
@@ -51,6 +53,7 @@ class TimedCommand:
     refused: bool | str
     """Whether the test expects a refusal, or words that its reason must hold."""
     event: SentEvent | None
+    by: Principal = EVERYONE
 
 
 def read_commands(
@@ -89,7 +92,10 @@ def read_commands(
         label = f"commands[{index}] ({do} at {fields.get('at')})"
         flags = force is True, undo is True
         event = read_sent_event(fields, family, at or start, place) if do == "event" else None
-        commands.append(TimedCommand(label, at or start, do, *flags, to, answer, refused, event))
+        by = EVERYONE if event else read_sender(fields, place)
+        commands.append(
+            TimedCommand(label, at or start, do, *flags, to, answer, refused, event, by)
+        )
     return commands
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from stepwell.testing.people import read_sender
 from stepwell_engine.machine import waits
 from stepwell_engine.machine.event_waits import (
     DEFAULT_TTL_MS,
@@ -50,7 +51,7 @@ def read_sent_event(
     name = read_choice(fields.get("name"), names, wanted, problems.at("name")) or ""
     key = _read_identifier(fields.get("key"), problems.at("key"))
     id = _read_identifier(fields["id"], problems.at("id")) if "id" in fields else None
-    answer = _answer(name, fields.get("data"), problems.at("data"))
+    answer = _answer(name, fields, "data", problems)
     ttl = timedelta(milliseconds=DEFAULT_TTL_MS)
     if "ttl" in fields:
         ttl = _read_ttl(fields["ttl"], at, problems.at("ttl"))
@@ -61,14 +62,14 @@ def read_event_outcome(fields: dict[str, Json], event: AwaitedEvent, problems: P
     """Return the JSON text of the event that an outcome describes. Its data need not fit."""
     written, wanted = fields.get("event", event.names[0]), "an event that the task waits for"
     name = read_choice(written, event.names, wanted, problems.at("event")) or ""
-    return _answer(name, fields.get("result"), problems.at("result"))
+    return _answer(name, fields, "result", problems)
 
 
-def _answer(name: str, data: Json, problems: Problems) -> str:
+def _answer(name: str, fields: dict[str, Json], key: str, problems: Problems) -> str:
     try:
-        return answer_text(name, data)
+        return answer_text(name, fields.get(key), actor=read_sender(fields, problems).actor)
     except BadEvent as fault:
-        problems.add(str(fault))
+        problems.at(key).add(str(fault))
         return ""
 
 

@@ -10,6 +10,7 @@ import msgspec
 
 from stepwell.testing.forms import expected_form
 from stepwell.testing.outcomes import read_headers
+from stepwell.testing.people import read_names
 from stepwell.testing.results import Request, Result
 from stepwell.testing.scenario import answerable, unanswerable
 from stepwell_schema.definition import Definition
@@ -30,7 +31,7 @@ EXPECT_KEYS = (
     *("undone", "pending_undos", "held"),
 )
 _ENDINGS = ("completed", "raised", "failed", "cancelled", "paused")
-_REQUEST_KEYS = ("method", "url", "headers", "body", "form")
+_REQUEST_KEYS = ("method", "url", "headers", "body", "form", "assignee", "exclude")
 _NOT_EXPECTED = {
     **dict.fromkeys(("input", "config", "now", "outcomes"), "it belongs beside `expect`"),
     **dict.fromkeys(_REQUEST_KEYS, "it belongs under `requests`, by task"),
@@ -168,7 +169,7 @@ def _read_requests(value: Json, family: Sequence[Definition], problems: Problems
             continue
         wanted = _read_request(written, ("count", *_REQUEST_KEYS), place)
         if not written:
-            place.add("expects nothing; give count, method, url, headers, body or form")
+            place.add(f"expects nothing; give count, or any of {', '.join(_REQUEST_KEYS)}")
         if "count" in wanted:
             number = wanted.pop("count")
             if type(number) is not int or number < 0:
@@ -185,6 +186,9 @@ def _read_request(value: Json, keys: Sequence[str], problems: Problems) -> dict[
         wanted["headers"] = read_headers(wanted["headers"], problems.at("headers"))
     if "form" in wanted:
         wanted["form"] = expected_form(wanted["form"], problems.at("form"))
+    for key in ("assignee", "exclude"):
+        if wanted.get(key) is not None:
+            wanted[key] = read_names(wanted[key], problems.at(key))
     return wanted
 
 

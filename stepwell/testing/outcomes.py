@@ -7,6 +7,7 @@ from typing import Final
 from stepwell.errors import Invalid
 from stepwell.payloads import to_json
 from stepwell.testing.events import read_event_outcome
+from stepwell.testing.people import SENDER_KEYS, read_sender
 from stepwell.testing.results import InvalidTest, Request
 from stepwell_engine.machine import supplied
 from stepwell_engine.machine.actions.external import BadAnswer, error_answer, result_answer
@@ -15,6 +16,7 @@ from stepwell_engine.machine.actions.rules import ERROR_KEYS
 from stepwell_engine.machine.events import CallResult, Woken
 from stepwell_engine.machine.http import NoResponse, Response
 from stepwell_engine.machine.rule_runs import RulesRan
+from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_schema.definition import External, Fetch, Rules, Task
 from stepwell_schema.definition.model import event_of
 from stepwell_schema.fields import hint, read_duration, read_fields, read_object, read_text
@@ -49,6 +51,7 @@ class Resolution:
     """JSON text. None says that a worker claims the task, and the claim expires."""
     after: Duration | None
     """None is never."""
+    by: Principal = EVERYONE
 
 
 Outcome = Reply | Resolution
@@ -67,7 +70,8 @@ def read_outcome(value: Json, task: Task, problems: Problems) -> Outcome:
     of_response = ["text", "status", "headers"] if isinstance(action, Fetch) else []
     of_response += ["errors"] if isinstance(action, Rules) else []
     of_response += ["event"] if event_of(action) else []
-    fields = read_fields(value, ("result", *of_response, "error", "after"), problems)
+    of_sender = ("actor",) if event_of(action) else SENDER_KEYS * isinstance(action, External)
+    fields = read_fields(value, ("result", *of_response, "error", "after", *of_sender), problems)
     after = read_duration(fields["after"], problems.at("after")) if "after" in fields else None
     error = None
     if "error" in fields:
@@ -93,7 +97,8 @@ def read_outcome(value: Json, task: Task, problems: Problems) -> Outcome:
             problems.at("error").add(
                 f"{LOST} cannot happen, since nobody claims a wait for an event"
             )
-        return Resolution(_answer(action, fields, error, problems), after or Duration())
+        answer = _answer(action, fields, error, problems)
+        return Resolution(answer, after or Duration(), read_sender(fields, problems))
     if error and error.code == INTERRUPTED:
         return Reply(Woken(expiries=1), after or Duration())
     if not isinstance(action, Fetch):

@@ -34,6 +34,9 @@ class Request:
     """Names in lower case."""
     form: Mapping[str, str | list[str]] | None = None
     """The decoded fields of a URL-encoded body, by names such as `a[b]`. A repeat gives a list."""
+    assignee: list[str] | None = None
+    exclude: list[str] | None = None
+    """The names that these keys of an external task gave. None if it lacks the key."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

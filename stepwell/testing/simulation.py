@@ -17,8 +17,8 @@ from stepwell.testing.memory import Memory, Node
 from stepwell.testing.outcomes import Outcome, Reply, Resolution
 from stepwell.testing.results import Failure, Request, Result, path_taken
 from stepwell.testing.scenario import Scenario, answerable
-from stepwell_engine.errors import Conflict
-from stepwell_engine.machine import http, repair, slots
+from stepwell_engine.errors import Conflict, Forbidden
+from stepwell_engine.machine import http, people, repair, slots
 from stepwell_engine.machine.advance import advance
 from stepwell_engine.machine.events import Signalled, StepEvent, Woken
 from stepwell_engine.machine.pacing import Deferred, RateQueue
@@ -37,7 +37,8 @@ from stepwell_engine.machine.state import (
     Transition,
 )
 from stepwell_engine.machine.tree import Tree
-from stepwell_engine.machine.waits import TAKES_ANSWERS, end_with
+from stepwell_engine.machine.waits import TAKES_ANSWERS, accept
+from stepwell_engine.principal import Principal
 from stepwell_schema.definition import Arm, Definition, ErrorRule, Task
 from stepwell_schema.problems import did_you_mean
 from stepwell_schema.time import TimeError
@@ -149,7 +150,7 @@ class Simulation:
         label, wanted = command.label, command.refused
         try:
             self._carry_out(command)
-        except Conflict as refusal:
+        except (Conflict, Forbidden) as refusal:
             if wanted is True or (wanted and wanted in str(refusal)):
                 return
             other = f", but not with {dumps(wanted)}" if wanted else ""
@@ -166,12 +167,12 @@ class Simulation:
                 self._memory.save(self._events.post(command.event, everyone, self._now))
             case "signal" if to:
                 definition = self._definition_of(instance)
-                tree.tell(instance, Signalled(definition, to.task, command.answer))
+                tree.tell(instance, Signalled(definition, to.task, command.answer, command.by))
             case "supply" if to:
                 repair.require_suppliable(instance, to.task, tree)
-                answer, force = command.answer, command.force
+                answer, force, by = command.answer, command.force, command.by
                 repair.supply(
-                    tree, instance, answer, self._definition_of, None, reason="a test", force=force
+                    tree, instance, answer, self._definition_of, by, reason="a test", force=force
                 )
             case _ if not instance.is_top:
                 raise Conflict("this is a child, and the command acts on a whole tree")
@@ -315,6 +316,7 @@ class Simulation:
         """Record the attempt, and give the test's outcome for it."""
         process, task = node.instance.process, node.instance.task
         self._cover_undo(node.instance)
+        audience = node.instance.audience or people.Audience()
         request = Request(
             elapsed=self._now - self._scenario.now,
             body=body,
@@ -322,6 +324,8 @@ class Simulation:
             url=sent.url if sent else None,
             headers={name.lower(): text for name, text in sent.headers.items()} if sent else {},
             form=sent_form(sent) if sent else None,
+            assignee=None if audience.assignee is None else list(audience.assignee),
+            exclude=None if audience.exclude is None else list(audience.exclude),
         )
         for name in (task, f"{process}.{task}"):
             self._requests[name].append(request)
@@ -382,8 +386,11 @@ class Simulation:
         at = given.after.after(self._now, UTC)
         if given.answer is None:
             self._memory.grant(node, "test", at)
+        elif reason := people.refusal(node.instance.audience, given.by):
+            raise self._failure(node, f"would refuse the answer of {given.by.actor}: {reason}")
         else:
-            self._plan(node, at, partial(self._answer, node, node.instance.waits, given.answer))
+            answer = partial(self._answer, node, node.instance.waits, given.answer, given.by)
+            self._plan(node, at, answer)
 
     def _may_be_stopped(self, instance: Instance) -> bool:
         """Whether a definition's timeout or a join may end its wait. Neither stops an undo."""
@@ -397,12 +404,12 @@ class Simulation:
                 return True
         return False
 
-    def _answer(self, node: Node, wait: int, answer: str) -> None:
+    def _answer(self, node: Node, wait: int, answer: str, by: Principal) -> None:
         """Answer that wait, unless it has ended meanwhile."""
         instance = node.instance
         if instance.wait and instance.wait.number == wait and instance.status in TAKES_ANSWERS:
             transition = Transition.begin(instance, self._now)
-            end_with(transition, answer)
+            accept(transition, answer, by)
             self._memory.save([transition])
 
 

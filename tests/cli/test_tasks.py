@@ -89,7 +89,16 @@ def test_tasks_are_listed_oldest_first_with_their_holder_and_input(cli, client, 
     second = park(client, process, at="gate")
     client.claim("scale-1", process=process, task="weigh")
     header, *rows = map(str.split, cli("tasks", "--process", process).stdout.splitlines())
-    assert header == ["TOKEN", "PROCESS", "TASK", "SINCE", "DEADLINE", "HOLDER", "INPUT"]
+    assert header == [
+        "TOKEN",
+        "PROCESS",
+        "TASK",
+        "SINCE",
+        "DEADLINE",
+        "HOLDER",
+        "ASSIGNEE",
+        "INPUT",
+    ]
     assert [row[:3] for row in rows] == [
         [first.token, process, "weigh"],
         [second.token, process, "gate"],

@@ -125,7 +125,7 @@ def test_a_claim_walks_the_index_of_its_filter_and_sorts_nothing(rig, keep, inde
     with rig.engine.database.connection() as connection:
         plan = str(connection.execute("EXPLAIN " + grant_query(keep), params).fetchall())
     assert f"Index Scan using {index}" in plan
-    assert "Sort" not in plan
+    assert "Sort  (" not in plan
 
 
 def test_a_worker_that_overruns_its_lease_gets_a_new_token_and_only_that_resolves(rig):

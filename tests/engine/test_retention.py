@@ -73,6 +73,7 @@ def plant(rig, status="completed", *, parent=None, entries=1):
     rig.sql("INSERT INTO stepwell.payloads VALUES (%s, 'input', 0, '1')", id)
     rig.sql("INSERT INTO stepwell.labels VALUES (%s, 'a:b', stepwell.now())", id)
     rig.sql("INSERT INTO stepwell.idempotency_keys VALUES (%s, %s, '')", id, id)
+    rig.sql("INSERT INTO stepwell.answers VALUES (%s, 'u1', 'p', 't', stepwell.now())", id)
     rig.sql("INSERT INTO stepwell.signal_keys VALUES (%s, 'k', '', true)", id)
     rig.sql("INSERT INTO stepwell.signals (instance_id, task, answer) VALUES (%s, 't', '1')", id)
     rig.sql(

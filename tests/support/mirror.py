@@ -164,9 +164,9 @@ class MirroredRun(AnyAddressee, simulation.Simulation):
         super()._commit(node, transition)
         self.compare()
 
-    def _answer(self, node, wait, answer):
+    def _answer(self, node, wait, answer, by):
         before = node.instance
-        super()._answer(node, wait, answer)
+        super()._answer(node, wait, answer, by)
         self.sync_clock()
         token = f"{before.id}.{wait}"
         refusal = _refusal(lambda: external.resolve(self.engine, token, **_outcome(answer)))

@@ -22,6 +22,7 @@ from stepwell_engine.machine.state import (
 from stepwell_engine.machine.tree import Tree
 from stepwell_engine.machine.upgrading.move import Belongings, BufferedSignal
 from stepwell_engine.machine.upgrading.tree import Upgrade
+from stepwell_engine.principal import EVERYONE
 from stepwell_schema.checker import infer
 from stepwell_schema.values import loads
 from tests.support.machine import NOON, compiled, response
@@ -49,7 +50,7 @@ class World:
     """Runs version 1 of `p`. A child with no version gets the highest, as after a put."""
 
     def __init__(self, *texts, input=None, replies=None):
-        self.versions = defaultdict(list)
+        self.versions, self.environ = defaultdict(list), {}
         self.replies = replies or {}
         """By path. A list is used up in order, and any other call gets an empty 200."""
         self.sent, self.log, self.now = [], [], NOON
@@ -127,12 +128,14 @@ class World:
     def cancel(self):
         self.do(lambda tree, top: tree.cancel(top))
 
-    def signal(self, task, result=None, *, code=None, to=None, run=True):
+    def signal(self, task, result=None, *, code=None, to=None, run=True, by=EVERYONE):
         instance = (to or self.root).instance
         definition = self.definition_of(instance)
         action = definition.all_tasks[task].action
         answer = error_answer(action, code, "no", result) if code else result_answer(action, result)
-        self.do(lambda tree, _: tree.tell(instance, Signalled(definition, task, answer)), run=run)
+        self.do(
+            lambda tree, _: tree.tell(instance, Signalled(definition, task, answer, by)), run=run
+        )
 
     def _save(self, tree, *, run):
         self.log += [entry for one in tree.transitions for entry in one.log]

@@ -36,6 +36,7 @@ _TELLING = {
     "extern_lost": ("Lost its outside worker", "bad", ""),
     "extern_expired": ("An outside worker's claim expired", "warn", ""),
     "extern_crashed": ("An outside worker crashed", "bad", ""),
+    "signal_dropped": ("Dropped a signal", "warn", ""),
     "signals_unread": ("Signals were never read", "warn", ""),
     "inst_completed": ("The instance completed", "good", "Output"),
     "inst_raised": ("The instance raised", "other", ""),
@@ -67,6 +68,12 @@ _TELLING = {
     "lease_lost": ("A worker came back too late", "warn", ""),
     "config_missing": ("A worker lacked its config, and left it for another", "warn", ""),
 }
+_ROLES = {
+    "inst_created": "by",
+    **dict.fromkeys(("extern_resolved", "extern_failed"), "answered by"),
+    **dict.fromkeys(("outcome_supplied", "supplied_result", "supplied_error"), "supplied by"),
+    "signal_dropped": "sent by",
+}
 # These close the chapter in which the instance ended, and begin none of their own.
 _FOLLOWS_AN_END = ("undos_held", "inst_undoing")
 # These end their message with an instant, which reads better as a span.
@@ -88,6 +95,8 @@ class Line:
     payload: str
     is_cut: bool
     """Whether the log itself holds only the start of the payload."""
+    role: str
+    """The words before the actor's name."""
     actor: str
     reason: str
     """Who asked for it, and why."""
@@ -157,6 +166,7 @@ def _line(entry: LogEntry) -> Line:
         payload_name=payload_name or "Data",
         payload=_indented(entry.data or ""),
         is_cut=bool(meta.get("truncated")),
+        role=_ROLES.get(event, "asked by"),
         actor=meta.get("actor", ""),
         reason=meta.get("reason", ""),
         winner=meta.get("winner", ""),

@@ -7,6 +7,7 @@ from typing import Any
 from flask import request
 from marshmallow import Schema, fields, validate
 
+from stepwell_api.authentication import principal
 from stepwell_api.fields import (
     MAX_VERSION,
     MAX_WAIT_MS,
@@ -29,9 +30,9 @@ from stepwell_api.services import services
 from stepwell_engine.errors import Conflict
 from stepwell_engine.operations import external
 from stepwell_engine.operations.external import EXAMPLE_CLAIM, ExternalTask, TaskFilter
+from stepwell_engine.operations.waiting import claim_topics
 from stepwell_engine.pages import PageOf
 from stepwell_engine.records import EXAMPLE_ID, Object
-from stepwell_engine.wake_ups import offer_topic
 
 routes = Routes(
     "external-tasks", "An external task waits until a worker or a person answers it.", INSTANCE_ID
@@ -144,7 +145,7 @@ def list_tasks(query: dict[str, Any]) -> PageOf[external.ListedTask]:
     """List the external tasks that wait, claimed or not.
 
     They are sorted by when they began to wait. An item's token resolves the task unless a claim on
-    it is live.
+    it is live. Only tasks that the caller may answer are listed, by `assignee` and `exclude`.
     """
     page, keep = take_page(query), _take_filter(query)
     return external.list_tasks(services().engine, keep, page, **query)
@@ -174,7 +175,7 @@ def _long_poll(
 ) -> list[ExternalTask]:
     """Wait for tasks. A caller that has gone gets none, since an `only_once` task would be lost."""
     items: list[ExternalTask] = []
-    with services().waiters.watch(offer_topic(keep.process, keep.task), wait_ms=wait_ms) as watch:
+    with services().waiters.watch(*claim_topics(keep), wait_ms=wait_ms) as watch:
         while not _has_hung_up():
             if (items := take()) or watch.is_over:
                 break
@@ -193,7 +194,9 @@ def renew(body: dict[str, Any]) -> external.Renewal:
     """Extend a worker's claims. Stop the work of each one that is `lost` or `cancelled`."""
     lease_ms = body["lease_ms"] or DEFAULT_LEASE_MS
     engine, worker_id = services().engine, body["worker_id"]
-    return external.renew(engine, body["tokens"], worker_id=worker_id, lease_ms=lease_ms)
+    return external.renew(
+        engine, body["tokens"], worker_id=worker_id, lease_ms=lease_ms, caller=principal()
+    )
 
 
 @routes.route(
@@ -203,7 +206,7 @@ def renew(body: dict[str, Any]) -> external.Renewal:
 @_claim_is_over
 def release(body: dict[str, Any]) -> None:
     """Give back a claim whose work was not begun. Even an `only_once` task is offered again."""
-    external.release(services().engine, body["token"])
+    external.release(services().engine, body["token"], caller=principal())
 
 
 @routes.route(
@@ -216,7 +219,7 @@ def report_crash(body: dict[str, Any]) -> None:
 
     The claim is left to expire, since its work may be half done. Only its first report counts.
     """
-    external.report_crash(services().engine, body["token"], body["message"])
+    external.report_crash(services().engine, body["token"], body["message"], caller=principal())
 
 
 @routes.route(
@@ -228,9 +231,10 @@ def report_crash(body: dict[str, Any]) -> None:
 def resolve(body: dict[str, Any]) -> None:
     """Answer a waiting task with a result or an error.
 
-    An outcome that does not fit the task is a 400, and the task goes on waiting.
+    An outcome that does not fit the task is a 400, and the task goes on waiting. A caller whom
+    its `assignee` or `exclude` keeps out gets a 403.
     """
-    external.resolve(services().engine, body["token"], **outcome_of(body))
+    external.resolve(services().engine, body["token"], caller=principal(), **outcome_of(body))
 
 
 @routes.route("POST", "/external-tasks/signal", permission="worker", body=SignalBody, **_SIGNAL)
@@ -259,12 +263,14 @@ def signal_instance(body: dict[str, Any], id: str) -> external.SignalReceipt:
 def _signal(instance_id: str, task: str, body: dict[str, Any]) -> external.SignalReceipt:
     engine, key = services().engine, read_idempotency_key(body)
     outcome = outcome_of(body) | {"event": body.get("event") or None}
-    return external.signal(engine, instance_id, task, idempotency_key=key, **outcome)
+    return external.signal(
+        engine, instance_id, task, idempotency_key=key, caller=principal(), **outcome
+    )
 
 
 def _take_filter(given: dict[str, Any]) -> TaskFilter:
     process, task = given.pop("process", None), given.pop("task", None)
-    return TaskFilter(process=process, version=given.pop("version"), task=task)
+    return TaskFilter(process=process, version=given.pop("version"), task=task, caller=principal())
 
 
 def outcome_of(body: dict[str, Any]) -> dict[str, Any]:

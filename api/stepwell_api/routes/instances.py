@@ -155,7 +155,7 @@ def get_instance(query: dict[str, Any], id: str) -> Instance:
     """
     engine, instance_id = services().engine, reading.instance_uuid(id)
     if not query["wait_ms"]:
-        return reading.get_instance(engine, instance_id)
+        return reading.get_instance(engine, instance_id, principal())
     topic = settled_topic(str(instance_id))
     with services().waiters.watch(topic, wait_ms=longest_wait_ms(query["wait_ms"])) as watch:
         return _get_once_settled(engine, instance_id, watch)
@@ -184,7 +184,7 @@ def why(id: str) -> Explanation:
 
     There is one entry for each reason, process and task, longest wait first.
     """
-    return explain(services().engine, reading.instance_uuid(id))
+    return explain(services().engine, reading.instance_uuid(id), principal())
 
 
 def _get_started(engine: Engine, started: Started, watch: Watch) -> Started | Instance:
@@ -198,7 +198,7 @@ def _get_started(engine: Engine, started: Started, watch: Watch) -> Started | In
 def _get_once_settled(engine: Engine, instance_id: UUID, watch: Watch) -> Instance:
     while True:
         last_look = watch.is_over
-        instance = reading.get_instance(engine, instance_id)
+        instance = reading.get_instance(engine, instance_id, principal())
         if last_look or instance.status in SETTLED:
             return instance
         watch.wait()

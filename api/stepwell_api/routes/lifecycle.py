@@ -2,7 +2,7 @@ from typing import Annotated, Any, Literal
 
 from marshmallow import Schema, ValidationError, fields
 
-from stepwell_api.authentication import actor
+from stepwell_api.authentication import actor, principal
 from stepwell_api.fields import Boolean, Name, any_json, query_boolean, text
 from stepwell_api.openapi.operation import example, replies
 from stepwell_api.routes.external import EVENT_NAME, ErrorBody, outcome_of
@@ -154,7 +154,7 @@ def supply(body: dict[str, Any], id: str) -> None:
         reason=body["reason"],
         event=body.get("event") or None,
         force=bool(body.get("force")),
-        actor=actor(),
+        caller=principal(),
         **outcome_of(body),
     )
 

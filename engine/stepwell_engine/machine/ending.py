@@ -123,6 +123,7 @@ def next_undo(change: Change) -> None:
     instance.task, instance.pool, instance.calls = undo.task, undo.pool, undo.calls
     instance.spawn_step, instance.concurrency = undo.spawn_step, undo.concurrency
     instance.unsettled_children = instance.expiries = 0
+    instance.audience = None
     instance.keeps_only_once = False
     if undo.spawn_step is None:
         instance.closed = True

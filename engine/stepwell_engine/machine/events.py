@@ -9,6 +9,7 @@ from stepwell_engine.machine.rule_runs import RulesNotRun, RulesRan
 from stepwell_engine.machine.state import Instance, Signal
 from stepwell_engine.machine.undo_state import Ending, Hold
 from stepwell_engine.machine.wait_tokens import Token
+from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_schema.definition import Definition
 
 # A worker's step
@@ -119,6 +120,7 @@ class Answered:
     token: Token
     answer: str
     """JSON text."""
+    by: Principal
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,6 +129,7 @@ class Signalled:
     task: str
     answer: str
     """JSON text."""
+    by: Principal = EVERYONE
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,12 +137,14 @@ class Released:
     token: Token
     signal: Signal | None
     """The oldest signal that is buffered for the task."""
+    by: Principal
 
 
 @dataclass(frozen=True, slots=True)
 class Crashed:
     token: Token
     message: str
+    by: Principal
 
 
 @dataclass(frozen=True, slots=True)

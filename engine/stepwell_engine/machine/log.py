@@ -31,6 +31,7 @@ LEVELS = {
     "extern_lost": "warn",
     "extern_expired": "warn",
     "extern_crashed": "warn",
+    "signal_dropped": "warn",
     "signals_unread": "warn",
     "inst_completed": "info",
     "inst_raised": "info",

@@ -9,11 +9,12 @@ from typing import TypeAlias
 from msgspec.structs import replace
 
 from stepwell_engine.errors import Conflict
-from stepwell_engine.machine import ending, holds, undo_stack
+from stepwell_engine.machine import ending, holds, people, undo_stack
 from stepwell_engine.machine.events import Reopen, Restart, Supply, UndoAll
 from stepwell_engine.machine.lifecycle import has_timed_out
 from stepwell_engine.machine.state import SETTLED, UNSETTLED, Instance, Status
 from stepwell_engine.machine.tree import Tree, passes_failures_up
+from stepwell_engine.principal import Principal
 from stepwell_schema.definition import Definition
 from stepwell_schema.values import dumps
 
@@ -60,7 +61,7 @@ def supply(
     target: Instance,
     answer: str,
     definition_of: DefinitionOf,
-    actor: str | None,
+    by: Principal,
     *,
     reason: str,
     force: bool = False,
@@ -69,6 +70,7 @@ def supply(
 
     Call `require_suppliable` first.
     """
+    people.require_may_supply(definition_of(target), target.task, target.audience, by)
     if target.status in SETTLED:
         line = list(_line(tree, target, None))
         top = line[-1]
@@ -88,8 +90,8 @@ def supply(
         if not force:
             plan.require_nothing_repeated(definition_of)
         plan.reopen(above)
-    tree.tell(target, Supply(answer))
-    tree.log_request(target, "outcome_supplied", actor, task=target.task, reason=reason)
+    tree.tell(target, Supply(people.signed(answer, by)))
+    tree.log_request(target, "outcome_supplied", by.actor, task=target.task, reason=reason)
 
 
 def require_suppliable(target: Instance, task: str, tree: Tree) -> None:

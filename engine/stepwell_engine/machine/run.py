@@ -59,6 +59,7 @@ class Run:
         self.config: dict[str, Json] = {}
         self.spawn: list[NewInstance] = []
         self.used_signal: int | None = None
+        self.answered_by: tuple[str, str] | None = None
         self.cooldown: Cooldown | None = None
         self.new_undos: dict[int, Undo] = {}
         self.drops_children_from: int | None = None
@@ -343,7 +344,7 @@ class Run:
         self.instance.retry_count, self.instance.retries = 0, None
         self.instance.repeatable = True
         self.instance.spawn_step = self.instance.concurrency = None
-        self.instance.hold = self.instance.joining = None
+        self.instance.hold = self.instance.joining = self.instance.audience = None
         self.has_pushed_undo = False
         self.instance.park("ready", until=self.facts.now)
 
@@ -395,6 +396,7 @@ class Run:
             slots=self.facts.values,
             spawn=self.spawn,
             used_signal=self.used_signal,
+            answered_by=self.answered_by,
             cooldown=self.cooldown,
             new_undos=self.new_undos,
             drops_children_from=self.drops_children_from,

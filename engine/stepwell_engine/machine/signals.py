@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from stepwell_engine.errors import Conflict
-from stepwell_engine.machine import waits
+from stepwell_engine.machine import people, waits
 from stepwell_engine.machine.events import Signalled
-from stepwell_engine.machine.state import Phase, Transition
-from stepwell_schema.definition import Definition, Goto, Task
+from stepwell_engine.machine.state import Instance, Phase, Transition
+from stepwell_engine.principal import Principal
+from stepwell_schema.definition import Definition, External, Goto, Task
 from stepwell_schema.values import dumps
 
 MAX_SIGNALS = 1000
@@ -17,6 +18,7 @@ MAX_SIGNALS = 1000
 def deliver_or_buffer(transition: Transition, signal: Signalled) -> None:
     """Answer the task if it is waiting and unclaimed, or else keep the answer until it is."""
     instance, task = transition.instance, signal.task
+    require_allowed(instance, signal.definition, task, signal.by)
     waits.require_open(instance)
     if instance.is_undoing:
         is_reachable = task == instance.task and instance.phase != "answered"
@@ -29,7 +31,7 @@ def deliver_or_buffer(transition: Transition, signal: Signalled) -> None:
         )
     if (wait := instance.wait) and wait.task == task:
         if not (wait.is_claimed(transition.now) or instance.has_signal(task)):
-            waits.end_with(transition, signal.answer)
+            waits.accept(transition, signal.answer, signal.by)
             return
         # The signal takes the place of the next claim.
         instance.wait = replace(wait, reclaimable=False)
@@ -39,7 +41,16 @@ def deliver_or_buffer(transition: Transition, signal: Signalled) -> None:
             "send this one again once it has read some"
         )
     instance.count_signals(task, +1)
-    transition.new_signal = task, signal.answer
+    transition.new_signal = task, people.signed(signal.answer, signal.by)
+
+
+def require_allowed(instance: Instance, definition: Definition, task: str, who: Principal) -> None:
+    """Raise `Forbidden` if it is known already that the caller may not answer the task."""
+    found = definition.all_tasks.get(task)
+    if instance.wait and instance.wait.task == task:
+        people.require_allowed(instance.audience, who)
+    elif found and isinstance(found.action, External):
+        people.require_allowed(people.widest_audience(found.action, who), who)
 
 
 def can_reach(definition: Definition, target: str, *, task: str, phase: Phase) -> bool:

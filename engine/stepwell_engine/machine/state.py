@@ -12,6 +12,7 @@ from stepwell_engine.machine import slots
 from stepwell_engine.machine.http import Request
 from stepwell_engine.machine.log import Entry, entry
 from stepwell_engine.machine.pacing import Cooldown, TurnRequest
+from stepwell_engine.machine.people import Audience
 from stepwell_engine.machine.rule_runs import RuleRun
 from stepwell_engine.machine.undo_state import Ending, Hold, Join, Risk, Undo, Undos
 from stepwell_schema.definition import Arm, ChildRef, Definition, ErrorRule, Task
@@ -168,6 +169,8 @@ class Instance(Struct, kw_only=True, gc=False):
     waits: int = 0
     """How many times it has waited at an external task."""
     wait: Wait | None = None
+    audience: Audience | None = None
+    """Who may answer the current task. It outlives the wait, for a supply after a failure."""
     signals: Mapping[str, int] | None = None
     """How many signals are buffered, for each task that has any."""
 
@@ -384,6 +387,8 @@ class Transition:
     used_signal: int | None = None
     new_signal: tuple[str, str] | None = None
     """The task and the answer of a signal to buffer."""
+    answered_by: tuple[str, str] | None = None
+    """The person who has just answered a task, and that task."""
     cooldown: Cooldown | None = None
     """A remote's `Retry-After`, which applies to its key even if the rest is not saved."""
     new_undos: dict[int, Undo] = field(default_factory=dict)

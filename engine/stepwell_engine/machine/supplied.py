@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from stepwell_engine.machine import slots
+from stepwell_engine.machine import people, slots
 from stepwell_engine.machine.actions.external import (
     BadAnswer,
     error_answer,
@@ -80,10 +80,15 @@ def take(run: Run) -> Succeeded | Failed:
     """Read the stored outcome, and log it."""
     answer: Any = run.read(slots.ANSWER)
     marks = answer.get("marks", False)
+    sender = people.sender_of(answer)
+    meta = people.actor_meta(sender)
     if "result" in answer:
-        run.log("supplied_result", data=dumps(answer["result"]))
-        return Succeeded(answer["result"], answer.get("details", {}), marks, is_supplied=True)
-    run.log("supplied_error", code=answer["code"], message=answer["message"])
+        run.log("supplied_result", data=dumps(answer["result"]), meta=meta)
+        own = answer.get("details", {})
+        if isinstance(run.task.action, External):
+            own = own | {"actor": sender.actor}
+        return Succeeded(answer["result"], own, marks, is_supplied=True)
+    run.log("supplied_error", code=answer["code"], message=answer["message"], meta=meta)
     details = {"data": answer["data"]} if "data" in answer else {}
     return Failed(answer["code"], answer["message"], details, marks=marks, is_supplied=True)
 

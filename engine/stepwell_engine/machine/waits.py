@@ -6,14 +6,15 @@ from datetime import datetime, timedelta
 from msgspec.structs import replace
 
 from stepwell_engine.errors import Conflict
-from stepwell_engine.machine import slots
+from stepwell_engine.machine import people, slots
 from stepwell_engine.machine.events import Answered, Crashed, Released
 from stepwell_engine.machine.log import Log, cut, storable
 from stepwell_engine.machine.scrubbing import MASK, Scrubber
-from stepwell_engine.machine.state import ACTIVE, Instance, Transition, Wait
+from stepwell_engine.machine.state import ACTIVE, Instance, Signal, Transition, Wait
 from stepwell_engine.machine.wait_tokens import Token
+from stepwell_engine.principal import Principal
 from stepwell_schema.time import time_text
-from stepwell_schema.values import dumps
+from stepwell_schema.values import dumps, loads
 
 TAKES_ANSWERS = ("running", "undoing", "pausing", "paused")
 EXPIRIES_BEFORE_DELAY = 10
@@ -35,6 +36,12 @@ def require_open(instance: Instance, token: Token | None = None) -> None:
         raise Conflict(
             f"instance {instance.id} is {instance.status} and takes no more answers; drop this one"
         )
+
+
+def require_allowed(instance: Instance, who: Principal) -> None:
+    """Raise `Forbidden` if the instance waits at a task that the caller may not answer."""
+    if instance.wait:
+        people.require_allowed(instance.audience, who)
 
 
 def require_current(instance: Instance, token: Token, now: datetime) -> Wait:
@@ -64,9 +71,16 @@ def require_current(instance: Instance, token: Token, now: datetime) -> Wait:
 
 
 def answer(transition: Transition, event: Answered) -> None:
+    require_allowed(transition.instance, event.by)
     require_open(transition.instance, event.token)
     require_current(transition.instance, event.token, transition.now)
-    end_with(transition, event.answer)
+    accept(transition, event.answer, event.by)
+
+
+def accept(transition: Transition, answer: str, by: Principal) -> None:
+    """End the wait with a caller's answer, and record who that was."""
+    end_with(transition, people.signed(answer, by))
+    transition.answered_by = (by.subject, transition.instance.task) if by.subject else None
 
 
 def end_with(transition: Transition, answer: str) -> None:
@@ -81,6 +95,7 @@ def end_with(transition: Transition, answer: str) -> None:
 def release(transition: Transition, event: Released) -> None:
     """Give up a claim. A signal that came meanwhile then answers the task."""
     instance = transition.instance
+    require_allowed(instance, event.by)
     is_cancelled = instance.status == "cancelled"
     if not is_cancelled:
         require_open(instance, event.token)
@@ -91,22 +106,43 @@ def release(transition: Transition, event: Released) -> None:
         instance.wait = replace(wait, claimed_by=None, claim_expires=None)
         instance.park("external", until=transition.now)
         instance.step += 1
-    elif event.signal:
-        instance.count_signals(wait.task, -1)
-        transition.used_signal = event.signal.id
-        end_with(transition, event.signal.answer)
     else:
         instance.wait = replace(
             wait, claimed_by=None, claim_expires=None, offer_at=None, crash=None
         )
-        # A new step number voids the timer of the claim's expiry.
-        instance.step += instance.due_at != wait.deadline
-        instance.due_at = wait.deadline
+        if event.signal:
+            _take_signal(transition, event.signal)
+        else:
+            # A new step number voids the timer of the claim's expiry.
+            instance.step += instance.due_at != wait.deadline
+            instance.due_at = wait.deadline
+
+
+def _take_signal(transition: Transition, signal: Signal) -> None:
+    instance, sender = transition.instance, people.sender_of(loads(signal.answer))
+    transition.used_signal = signal.id
+    if use_signal(instance, sender, transition.note):
+        end_with(transition, signal.answer)
+        transition.answered_by = (sender.subject, instance.task) if sender.subject else None
+    else:
+        # The step looks at the next signal, if there is one.
+        instance.park("external", until=transition.now)
+        instance.step += 1
+
+
+def use_signal(instance: Instance, sender: Principal, log: Log) -> bool:
+    """Count a buffered signal as gone, and say whether its sender may answer the current task."""
+    instance.count_signals(instance.task, -1)
+    if reason := people.refusal(instance.audience, sender):
+        message = f"its sender may not answer the task: {reason}"
+        log("signal_dropped", message=message, meta=people.actor_meta(sender))
+    return reason is None
 
 
 def record_crash(transition: Transition, event: Crashed) -> None:
     """Record why the holder will not answer, once for each claim. The claim is left to expire."""
     instance = transition.instance
+    require_allowed(instance, event.by)
     require_open(instance, event.token)
     wait = require_current(instance, event.token, transition.now)
     if wait.crash is None:

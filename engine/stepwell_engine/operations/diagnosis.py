@@ -10,6 +10,7 @@ from stepwell_engine.machine.ending import UNDO_FAILED
 from stepwell_engine.machine.state import Instance
 from stepwell_engine.operations.commands import find
 from stepwell_engine.operations.offers import Offers
+from stepwell_engine.principal import Principal
 from stepwell_engine.records import Id, Record, TaskId, about
 
 MAX_SUPPLIES = 5
@@ -31,12 +32,12 @@ class Diagnosis(Record):
     repairs: list[Repair]
 
 
-def diagnose(engine: Engine, instance_id: UUID, top_id: str) -> Diagnosis:
+def diagnose(engine: Engine, instance_id: UUID, top_id: str, caller: Principal) -> Diagnosis:
     """`top_id` is the root, or the child set apart, whose id commands take."""
     instance = find(engine, instance_id)
     top = instance if instance.id == top_id else find(engine, UUID(top_id))
     is_held = top.status == "failed" and holds.is_held(top, by_cancel=False)
-    return Diagnosis(is_held, _detail(top, is_held), list(_repairs(engine, instance, top)))
+    return Diagnosis(is_held, _detail(top, is_held), list(_repairs(engine, instance, top, caller)))
 
 
 def _detail(top: Instance, is_held: bool) -> str:
@@ -56,8 +57,10 @@ def _detail(top: Instance, is_held: bool) -> str:
     return "It stays as it is until it is repaired or abandoned."
 
 
-def _repairs(engine: Engine, instance: Instance, top: Instance) -> Iterator[Repair]:
-    below = Offers(engine, instance)
+def _repairs(
+    engine: Engine, instance: Instance, top: Instance, caller: Principal
+) -> Iterator[Repair]:
+    below = Offers(engine, instance, caller)
     for target in below.to_supply(most=MAX_SUPPLIES):
         needs_force = below.supply(target) == "needs_force"
         yield Repair("supply", target.id, target.task, force=needs_force or None)

@@ -1,7 +1,7 @@
 """What outside workers and people do with external tasks."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,9 +10,9 @@ from typing import Annotated, Any, Literal, TypeVar
 from msgspec.structs import asdict
 
 from stepwell_engine.engine import Engine
-from stepwell_engine.errors import Conflict, Invalid, NotFound
+from stepwell_engine.errors import Conflict, Forbidden, Invalid, NotFound
 from stepwell_engine.ids import is_id
-from stepwell_engine.machine import slots
+from stepwell_engine.machine import signals as signal_rules
 from stepwell_engine.machine.actions.external import BadAnswer, error_answer, result_answer
 from stepwell_engine.machine.advance import apply
 from stepwell_engine.machine.events import (
@@ -23,18 +23,20 @@ from stepwell_engine.machine.events import (
     Released,
     Signalled,
 )
-from stepwell_engine.machine.scrubbing import Scrubber
-from stepwell_engine.machine.secrets import Secrets
 from stepwell_engine.machine.state import Instance, Transition
 from stepwell_engine.machine.wait_tokens import ClaimId, Token
-from stepwell_engine.machine.waits import crash_text, require_current, require_open
+from stepwell_engine.machine.waits import crash_text, require_allowed, require_current, require_open
 from stepwell_engine.operations.changes import Changes, commit
-from stepwell_engine.operations.reading import no_instance, stored_secrets
+from stepwell_engine.operations.masking import masked_input, scrubber_of
+from stepwell_engine.operations.reading import no_instance
 from stepwell_engine.pages import PageOf, PageRequest
+from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_engine.records import (
     EXAMPLE_ID,
     EXAMPLE_INPUT,
+    Assignee,
     Count,
+    Exclude,
     JsonSchema,
     Name,
     Object,
@@ -79,6 +81,8 @@ class ExternalTask(Record, kw_only=True):
     raises: Annotated[Object | None, about("Each error code, with its schema or null.")] = None
     waiting_since: Time
     deadline: Time | None = None
+    assignee: Assignee = None
+    exclude: Exclude = None
     claimed_by: str | None = None
     claim_expires: Time | None = None
 
@@ -160,14 +164,6 @@ def list_tasks(
     return page.of(listed)
 
 
-def masked_input(engine: Engine, row: dict[str, Any]) -> Json:
-    """Return a listed task's input with its secrets masked."""
-    texts = [(slots.EXTERNAL_INPUT, row["input"]), *row["secrets"]]
-    values = {slot: loads(text) for slot, text in texts}
-    value, secrets = values[slots.EXTERNAL_INPUT], stored_secrets(engine, row, values)
-    return secrets.shown(slots.EXTERNAL_INPUT, value) if secrets else value
-
-
 def _item(engine: Engine, row: dict[str, Any], *, granted: bool) -> ExternalTask:
     action = _action(engine, row["process"], row["version"], row["task"])
     live = granted or row["claim_is_live"]
@@ -185,6 +181,8 @@ def _item(engine: Engine, row: dict[str, Any], *, granted: bool) -> ExternalTask
         raises=None if action.raises is None else raises,
         waiting_since=time_text(row["started_at"]),
         deadline=row["deadline"] and time_text(row["deadline"]),
+        assignee=row["assignee"],
+        exclude=row["exclude"],
         claimed_by=row["claimed_by"] if live else None,
         claim_expires=time_text(row["claim_expires"]) if live else None,
     )
@@ -197,13 +195,20 @@ def renew_before_ms(lease_ms: int) -> int:
     return lease_ms // 3
 
 
-def renew(engine: Engine, tokens: Sequence[str], *, worker_id: str, lease_ms: int) -> Renewal:
+def renew(
+    engine: Engine,
+    tokens: Sequence[str],
+    *,
+    worker_id: str,
+    lease_ms: int,
+    caller: Principal = EVERYONE,
+) -> Renewal:
     claims = [Token.parse(token, needs_claim=True).claim_id() for token in tokens]
     possible = [claim for claim in claims if claim]
 
     def work(connection: Connection) -> dict[ClaimId, str]:
         instances.lock(connection, [claim.instance_id for claim in possible])
-        return waits.renew(connection, possible, worker=worker_id, lease_ms=lease_ms)
+        return waits.renew(connection, possible, caller, worker=worker_id, lease_ms=lease_ms)
 
     verdicts = engine.database.transaction(work)
     lists: dict[str, list[str]] = {"renewed": [], "lost": [], "cancelled": []}
@@ -212,21 +217,21 @@ def renew(engine: Engine, tokens: Sequence[str], *, worker_id: str, lease_ms: in
     return Renewal(**lists, renew_before_ms=renew_before_ms(lease_ms))
 
 
-def release(engine: Engine, token: str) -> None:
+def release(engine: Engine, token: str, *, caller: Principal = EVERYONE) -> None:
     def released(connection: Connection, instance: Instance) -> Released:
         if not instance.has_signal(instance.task):
-            return Released(handle, None)
-        return Released(handle, signals.read_oldest(connection, instance.id, instance.task))
+            return Released(handle, None, caller)
+        return Released(handle, signals.read_oldest(connection, instance.id, instance.task), caller)
 
     handle = Token.parse(token, needs_claim=True)
     _apply(engine, _holder(engine, handle).id, released)
 
 
-def report_crash(engine: Engine, token: str, message: str) -> None:
+def report_crash(engine: Engine, token: str, message: str, *, caller: Principal = EVERYONE) -> None:
     """Record why the holder will not answer. The claim is left to expire."""
     handle = Token.parse(token, needs_claim=True)
     instance = _holder(engine, handle)
-    crashed = Crashed(handle, crash_text(message, scrubber_of(engine, instance)))
+    crashed = Crashed(handle, crash_text(message, scrubber_of(engine, instance)), caller)
     _apply(engine, instance.id, lambda *_: crashed)
 
 
@@ -237,20 +242,6 @@ def _holder(engine: Engine, token: Token) -> Instance:
         raise Conflict(
             f"the token names no claim: {no_instance(token.instance_id)}; stop its work"
         ) from None
-
-
-def scrubber_of(engine: Engine, instance: Instance) -> Scrubber | None:
-    """Return a scrubber of the instance's secrets, among them those in the task's input."""
-    definition = engine.catalog.choose(instance.process, version=instance.version).definition
-    with engine.database.connection() as connection:
-
-        def read(wanted: Iterable[str]) -> dict[str, Json]:
-            texts = instances.read_values(connection, instance.id, wanted)
-            return {slot: loads(text) for slot, text in texts.items()}
-
-        held = instances.read_slots(connection, instance.id)
-        secrets = Secrets.load(definition, instance.task, engine.environ, held, read)
-    return secrets.scrubber() if secrets else None
 
 
 # Outcomes
@@ -266,9 +257,17 @@ def _again_if_upgraded(attempt: Callable[[], T]) -> T:
             return attempt()
 
 
-def resolve(engine: Engine, token: str, *, result: Json = None, error: Error | None = None) -> None:
+def resolve(
+    engine: Engine,
+    token: str,
+    *,
+    result: Json = None,
+    error: Error | None = None,
+    caller: Principal = EVERYONE,
+) -> None:
     def attempt() -> None:
         seen, now = _look(engine, handle.instance_id)
+        require_allowed(seen, caller)
         require_open(seen, handle)
         wait = require_current(seen, handle, now)
         answer = _answer(engine, seen, wait.task, result, error)
@@ -276,7 +275,7 @@ def resolve(engine: Engine, token: str, *, result: Json = None, error: Error | N
         def answered(_: Connection, locked: Instance) -> Answered:
             if locked.version != seen.version or (locked.wait and locked.wait.task != wait.task):
                 raise _Upgraded
-            return Answered(handle, answer)
+            return Answered(handle, answer, caller)
 
         _apply(engine, seen.id, answered)
 
@@ -293,13 +292,20 @@ def signal(
     error: Error | None = None,
     event: str | None = None,
     idempotency_key: str | None = None,
+    caller: Principal = EVERYONE,
 ) -> SignalReceipt:
     """Answer the task if it is waiting and unclaimed, or else keep the outcome until it is.
 
     A signal whose key the instance has seen changes nothing, and gets the first one's reply.
     """
-    key = _signal_key(idempotency_key, task, result, error, event) if idempotency_key else None
-    return _again_if_upgraded(lambda: _signal(engine, instance_id, task, result, error, event, key))
+    key = (
+        _signal_key(idempotency_key, task, result, error, event, caller)
+        if idempotency_key
+        else None
+    )
+    return _again_if_upgraded(
+        lambda: _signal(engine, instance_id, task, result, error, event, key, caller)
+    )
 
 
 def _signal(
@@ -310,17 +316,19 @@ def _signal(
     error: Error | None,
     event: str | None,
     key: IdempotencyKey | None,
+    caller: Principal,
 ) -> SignalReceipt:
     instance, _ = _look(engine, instance_id)
+    definition = engine.catalog.choose(instance.process, version=instance.version).definition
     try:
+        signal_rules.require_allowed(instance, definition, task, caller)
         require_open(instance)
         answer = _answer(engine, instance, task, result, error, event)
-    except (Conflict, Invalid, NotFound):
+    except (Conflict, Forbidden, Invalid, NotFound):
         with engine.database.connection() as connection:
             if replay := _replay(connection, instance_id, key):
                 return replay
         raise
-    definition = engine.catalog.choose(instance.process, version=instance.version).definition
 
     def work(changes: Changes) -> SignalReceipt:
         transition = _lock(changes.connection, instance_id)
@@ -328,7 +336,7 @@ def _signal(
             return replay
         if transition.before.version != instance.version:
             raise _Upgraded
-        changes.save([apply(transition, Signalled(definition, task, answer))])
+        changes.save([apply(transition, Signalled(definition, task, answer, caller))])
         delivered = transition.new_signal is None
         if key:
             signals.insert_key(changes.connection, instance_id, key, delivered=delivered)
@@ -338,10 +346,12 @@ def _signal(
 
 
 def _signal_key(
-    text: str, task: str, result: Json, error: Error | None, event: str | None
+    text: str, task: str, result: Json, error: Error | None, event: str | None, caller: Principal
 ) -> IdempotencyKey:
     failure: Json = [error.code, error.message, error.data] if error else None
-    compared = canonical([task, result, failure, *([event] if event else [])])
+    # Two people's answers are two answers, however alike.
+    sender: Json = {"by": caller.subject} if caller.subject else None
+    compared = canonical([task, result, failure, *filter(None, [event, sender])])
     return IdempotencyKey(text, hashlib.sha256(compared.encode()).digest())
 
 
@@ -353,7 +363,7 @@ def _replay(
     if first.digest != key.digest:
         raise Conflict(
             f"instance {instance_id} has had a signal with idempotency_key {dumps(key.text)} and "
-            "another task or outcome; give each signal a key of its own"
+            "another task or outcome, or from another person; give each signal a key of its own"
         )
     return SignalReceipt(first.delivered, buffered=not first.delivered, replayed=True)
 

@@ -1,19 +1,24 @@
 """External tasks as people see them: described, and with their secrets masked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Conflict, NotFound
+from stepwell_engine.machine import people
 from stepwell_engine.machine.waits import TAKES_ANSWERS
-from stepwell_engine.operations.external import masked_input
+from stepwell_engine.operations.external import Error, resolve
+from stepwell_engine.operations.masking import masked_input
 from stepwell_engine.operations.reading import instance_uuid, no_instance
 from stepwell_engine.pages import PageOf, PageRequest
-from stepwell_engine.store import instances, progress, waits
+from stepwell_engine.principal import EVERYONE, Principal
+from stepwell_engine.store import inbox, instances, progress, waits
 from stepwell_engine.store.waits import TaskFilter
 from stepwell_schema.definition import External
 from stepwell_schema.time import time_text
 from stepwell_schema.values import Json
+
+ANSWERS_SHOWN = 10
 
 _ENDS_WITHOUT_ANSWER = ("extern_timeout", "extern_lost")
 
@@ -26,7 +31,10 @@ class WaitingTask:
     process: str
     version: int
     task: str
+    undoes: str | None
+    """If it is an undo, the task whose work it takes back. `description` is then that task's."""
     description: str
+    assignee: list[str] | None
     action: External
     input: Json
     waiting_since: str
@@ -45,16 +53,71 @@ class WaitIsOver(Conflict):
         self.later = later
 
 
+@dataclass(frozen=True, slots=True)
+class PastAnswer:
+    instance_id: str
+    process: str
+    task: str
+    answered_at: str
+
+
+def assigned_to_caller(keep: TaskFilter) -> TaskFilter:
+    """Narrow the filter to the tasks that name the caller or one of the caller's groups."""
+    return replace(keep, caller=replace(keep.caller, is_admin=False), assigned=True)
+
+
+def searching(engine: Engine, keep: TaskFilter, text: str) -> TaskFilter:
+    """Narrow the filter to the tasks whose process or id holds each word of the text."""
+    if not (words := [_folded(word) or word for word in text.split()]):
+        return keep
+    with engine.database.connection() as connection:
+        names = inbox.waiting_names(connection)
+    found = [name for name in names if all(word in _folded(name) or word in name for word in words)]
+    return replace(keep, among=found)
+
+
+def _folded(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def count_waiting(engine: Engine, keep: TaskFilter) -> int:
+    """Count the tasks, up to a little more than `MAX_COUNT`."""
+    with engine.database.connection() as connection:
+        page = waits.list_offered(connection, keep, PageRequest(limit=1))
+    return len(page.rows) + page.position.items_after
+
+
+def latest_answers(engine: Engine, who: Principal) -> list[PastAnswer]:
+    if who.subject is None:
+        return []
+    with engine.database.connection() as connection:
+        found = inbox.latest_answers(connection, who.subject, who.processes, limit=ANSWERS_SHOWN)
+    return [PastAnswer(id, process, task, time_text(at)) for id, process, task, at in found]
+
+
+def answer_by_link(
+    engine: Engine, instance_id: str, wait: int, *, result: Json = None, error: Error | None = None
+) -> None:
+    """Answer as `link`, for a caller who has shown the wait's link. It names no claim.
+
+    Raises `Conflict` under a live claim, and `Forbidden` for a task with `exclude`.
+    """
+    resolve(engine, f"{instance_id}.{wait}", result=result, error=error, caller=people.LINK)
+
+
 def list_waiting(engine: Engine, keep: TaskFilter, request: PageRequest) -> PageOf[WaitingTask]:
     with engine.database.connection() as connection:
         page = waits.list_offered(connection, keep, request)
     return page.of(lambda row: _waiting(engine, row))
 
 
-def get_waiting(engine: Engine, instance_id: str, *, wait: int | None = None) -> WaitingTask:
+def get_waiting(
+    engine: Engine, instance_id: str, *, wait: int | None = None, caller: Principal = EVERYONE
+) -> WaitingTask:
     """Return the task that the instance waits at. With `wait`, only if it is still that wait.
 
-    Raises `Conflict` if there is none that could be answered.
+    Raises `Conflict` if there is none that could be answered, and `Forbidden` if it is not for
+    this caller.
     """
     known_id = str(instance_uuid(instance_id))
     with engine.database.connection() as connection:
@@ -64,6 +127,9 @@ def get_waiting(engine: Engine, instance_id: str, *, wait: int | None = None) ->
         raise no_instance(instance_id)
     if wait in (None, found[0].waits) and found[0].wait and found[0].wait.event:
         raise NotFound("the instance waits for an event, which is not a task for anyone")
+    audience = people.Audience(row["assignee"], row["exclude"]) if row else None
+    if row and wait in (None, row["number"]):
+        people.require_allowed(audience, caller)
     status, latest = found[0].status, found[0].waits
     asked = latest if wait is None else wait
     if not 0 < asked <= latest:
@@ -73,7 +139,8 @@ def get_waiting(engine: Engine, instance_id: str, *, wait: int | None = None) ->
     if row is None or row["number"] != asked:
         with engine.database.connection() as connection:
             has_expired = progress.has_logged(connection, known_id, _ENDS_WITHOUT_ANSWER)
-        later = _waiting(engine, row) if row and status in TAKES_ANSWERS else None
+        is_open = status in TAKES_ANSWERS and people.may_answer(audience, caller)
+        later = _waiting(engine, row) if row and is_open else None
         raise WaitIsOver(was_answered=not has_expired, later=later)
     if status not in TAKES_ANSWERS:
         raise Conflict(f"its instance is {status}")
@@ -92,6 +159,8 @@ def _waiting(engine: Engine, row: dict[str, Any]) -> WaitingTask:
         process=row["process"],
         version=row["version"],
         task=task.id,
+        undoes=task.owner_id if task.side == "undo" else None,
+        assignee=row["assignee"],
         description=document["tasks"][task.index].get("description") or "",
         action=task.action,
         input=masked_input(engine, row),

@@ -5,11 +5,12 @@ from contextlib import suppress
 from typing import Literal, TypeAlias
 
 from stepwell_engine.engine import Engine
-from stepwell_engine.errors import Conflict
+from stepwell_engine.errors import Conflict, Forbidden
 from stepwell_engine.machine import repair
 from stepwell_engine.machine.state import UNSETTLED, Instance, Status
 from stepwell_engine.machine.tree import Tree
 from stepwell_engine.operations.reading import no_instance
+from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_engine.store import instances, standing
 from stepwell_schema.definition import Definition
 
@@ -57,8 +58,8 @@ class _Snapshot:
 class Offers:
     """Tries repairs by the rules that the commands use, so that the two cannot disagree."""
 
-    def __init__(self, engine: Engine, instance: Instance) -> None:
-        self._engine = engine
+    def __init__(self, engine: Engine, instance: Instance, caller: Principal = EVERYONE) -> None:
+        self._engine, self._caller = engine, caller
         self._instance = instance
         self._snapshot = _Snapshot(engine, instance)
         with engine.database.connection() as connection:
@@ -81,7 +82,7 @@ class Offers:
 
         def decide(tree: Tree) -> None:
             repair.require_suppliable(target, target.task, tree)
-            repair.supply(tree, target, "", self._definition, None, reason="")
+            repair.supply(tree, target, "", self._definition, self._caller, reason="")
 
         return self._try(decide)
 
@@ -115,7 +116,7 @@ class Offers:
         return registered.definition if registered else None
 
     def _try(self, decide: Callable[[Tree], None]) -> Verdict:
-        with suppress(Conflict):
+        with suppress(Conflict, Forbidden):
             try:
                 decide(Tree(self._snapshot, self._now))
             except repair.NeedsForce:

@@ -4,19 +4,22 @@ from collections.abc import Sequence
 from typing import Annotated, Any, Literal, TypeVar, get_args
 from uuid import UUID
 
-from msgspec import UNSET
+from msgspec import UNSET, convert
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import NotFound
 from stepwell_engine.ids import is_id
 from stepwell_engine.machine import declared, slots
+from stepwell_engine.machine.people import Audience, may_answer
 from stepwell_engine.machine.secrets import Secrets
 from stepwell_engine.machine.state import SETTLED
 from stepwell_engine.pages import PageOf, PageRequest
 from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_engine.records import (
     EXAMPLE_INPUT,
+    Assignee,
     Count,
+    Exclude,
     Id,
     Name,
     Object,
@@ -93,6 +96,8 @@ class Instance(InstanceSummary, kw_only=True):
 
     held_because: Annotated[str | None, about("Why it is `held`.")] = None
     ending: Annotated[Ending | None, about("How it is to end, once stopped and undone.")] = None
+    assignee: Assignee = None
+    exclude: Exclude = None
     context: Context
     replayed: Annotated[_Flag, about("Only in the reply to a start.")] = None
 
@@ -136,7 +141,8 @@ def in_reach(engine: Engine, ids: Sequence[str], caller: Principal) -> set[str]:
     return {id for id in possible if id.lower() in found}
 
 
-def get_instance(engine: Engine, instance_id: UUID) -> Instance:
+def get_instance(engine: Engine, instance_id: UUID, caller: Principal | None = None) -> Instance:
+    """Read an instance. A `caller` who may answer the task that it waits at is told who may."""
     with engine.database.connection() as connection:
         row = reading.read_instance(connection, instance_id)
     if row is None:
@@ -155,7 +161,15 @@ def get_instance(engine: Engine, instance_id: UUID) -> Instance:
             ending.error = scrub(ending.error)
         values = {slot: secrets.shown(slot, v) for slot, v in values.items() if _is_shown(slot)}
     context = _context(row, values)
-    return _summary(Instance, row, held_because=held_because, ending=ending, context=context)
+    found = _summary(Instance, row, held_because=held_because, ending=ending, context=context)
+    if (
+        caller
+        and found.wait_state == "external"
+        and row["audience"]
+        and may_answer(convert(row["audience"], Audience), caller)
+    ):
+        found.assignee, found.exclude = map(row["audience"].get, ("assignee", "exclude"))
+    return found
 
 
 def list_instances(

@@ -7,13 +7,16 @@ from uuid import UUID
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Conflict, Invalid, Unavailable
-from stepwell_engine.machine import repair, supplied
+from stepwell_engine.machine import people, repair, supplied
 from stepwell_engine.machine.actions.external import BadAnswer
 from stepwell_engine.machine.state import Instance, Status
 from stepwell_engine.operations.commands import Locked, find, find_top, run_command
-from stepwell_engine.operations.external import Error, require_one_outcome, scrubber_of
+from stepwell_engine.operations.external import Error, require_one_outcome
+from stepwell_engine.operations.masking import scrubber_of
 from stepwell_engine.operations.upgrade import Versions, move_locked
+from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_engine.records import Record, Version, about
+from stepwell_schema.definition import Task
 from stepwell_schema.values import Json, dumps
 
 _PROCESSES_IN_A_NOTE = 5
@@ -83,7 +86,7 @@ def supply(
     error: Error | None = None,
     event: str | None = None,
     force: bool = False,
-    actor: str | None = None,
+    caller: Principal = EVERYONE,
     if_state: str | None = None,
     if_entries: int | None = None,
 ) -> None:
@@ -93,7 +96,11 @@ def supply(
     """
     require_one_outcome(result, error, event)
     seen = find(engine, instance_id)
-    answer = _answer(engine, seen, result, error, event) if task == seen.task else ""
+    definition = engine.catalog.choose(seen.process, version=seen.version).definition
+    require_may_supply(engine, seen, caller)
+    answer = (
+        _answer(definition.all_tasks[seen.task], result, error, event) if task == seen.task else ""
+    )
     if scrubber := scrubber_of(engine, seen):
         reason = scrubber.text(reason)
 
@@ -105,17 +112,18 @@ def supply(
         if (target.task, target.entries, target.version) != (seen.task, entries, seen.version):
             raise Conflict(f"instance {seen.id} has just moved on; look at it again")
         repair.supply(
-            locked.tree, target, answer, locked.definition_of, actor, reason=reason, force=force
+            locked.tree, target, answer, locked.definition_of, caller, reason=reason, force=force
         )
 
     run_command(engine, seen, decide, if_state)
 
 
-def _answer(
-    engine: Engine, instance: Instance, result: Json, error: Error | None, event: str | None
-) -> str:
+def require_may_supply(engine: Engine, instance: Instance, caller: Principal) -> None:
     definition = engine.catalog.choose(instance.process, version=instance.version).definition
-    task = definition.all_tasks[instance.task]
+    people.require_may_supply(definition, instance.task, instance.audience, caller)
+
+
+def _answer(task: Task, result: Json, error: Error | None, event: str | None) -> str:
     try:
         if error:
             return supplied.error_text(task, error.code, error.message, error.data)

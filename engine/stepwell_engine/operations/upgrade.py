@@ -72,6 +72,7 @@ class Versions:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
+        self.environ = engine.environ
         self._stored: dict[tuple[str, int], Registered | None] = {}
         self._children: dict[tuple[str, int, ChildRef], Process | None] = {}
 

@@ -5,11 +5,15 @@ from typing import Annotated
 from uuid import UUID
 
 from stepwell_engine.engine import Engine
+from stepwell_engine.machine import people
 from stepwell_engine.operations import hold
 from stepwell_engine.operations.diagnosis import Diagnosis, diagnose
 from stepwell_engine.operations.reading import no_instance
+from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_engine.records import (
+    Assignee,
     Count,
+    Exclude,
     Id,
     Name,
     Record,
@@ -37,6 +41,9 @@ class WaitGroup(Record, kw_only=True):
     event_key: Annotated[str | None, about("Their key, for `instance`, unless it is secret.")] = (
         None
     )
+    assignee: Assignee = None
+    exclude: Exclude = None
+    may_answer: Annotated[bool | None, about("False if the task is not for the caller.")] = None
     detail: Annotated[str, about("For people; programs read `reason`.", "Nobody has claimed it.")]
 
 
@@ -50,24 +57,30 @@ class Explanation(Record):
     failure: Annotated[Diagnosis | None, about("If it is `failed` or `failing`.")] = None
 
 
-def explain(engine: Engine, instance_id: UUID) -> Explanation:
+def explain(engine: Engine, instance_id: UUID, caller: Principal = EVERYONE) -> Explanation:
     with engine.database.connection() as connection:
         found = read_report(connection, instance_id)
     if found is None:
         raise no_instance(str(instance_id))
-    waits = [_wait(waiters, found.top_id) for waiters in found.waiters]
+    waits = [_wait(waiters, found.top_id, caller) for waiters in found.waiters]
     has_failed = found.status in ("failed", "failing")
-    failure = diagnose(engine, instance_id, found.top_id) if has_failed else None
+    failure = diagnose(engine, instance_id, found.top_id, caller) if has_failed else None
     return Explanation(found.status, waits, found.unread_signals, found.undos or None, failure)
 
 
-def _wait(waiters: Waiters, root_id: str) -> WaitGroup:
+def _wait(waiters: Waiters, root_id: str, caller: Principal) -> WaitGroup:
     until = waiters.due_at if waiters.reason in _TIMED else None
     sentences = ["This is an undo, and older ones wait for it."] if waiters.is_undo else []
-    sentences.append(_cause(waiters, root_id))
-    if waiters.reason in ("external_claimed", "external_unclaimed"):
+    is_task = waiters.reason in ("external_claimed", "external_unclaimed")
+    refusal = people.refusal(waiters.audience, caller) if is_task else None
+    audience = waiters.audience if is_task and not refusal else None
+    if refusal:
+        sentences.append(f"It waits for an answer that you may not give: {refusal}.")
+    else:
+        sentences.append(_cause(waiters, root_id))
+    if is_task and not refusal:
         until = waiters.offer_at
-        sentences += _failed_claims(waiters)
+        sentences += [*_who_may_answer(audience or people.Audience()), *_failed_claims(waiters)]
     if waiters.lease_expired:
         sentences.append("A worker stopped in the middle of this step, and another must take over.")
     if "pausing" in waiters.statuses:
@@ -90,8 +103,24 @@ def _wait(waiters: Waiters, root_id: str) -> WaitGroup:
         until=time_text(until) if until else None,
         event_names=list(event.names) if event else None,
         event_key=event.key if event else None,
+        assignee=_listed(audience.assignee) if audience else None,
+        exclude=_listed(audience.exclude) if audience else None,
+        may_answer=False if refusal else None,
         detail=" ".join(sentences),
     )
+
+
+def _listed(names: tuple[str, ...] | None) -> list[str] | None:
+    return None if names is None else list(names)
+
+
+def _who_may_answer(audience: people.Audience) -> Iterator[str]:
+    if audience.assignee:
+        yield f"It is assigned to {' or '.join(map(dumps, audience.assignee))}."
+    elif audience.assignee is not None:
+        yield "Its `assignee` names nobody, so only an admin can answer it."
+    if audience.exclude:
+        yield f"It excludes {' and '.join(map(dumps, audience.exclude))}."
 
 
 def _failed_claims(waiters: Waiters) -> Iterator[str]:

@@ -8,6 +8,7 @@ from stepwell_engine.counts import BY_PROCESS, Key
 from stepwell_engine.machine.ending import UNDO_FAILED
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.reading import IS_HELD, NEEDS_ATTENTION
+from stepwell_engine.store.waits import OFFERED
 from stepwell_schema.values import dumps
 
 # Every process locks the rows in one order, so none deadlocks.
@@ -42,10 +43,7 @@ def count_processes(connection: Connection) -> int:
     return int(connection.execute(query, [list(BY_PROCESS)]).fetchall()[0][0])
 
 
-# The condition is that of the indexes of waits.
-_PARKED = """
-    SELECT process, count(*) FROM stepwell.waits WHERE offered GROUP BY process ORDER BY 2 DESC, 1
-"""
+_PARKED = f"SELECT process, count(*) FROM {OFFERED} w GROUP BY process ORDER BY 2 DESC, 1"
 
 
 def parked_by_process(connection: Connection) -> list[tuple[str, int]]:

@@ -13,6 +13,7 @@ OWNED_TABLES = (
     "undos",
     "signals",
     "signal_keys",
+    "answers",
     "payloads",
     "labels",
     "idempotency_keys",

@@ -11,8 +11,9 @@ from uuid import UUID
 
 from psycopg.rows import dict_row
 
-from stepwell_engine.machine import slots
+from stepwell_engine.machine import people, slots
 from stepwell_engine.machine.wait_tokens import ClaimId
+from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.hold import NOT_ON_HOLD
 from stepwell_engine.store.paging import Listing, Page, PageRequest, Time, read_page, time_bound
@@ -26,6 +27,7 @@ _CLAIMABLE = """
 
 _ITEM = f"""
     w.instance_id, w.process, w.version, w.task, w.number, w.claims, w.started_at, w.deadline,
+    w.assignee, w.exclude,
     w.claimed_by, w.claim_expires, w.claim_expires > stepwell.now() AS claim_is_live,
     (SELECT value FROM stepwell.payloads
         WHERE instance_id = w.instance_id AND slot = '{slots.EXTERNAL_INPUT}') AS input
@@ -54,12 +56,26 @@ _TIME_THE_CLAIMS = """
 
 # The queue
 
+# Tasks with and without an assignee have indexes of their own. The planner merges the two in order
+# only if the branches have no WHERE, so `OFFERED` sorts the rows into them from outside.
+_QUEUE = """(
+    SELECT *, false AS is_assigned FROM stepwell.waits
+    UNION ALL SELECT *, true FROM stepwell.waits
+)"""
+OFFERED = f"(SELECT * FROM {_QUEUE} w WHERE offered AND is_assigned = (assignee IS NOT NULL))"
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TaskFilter:
     process: str | None = None
     version: int = 0
     task: str | None = None
+    among: Sequence[str] | None = None
+    """Keeps these tasks, each given as its process, a line break and its id."""
+    caller: Principal = EVERYONE
+    """Keeps the tasks that the caller may answer."""
+    assigned: bool | None = None
+    """Keeps only the tasks that have an assignee, or only those that have none."""
 
     def index(self) -> tuple[str, ...]:
         """The columns of the index that serves it. See `Listing.within` for how that is chosen."""
@@ -77,23 +93,44 @@ class TaskFilter:
         found = {name: f"{name} = %({name})s" for name in rest if getattr(self, name)}
         if within := self.within():
             found["within"] = f"{within} = ANY(ARRAY[%(within)s::text])"
-        return found
+        if self.among is not None:
+            found["among"] = r"process || E'\n' || task = ANY(%(among)s::text[])"
+        return found | {"names": self.for_caller()}
+
+    def for_caller(self) -> str:
+        """Write `people.may_answer` as SQL that lets the planner skip a whole branch."""
+        caller = self.caller
+        named = "assignee && %(names)s::text[]" if people.assignable_names(caller) else "false"
+        assigned = "false" if self.assigned is False else "true" if caller.is_admin else named
+        unassigned = people.takes_unassigned(caller) and not self.assigned
+        allowed = f"CASE WHEN is_assigned THEN {assigned} ELSE {unassigned} END"
+        return f"{allowed} AND (exclude IS NULL OR NOT exclude && %(excludable)s::text[])"
 
     def values(self) -> dict[str, object]:
         within = "\n".join(str(getattr(self, name)) for name in self.index())
-        return {"version": self.version, "task": self.task, "within": within}
+        return {
+            "version": self.version,
+            "task": self.task,
+            "within": within,
+            "among": self.among,
+            "names": people.assignable_names(self.caller),
+            "excludable": people.excludable_names(self.caller),
+        }
 
 
 def _oldest_claimable(keep: TaskFilter) -> str:
     conditions = " AND ".join([_CLAIMABLE, NOT_ON_HOLD, *keep.conditions().values()])
     order = ", ".join(filter(None, [keep.within(), "started_at", "instance_id"]))
-    return f"SELECT instance_id, number FROM stepwell.waits WHERE {conditions} ORDER BY {order}"
+    return (
+        f"SELECT instance_id, number, version FROM {OFFERED} w WHERE {conditions} ORDER BY {order}"
+    )
 
 
 def grant_query(keep: TaskFilter) -> str:
-    # Each candidate is checked again once its instance is locked. `IS TRUE` keeps that look-up
-    # on the primary key. Others may have locked any number of candidates, so they have no limit,
-    # but one that the planner cannot see makes it walk the index rather than sort them all.
+    # Each candidate is checked again once its instance is locked, and passed over if an upgrade
+    # may have reassigned it. `IS TRUE` keeps that look-up on the primary key. Others may have
+    # locked any number of candidates, so they have no limit, but one that the planner cannot see
+    # makes it walk the index rather than sort them all.
     return f"""
         WITH oldest AS MATERIALIZED (
             SELECT wait.*
@@ -107,6 +144,7 @@ def grant_query(keep: TaskFilter) -> str:
                     FROM stepwell.waits
                     WHERE instance_id = i.id AND number = candidate.number
                         AND ({_CLAIMABLE}) IS TRUE
+                        AND version = candidate.version
                     FOR NO KEY UPDATE
                 ) wait
             LIMIT %(limit)s
@@ -144,7 +182,7 @@ def any_claimable(connection: Connection, keep: TaskFilter) -> bool:
 _LISTING = Listing(
     name="external tasks",
     columns=_MASKABLE_ITEM,
-    source="(SELECT * FROM stepwell.waits WHERE offered) AS w",
+    source=f"{OFFERED} AS w",
     sorts={"updated": {"started_at": Time, "instance_id": UUID}},
 )
 
@@ -182,10 +220,11 @@ WITH held AS MATERIALIZED (
         (SELECT status FROM stepwell.instances WHERE id = w.instance_id)
             IN ('cancelling', 'cancelled') AS cancelled
     FROM jsonb_array_elements(%(claims)s::jsonb) AS asked, LATERAL (
-        SELECT * FROM stepwell.waits WHERE instance_id = (asked ->> 0)::uuid LIMIT 1
+        SELECT *, assignee IS NOT NULL AS is_assigned
+        FROM stepwell.waits WHERE instance_id = (asked ->> 0)::uuid LIMIT 1
     ) w
     WHERE (w.number, w.claims) = ((asked ->> 1)::bigint, (asked ->> 2)::bigint)
-        AND w.claimed_by = %(worker)s
+        AND w.claimed_by = %(worker)s AND {{allowed}}
 ), claimed AS (
     UPDATE stepwell.waits SET claim_expires = {_EXPIRY}, offer_at = NULL
     WHERE instance_id = ANY(ARRAY(SELECT instance_id FROM held WHERE NOT cancelled))
@@ -196,9 +235,17 @@ SELECT instance_id::text, number, claims, cancelled FROM held
 
 
 def renew(
-    connection: Connection, claims: Sequence[ClaimId], *, worker: str, lease_ms: int
+    connection: Connection,
+    claims: Sequence[ClaimId],
+    caller: Principal,
+    *,
+    worker: str,
+    lease_ms: int,
 ) -> dict[ClaimId, str]:
     """Say `renewed` or `cancelled` of each claim that the worker holds. Lock the rows first."""
     params = {"claims": dumps(claims), "worker": worker, "lease_ms": lease_ms}
-    rows = connection.execute(_RENEW, params).fetchall()
+    keep = TaskFilter(caller=caller)
+    rows = connection.execute(
+        _RENEW.format(allowed=keep.for_caller()), keep.values() | params
+    ).fetchall()
     return {ClaimId(*row[:3]): "cancelled" if row[3] else "renewed" for row in rows}

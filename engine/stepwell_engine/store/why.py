@@ -7,6 +7,7 @@ from uuid import UUID
 from msgspec import Struct
 from msgspec.json import Decoder
 
+from stepwell_engine.machine.people import Audience
 from stepwell_engine.machine.state import UNSETTLED, EventWait, Status
 from stepwell_engine.records import Count, Id, Name, Record, TaskId
 from stepwell_engine.store.database import Connection
@@ -58,6 +59,7 @@ class Waiters(Struct, frozen=True):
     """When the task is next offered, if that is being delayed."""
     config_error: str | None
     event: EventWait | None
+    audience: Audience | None
 
 
 class UnreadSignals(Record):
@@ -177,7 +179,7 @@ WITH member AS MATERIALIZED (
 ), waiters AS (
     SELECT grouped.*, longest.* FROM grouped, LATERAL (
         SELECT due_at, deadline, claimed_by, crash, coalesce(expired_claims, 0) AS expired_claims,
-            CASE WHEN offer_at > stepwell.now() THEN offer_at END AS offer_at, event, (
+            CASE WHEN offer_at > stepwell.now() THEN offer_at END AS offer_at, event, audience, (
             SELECT message FROM stepwell.logs
             WHERE reason = 'config' AND instance_id = grouped.instance AND event = 'config_missing'
             ORDER BY time DESC LIMIT 1

@@ -20,7 +20,7 @@ from stepwell_schema.values import dumps
 _COLUMNS = ", ".join(
     name for name in Instance.__struct_fields__ if name not in ("id", "revision", "due_at", "wait")
 )
-_WAIT_COLUMNS = ["version", "offered", *Wait.__struct_fields__]
+_WAIT_COLUMNS = ["version", "offered", "assignee", "exclude", *Wait.__struct_fields__]
 
 
 class _Change(Struct, kw_only=True, omit_defaults=True, gc=False):
@@ -131,6 +131,12 @@ _SAVE_EVENT_WAITS = """, ended_event_waits AS (
     ON CONFLICT DO NOTHING
 )"""
 
+_SAVE_ANSWERS = """, answers AS (
+    INSERT INTO stepwell.answers (instance_id, subject, process, task, answered_at)
+    SELECT saved.id, answer ->> 1, saved.process, answer ->> 2, stepwell.now()
+    FROM saved JOIN jsonb_array_elements(%(answers)s::jsonb) answer ON n = (answer ->> 0)::integer
+)"""
+
 _SAVE_UNDOS = f""", popped_undos AS (
     DELETE FROM stepwell.undos WHERE ctid = ANY(ARRAY(
         SELECT popped.ctid FROM saved, LATERAL (
@@ -159,8 +165,10 @@ def save(
     more = _SAVE_WAITS_AND_SIGNALS * is_external + _SAVE_UNDOS * has_undos
     waits = (wait for one in transitions for wait in (one.before.wait, one.instance.wait))
     more += _SAVE_EVENT_WAITS * (is_external and any(wait and wait.event for wait in waits))
-    statement = _SAVE.replace("{more}", more)
     params = {"changes": dumps(changes), "horizon_ms": horizon_ms}
+    if answers := [(n, *one.answered_by) for n, one in enumerate(transitions) if one.answered_by]:
+        more, params["answers"] = more + _SAVE_ANSWERS, dumps(answers)
+    statement = _SAVE.replace("{more}", more)
     rows = connection.execute(statement, params).fetchall()
     return [transitions[row[0]] for row in rows], [WakeUp(*row[2:]) for row in rows if row[1]]
 
@@ -203,6 +211,7 @@ def _change(n: int, transition: Transition) -> _Change:
         owner = {"instance_id": after.id, "process": after.process, "version": after.version}
         owner["root_process"] = after.root_process
         change.wait = asdict(after.wait) | owner | {"offered": offered}
+        change.wait |= asdict(after.audience) if after.audience else {}
     elif after.wait and is_work and offered != (before.status in ACTIVE):
         change.offered = offered
     patch.pop("due_at", None)

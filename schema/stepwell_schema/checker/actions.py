@@ -54,6 +54,7 @@ RULES_MESSAGE = object_of(
 )
 
 _QUERY = object_of({}, SCALAR | NULL | array_of(SCALAR | NULL))
+_NAMES = STRING | NULL | array_of(STRING | NULL)
 _EVERY_STATUS = frozenset(range(100, 1000))
 
 
@@ -93,7 +94,9 @@ def _action_fields(action: Action | None) -> list[tuple[object, Type]]:
             return _timer_fields(action.timer)
         case External(event=event) if event:
             return [(action.input, UNKNOWN), (event.key, STRING | INTEGER)]
-        case Child() | External():
+        case External():
+            return [(action.input, UNKNOWN), (action.assignee, _NAMES), (action.exclude, _NAMES)]
+        case Child():
             return [(action.input, UNKNOWN)]
         case ChildMap():
             return [(child.input, UNKNOWN) for child in action.children.values()]

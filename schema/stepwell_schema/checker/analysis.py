@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain
 from weakref import WeakKeyDictionary
 
 from stepwell_schema.checker import actions, variables
-from stepwell_schema.checker.credential_paths import credential_paths, paths_into
+from stepwell_schema.checker.credential_paths import ValuePath, credential_paths, paths_into
 from stepwell_schema.checker.flow import Known, output_bit
 from stepwell_schema.checker.outputs import infer_outputs, output_scope
 from stepwell_schema.checker.scope import Scope, World
@@ -18,11 +18,13 @@ from stepwell_schema.definition import (
     ChildMap,
     ChildRef,
     Definition,
+    External,
     Fetch,
     Stop,
     Task,
 )
 from stepwell_schema.definition.bodies import FORM_BODY_FAULT, is_form
+from stepwell_schema.definition.people import SECRET_NAME
 from stepwell_schema.expressions import Template, nodes
 from stepwell_schema.labels import SECRET_LABEL
 from stepwell_schema.problems import Path, Problem
@@ -157,6 +159,9 @@ class _Analysis:
             self._check(template, scope, wanted)
         if isinstance(task.action, Fetch):
             self._check_form(task.action)
+        for template in task.action.people if isinstance(task.action, External) else ():
+            if self._is_secret(template):
+                self._findings.append(Finding(template.path, SECRET_NAME))
 
     def _check_form(self, action: Fetch) -> None:
         """The reader has refused a body that is written out as an object; this one is computed."""
@@ -176,11 +181,18 @@ class _Analysis:
 
     def _check_labels(self, definition: Definition) -> None:
         scope = Scope(self.world, self.world.flow.first, Known(0, 0, 0))
-        credentials = {path for _, path in credential_paths(definition)}
         for template in definition.labels.values():
-            type = self._check(template, scope, SCALAR | NULL)
-            if holds_secret(type) or not credentials.isdisjoint(paths_into(template.node, ())):
+            self._check(template, scope, SCALAR | NULL)
+            if self._is_secret(template):
                 self._findings.append(Finding(template.path, SECRET_LABEL))
+
+    def _is_secret(self, checked: Template) -> bool:
+        is_credential = not self._credentials.isdisjoint(paths_into(checked.node, ()))
+        return is_credential or holds_secret(self._checks[checked].type)
+
+    @cached_property
+    def _credentials(self) -> set[ValuePath]:
+        return {path for _, path in credential_paths(self.world.definition) if path[0] != "self"}
 
     def _check_output(self, template: Template) -> Type:
         flow, types = self.world.flow, []

@@ -236,6 +236,7 @@ class Scope:
         names = ["result", "previous"]
         names += ["status", "headers"] * isinstance(self.task.action, Fetch)
         names += ["errors"] * isinstance(self.task.action, Rules)
+        names += ["actor"] * isinstance(self.task.action, External)
         names += ["event"] * bool(event_of(self.task.action))
         return names + ["output"] * (self.sees_output and self.task.output is not None)
 
@@ -247,6 +248,7 @@ class Scope:
                 "status": ", since only a fetch has that",
                 "headers": ", since only a fetch has that",
                 "errors": ", since only a `rules` task has that",
+                "actor": ", since only an external task has that",
                 "event": ", since only an external task with an `event` has that",
             }
             advice = reasons.get(name) or did_you_mean(name, members)
@@ -258,6 +260,8 @@ class Scope:
                 return actions.STRING_MAP
             case "errors":
                 return array_of(_RULE_ERROR)
+            case "actor":
+                return STRING | NULL
             case "event" if event := event_of(task.action):
                 return union(map(literal, event.names))
             case "output":

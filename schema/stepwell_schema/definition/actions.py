@@ -23,6 +23,7 @@ from stepwell_schema.definition.model import (
     Rules,
     RulesetRef,
 )
+from stepwell_schema.definition.people import read_names
 from stepwell_schema.definition.retry import read_number
 from stepwell_schema.definition.routes import check_code
 from stepwell_schema.definition.timers import read_timer
@@ -75,6 +76,8 @@ def _read_external(fields: Fields, defs: Defs) -> External:
         result_schema=fields.schema("result_schema", defs),
         raises=raises if "raises" in fields.values else None,
         event=read_event(fields),
+        assignee=read_names(fields, "assignee"),
+        exclude=read_names(fields, "exclude"),
     )
 
 

@@ -15,7 +15,7 @@ _DECLARING_KEYS = (
 _LOCAL_TASK_KEYS = ("description", "timeout", "only_once", "pool", "rate_limit", "undo", "commit")
 _LOCAL_ACTION_KEYS = (
     *("method", "headers", "query", "form", "auth", "tls"),
-    *("for", "until", "tz", "concurrency"),
+    *("for", "until", "tz", "concurrency", "assignee", "exclude"),
 )
 
 

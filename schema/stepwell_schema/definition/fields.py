@@ -24,6 +24,8 @@ class Fields:
     """The known keys that are not null, refused ones included."""
     has_unknown_key: bool
     problems: Problems
+    nulls: frozenset[str] = frozenset()
+    """The keys that are written as null, which mostly stands for leaving them out."""
 
     def at(self, *keys: str | int) -> Problems:
         return self.problems.at(*keys)
@@ -72,7 +74,8 @@ def read_fields(value: Json, table: Table, problems: Problems) -> Fields | None:
         name: value[name] for name, key in table.keys.items() if check_key(value, key, problems)
     }
     written = frozenset(name for name in table.keys if value.get(name) is not None)
-    return Fields(usable, written, bool(unknown), problems)
+    nulls = frozenset(name for name in value if value[name] is None)
+    return Fields(usable, written, bool(unknown), problems, nulls)
 
 
 def check_key(holder: Mapping[str, Json], key: Key, problems: Problems) -> bool:

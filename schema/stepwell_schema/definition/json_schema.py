@@ -42,6 +42,7 @@ def _ref(name: str) -> _Schema:
 
 
 _SUBSCHEMA: _Schema = {"anyOf": [_ref("schema"), {"const": False}]}
+_NAME_OR_NULL: _Schema = {"type": ["string", "null"]}
 _SCHEMA_OR_NULL: _Schema = {"anyOf": [_ref("schema"), {"type": "null"}]}
 
 # By the name of a key: what its value is, when that is an object.
@@ -76,6 +77,7 @@ _ELEMENTS: Mapping[str, _Schema] = {
     "code": {"type": "string"},
     "name": {"type": "string"},
     "accepted_status": {"type": "string"},
+    **dict.fromkeys(("assignee", "exclude"), _NAME_OR_NULL),
 }
 
 # By the name of a key: values for an editor to offer, where others are allowed too.
@@ -118,9 +120,10 @@ def _table(table: Table) -> _Schema:
 
 def _key(key: Key) -> _Schema:
     types = ["string" if kind == "expression" else kind for kind in key.kinds]
+    needs_value = key.required or key.name in ("assignee", "exclude")
     schema: _Schema = {
         "description": key.description,
-        "type": types if key.required else [*types, "null"],
+        "type": types if needs_value else [*types, "null"],
     }
     if key.name in _EXAMPLES:
         schema["examples"] = _EXAMPLES[key.name]
@@ -130,7 +133,7 @@ def _key(key: Key) -> _Schema:
         schema["enum"] = [*_CHOICES[key.name], None]
     if "expression" in key.kinds:
         schema["pattern"] = r"^\s*\$:"
-    if key.required and not key.may_be_empty:
+    if needs_value and not key.may_be_empty:
         schema |= {_AT_LEAST_ONE[name]: 1 for name in types if name in _AT_LEAST_ONE}
     if "array" in types and key.name in _ELEMENTS:
         schema["items"] = _ELEMENTS[key.name]

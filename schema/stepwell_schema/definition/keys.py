@@ -242,6 +242,8 @@ EXTERNAL = _table(
     Key("result_schema", SCHEMA, "The schema that a submitted result is conformed to."),
     Key("raises", ("object",), "Error codes to accept, each with its data's schema or null."),
     Key("event", ("object",), "Waits for an event with a name and a key, and not for a worker."),
+    Key("assignee", ("string", "array"), "A template for the people or groups who may answer."),
+    Key("exclude", ("string", "array"), "A template for who may not answer, even as an admin."),
 )
 
 RULES = _table(

@@ -152,6 +152,13 @@ class External:
     raises: Mapping[str, Schema | None] | None
     event: AwaitedEvent | None = None
     """If set, the task is not work for anyone, and waits for this."""
+    assignee: Template | None = None
+    exclude: Template | None = None
+
+    @property
+    def people(self) -> tuple[Template, ...]:
+        """The templates that say who may answer."""
+        return tuple(filter(None, (self.assignee, self.exclude)))
 
 
 RULESET_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}")

@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 from flask import render_template, request
-from marshmallow import Schema, fields
+from marshmallow import Schema, fields, validate
 from werkzeug import Response
 
+from stepwell_api.authentication import principal
 from stepwell_api.console import layout
 from stepwell_api.console.forms import Form, label_of
 from stepwell_api.console.outcomes import Outcome, declared_errors, take_typed
@@ -16,6 +17,7 @@ from stepwell_api.services import services
 from stepwell_engine.errors import Conflict
 from stepwell_engine.operations import external, inbox
 from stepwell_engine.operations.inbox import WaitingTask, WaitIsOver
+from stepwell_engine.pages import MAX_COUNT
 
 pages = Pages("inbox")
 
@@ -25,6 +27,8 @@ PAGE_SIZE = 25
 class FilterQuery(Schema):
     process = Name()
     task = Name()
+    q = Name()
+    show = fields.String(validate=validate.OneOf(["mine", "all"]))
 
 
 class InboxQuery(FilterQuery):
@@ -39,9 +43,20 @@ def index() -> str:
     answered = query.pop("answered", None)
     paging = replace(take_page(query), limit=PAGE_SIZE, order="asc")
     is_first = not (paging.after or paging.before)
+    engine, who = services().engine, principal()
+    exact = external.TaskFilter(process=query.get("process"), task=query.get("task"), caller=who)
+    every = inbox.searching(engine, exact, query.get("q", ""))
+    views = _views(every)
+    totals = {name: inbox.count_waiting(engine, keep) for name, keep in views.items()}
+    shown = query.get("show")
+    if shown not in views:
+        shown = "mine" if totals.get("mine") or "all" not in views else "all"
     return render_template(
         "inbox/index.html",
-        listed=inbox.list_waiting(services().engine, external.TaskFilter(**query), paging),
+        listed=inbox.list_waiting(engine, views[shown], paging),
+        totals={name: _total(total) for name, total in totals.items()},
+        shown=shown,
+        past=inbox.latest_answers(engine, who),
         keep=query,
         is_first=is_first,
         answered=str(answered) if answered and is_first else None,
@@ -49,11 +64,22 @@ def index() -> str:
     )
 
 
+def _views(every: external.TaskFilter) -> dict[str, external.TaskFilter]:
+    """Return the lists that the caller has: their own tasks, all that they may answer, or both."""
+    who = every.caller
+    mine = {"mine": inbox.assigned_to_caller(every)} if who.subject or who.groups else {}
+    return mine if who.subject and not who.is_admin else mine | {"all": every}
+
+
+def _total(count: int) -> str:
+    return f"{count:,}" if count < MAX_COUNT else f"over {MAX_COUNT - 1:,}"
+
+
 @pages.route("GET", f"{PREFIX}/inbox/<id>", permission="worker")
 def find(id: str) -> Response | tuple[str, int]:
     """Lead to the address of the instance's present wait."""
     try:
-        task = inbox.get_waiting(services().engine, id)
+        task = inbox.get_waiting(services().engine, id, caller=principal())
     except Conflict as reason:
         return _gone(id, reason), 404
     return go_to("inbox.show", id=id, wait=task.wait, **read_query(FilterQuery()))
@@ -62,7 +88,7 @@ def find(id: str) -> Response | tuple[str, int]:
 @pages.route("GET", f"{PREFIX}/inbox/<id>/<int:wait>", permission="worker")
 def show(id: str, wait: int) -> tuple[str, int]:
     try:
-        task = inbox.get_waiting(services().engine, id, wait=wait)
+        task = inbox.get_waiting(services().engine, id, wait=wait, caller=principal())
     except Conflict as reason:
         return _gone(id, reason), 404
     return _task_page(task, _outcomes(task)), 200
@@ -74,7 +100,7 @@ def answer(id: str, wait: int) -> Response | tuple[str, int]:
     # A refusal means that the task changed since it was read, and the next look tells how.
     while True:
         try:
-            task = inbox.get_waiting(engine, id, wait=wait)
+            task = inbox.get_waiting(engine, id, wait=wait, caller=principal())
         except Conflict as reason:
             return _gone(id, reason), 409
         outcomes = _outcomes(task)
@@ -86,7 +112,7 @@ def answer(id: str, wait: int) -> Response | tuple[str, int]:
         if used.has_faults or task.claimed_by:
             return _task_page(task, outcomes, used), 400 if used.has_faults else 409
         try:
-            external.resolve(engine, task.token, **given)
+            external.resolve(engine, task.token, caller=principal(), **given)
         except Conflict:
             continue
         return go_to("inbox.index", answered=task.instance_id, **keep)
@@ -95,7 +121,7 @@ def answer(id: str, wait: int) -> Response | tuple[str, int]:
 @pages.unsent(answer)
 def bring_back(id: str, wait: int) -> str:
     try:
-        task = inbox.get_waiting(services().engine, id, wait=wait)
+        task = inbox.get_waiting(services().engine, id, wait=wait, caller=principal())
     except Conflict as reason:
         return _gone(id, reason)
     outcomes = _outcomes(task)
@@ -111,7 +137,7 @@ def _task_page(task: WaitingTask, outcomes: list[Outcome], used: Outcome | None 
     return render_template(
         "inbox/show.html",
         task=task,
-        title=label_of(task.task),
+        title=f"Undo: {label_of(task.undoes)}" if task.undoes else label_of(task.task),
         input=None if task.input in ({}, None) else layout.lay_out(task.input),
         outcomes=outcomes,
         used=used,

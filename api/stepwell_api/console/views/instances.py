@@ -86,10 +86,14 @@ def show(id: str) -> str:
     # Counting and explaining read every child, so a wide instance does them only when asked.
     counts = progress.count_children(engine, instance_id, however_many="children" in query)
     is_too_wide = counts is None and instance.children is not None
-    reasons = None if is_settled or is_too_wide else why.explain(engine, instance_id)
+    reasons = None if is_settled or is_too_wide else why.explain(engine, instance_id, principal())
     # If it has changed between the two reads, the next refresh offers what applies then.
     has_changed = stored.status != instance.status
-    offers = Offers(engine, stored) if visitor().may("operate") and not has_changed else None
+    offers = (
+        Offers(engine, stored, principal())
+        if visitor().may("operate") and not has_changed
+        else None
+    )
     standing = get_standing(engine, stored)
     # Someone may yet repair a failed one, or a child that is set apart, and undos may yet run.
     may_reopen = instance.status == "failed" or stored.has_undos or standing.set_apart.number > 0

@@ -6,8 +6,10 @@ from stepwell_api.authentication import principal
 from stepwell_api.console.pages import Pages
 from stepwell_api.services import services
 from stepwell_engine.machine.state import STATUSES
-from stepwell_engine.operations import overview, schedules
-from stepwell_engine.pages import PageRequest
+from stepwell_engine.operations import inbox, overview, schedules
+from stepwell_engine.operations.external import TaskFilter
+from stepwell_engine.pages import MAX_COUNT, PageRequest
+from stepwell_engine.principal import EVERYONE
 from stepwell_schema.time import time_text, to_unix_ms
 
 pages = Pages("overview")
@@ -22,16 +24,26 @@ def index() -> str:
     engine = services().engine
     seen = overview.read_overview(engine, caller=principal())
     shown = [status for status in STATUSES if status in _ALWAYS_SHOWN or seen.by_status[status]]
+    waiting_tasks, has_more_tasks = _count_inbox()
     return render_template(
         "overview/index.html",
         seen=seen,
         current=[status for status in shown if status not in overview.WINDOWED],
         windowed=list(overview.WINDOWED),
         since_ms=to_unix_ms(seen.since),
-        waiting_tasks=sum(services().scraper.count_parked().values()),
+        waiting_tasks=waiting_tasks,
+        has_more_tasks=has_more_tasks,
         schedules=schedules.list_schedules(engine, PageRequest(limit=MAX_ROWS), caller=principal()),
         hours=overview.WINDOW_HOURS,
         most=overview.MAX_COUNT,
         max_rows=MAX_ROWS,
         time_text=time_text,
     )
+
+
+def _count_inbox() -> tuple[int, bool]:
+    """Count the tasks that the caller may answer, and say whether counting stopped early."""
+    if principal() is EVERYONE:
+        return sum(services().scraper.count_parked().values()), False
+    count = inbox.count_waiting(services().engine, TaskFilter(caller=principal()))
+    return min(count, MAX_COUNT - 1), count >= MAX_COUNT

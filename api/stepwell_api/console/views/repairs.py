@@ -14,7 +14,7 @@ from flask import render_template, request
 from marshmallow import Schema, fields
 from werkzeug import Response
 
-from stepwell_api.authentication import actor
+from stepwell_api.authentication import actor, principal
 from stepwell_api.console.forms import Form, fixed_schema
 from stepwell_api.console.outcomes import (
     MESSAGE,
@@ -147,7 +147,7 @@ def command(id: str, act: Callable[..., object], *, done: str) -> Page:
     try:
         act(engine, reading.instance_uuid(id), actor=actor(), if_state=state)
     except NeedsForce as refusal:
-        targets = Offers(engine, find(id)).to_supply(most=MAX_SUPPLY_LINKS)
+        targets = Offers(engine, find(id), principal()).to_supply(most=MAX_SUPPLY_LINKS)
         page = render_template(
             "instances/force.html", id=id, reason=str(refusal), to_supply=targets
         )
@@ -210,7 +210,7 @@ def supply(id: str) -> Page:
             UUID(instance.id),
             instance.task,
             force="force" in request.form,
-            actor=actor(),
+            caller=principal(),
             if_state=commands.state_tag(instance),
             if_entries=instance.entries,
             **given,
@@ -263,6 +263,7 @@ def _supply_page(
     instance: Instance, outcomes: list[Outcome], used: Outcome | None = None, refusal: str = ""
 ) -> tuple[str, int]:
     engine = services().engine
+    repairs.require_may_supply(engine, instance, principal())
     verdict = _is_at_same_visit(instance) and Offers(engine, instance).supply()
     if not verdict:
         return refuse_old_page(instance, done="supplied")

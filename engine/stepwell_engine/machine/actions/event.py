@@ -46,7 +46,7 @@ def take(run: Run, action: External, answer: Any) -> Succeeded | Failed:
         run.write(slots.UNFIT_EVENT, kept, marks=False)
         return Failed("output.invalid", message)
     run.log("extern_resolved", message=dropped or None, data=dumps(data), meta=meta)
-    return Succeeded(data, details, marks=marks)
+    return Succeeded(data, details | {"actor": meta.get("actor")}, marks=marks)
 
 
 def take_again(run: Run, action: External) -> Succeeded | Failed | None:

@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from stepwell_engine.machine import holds, slots, timers, waits
-from stepwell_engine.machine.actions import event
+from msgspec.structs import replace
+
+from stepwell_engine.machine import holds, people, slots, timers, waits
+from stepwell_engine.machine.actions import audience, event
 from stepwell_engine.machine.outcomes import Failed, Outcome, Parked, Succeeded
 from stepwell_engine.machine.run import Missing, Run
 from stepwell_engine.machine.state import NeedSignal, Wait
@@ -77,17 +79,21 @@ def act(run: Run, action: External) -> Outcome:
         # A step takes at most one signal, so the next step begins here.
         if instance.has_signal(run.task.id) and run.used_signal is not None:
             return Parked()
-        if outcome := _take_signal(run):
-            return outcome
+        audience.evaluate(run, action)
+        if signalled := _take_signal(run):
+            return signalled
         instance.wait = _begin_wait(run, action)
         if action.event:
             # Even past the deadline, since saving the wait is what finds an event that has come.
             deadline = instance.wait.deadline
             instance.park("external", until=deadline and max(deadline, run.now))
             return Parked()
-    if outcome := _due_outcome(run, instance.wait):
-        instance.wait = None
-        return outcome
+    if due := _due_outcome(run, instance.wait):
+        instance.wait = instance.wait if isinstance(due, Parked) else None
+        return due
+    # A signal that was to take the place of the next claim has been dropped.
+    if not (instance.wait.reclaimable or run.task.only_once or instance.has_signal(run.task.id)):
+        instance.wait = replace(instance.wait, reclaimable=True)
     # The step at `offer_at` changes nothing, but its commit wakes the claims that wait for a task.
     instants = (instance.wait.deadline, instance.wait.claim_expires, instance.wait.offer_at)
     coming = [instant for instant in instants if instant and not run.facts.has_passed(instant)]
@@ -116,7 +122,7 @@ def _begin_wait(run: Run, action: External) -> Wait:
     )
 
 
-def _due_outcome(run: Run, wait: Wait) -> Succeeded | Failed | None:
+def _due_outcome(run: Run, wait: Wait) -> Outcome | None:
     """Return what a deadline or an expired claim leads to. After a renewal that may be nothing."""
     deadline, expires = wait.deadline, wait.claim_expires
     timed_out = deadline is not None and run.facts.has_passed(deadline)
@@ -124,7 +130,7 @@ def _due_outcome(run: Run, wait: Wait) -> Succeeded | Failed | None:
     expired_first = expires is not None and expired and (deadline is None or expires < deadline)
     if expired_first and not run.task.only_once:
         waits.record_expiry(run.instance, run.facts.now, run.log)
-    if (timed_out or expired) and (outcome := _take_signal(run)):
+    if (timed_out or expired or wait.claimed_by is None) and (outcome := _take_signal(run)):
         return outcome
     if expired_first and run.task.only_once:
         message = f"the claim of {dumps(wait.claimed_by)} expired, so the work may be done or not"
@@ -136,7 +142,8 @@ def _due_outcome(run: Run, wait: Wait) -> Succeeded | Failed | None:
     return None
 
 
-def _take_signal(run: Run) -> Succeeded | Failed | None:
+def _take_signal(run: Run) -> Outcome | None:
+    """Take the oldest signal. If its sender may not answer, drop it and go on in a new step."""
     task = run.task.id
     if not run.instance.has_signal(task):
         return None
@@ -146,19 +153,29 @@ def _take_signal(run: Run) -> Succeeded | Failed | None:
     if (signal := run.facts.signals[task]) is None:
         return None
     run.used_signal = signal.id
-    run.instance.count_signals(task, -1)
-    return _take(run, loads(signal.answer))
+    answer = loads(signal.answer)
+    sender = people.sender_of(answer)
+    if not waits.use_signal(run.instance, sender, run.log):
+        run.instance.park("external" if run.instance.wait else "ready", until=run.now)
+        return Parked()
+    run.answered_by = (sender.subject, task) if sender.subject else None
+    return _take(run, answer)
 
 
 def _take(run: Run, answer: Any) -> Succeeded | Failed:
     # An upgrade notes what was secret to the version that took the answer.
     marks = answer.get("marks", False)
+    sender = people.sender_of(answer)
+    meta = people.actor_meta(sender)
+    if sender == people.LINK:
+        audience.note_link_answer(run)
     if "result" in answer:
-        run.log("extern_resolved", message=answer.get("dropped"), data=dumps(answer["result"]))
-        return Succeeded(answer["result"], answer.get("details", {}), marks)
+        result = answer["result"]
+        run.log("extern_resolved", message=answer.get("dropped"), data=dumps(result), meta=meta)
+        return Succeeded(result, answer.get("details", {}) | {"actor": sender.actor}, marks)
     details = {"data": answer["data"]} if "data" in answer else {}
     message = "; ".join(filter(None, [answer["message"], answer.get("dropped")]))
-    run.log("extern_failed", code=answer["code"], message=message)
+    run.log("extern_failed", code=answer["code"], message=message, meta=meta)
     return Failed(answer["code"], answer["message"], details, marks=marks)
 
 

@@ -10,7 +10,7 @@ from stepwell_engine.machine import holds, repair
 from stepwell_engine.machine.actions.joins import Action
 from stepwell_engine.machine.state import SETTLED, ChildResult, Instance, Process
 from stepwell_engine.machine.tree import Tree
-from stepwell_engine.machine.upgrading import masking, position, undos, values
+from stepwell_engine.machine.upgrading import audience, masking, position, undos, values
 from stepwell_engine.machine.upgrading.move import Belongings, BufferedSignal, Move, Problem
 from stepwell_schema.definition import ChildRef, Definition, child_refs
 from stepwell_schema.problems import did_you_mean
@@ -32,6 +32,9 @@ class Stored(Protocol):
 
 
 class Versions(Protocol):
+    environ: Mapping[str, str]
+    """Where their config is read from."""
+
     def definition_of(self, instance: Instance) -> Definition | None: ...
 
     def child(self, parent: Process, ref: ChildRef) -> Process | None:
@@ -185,6 +188,7 @@ class Upgrade:
         move = Move(transition, belongings, old, target, renames, goes_on=goes_on)
         move.instance.version = target.version
         values.rename_tasks(move)
+        task = None
         if afresh:
             position.move_to_start(move)
         elif task := position.move_position(move, in_window=self._has_window(instance)):
@@ -194,6 +198,8 @@ class Upgrade:
             values.move_input(move)
         values.move_signals(move, runs_tasks=afresh or goes_on)
         undos.move_undos(move)
+        if task and not move.problems:
+            audience.move_audience(move, self._versions.environ)
 
         decision.problems += move.problems
         if not move.problems:
