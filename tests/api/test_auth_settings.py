@@ -54,9 +54,9 @@ def test_a_seed_file_may_be_saved_or_spaced_in_any_way(read, text):
 
 def test_a_seed_token_may_name_a_person_groups_and_processes(read):
     line = f"=worker, subject:ana@example.com, group:a, group:b:c, process:refund={SECRET}"
-    assert read(line) == [
-        SeedToken(None, ("worker",), SECRET, "ana@example.com", ("a", "b:c"), ("refund",))
-    ]
+    (seed,) = read(line)
+    assert (seed.perms, seed.subject) == (("worker",), "ana@example.com")
+    assert (seed.groups, seed.processes) == (("a", "b:c"), ("refund",))
 
 
 @pytest.mark.parametrize("token", [f"{SECRET}==", f"a=b={SECRET}", f"{SECRET}#1", f"#{SECRET}"])

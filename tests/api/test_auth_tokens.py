@@ -177,7 +177,8 @@ def test_the_seed_file_is_the_truth_for_its_tokens_and_their_sessions(database, 
 
 def test_the_seed_file_decides_whose_a_token_is_and_what_it_reaches(database, database_url):
     def stored(**fields):
-        tokens.store_seed_tokens(database_url, [SeedToken("ci", ("read",), SECRET, **fields)])
+        line = SeedToken(label="ci", perms=("read",), token=SECRET, **fields)
+        tokens.store_seed_tokens(database_url, [line])
         return tokens.grant_of(database, SECRET.encode()).principal
 
     assert stored(subject="ana", groups=("finance",), processes=("refund",)) == Principal(

@@ -24,10 +24,10 @@ from stepwell_api.routes.lifecycle import RetryQuery
 from stepwell_api.routes.upgrades import MAX_RENAMED_TASKS
 from stepwell_api.routing import read_query
 from stepwell_api.services import services
-from stepwell_engine.catalog import require_visible
 from stepwell_engine.errors import Invalid, NotFound
 from stepwell_engine.machine.state import SETTLED, Instance
 from stepwell_engine.operations import repairs, upgrade, upgrade_preview
+from stepwell_engine.operations.definitions import get_definition
 from stepwell_engine.operations.offers import Offers
 
 pages = Pages("upgrades")
@@ -50,8 +50,9 @@ class InstanceQuery(TargetQuery, StateQuery):
 def preview() -> Page:
     query = read_query(PreviewQuery())
     name = query["name"]
-    require_visible(name, principal())
-    version = query["version"] or starting_version(name)
+    version = (
+        query["version"] or get_definition(services().engine, name, caller=principal()).version
+    )
     render = partial(
         render_template, "processes/upgrade.html", name=name, version=version, tasks=query["tasks"]
     )
