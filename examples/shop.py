@@ -5,10 +5,16 @@ refused, and the card "silent" is charged but gets no answer. Its text gateway a
 tenth call, and past eight texts a second. Its customers come three to a page, and need an OAuth
 token for the client "stepwell", whose secret is "open-sesame". Its bank refuses the account
 "closed", and pays the account "silent" without answering. It keeps everything in memory.
+
+Its payment provider tells how a payment went in a signed webhook, which it sends twice to the
+Stepwell at STEPWELL_URL. For the card "instant" that comes before the payment's own reply, and for
+the card "silent" it never comes.
 """
 
 import contextlib
+import hmac
 import json
+import os
 import secrets
 import sys
 import threading
@@ -19,6 +25,7 @@ from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
+from urllib.request import ProxyHandler, Request, build_opener
 
 DEFAULT_PORT = 8449
 PRICES = {"tea": Decimal("4.10"), "mug": Decimal("12.35"), "kettle": Decimal("39.90")}
@@ -33,6 +40,8 @@ CUSTOMERS = [
 ]
 PAGE_SIZE = 3
 CLIENT_LOGIN = f"Basic {b64encode(b'stepwell:open-sesame').decode()}"
+STEPWELL_URL = os.environ.get("STEPWELL_URL") or "http://127.0.0.1:8448"
+WEBHOOK_SECRET = b"only-for-the-example-shop"
 
 Fields = dict[str, Any]
 Reply = tuple[int, str] | None
@@ -48,6 +57,7 @@ class Shop(ThreadingHTTPServer):
         self.released: set[str] = set()
         self.charges: list[Fields] = []
         self.refunded: set[str] = set()
+        self.payments: dict[str, Fields] = {}
         self.debits: dict[str, Fields] = {}
         self.transfers: list[Fields] = []
         self.parcels: dict[tuple[str, int], str] = {}
@@ -62,6 +72,8 @@ class Shop(ThreadingHTTPServer):
             "POST /charges": self.charge,
             "GET /charges": self.find_charge,
             "POST /refunds": self.refund,
+            "POST /payments": self.begin_payment,
+            "DELETE /payments": self.reverse_payment,
             "POST /debits": self.debit,
             "DELETE /debits": self.reverse_debit,
             "POST /transfers": self.transfer,
@@ -104,6 +116,21 @@ class Shop(ThreadingHTTPServer):
         ids = [one["charge_id"] for one in self.charges if one["order_id"] == order["order_id"]]
         self.refunded.update(ids)
         return reply(200, refunded=ids)
+
+    def begin_payment(self, payment: Fields) -> Reply:
+        # Stepwell remembers an event's id for a week, so a shop that restarts must not reuse one.
+        payment_id, event_id = f"pay_{secrets.token_hex(6)}", f"evt_{secrets.token_hex(6)}"
+        kind = "payment.failed" if payment["card"] == "declined" else "payment.succeeded"
+        event = {"id": event_id, "type": kind, "payment": payment_id}
+        self.payments[payment_id] = payment
+        if payment["card"] == "instant":
+            send_webhook_twice(event)
+        elif payment["card"] != "silent":
+            threading.Timer(1, send_webhook_twice, [event]).start()
+        return reply(200, id=payment_id)
+
+    def reverse_payment(self, query: Fields) -> Reply:
+        return reply(200, reversed=self.payments.pop(query["id"], None) is not None)
 
     def debit(self, entry: Fields) -> Reply:
         self.debits[entry["reference"]] = entry
@@ -197,6 +224,23 @@ class Handler(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: Any) -> None:
         """Stay quiet: the instance's trail shows every call."""
+
+
+def send_webhook_twice(event: Fields) -> None:
+    """Post the event to the webhook of checkout.yaml, signed in the way that Stripe signs."""
+    body, seconds = json.dumps(event), int(time.time())
+    signature = hmac.new(WEBHOOK_SECRET, f"{seconds}.{body}".encode(), "sha256").hexdigest()
+    request = Request(
+        f"{STEPWELL_URL.rstrip('/')}/api/hooks/shop-payments",
+        body.encode(),
+        {"Content-Type": "application/json", "Stripe-Signature": f"t={seconds},v1={signature}"},
+    )
+    without_proxy = build_opener(ProxyHandler({}))
+    for _ in range(2):
+        try:
+            without_proxy.open(request, timeout=5).close()
+        except OSError as error:
+            print(f"The webhook to {request.full_url} failed: {error}", flush=True)
 
 
 def reply(status: int, **fields: object) -> Reply:

@@ -20,7 +20,7 @@ from click.testing import CliRunner
 from stepwell import Client
 from stepwell.cli import main
 from stepwell.documents import read_file
-from tests.support.examples import DEFINITION_FILES, EXAMPLES, definitions_calling
+from tests.support.examples import DEFINITION_FILES, EXAMPLES, definitions_calling, open_shop
 from tests.support.stack import clean_environ
 from tests.support.waiting import wait_until
 
@@ -46,7 +46,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 def test_every_example_is_valid_and_has_its_children():
     result = CliRunner().invoke(main, ["validate", *map(str, DEFINITION_FILES)])
-    assert re.fullmatch(r"\d+ definitions checked, no problems.\n", result.output), result.output
+    expected = r"\d+ definitions, 1 webhook checked, no problems.\n"
+    assert re.fullmatch(expected, result.output), result.output
 
 
 @pytest.mark.parametrize("page", [*filter(definitions_on, PAGES)], ids=lambda page: page.name)
@@ -112,11 +113,9 @@ def test_the_python_of_the_rules_page_passes_its_own_assertions(running_stack, m
 
 
 @pytest.fixture(scope="module")
-def shop_url():
-    command = [sys.executable, EXAMPLES / "shop.py", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as shop:
-        yield shop.stdout.readline().split()[-1]
-        shop.terminate()
+def shop_url(running_stack):
+    with open_shop(running_stack.url) as url:
+        yield url
 
 
 @pytest.fixture(scope="module")

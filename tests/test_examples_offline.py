@@ -19,6 +19,7 @@ REPLAYED = {
         "an expense over the budget raises",
         "an unanswered expense goes to a manager, who refuses it",
     ],
+    "checkout": ["a payment that succeeds is shipped", "a payment that fails gives back the stock"],
     "hello": ["it greets by name"],
     "nightly": [
         "six reminders go out at five a second",
@@ -118,7 +119,9 @@ def replay(client, remote, test_file, name):
     started = client.start(test["process"], test.get("input"))
     for task, answer in answers:
         error = TaskError(answer["error"], "given by the test") if "error" in answer else None
-        client.signal(started.id, task, answer.get("result"), error=error)
+        client.signal(
+            started.id, task, answer.get("result"), error=error, event=answer.get("event")
+        )
     return client.wait(started.id, timeout_s=60)
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from stepwell_engine.settings import read_settings
-from tests.support.examples import EXAMPLES
+from tests.support.examples import EXAMPLES, open_shop
 from tests.support.schemas import DOCS
 from tests.support.stack import clean_environ
 
@@ -88,11 +88,9 @@ def test_setting_the_listed_defaults_changes_nothing():
 
 
 @pytest.fixture
-def shop_url():
-    command = [sys.executable, EXAMPLES / "shop.py", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as shop:
-        yield shop.stdout.readline().split()[-1]
-        shop.terminate()
+def shop_url(running_stack):
+    with open_shop(running_stack.url) as url:
+        yield url
 
 
 def test_the_tutorial_prints_what_it_shows(running_stack, shop_url, tmp_path):

@@ -1,5 +1,6 @@
 """`stepwell dev --examples`: the examples, their shop, and some instances to look at."""
 
+import os
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any, cast
 
 from stepwell.client import Client
 from stepwell.documents import read_file
-from stepwell.documents.kinds import has_test_name
+from stepwell.documents.kinds import has_test_name, is_trigger
 from stepwell.documents.rulesets import read_ruleset
 from stepwell.errors import StepwellError
 from stepwell.local.ports import HOST, reserve_port
@@ -25,6 +26,7 @@ _PAYOUTS = [
     {"seller": "S-3", "account": "silent", "cents": 800},
 ]
 
+Fields = dict[str, Any]
 Start = tuple[str, str, Mapping[str, Any]]
 """A process, what the instance shows, and its input."""
 
@@ -36,6 +38,9 @@ _ONCE_IT_IS_OPEN: Sequence[Start] = [
     ("order", "lost-reply", {"order_id": "A-1002", "card": "silent", "items": _BASKET[:1]}),
     ("order", "declined", {"order_id": "A-1003", "card": "declined", "items": _BASKET[1:]}),
     ("order", "cancel-me", {"order_id": "A-1", "card": "visa", "items": _BASKET, "cool_off": "2d"}),
+    ("checkout", "webhook", {"order_id": "B-1001", "sku": "tea", "card": "visa"}),
+    ("checkout", "early-webhook", {"order_id": "B-1002", "sku": "mug", "card": "instant"}),
+    ("checkout", "no-webhook", {"order_id": "B-1003", "sku": "kettle", "card": "silent"}),
     ("pay-sellers", "batch", {"payouts": _PAYOUTS}),
     ("track-parcel", "loop", {"parcel": "P-1"}),
     ("track-parcel", "delay", {"parcel": "P-2", "pause": "1d"}),
@@ -70,7 +75,7 @@ class Examples:
                         client.wait(instance_id, timeout_s=60)
                 finally:
                     # Whatever went wrong, the instances of an earlier start need it.
-                    self._open_shop()
+                    self._open_shop(url)
                 _start(client, _ONCE_IT_IS_OPEN, only=added)
                 if "remind-overdue" in added:
                     _add_schedule(client)
@@ -84,16 +89,22 @@ class Examples:
         for file in sorted(FOLDER.glob("*.yaml")):
             if has_test_name(file.name):
                 continue
-            definitions = [cast(dict[str, Any], document.value) for document in read_file(file)]
+            documents = read_file(file)
+            definitions = [cast(Fields, one.value) for one in documents if not is_trigger(one)]
+            webhooks = [cast(Fields, one.value) for one in documents if is_trigger(one)]
             if clash := taken & {definition["name"] for definition in definitions}:
                 self._on_line("examples", f'skipped {file.name}: "{min(clash)}" is there already\n')
             else:
                 added.update(applied.name for applied in client.apply_definitions(definitions))
+                _add_webhooks(client, webhooks)
         return added
 
-    def _open_shop(self) -> None:
+    def _open_shop(self, stepwell_url: str) -> None:
         command = [sys.executable, "-P", str(FOLDER / "shop.py"), str(self._shop_port)]
-        shop = Process(self._supervisor, "shop", command, ready_text="open", on_line=self._on_line)
+        environ = {**os.environ, "STEPWELL_URL": stepwell_url}
+        shop = Process(
+            self._supervisor, "shop", command, ready_text="open", env=environ, on_line=self._on_line
+        )
         shop.wait_until_ready()
 
 
@@ -102,6 +113,12 @@ def _add_rulesets(client: Client) -> None:
         ruleset = read_ruleset(read_file(file), source=str(file))
         if not any(client.list_rulesets(name=ruleset.name)):
             client.put_ruleset(ruleset.name, ruleset.rules, **ruleset.options)
+
+
+def _add_webhooks(client: Client, webhooks: Sequence[Fields]) -> None:
+    for webhook in webhooks:
+        if all(stored.name != webhook["name"] for stored in client.list_webhooks()):
+            client.put_webhook(webhook)
 
 
 def _add_schedule(client: Client) -> None:

@@ -101,6 +101,8 @@ def test_the_wheel_loads_the_examples_and_runs_their_shop(unpacked, dev, client)
         **dict.fromkeys(["delay", "approve-me", "escalated", "risk"], "running"),
         **dict.fromkeys(["billing", "dunning", "cancel-me"], "running"),
         **dict.fromkeys(["fan-out", "paging", "batch"], "completed"),
+        **dict.fromkeys(["webhook", "early-webhook"], "completed"),
+        "no-webhook": "running",
         "declined": "raised",
         "retry-me": "failed",
     }
@@ -115,6 +117,11 @@ def test_the_wheel_loads_the_examples_and_runs_their_shop(unpacked, dev, client)
     assert waiting == {"approval", "manager_approval", "analyst"}
     assert shown(client)["delay"].task == "pause"
     assert [schedule.name for schedule in client.list_schedules()] == ["reminders"]
+    wait_until(lambda: len(client.list_webhook_deliveries("shop-payments")) == 4)
+    seen = [one.outcome for one in client.list_webhook_deliveries("shop-payments")]
+    # On a busy machine the later webhook, too, can come before its wait.
+    assert seen.count("replayed") == 2
+    assert "buffered" in seen
     names = {definition["name"] for definition in definitions_calling("", *DEFINITION_FILES)}
     assert {definition.name for definition in client.list_definitions()} == names
     shop = str(unpacked / "stepwell/examples/shop.py")

@@ -4,6 +4,7 @@ import json
 import re
 from copy import deepcopy
 from functools import reduce
+from itertools import filterfalse
 from operator import getitem
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from stepwell.documents import read_file
+from stepwell.documents.kinds import is_trigger
 from stepwell_schema.definition import keys, read_definition
 from stepwell_schema.definition.json_schema import process_schema
 from stepwell_schema.schemas.keywords import ANNOTATIONS, KEYWORDS
@@ -145,7 +147,7 @@ def test_every_example_and_every_definition_in_the_manual_passes(tmp_path):
             files[-1].write_text(block, "utf-8")
     assert len(files) > 10
     for file in files:
-        for document in read_file(file):
+        for document in filterfalse(is_trigger, read_file(file)):
             VALIDATOR.validate(json.loads(dumps(document.value)))
 
 
