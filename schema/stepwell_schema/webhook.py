@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from stepwell_schema.definition.events import MAX_TTL_MS
 from stepwell_schema.expressions import (
     Template,
     compile_expression,
@@ -20,7 +21,6 @@ from stepwell_schema.webhook_signatures import SCHEMES, BadSecret, Verification,
 
 ROOTS = ("body", "headers", "query")
 MAX_DOCUMENT_BYTES = 64 * 1024
-MAX_TTL_MS = 90 * 24 * 60 * 60 * 1000
 MASKED = "***"
 """What a reply shows in place of `secret`. In a put it stands for the secret that is stored."""
 

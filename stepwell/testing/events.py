@@ -8,7 +8,6 @@ from stepwell.testing.people import read_sender
 from stepwell_engine.machine import waits
 from stepwell_engine.machine.event_waits import (
     DEFAULT_TTL_MS,
-    MAX_TTL_MS,
     MIN_ID_MEMORY_MS,
     BadEvent,
     answer_text,
@@ -18,6 +17,7 @@ from stepwell_engine.machine.event_waits import (
 )
 from stepwell_engine.machine.state import Instance, Transition
 from stepwell_schema.definition import Definition
+from stepwell_schema.definition.events import MAX_TTL_MS
 from stepwell_schema.definition.model import AwaitedEvent, event_of
 from stepwell_schema.fields import read_choice, read_duration
 from stepwell_schema.problems import Problems

@@ -6,11 +6,11 @@ from decimal import Decimal
 import pytest
 
 from stepwell_engine.errors import Conflict, Invalid
-from stepwell_engine.machine.event_waits import MAX_TTL_MS
 from stepwell_engine.operations import events
 from stepwell_engine.operations.events import list_events, post_event, prune_events
 from stepwell_engine.operations.metrics import read_metrics
 from stepwell_engine.pages import PageRequest
+from stepwell_schema.definition.events import MAX_TTL_MS
 from tests.support.engine import as_json
 
 KEPT = {"delivered": False, "buffered": True}

@@ -16,9 +16,10 @@ from stepwell_api.openapi.operation import example, replies
 from stepwell_api.routing import Routes
 from stepwell_api.services import services
 from stepwell_engine.errors import Forbidden
-from stepwell_engine.machine.event_waits import MAX_DATA_MIB, MAX_TTL_MS
+from stepwell_engine.machine.event_waits import MAX_DATA_MIB
 from stepwell_engine.operations import events
 from stepwell_engine.pages import PageOf
+from stepwell_schema.definition.events import MAX_TTL_MS
 
 routes = Routes("events", "An event answers the task that waits for its name and key.")
 

@@ -8,7 +8,6 @@ from stepwell_engine.machine.waits import TAKES_ANSWERS
 from stepwell_schema.values import Json, dumps, is_integer, kind_of, name_fault
 
 DEFAULT_TTL_MS = 7 * 86_400_000
-MAX_TTL_MS = 90 * 86_400_000
 MIN_ID_MEMORY_MS = 7 * 86_400_000
 MAX_DATA_MIB = 1
 

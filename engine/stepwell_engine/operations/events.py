@@ -10,7 +10,6 @@ from stepwell_engine.errors import Conflict, Invalid
 from stepwell_engine.machine import waits
 from stepwell_engine.machine.event_waits import (
     DEFAULT_TTL_MS,
-    MAX_TTL_MS,
     MIN_ID_MEMORY_MS,
     BadEvent,
     answer_text,
@@ -24,6 +23,7 @@ from stepwell_engine.pages import PageOf, PageRequest
 from stepwell_engine.records import Record, Time, about
 from stepwell_engine.store import events, instances, metrics
 from stepwell_engine.store.database import Connection
+from stepwell_schema.definition.events import MAX_TTL_MS
 from stepwell_schema.time import time_text
 from stepwell_schema.values import Json, dumps, kind_of
 

@@ -8,6 +8,8 @@ from stepwell_schema.problems import Problems
 from stepwell_schema.values import Json, dumps
 
 MAX_EVENT_NAMES = 20
+MAX_TTL_MS = 90 * 86_400_000
+"""The longest that an event can be kept unread."""
 
 
 def read_event(action: Fields) -> AwaitedEvent | None:
