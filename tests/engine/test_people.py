@@ -14,6 +14,7 @@ from stepwell_engine.pages import PageRequest
 from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_engine.store.waits import TaskFilter, grant_query
 from stepwell_schema.values import dumps, loads
+from tests.support.upgrading import World, ask, process
 
 
 def person(name, *groups, is_admin=False):
@@ -241,3 +242,15 @@ def test_a_search_forgives_case_spaces_and_partial_names(rig, text, found):
     park(rig, "Überweisung", task="sign_off")
     keep = inbox.searching(rig.engine, TaskFilter(), text)
     assert sorted(item.process for item in listed(rig, keep)) == found
+
+
+def test_an_upgrade_reassigns_an_undo_by_the_values_that_were_saved_with_it():
+    def version(assignee):
+        undo = f"undo: {{action: {{type: external, assignee: {assignee}}}}}"
+        return process(ask(switch="[{raise: {code: over, message: Over}}]", more=undo))
+
+    world = World(version("u2"))
+    world.signal("ask", by=ADMIN)
+    assert world.instance.audience == Audience(("u2",))
+    assert world.upgrade(version('"$: self.actor"')) == []
+    assert world.instance.audience == Audience(("u9",))

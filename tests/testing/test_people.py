@@ -1,8 +1,11 @@
 """Who may answer a task, and who did, in offline runs."""
 
+import re
+
 import pytest
 
 from stepwell.testing import Failure, InvalidTest
+from tests.support.schemas import DOCS
 
 TWO = """
 input_schema:
@@ -107,3 +110,34 @@ def test_an_event_has_an_actor(load):
 def test_groups_need_an_actor(load):
     with pytest.raises(InvalidTest, match="needs an `actor`"):
         load(TWO).run("p", GIVEN, outcomes={"first": {"groups": ["finance"]}})
+
+
+@pytest.mark.parametrize(("assignee", "status"), [("finance", 0), ("sales", 1)])
+def test_a_test_file_checks_whom_the_manuals_example_asks(cli, tmp_path, assignee, status):
+    page = (DOCS / "external-tasks.md").read_text()
+    (tmp_path / "p.yaml").write_text(re.search(r"(?s)(name: large-payment.*?)```", page)[1])
+    (tmp_path / "p.test.yaml").write_text(f"""
+        definitions: [p.yaml]
+        tests:
+          - name: two people approve
+            process: large-payment
+            input: {{requester: u1}}
+            outcomes:
+              first: {{actor: u2, groups: [finance]}}
+              second: {{actor: u3, groups: [finance]}}
+            expect: {{requests: {{second: {{assignee: {assignee}, exclude: [u1, u2]}}}}}}
+    """)
+    printed = cli("test", "p.test.yaml", status=status).output
+    assert ("requests.second.assignee" in printed) == bool(status)
+
+
+def test_a_name_that_turns_out_to_hold_a_secret_is_never_stored(load):
+    processes = load("""
+        input_schema: {type: string, secret: true}
+        tasks:
+          - {id: a, action: {type: external, input: "$: input", result_schema: {type: string}},
+             switch: next}
+          - {id: b, action: {type: external, assignee: "$: outputs.a"}, switch: end}
+    """)
+    run = processes.run("p", "hush-hush", outcomes={"a": {"result": "hush-hush"}})
+    assert (run.error_code, "reads a secret" in run.error) == ("engine.expression", True)

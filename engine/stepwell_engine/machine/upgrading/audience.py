@@ -24,10 +24,11 @@ def move_audience(move: Move, environ: Mapping[str, str]) -> None:
         run = _run(move, new, environ)
         audience.evaluate(run, new)
         instance.audience = run.instance.audience
-    except (EngineFailure, ConfigError) as failure:
+    except (EngineFailure, ConfigError):
         instance.audience = None
         if wait:
-            move.refuse(f"cannot tell who may answer: {failure}")
+            # The failure's own text may quote a stored value.
+            move.refuse("cannot tell who may answer: its `assignee` or `exclude` fails to evaluate")
             return
     # The holder might lose the right to report work that it has done.
     if wait and wait.is_claimed(move.transition.now) and instance.audience != move.before.audience:
