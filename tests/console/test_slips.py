@@ -134,11 +134,15 @@ def double_click_across_pages(page, name, *, then):
     """The second click comes at the same spot, just as the next page shows the button `then`."""
     box = button(page, name).bounding_box()
     spot = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-    chromium = page.context.new_cdp_session(page)
-    chromium.send("Animation.enable")
     wait_until(lambda: evaluate(page, "document.getAnimations().length") == 0)
-    # Time stands still for the next page, however slow this machine is.
-    chromium.send("Animation.setPlaybackRate", {"playbackRate": 0})
+
+    def slow_down(route):
+        """The next page's first moment lasts for the whole test, however slow this machine is."""
+        response = route.fetch()
+        slowed = ".deliberate { animation-duration: 3600s; }"
+        route.fulfill(response=response, body=response.text() + slowed)
+
+    page.route("**/console.css*", slow_down)
     with page.expect_navigation():
         page.mouse.click(*spot)
     box = button(page, then).bounding_box()
@@ -146,9 +150,9 @@ def double_click_across_pages(page, name, *, then):
     sent = []
     page.on("request", lambda request: sent.append(request.method))
     page.mouse.click(*spot)
+    page.unroute("**/console.css*")
     page.reload()
     assert "POST" not in sent
-    chromium.send("Animation.setPlaybackRate", {"playbackRate": 1})
 
 
 @with_and_without_scripts
