@@ -99,8 +99,13 @@ def print_verdict(can: int, cannot: int, reasons: Mapping[str, int], *, indent: 
     """Say how many trees can move, and why the others cannot. `reasons` counts trees."""
     verdict = f"{indent}{can} can move."
     if len(reasons) == 1:
-        terminal.say(f"{verdict} {cannot} cannot: {next(iter(reasons))}.")
+        terminal.say(f"{verdict} {cannot} cannot: {_said_of(cannot, next(iter(reasons)))}.")
         return
     terminal.say(f"{verdict} {cannot} cannot:" if cannot else verdict)
     for reason, trees in reasons.items():
-        terminal.say(f"{indent}  {trees} {reason}")
+        terminal.say(f"{indent}  {trees} {_said_of(trees, reason)}")
+
+
+def _said_of(trees: int, reason: str) -> str:
+    """Put a reason in the plural if need be. The server words it for one instance."""
+    return reason.replace("which the instance lacks", "which they lack") if trees > 1 else reason

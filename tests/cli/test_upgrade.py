@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import stepwell
-from stepwell.cli import bulk
+from stepwell.cli import bulk, moving
 from stepwell_schema.values import loads
 from tests.cli.test_lifecycle import client, summary  # noqa: F401
 from tests.support.machine import document
@@ -33,6 +33,13 @@ def waiting(api, name, *inputs):
     ids = [api.start(name, input).id for input in inputs]
     wait_until(lambda: len(list(api.list_tasks(process=name))) == len(ids))
     return ids
+
+
+@pytest.mark.parametrize(("trees", "end"), [(1, "the instance lacks"), (3, "they lack")])
+def test_a_verdict_speaks_of_one_instance_or_of_many(capsys, trees, end):
+    reason = 'at "pay", version 4 reads outputs.fee, which '
+    moving.print_verdict(7, trees, {f"{reason}the instance lacks": trees})
+    assert capsys.readouterr().out == f"7 can move. {trees} cannot: {reason}{end}.\n"
 
 
 def test_a_dry_run_groups_the_reasons_and_an_upgrade_moves_those_that_can(cli, api):

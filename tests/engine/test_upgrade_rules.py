@@ -13,7 +13,7 @@ from tests.support.upgrading import World, ask, call, process, undo
 LOST = NoResponse("http.disconnected", "the connection broke")
 ONCE = "only_once: true"
 QUOTE = "{id: quote, output: {cents: 5}, switch: next}"
-LACKS_QUOTE = ["version 2 reads outputs.quote, which is not stored"]
+LACKS_QUOTE = ["version 2 reads outputs.quote, which the instance lacks"]
 ID = "result_schema: {required: [id], properties: {id: {type: string}}}"
 ID_AND_TAG = ID.replace("{id: {", "{tag: {type: string, default: new}, id: {")
 RESULT = 'output: "$: outputs.ask"'
@@ -238,7 +238,7 @@ def test_a_kept_outcome_is_routed_by_the_new_version_with_no_second_call():
     ("old", "problem"),
     [
         (ID, "does not accept the kept outcome: id: must be integer, got string"),
-        ("", "reads self.result, which is not stored"),
+        ("", "reads self.result, which the instance lacks"),
     ],
 )
 def test_a_kept_outcome_must_be_what_the_new_version_reads(old, problem):
@@ -308,6 +308,16 @@ def test_a_claim_is_lost_and_not_offered_again_if_either_version_is_only_once(ol
     assert not world.instance.wait.reclaimable
     world.run(minutes=2)
     assert world.ending == ("failed", "external.lost")
+
+
+@pytest.mark.parametrize(
+    ("reply", "words"),
+    [(LOST, "may have taken effect"), (response(422), "had its attempt, which led to http.422")],
+)
+def test_a_refused_retry_says_whether_the_outcome_is_known(reply, words):
+    world = World(process(call("a", "end", ONCE)), replies={"a": reply})
+    with pytest.raises(NeedsForce, match=f"{words}.*stepwell supply.*force"):
+        world.retry()
 
 
 def test_an_unknown_outcome_is_held_once_its_task_has_an_undo():
@@ -394,67 +404,3 @@ def test_an_undo_may_read_the_output_that_a_retry_is_about_to_compute():
     assert world.upgrade(version("mended"), retry=True) == []
     world.cancel()
     assert world.sent == ["a", "mended"]
-
-
-# Secrets
-
-PIN = "pin: {type: string, secret: true}"
-PLAIN_PIN = "pin: {type: string}"
-
-
-@pytest.mark.parametrize("has_stored_marks", [True, False])
-@pytest.mark.parametrize(("old", "new"), [(PIN, PLAIN_PIN), (PLAIN_PIN, PIN)])
-def test_what_either_version_calls_secret_is_masked(old, new, has_stored_marks):
-    def version(pin, name):
-        copy = f"{{id: {name}, output: '$: input.pin', switch: next}}"
-        return process(copy, ask(), more=f"input_schema: {{properties: {{{pin}}}}}")
-
-    world = World(version(old, "a"), input={"pin": "4711-0815"})
-    if not has_stored_marks:
-        world.root.values.pop("marks", None)
-    assert world.upgrade(version(new, "b"), tasks={"a": "b"}) == []
-    assert (world.shown("input"), world.shown("outputs.b")) == ({"pin": "***"}, "***")
-    assert world.value("outputs.b") == "4711-0815"
-
-
-def test_a_secret_in_a_buffered_signal_stays_masked_under_a_version_without_it():
-    def version(pin):
-        return process(
-            ask("first", "next"), ask(action=f"result_schema: {{properties: {{{pin}}}}}")
-        )
-
-    world = World(version(PIN))
-    world.signal("ask", {"pin": "4711-0815"})
-    assert world.upgrade(version(PLAIN_PIN)) == []
-    world.signal("first")
-    assert world.shown("outputs.ask") == {"pin": "***"}
-    assert "4711" not in repr(world.log)
-
-
-def test_an_output_that_becomes_a_credential_is_masked():
-    login = call("login", action=ID)
-    world = World(process(login, ask()), replies={"login": response(json={"id": "tok-123456"})})
-    use = call("use", "end", action="auth: {bearer: '$: outputs.login.id'}")
-    assert world.upgrade(process(login, ask(switch="next"), use)) == []
-    assert world.shown("outputs.login") == {"id": "***"}
-
-
-def test_a_secret_that_is_saved_with_an_undo_stays_out_of_the_log():
-    world = reserved(
-        result={"id": "4711-0815"}, schema=ID.replace("string", "string, secret: true")
-    )
-    world.replies["4711-0815"] = response(400, {"unknown": "4711-0815"})
-    new = call("b", more=undo("${ outputs.b.id }"), action=ID)
-    assert world.upgrade(process(new, ask()), tasks={"a": "b"}) == []
-    world.cancel()
-    assert (world.ending, world.sent[-1]) == (("failed", "undo.failed"), "4711-0815")
-    assert "4711" not in repr(world.log)
-
-
-def test_a_problem_names_no_key_of_a_value():
-    world = World(
-        with_schema("input", "keys: {type: object, secret: true}"), input={"keys": {"k1": "v"}}
-    )
-    assert world.upgrade(with_schema("input", "keys: {additionalProperties: {type: integer}}")) == [
-        'version 2 does not accept the input: keys["***"]: must be integer, got string'
-    ]

@@ -184,20 +184,18 @@ class _Plan:
             if member.id in self._stopping and member.is_in_doubt and not member.calls:
                 raise Conflict(f"instance {member.id} was stopped while claimed. {_FINISH_STOP}")
             children = self.children_of(member)
-            failed = [child for child in children if not _was_stopped(member, child)]
             if only is not None:
                 chosen = [child for child in children if child.id in only]
             elif member.id in self._stopping:
                 chosen = [child for child in children if child.hold]
             else:
-                chosen = failed
+                chosen = [child for child in children if not _was_stopped(member, child)]
             pending += chosen
-            if member.id not in self._stopping and all(child in chosen for child in failed):
-                stopped = [
-                    one for one in children if _was_stopped(member, one) and one not in chosen
-                ]
-                pending += stopped if self._restarts_children(member) else []
-                self._afresh |= {one.id for one in stopped if begins_afresh(one)}
+            chosen_ids = {child.id for child in chosen}
+            left = [child for child in children if child.id not in chosen_ids]
+            if member.id not in self._stopping and all(_was_stopped(member, one) for one in left):
+                pending += left if self._restarts_children(member) else []
+                self._afresh |= {one.id for one in left if begins_afresh(one)}
 
     def _restarts_children(self, parent: Instance) -> bool:
         join = parent.joining
@@ -365,7 +363,11 @@ def _would_repeat(member: Instance, definition_of: DefinitionOf) -> bool:
 
 def _repeat_refusal(member: Instance) -> str:
     command = f"stepwell supply {member.id} {shlex.quote(member.task)}"
+    if member.hold and member.hold.reason != "asked":
+        advice = "may have taken effect. Find out, and say what happened"
+    else:
+        advice = f"has had its attempt, which led to {member.error_code}. If it took effect, say so"
     return (
-        f"task {dumps(member.task)} of instance {member.id} is only_once, and may have taken "
-        f"effect. Find out, and say what happened with `{command}`; or retry with force"
+        f"task {dumps(member.task)} of instance {member.id} is only_once, and {advice} "
+        f"with `{command}`; or retry with force"
     )

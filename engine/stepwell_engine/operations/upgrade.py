@@ -24,7 +24,7 @@ _PROBLEMS_IN_A_MESSAGE = 3
 class UpgradeProblem(Record):
     instance: Id
     task: Annotated[TaskId, about("The task that it concerns, by its id in the old version.")]
-    message: Annotated[str, about(example="version 2 reads outputs.quote, which is not stored")]
+    message: Annotated[str, about(example="version 2 reads outputs.fee, which the instance lacks")]
     code: Annotated[
         Literal["in_flight", "ended"] | None,
         about("`in_flight` passes by itself, and `ended` says that there is nothing to move."),

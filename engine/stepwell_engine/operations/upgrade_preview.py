@@ -43,7 +43,7 @@ class LiveVersions(Record):
 
 class ProblemGroup(Record):
     task: TaskId
-    message: Annotated[str, about(example="version 2 reads outputs.quote, which is not stored")]
+    message: Annotated[str, about(example="version 2 reads outputs.fee, which the instance lacks")]
     roots: Annotated[Count, about("How many trees have this problem.")]
     example: Annotated[Id, about("The root of one of them.")]
 

@@ -31,6 +31,10 @@ def move_marks(move: Move) -> None:
         stored.exports_errors |= new.exports_errors
         for slot, one in new.slots.items():
             found[slot] = marks.union([found.get(slot, False), one])
+    # A retry puts these variables back, with these marks.
+    if "vars" in (kept := move.values.get(slots.OUTCOME) or {}):
+        secret = declared.variable_marks(move.new, kept["vars"])
+        kept["vars_marks"] = marks.union([kept["vars_marks"], secret])
     stored.slots = found
     move.values[slots.MARKS] = stored
 

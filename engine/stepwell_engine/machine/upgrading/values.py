@@ -86,14 +86,14 @@ def move_output(
         with move.judging(shown, reader):
             holder[key] = conforming.output(move, name, holder[key])
     elif is_required:
-        move.refuse(f"reads {shown}, which is not stored", reader)
+        move.refuse(f"reads {shown}, which the instance lacks", reader)
 
 
 def _move_kept_outcome(move: Move, task: Task, kept: dict[str, Any]) -> None:
     with move.judging("the kept outcome"):
         if outcome := kept.get("succeeded"):
             if conforming.was_discarded(move.old.tasks[move.before.task], task, outcome["result"]):
-                move.refuse("reads self.result, which is not stored")
+                move.refuse("reads self.result, which the instance lacks")
             else:
                 status = outcome["details"].get("status")
                 outcome["result"] = conforming.result(move, task, outcome["result"], status)
