@@ -56,7 +56,9 @@ def launch():
 
 @pytest.fixture(scope="module")
 def browser(launch):
-    return launch()
+    """The headless shell draws no window around each page, so it is cheaper where there is one."""
+    shell = None if os.environ.get("CHROMIUM") else shutil.which("chromium-headless-shell")
+    return launch(executable_path=shell) if shell else launch()
 
 
 @pytest.fixture(scope="module")
