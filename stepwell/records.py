@@ -305,6 +305,7 @@ class Explanation(Record):
     unread_signals: tuple[UnreadSignals, ...]
     undos: tuple[RunningUndo, ...] = ()
     failure: Diagnosis | None = None
+    side_tasks: tuple[Wait, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

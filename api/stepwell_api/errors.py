@@ -8,6 +8,7 @@ from flask import Flask, Response, jsonify, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from stepwell_engine.errors import Conflict, EngineError, Invalid
+from stepwell_engine.machine.links import KEY_PREFIX
 from stepwell_engine.operations.tokens import TOKEN_PREFIX
 from stepwell_engine.operations.upgrade import CannotUpgrade, UpgradeProblem
 from stepwell_engine.records import Record, about
@@ -29,7 +30,7 @@ STATUS_BY_CODE = {
 }
 CODE_BY_STATUS = {status: code for code, status in STATUS_BY_CODE.items()}
 _MAX_FIELDS = 100
-_TOKEN = re.compile(rf"(?<={TOKEN_PREFIX})[\w-]+|(?<=/api/tokens/)[^\s\"]+")
+_TOKEN = re.compile(rf"(?<={TOKEN_PREFIX})[\w-]+|(?<={KEY_PREFIX})\w+|(?<=/api/tokens/)[^\s\"]+")
 
 
 class MissingField(Record):
@@ -54,7 +55,7 @@ def render_errors(app: Flask) -> None:
 
 
 def without_tokens(text: str) -> str:
-    """Mask API tokens, since an error may repeat a part of the request that held one."""
+    """Mask API tokens and links' keys, since an error may repeat a part of the request."""
     return _TOKEN.sub("***", text)
 
 

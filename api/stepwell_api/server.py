@@ -16,6 +16,7 @@ from gunicorn.glogging import Logger
 from stepwell_api.app import create_app
 from stepwell_api.authentication import needs_tokens
 from stepwell_api.cross_site import is_loopback
+from stepwell_api.errors import without_tokens
 from stepwell_api.gunicorn_worker import ApiWorker
 from stepwell_api.services import EXTENSION
 from stepwell_api.waiters import Waiters
@@ -95,6 +96,13 @@ class _GunicornLog(Logger):  # type: ignore[misc]
         super().setup(cfg)
         self.error_log.handlers.clear()
         self.error_log.propagate = True
+        self.error_log.addFilter(_mask_tokens)
+
+
+def _mask_tokens(record: logging.LogRecord) -> bool:
+    """Gunicorn names the address of a request that failed, which may be a task's link."""
+    record.msg, record.args = without_tokens(record.getMessage()), None
+    return True
 
 
 class _Server(BaseApplication):  # type: ignore[misc]

@@ -61,7 +61,11 @@ class Counts:
         if transition.is_step:
             self._amounts[STEPS, process, ""] += 1
         was_counted = transition.before.ending and transition.before.ending.has_settled
-        if status in SETTLED and status != transition.before.status and not was_counted:
+        if (
+            status in SETTLED
+            and status != transition.before.status
+            and not (was_counted or instance.side)
+        ):
             self._amounts[SETTLED_INSTANCES, process, status] += 1
         for entry in transition.log:
             if (code := entry.code) and (

@@ -126,6 +126,10 @@ def flowchart(definition: Definition) -> Flowchart:
         for side_task in task.side_tasks:
             passed.add(tasks[side_task.id])
             edges.append(Edge(tasks[task.id], tasks[side_task.id], side=side_task.side))
+    if on_end := definition.on_end:
+        # It follows every ending, also those that are not drawn, so it is tied to the start.
+        passed.add(tasks[on_end.id])
+        edges.append(Edge(start, tasks[on_end.id], side=on_end.side))
     endings = dict.fromkeys(edge.target for edge in edges if edge.target.is_ending)
     reached = (node for node in tasks.values() if node in passed)
     return Flowchart((start, *reached, *endings), tuple(edges))

@@ -34,6 +34,10 @@ def why(client: Client, instance_id: str, as_json: bool) -> None:
         terminal.say(terminal.plain(f"Undo {undo.task} is under way in {busy}."))
     for wait in explanation.waits:
         _print_wait(wait)
+    if explanation.side_tasks:
+        terminal.say("\nThese run beside it, and hold nothing up:")
+    for wait in explanation.side_tasks:
+        _print_wait(wait)
     if explanation.unread_signals:
         terminal.say("")
         rows = [(one.instance, one.task, one.count) for one in explanation.unread_signals]

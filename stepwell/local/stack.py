@@ -85,6 +85,8 @@ def local_stack(
         supervisor = cleanup.enter_context(Supervisor())
         cleanup.callback(stop_together, supervisor.processes, grace_seconds=STOP_GRACE_SECONDS)
         port = reserve_port(port)
+        url = f"http://{HOST}:{port}"
+        environ = {**environ, "STEPWELL_PUBLIC_URL": settings.public_url or url}
         shared: dict[str, Any] = {"environ": environ, "on_line": on_line}
         start_api(supervisor, port=port, **shared)
         pool = [
@@ -100,7 +102,6 @@ def local_stack(
             variable = f"{_DATABASE_URL}={shlex.quote(settings.database_url)}"
             on_line("dev", f"to make a token: {variable} stepwell token create --perms admin\n")
         cleanup.enter_context(_restarting([*watched, *supervisor.processes], on_line=on_line))
-        url = f"http://{HOST}:{port}"
         if showcase:
             showcase.load(url)
         yield LocalStack(url=url, database_url=settings.database_url, workers=pool)

@@ -17,6 +17,7 @@ from stepwell_schema.definition import (
     Goto,
     Route,
     Stop,
+    Task,
     child_refs,
     read_definition,
 )
@@ -25,7 +26,7 @@ from stepwell_schema.values import dumps
 
 
 class Branch(NamedTuple):
-    """A switch arm, an `on_error` rule or an undo."""
+    """A switch arm, an `on_error` rule or a side task."""
 
     process: str
     task: str
@@ -65,12 +66,14 @@ class Library:
                         message = f"{place_text(path, task.id)} ({text})"
                         taken = Branch(name, task.id, key, position) in self.taken
                         yield Fault(document.source, document.line_of(path), message), taken
-                if task.undo:
-                    place = ("tasks", task.index, "undo")
-                    fault = Fault(
-                        document.source, document.line_of(place), place_text(place, task.id)
-                    )
-                    yield fault, Branch(name, task.undo.id, "undo", 0) in self.taken
+                yield from (self._side_branch(name, one, task.id) for one in task.side_tasks)
+            if definition.on_end:
+                yield self._side_branch(name, definition.on_end, None)
+
+    def _side_branch(self, process: str, task: Task, owner: str | None) -> tuple[Fault, bool]:
+        document = self.documents[process]
+        fault = Fault(document.source, document.line_of(task.path), place_text(task.path, owner))
+        return fault, Branch(process, task.id, "side", 0) in self.taken
 
 
 def read_library(definitions: Sequence[Path], rulesets: Sequence[Path]) -> Library:

@@ -9,13 +9,15 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from stepwell_engine.machine import slots
+from stepwell_engine.machine import following, slots
 from stepwell_engine.machine.actions.joins import MAX_PAYLOAD_BYTES
 from stepwell_engine.machine.creation import Placed, children_of
 from stepwell_engine.machine.state import (
+    SETTLED,
     ChildResult,
     Instance,
     NewInstance,
+    NewSideRun,
     Signal,
     Status,
     Transition,
@@ -38,11 +40,19 @@ class Node:
     undos: dict[int, Undo] = field(default_factory=dict)
     signals: defaultdict[str, deque[Signal]] = field(default_factory=lambda: defaultdict(deque))
     claimed_at: datetime | None = None
+    side_run: "Node | None" = None
+    """The outermost side run that it is, or is below."""
 
     @property
     def children(self) -> "list[Node]":
         """The children of its current task."""
         return self.spawns.get(self.instance.spawn_step, [])
+
+    @property
+    def only_reminds(self) -> bool:
+        """Whether it is part of the reminders of a wait that has not ended."""
+        run = self.side_run and self.side_run.instance
+        return bool(run and run.side and run.task != "on_end" and not run.side.is_stopped)
 
     def oldest_signal(self, task: str) -> Signal | None:
         return next(iter(self.signals[task]), None)
@@ -95,6 +105,20 @@ class Memory:
         step = instance.step + (due_at != instance.due_at)
         self._put(node, replace(instance, wait=wait, due_at=due_at, step=step))
 
+    def instances_of(self, process: str) -> list[Node]:
+        found = (node for node in self.nodes.values() if node.instance.process == process)
+        return [node for node in found if not node.instance.side]
+
+    def sending(self, owner: Instance, task: str) -> Instance | None:
+        """Return the owner's oldest side run that has a round of this task under way."""
+        runs = [
+            (one.side.is_stopped, one)
+            for one in (node.instance for node in self.nodes.values())
+            if one.side and one.side.is_sending and one.status not in SETTLED
+            if (one.parent_id, one.task) == (owner.id, task)
+        ]
+        return min(runs, key=lambda pair: pair[0])[1] if runs else None
+
     # What a `Tree` reads
 
     def instance(self, instance_id: str) -> Instance:
@@ -129,13 +153,32 @@ class Memory:
 
     def save_step(self, transition: Transition) -> None:
         """Save a step, and what it does to the instance's relatives."""
-        self.save([transition])
+        self._write([transition])
+        tree = Tree(self, transition.now)
         if transition.concerns_relatives:
-            tree = Tree(self, transition.now)
             tree.follow([transition])
-            self.save(tree.transitions)
+            self._write(tree.transitions)
+        self._follow_side_runs([transition, *tree.transitions])
 
     def save(self, transitions: Sequence[Transition]) -> None:
+        self._write(transitions)
+        self._follow_side_runs(transitions)
+
+    def _follow_side_runs(self, saved: Sequence[Transition]) -> None:
+        while followed := [one for one in saved if following.concerns(one)]:
+            tree = Tree(self, followed[0].now)
+            following.follow(tree, followed, self._owing_below)
+            self._write(saved := tree.transitions)
+
+    def _owing_below(self, top: Instance) -> list[Instance]:
+        found = [self.nodes[top.id]]
+        for node in found:
+            spawns = node.spawns.values() if node.instance.owes_below else ()
+            found += [child for spawn in spawns for child in spawn if not child.instance.apart]
+        below = (node.instance for node in found[1:] if node.instance.status in SETTLED)
+        return [one for one in below if one.on_end and one.on_end.is_owed]
+
+    def _write(self, transitions: Sequence[Transition]) -> None:
         for transition in transitions:
             instance = transition.instance
             node = self.nodes[instance.id]
@@ -154,6 +197,8 @@ class Memory:
                 placed = children_of(transition, self._new_id)
                 children = [self._insert(child, transition.now) for child in placed]
                 node.spawns[instance.spawn_step] = children
+            if transition.side_run:
+                self._insert_side_run(node, transition.side_run)
         for transition in transitions:
             self._drop_undos_below(
                 self.nodes[transition.instance.id], transition.drops_children_from
@@ -183,6 +228,7 @@ class Memory:
             parent_step=placed.parent_step,
             position=placed.position,
             scheduled_at=new.scheduled_at,
+            on_end=new.on_end,
             status=placed.status,
             task=new.task,
             phase=placed.phase,
@@ -191,8 +237,15 @@ class Memory:
             due_at=now if placed.is_due else None,
         )
         node = self.nodes[placed.id] = Node(instance, {**new.values}, [new.task])
+        node.side_run = self.nodes[placed.parent_id].side_run if placed.parent_id else None
         self._put(node, instance)
         return node
+
+    def _insert_side_run(self, owner: Node, new: NewSideRun) -> None:
+        copied = {slot: owner.values[slot] for slot in new.copies if slot in owner.values}
+        node = Node(new.instance, copied | new.values, [new.instance.task])
+        self.nodes[new.instance.id], node.side_run = node, owner.side_run or node
+        self._put(node, new.instance)
 
     def _put(self, node: Node, instance: Instance) -> None:
         before, node.instance = node.instance, instance

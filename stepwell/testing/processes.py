@@ -61,7 +61,7 @@ class Processes:
         return Simulation(self._library, scenario).run()
 
     def untaken(self) -> list[str]:
-        """The switch arms, `on_error` rules and undos that no run has taken so far."""
+        """The switch arms, `on_error` rules and side tasks that no run has taken so far."""
         return [str(branch) for branch, taken in self._library.branches() if not taken]
 
 

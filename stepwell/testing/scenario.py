@@ -8,6 +8,7 @@ from typing import Any
 from stepwell.testing.commands import TimedCommand, read_commands
 from stepwell.testing.library import Library
 from stepwell.testing.outcomes import Outcome, OutcomeFunction, checked_function, read_outcome
+from stepwell_engine.machine import links
 from stepwell_engine.machine.creation import new_instance
 from stepwell_engine.machine.labels import BadLabel
 from stepwell_engine.machine.state import NewInstance, Process
@@ -19,6 +20,7 @@ from stepwell_schema.schemas import Mismatch
 from stepwell_schema.values import Json, dumps, scalar_text
 
 KEYS = ("process", "input", "config", "now", "scheduled_at", "outcomes", "commands")
+PUBLIC_URL = "https://stepwell.example"
 DEFAULT_NOW = datetime(2030, 1, 1, tzinfo=UTC)
 
 
@@ -99,7 +101,7 @@ def _read_config(value: Json, library: Library, problems: Problems) -> dict[str,
         for variable in definition.config.variables if definition.config else ():
             spellings[variable.name] = variable.environment_names[-1]
             spellings[f"{definition.name}.{variable.name}"] = variable.environment_names[0]
-    environ = {}
+    environ = {links.PUBLIC_URL: PUBLIC_URL}
     for name, member in read_object(value, problems).items():
         if name not in spellings:
             problems.at(name).add(f"no definition has this variable{hint(name, spellings)}")

@@ -11,14 +11,14 @@ from typing import Any
 
 from stepwell.testing.commands import Addressee, TimedCommand
 from stepwell.testing.events import Events
-from stepwell.testing.forms import sent_form
+from stepwell.testing.forms import sent_body, sent_form
 from stepwell.testing.library import Branch, Library
 from stepwell.testing.memory import Memory, Node
 from stepwell.testing.outcomes import Outcome, Reply, Resolution
 from stepwell.testing.results import Failure, Request, Result, path_taken
 from stepwell.testing.scenario import Scenario, answerable
 from stepwell_engine.errors import Conflict, Forbidden
-from stepwell_engine.machine import http, people, repair, slots
+from stepwell_engine.machine import http, links, people, repair, side_runs, slots
 from stepwell_engine.machine.advance import advance
 from stepwell_engine.machine.events import Signalled, StepEvent, Woken
 from stepwell_engine.machine.pacing import Deferred, RateQueue
@@ -42,7 +42,7 @@ from stepwell_engine.principal import Principal
 from stepwell_schema.definition import Arm, Definition, ErrorRule, Task
 from stepwell_schema.problems import did_you_mean
 from stepwell_schema.time import TimeError
-from stepwell_schema.values import InvalidJson, Json, decode, dumps, loads
+from stepwell_schema.values import Json, dumps, loads
 
 MAX_TASKS = 100_000
 """That a whole tree may enter in one run. A caught error counts as one more."""
@@ -77,10 +77,13 @@ class Simulation:
             self._run_until(command.at)
             self._now = command.at
             self._send(command)
-        self._run_until(datetime.max.replace(tzinfo=UTC))
+        # Reminders may go on for ever, but they never end their wait.
+        while not all(node.only_reminds for _, _, node, _ in self._agenda):
+            self._run_until(self._agenda[0][0])
         nodes = self._memory.nodes.values()
         tops = [node for node in nodes if node.instance.is_top]
-        if unsettled := [one for one in tops if one.instance.status not in (*SETTLED, "paused")]:
+        ending = (one for one in tops if not one.only_reminds)
+        if unsettled := [one for one in ending if one.instance.status not in (*SETTLED, "paused")]:
             raise self._stuck(unsettled[0])
         variables: Any = loads(root.values.get(slots.VARS) or "{}")
         return Result(
@@ -161,6 +164,12 @@ class Simulation:
     def _carry_out(self, command: TimedCommand) -> None:
         tree, to = Tree(self._memory, self._now), command.to
         instance = (self._addressee(to, command.label) if to else self._root).instance
+        if (
+            to
+            and (task := self._definition_of(instance).all_tasks.get(to.task))
+            and task.runs_beside
+        ):
+            instance = side_runs.require_sending(instance, task.id, self._memory.sending)
         match command.do:
             case "event" if command.event:
                 everyone = (node.instance for node in self._memory.nodes.values())
@@ -199,7 +208,7 @@ class Simulation:
         return self._library.definitions[instance.process]
 
     def _addressee(self, to: Addressee, label: str) -> Node:
-        nodes = [one for one in self._memory.nodes.values() if one.instance.process == to.process]
+        nodes = self._memory.instances_of(to.process)
         name = dumps(to.process)
         if to.instance is None and to.process != self._root.instance.process:
             unsettled = [one for one in nodes if one.instance.status not in SETTLED]
@@ -254,6 +263,7 @@ class Simulation:
             jitter=self._random.random(),
             values=node.values,
             undos=node.undos,
+            new_link_key=lambda: f"{links.KEY_PREFIX}test",
             observe=lambda task, branch: seen.append((task, branch)),
         )
         while True:
@@ -289,7 +299,7 @@ class Simulation:
         if transition.cooldown:
             self._rate_queue(transition.cooldown.key).cool_down(transition.cooldown, self._now)
         if transition.spawn:
-            self._cover_undo(transition.instance)
+            self._cover_side_task(transition.instance)
         if any(entry.event == "undo_completed" for entry in transition.log):
             task = transition.before.task.removesuffix(".undo")
             is_tested = instance.process == self._root.instance.process
@@ -297,15 +307,16 @@ class Simulation:
         self._memory.save_step(transition)
         if instance.times_out_at != transition.before.times_out_at:
             self._watch_deadline(node)
-        self._tasks += len(transition.spawn)
-        self._changed_at = self._now
+        self._tasks += len(transition.spawn) + bool(instance.side)
+        if not node.side_run:
+            self._changed_at = self._now
         if instance.wait and instance.waits != transition.before.waits:
             self._await_answer(node)
 
-    def _cover_undo(self, instance: Instance) -> None:
-        """Count the action that is beginning as taken, if it is an undo."""
-        if instance.is_undoing:
-            self._library.taken.add(Branch(instance.process, instance.task, "undo", 0))
+    def _cover_side_task(self, instance: Instance) -> None:
+        """Count the action that is beginning as taken, if it is a side task's."""
+        if instance.is_undoing or instance.side:
+            self._library.taken.add(Branch(instance.process, instance.task, "side", 0))
 
     def _rate_queue(self, key: str) -> RateQueue:
         return self._rate_queues.setdefault(key, RateQueue(self._now, self._now))
@@ -315,7 +326,7 @@ class Simulation:
     def _attempt(self, node: Node, body: Json, sent: http.Request | None = None) -> Outcome | None:
         """Record the attempt, and give the test's outcome for it."""
         process, task = node.instance.process, node.instance.task
-        self._cover_undo(node.instance)
+        self._cover_side_task(node.instance)
         audience = node.instance.audience or people.Audience()
         request = Request(
             elapsed=self._now - self._scenario.now,
@@ -342,7 +353,7 @@ class Simulation:
             self._fetch(node, call.request)
 
     def _fetch(self, node: Node, request: http.Request) -> None:
-        reply = self._attempt(node, _body(request), request)
+        reply = self._attempt(node, sent_body(request), request)
         if not isinstance(reply, Reply):
             raise self._failure(node, "is a fetch that was reached without an outcome")
         deadline = self._now + timedelta(milliseconds=request.timeout_ms)
@@ -377,7 +388,10 @@ class Simulation:
         if answered := self._events.take_unread(node.instance, self._now):
             self._memory.save(answered)
             return
-        if given is None and (self._scenario.commands or self._may_be_stopped(node.instance)):
+        may_end = (
+            self._scenario.commands or node.only_reminds or self._may_be_stopped(node.instance)
+        )
+        if given is None and may_end:
             return
         if not isinstance(given, Resolution):
             raise self._failure(node, "is an external task that was reached without an outcome")
@@ -432,14 +446,3 @@ def _to_repair(nodes: list[Node]) -> list[Node]:
         or (node.instance.status == "cancelled" and node.instance.hold)
     ]
     return [node for node in failed if node.instance.apart and node.instance.hold] or failed
-
-
-def _body(request: http.Request) -> Json:
-    if request.body is None:
-        return None
-    if any(name.lower() == "content-type" and "json" in v for name, v in request.headers.items()):
-        try:
-            return decode(request.body)
-        except InvalidJson:
-            pass
-    return request.body.decode()

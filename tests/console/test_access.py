@@ -22,6 +22,7 @@ WAIT = {"id": "wait", "action": {"type": "external"}, "switch": "end"}
 
 PERMISSIONS = ("read", "operate", "deploy", "worker", "admin")
 PUBLIC = ["GET /api/docs", f"GET {SIGN_IN}", f"POST {SIGN_IN}", "POST /console/sign-out"]
+PUBLIC += ["GET /console/answer/<key>", "POST /console/answer/<key>"]
 NEEDS = {
     "GET /": "read",
     "GET /console/processes": "read",

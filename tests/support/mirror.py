@@ -53,11 +53,11 @@ class MirroredMemory(Memory):
         self.events[placed.id].append(placed.new.entry.event)
         return super()._insert(placed, now)
 
-    def save(self, transitions):
+    def _write(self, transitions):
         for one in transitions:
-            self.events[one.instance.id] += [entry.event for entry in one.log]
+            self.events[one.instance.owner_id] += [entry.event for entry in one.log]
             self.run.seen.update(entry.event for entry in one.log)
-        super().save(transitions)
+        super()._write(transitions)
 
     def claim(self, node, step, now):
         won = super().claim(node, step, now)
@@ -82,7 +82,7 @@ class AnyAddressee:
         return nodes[(to.instance or 0) % len(nodes)]
 
     def _nodes(self):
-        return self._memory.nodes.values()
+        return [node for node in self._memory.nodes.values() if not node.instance.side]
 
 
 class MirroredRun(AnyAddressee, simulation.Simulation):

@@ -152,3 +152,35 @@ class RandomSaga(RandomTest):
             case "retry":
                 return at | {"do": "retry"} | child
         return super().command(time)
+
+
+class RandomNotices(RandomSaga):
+    """The same with reminders and `on_end`, some of which run a child."""
+
+    def __init__(self, seed):
+        self.helper = f"s{seed}-helper"
+        super().__init__(seed)
+        self.definitions.append(RandomSaga.process(self, self.helper, None))
+        self.definitions[-1]["on_end"] = self.send(f"{self.helper}.on_end", "$: ending")
+
+    def process(self, name, child):
+        definition = super().process(name, child)
+        for task in definition["tasks"]:
+            if task["action"]["type"] == "external":
+                task["notify"] = self.side_task(f"{name}.{task['id']}.notify", "$: wait.count")
+                task["notify"] |= self.pick({}, {"every": "3s", "times": 4}, {"every": "70s"})
+        if self.pick(True, True, True, False):
+            definition["on_end"] = self.side_task(f"{name}.on_end", "$: ending")
+            definition["on_end"] |= self.pick({}, {}, {"when": 'ending.status != "completed"'})
+        return definition
+
+    def side_task(self, name, body):
+        if self.pick(True, False, False):
+            return {"action": {"type": "child", "name": self.helper}}
+        self.tasks.append(name)
+        return self.send(name, body)
+
+    def send(self, name, body):
+        task = self.undo(name)
+        task["action"]["body" if task["action"]["type"] == "fetch" else "input"] = body
+        return task

@@ -7,7 +7,7 @@ import pytest
 
 from stepwell.testing import Failure
 from tests.support.mirror import MirroredRun
-from tests.support.random_runs import RandomSaga, RandomTest
+from tests.support.random_runs import RandomNotices, RandomSaga, RandomTest
 
 FIRST, LAST = map(int, os.environ.get("AGREEMENT_SEEDS", "0-29").split("-"))
 
@@ -16,9 +16,9 @@ FIRST, LAST = map(int, os.environ.get("AGREEMENT_SEEDS", "0-29").split("-"))
 def play(rig, monkeypatch, tmp_path):
     """Play each seed on both sides. Set AGREEMENT_SEEDS to a range, such as 0-999, for more."""
 
-    def play(make):
+    def play(make, *, stride=1):
         seen = set()
-        for seed in range(FIRST, LAST + 1):
+        for seed in range(FIRST, LAST + 1, stride):
             test = make(seed)
             for definition in reversed(test.definitions):
                 rig.define(json.dumps(definition))
@@ -49,3 +49,11 @@ def test_they_agree_on_undos_joins_and_repairs(play):
     seen = play(RandomSaga)
     assert seen >= verdicts("supply", "abandon")
     assert seen >= {"inst_undone", "undo_failed", "undos_held", "inst_timed_out"}
+
+
+def test_they_agree_on_reminders_and_on_end(play):
+    # These runs are the longest.
+    assert play(RandomNotices, stride=3) >= {
+        *("notify_completed", "notify_failed"),
+        *("on_end_completed", "on_end_failed", "on_end_skipped"),
+    }

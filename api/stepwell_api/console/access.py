@@ -22,6 +22,7 @@ from stepwell_api.console.pages import go_to
 from stepwell_api.console.unsent import sign_in_page
 from stepwell_api.routing import Permission, Scope
 from stepwell_api.services import services
+from stepwell_engine.machine import links
 from stepwell_engine.operations import sessions
 from stepwell_engine.operations.tokens import Grant
 
@@ -30,6 +31,11 @@ COOKIE = "stepwell_console"
 
 def new_key() -> str:
     return secrets.token_urlsafe(32)
+
+
+def is_link() -> bool:
+    """Whether the request is for a task's link. Its key alone gives the right, and no cookie."""
+    return request.path.startswith(links.PATH)
 
 
 @dataclass(slots=True)
@@ -76,7 +82,7 @@ class Access:
         return self.permissions.get(request.endpoint or "") == "public"
 
     def refuse_forgery(self) -> None:
-        if request.method != "POST":
+        if request.method != "POST" or is_link():
             return
         # A server on another port of this host could set the cookie, but not this header.
         is_foreign = request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin"
@@ -114,6 +120,8 @@ class Access:
         return None
 
     def set_cookie(self, response: Response) -> Response:
+        if is_link():
+            return response
         # Only with a page, or the files that it loads at once could each set another key.
         if request.endpoint != "static" and visitor().key != request.cookies.get(COOKIE):
             # Behind a TLS proxy, only the browser knows the scheme.

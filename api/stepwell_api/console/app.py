@@ -10,12 +10,13 @@ from werkzeug.exceptions import HTTPException
 
 from stepwell_api.availability import OutageGate
 from stepwell_api.console import formatting
-from stepwell_api.console.access import Access
+from stepwell_api.console.access import Access, is_link
 from stepwell_api.console.pages import PREFIX, REFERENCE_PATH, server_origin
 from stepwell_api.console.views import (
     events,
     inbox,
     instances,
+    link,
     overview,
     processes,
     reference,
@@ -45,6 +46,7 @@ _VIEWS = (
     repairs,
     upgrades,
     inbox,
+    link,
     events,
     rulesets,
     schedules,
@@ -102,9 +104,14 @@ def _create(api: Flask, *, auth: bool, keep_out: Callable[[], None]) -> Flask:
     gate = OutageGate(api.extensions[EXTENSION].engine.database)
     app.before_request(access.greet)
     if not auth:
-        app.before_request(keep_out)
+        # A link is meant for strangers, and its page needs the stylesheets.
+        app.before_request(
+            lambda: None if is_link() or request.endpoint == "static" else keep_out()
+        )
     app.before_request(access.refuse_forgery)
-    app.before_request(lambda: None if access.is_public() else gate.before_request())
+    app.before_request(
+        lambda: None if access.is_public() and not is_link() else gate.before_request()
+    )
     app.before_request(access.check_permission)
     app.before_request(access.return_stale_form)
     app.after_request(gate.after_request)
@@ -115,6 +122,8 @@ def _create(api: Flask, *, auth: bool, keep_out: Callable[[], None]) -> Flask:
 
 def _protect(response: Response) -> Response:
     response.headers.update(_HEADERS)
+    if is_link():
+        response.headers.update({"Referrer-Policy": "no-referrer", "X-Robots-Tag": "noindex"})
     response.headers.setdefault("Cache-Control", "no-store")
     return response
 

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
 import msgspec
 
-from stepwell_engine.operations.progress import ENDS_VISIT
+from stepwell_engine.operations.progress import ENDS_ROUND, ENDS_VISIT
 from stepwell_engine.operations.reading import LogEntry
 from stepwell_engine.records import Object
 
@@ -62,6 +62,11 @@ _TELLING = {
     "undos_held": ("Its undos are held for a person", "warn", ""),
     "undos_committed": ("Committed, so earlier work will not be undone", "plain", ""),
     "undos_dropped": ("Its pending undos were dropped", "warn", ""),
+    "notify_completed": ("Sent notice", "good", ""),
+    "notify_failed": ("Gave up notice", "warn", ""),
+    "on_end_completed": ("Done", "good", ""),
+    "on_end_skipped": ("Skipped, since its condition is false", "plain", ""),
+    "on_end_failed": ("Gave up", "bad", ""),
     "outcome_supplied": ("Told what came of the task", "busy", ""),
     "supplied_result": ("Took the supplied result", "good", "Result"),
     "supplied_error": ("Took the supplied error", "bad", ""),
@@ -76,6 +81,7 @@ _ROLES = {
 }
 # These close the chapter in which the instance ended, and begin none of their own.
 _FOLLOWS_AN_END = ("undos_held", "inst_undoing")
+_CLOSES_A_CHAPTER = (*ENDS_VISIT, *_FOLLOWS_AN_END, *ENDS_ROUND, "on_end_skipped")
 # These end their message with an instant, which reads better as a span.
 _SPAN_WORDS = {"delay_armed": "for", "extern_armed": "within", "retry_scheduled": "in"}
 _ENDS_IN_INSTANT = re.compile(r"(.*)(?:until|at) (\d{4}-\d\d-\d\dT[\d:.]+Z)")
@@ -118,19 +124,27 @@ class Chapter:
         return span(first, last) if self.is_over and first != last else ""
 
 
-def tell(entries: Iterable[LogEntry]) -> list[Chapter]:
-    """Group log entries, which come oldest first, into a chapter for each visit to a task."""
+def tell(entries: Iterable[LogEntry], beside: Collection[str] = ()) -> list[Chapter]:
+    """Group log entries, which come oldest first, into a chapter for each visit to a task.
+
+    `beside` are the ids of the definition's `notify` and `on_end` tasks.
+    """
     chapters: list[Chapter] = []
     begun: Counter[str] = Counter()
+    # What runs beside the instance has chapters of its own, and does not cut the instance's short.
+    latest: dict[str | None, Chapter] = {}
     for entry in entries:
         task, time = entry.task, entry.time
+        lane = task if task in beside else None
+        chapter = latest.get(lane)
+        is_after_end = chapter and chapter.is_over and entry.event not in _FOLLOWS_AN_END
         # A command names no task, but happens in the middle of one.
-        is_after_end = chapters and chapters[-1].is_over and entry.event not in _FOLLOWS_AN_END
-        if not chapters or is_after_end or (task and task != chapters[-1].task):
+        if not chapter or is_after_end or (task and task != chapter.task):
             begun[time] += 1
-            chapters.append(Chapter(f"{time}-{begun[time]}", task))
-        chapters[-1].lines.append(_line(entry))
-        chapters[-1].is_over = entry.event in (*ENDS_VISIT, *_FOLLOWS_AN_END)
+            chapter = latest[lane] = Chapter(f"{time}-{begun[time]}", task)
+            chapters.append(chapter)
+        chapter.lines.append(_line(entry))
+        chapter.is_over = entry.event in _CLOSES_A_CHAPTER
     return chapters
 
 
@@ -147,6 +161,8 @@ def _line(entry: LogEntry) -> Line:
     words, tone, payload_name = _TELLING.get(event, (event, "plain", ""))
     if "children" in meta:
         words += f" {meta['children']:,} {'child' if meta['children'] == 1 else 'children'}"
+    if event.startswith("notify_") and "count" in meta:
+        words += f" {meta['count']:,}"
     if meta.get("force"):
         words += ", with force"
     if meta.get("undo") is False:

@@ -3,7 +3,7 @@
 Workers, the API and the offline test runner all come through here.
 """
 
-from stepwell_engine.machine import events, lifecycle, signals, step, waits
+from stepwell_engine.machine import events, lifecycle, side_runs, signals, step, waits
 from stepwell_engine.machine.events import Command, Fault, StepEvent, Woken
 from stepwell_engine.machine.state import Call, Facts, Instance, Need, Transition
 from stepwell_schema.definition import Definition
@@ -40,14 +40,17 @@ def apply(transition: Transition, command: Command) -> Transition:
         case events.Cancel():
             lifecycle.cancel(transition, command)
         case events.Reopen():
+            side_runs.owe_again(transition.instance)
             lifecycle.reopen(transition, command)
         case events.Restart():
+            side_runs.owe_again(transition.instance)
             lifecycle.restart(transition, command)
         case events.Supply():
             lifecycle.supply(transition, command)
         case events.UndoAll():
             lifecycle.undo_all(transition, command)
         case events.ChildSettled():
+            side_runs.note_settled_child(transition.instance, command.child)
             lifecycle.count_settled_child(transition, command)
         case events.DescendantFailed():
             lifecycle.begin_failing(transition, command)

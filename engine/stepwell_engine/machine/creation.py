@@ -10,6 +10,7 @@ from stepwell_engine.machine import declared, log, slots
 from stepwell_engine.machine.labels import BadLabel, computed
 from stepwell_engine.machine.marks import InstanceMarks, Marks, union
 from stepwell_engine.machine.secrets import Secrets
+from stepwell_engine.machine.side_state import on_end_of
 from stepwell_engine.machine.state import NewInstance, Phase, Process, Status, Transition
 from stepwell_schema.labels import MAX_LABELS
 from stepwell_schema.values import Json, dumps
@@ -78,6 +79,7 @@ def new_instance(
         marks=stored,
         vars=dumps(variables.initial) if variables else None,
         labels=labels or None,
+        on_end=on_end_of(definition),
     )
 
 

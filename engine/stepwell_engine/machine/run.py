@@ -10,7 +10,7 @@ from uuid import UUID, uuid5
 from msgspec import convert
 from msgspec.structs import replace
 
-from stepwell_engine.machine import declared, ending, holds, lifecycle, log, slots
+from stepwell_engine.machine import declared, ending, holds, lifecycle, log, side_runs, slots
 from stepwell_engine.machine.marks import InstanceMarks, Marks, mask, secret_values, union
 from stepwell_engine.machine.outcomes import EngineFailure, Failed, Succeeded
 from stepwell_engine.machine.outputs_size import OutputsSize
@@ -25,6 +25,7 @@ from stepwell_engine.machine.state import (
     NeedUndos,
     NeedValues,
     NewInstance,
+    NewSideRun,
     Transition,
 )
 from stepwell_engine.machine.undo_state import Hold, Undo
@@ -58,6 +59,7 @@ class Run:
         self.facts = facts
         self.config: dict[str, Json] = {}
         self.spawn: list[NewInstance] = []
+        self.side_run: NewSideRun | None = None
         self.used_signal: int | None = None
         self.answered_by: tuple[str, str] | None = None
         self.cooldown: Cooldown | None = None
@@ -199,7 +201,7 @@ class Run:
         """Return the error to raise for a template that failed, or gave an unusable value."""
         in_task = path[:1] == ("tasks",)
         place = place_text(path, self.task.owner_id if in_task else None)
-        if not in_task:
+        if not (in_task or self.instance.side):
             place = f"process {place}, ending at task {dumps(self.instance.task)}"
         return EngineFailure("engine.expression", f"{place}: {message}")
 
@@ -219,8 +221,10 @@ class Run:
                 scope[root] = self.read(slots.FINAL_ERROR if ended else slots.ERROR)
             elif root == "instance":
                 scope[root] = self._identity()
-            elif root == "vars":
-                scope[root] = self.read(slots.VARS)
+            elif root in ("vars", "wait"):
+                scope[root] = self.read(slots.VARS if root == "vars" else slots.WAIT)
+            elif root == "ending" and isinstance(told := self.read(slots.ENDING), dict):
+                scope[root] = told | {"output": self.read(slots.OUTPUT)}
             elif root == "now":
                 scope[root] = to_unix_ms(self._now)
             elif root == "task":
@@ -238,13 +242,13 @@ class Run:
         return {task: values[slot] for task, slot in held.items() if slot in values}
 
     def _identity(self) -> dict[str, Json]:
-        instance = self.instance
+        instance, side = self.instance, self.instance.side
         return {
-            "id": instance.id,
+            "id": instance.owner_id,
             "root_id": instance.root_id,
             "process": instance.process,
             "version": instance.version,
-            "started_at": to_unix_ms(instance.created_at),
+            "started_at": to_unix_ms(side.started_at if side else instance.created_at),
             "scheduled_at": to_unix_ms(instance.scheduled_at) if instance.scheduled_at else None,
         }
 
@@ -391,10 +395,12 @@ class Run:
             self.before,
             instance,
             self._written,
-            entries,
+            side_runs.for_owner(entries) if instance.side else entries,
             is_step=True,
             slots=self.facts.values,
             spawn=self.spawn,
+            # A wait may be past its deadline as it begins.
+            side_run=self.side_run if instance.wait and instance.wait.notifies else None,
             used_signal=self.used_signal,
             answered_by=self.answered_by,
             cooldown=self.cooldown,

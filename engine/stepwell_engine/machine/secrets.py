@@ -110,6 +110,8 @@ class Secrets:
             "error": marked.get(self._error_slot, False),
             "config": self._config,
             "self": self.own_marks,
+            "wait": marked.get(slots.WAIT, False),
+            "ending": of_members({"output": marked.get(slots.OUTPUT, False)}),
         }
         if any(root == "outputs" for root, _ in template.reads):
             outputs = {task: one for slot, one in marked.items() if (task := slots.task_of(slot))}

@@ -20,7 +20,7 @@ def deliver_or_buffer(transition: Transition, signal: Signalled) -> None:
     instance, task = transition.instance, signal.task
     require_allowed(instance, signal.definition, task, signal.by)
     waits.require_open(instance)
-    if instance.is_undoing:
+    if instance.is_undoing or instance.side:
         is_reachable = task == instance.task and instance.phase != "answered"
     else:
         is_reachable = can_reach(signal.definition, task, task=instance.task, phase=instance.phase)

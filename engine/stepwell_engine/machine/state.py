@@ -8,12 +8,13 @@ from typing import Literal, Protocol, Self, TypeAlias, get_args
 
 from msgspec import Struct
 
-from stepwell_engine.machine import slots
+from stepwell_engine.machine import links, slots
 from stepwell_engine.machine.http import Request
 from stepwell_engine.machine.log import Entry, entry
 from stepwell_engine.machine.pacing import Cooldown, TurnRequest
 from stepwell_engine.machine.people import Audience
 from stepwell_engine.machine.rule_runs import RuleRun
+from stepwell_engine.machine.side_state import OnEnd, SideRun
 from stepwell_engine.machine.undo_state import Ending, Hold, Join, Risk, Undo, Undos
 from stepwell_schema.definition import Arm, ChildRef, Definition, ErrorRule, Task
 from stepwell_schema.values import Json
@@ -81,6 +82,9 @@ class Wait(Struct, frozen=True, kw_only=True, gc=False):
     """What the current holder reported."""
     event: EventWait | None = None
     """If set, the wait is never offered or claimed."""
+    notifies: bool = False
+    link: str | None = None
+    """The digest of its link's key."""
 
     def is_claimed(self, now: datetime) -> bool:
         return self.claim_expires is not None and self.claim_expires > now
@@ -154,6 +158,10 @@ class Instance(Struct, kw_only=True, gc=False):
     apart: bool = False
     """Its parent has gone on without it. It is repaired by its own id, and ends like a root."""
     abandoned: bool = False
+    side: SideRun | None = None
+    on_end: OnEnd | None = None
+    owes_below: bool = False
+    """Whether a descendant has settled whose `on_end` had to wait for its undos."""
 
     step: int = 0
     """Rises with each step. A message names it, so one that is repeated or stale does nothing."""
@@ -181,7 +189,12 @@ class Instance(Struct, kw_only=True, gc=False):
     @property
     def is_top(self) -> bool:
         """Whether its ending concerns no parent."""
-        return self.parent_id is None or self.apart
+        return self.parent_id is None or self.apart or self.side is not None
+
+    @property
+    def owner_id(self) -> str:
+        """The id under which users know it, and whose log it writes to."""
+        return self.parent_id if self.side and self.parent_id else self.id
 
     @property
     def has_undos(self) -> bool:
@@ -293,6 +306,7 @@ class Facts:
     environ: Mapping[str, str]
     jitter: float
     """A random number from 0 to 1."""
+    new_link_key: Callable[[], str] = links.new_key
     values: dict[str, str | None]
     """JSON text for every slot that is stored; None for one that is not loaded yet."""
     sizes: Mapping[str, int] = field(default_factory=dict)
@@ -342,11 +356,19 @@ class NewInstance:
     """JSON text for the slot `VARS`, unless it has no variables."""
     labels: Mapping[str, str] | None = None
     scheduled_at: datetime | None = None
+    on_end: OnEnd | None = None
 
     @property
     def values(self) -> dict[str, str]:
         texts = {slots.INPUT: self.input, slots.MARKS: self.marks, slots.VARS: self.vars}
         return {slot: text for slot, text in texts.items() if text}
+
+
+class NewSideRun(Struct, frozen=True):
+    instance: Instance
+    copies: tuple[str, ...]
+    """The slots that it takes from its owner."""
+    values: dict[str, str]
 
 
 class Change(Protocol):
@@ -384,6 +406,7 @@ class Transition:
     slots: Collection[str] = ()
     """The slots that a step found, in the order in which they were first written."""
     spawn: Sequence[NewInstance] = ()
+    side_run: NewSideRun | None = None
     used_signal: int | None = None
     new_signal: tuple[str, str] | None = None
     """The task and the answer of a signal to buffer."""

@@ -5,7 +5,17 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from stepwell_engine.machine import ending, holds, kept, routing, stopping, supplied, undoing
+from stepwell_engine.machine import (
+    ending,
+    holds,
+    kept,
+    routing,
+    side_runs,
+    side_steps,
+    stopping,
+    supplied,
+    undoing,
+)
 from stepwell_engine.machine.actions import (
     children,
     delay,
@@ -53,7 +63,8 @@ def decide(
         try:
             return _step(run, event) or run.finish()
         except EngineFailure as failure:
-            run.fail(failure.code, failure.message)
+            fail = side_steps.fail_round if instance.side else Run.fail
+            fail(run, failure.code, failure.message)
             return run.finish()
     except Missing as lack:
         return lack.need
@@ -72,11 +83,17 @@ def _step(run: Run, event: Woken | CallResult | Withheld | Deferred) -> Call | N
         _leave_to_another_worker(run, str(error))
         instance.expiries = event.expiries if isinstance(event, Woken) else 0
         return None
+    if instance.side and (lack := side_steps.lacks_setting(run)):
+        _leave_to_another_worker(run, lack)
+        return None
     instance.lacks_config_since = None
     instance.repeatable = True
+    if instance.side and not instance.side.is_sending:
+        side_steps.begin_round(run)
+        return None
 
     action = run.task.action
-    if run.task.side:
+    if run.task.side == "undo":
         run.enter_undo()
     earlier = None if run.task.side else kept.take(run)
     if instance.resumes == "again":
@@ -133,6 +150,9 @@ def _goes_on(run: Run, event: Woken | CallResult | Withheld | Deferred) -> bool:
     if not isinstance(event, Woken):
         return True
 
+    if instance.side and instance.side.is_stopped:
+        side_runs.finish(run, "cancelled")
+        return False
     if instance.status == "pausing":
         instance.expiries = event.expiries
         return False
@@ -171,7 +191,8 @@ def _route(run: Run, outcome: Outcome) -> None:
         outcome = run.receive(outcome)
         _note_effect(run, outcome)
         if run.task.side:
-            routing.after_undo(run, outcome)
+            after = side_steps.after_action if run.instance.side else routing.after_undo
+            after(run, outcome)
             return
         with kept.keep_on_failure(run, outcome):
             if isinstance(outcome, Succeeded):
@@ -250,7 +271,12 @@ def abort(instance: Instance, code: str, cause: str, now: datetime) -> Transitio
     if instance.calls:
         holds.note_unknown(failed, "only_once", code)
     log = partial(transition.note, "inst_failed", code=code, message=error)
-    ending.end(transition, "failed", code, error, log=log)
+    if instance.side:
+        event = "on_end_failed" if instance.task == "on_end" else "notify_failed"
+        transition.note(event, code=code, message=cause)
+        side_runs.finish(transition, "cancelled")
+    else:
+        ending.end(transition, "failed", code, error, log=log)
     # A step that calls nothing has had no effect, so what was safe to retry still is.
     failed.repeatable = bool(transition.values) or (instance.repeatable and not instance.calls)
     failed.expiries = 0

@@ -14,7 +14,7 @@ def watch_timeout(run: Run) -> None:
     An instance that is waiting at its deadline is found by a worker's background duty instead.
     """
     instance, timeout = run.instance, run.definition.timeout
-    if timeout is None or instance.status != "running":
+    if timeout is None or instance.status != "running" or instance.side:
         return
     try:
         # A first step is due from the start, or from when a window let the instance begin.

@@ -1,15 +1,16 @@
 """Lock, decide, save, notify: the one way in which steps, commands and answers change instances."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeVar
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import NotFound
 from stepwell_engine.ids import new_id
-from stepwell_engine.machine import creation
+from stepwell_engine.machine import creation, following
 from stepwell_engine.machine.state import ACTIVE, SETTLED, Instance, Transition
 from stepwell_engine.machine.tree import Tree
-from stepwell_engine.store import instances, rate_limits, trees, undos, writer
+from stepwell_engine.store import instances, rate_limits, side_runs, trees, undos, writer
 from stepwell_engine.store.database import Connection
 from stepwell_engine.wake_ups import WakeUp, offer_topics, settled_topic
 
@@ -37,6 +38,8 @@ class Changes:
         self._wake_ups += wake_ups
         if children := [child for one in saved for child in creation.children_of(one, new_id)]:
             self._wake_ups += instances.insert(self.connection, children)
+        if begun := [one.side_run for one in saved if one.side_run]:
+            self._wake_ups += side_runs.insert(self.connection, begun)
         return saved
 
     def save_with_relatives(self, transitions: Sequence[Transition]) -> list[Transition]:
@@ -101,6 +104,19 @@ class Changes:
         if dropping := {id: step for id, step in steps.items() if step is not None}:
             undos.drop_below(self.connection, dropping)
 
+    def follow_side_runs(self) -> None:
+        """Begin, pause, resume and stop side runs, as all that has been saved calls for."""
+        connection, seen = self.connection, 0
+        # Stopping a reminder's child may end a wait or an instance in turn.
+        while followed := [one for one in self._saved[seen:] if following.concerns(one)]:
+            seen = len(self._saved)
+            if ids := set(following.to_read(followed)):
+                instances.lock(connection, ids)
+                locked, now = instances.read(connection, ids)
+                tree = Tree(trees.LockedRelatives(connection, locked, has_tree_lock=False), now)
+                following.follow(tree, followed, partial(side_runs.owing_below, connection))
+                self.save_tree(tree)
+
     def notify(self, engine: Engine) -> None:
         engine.notifier.wake(self._wake_ups)
         offers, topics = set(), []
@@ -126,7 +142,9 @@ def commit(
 
     def attempt(connection: Connection) -> tuple[Changes, T]:
         changes = Changes(connection, horizon_ms)
-        return changes, work(changes)
+        result = work(changes)
+        changes.follow_side_runs()
+        return changes, result
 
     if atomic:
         changes, result = engine.database.transaction(attempt)

@@ -1,17 +1,19 @@
 """What all commands on a tree share: find the instance, lock it, decide, and save."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 from uuid import UUID
 
 from stepwell_engine.catalog import Registered
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Conflict, Invalid
+from stepwell_engine.machine.side_runs import require_sending
 from stepwell_engine.machine.state import Instance
 from stepwell_engine.machine.tree import Tree
 from stepwell_engine.operations.changes import Changes, commit
 from stepwell_engine.operations.reading import no_instance
-from stepwell_engine.store import instances
+from stepwell_engine.store import instances, side_runs
 from stepwell_engine.store.database import Connection
 from stepwell_schema.definition import Definition
 
@@ -96,9 +98,21 @@ def find(engine: Engine, instance_id: UUID) -> Instance:
     return found[0]
 
 
+def find_addressee(engine: Engine, named: Instance, task: str) -> Instance:
+    """Find the row that takes an outcome for the task: a side run's, for `notify` or `on_end`."""
+    registered = engine.catalog.get(named.process, named.version)
+    found = registered and registered.definition.all_tasks.get(task)
+    if not (named.side or (found and found.runs_beside)):
+        return named
+    with engine.database.connection() as connection:
+        return require_sending(named, task, partial(side_runs.read_sending, connection))
+
+
 def find_top(engine: Engine, instance_id: UUID) -> Instance:
     """Find a root, or a child that its parent has set apart."""
     instance = find(engine, instance_id)
+    if instance.side:
+        raise Invalid(f"this is the {instance.task} of instance {instance.owner_id}; use that id")
     if not instance.is_top:
         raise Invalid(
             f"this is a child, and the command acts on a whole tree; its root is {instance.root_id}"

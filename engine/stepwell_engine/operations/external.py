@@ -27,6 +27,7 @@ from stepwell_engine.machine.state import Instance, Transition
 from stepwell_engine.machine.wait_tokens import ClaimId, Token
 from stepwell_engine.machine.waits import crash_text, require_allowed, require_current, require_open
 from stepwell_engine.operations.changes import Changes, commit
+from stepwell_engine.operations.commands import find_addressee
 from stepwell_engine.operations.masking import masked_input, scrubber_of
 from stepwell_engine.operations.reading import no_instance
 from stepwell_engine.pages import PageOf, PageRequest
@@ -319,8 +320,9 @@ def _signal(
     caller: Principal,
 ) -> SignalReceipt:
     instance, _ = _look(engine, instance_id)
-    definition = engine.catalog.choose(instance.process, version=instance.version).definition
     try:
+        instance = find_addressee(engine, instance, task)
+        definition = engine.catalog.choose(instance.process, version=instance.version).definition
         signal_rules.require_allowed(instance, definition, task, caller)
         require_open(instance)
         answer = _answer(engine, instance, task, result, error, event)
@@ -331,7 +333,7 @@ def _signal(
         raise
 
     def work(changes: Changes) -> SignalReceipt:
-        transition = _lock(changes.connection, instance_id)
+        transition = _lock(changes.connection, instance.id)
         if replay := _replay(changes.connection, instance_id, key):
             return replay
         if transition.before.version != instance.version:

@@ -1,11 +1,12 @@
 """External tasks as people see them: described, and with their secrets masked."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from stepwell_engine.engine import Engine
-from stepwell_engine.errors import Conflict, NotFound
-from stepwell_engine.machine import people
+from stepwell_engine.errors import Conflict, Forbidden, NotFound
+from stepwell_engine.machine import links, people
 from stepwell_engine.machine.waits import TAKES_ANSWERS
 from stepwell_engine.operations.external import Error, resolve
 from stepwell_engine.operations.masking import masked_input
@@ -95,6 +96,15 @@ def latest_answers(engine: Engine, who: Principal) -> list[PastAnswer]:
     return [PastAnswer(id, process, task, time_text(at)) for id, process, task, at in found]
 
 
+def get_linked(engine: Engine, key: str) -> WaitingTask | None:
+    """Return the task that a link's key opens. None if no wait has that key any more."""
+    with engine.database.connection() as connection:
+        found = waits.find_linked(connection, links.digest_of(key))
+    with suppress(Conflict, Forbidden, NotFound):
+        return found and get_waiting(engine, found[0], wait=found[1], caller=people.LINK)
+    return None
+
+
 def answer_by_link(
     engine: Engine, instance_id: str, wait: int, *, result: Json = None, error: Error | None = None
 ) -> None:
@@ -152,6 +162,7 @@ def _waiting(engine: Engine, row: dict[str, Any]) -> WaitingTask:
     task = definition.all_tasks[row["task"]]
     assert isinstance(task.action, External)
     document: Any = definition.document
+    described = document if task is definition.on_end else document["tasks"][task.index]
     return WaitingTask(
         instance_id=str(row["instance_id"]),
         wait=row["number"],
@@ -161,7 +172,7 @@ def _waiting(engine: Engine, row: dict[str, Any]) -> WaitingTask:
         task=task.id,
         undoes=task.owner_id if task.side == "undo" else None,
         assignee=row["assignee"],
-        description=document["tasks"][task.index].get("description") or "",
+        description=described.get("description") or "",
         action=task.action,
         input=masked_input(engine, row),
         waiting_since=time_text(row["started_at"]),

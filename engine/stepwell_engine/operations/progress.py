@@ -33,6 +33,10 @@ ENDS_VISIT = (
     "undo_completed",
     "undo_failed",
 )
+ENDS_ROUND = (
+    *("notify_completed", "notify_failed"),
+    *("on_end_completed", "on_end_failed"),
+)
 # It names the task at which the instance stopped, whose visit may have had no end.
 _BEGINS_UNDOING = "inst_undoing"
 
@@ -80,9 +84,12 @@ def get_path(engine: Engine, instance_id: UUID) -> Path:
             connection,
             instance_id,
             endings=(*ENDS_VISIT, _BEGINS_UNDOING),
+            beside=ENDS_ROUND,
             from_each_end=PATH_ENTRIES,
         )
         winners = progress.read_winners(connection, instance_id, entries=PATH_ENTRIES)
+    rounds = {it.task: it.event for it in visits if it.event in ENDS_ROUND}
+    visits = [it for it in visits if it.event not in ENDS_ROUND]
     undos = {it.task: it.event for it in visits if it.event.startswith("undo_")}
     visits = [
         it for it in visits if it.event != _BEGINS_UNDOING and not it.event.startswith("undo_")
@@ -93,13 +100,13 @@ def get_path(engine: Engine, instance_id: UUID) -> Path:
 
     latest = {it.task: it.event for it in visits}
     failed = {task for task, event in latest.items() if event == "error_routed"}
-    failed |= {task for task, event in undos.items() if event == "undo_failed"}
+    failed |= {task for task, event in (undos | rounds).items() if event.endswith("_failed")}
     # Once undos have run, the final error may be one of theirs.
     is_its_own = not undos or (visits and visits[-1].event in ("inst_failed", "inst_raised"))
     if has_final_error and visits and is_its_own:
         failed.add(visits[-1].task)
     return Path(
-        visited={*latest, *undos},
+        visited={*latest, *undos, *rounds},
         moves=moves("task_completed"),
         error_moves=moves("error_routed"),
         failed=failed,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Invalid, refusal
+from stepwell_engine.machine import links
 from stepwell_engine.operations.inferred import InferredTypes, describe_types
 from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_engine.store import definitions as store
@@ -27,6 +28,7 @@ from stepwell_schema.definition import (
     read_definition,
     ruleset_refs,
 )
+from stepwell_schema.problems import Problem
 from stepwell_schema.values import MAX_NAME_LENGTH, Json, dumps, encode_sorted, loads
 
 MAX_BATCH_SIZE = 500
@@ -164,11 +166,23 @@ def _read(documents: Sequence[Json], environ: Mapping[str, str]) -> list[Definit
                 definition.config.resolve(environ)
             except ConfigError as error:
                 raise Invalid(f"{_subject(document)}: {error}") from None
+        if not links.public_url(environ):
+            _refuse_links(definition)
         definitions.append(definition)
     try:
         return order_batch(definitions)
     except BatchError as error:
         raise Invalid(str(error)) from None
+
+
+def _refuse_links(definition: Definition) -> None:
+    message = (
+        f"reads `wait.url`, but {links.PUBLIC_URL} is not set; set it on the API and the workers, "
+        "to the address at which people reach Stepwell"
+    )
+    notices = (task.notify for task in definition.tasks.values() if task.notify)
+    if problems := [Problem(one.path, message, one.owner_id) for one in notices if one.reads_link]:
+        raise refusal(_subject(definition.document), problems)
 
 
 def _find_children(

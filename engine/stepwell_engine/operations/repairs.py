@@ -10,7 +10,7 @@ from stepwell_engine.errors import Conflict, Invalid, Unavailable
 from stepwell_engine.machine import people, repair, supplied
 from stepwell_engine.machine.actions.external import BadAnswer
 from stepwell_engine.machine.state import Instance, Status
-from stepwell_engine.operations.commands import Locked, find, find_top, run_command
+from stepwell_engine.operations.commands import Locked, find, find_addressee, find_top, run_command
 from stepwell_engine.operations.external import Error, require_one_outcome
 from stepwell_engine.operations.masking import scrubber_of
 from stepwell_engine.operations.upgrade import Versions, move_locked
@@ -95,7 +95,7 @@ def supply(
     Given `if_entries`, it is refused unless the instance is still at that visit to the task.
     """
     require_one_outcome(result, error, event)
-    seen = find(engine, instance_id)
+    seen = find_addressee(engine, find(engine, instance_id), task)
     definition = engine.catalog.choose(seen.process, version=seen.version).definition
     require_may_supply(engine, seen, caller)
     answer = (

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from stepwell_engine.engine import Engine
+from stepwell_engine.machine import following
 from stepwell_engine.machine.actions.joins import MAX_PAYLOAD_BYTES
 from stepwell_engine.machine.advance import advance
 from stepwell_engine.machine.event_waits import begun_by
@@ -174,7 +175,7 @@ def commit_steps(
         engine,
         lambda changes: save(changes, transitions),
         horizon_ms=horizon_ms,
-        atomic=with_relatives or awaits_events,
+        atomic=with_relatives or awaits_events or any(map(following.concerns, transitions)),
     )
     identities = set(map(id, saved))
     return [id(transition) in identities for transition in transitions]

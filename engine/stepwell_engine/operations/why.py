@@ -22,7 +22,14 @@ from stepwell_engine.records import (
     Time,
     about,
 )
-from stepwell_engine.store.why import Reason, RunningUndo, UnreadSignals, Waiters, read_report
+from stepwell_engine.store.why import (
+    Reason,
+    RunningUndo,
+    UnreadSignals,
+    Waiters,
+    read_report,
+    read_side_waiters,
+)
 from stepwell_schema.time import time_text
 from stepwell_schema.values import dumps
 
@@ -55,17 +62,25 @@ class Explanation(Record):
     unread_signals: Annotated[list[UnreadSignals], about(example=[])]
     undos: Annotated[list[RunningUndo] | None, about("The undos that are under way.")] = None
     failure: Annotated[Diagnosis | None, about("If it is `failed` or `failing`.")] = None
+    side_tasks: Annotated[
+        list[WaitGroup] | None, about("What each `notify` and `on_end` under way waits for.")
+    ] = None
 
 
 def explain(engine: Engine, instance_id: UUID, caller: Principal = EVERYONE) -> Explanation:
     with engine.database.connection() as connection:
         found = read_report(connection, instance_id)
-    if found is None:
-        raise no_instance(str(instance_id))
+        if found is None:
+            raise no_instance(str(instance_id))
+        has_any = found.has_side_runs
+        beside = read_side_waiters(connection, instance_id, found.root_id) if has_any else []
     waits = [_wait(waiters, found.top_id, caller) for waiters in found.waiters]
     has_failed = found.status in ("failed", "failing")
     failure = diagnose(engine, instance_id, found.top_id, caller) if has_failed else None
-    return Explanation(found.status, waits, found.unread_signals, found.undos or None, failure)
+    side_tasks = [_wait(waiters, found.top_id, caller) for waiters in beside]
+    return Explanation(
+        found.status, waits, found.unread_signals, found.undos or None, failure, side_tasks or None
+    )
 
 
 def _wait(waiters: Waiters, root_id: str, caller: Principal) -> WaitGroup:
@@ -98,7 +113,7 @@ def _wait(waiters: Waiters, root_id: str, caller: Principal) -> WaitGroup:
         process=waiters.process,
         task=waiters.task,
         count=waiters.count,
-        instance=waiters.instance,
+        instance=waiters.owner or waiters.instance,
         since=time_text(waiters.since),
         until=time_text(until) if until else None,
         event_names=list(event.names) if event else None,
@@ -136,6 +151,8 @@ def _cause(waiters: Waiters, root_id: str) -> str:
     pools = " or ".join(map(dumps, waiters.pools))
     timeout = f" It times out at {time_text(waiters.deadline)}." if waiters.deadline else ""
     match waiters.reason:
+        case "delay" if waiters.owner:
+            return "The next reminder is sent then, unless the wait has ended."
         case "delay":
             return "It goes on by itself when the delay ends."
         case "backoff":

@@ -2,6 +2,7 @@
 
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.events import TAKES_EVENTS
+from stepwell_engine.store.side_runs import IS_LIVE_SIDE_RUN, IS_OWING
 
 _STRANDED = f"""
 SELECT id::text FROM stepwell.instances i
@@ -20,11 +21,11 @@ WHERE status NOT IN ('completed', 'raised', 'failed', 'cancelled')
             WHERE parent.id = i.parent_id AND (parent.phase = 'window' OR parent.concurrency = (
                 SELECT count(*) FROM stepwell.instances sibling
                 WHERE sibling.parent_id = parent.id AND sibling.phase <> 'window'
-                    AND NOT sibling.apart
+                    AND NOT sibling.apart AND sibling.side IS NULL
                     AND sibling.status NOT IN ('completed', 'raised', 'failed', 'cancelled')))))
         OR (phase = 'waiting' AND unsettled_children > 0 AND unsettled_children = (
             SELECT count(*) FROM stepwell.instances child
-            WHERE child.parent_id = i.id AND NOT child.apart
+            WHERE child.parent_id = i.id AND NOT child.apart AND child.side IS NULL
                 AND child.status NOT IN ('completed', 'raised', 'failed', 'cancelled')))
     )
 UNION ALL
@@ -51,9 +52,28 @@ WHERE undos IS NOT NULL AND (
         THEN status IN ('completed', 'raised', 'cancelled') OR (status = 'failed' AND hold IS NULL)
         ELSE status IN ('completed', 'raised', 'failed', 'cancelled') AND NOT EXISTS (
             SELECT FROM stepwell.instances WHERE id = i.parent_id AND undos ? 'newest') END)
+UNION ALL
+SELECT id::text FROM stepwell.instances run
+WHERE {IS_LIVE_SIDE_RUN} AND task <> 'on_end' AND NOT side ? 'is_stopped' AND NOT EXISTS (
+    SELECT FROM stepwell.instances owner JOIN stepwell.waits ON instance_id = owner.id
+    WHERE owner.id = run.parent_id AND notifies
+        AND owner.status = CASE run.status WHEN 'running' THEN 'running' ELSE 'paused' END)
+UNION ALL
+SELECT id::text FROM stepwell.instances i
+WHERE {IS_OWING} AND (
+    parent_id IS NULL OR apart OR status = 'completed' OR (undos ? 'newest') IS NOT TRUE
+    OR NOT EXISTS (
+        WITH RECURSIVE above AS (
+            SELECT i.parent_id, i.apart, i.side, i.status
+            UNION ALL
+            SELECT parent.parent_id, parent.apart, parent.side, parent.status
+            FROM above JOIN stepwell.instances parent ON parent.id = above.parent_id
+            WHERE NOT above.apart AND above.side IS NULL
+        )
+        SELECT FROM above WHERE status NOT IN ('completed', 'raised', 'failed', 'cancelled')))
 """
 
 
 def stranded_instances(connection: Connection) -> list[str]:
-    """Find the instances that nothing will ever move, or whose wait or undos are out of step."""
+    """Find the instances that nothing will ever move, or whose waits or side tasks are amiss."""
     return [row[0] for row in connection.execute(_STRANDED).fetchall()]

@@ -7,17 +7,18 @@ from typing import Any, NamedTuple
 from stepwell_engine.store import reach
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.reading import NEEDS_ATTENTION
+from stepwell_engine.store.side_runs import IS_NO_SIDE_RUN
 
 # With `status = given.status`, the planner may look for a rare status by walking every instance
 # in order of creation. Only the index on status can give this order.
-_TALLY = """
+_TALLY = f"""
     SELECT given.status, process, coalesce(error_code, ''), count(*),
         count(*) FILTER (WHERE updated_at >= %(since)s), max(updated_at)
     FROM unnest(%(statuses)s::text[], %(created_after)s::timestamptz[]) AS given (status, since),
         LATERAL (
             SELECT process, error_code, updated_at FROM stepwell.instances
-            WHERE status = ANY(ARRAY[given.status])
-                AND created_at >= coalesce(given.since, '-infinity') AND {in_reach}
+            WHERE status = ANY(ARRAY[given.status]) AND {IS_NO_SIDE_RUN}
+                AND created_at >= coalesce(given.since, '-infinity') AND {{in_reach}}
             ORDER BY status DESC, created_at DESC LIMIT %(most)s
         ) AS newest
     GROUP BY 1, 2, 3

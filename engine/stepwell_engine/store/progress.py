@@ -7,6 +7,7 @@ from uuid import UUID
 from stepwell_engine.machine import slots
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.paging import Integer, Listing, Page, PageRequest, read_page
+from stepwell_engine.store.side_runs import IS_NO_SIDE_RUN
 from stepwell_engine.store.standing import WAS_UNDONE
 from stepwell_engine.store.undos import HAS_UNDOS
 
@@ -29,10 +30,10 @@ WITH ends AS (
      WHERE instance_id = %(id)s ORDER BY time DESC, id DESC LIMIT %(each)s)
 ), visits AS (
     SELECT id, event, task, coalesce(
-        lead(task) OVER (PARTITION BY is_tail ORDER BY id),
+        lead(task) OVER (PARTITION BY is_tail, event = ANY(%(beside)s) ORDER BY id),
         CASE WHEN is_tail THEN (SELECT task FROM stepwell.instances WHERE id = %(id)s) END
     ) AS next_task
-    FROM ends WHERE event = ANY(%(endings)s)
+    FROM ends WHERE event = ANY(%(endings)s) OR event = ANY(%(beside)s)
 )
 SELECT
     ARRAY(SELECT ARRAY[event, task, next_task] FROM visits
@@ -43,9 +44,9 @@ SELECT
 """
 
 # The order keeps the planner to the parent's index, which it can leave at the limit.
-_COUNT_CHILDREN = """
+_COUNT_CHILDREN = f"""
 SELECT status, count(*) FROM (
-    SELECT status FROM stepwell.instances WHERE parent_id = %s
+    SELECT status FROM stepwell.instances WHERE parent_id = %s AND {IS_NO_SIDE_RUN}
     ORDER BY parent_step, position LIMIT %s
 ) AS counted GROUP BY status
 """
@@ -57,7 +58,7 @@ _CHILDREN = Listing(
         children, unsettled_children, apart, abandoned, {WAS_UNDONE} AS was_undone,
         coalesce({HAS_UNDOS}, false) AS has_undos
     """,
-    source="stepwell.instances",
+    source=f"(SELECT * FROM stepwell.instances WHERE {IS_NO_SIDE_RUN}) AS instances",
     sorts={"spawned": {"parent_step": Integer, "position": Integer}},
     default_order="asc",
     within="parent_id",
@@ -76,14 +77,21 @@ def read_process(connection: Connection, instance_id: str) -> str | None:
 
 
 def read_visits(
-    connection: Connection, instance_id: UUID, *, endings: Collection[str], from_each_end: int
+    connection: Connection,
+    instance_id: UUID,
+    *,
+    endings: Collection[str],
+    beside: Collection[str],
+    from_each_end: int,
 ) -> tuple[list[Visit], int, bool]:
     """Read how visits to tasks ended, from both ends of the log. `endings` are those events.
+
+    `beside` are those of side runs, which do not come between a task and the next.
 
     Return the visits, latest last, the number of entries read, and whether the instance ended on
     an error of its last task's action.
     """
-    values = {"id": instance_id, "endings": list(endings), "each": from_each_end}
+    values = {"id": instance_id, "endings": [*endings], "beside": [*beside], "each": from_each_end}
     rows, entries, failed = connection.execute(_READ_VISITS, values, prepare=False).fetchall()[0]
     return [Visit(*row) for row in rows], entries, failed
 

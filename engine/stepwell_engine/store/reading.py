@@ -18,6 +18,7 @@ from stepwell_engine.store.paging import (
     Time,
     read_page,
 )
+from stepwell_engine.store.side_runs import IS_NO_SIDE_RUN
 from stepwell_engine.store.undos import HAS_UNDOS
 
 # The condition of the index `instances_needing_attention`. An abandoned instance has a hold only
@@ -57,7 +58,7 @@ _READ_STATUSES = "SELECT id, status FROM stepwell.instances WHERE id = ANY(%(ids
 _INSTANCES = Listing(
     name="instances",
     columns=_COLUMNS,
-    source="stepwell.instances",
+    source=f"(SELECT * FROM stepwell.instances WHERE {IS_NO_SIDE_RUN}) AS instances",
     sorts={
         "created": {"created_at": Time, "id": UUID},
         "updated": {"updated_at": Time, "id": UUID},
@@ -69,7 +70,7 @@ _CHILDREN = replace(
     _INSTANCES,
     source=f"""(
         SELECT id, created_at, {_STATE} FROM stepwell.instances
-        WHERE parent_id = %(parent_id)s OFFSET 0
+        WHERE parent_id = %(parent_id)s AND {IS_NO_SIDE_RUN} OFFSET 0
     ) AS children_of_parent""",
 )
 # Walks one label's index, which is in order of creation, and looks up each instance.
@@ -126,8 +127,8 @@ _TREE_LOG = replace(
         WITH RECURSIVE tree (member, depth) AS (
             SELECT %(instance_id)s::uuid, 0
             UNION ALL
-            SELECT child.id, tree.depth + 1 FROM tree, LATERAL (
-                SELECT id FROM stepwell.instances WHERE parent_id = tree.member OFFSET 0
+            SELECT child.id, tree.depth + (child.side IS NULL)::integer FROM tree, LATERAL (
+                SELECT id, side FROM stepwell.instances WHERE parent_id = tree.member OFFSET 0
             ) AS child
         )
     """,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from stepwell_engine.store.database import Connection
+from stepwell_engine.store.side_runs import IS_LIVE_SIDE_RUN
 from stepwell_engine.store.undos import HAS_UNDOS
 from stepwell_schema.time import Duration
 
@@ -25,8 +26,8 @@ _SETTLED = "('completed', 'raised', 'failed', 'cancelled')"
 
 # The row lock gives a tree to one worker at a time, and settles the race with a retry: either that
 # comes first and the root no longer matches, or it waits and finds the root closed or gone.
-# A tree is kept while it has pending undos or a held stop, or a child that was set apart and needs
-# attention. OFFSET 0 makes that last check a look-up for each root, and never a join.
+# A tree is kept while it has pending undos or a held stop, a child that was set apart and needs
+# attention, or a side run. OFFSET 0 makes those checks look-ups for each root, and never joins.
 # A root settles last, but deleting is for good, so its tree is read through once to make sure.
 _CLOSE_EXPIRED = f"""
 WITH expired AS MATERIALIZED (
@@ -40,6 +41,8 @@ WITH expired AS MATERIALIZED (
                 AND (status NOT IN {_SETTLED} OR {HAS_UNDOS}
                     OR (status = 'failed' AND NOT abandoned))
             OFFSET 0)
+        AND NOT EXISTS (
+            SELECT FROM stepwell.instances WHERE root_id = root.id AND {IS_LIVE_SIDE_RUN} OFFSET 0)
         AND (closed OR NOT EXISTS (
             WITH RECURSIVE tree AS (
                 SELECT root.id, root.status

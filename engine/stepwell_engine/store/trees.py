@@ -14,10 +14,10 @@ from stepwell_engine.store.undos import HAS_UNDOS
 
 # An earlier spawn has settled whole, so nothing is missed, and finished work is never read.
 # OFFSET 0 makes each level a look-up in the parent's index.
-WALK = """
+WALK_FROM = """
     WITH RECURSIVE tree AS (
         SELECT id, spawn_step FROM stepwell.instances
-        WHERE id = %(root)s AND status = ANY(%(statuses)s::text[])
+        WHERE {tops} AND status = ANY(%(statuses)s::text[])
         UNION ALL
         SELECT child.id, child.spawn_step FROM tree, LATERAL (
             SELECT id, spawn_step, status, apart FROM stepwell.instances
@@ -28,6 +28,7 @@ WALK = """
     )
     SELECT id FROM tree
 """
+WALK = WALK_FROM.format(tops="id = %(root)s")
 """The ids from `root` down that have one of `statuses`, through current spawns only."""
 
 # Appending to the status keeps the planner from the status index, which holds all trees.

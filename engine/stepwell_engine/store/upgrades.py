@@ -133,9 +133,9 @@ def save(connection: Connection, decision: Decision) -> None:
 
 
 _IS_LIVE = """status || '' NOT IN ('completed', 'raised', 'cancelled')
-    AND NOT (status = 'failed' AND closed AND ending IS NULL)"""
+    AND NOT (status = 'failed' AND closed AND ending IS NULL) AND side IS NULL"""
 _LIVE_COLUMNS = """
-    id, version, parent_id IS NULL AS is_root, process, root_process, status, closed, ending
+    id, version, parent_id IS NULL AS is_root, process, root_process, status, closed, ending, side
 """
 
 # No index has both the process and the status, so each of the two is walked for a bounded stretch.

@@ -212,6 +212,12 @@ def read_item(connection: Connection, instance_id: str) -> dict[str, Any] | None
     return connection.cursor(row_factory=dict_row).execute(query, [instance_id]).fetchone()
 
 
+def find_linked(connection: Connection, digest: str) -> tuple[str, int] | None:
+    """Return the instance and the number of the wait whose link's key has this digest."""
+    query = "SELECT instance_id::text, number FROM stepwell.waits WHERE link = %s"
+    return connection.execute(query, [digest]).fetchone()
+
+
 # Renewing
 
 _RENEW = f"""

@@ -11,7 +11,8 @@ from stepwell_engine.machine.people import Audience
 from stepwell_engine.machine.state import UNSETTLED, EventWait, Status
 from stepwell_engine.records import Count, Id, Name, Record, TaskId
 from stepwell_engine.store.database import Connection
-from stepwell_engine.store.trees import WALK
+from stepwell_engine.store.side_runs import IS_LIVE_SIDE_RUN
+from stepwell_engine.store.trees import WALK, WALK_FROM
 from stepwell_engine.store.workers import LIVE_FOR_S
 
 MAX_UNREAD_SIGNALS = 1000
@@ -49,6 +50,8 @@ class Waiters(Struct, frozen=True):
 
     instance: str
     """The instance that has waited longest. The remaining fields describe it."""
+    owner: str | None
+    """If it is a side run, the instance that it runs for."""
     since: datetime
     due_at: datetime | None
     deadline: datetime | None
@@ -81,6 +84,9 @@ class RunningUndo(Record):
 
 class WaitReport(Struct, frozen=True):
     status: Status
+    root_id: str
+    has_side_runs: bool
+    """Whether any is under way in its whole tree."""
     top_id: str
     """The root, or the nearest ancestor that has been set apart. Commands take this id."""
     undos: list[RunningUndo]
@@ -159,7 +165,7 @@ WITH member AS MATERIALIZED (
             FROM stepwell.waits
             WHERE i.waits > 0 AND instance_id = i.id LIMIT 1
         ) wait ON true
-        WHERE id = ANY(ARRAY({WALK}))
+        WHERE id = ANY(ARRAY({{walk}}))
     ) i
 ), waiter AS (
     SELECT * FROM member WHERE phase <> 'waiting'
@@ -178,10 +184,12 @@ WITH member AS MATERIALIZED (
     FROM waiter GROUP BY reason, process, task
 ), waiters AS (
     SELECT grouped.*, longest.* FROM grouped, LATERAL (
-        SELECT due_at, deadline, claimed_by, crash, coalesce(expired_claims, 0) AS expired_claims,
+        SELECT CASE WHEN side IS NOT NULL THEN parent_id END AS owner,
+            due_at, deadline, claimed_by, crash, coalesce(expired_claims, 0) AS expired_claims,
             CASE WHEN offer_at > stepwell.now() THEN offer_at END AS offer_at, event, audience, (
             SELECT message FROM stepwell.logs
-            WHERE reason = 'config' AND instance_id = grouped.instance AND event = 'config_missing'
+            WHERE reason = 'config' AND event = 'config_missing' AND logs.task = grouped.task
+                AND instance_id = CASE WHEN side IS NULL THEN grouped.instance ELSE parent_id END
             ORDER BY time DESC LIMIT 1
         ) AS config_error
         FROM stepwell.instances LEFT JOIN stepwell.waits ON instance_id = grouped.instance
@@ -199,16 +207,31 @@ WITH member AS MATERIALIZED (
 )
 SELECT json_build_object(
     'status', status,
+    'root_id', root_id,
+    'has_side_runs', EXISTS (
+        SELECT FROM stepwell.instances WHERE root_id = asked.root_id AND {IS_LIVE_SIDE_RUN}),
     'top_id', coalesce(({_TOP}), root_id),
     'undos', ARRAY(SELECT to_json(u) FROM undoing u ORDER BY depth, process, task),
     'waiters', ARRAY(SELECT to_json(w) FROM waiters w ORDER BY since, process, task, reason),
     'unread_signals', ARRAY(SELECT to_json(u) FROM unread u ORDER BY oldest)
 )::text
-FROM stepwell.instances WHERE id = %(root)s
+FROM stepwell.instances asked WHERE id = %(root)s
 """
+
+_OF_INSTANCES = _REPORT.replace("{walk}", WALK)
+_SIDE_RUNS = f"root_id = %(tree)s AND {IS_LIVE_SIDE_RUN} AND %(root)s IN (root_id, parent_id)"
+_OF_SIDE_RUNS = _REPORT.replace("{walk}", WALK_FROM.format(tops=_SIDE_RUNS))
+
+
+def read_side_waiters(connection: Connection, instance_id: UUID, root_id: str) -> list[Waiters]:
+    """Read what the instance's side runs and their children wait for. For a root, its tree's."""
+    params = {"root": instance_id, "tree": root_id, "statuses": list(UNSETTLED)}
+    row = connection.execute(_OF_SIDE_RUNS, params).fetchone()
+    return _report.decode(row[0]).waiters if row else []
 
 
 def read_report(connection: Connection, instance_id: UUID) -> WaitReport | None:
     """Read what the instance and its descendants wait for. None if it does not exist."""
-    row = connection.execute(_REPORT, {"root": instance_id, "statuses": list(UNSETTLED)}).fetchone()
+    params = {"root": instance_id, "statuses": list(UNSETTLED)}
+    row = connection.execute(_OF_INSTANCES, params).fetchone()
     return _report.decode(row[0]) if row else None

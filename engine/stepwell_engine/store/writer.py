@@ -82,6 +82,7 @@ WITH change AS MATERIALIZED (
     WHERE i.id = ANY(ARRAY(SELECT id FROM locked)) AND i.id = c.id
         AND i.claim IS NOT DISTINCT FROM c.claim AND i.revision = c.revision
     RETURNING i.id, i.step, i.pool, i.due_at, i.process, i.task, i.expected_at,
+        CASE WHEN i.side IS NULL THEN i.id ELSE i.parent_id END AS owner_id,
         c.n, c.needs_message, c.values, c.log, c.used_signal, c.new_signal,
         c.wait, c.ends_wait, c.offered, c.new_undos, c.undo_depth
 ), written AS (
@@ -91,7 +92,7 @@ WITH change AS MATERIALIZED (
     ON CONFLICT (instance_id, slot) DO UPDATE SET value = excluded.value
 ), logged AS (
     INSERT INTO stepwell.logs (instance_id, time, {ENTRY_COLUMNS})
-    SELECT saved.id, coalesce(e.time, stepwell.now()), e.{ENTRY_COLUMNS.replace(", ", ", e.")}
+    SELECT saved.owner_id, coalesce(e.time, stepwell.now()), e.{ENTRY_COLUMNS.replace(", ", ", e.")}
     FROM saved, jsonb_to_recordset(saved.log) AS e(time timestamptz, {ENTRY_RECORD})
 ){{more}}
 SELECT i.n, i.needs_message AND i.expected_at IS NOT NULL, {WAKE_UP} FROM saved i ORDER BY i.n

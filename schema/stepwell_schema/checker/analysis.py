@@ -82,10 +82,10 @@ def check_types(
     itself = ChildRef(definition.name, 0)
     find_once = cache(lambda ref: definition if ref == itself else find(ref))
     findings = []
-    for task in analysis.world.flow.order:
-        for path, child in chain(*map(_children_of, (task, *task.side_tasks))):
-            if found := find_once(child.process):
-                findings += analysis.fit(path, child, found)
+    reached = [one for task in analysis.world.flow.order for one in (task, *task.side_tasks)]
+    for path, child in chain(*map(_children_of, filter(None, [*reached, definition.on_end]))):
+        if found := find_once(child.process):
+            findings += analysis.fit(path, child, found)
     return analysis.inference.problems + analysis.problems(findings)
 
 
@@ -108,10 +108,14 @@ class _Analysis:
             self._check_task(task)
         if definition.labels:
             self._check_labels(definition)
-        types = {template: check.type for template, check in self._checks.items()}
         output = None
         if definition.output:
-            output = types[definition.output] = self._check_output(definition.output)
+            output = world.output = self._check_output(definition.output)
+        if definition.on_end:
+            self._check_on_end(definition.on_end)
+        types = {template: check.type for template, check in self._checks.items()}
+        if definition.output:
+            types[definition.output] = world.output
         problems = self.problems([*self._findings, *filter(None, self._tests.values())])
         self.inference = Inference(problems, world.outputs, output, types, world.schemas)
         _inferred[definition] = self.inference
@@ -130,6 +134,8 @@ class _Analysis:
         world, flow = self.world, self.world.flow
         entry = flow.entry[task.id]
         self._check_action(task, Scope(world, task, entry))
+        if task.notify:
+            self._check_action(task.notify, Scope(world, task, entry, side="notify"))
         if task.output:
             self._check(task.output, output_scope(world, task))
 
@@ -162,6 +168,12 @@ class _Analysis:
         for template in task.action.people if isinstance(task.action, External) else ():
             if self._is_secret(template):
                 self._findings.append(Finding(template.path, SECRET_NAME))
+
+    def _check_on_end(self, task: Task) -> None:
+        scope = Scope(self.world, self.world.flow.first, Known(0, 0, 0), side="on_end")
+        if task.when:
+            self._check(task.when, scope, BOOLEAN)
+        self._check_action(task, scope)
 
     def _check_form(self, action: Fetch) -> None:
         """The reader has refused a body that is written out as an object; this one is computed."""

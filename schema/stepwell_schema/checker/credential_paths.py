@@ -47,6 +47,10 @@ def credential_paths(definition: Definition) -> Iterator[tuple[str, ValuePath]]:
                     if task.assignments and len(pending) < MAX_PATHS:
                         found = paths_into(task.assignments.node, tuple(rest))
                         pending += [(task.id, one) for one in found]
+            case ("ending", "output", *rest) if definition.output:
+                pending += [
+                    (reader, one) for one in paths_into(definition.output.node, tuple(rest))
+                ]
             case ("self", "previous" | "output", *rest):
                 pending.append((reader, ("outputs", reader, *rest)))
             case _:

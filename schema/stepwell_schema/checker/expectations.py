@@ -85,7 +85,8 @@ def _reads_after_output(task: Task) -> frozenset[Read]:
 def _reads_at(definition: Definition, task: Task) -> frozenset[Read]:
     """What is read while `error` is still the one that the task was entered with."""
     ends = any(isinstance(arm.route, End) for arm in task.switch)
-    return task.reads | reads_after_action(task) | _reads_of(definition.output if ends else None)
+    others = _reads_of(task.notify, definition.output if ends else None)
+    return task.reads | reads_after_action(task) | others
 
 
 def _reads_of(*readers: Template | Task | None) -> frozenset[Read]:
@@ -117,7 +118,7 @@ def _read_by(world: World, task: Task) -> _Outputs:
     entry = flow.entry.get(task.id, _UNREACHED)
     later = _among(world, _reads_after_output(task), flow.after_output(task, entry))
     found = [
-        _among(world, task.reads | _reads_of(task.output), entry),
+        _among(world, task.reads | _reads_of(task.output, task.notify), entry),
         _Outputs(later.read & ~own, later.required & ~own),
     ]
     if not reads_after_action(task).isdisjoint([("self", "previous"), ("self", None)]):

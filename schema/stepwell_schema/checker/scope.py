@@ -8,7 +8,7 @@ from stepwell_schema.checker import actions
 from stepwell_schema.checker.flow import Edge, Flow, Known, output_bit
 from stepwell_schema.checker.guards import Guards
 from stepwell_schema.definition import Definition, External, Fetch, Rules, Task
-from stepwell_schema.definition.model import event_of
+from stepwell_schema.definition.model import Side, event_of
 from stepwell_schema.expressions.nodes import ROOTS
 from stepwell_schema.problems import did_you_mean
 from stepwell_schema.schemas import Schema
@@ -18,6 +18,7 @@ from stepwell_schema.types.model import (
     INTEGER,
     NEVER,
     NULL,
+    SECRET,
     STRING,
     UNDECLARED,
     UNKNOWN,
@@ -40,6 +41,8 @@ _INSTANCE = record(
     scheduled_at=INTEGER | NULL,
 )
 _TASK = record(id=STRING, attempt=INTEGER, key=STRING)
+_WAIT = record(count=INTEGER, token=STRING, url=STRING | SECRET)
+_ENDED = union(map(literal, ("completed", "raised", "failed", "cancelled")))
 _RULE_ERROR = record(
     code=STRING,
     message=STRING,
@@ -66,6 +69,8 @@ class World:
         self.guards = Guards()
         self.flow = Flow(definition, self.guards)
         self.outputs: dict[str, Type] = {}
+        self.output: Type = NULL
+        """Of the process, once that has been inferred."""
         self.patterns: set[str] = set()
         """The regular expressions that calls of `match` have, whose number is limited."""
         self._results: dict[str, Type] = {}
@@ -130,6 +135,7 @@ class Scope:
     """The rule whose error has just been caught."""
     at_end: bool = field(default=False, kw_only=True)
     """It is the process output, at one of the terminals."""
+    side: Side | None = field(default=None, kw_only=True)
 
     @property
     def own(self) -> str | None:
@@ -139,6 +145,17 @@ class Scope:
     def root(self, name: str) -> Type:
         definition = self.world.definition
         match name:
+            case "outputs" | "vars" | "error" if self.side == "on_end":
+                raise _not_at_end(name)
+            case "wait" if self.side == "notify":
+                return _WAIT
+            case "ending" if self.side == "on_end":
+                text, output = STRING | NULL, self.world.output | NULL
+                return record(status=_ENDED, error_code=text, error=text, output=output)
+            case "wait" | "ending":
+                place = "a task's `notify`" if name == "wait" else "`on_end`"
+                message = f"`{name}` can be read only in {place}"
+                raise NotInScope(message, lambda: self._declared_as(name))
             case "input" if definition.input_schema:
                 return self.world.schemas.of(definition.input_schema)
             case "config" if definition.config:
@@ -172,19 +189,23 @@ class Scope:
         return True
 
     def _meant_by(self, name: str) -> str:
+        near = self._declared_as(name) or did_you_mean(name, ROOTS)
+        return near or f"; text needs quotes, as in {dumps(name)}"
+
+    def _declared_as(self, name: str) -> str:
         schema = self.world.definition.input_schema
         arms = flatten(self.world.schemas.of(schema)) if schema else NEVER
         if any(isinstance(arm, Object) and name in arm.members for arm in arms):
             return f"; did you mean `input.{name}`?"
         if (variables := self.world.definition.variables) and name in variables.initial:
             return f"; did you mean `vars.{name}`?"
-        if name in self.world.outputs:
-            return f"; did you mean `outputs.{name}`?"
-        return did_you_mean(name, ROOTS) or f"; text needs quotes, as in {dumps(name)}"
+        return f"; did you mean `outputs.{name}`?" if name in self.world.outputs else ""
 
     # outputs
 
     def output(self, name: str) -> Type:
+        if self.side == "on_end":
+            raise _not_at_end("outputs")
         task = self.world.definition.tasks.get(name)
         if task is None:
             known = self.world.definition.tasks
@@ -300,6 +321,13 @@ class Scope:
             members["data"] = Member(NEVER, present=False)
         always = self.caught or not world.is_entered_normally(self.task)
         return object_of(members) | (NEVER if always else NULL)
+
+
+def _not_at_end(name: str) -> NotInScope:
+    return NotInScope(
+        f"`on_end` cannot read `{name}`; it has `input`, `config`, `instance` and `ending`, "
+        "so put what it needs in the definition's `output`"
+    )
 
 
 def _unset_as_null(config: Type) -> Type:

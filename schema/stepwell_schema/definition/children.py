@@ -64,6 +64,8 @@ def check_children(
     problems = Problems()
     for task in definition.all_tasks.values():
         place = task_place(problems, task.index, task.owner_id).at(*task.path[2:])
+        if task is definition.on_end:
+            place = problems.at(*task.path)
         refs = list(_refs_of(task))
         missing = [(path, ref) for path, ref in refs if ref not in catchable]
         for path, ref in missing:

@@ -48,7 +48,7 @@ _SCHEMA_OR_NULL: _Schema = {"anyOf": [_ref("schema"), {"type": "null"}]}
 # By the name of a key: what its value is, when that is an object.
 _OBJECTS: Mapping[str, _Schema] = {
     "action": _ref("action"),
-    "undo": _ref("undo"),
+    **{side: _ref(side) for side in keys.SIDE_TASKS},
     "timeout": _ref("timeout"),
     "retry": _ref("retry"),
     "rate_limit": _ref("rate_limit"),

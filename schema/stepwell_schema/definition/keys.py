@@ -56,6 +56,7 @@ DEFINITION = _table(
     Key("pool", ("string",), "The `pool` of tasks that name none. Default `default`."),
     Key("timeout", TIME, "How long an instance may take. It is then stopped and undone."),
     Key("on_failure", ("string",), "`undo` (default), or `hold` to keep the undos for a person."),
+    Key("on_end", ("object",), "An action that runs once an instance has ended, in whatever way."),
     allows_x_keys=True,
 )
 
@@ -72,6 +73,7 @@ TASK = _table(
     Key("output", ANY, "A template for what the task exports as `outputs.ID`."),
     Key("set", ("object",), "New values for variables, as templates. It runs after `output`."),
     Key("undo", ("object",), "An action that takes the task back if the instance cannot finish."),
+    Key("notify", ("object",), "An action that tells somebody that an external task is waiting."),
     Key("commit", ("boolean",), "A point of no return: success drops the pending undos."),
     Key("switch", ("string", "array"), "`next`, `end`, `$id` or a list of cases.", required=True),
     allows_x_keys=True,
@@ -83,7 +85,20 @@ _SIDE_TASK = (
     *(TASK.keys[name] for name in ("timeout", "only_once", "pool", "rate_limit")),
 )
 
-SIDE_TASKS: Mapping[str, Table] = {"undo": _table("an undo", *_SIDE_TASK)}
+SIDE_TASKS: Mapping[str, Table] = {
+    "undo": _table("an undo", *_SIDE_TASK),
+    "notify": _table(
+        "a notify",
+        *_SIDE_TASK,
+        Key("every", TIME, "The time between reminders, such as `2d`. Without it there are none."),
+        Key("times", ("integer",), "How often it runs in all. Default: until the wait ends."),
+    ),
+    "on_end": _table(
+        "an on_end",
+        *_SIDE_TASK,
+        Key("when", ("string",), "A condition, written without `$:`. If false, nothing runs."),
+    ),
+}
 
 _RAISE = Key("raise", ("object",), "End the instance as `raised`, which a parent can catch.")
 _PANIC = Key("panic", ("object",), "End the instance as `failed`, and its ancestors with it.")

@@ -24,7 +24,7 @@ MAX_VARS_MIB = 16
 """The limit on all of an instance's variables together, as JSON."""
 
 Join: TypeAlias = Literal["all", "fail_fast", "settled", "first"]
-Side: TypeAlias = Literal["undo"]
+Side: TypeAlias = Literal["undo", "notify", "on_end"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -261,21 +261,29 @@ class Task:
     assignments: Template | None = None
     """Its `set`: an object with a key for each variable that it changes."""
     undo: "Task | None" = None
+    notify: "Task | None" = None
     commit: bool = False
     side: Side | None = None
     """The key that a side task is written under. Its `index` is its owner's, and it has no
-    output and no routes."""
+    output and no routes. `on_end` has no owner, and the index -1."""
+    when: Template | None = None
+    """Of `on_end`: whether it is to run."""
+    every: Duration | None = None
+    times: int | None = 1
+    """This and `every` say how often a `notify` runs. None is until the wait ends."""
     reads: frozenset[Read] = field(init=False)
-    """What its action, timeout, rate limit and retries read."""
+    """What its action, timeout, rate limit, retries and `when` read."""
 
     def __post_init__(self) -> None:
         retries = [rule.retry for rule in self.on_error]
-        reads = reads_of(self.action, self.timeout, self.rate_limit, retries)
+        reads = reads_of(self.action, self.timeout, self.rate_limit, retries, self.when)
         object.__setattr__(self, "reads", reads)
 
     @property
     def path(self) -> Path:
         """Where it is written in the document."""
+        if self.side == "on_end":
+            return ("on_end",)
         return ("tasks", self.index, self.side) if self.side else ("tasks", self.index)
 
     @property
@@ -285,7 +293,16 @@ class Task:
 
     @property
     def side_tasks(self) -> tuple["Task", ...]:
-        return (self.undo,) if self.undo else ()
+        return tuple(filter(None, (self.notify, self.undo)))
+
+    @property
+    def runs_beside(self) -> bool:
+        """Whether it is a side task that leaves its instance's status and task as they are."""
+        return self.side in ("notify", "on_end")
+
+    @property
+    def reads_link(self) -> bool:
+        return not self.reads.isdisjoint([("wait", "url"), ("wait", None)])
 
     @property
     def assigned(self) -> tuple[str, ...]:
@@ -342,11 +359,14 @@ class Definition:
     timeout: Duration | None = field(default=None, kw_only=True)
     """From the start of an instance."""
     holds_failures: bool = field(default=False, kw_only=True)
+    on_end: Task | None = field(default=None, kw_only=True)
     all_tasks: Mapping[str, Task] = field(init=False)
-    """The tasks by id, each followed by its side tasks."""
+    """The tasks by id, each followed by its side tasks, and then `on_end`."""
 
     def __post_init__(self) -> None:
         found = {one.id: one for task in self.tasks.values() for one in (task, *task.side_tasks)}
+        if self.on_end:
+            found.setdefault(self.on_end.id, self.on_end)
         object.__setattr__(self, "all_tasks", found)
 
     @property

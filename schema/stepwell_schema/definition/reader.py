@@ -10,6 +10,7 @@ from stepwell_schema.definition.error_codes import check_patterns
 from stepwell_schema.definition.fields import check_name, read_fields
 from stepwell_schema.definition.labels import read_labels
 from stepwell_schema.definition.model import Definition, Task
+from stepwell_schema.definition.side_tasks import read_on_end
 from stepwell_schema.definition.tasks import read_tasks, task_place
 from stepwell_schema.definition.variables import read_variables
 from stepwell_schema.problems import Problem, Problems
@@ -73,6 +74,12 @@ def _read(document: Json, problems: Problems) -> Definition | None:
     tasks = read_tasks(fields, defs)
     _check_codes(tasks, problems)
     pools = {one.pool for task in tasks.values() for one in (task, *task.side_tasks)}
+    if on_end := read_on_end(fields, defs):
+        pools.add(on_end.pool)
+        if namesake := tasks.get(on_end.id):
+            task_place(problems, namesake.index, namesake.id).at("id").add(
+                '"on_end" is the name of the definition\'s `on_end`; choose another id'
+            )
     if len(pools) > MAX_POOLS:
         problems.at("tasks").add(f"use more than the limit of {MAX_POOLS} different pools")
     output = fields.template("output")
@@ -90,6 +97,7 @@ def _read(document: Json, problems: Problems) -> Definition | None:
         labels,
         timeout=timeout,
         holds_failures=holds_failures,
+        on_end=on_end,
     )
 
 

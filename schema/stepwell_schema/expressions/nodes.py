@@ -10,7 +10,10 @@ from typing import TypeAlias, TypeVar, dataclass_transform
 from stepwell_schema.problems import Path
 from stepwell_schema.values import Json, Number
 
-ROOTS = ("input", "outputs", "self", "error", "config", "instance", "now", "task", "vars")
+ROOTS = (
+    *("input", "outputs", "self", "error", "config", "instance", "now", "task", "vars"),
+    *("wait", "ending"),
+)
 
 _T = TypeVar("_T")
 

@@ -135,7 +135,7 @@ class Stepper:
         """Run a claimed step under its lease. A bug in Stepwell fails the step's instance."""
         instance, expiries = claim.snapshot.instance, claim.snapshot.instance.expiries
         pending = PendingLog(
-            lambda entries: self._entries.submit([(instance.id, e) for e in entries])
+            lambda entries: self._entries.submit([(instance.owner_id, e) for e in entries])
         )
         if instance.step == 0 or expiries:
             pending.unwritten.append(self._entry(claim, "work_started"))

@@ -91,7 +91,7 @@ def show(id: str, wait: int) -> tuple[str, int]:
         task = inbox.get_waiting(services().engine, id, wait=wait, caller=principal())
     except Conflict as reason:
         return _gone(id, reason), 404
-    return _task_page(task, _outcomes(task)), 200
+    return task_page(task, outcomes_of(task)), 200
 
 
 @pages.route("POST", f"{PREFIX}/inbox/<id>/<int:wait>", permission="worker")
@@ -103,14 +103,14 @@ def answer(id: str, wait: int) -> Response | tuple[str, int]:
             task = inbox.get_waiting(engine, id, wait=wait, caller=principal())
         except Conflict as reason:
             return _gone(id, reason), 409
-        outcomes = _outcomes(task)
+        outcomes = outcomes_of(task)
         used = take_typed(outcomes)
         if "switch" in request.form and used.data:
             used.data.switch()
-            return _task_page(task, outcomes, used), 400 if used.has_faults else 200
+            return task_page(task, outcomes, used), 400 if used.has_faults else 200
         given = used.read()
         if used.has_faults or task.claimed_by:
-            return _task_page(task, outcomes, used), 400 if used.has_faults else 409
+            return task_page(task, outcomes, used), 400 if used.has_faults else 409
         try:
             external.resolve(engine, task.token, caller=principal(), **given)
         except Conflict:
@@ -124,24 +124,33 @@ def bring_back(id: str, wait: int) -> str:
         task = inbox.get_waiting(services().engine, id, wait=wait, caller=principal())
     except Conflict as reason:
         return _gone(id, reason)
-    outcomes = _outcomes(task)
-    return _task_page(task, outcomes, take_typed(outcomes))
+    outcomes = outcomes_of(task)
+    return task_page(task, outcomes, take_typed(outcomes))
 
 
-def _outcomes(task: WaitingTask) -> list[Outcome]:
+def outcomes_of(task: WaitingTask) -> list[Outcome]:
     result = Outcome("result", Form("result", task.action.result_schema, label="Answer"))
     return [result, *declared_errors(task.action, message_label="Reason")]
 
 
-def _task_page(task: WaitingTask, outcomes: list[Outcome], used: Outcome | None = None) -> str:
+def task_page(
+    task: WaitingTask,
+    outcomes: list[Outcome],
+    used: Outcome | None = None,
+    *,
+    template: str = "inbox/show.html",
+    action: str | None = None,
+) -> str:
+    """Render a task with its forms. They post to `action`, or else to the inbox."""
     return render_template(
-        "inbox/show.html",
+        template,
+        action=action,
         task=task,
         title=f"Undo: {label_of(task.undoes)}" if task.undoes else label_of(task.task),
         input=None if task.input in ({}, None) else layout.lay_out(task.input),
         outcomes=outcomes,
         used=used,
-        keep=read_query(FilterQuery()),
+        keep={} if action else read_query(FilterQuery()),
     )
 
 

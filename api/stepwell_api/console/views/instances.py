@@ -8,11 +8,12 @@ from uuid import UUID
 from flask import render_template
 from marshmallow import Schema, fields
 from msgspec import UNSET
+from werkzeug import Response
 
 from stepwell_api.authentication import principal
 from stepwell_api.console import drawing, instance_filters, timeline
 from stepwell_api.console.access import visitor
-from stepwell_api.console.pages import PREFIX, Pages
+from stepwell_api.console.pages import PREFIX, Pages, go_to
 from stepwell_api.console.views import repairs, upgrades
 from stepwell_api.fields import one_of, take_page
 from stepwell_api.routing import read_query
@@ -26,6 +27,7 @@ from stepwell_engine.operations.offers import Offers
 from stepwell_engine.operations.reading import Instance, InstanceFilter, LogFilter
 from stepwell_engine.operations.standing import get_standing
 from stepwell_engine.pages import ORDERS, PageOf, PageRequest
+from stepwell_schema.definition import Definition
 
 pages = Pages("instances")
 
@@ -72,11 +74,13 @@ def index() -> tuple[str, int]:
 
 
 @pages.route("GET", f"{PREFIX}/instances/<id>", permission="read", scope="instance")
-def show(id: str) -> str:
+def show(id: str) -> str | Response:
     engine, instance_id = services().engine, reading.instance_uuid(id)
     query = read_query(InstanceQuery())
     # Read first, so that a command names no revision later than the one that the page shows.
     stored = commands.find(engine, instance_id)
+    if stored.side:
+        return go_to("instances.show", id=stored.owner_id)
     # Once this says settled the page stops refreshing, so nothing that is shown may be older.
     instance = reading.get_instance(engine, instance_id)
     is_settled = instance.status in SETTLED
@@ -86,7 +90,8 @@ def show(id: str) -> str:
     # Counting and explaining read every child, so a wide instance does them only when asked.
     counts = progress.count_children(engine, instance_id, however_many="children" in query)
     is_too_wide = counts is None and instance.children is not None
-    reasons = None if is_settled or is_too_wide else why.explain(engine, instance_id, principal())
+    is_over = is_settled and not stored.on_end
+    reasons = None if is_over or is_too_wide else why.explain(engine, instance_id, principal())
     # If it has changed between the two reads, the next refresh offers what applies then.
     has_changed = stored.status != instance.status
     offers = (
@@ -112,14 +117,14 @@ def show(id: str) -> str:
         if offers and upgrades.can_move(stored)
         else 0,
         standing=standing,
-        is_live=has_changed or may_reopen or not is_settled,
+        is_live=has_changed or may_reopen or not is_settled or bool(reasons and reasons.side_tasks),
         why=reasons,
         path=path,
         drawing=drawing.draw(definition, _on_graph(instance, stored, path)),
         counts=counts,
         kept=query.get("children", "all"),
         children=None if counts == {} else _children(engine, instance_id, query),
-        log=_log(engine, instance_id, query),
+        log=_log(engine, instance_id, query, definition),
         most_characters=timeline.MAX_PAYLOAD_CHARACTERS,
         path_entries=progress.PATH_ENTRIES,
     )
@@ -171,7 +176,9 @@ def _children(engine: Engine, instance_id: UUID, query: dict[str, Any]) -> PageO
     return progress.list_children(engine, instance_id, statuses, paging)
 
 
-def _log(engine: Engine, instance_id: UUID, query: dict[str, Any]) -> dict[str, Any]:
+def _log(
+    engine: Engine, instance_id: UUID, query: dict[str, Any], definition: Definition
+) -> dict[str, Any]:
     """Read a page of the log, by default the latest, and arrange it oldest first."""
     paging = PageRequest(
         limit=LOG_PAGE_SIZE,
@@ -188,4 +195,9 @@ def _log(engine: Engine, instance_id: UUID, query: dict[str, Any]) -> dict[str, 
         cursor = getattr(listed.page, side)
         return {"log_after": None, "log_before": None, f"log_{side}": cursor} if cursor else None
 
-    return {"chapters": timeline.tell(entries), "earlier": link(earlier), "later": link(later)}
+    beside = {task.id for task in definition.all_tasks.values() if task.runs_beside}
+    return {
+        "chapters": timeline.tell(entries, beside),
+        "earlier": link(earlier),
+        "later": link(later),
+    }

@@ -34,6 +34,9 @@ def _spawn(run: Run, action: Action) -> Outcome:
     window = None if isinstance(action, Child) else action.concurrency
     concurrency = MAX_CHILDREN if window is None else run.number(window, least=1)
     join = "all" if isinstance(action, Child) else action.join
+    if run.instance.side:
+        # A child that fails is then undone, or set apart for a person, and the side run goes on.
+        join = "settled"
     if not inputs and join == "first":
         raise failure(run, "engine.spawn", "`join: first` needs a child, and there is none")
     if not inputs:

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from stepwell_engine.machine import holds, people, slots, timers, waits
+from stepwell_engine.machine import holds, people, side_steps, slots, timers, waits
 from stepwell_engine.machine.actions import audience, event
 from stepwell_engine.machine.outcomes import Failed, Outcome, Parked, Succeeded
 from stepwell_engine.machine.run import Missing, Run
@@ -82,7 +82,7 @@ def act(run: Run, action: External) -> Outcome:
         audience.evaluate(run, action)
         if signalled := _take_signal(run):
             return signalled
-        instance.wait = _begin_wait(run, action)
+        instance.wait = side_steps.with_reminders(run, _begin_wait(run, action))
         if action.event:
             # Even past the deadline, since saving the wait is what finds an event that has come.
             deadline = instance.wait.deadline

@@ -88,10 +88,10 @@ def _not_sent(run: Run, failure: Failed) -> Failed:
 
 def _identity_headers(run: Run) -> list[tuple[str, str]]:
     return [
-        ("X-Stepwell-Instance-Id", run.instance.id),
+        ("X-Stepwell-Instance-Id", run.instance.owner_id),
         ("X-Stepwell-Root-Id", run.instance.root_id),
         ("X-Stepwell-Task-Id", run.task.id),
-        ("X-Genroc-Instance-Id", run.instance.id),
+        ("X-Genroc-Instance-Id", run.instance.owner_id),
         ("X-Genroc-Task-Id", run.task.id),
     ]
 

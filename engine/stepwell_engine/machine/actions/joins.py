@@ -70,7 +70,8 @@ def collect(run: Run, action: Action) -> Outcome:
         pairs = [pairs[join.decided_by]]
         meta["winner"] = results[join.decided_by].id
 
-    passable = ("completed", "raised", "failed") if kind == "settled" else ("completed",)
+    reports = kind == "settled" and not instance.side
+    passable = ("completed", "raised", "failed") if reports else ("completed",)
     unfinished = [(member, result) for member, result in pairs if result.status not in passable]
     if unfinished and instance.status == "cancelling":
         instance.risk = None
@@ -104,7 +105,7 @@ def collect(run: Run, action: Action) -> Outcome:
 def _unfinished(run: Run, pairs: _Pairs) -> Outcome:
     """Take the first failure, or else the first raise. Children that were stopped say nothing."""
     for member, result in pairs:
-        if result.status == "failed":
+        if result.status == "failed" and not run.instance.side:
             # Only under `first` and in an undo does a failure wait for the parent's own step.
             run.fail(result.error_code or "", result.error or f"{member} failed")
             return Parked()

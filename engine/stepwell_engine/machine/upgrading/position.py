@@ -6,6 +6,8 @@ from msgspec.structs import replace
 
 from stepwell_engine.machine import holds, repair
 from stepwell_engine.machine.outcomes import Failed
+from stepwell_engine.machine.side_state import on_end_of
+from stepwell_engine.machine.state import SETTLED
 from stepwell_engine.machine.upgrading.move import Move
 from stepwell_schema.definition import (
     Child,
@@ -82,6 +84,14 @@ def move_position(move: Move, *, in_window: bool) -> Task | None:
 def move_to_start(move: Move) -> None:
     """Place a child that will begin afresh. The task that it was stopped at need not exist."""
     _place(move, move.new.tasks.get(move.renamed(move.before.task), move.new.first_task))
+
+
+def move_on_end(move: Move) -> None:
+    """Owe the new version's `on_end` for an ending that is still to come, or still to be told."""
+    instance = move.instance
+    has_ended = instance.status in SETTLED or bool(instance.ending and instance.ending.has_settled)
+    is_owed = instance.on_end.is_owed if instance.on_end else not has_ended
+    instance.on_end = on_end_of(move.new, is_owed=is_owed)
 
 
 def _place(move: Move, task: Task) -> None:

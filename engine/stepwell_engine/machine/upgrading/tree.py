@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple, Protocol
 
 from stepwell_engine.errors import Invalid
-from stepwell_engine.machine import holds, repair
+from stepwell_engine.machine import holds, repair, slots
 from stepwell_engine.machine.actions.joins import Action
 from stepwell_engine.machine.state import SETTLED, ChildResult, Instance, Process
 from stepwell_engine.machine.tree import Tree
@@ -194,7 +194,9 @@ class Upgrade:
         elif task := position.move_position(move, in_window=self._has_window(instance)):
             values.move_values(move, task)
             self._judge_children(move)
-        if afresh or goes_on or _undos_read_input(move):
+        position.move_on_end(move)
+        on_end = move.instance.on_end
+        if afresh or goes_on or _undos_read_input(move) or (on_end and slots.INPUT in on_end.reads):
             values.move_input(move)
         values.move_signals(move, runs_tasks=afresh or goes_on)
         undos.move_undos(move)
