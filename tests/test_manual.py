@@ -122,6 +122,8 @@ def test_the_guides_print_what_they_show(running_stack, shop_url, tmp_path, page
             shown += re.findall(PRINTED, block)
         elif name := re.match(r"name: (.*)", block):
             script.append(f"cat > {name[1]}.yaml <<'END'\n{block}END")
+        elif name := re.match(r"# (\S+\.test\.yaml)\n", block):
+            script.append(f"cat > {name[1]} <<'END'\n{block}END")
     assert_prints(script, shown, running_stack.url, tmp_path)
 
 

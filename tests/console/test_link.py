@@ -115,3 +115,22 @@ def test_without_authentication_a_proxy_reaches_only_links_and_stylesheets(runni
     paths = "/console/answer/unknown", "/console/static/form.css", "/console/inbox"
     replies = [send("GET", running_stack.url + path, headers=PROXIED) for path in paths]
     assert [reply.status_code for reply in replies] == [404, 200, 403]
+
+
+def test_the_instances_page_tells_of_reminders_and_on_end(client, remote, page):
+    send = {"action": {"type": "fetch", "url": remote.script("/mail")}}
+    task = {"id": "ask", "action": {"type": "external"}, "notify": send | {"every": "1h"}}
+    on_end = {"action": {"type": "external"}}
+    client.put_definition({"name": "told", "tasks": [task | {"switch": "end"}], "on_end": on_end})
+    instance = client.start("told").id
+    page.goto(f"{client.url}/console/instances/{instance}")
+    expect(page.get_by_text("Sent notice 1")).to_be_visible()
+    expect(page.get_by_label("Why it waits")).to_contain_text("The next reminder")
+
+    client.signal(instance, "ask")
+    expect(page.get_by_label("Why it waits")).to_contain_text("on_end: waits for an answer")
+    [asked] = client.list_tasks(task="on_end")
+    page.goto(f"{client.url}/console/instances/{asked.instance_id}")
+    assert page.url.endswith(instance)
+    client.signal(instance, "on_end")
+    expect(page.get_by_label("Why it waits")).to_have_count(0)

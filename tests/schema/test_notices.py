@@ -64,6 +64,7 @@ def test_these_are_accepted(document):
         (ending(send("$: outputs.quote")), "on_end.action.body: `on_end` cannot read `outputs`"),
         (ending(send("$: ending.output.price + 1"), output="$: outputs.quote"), "null"),
         (ending(send(when="ending.status")), "on_end.when: "),
+        (ending(send(when='ending.status == "faild"')), 'ends as "faild"; did you mean "failed"'),
         (ending(send(every="1h")), 'unknown key "every" in an on_end'),
         (ending({"action": {"type": "child", "name": "q"}}), 'on_end.action.name: no process "q"'),
         (ending(send(), tasks=[{"id": "on_end", "switch": "end"}]), "choose another id"),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from stepwell_schema.checker.advice import Advice, as_one_kind, as_test, fix_for, no_such_key
 from stepwell_schema.checker.guards import Facts, literal_of, place_of
-from stepwell_schema.checker.scope import NotInScope, Scope
+from stepwell_schema.checker.scope import END_STATUSES, NotInScope, Scope
 from stepwell_schema.definition.model import event_of
 from stepwell_schema.expressions import nodes
 from stepwell_schema.expressions.functions import (
@@ -169,13 +169,20 @@ class ExpressionChecker:
             first, second = describe(without_null(left)), describe(without_null(right))
             message = f"`{node.operator}` compares {first} with {second}, and they are never equal"
             self.tests[node] = Fault(node.position, message, partial(as_one_kind, left, right))
+        elif self._scope.side == "on_end":
+            self._check_choice(node, ("ending", "status"), END_STATUSES, "no instance ends as")
         elif event := event_of(self._scope.task.action):
-            for one, other in ((node.left, node.right), (node.right, node.left)):
-                name = literal_of(other) if place_of(one, None) == ("self", "event") else None
-                if name and isinstance(name.value, str) and name.value not in event.names:
-                    message = f"the task waits for no event {dumps(name.value)}"
-                    advice = partial(did_you_mean, name.value, event.names)
-                    self.tests[node] = Fault(other.position, message, advice)
+            self._check_choice(node, ("self", "event"), event.names, "the task waits for no event")
+
+    def _check_choice(
+        self, node: nodes.Binary, place: tuple[str, str], choices: tuple[str, ...], fault: str
+    ) -> None:
+        """Refuse to compare a value that is one of a few texts with any other."""
+        for one, other in ((node.left, node.right), (node.right, node.left)):
+            name = literal_of(other) if place_of(one, None) == place else None
+            if name and isinstance(name.value, str) and name.value not in choices:
+                advice = partial(did_you_mean, name.value, choices)
+                self.tests[node] = Fault(other.position, f"{fault} {dumps(name.value)}", advice)
 
     # Names and access
 

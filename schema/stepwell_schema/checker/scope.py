@@ -42,7 +42,7 @@ _INSTANCE = record(
 )
 _TASK = record(id=STRING, attempt=INTEGER, key=STRING)
 _WAIT = record(count=INTEGER, token=STRING, url=STRING | SECRET)
-_ENDED = union(map(literal, ("completed", "raised", "failed", "cancelled")))
+END_STATUSES = ("completed", "raised", "failed", "cancelled")
 _RULE_ERROR = record(
     code=STRING,
     message=STRING,
@@ -151,7 +151,12 @@ class Scope:
                 return _WAIT
             case "ending" if self.side == "on_end":
                 text, output = STRING | NULL, self.world.output | NULL
-                return record(status=_ENDED, error_code=text, error=text, output=output)
+                return record(
+                    status=union(map(literal, END_STATUSES)),
+                    error_code=text,
+                    error=text,
+                    output=output,
+                )
             case "wait" | "ending":
                 place = "a task's `notify`" if name == "wait" else "`on_end`"
                 message = f"`{name}` can be read only in {place}"

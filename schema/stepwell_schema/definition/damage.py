@@ -12,10 +12,7 @@ _DECLARING_KEYS = (
     *("vars_schema", "join", "event"),
     *("action", "accepted_status", "response_format", "output", "on_error", "code", "case", "goto"),
 )
-_LOCAL_TASK_KEYS = (
-    *("description", "timeout", "only_once", "pool", "rate_limit"),
-    *("undo", "notify", "commit"),
-)
+_LOCAL_TASK_KEYS = ("description", "timeout", "only_once", "pool", "rate_limit", "commit")
 _LOCAL_ACTION_KEYS = (
     *("method", "headers", "query", "form", "auth", "tls"),
     *("for", "until", "tz", "concurrency", "assignee", "exclude"),
@@ -31,11 +28,14 @@ def types_can_be_checked(definition: Definition, problems: Sequence[Problem]) ->
 def _is_local(problem: Problem) -> bool:
     if problem.excerpt is not None:
         return True  # A syntax error: the checker passes over that one expression.
+    match problem.path:
+        case ("on_end", *_) | ("tasks", _, "undo" | "notify", *_):
+            return True  # A side task declares nothing that others read.
     if problem.message.startswith("unknown key "):
         # The message quotes the key, and the one that was meant.
         return not any(f'"{key}"' in problem.message for key in _DECLARING_KEYS)
     match problem.path:
-        case ("name" | "description" | "pool" | "timeout" | "on_failure",) | ("on_end", *_):
+        case ("name" | "description" | "pool" | "timeout" | "on_failure",):
             return True
         case ("tasks", _, "action", key, *_):
             return key in _LOCAL_ACTION_KEYS
