@@ -7,7 +7,7 @@ from typing import Any
 from flask import request
 from marshmallow import Schema, fields, validate
 
-from stepwell_api.authentication import principal
+from stepwell_api.authentication import longest_wait_ms, principal
 from stepwell_api.fields import (
     MAX_VERSION,
     MAX_WAIT_MS,
@@ -138,7 +138,12 @@ class TasksQuery(PageQuery):
 
 
 @routes.route(
-    "GET", "/external-tasks", permission="worker", query=TasksQuery, reply_name="ExternalTaskPage"
+    "GET",
+    "/external-tasks",
+    permission="worker",
+    scope="caller",
+    query=TasksQuery,
+    reply_name="ExternalTaskPage",
 )
 @example(process="refund")
 def list_tasks(query: dict[str, Any]) -> PageOf[external.ListedTask]:
@@ -151,7 +156,7 @@ def list_tasks(query: dict[str, Any]) -> PageOf[external.ListedTask]:
     return external.list_tasks(services().engine, keep, page, **query)
 
 
-@routes.route("POST", "/external-tasks/claim", permission="worker", body=ClaimBody)
+@routes.route("POST", "/external-tasks/claim", permission="worker", scope="caller", body=ClaimBody)
 @example(worker_id="desk-1", process="refund", lease_ms=60_000)
 def claim(body: dict[str, Any]) -> external.Claims:
     """Lease the tasks that have waited longest, and with `wait_ms` wait for one.
@@ -166,7 +171,7 @@ def claim(body: dict[str, Any]) -> external.Claims:
         worker_id = body["worker_id"]
         return external.claim(engine, keep, worker_id=worker_id, limit=limit, lease_ms=lease_ms)
 
-    items = _long_poll(take, keep, wait_ms=body["wait_ms"])
+    items = _long_poll(take, keep, wait_ms=longest_wait_ms(body["wait_ms"]))
     return external.Claims(items, external.renew_before_ms(lease_ms))
 
 
@@ -188,7 +193,7 @@ def _long_poll(
     return items
 
 
-@routes.route("POST", "/external-tasks/renew", permission="worker", body=RenewBody)
+@routes.route("POST", "/external-tasks/renew", permission="worker", scope="caller", body=RenewBody)
 @example(worker_id="desk-1", tokens=[EXAMPLE_CLAIM], lease_ms=60_000)
 def renew(body: dict[str, Any]) -> external.Renewal:
     """Extend a worker's claims. Stop the work of each one that is `lost` or `cancelled`."""
@@ -200,7 +205,12 @@ def renew(body: dict[str, Any]) -> external.Renewal:
 
 
 @routes.route(
-    "POST", "/external-tasks/release", permission="worker", body=ReleaseBody, confirms="released"
+    "POST",
+    "/external-tasks/release",
+    permission="worker",
+    scope="caller",
+    body=ReleaseBody,
+    confirms="released",
 )
 @example(token=EXAMPLE_CLAIM)
 @_claim_is_over
@@ -210,7 +220,12 @@ def release(body: dict[str, Any]) -> None:
 
 
 @routes.route(
-    "POST", "/external-tasks/crash", permission="worker", body=CrashBody, confirms="reported"
+    "POST",
+    "/external-tasks/crash",
+    permission="worker",
+    scope="caller",
+    body=CrashBody,
+    confirms="reported",
 )
 @example(token=EXAMPLE_CLAIM, message="KeyError: 'iban'")
 @_claim_is_over
@@ -223,7 +238,12 @@ def report_crash(body: dict[str, Any]) -> None:
 
 
 @routes.route(
-    "POST", "/external-tasks/resolve", permission="worker", body=ResolveBody, confirms="resolved"
+    "POST",
+    "/external-tasks/resolve",
+    permission="worker",
+    scope="caller",
+    body=ResolveBody,
+    confirms="resolved",
 )
 @example(token=EXAMPLE_CLAIM, result={"approved": True})
 @no_such_instance
@@ -237,7 +257,14 @@ def resolve(body: dict[str, Any]) -> None:
     external.resolve(services().engine, body["token"], caller=principal(), **outcome_of(body))
 
 
-@routes.route("POST", "/external-tasks/signal", permission="worker", body=SignalBody, **_SIGNAL)
+@routes.route(
+    "POST",
+    "/external-tasks/signal",
+    permission="worker",
+    scope="caller",
+    body=SignalBody,
+    **_SIGNAL,
+)
 @example(instance_id=EXAMPLE_ID, task="approve", result={"approved": True})
 @_no_such_task
 @_signal_refused
@@ -250,7 +277,12 @@ def signal(body: dict[str, Any]) -> external.SignalReceipt:
 
 
 @routes.route(
-    "POST", "/instances/<id>/signal", permission="worker", body=InstanceSignalBody, **_SIGNAL
+    "POST",
+    "/instances/<id>/signal",
+    permission="worker",
+    scope="instance",
+    body=InstanceSignalBody,
+    **_SIGNAL,
 )
 @example(task_id="approve", error=_ERROR)
 @_no_such_task

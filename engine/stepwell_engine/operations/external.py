@@ -225,20 +225,20 @@ def release(engine: Engine, token: str, *, caller: Principal = EVERYONE) -> None
         return Released(handle, signals.read_oldest(connection, instance.id, instance.task), caller)
 
     handle = Token.parse(token, needs_claim=True)
-    _apply(engine, _holder(engine, handle).id, released)
+    _apply(engine, _holder(engine, handle, caller).id, released)
 
 
 def report_crash(engine: Engine, token: str, message: str, *, caller: Principal = EVERYONE) -> None:
     """Record why the holder will not answer. The claim is left to expire."""
     handle = Token.parse(token, needs_claim=True)
-    instance = _holder(engine, handle)
+    instance = _holder(engine, handle, caller)
     crashed = Crashed(handle, crash_text(message, scrubber_of(engine, instance)), caller)
     _apply(engine, instance.id, lambda *_: crashed)
 
 
-def _holder(engine: Engine, token: Token) -> Instance:
+def _holder(engine: Engine, token: Token, caller: Principal) -> Instance:
     try:
-        return _look(engine, token.instance_id)[0]
+        return _look(engine, token.instance_id, caller)[0]
     except NotFound:
         raise Conflict(
             f"the token names no claim: {no_instance(token.instance_id)}; stop its work"
@@ -267,7 +267,7 @@ def resolve(
     caller: Principal = EVERYONE,
 ) -> None:
     def attempt() -> None:
-        seen, now = _look(engine, handle.instance_id)
+        seen, now = _look(engine, handle.instance_id, caller)
         require_allowed(seen, caller)
         require_open(seen, handle)
         wait = require_current(seen, handle, now)
@@ -319,7 +319,7 @@ def _signal(
     key: IdempotencyKey | None,
     caller: Principal,
 ) -> SignalReceipt:
-    instance, _ = _look(engine, instance_id)
+    instance, _ = _look(engine, instance_id, caller)
     try:
         instance = find_addressee(engine, instance, task)
         definition = engine.catalog.choose(instance.process, version=instance.version).definition
@@ -370,11 +370,11 @@ def _replay(
     return SignalReceipt(first.delivered, buffered=not first.delivered, replayed=True)
 
 
-def _look(engine: Engine, instance_id: str) -> tuple[Instance, datetime]:
+def _look(engine: Engine, instance_id: str, caller: Principal) -> tuple[Instance, datetime]:
     """Read the instance with no lock, since definitions cannot be loaded inside a transaction."""
     with engine.database.connection() as connection:
         found, now = instances.read(connection, [instance_id] if is_id(instance_id) else [])
-    if not found:
+    if not (found and caller.reaches(found[0].root_process or found[0].process)):
         raise no_instance(instance_id)
     return found[0], now
 

@@ -1,6 +1,5 @@
 """Get and list instances, and list their logs."""
 
-from collections.abc import Sequence
 from typing import Annotated, Any, Literal, TypeVar, get_args
 from uuid import UUID
 
@@ -127,18 +126,9 @@ def instance_uuid(text: str) -> UUID:
 
 def require_in_reach(engine: Engine, instance_id: str, caller: Principal) -> None:
     """Refuse another process's instance just as one that does not exist."""
-    if not in_reach(engine, [instance_id], caller):
-        raise no_instance(instance_id)
-
-
-def in_reach(engine: Engine, ids: Sequence[str], caller: Principal) -> set[str]:
-    """Drop the ids that a caller with `processes` may not know of. Others cost no look-up."""
-    if caller.processes is None:
-        return set(ids)
-    possible = [id for id in ids if is_id(id)]
     with engine.database.connection() as connection:
-        found = reach.instances_in(connection, possible, caller.processes)
-    return {id for id in possible if id.lower() in found}
+        if not reach.has_instance(connection, instance_uuid(instance_id), caller.processes):
+            raise no_instance(instance_id)
 
 
 def get_instance(engine: Engine, instance_id: UUID, caller: Principal | None = None) -> Instance:

@@ -123,7 +123,7 @@ def read_page(
         if not listing.by_reach:
             return f"{listing.source} WHERE {kept}"
         way = "ASC" if ascending else "DESC"
-        firsts = reach.first_of_each(listing.source, kept, key=key, order=way, limit=str(most))
+        firsts = reach.first_of_each(listing.source, kept, key=key, order=way, limit=most)
         return f"{firsts} AS {listing.by_reach}"
 
     query = _READ_PAGE.format(

@@ -6,6 +6,7 @@ that column hold nothing for roots, which the indexes on `process` find.
 
 from collections.abc import Collection
 from typing import NamedTuple
+from uuid import UUID
 
 from stepwell_engine.store.database import Connection
 
@@ -39,7 +40,7 @@ def condition(reach: Reach) -> str:
     return "true" if reach is None else IN_REACH
 
 
-def first_of_each(source: str, where: str, *, key: Collection[str], order: str, limit: str) -> str:
+def first_of_each(source: str, where: str, *, key: Collection[str], order: str, limit: int) -> str:
     """Return a source with the first `limit` rows that pass `where` of each process in reach.
 
     The first `limit` of them all are among those, and no walk passes over other trees' roots.
@@ -54,10 +55,6 @@ def first_of_each(source: str, where: str, *, key: Collection[str], order: str, 
     return f"(SELECT walked.* FROM unnest(%(reach)s::text[]) reached, LATERAL ({walks}) walked)"
 
 
-def instances_in(connection: Connection, ids: Collection[str], reach: Reach) -> set[str]:
-    """Return those of the ids whose instances exist and are in reach."""
-    query = f"""
-        SELECT id::text FROM stepwell.instances
-        WHERE id = ANY(%(ids)s::uuid[]) AND {condition(reach)}
-    """
-    return {id for (id,) in connection.execute(query, {"ids": list(ids), "reach": names(reach)})}
+def has_instance(connection: Connection, instance_id: UUID, reach: Reach) -> bool:
+    query = f"SELECT FROM stepwell.instances WHERE id = %(id)s AND {condition(reach)}"
+    return connection.execute(query, {"id": instance_id, "reach": names(reach)}).rowcount == 1

@@ -14,6 +14,7 @@ from psycopg.rows import dict_row
 from stepwell_engine.machine import people, slots
 from stepwell_engine.machine.wait_tokens import ClaimId
 from stepwell_engine.principal import EVERYONE, Principal
+from stepwell_engine.store import reach
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.hold import NOT_ON_HOLD
 from stepwell_engine.store.paging import Listing, Page, PageRequest, Time, read_page, time_bound
@@ -88,6 +89,12 @@ class TaskFilter:
         joined = r" || E'\n' || ".join(f"{name}::text" for name in self.index())
         return f"({joined})" if joined else None
 
+    def walks_by_reach(self) -> bool:
+        """Whether the indexes of the caller's processes serve it better than its own."""
+        if self.caller.processes is None:
+            return False
+        return not self.caller.reaches(self.process) if self.process else not self.task
+
     def conditions(self) -> dict[str, str]:
         rest = [name for name in ("task", "version") if name not in self.index()]
         found = {name: f"{name} = %({name})s" for name in rest if getattr(self, name)}
@@ -98,12 +105,13 @@ class TaskFilter:
         return found | {"names": self.for_caller()}
 
     def for_caller(self) -> str:
-        """Write `people.may_answer` as SQL that lets the planner skip a whole branch."""
+        """Write `people.may_answer` and the reach as SQL that lets the planner skip a branch."""
         caller = self.caller
         named = "assignee && %(names)s::text[]" if people.assignable_names(caller) else "false"
         assigned = "false" if self.assigned is False else "true" if caller.is_admin else named
         unassigned = people.takes_unassigned(caller) and not self.assigned
         allowed = f"CASE WHEN is_assigned THEN {assigned} ELSE {unassigned} END"
+        allowed += f" AND {reach.condition(caller.processes)}"
         return f"{allowed} AND (exclude IS NULL OR NOT exclude && %(excludable)s::text[])"
 
     def values(self) -> dict[str, object]:
@@ -113,13 +121,24 @@ class TaskFilter:
             "task": self.task,
             "within": within,
             "among": self.among,
+            "reach": reach.names(self.caller.processes),
             "names": people.assignable_names(self.caller),
             "excludable": people.excludable_names(self.caller),
         }
 
 
+# Twice the largest claim, which leaves room for those that other claims have locked.
+_CANDIDATES_PER_PROCESS = 200
+
+
 def _oldest_claimable(keep: TaskFilter) -> str:
     conditions = " AND ".join([_CLAIMABLE, NOT_ON_HOLD, *keep.conditions().values()])
+    if keep.walks_by_reach():
+        key = ("started_at", "instance_id")
+        firsts = reach.first_of_each(
+            f"{OFFERED} w", conditions, key=key, order="ASC", limit=_CANDIDATES_PER_PROCESS
+        )
+        return f"SELECT instance_id, number, version FROM {firsts} w ORDER BY {', '.join(key)}"
     order = ", ".join(filter(None, [keep.within(), "started_at", "instance_id"]))
     return (
         f"SELECT instance_id, number, version FROM {OFFERED} w WHERE {conditions} ORDER BY {order}"
@@ -200,7 +219,10 @@ def list_offered(
         "before": "started_at < %(before)s",
     }
     bounds = {"after": time_bound(started_after_ms), "before": time_bound(started_before_ms)}
-    listing = replace(_LISTING, within=keep.within())
+    if keep.walks_by_reach():
+        listing = replace(_LISTING, by_reach="w")
+    else:
+        listing = replace(_LISTING, within=keep.within())
     return read_page(
         connection, listing, request, conditions=conditions, values=keep.values() | bounds
     )

@@ -37,7 +37,7 @@ class InboxQuery(FilterQuery):
     answered = fields.UUID(error_messages={"invalid_uuid": "must be an instance id"})
 
 
-@pages.route("GET", f"{PREFIX}/inbox", permission="worker")
+@pages.route("GET", f"{PREFIX}/inbox", permission="worker", scope="caller")
 def index() -> str:
     query = read_query(InboxQuery())
     answered = query.pop("answered", None)
@@ -75,7 +75,7 @@ def _total(count: int) -> str:
     return f"{count:,}" if count < MAX_COUNT else f"over {MAX_COUNT - 1:,}"
 
 
-@pages.route("GET", f"{PREFIX}/inbox/<id>", permission="worker")
+@pages.route("GET", f"{PREFIX}/inbox/<id>", permission="worker", scope="instance")
 def find(id: str) -> Response | tuple[str, int]:
     """Lead to the address of the instance's present wait."""
     try:
@@ -85,7 +85,7 @@ def find(id: str) -> Response | tuple[str, int]:
     return go_to("inbox.show", id=id, wait=task.wait, **read_query(FilterQuery()))
 
 
-@pages.route("GET", f"{PREFIX}/inbox/<id>/<int:wait>", permission="worker")
+@pages.route("GET", f"{PREFIX}/inbox/<id>/<int:wait>", permission="worker", scope="instance")
 def show(id: str, wait: int) -> tuple[str, int]:
     try:
         task = inbox.get_waiting(services().engine, id, wait=wait, caller=principal())
@@ -94,7 +94,7 @@ def show(id: str, wait: int) -> tuple[str, int]:
     return task_page(task, outcomes_of(task)), 200
 
 
-@pages.route("POST", f"{PREFIX}/inbox/<id>/<int:wait>", permission="worker")
+@pages.route("POST", f"{PREFIX}/inbox/<id>/<int:wait>", permission="worker", scope="instance")
 def answer(id: str, wait: int) -> Response | tuple[str, int]:
     engine, keep = services().engine, read_query(FilterQuery())
     # A refusal means that the task changed since it was read, and the next look tells how.
