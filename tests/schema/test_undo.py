@@ -114,7 +114,7 @@ def test_reads_cover_every_template_of_the_action_and_none_of_the_owner():
         ({"action": CHILD, "rate_limit": {}}, "only a fetch takes a rate limit"),
         ({"retry": -1}, "undo.retry: must be at least 0"),
         ({"pool": "Bank"}, "is not a pool's name"),
-        ({"on_error": []}, 'unknown key "on_error" in an undo'),
+        ({"commit": True}, 'unknown key "commit" in an undo'),
     ],
 )
 def test_a_bad_undo_is_refused_and_hides_no_type_error(undo, text):
