@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 from weakref import WeakKeyDictionary
 
 from stepwell_schema.checker.analysis import infer
@@ -13,6 +13,8 @@ from stepwell_schema.expressions import Template
 from stepwell_schema.expressions.compiler import Read
 from stepwell_schema.types.model import UNKNOWN, Type
 
+_Reader: TypeAlias = Template | Task | None
+
 # The checker says nothing of a task that no route reaches, so all that it reads must be there.
 _UNREACHED = Known(certain=-1, possible=-1, facts=0)
 
@@ -22,7 +24,7 @@ class _Outputs(NamedTuple):
 
     read: int = 0
     required: int = 0
-    """Those that a reader takes to be set, and so does not test for null."""
+    """Those that a reader takes to be set, and gives no default."""
 
 
 class Expectations:
@@ -40,7 +42,7 @@ class Expectations:
             known = world.flow.entry.get(task.id, _UNREACHED)
             if task.undo:
                 after = world.flow.after_output(task, known)
-                self._outputs[task.undo.id] = _among(world, task.undo.reads, after)
+                self._outputs[task.undo.id] = _among(world, [task.undo], after)
             if any(root == "error" for root, _ in _reads_at(definition, task)):
                 with suppress(NotInScope):
                     self._errors[task.id] = Scope(world, task, known).root("error")
@@ -73,13 +75,13 @@ def expectations_of(definition: Definition) -> Expectations:
 
 def reads_after_action(task: Task) -> frozenset[Read]:
     """What the task's `output`, `set`, `switch` and `undo` read."""
-    return _reads_of(task.output) | _reads_after_output(task)
+    return _reads_of(task.output, *_readers_after_output(task))
 
 
-def _reads_after_output(task: Task) -> frozenset[Read]:
+def _readers_after_output(task: Task) -> list[_Reader]:
     cases = [arm.case for arm in task.switch]
     messages = [arm.route.message for arm in task.switch if isinstance(arm.route, Stop)]
-    return _reads_of(task.assignments, task.undo, *cases, *messages)
+    return [task.assignments, task.undo, *cases, *messages]
 
 
 def _reads_at(definition: Definition, task: Task) -> frozenset[Read]:
@@ -88,7 +90,7 @@ def _reads_at(definition: Definition, task: Task) -> frozenset[Read]:
     return task.reads | reads_after_action(task) | _reads_of(definition.output if ends else None)
 
 
-def _reads_of(*readers: Template | Task | None) -> frozenset[Read]:
+def _reads_of(*readers: _Reader) -> frozenset[Read]:
     return frozenset(read for reader in readers if reader for read in reader.reads)
 
 
@@ -115,9 +117,9 @@ def _read_by(world: World, task: Task) -> _Outputs:
     """The earlier outputs that a task reads itself, or by ending the process."""
     flow, own = world.flow, output_bit(task) if task.output else 0
     entry = flow.entry.get(task.id, _UNREACHED)
-    later = _among(world, _reads_after_output(task), flow.after_output(task, entry))
+    later = _among(world, _readers_after_output(task), flow.after_output(task, entry))
     found = [
-        _among(world, task.reads | _reads_of(task.output), entry),
+        _among(world, [task, task.output], entry),
         _Outputs(later.read & ~own, later.required & ~own),
     ]
     if not reads_after_action(task).isdisjoint([("self", "previous"), ("self", None)]):
@@ -125,17 +127,22 @@ def _read_by(world: World, task: Task) -> _Outputs:
     for edge in flow.leaving[task.id]:
         if not isinstance(route := edge.route, Goto):
             last = route.message if isinstance(route, Stop) else world.definition.output
-            found.append(_before(edge, _among(world, _reads_of(last), flow.along(edge, entry))))
+            found.append(_before(edge, _among(world, [last], flow.along(edge, entry))))
     return _joined(found)
 
 
-def _among(world: World, reads: Iterable[Read], known: Known) -> _Outputs:
+def _among(world: World, readers: list[_Reader], known: Known) -> _Outputs:
+    bare = (read for reader in readers if reader for read in reader.bare_reads)
+    return _Outputs(_bits(world, _reads_of(*readers)), _bits(world, bare) & known.certain)
+
+
+def _bits(world: World, reads: Iterable[Read]) -> int:
     names, read = {name for root, name in reads if root == "outputs"}, 0
     tasks = world.definition.tasks
     for name in tasks if None in names else names:
         if name is not None and name in tasks and tasks[name].output:
             read |= output_bit(tasks[name])
-    return _Outputs(read, read & known.certain)
+    return read
 
 
 def _before(edge: Edge, after: _Outputs) -> _Outputs:

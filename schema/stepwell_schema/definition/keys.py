@@ -72,7 +72,7 @@ TASK = _table(
     Key("output", ANY, "A template for what the task exports as `outputs.ID`."),
     Key("set", ("object",), "New values for variables, as templates. It runs after `output`."),
     Key("undo", ("object",), "An action that takes the task back if the instance cannot finish."),
-    Key("commit", ("boolean",), "A point of no return: success drops the pending undos."),
+    Key("commit", ("boolean",), "A point of no return: success drops all undos, its own too."),
     Key("switch", ("string", "array"), "`next`, `end`, `$id` or a list of cases.", required=True),
     allows_x_keys=True,
 )

@@ -7,7 +7,7 @@ from datetime import timedelta, tzinfo
 from typing import Literal, TypeAlias
 
 from stepwell_schema.config import Config
-from stepwell_schema.definition.reads import reads_of
+from stepwell_schema.definition.reads import bare_reads_of, reads_of
 from stepwell_schema.expressions import Template
 from stepwell_schema.expressions.compiler import Read
 from stepwell_schema.problems import Path
@@ -250,9 +250,15 @@ class Task:
     """What its action, timeout, rate limit and retries read."""
 
     def __post_init__(self) -> None:
-        retries = [rule.retry for rule in self.on_error]
-        reads = reads_of(self.action, self.timeout, self.rate_limit, retries)
-        object.__setattr__(self, "reads", reads)
+        object.__setattr__(self, "reads", reads_of(self._action_parts()))
+
+    def _action_parts(self) -> list[object]:
+        return [self.action, self.timeout, self.rate_limit, [rule.retry for rule in self.on_error]]
+
+    @property
+    def bare_reads(self) -> frozenset[Read]:
+        """Those of `reads` for which some place gives no default with `??`."""
+        return bare_reads_of(self._action_parts())
 
     @property
     def path(self) -> Path:

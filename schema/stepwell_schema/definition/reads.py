@@ -12,6 +12,10 @@ def reads_of(*parts: object) -> frozenset[Read]:
     return frozenset(read for template in _templates_in(parts) for read in template.reads)
 
 
+def bare_reads_of(*parts: object) -> frozenset[Read]:
+    return frozenset(read for template in _templates_in(parts) for read in template.bare_reads)
+
+
 def _templates_in(part: object) -> Iterator[Template]:
     """Walks every field, so that a template added to an action is never missed."""
     if isinstance(part, Template):

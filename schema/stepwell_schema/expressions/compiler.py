@@ -26,6 +26,9 @@ _CALL_UNITS = 5
 class Compiler:
     def __init__(self) -> None:
         self.reads: set[Read] = set()
+        self.bare_reads: set[Read] = set()
+        """The reads for which some place gives no default with `??`."""
+        self._defaulted: set[nodes.Expression] = set()
         self._units = 0
         """The work of the expressions compiled so far, were every branch taken."""
 
@@ -66,6 +69,7 @@ class Compiler:
             case nodes.Unary():
                 return operators.unary(node.operator, code(node.operand))
             case nodes.Binary(left=left):
+                self._note_default(node)
                 is_sum = isinstance(left, nodes.Binary) and left.operator == "+"
                 return operators.binary(
                     node.operator, code(left), code(node.right), left_is_sum=is_sum
@@ -81,7 +85,17 @@ class Compiler:
             case nodes.Call():
                 return _call(node.function, list(map(self._argument, node.arguments)))
 
+    def _note_default(self, node: nodes.Binary) -> None:
+        if node.operator != "??":
+            return
+        # In `a ?? b ?? 0`, the last default serves both.
+        if node in self._defaulted:
+            self._defaulted |= {node.left, node.right}
+        elif not (isinstance(node.right, nodes.Literal) and node.right.value is None):
+            self._defaulted.add(node.left)
+
     def _members(self, node: nodes.Expression) -> Code:
+        has_default = node in self._defaulted
         names: list[str] = []
         while isinstance(node, nodes.Member):
             names.insert(0, node.name)
@@ -94,7 +108,10 @@ class Compiler:
             return code
         if node.name not in nodes.ROOTS:
             return _failure(f"unknown name `{node.name}`{did_you_mean(node.name, nodes.ROOTS)}")
-        self.reads.add((node.name, names[0] if names else None))
+        read = node.name, names[0] if names else None
+        self.reads.add(read)
+        if not (has_default and names):
+            self.bare_reads.add(read)
         return operators.root_members(node.name, names)
 
     def _argument(self, node: nodes.Expression | nodes.Lambda) -> _Argument:

@@ -24,7 +24,7 @@ _IMPORT_FAULT = (
 class Template:
     """It never changes, so any number of threads can evaluate it at once."""
 
-    __slots__ = ("_code", "_folded", "is_constant", "node", "path", "reads", "source")
+    __slots__ = ("_code", "_folded", "bare_reads", "is_constant", "node", "path", "reads", "source")
 
     def __init__(self, source: Json, node: nodes.TemplateNode) -> None:
         compiler = Compiler()
@@ -33,6 +33,8 @@ class Template:
         self.node = node
         self.path: Path = node.path
         self.reads: frozenset[Read] = frozenset(compiler.reads)
+        self.bare_reads: frozenset[Read] = frozenset(compiler.bare_reads)
+        """The reads for which some place gives no default with `??`."""
         self.is_constant = isinstance(node, nodes.Constant)
         self._folded: nodes.Constant | None = None
         if isinstance(node, nodes.Constant):
