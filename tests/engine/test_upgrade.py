@@ -9,6 +9,7 @@ from stepwell_engine.errors import Conflict, Invalid, NotFound
 from stepwell_engine.machine.http import NoResponse
 from stepwell_engine.operations import external, lifecycle, registration, repairs, upgrade_preview
 from stepwell_engine.operations.upgrade import CannotUpgrade, upgrade
+from stepwell_engine.store import upgrades
 from stepwell_engine.store.waits import TaskFilter
 from stepwell_schema.values import loads
 from tests.support.engine import as_json
@@ -137,6 +138,42 @@ def test_descendants_move_to_their_pins_wherever_they_are_in_the_tree(rig):
     assert (preview.can_move, preview.cannot_move) == (1, 0)
 
 
+@pytest.mark.parametrize(
+    ("earlier", "status"),
+    [(NoResponse("http.timeout", "no reply"), "failed"), (response(503), "cancelled")],
+)
+def test_an_earlier_attempt_holds_a_cancel_once_its_task_has_an_undo(rig, earlier, status):
+    def version(more):
+        rules = "on_error: [{retry: {attempts: 5, delay: 1s}}]"
+        return process(call("before", more=rules), call("a", "end", f"{rules}, {more}"))
+
+    rig.define(version(""))
+    [root] = messages = rig.start()
+    for answer in (NoResponse("http.timeout", "no reply"), response(), earlier, response(503)):
+        rig.advance_clock(minutes=1)
+        messages = rig.work(*messages, answer=answer)
+    rig.define(version(undo("una")))
+    move(rig, root)
+    assert lifecycle.cancel(rig.engine, UUID(root.instance_id)).status == status
+
+
+@pytest.mark.parametrize(("limit", "sizes"), [(1000, [3, 2]), (100, [1] * 5)])
+def test_large_values_are_read_a_few_instances_at_a_time(rig, monkeypatch, limit, sizes):
+    over = ", ".join(["x" * 400] * 4)
+    spawn = f"{{id: s, action: {{type: child_list, name: kid, over: [{over}]}}, switch: end}}"
+    apply(rig, process(ask(), name="kid", more="input_schema: {}"), process(spawn))
+    [root] = rig.start()
+    rig.settle()
+    apply(rig, process(ask(), name="kid", more="input_schema: {}, output: new"), process(spawn))
+    groups, read = [], upgrades.Reader._read
+    monkeypatch.setattr(upgrades, "MAX_BYTES_READ", limit)
+    monkeypatch.setattr(
+        upgrades.Reader, "_read", lambda self, some: groups.append(len(some)) or read(self, some)
+    )
+    assert move(rig, root).instances == 5
+    assert groups[-len(sizes) :] == sizes
+
+
 # Retry
 
 
@@ -168,6 +205,35 @@ def test_a_call_in_flight_is_a_problem_that_passes(rig):
     assert [one.code for one in move(rig, root, dry_run=True).problems] == ["in_flight"]
     assert rig.commit(rig.decide(claim)) == [True]
     assert move(rig, root).upgraded
+
+
+def interrupted(rig, old, new):
+    """Move an instance whose worker stalled during its call. Returns it, and the late commit."""
+    rig.define(process(call("a", "end", old)))
+    [root] = rig.start()
+    [claim] = rig.claim(root)
+    late = rig.decide(claim)
+    rig.define(process(call("a", "end", new)))
+    rig.advance_clock(hours=1)
+    assert move(rig, root).upgraded
+    return root, late
+
+
+@pytest.mark.parametrize(
+    ("old", "ending"),
+    [("only_once: true", ("failed", "only_once.interrupted")), ("", ("completed", None))],
+)
+def test_an_attempt_whose_lease_has_expired_moves_and_keeps_its_only_once(rig, old, ending):
+    _, late = interrupted(rig, old, "on_error: [{retry: 3}]")
+    assert rig.commit(late) == [False]
+    rig.settle()
+    assert rig.sql("SELECT status, error_code FROM stepwell.instances") == [ending]
+
+
+@pytest.mark.parametrize(("old", "new"), [(undo("una"), undo("unb")), ("", undo("unb"))])
+def test_a_cancel_right_after_such_a_move_is_held(rig, old, new):
+    root, _ = interrupted(rig, old, new)
+    assert lifecycle.cancel(rig.engine, UUID(root.instance_id)).status == "failed"
 
 
 def test_a_step_that_the_old_version_decided_is_not_saved(rig):

@@ -98,6 +98,12 @@ def test_the_new_timeout_counts_from_the_start(old, new, hours):
             "",
             LACKS_QUOTE,
         ),
+        ([QUOTE, ask()], 'output: "$: outputs.quote.cents ?? 0"', []),
+        ([QUOTE, ask()], 'output: "$: outputs.quote.cents ?? outputs.quote.cents ?? 0"', []),
+        ([QUOTE, ask(more=undo("${ outputs.quote.cents ?? 0 }"))], "", []),
+        ([QUOTE, ask()], 'output: "$: outputs.quote ?? null"', LACKS_QUOTE),
+        ([QUOTE, ask()], 'output: "$: (outputs.quote.cents + 1) ?? 0"', LACKS_QUOTE),
+        ([QUOTE, ask()], 'output: ["$: outputs.quote ?? 0", "$: outputs.quote"]', LACKS_QUOTE),
         # Only a task that is behind it reads the output.
         ([QUOTE, "{id: use, output: '$: outputs.quote', switch: next}", ask()], "", []),
         # It is written before it is read.
@@ -320,9 +326,10 @@ def test_a_refused_retry_says_whether_the_outcome_is_known(reply, words):
         world.retry()
 
 
-def test_an_unknown_outcome_is_held_once_its_task_has_an_undo():
-    world = World(process(call("a", "end")), replies={"a": LOST})
-    assert world.instance.hold is None
+@pytest.mark.parametrize("more", ["", "on_failure: hold"])
+def test_an_unknown_outcome_is_held_once_its_task_has_an_undo(more):
+    world = World(process(call("a", "end"), more=more), replies={"a": LOST})
+    assert not world.instance.is_in_doubt
     assert world.upgrade(process(call("a", "end", undo("una")))) == []
     assert (world.instance.hold.reason, world.instance.hold.code) == ("undo", "http.disconnected")
 

@@ -84,7 +84,7 @@ class World:
             signals = sorted(BufferedSignal(one.id, task, one.answer) for one, task in held)
             return Belongings(dict(node.values), signals, list(node.undos.values()))
 
-        return {one.id: of(self.memory.nodes[one.id]) for one in instances}
+        return (of(self.memory.nodes[one.id]) for one in instances)
 
     def child_results(self, parent):
         return self.memory.nodes[parent.id].child_results()
@@ -111,7 +111,7 @@ class World:
                 del self.memory.nodes[id].values[slot]
         for id, moved in decision.signals.items():
             node = self.memory.nodes[id]
-            held = self.belongings([node.instance])[id].signals
+            held = next(self.belongings([node.instance])).signals
             node.signals = defaultdict(deque)
             for one in ({one.id: one for one in held} | {one.id: one for one in moved}).values():
                 node.signals[one.task].append(Signal(one.id, one.answer))

@@ -59,8 +59,9 @@ def finish(rig, case):
     return get(rig, case).context.output
 
 
-def test_every_live_instance_moves_unless_its_action_is_in_flight(rig):
+def test_every_live_instance_moves_also_one_whose_worker_has_gone(rig):
     timers = "SELECT id, due_at FROM stepwell.instances ORDER BY id"
+    rig.sql("UPDATE stepwell.instances SET lease_until = '2000-01-01' WHERE claim IS NOT NULL")
     before, stayed = rig.sql(timers), {}
     for case, id in IDS.items():
         verdict = upgrade(rig.engine, id, channel="next", dry_run=True)
@@ -72,14 +73,14 @@ def test_every_live_instance_moves_unless_its_action_is_in_flight(rig):
         else:
             stayed[case] = [problem.code for problem in verdict.problems]
     assert stayed == {
-        **{case: ["ended"] for case in ("took-the-turn", "completed", "raised", "cancelled")},
-        **{case: ["in_flight"] for case in ("lapsed", "lapsed-once", "pausing", "cancelling")},
+        case: ["ended"] for case in ("took-the-turn", "completed", "raised", "cancelled")
     }
     assert rig.sql(timers) == before
 
     external.resolve(rig.engine, HELD["claims"]["claimed"], result="by its holder")
     assert finish(rig, "claimed") == "by its holder"
     assert finish(rig, "early-signals") == "first"
+    assert finish(rig, "lapsed-once") == "only_once.interrupted"
 
 
 @pytest.mark.parametrize(("channel", "output"), [(None, "v1 by hand"), ("next", "next by hand")])

@@ -1,7 +1,7 @@
 """Reading what an upgrade judges, and saving the part of it that the writer cannot."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec.json import Decoder
@@ -14,6 +14,10 @@ from stepwell_engine.machine.upgrading.tree import Decision
 from stepwell_engine.store import instances, trees, undos
 from stepwell_engine.store.database import Connection
 from stepwell_schema.values import dumps
+
+MAX_INSTANCES_READ = 100
+MAX_BYTES_READ = 16 * 2**20
+"""Both limit one read of values. An instance that has more is read alone."""
 
 # A child that was set apart may have outlived its ancestors, so the walk also starts from those.
 # OFFSET 0 makes each level a look-up in the parent's index.
@@ -51,6 +55,25 @@ SELECT instance_id::text, to_json(undos)::text FROM stepwell.undos
 WHERE instance_id = ANY(%s::uuid[]) ORDER BY number
 """
 _undo = Decoder(Undo)
+# Postgres knows a text's length in bytes without reading it.
+_SIZES = """
+SELECT (
+    SELECT coalesce(sum(size), 0) FROM (
+        SELECT octet_length(value) FROM stepwell.payloads WHERE instance_id = o.id
+        UNION ALL SELECT octet_length(answer) FROM stepwell.signals WHERE instance_id = o.id
+        UNION ALL SELECT octet_length(scope) FROM stepwell.undos WHERE instance_id = o.id
+    ) AS stored(size))
+FROM unnest(%s::uuid[]) WITH ORDINALITY AS o(id, n) ORDER BY n
+"""
+_RETRIED_CODES = """
+SELECT DISTINCT o.id::text, code FROM unnest(%s::uuid[], %s::integer[]) AS o(id, retries), LATERAL (
+    SELECT code FROM stepwell.logs WHERE instance_id = o.id AND event = 'retry_scheduled'
+    ORDER BY time DESC, logs.id DESC LIMIT o.retries
+) latest ORDER BY code
+"""
+_EXPIRED = """
+SELECT id::text FROM stepwell.instances WHERE id = ANY(%s::uuid[]) AND lease_until < stepwell.now()
+"""
 
 
 class TooLarge(Exception):
@@ -89,11 +112,28 @@ class Reader:
         self.descendants_read += len(ids)
         return trees.read_all(self._connection, ids)
 
-    def belongings(self, owners: Sequence[Instance]) -> Mapping[str, Belongings]:
+    def belongings(self, owners: Sequence[Instance]) -> Iterator[Belongings]:
+        for start in range(0, len(owners), MAX_INSTANCES_READ):
+            for group in self._split_by_size(owners[start : start + MAX_INSTANCES_READ]):
+                yield from self._read(group)
+
+    def _split_by_size(self, owners: Sequence[Instance]) -> Iterator[Sequence[Instance]]:
+        start = total = 0
+        if len(owners) > 1:
+            sizes = self._connection.execute(_SIZES, [[one.id for one in owners]]).fetchall()
+            for index, (size,) in enumerate(sizes):
+                total += size
+                if total > MAX_BYTES_READ and index > start:
+                    yield owners[start:index]
+                    start, total = index, size
+        yield owners[start:]
+
+    def _read(self, owners: Sequence[Instance]) -> Iterator[Belongings]:
         execute = self._connection.execute
         values: defaultdict[str, dict[str, str]] = defaultdict(dict)
         signals: defaultdict[str, list[BufferedSignal]] = defaultdict(list)
         stacks: defaultdict[str, list[Undo]] = defaultdict(list)
+        codes: defaultdict[str, list[str]] = defaultdict(list)
         for owner, slot, text in execute(_VALUES, [[one.id for one in owners]]):
             values[owner][slot] = text
         if ids := [one.id for one in owners if one.signals]:
@@ -102,9 +142,13 @@ class Reader:
         if ids := [one.id for one in owners if one.has_undos]:
             for owner, text in execute(_UNDOS, [ids]):
                 stacks[owner].append(_undo.decode(text))
-        return {
-            one.id: Belongings(values[one.id], signals[one.id], stacks[one.id]) for one in owners
-        }
+        if retries := {one.id: one.retry_count for one in owners if one.retry_count}:
+            for owner, code in execute(_RETRIED_CODES, [[*retries], [*retries.values()]]):
+                codes[owner].append(code)
+        ids = [one.id for one in owners if one.in_flight]
+        expired = {owner for (owner,) in execute(_EXPIRED, [ids])} if ids else set()
+        for id in (one.id for one in owners):
+            yield Belongings(values[id], signals[id], stacks[id], codes[id], id in expired)
 
     def child_results(self, parent: Instance) -> list[ChildResult]:
         return trees.child_results(self._connection, parent, max_output_bytes=MAX_PAYLOAD_BYTES)

@@ -34,13 +34,17 @@ class BufferedSignal(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Belongings:
-    """All that is stored for an instance, apart from its row and its log."""
+    """All that is stored for an instance beside its `Instance`, and that an upgrade judges."""
 
     values: Mapping[str, str] = field(default_factory=dict)
     """JSON text by slot, in the order in which the slots were first written."""
     signals: Sequence[BufferedSignal] = ()
     undos: Sequence[Undo] = ()
     """Oldest first, each with its scope."""
+    retried_codes: Sequence[str] = ()
+    """The errors after which the current task was retried by a rule."""
+    has_expired_lease: bool = False
+    """Whether the worker that claimed its action has stopped renewing the claim."""
 
 
 class Move:

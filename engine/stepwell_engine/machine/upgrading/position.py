@@ -1,5 +1,6 @@
 """Moves an instance's place in its process: the current task, and all that describes it."""
 
+from collections.abc import Iterator
 from datetime import UTC
 
 from msgspec.structs import replace
@@ -152,14 +153,30 @@ def _move_wait(move: Move, new: Task) -> None:
 
 def _hold_if_unknown(move: Move, old: Task, new: Task) -> None:
     """Record an unknown outcome that the old version, or the first release, had no reason to."""
-    instance = move.instance
-    if hold := instance.hold:
-        if hold.reason == "only_once" and new.undo and instance.spawn_step is None:
+    instance, hold = move.instance, move.instance.hold
+    if instance.spawn_step is not None or instance.resumes == "supplied":
+        return
+    if hold and hold.reason != "asked":
+        if new.undo:
             instance.hold = replace(hold, reason="undo")
-    elif instance.status == "failed" and repair.may_have_acted(instance):
-        failure = Failed(instance.error_code or "", "")
-        if holds.leaves_unknown(old, failure) or holds.leaves_unknown(new, failure):
-            holds.note_unknown(instance, holds.risk_of(new) or holds.risk_of(old), failure.code)
+        return
+    for code in _failed_attempts(move, old):
+        if any(holds.leaves_unknown(task, Failed(code, "")) for task in (old, new)):
+            holds.note_unknown(instance, holds.risk_of(new) or holds.risk_of(old), code)
+            return
+
+
+def _failed_attempts(move: Move, old: Task) -> Iterator[str]:
+    """Yield the codes of the attempts at the current task that no step has judged for a hold."""
+    instance, was_judged = move.instance, holds.risk_of(old) is not None
+    if instance.calls and instance.expiries:
+        yield "only_once.interrupted"
+    # The first release stored no holds, so only a hold shows that a step judged the failure.
+    is_failed = instance.status == "failed" and repair.may_have_acted(instance)
+    if is_failed and not (was_judged and instance.hold):
+        yield instance.error_code or ""
+    if not was_judged:
+        yield from move.belongings.retried_codes
 
 
 def _move_timeout(move: Move, in_window: bool) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import NamedTuple, Protocol
 
 from stepwell_engine.errors import Invalid
@@ -17,7 +16,6 @@ from stepwell_schema.problems import did_you_mean
 from stepwell_schema.values import Json, dumps
 
 MAX_PROBLEMS = 100
-_READ_AT_ONCE = 100
 
 
 class Stored(Protocol):
@@ -26,7 +24,8 @@ class Stored(Protocol):
     def descendants(self, top: Instance) -> Sequence[Instance]:
         """Return, parents first, at least the descendants that may still run a task or an undo."""
 
-    def belongings(self, instances: Sequence[Instance]) -> Mapping[str, Belongings]: ...
+    def belongings(self, instances: Sequence[Instance]) -> Iterator[Belongings]:
+        """Yield those of each instance in turn, without holding all of them in memory."""
 
     def child_results(self, parent: Instance) -> Sequence[ChildResult]: ...
 
@@ -91,12 +90,12 @@ class Upgrade:
             return Decision([Problem(top.id, top.task, message, "ended")])
         self._top = top
         self._members[top.id] = _Member(top, target, _may_go_on(top))
-        pending = iter([top, *self._stored.descendants(top)])
-        while chunk := list(islice(pending, _READ_AT_ONCE)):
-            belongings = self._stored.belongings(chunk)
-            for instance in chunk:
-                self._consider(instance, belongings[instance.id])
-            if sum(problem.code is None for problem in decision.problems) >= MAX_PROBLEMS:
+        instances, lasting = [top, *self._stored.descendants(top)], 0
+        for instance, belongings in zip(instances, self._stored.belongings(instances), strict=True):
+            known = len(decision.problems)
+            self._consider(instance, belongings)
+            lasting += sum(problem.code is None for problem in decision.problems[known:])
+            if lasting >= MAX_PROBLEMS:
                 break
         # Those that last come first, so that a caller does not wait for the others in vain.
         decision.problems.sort(key=lambda problem: problem.code is not None)
@@ -175,7 +174,7 @@ class Upgrade:
             message = f"its version, {instance.version}, cannot be found"
             decision.problems.append(Problem(instance.id, instance.task, message))
             return
-        if instance.in_flight:
+        if instance.in_flight and not belongings.has_expired_lease:
             message = "its action is in flight; try again when that has ended"
             decision.problems.append(Problem(instance.id, instance.task, message, "in_flight"))
 
@@ -184,6 +183,8 @@ class Upgrade:
         goes_on = member.goes_on and not afresh
         move = Move(transition, belongings, old, target, renames, goes_on=goes_on)
         move.instance.version = target.version
+        # The move voids the claim, so the next worker would not count this expiry itself.
+        move.instance.expiries += belongings.has_expired_lease
         values.rename_tasks(move)
         if afresh:
             position.move_to_start(move)
