@@ -27,6 +27,7 @@ class Template:
     __slots__ = (
         "_code",
         "_folded",
+        "bare_reads",
         "is_constant",
         "node",
         "path",
@@ -45,6 +46,8 @@ class Template:
         self.path: Path = node.path
         self.reads: frozenset[Read] = frozenset(compiler.reads)
         self.unknown_names = frozenset(compiler.unknown_names)
+        self.bare_reads: frozenset[Read] = frozenset(compiler.bare_reads)
+        """The reads for which some place gives no default with `??`."""
         self.is_constant = isinstance(node, nodes.Constant)
         self._folded: nodes.Constant | None = None
         if isinstance(node, nodes.Constant):
