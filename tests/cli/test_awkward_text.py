@@ -50,6 +50,19 @@ CASES = {
     "resume": [(1, TEXT)],
     "cancel": [(1, TEXT)],
     "retry": [(1, TEXT)],
+    "abandon": [(1, TEXT)],
+    "supply": [(1, "ID", TEXT, "--reason", TEXT), (1, TEXT, "ask", "--reason", "why")],
+    "upgrade": [(1, TEXT, "--to", "1"), (1, "ID", "--channel", f"no {NAME}")],
+    "diff": [(0, FILE), (1, f"bad {FILE}")],
+    "events send": [(0, NAME, NAME), (1, TEXT, TEXT)],
+    "events list": [(0,)],
+    "webhooks list": [(0,)],
+    "webhooks get": [(0, "kept"), (1, TEXT)],
+    "webhooks deliveries": [(0, "kept"), (1, TEXT)],
+    "webhooks delete": [(1, TEXT)],
+    "schedules pause": [(0, "kept"), (1, TEXT)],
+    "schedules resume": [(0, "kept"), (1, TEXT)],
+    "schedules run": [(1, TEXT)],
     "tasks": [(0,)],
     "resolve": [
         (1, "TOKEN", "--error", TEXT, "--message", TEXT),
@@ -68,7 +81,7 @@ CASES = {
     "token revoke": [(1, TEXT)],
 }
 # These answer with words of their own alone.
-QUIET = {"rules list", "token create", "token revoke"}
+QUIET = {"events send", "rules list", "token create", "token revoke"}
 
 SHAPE = {"properties": {"count": {"type": "integer"}, "kind": {"enum": [TEXT]}, NAME: {}}}
 FIELDS = {"properties": SHAPE["properties"] | {"fail": {"type": "string", "default": ""}}}
@@ -110,6 +123,9 @@ def ids(running_stack):
         given = {"input": {NAME: TEXT}, "labels": {"note": NAME}}
         for name in ("kept", "old"):
             client.put_schedule(name, NAME, every="99h", **given)
+        client.send_event(NAME, NAME)
+        verify = {"scheme": "token", "header": "X-Key", "secret": "a-long-enough-secret"}
+        client.put_webhook({"name": "kept", "verify": verify, "start": {"process": NAME}})
         client.create_token(["read"], label=NAME)
         started = client.start(NAME, **given, idempotency_key=NAME)
         wait_until(lambda: list(client.list_tasks()))

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import stepwell
-from tests.support.sagas import LOST, OK, Sagas
+from tests.support.saga_stack import LOST, OK, Sagas
 
 WAIT = {"id": "wait", "action": {"type": "external"}}
 

@@ -100,6 +100,7 @@ def test_every_table_that_belongs_to_instances_is_emptied_through_an_index(rig):
             SELECT FROM pg_index WHERE indrelid = t.oid AND indkey[0] = attnum AND indpred IS NULL)
         FROM pg_class t JOIN pg_attribute ON attrelid = t.oid AND attname = 'instance_id'
         WHERE relnamespace = 'stepwell'::regnamespace AND relkind IN ('r', 'p')
+            AND relname <> 'webhook_deliveries' -- they belong to their webhook, and are few
     """)
     assert dict(owned) == dict.fromkeys(store.OWNED_TABLES, True)
 

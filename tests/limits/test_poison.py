@@ -62,7 +62,7 @@ def test_a_hostile_definition_is_refused_and_fetches_nothing(api, remote):
         ({"output": "$: 1e999999999"}, "1,000 digits"),
         ({"input_schema": {"$ref": url}}, "$ref"),
         ({"input_schema": {"$id": remote.url("/"), "$schema": url, "$ref": "schema"}}, "$ref"),
-        ({"input_schema": {"patternProperties": {"(a+)+$": {}}}}, "patternProperties"),
+        ({"input_schema": {"patternProperties": {r"(a+)+\1$": {}}}}, "invalid pattern"),
         ({"input_schema": {"pattern": "((a{1000}){1000}){1000}"}}, "invalid pattern"),
     ]:
         status, _, text = api.refusal("PUT", "/definitions", {"name": "p", "tasks": [END]} | fields)

@@ -1,5 +1,6 @@
 """Whatever can be made slow is counted as work."""
 
+from copy import copy
 from decimal import Decimal
 
 import pytest
@@ -164,7 +165,7 @@ LONG = "x" * 5_000_000
 def test_conforming_counts_the_text_that_it_reads_or_adds(schema, element):
     conforming = schemas.compiled({"items": schema})
     assert len(conforming.conform([element])) == 1
-    assert "5000000 steps" in schemas.mismatch(conforming, [element] * 100)
+    assert "5000000 steps" in schemas.mismatch(conforming, [copy(element) for _ in range(100)])
 
 
 @pytest.mark.parametrize(

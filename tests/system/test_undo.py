@@ -13,7 +13,7 @@ from stepwell_engine.store.database import Database, connect
 from stepwell_schema.values import dumps
 from tests.support.api import Api
 from tests.support.remote import Reply
-from tests.support.sagas import LOST, OK, REFUSED, Sagas
+from tests.support.saga_stack import LOST, OK, REFUSED, Sagas
 from tests.support.waiting import wait_until
 
 EXTERNAL = {"type": "external"}
