@@ -68,7 +68,9 @@ def print_listing(
     as_json: bool,
     if_none: str,
 ) -> None:
-    """Print a listing as the API's JSON or as a table."""
+    """Print a listing as the API's JSON or as a table, which leaves out a `BY` of nobody."""
+    if header[-1] == "BY" and not any(row[-1] for row in rows):
+        header, rows = header[:-1], [row[:-1] for row in rows]
     if as_json:
         print_json([item.raw for item in found])
     elif found:

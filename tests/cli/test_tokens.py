@@ -1,9 +1,12 @@
 import json
 import re
+import uuid
 from datetime import datetime, timedelta
 
+import psycopg
 import pytest
 
+from stepwell import Client
 from stepwell.local.stack import local_stack
 from tests.support.stack import clean_environ
 
@@ -52,6 +55,17 @@ def test_a_token_is_made_for_a_person_and_chosen_processes(cli, either_way):
     # An unset shell variable must not make a token that can do more.
     for option in ("--subject", "--process"):
         assert "not empty" in cli("token", "create", "--perms", "read", option, "", status=1).stderr
+
+
+def test_listings_say_who_stored_a_version_if_anyone_did(cli, running_stack):
+    name = f"by-{uuid.uuid4().hex}"
+    with Client(running_stack.url) as client:
+        client.put_definition({"name": name, "tasks": [{"id": "a", "switch": "end"}]})
+    listing = ("channels", "list", name, "--url", running_stack.url)
+    assert cli(*listing).stdout.split() == ["CHANNEL", "VERSION", "latest", "1"]
+    with psycopg.connect(running_stack.database_url) as connection:
+        connection.execute("UPDATE stepwell.channels SET actor = 'ana' WHERE name = %s", [name])
+    assert cli(*listing).stdout.split() == ["CHANNEL", "VERSION", "BY", "latest", "1", "ana"]
 
 
 def test_bad_input_is_refused_and_no_token_is_repeated(cli, either_way):

@@ -117,6 +117,25 @@ def test_a_migrated_dump_has_the_schema_of_a_new_database(old_url, database_url)
 
 
 @pytest.mark.parametrize("dump", DUMPS[:1], ids=["0001"])
+def test_stored_children_and_schedules_learn_whose_they_are(old_url):
+    request = json.dumps({"process": "a\\u0000", "input": "\x00"})
+    with psycopg.connect(old_url) as connection:
+        insert = "INSERT INTO stepwell.schedules (name, request, version) VALUES ('nul', %s, 1)"
+        connection.execute(insert, [request])
+    migrate(old_url)
+
+    children = """
+        SELECT coalesce(i.root_process, i.process) = root.process,
+            w.instance_id IS NULL OR w.root_process IS NOT DISTINCT FROM i.root_process
+        FROM stepwell.instances i JOIN stepwell.instances root ON root.id = i.root_id
+            LEFT JOIN stepwell.waits w ON w.instance_id = i.id
+        WHERE i.process <> root.process
+    """
+    assert set(rows(old_url, children)) == {(True, True)}
+    for process, request in rows(old_url, "SELECT process, request FROM stepwell.schedules"):
+        assert process == json.loads(request)["process"]
+
+
 def test_the_waits_are_not_moved_under_a_live_worker(old_url):
     schema = set(rows(old_url, SCHEMA))
     rows(
