@@ -7,14 +7,16 @@ from collections import Counter, defaultdict
 from contextlib import contextmanager, suppress
 
 from tests.chaos.ledger import Ledger
+from tests.chaos.shop import Shop
 from tests.support.remote import Remote, Reply
 from tests.support.waiting import wait_until
 
 NOT_PAID = "not paid"
 
 # How many calls a fault is to find in flight, by path. The second lot is held only once the first
-# is there, since an order whose reservation is held never comes to its charge.
-_HELD_IN_TURN = ({"/charge": 8, "/undo": 2}, {"/reserve": 2, "/do": 2})
+# is there, since an order whose reservation is held never comes to its charge. A path with 0 is
+# held, but not waited for.
+_HELD_IN_TURN = ({"/charge": 8, "/undo": 2, "/ended": 0, "/remind": 0}, {"/reserve": 2, "/do": 2})
 
 
 def receipt(order):
@@ -27,6 +29,7 @@ class Bank(Remote):
         self.unanswered = Counter()
         """Both by path."""
         self.ledger = Ledger(seed)
+        self.shop = Shop(seed)
         self.charges = Counter()
         """Every arrival, by order, even one that came too late to be honoured."""
         self.paid = set()
@@ -42,9 +45,10 @@ class Bank(Remote):
         super().__init__()
 
     def answer(self, call):
-        path = call.path
+        path, body = call.path, call.json
         with self._lock:
-            reply = self.ledger.answer(path, call.json) or self._act(path, call.json["order"])
+            reply = self.ledger.answer(path, body) or self.shop.answer(path, body)
+            reply = reply or self._act(path, body["order"])
             self.arrivals[path] += 1
             self.unanswered[path] += 1
             pause_s = self._random.uniform(0, 0.1)

@@ -46,8 +46,12 @@ _INSTANCES = """
         (SELECT value FROM stepwell.payloads WHERE instance_id = i.id AND slot = 'output'),
         (SELECT substr(label, 7) FROM stepwell.labels
             WHERE instance_id = i.id AND label LIKE 'order:%'),
-        (SELECT count(*) FROM stepwell.instances WHERE parent_id = i.id)
-    FROM stepwell.instances i
+        (SELECT count(*) FROM stepwell.instances WHERE parent_id = i.id AND side IS NULL)
+    FROM stepwell.instances i WHERE side IS NULL
+"""
+_UNFINISHED_SIDE_RUNS = """
+    SELECT task, parent_id::text, status FROM stepwell.instances
+    WHERE side IS NOT NULL AND status NOT IN ('completed', 'cancelled')
 """
 
 
@@ -59,6 +63,10 @@ def check(cluster, rows):
     """Everything that is amiss, once the work has had time to end."""
     return [
         *_check_endings(rows),
+        *(
+            Finding("stuck", "{} of {} is still {}".format(*run))
+            for run in cluster.sql(_UNFINISHED_SIDE_RUNS)
+        ),
         *check_reasons_to_move(cluster),
         *_check_firings(cluster.sql("SELECT occurrence, instance_id::text FROM firings"), rows),
     ]

@@ -10,18 +10,20 @@ from stepwell import Client
 from tests.chaos import checker
 from tests.chaos.bank import Bank
 from tests.chaos.checker import Finding
+from tests.chaos.checkouts import Checkouts
 from tests.chaos.customers import Customers
 from tests.chaos.faults import FAULTS
 from tests.chaos.payments import Payments
 from tests.chaos.sagas import Sagas
 from tests.support.waiting import wait_until
 
-WORK = (Payments, Sagas)
+WORK = (Payments, Sagas, Checkouts)
 OVERLAP_CHANCE = 0.6
 
 _TICK = {"name": "tick", "tasks": [{"id": "tock", "switch": "end"}]}
 _BREATHE = {"id": "breathe", "action": {"type": "delay", "for": "10ms"}, "switch": "end"}
 _PROBE = {"name": "probe", "tasks": [_BREATHE]}
+_INSTANCES = "instances WHERE side IS NULL"
 _DUE = "SELECT id, step FROM stepwell.instances WHERE due_at <= now() AND status <> 'paused'"
 _UNSETTLED = """
     SELECT count(*) FROM stepwell.instances
@@ -97,7 +99,7 @@ def run(
             report.findings += checker.check_reasons_to_move(cluster)
             if ended := cluster.ended():
                 raise ended[0].failure(f"ended by itself after {blow}")
-        while _count(cluster, "instances") < instances:
+        while _count(cluster, _INSTANCES) < instances:
             time.sleep(1)
 
         customers.stop_arriving()
@@ -171,7 +173,7 @@ def _count(cluster, rows, *params):
 def _counts(cluster):
     """These show that the faults met work in flight."""
     return {
-        "instances": _count(cluster, "instances"),
+        "instances": _count(cluster, _INSTANCES),
         "only_once calls interrupted": _count(
             cluster, "logs WHERE event = 'action_failed' AND code = 'only_once.interrupted'"
         ),
