@@ -23,7 +23,8 @@ _HELD = """
             AND id <> ALL(%s::uuid[])
         UNION ALL
         SELECT top, given_up, child.id FROM members
-        JOIN stepwell.instances child ON child.parent_id = members.id AND NOT child.apart
+        JOIN stepwell.instances child
+            ON child.parent_id = members.id AND NOT child.apart AND child.side IS NULL
     )
     SELECT top::text, id::text, process, version, task, error_code,
         status = 'failed' AND task LIKE '%%.undo',

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from stepwell import Conflict
+from stepwell_engine.machine.state import SETTLED
 from stepwell_schema.values import loads
 from tests.chaos.checker import Finding
 from tests.chaos.customers import Work, read_definitions
@@ -153,6 +154,9 @@ class Sagas(Work):
         if is_held_top and row.id not in self._operator.left_held:
             refusal = self._operator.refusals.get(row.id)
             yield Finding("stuck", f"{row.id} was not repaired: {row.error}; refused: {refusal}")
+        told = [ending.status for ending in self._bank.shop.endings[row.id]]
+        if row.process == "saga" and row.status in SETTLED and row.status not in told:
+            yield Finding("lost", f"{row.id} is {row.status}, but its on_end told {told}")
         if row.status == "completed" and row.process in ("saga", "leg"):
             effects = self._ledger.effects_of(row.id)
             paid = [effect for effect in effects if effect.task == "pay"]

@@ -109,6 +109,12 @@
     - *check
   vars_schema: *vars
   output: *paid
+  on_end:
+    action:
+      type: fetch
+      url: "${ input.bank }/ended"
+      body: {instance: "$: instance.id", status: "$: ending.status"}
+    retry: *often
 
 # It always times out: sometimes in the middle of its saga, and sometimes after it.
 - name: hurried
