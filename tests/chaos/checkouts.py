@@ -10,7 +10,7 @@ import requests
 import standardwebhooks
 
 from stepwell import Unavailable
-from tests.chaos.customers import Work, read_definitions
+from tests.chaos.customers import GaveUp, Work, read_definitions
 from tests.chaos.shop_checker import (
     Event,
     Order,
@@ -37,6 +37,7 @@ _INTERRUPTED_ENDINGS = """
 """
 # When an order's waits are started, in seconds from its beginning.
 _START_S = 0.2
+_TIMINGS = ("early", "racing", "racing", "late", "late")
 
 
 class Checkouts(Work):
@@ -57,7 +58,7 @@ class Checkouts(Work):
     def _race(self, name, dice):
         """Up to three waits on one key. There is an event for each, so none waits for ever."""
         order = self._note(name)
-        acts = []
+        acts, timings = [], dice.choices(_TIMINGS, k=2)
         for _ in range(dice.randint(1, 3)):
             wait, fate = Wait(dice.choice(PROCESSES)), dice.choice(["stays", "hurries", "leaves"])
             if fate == "hurries":
@@ -67,7 +68,7 @@ class Checkouts(Work):
             order.waits.append(wait)
             acts.append((_START_S, partial(self._start, order, len(order.waits) - 1)))
         for _ in range(len(order.waits) + (dice.random() < 0.2)):
-            acts += self._plan_event(order, dice)
+            acts += self._plan_event(order, dice.choice(timings), dice)
         _act_together(acts)
 
     def _retry(self, name, dice):
@@ -75,7 +76,8 @@ class Checkouts(Work):
         order, wait = self._note(name), Wait("till", is_retried=True)
         order.waits.append(wait)
         self._shop.out_of_stock.add(name)
-        _act_together([(_START_S, partial(self._start, order, 0)), *self._plan_event(order, dice)])
+        copies = self._plan_event(order, dice.choice(_TIMINGS), dice)
+        _act_together([(_START_S, partial(self._start, order, 0)), *copies])
         read = partial(self._customers.insist, self._client.get_instance, wait.instance_id)
         while read().status != "failed":
             time.sleep(0.5)
@@ -98,17 +100,25 @@ class Checkouts(Work):
             insist(self._client.cancel, wait.instance_id)
             self._shop.note_wait_over(wait.instance_id)
 
-    def _plan_event(self, order, dice):
+    def _plan_event(self, order, timing, dice):
         """Add an event to the order. Return when and how each copy of it is to be sent."""
         event = Event(dice.choice(NAMES), f"{order.key}.e{len(order.events)}")
         order.events.append(event)
-        early, racing, late = 0, _START_S + dice.uniform(0, 0.1), _START_S + dice.uniform(0.1, 1.5)
-        first_s = dice.choice([early, racing, racing, late, late])
+        first_s = 0 if timing == "early" else _START_S + dice.uniform(0, 0.1)
+        send = partial(self._send_late, dice.uniform(0, 1.2)) if timing == "late" else self._send
         gaps_s = [0, *dice.sample([0, dice.uniform(0, 1.5)], dice.randint(0, 2))]
         return [
-            (first_s + gap_s, partial(self._send, order, event, by_webhook=dice.random() < 0.5))
+            (first_s + gap_s, partial(send, order, event, by_webhook=dice.random() < 0.5))
             for gap_s in gaps_s
         ]
+
+    def _send_late(self, delay_s, order, event, *, by_webhook):
+        """Count the delay from when the shop has heard of every wait, however slow the workers."""
+        while not all(self._shop.has_heard_of(wait.instance_id) for wait in order.waits):
+            if self._customers.over.wait(0.05):
+                raise GaveUp
+        time.sleep(delay_s)
+        self._send(order, event, by_webhook=by_webhook)
 
     def _send(self, order, event, *, by_webhook):
         post = self._post_to_webhook if by_webhook else self._post_to_api

@@ -49,5 +49,8 @@ class Shop:
         (trouble,) = self._random.choices(list(_TROUBLE), list(_TROUBLE.values()))
         return Reply(status=503 if trouble == "busy" else 200, disconnect=trouble == "hangs up")
 
+    def has_heard_of(self, instance_id):
+        return instance_id in self.reminders or instance_id in self.wait_over_at
+
     def note_wait_over(self, instance_id):
         self.wait_over_at.setdefault(instance_id, time.monotonic())
