@@ -227,6 +227,14 @@ def test_a_completed_child_is_not_told_again_when_it_is_undone(run):
     assert (bodies(result), result.undone) == ([["kid", "completed", None]], ["kid.a"])
 
 
+@pytest.mark.parametrize("repair", ["retry", "abandon"])
+def test_a_child_that_told_of_a_failed_undo_tells_its_own_ending_after_the_repair(run, repair):
+    documents = process(spawn(kind="child")), kid(call("a"), wait(), **told())
+    commands = [at(1, "cancel"), at(2, repair)]
+    result = run(*documents, commands=commands, wait={"after": "9h"}, a__undo=[REFUSED, OK])
+    assert bodies(result) == [["kid", "failed", "undo.failed"], ["kid", "cancelled", None]]
+
+
 def deep(**keys):
     """The failure is two levels down, while a sibling of its parent waits for five hours."""
     children = {"a": {"name": "middle"}, "b": {"name": "slow"}}

@@ -48,6 +48,7 @@ def apply(transition: Transition, command: Command) -> Transition:
         case events.Supply():
             lifecycle.supply(transition, command)
         case events.UndoAll():
+            side_runs.owe_untold_ending(transition.instance)
             lifecycle.undo_all(transition, command)
         case events.ChildSettled():
             side_runs.note_settled_child(transition.instance, command.child)

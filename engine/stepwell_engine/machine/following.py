@@ -138,7 +138,7 @@ def _frees_descendants(transition: Transition) -> bool:
 def _begin_on_end(tree: Tree, instance: Instance) -> None:
     change, on_end = tree.change(instance), instance.on_end
     assert on_end, "the instance owes it"
-    change.instance.on_end = replace(on_end, is_owed=False)
+    change.instance.on_end = replace(on_end, is_owed=False, told_failed_undo=instance.is_undoing)
     has_output = instance.status == "completed"
     told: Json = {
         "status": instance.status,

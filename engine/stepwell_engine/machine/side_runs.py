@@ -88,6 +88,17 @@ def owe_again(instance: Instance) -> None:
     is_only_undone = instance.ending is not None and instance.ending.has_settled
     if instance.on_end and instance.status in SETTLED and not is_only_undone:
         instance.on_end = replace(instance.on_end, is_owed=True)
+    elif is_only_undone:
+        owe_untold_ending(instance)
+
+
+def owe_untold_ending(instance: Instance) -> None:
+    """As a child's failed undo is taken up again: owe the ending whose place that failure took.
+
+    A top is left out. Only an abandon brings it here, and after that it stays failed.
+    """
+    if instance.on_end and instance.on_end.told_failed_undo and not instance.is_top:
+        instance.on_end = replace(instance.on_end, is_owed=True)
 
 
 def note_settled_child(parent: Instance, child: Instance) -> None:

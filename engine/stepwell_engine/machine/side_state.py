@@ -32,6 +32,8 @@ class OnEnd(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The slots to copy."""
     is_owed: bool = False
     """Whether it has yet to begin for the coming ending, or for the present one."""
+    told_failed_undo: bool = False
+    """Whether it last began for a failed undo, so that the instance's own ending is untold."""
 
 
 def on_end_of(definition: Definition, *, is_owed: bool = True) -> OnEnd | None:

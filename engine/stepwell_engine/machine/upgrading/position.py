@@ -92,7 +92,8 @@ def move_on_end(move: Move) -> None:
     instance = move.instance
     has_ended = instance.status in SETTLED or bool(instance.ending and instance.ending.has_settled)
     is_owed = instance.on_end.is_owed if instance.on_end else not has_ended
-    instance.on_end = on_end_of(move.new, is_owed=is_owed)
+    old, new = instance.on_end, on_end_of(move.new, is_owed=is_owed)
+    instance.on_end = replace(new, told_failed_undo=old.told_failed_undo) if old and new else new
 
 
 def _place(move: Move, task: Task) -> None:
