@@ -4,7 +4,8 @@ It misbehaves on purpose. Each order's first two reservations get a 503. The car
 refused, and the card "silent" is charged but gets no answer. Its text gateway answers 429 to every
 tenth call, and past eight texts a second. Its customers come three to a page, and need an OAuth
 token for the client "stepwell", whose secret is "open-sesame". Its bank refuses the account
-"closed", and pays the account "silent" without answering. It keeps everything in memory.
+"closed", and pays the account "silent" without answering. Its mail goes nowhere, but can be read at
+GET /mails. It keeps everything in memory.
 
 Its payment provider tells how a payment went in a signed webhook, which it sends twice to the
 Stepwell at STEPWELL_URL. For the card "instant" that comes before the payment's own reply, and for
@@ -62,6 +63,7 @@ class Shop(ThreadingHTTPServer):
         self.transfers: list[Fields] = []
         self.parcels: dict[tuple[str, int], str] = {}
         self.polls: Counter[str] = Counter()
+        self.mails: list[Fields] = []
         self.text_calls = 0
         self.texts_sent_at: list[float] = []
         # For each path that needs one, the Authorization headers that it takes.
@@ -81,6 +83,8 @@ class Shop(ThreadingHTTPServer):
             "GET /parcels": self.track_parcel,
             "GET /invoices": self.list_invoices,
             "POST /texts": self.send_text,
+            "POST /mails": self.send_mail,
+            "GET /mails": self.list_mails,
             "POST /token": self.give_token,
             "GET /customers": self.list_customers,
         }
@@ -167,6 +171,13 @@ class Shop(ThreadingHTTPServer):
             return reply(422, error="not a phone number")
         self.texts_sent_at.append(now)
         return reply(200, queued=True)
+
+    def send_mail(self, mail: Fields) -> Reply:
+        self.mails.append({"to": mail["to"], "text": mail["text"]})
+        return reply(200, queued=True)
+
+    def list_mails(self, _query: Fields) -> Reply:
+        return reply(200, mails=self.mails)
 
     def give_token(self, grant: Fields) -> Reply:
         if grant["grant_type"] != "client_credentials":

@@ -174,6 +174,39 @@ def test_an_expense_that_nobody_answers_goes_to_a_manager(client):
     assert client.wait(started.id, timeout_s=60).output == {"approved": False, "escalated": True}
 
 
+def test_each_approver_of_a_purchase_is_mailed_and_then_the_requester(client, shop_url):
+    def mailed():
+        return {one["to"]: one["text"] for one in requests.get(f"{shop_url}/mails").json()["mails"]}
+
+    request = {"item": "lamp", "amount": 80, "requester": "ana", "manager": "ben"}
+    started = client.start("purchase-approval", request)
+    for task, reader in [("manager", "ben"), ("finance", "finance")]:
+        wait_until(lambda reader=reader: reader in mailed())
+        client.signal(started.id, task, {"approved": True})
+    wait_until(lambda: "ana" in mailed())
+    notice = "Notice 1: lamp is in your inbox"
+    assert mailed() == {"ben": notice, "finance": notice, "ana": "lamp: approved"}
+
+
+def test_with_the_tokens_of_the_guide_nobody_approves_twice(stack, shop_url):
+    stack.start_worker(wait=False)
+    stack.start_api({"STEPWELL_AUTH": "true"})
+    admin = CliRunner().invoke(main, ["token", "create", "--perms", "admin"], env=stack.environ)
+    token = admin.stdout.strip()
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    with Client(stack.url, token=token) as client:
+        client.apply_definitions(definitions_calling(shop_url, EXAMPLES / "purchase.yaml"))
+        subprocess.run(
+            ["sh", "-ec", "\n".join(blocks(ROOT / "docs/guides.md", "sh"))],
+            env=clean_environ()
+            | {"STEPWELL_URL": stack.url, "STEPWELL_TOKEN": token, "PATH": path},
+            check=True,
+            timeout=120,
+        )
+        (purchase,) = client.list_instances()
+        assert client.get_instance(purchase.id).output == {"approved_by": ["ben", "cy"]}
+
+
 def test_the_approval_worker_approves_refuses_or_raises(client):
     command = [sys.executable, EXAMPLES / "approval_worker.py"]
     with subprocess.Popen(command, env=clean_environ() | {"STEPWELL_URL": client.url}) as worker:

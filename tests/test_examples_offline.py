@@ -38,6 +38,7 @@ REPLAYED = {
         "it gives up after max_polls",
         "an answer that does not fit the schema fails the instance",
     ],
+    "purchase": ["the manager says no", "finance says no"],
     "screening": [
         "the rules clear a large payment that stays at home",
         "a large payment that ships abroad goes to an analyst, who refuses it",
@@ -101,7 +102,9 @@ def replay(client, remote, test_file, name):
 
     tasks = [task for one in definitions for task in one["tasks"]]
     actions = {task["id"]: task.get("action") for task in tasks}
-    actions |= {f"{task['id']}.undo": task["undo"]["action"] for task in tasks if "undo" in task}
+    for side in ("undo", "notify"):
+        actions |= {f"{task['id']}.{side}": task[side]["action"] for task in tasks if side in task}
+    actions["on_end"] = definitions[0].get("on_end", {}).get("action")
     replies, answers = {}, []
     for key, outcomes in test.get("outcomes", {}).items():
         task = key if key in actions else key.partition(".")[2]
@@ -139,4 +142,5 @@ def reply_for(outcome):
 def path_in(trail):
     """The tasks that the instance left for another, and the one that it ended at."""
     left = [entry.task for entry in trail if entry.event in ("task_completed", "error_routed")]
-    return [*left, trail[-1].task]
+    last = next(entry for entry in reversed(trail) if entry.event.startswith("inst_"))
+    return [*left, last.task]

@@ -25,6 +25,7 @@ _PAYOUTS = [
     {"seller": "S-2", "account": "closed", "cents": 4550},
     {"seller": "S-3", "account": "silent", "cents": 800},
 ]
+_LAPTOP = {"item": "laptop", "amount": 1400, "requester": "ana", "manager": "ben"}
 
 Fields = dict[str, Any]
 Start = tuple[str, str, Mapping[str, Any]]
@@ -46,6 +47,7 @@ _ONCE_IT_IS_OPEN: Sequence[Start] = [
     ("track-parcel", "delay", {"parcel": "P-2", "pause": "1d"}),
     ("expense-approval", "approve-me", {"amount": 420, "submitter": "alice"}),
     ("expense-approval", "escalated", {"amount": 1800, "submitter": "bo", "escalate_after": "1ms"}),
+    ("purchase-approval", "two-approvers", _LAPTOP),
     ("screen-payment", "safe", {"amount_cents": 2500, "card": {"country": "PT"}, "ship_to": "PT"}),
     ("screen-payment", "risk", {"amount_cents": 90000, "card": {"country": "PT"}, "ship_to": "BR"}),
     ("remind-overdue", "fan-out", {}),

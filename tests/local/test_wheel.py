@@ -102,7 +102,7 @@ def test_the_wheel_loads_the_examples_and_runs_their_shop(unpacked, dev, client)
         **dict.fromkeys(["billing", "dunning", "cancel-me"], "running"),
         **dict.fromkeys(["fan-out", "paging", "batch"], "completed"),
         **dict.fromkeys(["webhook", "early-webhook"], "completed"),
-        "no-webhook": "running",
+        **dict.fromkeys(["no-webhook", "two-approvers"], "running"),
         "declined": "raised",
         "retry-me": "failed",
     }
@@ -114,7 +114,7 @@ def test_the_wheel_loads_the_examples_and_runs_their_shop(unpacked, dev, client)
     report = client.get_instance(shown(client)["batch"].id).output
     assert [one["code"] for one in report["failures"]] == ["account_refused", "http.disconnected"]
     waiting = {task.task for task in client.list_tasks()}
-    assert waiting == {"approval", "manager_approval", "analyst"}
+    assert waiting == {"approval", "manager_approval", "analyst", "manager"}
     assert shown(client)["delay"].task == "pause"
     assert [schedule.name for schedule in client.list_schedules()] == ["reminders"]
     wait_until(lambda: len(client.list_webhook_deliveries("shop-payments")) == 4)
