@@ -22,6 +22,7 @@ from stepwell_engine.operations import (
 from stepwell_engine.operations.reading import InstanceFilter, LogFilter
 from stepwell_engine.pages import PageRequest
 from stepwell_engine.store import overview, side_runs, upgrades
+from stepwell_engine.wake_ups import WakeUp
 from stepwell_schema.time import Duration
 from tests.support.engine import as_json
 from tests.support.machine import response
@@ -111,6 +112,15 @@ def test_an_outage_is_followed_by_one_reminder(rig):
     rig.advance_clock(hours=30, minutes=30)
     rig.settle()
     assert events(rig, id, "notify") == ["notify_completed"] * 2
+
+
+def test_no_reminder_begins_past_the_deadline_even_before_the_timeout_is_taken(rig):
+    id = start(rig, ASK | {"timeout": "90m", "notify": send(every="1h")})
+    rig.advance_clock(hours=2)
+    [row] = rig.sql("SELECT id::text, step FROM stepwell.instances WHERE side IS NOT NULL")
+    rig.drain(WakeUp(*row, "default", None, None))
+    rig.settle()
+    assert events(rig, id, ("notify", "extern_timeout")) == ["notify_completed", "extern_timeout"]
 
 
 def test_a_reminder_in_flight_is_logged_and_not_repeated_once_the_wait_has_ended(rig):

@@ -29,6 +29,7 @@ def new_side_run(
     pool: str,
     copies: Iterable[str],
     values: dict[str, Json],
+    deadline: datetime | None = None,
 ) -> NewSideRun:
     instance = Instance(
         id=run_id,
@@ -43,7 +44,7 @@ def new_side_run(
         depth=owner.depth + 1,
         task=task,
         pool=pool,
-        side=SideRun(started_at=owner.created_at),
+        side=SideRun(started_at=owner.created_at, deadline=deadline),
         # A step 0 would be logged as the start of an instance.
         step=1,
         due_at=now,

@@ -16,6 +16,8 @@ class SideRun(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     started_at: datetime
     """The owner's."""
+    deadline: datetime | None = None
+    """That of the wait, after which no reminder begins."""
     count: int = 0
     """How many rounds have begun."""
     is_sending: bool = False

@@ -35,6 +35,7 @@ def with_reminders(run: Run, wait: Wait) -> Wait:
         pool=notify.pool,
         copies=sorted(set(_slots_read(run, notify))),
         values=values | ({slots.LINK_KEY: key} if key else {}),
+        deadline=wait.deadline,
     )
     return replace(wait, notifies=True, link=key and links.digest_of(key))
 
@@ -59,6 +60,10 @@ def lacks_setting(run: Run) -> str | None:
 def begin_round(run: Run) -> None:
     """Make the action due, in a step of its own, whose claim is the record of its attempt."""
     instance, task, side = run.instance, run.task, _side(run)
+    # After a pause or an outage this step may come before the one that takes the timeout.
+    if side.deadline and side.deadline <= run.now:
+        side_runs.finish(run, "completed")
+        return
     instance.side = side = replace(side, count=side.count + 1, is_sending=True)
     if task.side == "notify":
         _write_wait(run, side.count)
