@@ -49,10 +49,18 @@ _INSTANCES = """
         (SELECT count(*) FROM stepwell.instances WHERE parent_id = i.id AND side IS NULL)
     FROM stepwell.instances i WHERE side IS NULL
 """
+_UNSETTLED = """
+    SELECT count(*) FROM stepwell.instances
+    WHERE status NOT IN ('completed', 'raised', 'failed', 'cancelled')
+"""
 _UNFINISHED_SIDE_RUNS = """
     SELECT task, parent_id::text, status FROM stepwell.instances
     WHERE side IS NOT NULL AND status NOT IN ('completed', 'cancelled')
 """
+
+
+def all_settled(cluster):
+    return cluster.sql(_UNSETTLED) == [(0,)]
 
 
 def read_rows(cluster):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import psycopg
 
 from stepwell import Conflict, TaskError, Unavailable
+from tests.chaos.checker import all_settled
 from tests.chaos.ledger import ONLY_ONCE, second_version_of
 
 LEAVES_ONE_IN = 10
@@ -70,8 +71,9 @@ class Operator:
                     list(threads.map(self._attend, trees))
 
     def is_finished(self):
+        # Both between rounds, since a tree that was just repaired may be about to fail again.
         with self._busy:
-            return not self._held_trees()
+            return all_settled(self._cluster) and not self._held_trees()
 
     def _held_trees(self):
         trees = {}

@@ -25,10 +25,6 @@ _BREATHE = {"id": "breathe", "action": {"type": "delay", "for": "10ms"}, "switch
 _PROBE = {"name": "probe", "tasks": [_BREATHE]}
 _INSTANCES = "instances WHERE side IS NULL"
 _DUE = "SELECT id, step FROM stepwell.instances WHERE due_at <= now() AND status <> 'paused'"
-_UNSETTLED = """
-    SELECT count(*) FROM stepwell.instances
-    WHERE status NOT IN ('completed', 'raised', 'failed', 'cancelled')
-"""
 
 
 @dataclass
@@ -121,15 +117,10 @@ def run(
 
 
 def _is_over(cluster, customers, works):
-    def all_settled():
-        return cluster.sql(_UNSETTLED) == [(0,)]
-
-    # Twice, since the staff's last act may have opened an instance again.
     return (
         customers.all_served()
-        and all_settled()
+        and checker.all_settled(cluster)
         and all(work.is_finished() for work in works)
-        and all_settled()
     )
 
 
