@@ -171,7 +171,7 @@ class RandomNotices(RandomSaga):
                 task["notify"] |= self.pick({}, {"every": "3s", "times": 4}, {"every": "70s"})
         if self.pick(True, True, True, False):
             definition["on_end"] = self.side_task(f"{name}.on_end", "$: ending")
-            definition["on_end"] |= self.pick({}, {}, {"when": 'ending.status != "completed"'})
+            definition["on_end"] |= self.pick({}, {}, {"when": 'ending.status == "cancelled"'})
         return definition
 
     def side_task(self, name, body):
