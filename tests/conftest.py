@@ -56,6 +56,12 @@ def database(database_url):
         yield database
 
 
+@pytest.fixture(autouse=True)
+def steps_never_yield(monkeypatch):
+    """How far a step in this process routes must not depend on how busy the machine is."""
+    monkeypatch.setattr("stepwell_engine.operations.steps.ROUTING_SHARE_S", 3600)
+
+
 @pytest.fixture
 def rig(database):
     """The engine without workers. Afterwards every instance must have a reason to move."""

@@ -183,7 +183,7 @@ class Payments(Work):
 
 
 def _check_charges(bank):
-    for order, count in bank.charges.items():
+    for order, count in bank.charges.copy().items():
         if count > 1:
             yield Finding("repeated", f"the only_once charge of {order} arrived {count} times")
         # Only the first is sure to be before the delay: a thawed worker's may come at any time.

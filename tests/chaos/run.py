@@ -6,7 +6,7 @@ from collections import defaultdict
 from contextlib import ExitStack, closing, nullcontext, suppress
 from dataclasses import dataclass, field
 
-from stepwell import Client
+from stepwell import Client, Unavailable
 from tests.chaos import checker
 from tests.chaos.bank import Bank
 from tests.chaos.checker import Finding
@@ -140,8 +140,14 @@ def _time_to_resume(cluster, client, patience_s):
     """Until every step that is due has been taken, a new instance has run, and a tick has come."""
     began = time.monotonic()
     overdue, firings = set(cluster.sql(_DUE)), _count(cluster, "firings")
-    probe = client.start("probe", idempotency_key=f"probe {began}")
+
+    def start_probe():
+        with suppress(Unavailable):
+            return client.start("probe", idempotency_key=f"probe {began}")
+        return None
+
     with suppress(AssertionError):
+        probe = wait_until(start_probe, timeout=patience_s)
         wait_until(
             lambda: (
                 overdue.isdisjoint(cluster.sql(_DUE))

@@ -127,7 +127,8 @@ def test_following_a_tree_gives_exactly_its_trail(client, remote):
     assert len(trail) > 100
 
     def by_instance(entries):
-        return sorted(entries, key=lambda entry: entry.instance)
+        # An entry that is committed long after its time is followed late, but never lost.
+        return sorted(entries, key=lambda entry: (entry.instance, entry.time))
 
     assert by_instance(followed) == by_instance(trail)
     assert len(list(client.list_instances(parent_id=started.id))) == 30

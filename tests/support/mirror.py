@@ -96,7 +96,6 @@ class MirroredRun(AnyAddressee, simulation.Simulation):
         super().__init__(library, scenario)
         self._random = HALF
         patch.setattr(steps, "random", HALF)
-        patch.setattr(steps, "ROUTING_SHARE_S", 3600)
         patch.setattr(changes, "new_id", self._memory.child_ids.popleft)
 
     def sync_clock(self):
