@@ -57,9 +57,12 @@ def database(database_url):
 
 
 @pytest.fixture(autouse=True)
-def steps_never_yield(monkeypatch):
+def steps_never_yield():
     """How far a step in this process routes must not depend on how busy the machine is."""
-    monkeypatch.setattr("stepwell_engine.operations.steps.ROUTING_SHARE_S", 3600)
+    # With the `monkeypatch` fixture, every test's patches would outlast its other fixtures.
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("stepwell_engine.operations.steps.ROUTING_SHARE_S", 3600)
+        yield
 
 
 @pytest.fixture
