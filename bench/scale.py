@@ -11,7 +11,6 @@ from itertools import pairwise
 
 import click
 import psutil
-import redis
 import workloads
 from lab import Installation, Lab, open_lab
 from workloads import INTEGER, TEXT, Api, by_clients, call, chain_of, serving, shape
@@ -19,8 +18,9 @@ from workloads import INTEGER, TEXT, Api, by_clients, call, chain_of, serving, s
 from stepwell_engine.catalog import Catalog
 from stepwell_engine.engine import Database, Engine
 from stepwell_engine.operations.start import prepare_start, start_instances
+from stepwell_engine.preflight import read_installation
 from stepwell_workers.celery.app import celery_app
-from stepwell_workers.shared.broker import queue_name
+from stepwell_workers.shared.broker import Broker
 from stepwell_workers.shared.publisher import Publisher
 
 NAP = {
@@ -123,9 +123,9 @@ async def _drain(lab: Lab, count: int) -> tuple[float, int]:
             _queue(installation, service.url, count)
             await asyncio.to_thread(installation.add_workers, psutil.cpu_count())
             await service.until(count)
-            with redis.Redis.from_url(installation.redis_url) as client:
-                while client.llen(queue_name("default")):
-                    await asyncio.sleep(0.05)
+            broker = _broker(installation)
+            while broker.client.llen(broker.queue_name("default")):
+                await asyncio.sleep(0.05)
         urls = {"database_url": installation.database_url, "redis_url": installation.redis_url}
         stats = celery_app(urls["redis_url"]).control.inspect(timeout=2).stats()
         assert len(stats) == psutil.cpu_count(), "a worker did not report"
@@ -134,10 +134,14 @@ async def _drain(lab: Lab, count: int) -> tuple[float, int]:
         return count / (max(times) - min(times)), messages
 
 
+def _broker(installation: Installation) -> Broker:
+    return Broker(installation.redis_url, read_installation(installation.database_url))
+
+
 def _queue(installation: Installation, url: str, count: int) -> None:
     with (
         closing(Database(installation.database_url)) as database,
-        closing(Publisher(installation.redis_url)) as publisher,
+        closing(Publisher(_broker(installation))) as publisher,
     ):
         engine = Engine(database, Catalog(database), publisher, {})
         for first in range(0, count, 1000):

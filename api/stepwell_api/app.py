@@ -34,13 +34,14 @@ from stepwell_api.waiters import Waiters
 from stepwell_engine.engine import Engine
 from stepwell_engine.operations.webhook_deliveries import HookReceiver
 from stepwell_schema import values
+from stepwell_workers.shared.broker import Broker
 
 
 def create_app(
     engine: Engine,
     waiters: Waiters,
     *,
-    redis_url: str,
+    broker: Broker,
     auth: bool,
     loopback_names: Collection[str] | None = ("localhost",),
     allow_proxies: bool = False,
@@ -55,7 +56,7 @@ def create_app(
     app.extensions[EXTENSION] = Services(
         engine,
         waiters,
-        Scraper(engine, redis_url),
+        Scraper(engine, broker),
         StartBatcher(engine),
         public_url,
         HookReceiver(engine),

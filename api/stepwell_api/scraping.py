@@ -19,7 +19,7 @@ from stepwell_engine import counts
 from stepwell_engine.engine import Engine
 from stepwell_engine.machine.state import SETTLED
 from stepwell_engine.operations.metrics import Concern, Reading, count_parked, read_metrics
-from stepwell_workers.shared import broker
+from stepwell_workers.shared.broker import Broker
 from stepwell_workers.shared.messages import oldest_queued
 
 PARKED_FRESH_S = 5
@@ -50,9 +50,9 @@ _CONCERNS: Mapping[Concern, str] = {
 class Scraper:
     """A collector, in prometheus-client's sense."""
 
-    def __init__(self, engine: Engine, redis_url: str) -> None:
+    def __init__(self, engine: Engine, broker: Broker) -> None:
         self._engine = engine
-        self._redis = broker.redis_client(redis_url)
+        self._broker = broker
         self._parked: Mapping[str, int] = {}
         self._parked_at = -math.inf
         self._counting = threading.Lock()
@@ -86,12 +86,12 @@ class Scraper:
 
     def _queues(self, reading: Reading) -> Iterator[Metric]:
         try:
-            asking = self._redis.pipeline(transaction=False)
+            asking = self._broker.client.pipeline(transaction=False)
             asking.ping()
             for pool in reading.workers:
-                asking.llen(broker.queue_name(pool))
+                asking.llen(self._broker.queue_name(pool))
             depths = dict(zip(reading.workers, asking.execute()[1:], strict=True))
-            heads = {pool: depths[pool] and oldest_queued(self._redis, pool) for pool in depths}
+            heads = {pool: depths[pool] and oldest_queued(self._broker, pool) for pool in depths}
             is_up = True
         except redis.RedisError:
             # Left out, since a zero would say that the queues are empty.

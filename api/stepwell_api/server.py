@@ -25,14 +25,16 @@ from stepwell_engine.engine import Database, Engine
 from stepwell_engine.errors import SetupError
 from stepwell_engine.operations.tokens import store_seed_tokens
 from stepwell_engine.operations.waiting import topics_to_rouse
-from stepwell_engine.preflight import RedisUnreachable, check_database, check_redis
+from stepwell_engine.preflight import check_database, read_installation
 from stepwell_engine.rules import installed_functions
 from stepwell_engine.settings import Settings, read_seed_tokens, read_settings
 from stepwell_workers.shared.background import Background, Duty, saving_counts
+from stepwell_workers.shared.broker import Broker
 from stepwell_workers.shared.hold_watcher import HoldWatcher
 from stepwell_workers.shared.limits import allow_open_files
 from stepwell_workers.shared.logs import configure_logging
 from stepwell_workers.shared.publisher import Publisher
+from stepwell_workers.shared.redis_check import RedisUnreachable, check_redis
 from stepwell_workers.shared.rule_functions import hosted_functions
 from stepwell_workers.shared.threads import in_native_thread
 
@@ -52,6 +54,7 @@ def main() -> None:
         seeds = read_seed_tokens()
         installed_functions()
         check_database(settings.database_url)
+        installation = read_installation(settings.database_url)
         redis_outage = _redis_outage(settings.redis_url)
         listener = _listen(options.host, options.port)
         has_tokens = store_seed_tokens(settings.database_url, seeds)
@@ -60,7 +63,9 @@ def main() -> None:
     configure_logging(settings)
     if redis_outage:
         logger.warning("starting without Redis, so work will be late. %s", redis_outage)
-    _Server(settings, options.host, listener, has_tokens=has_tokens).run()
+    _Server(
+        settings, options.host, listener, installation=installation, has_tokens=has_tokens
+    ).run()
 
 
 def _redis_outage(url: str) -> RedisUnreachable | None:
@@ -107,9 +112,16 @@ def _mask_tokens(record: logging.LogRecord) -> bool:
 
 class _Server(BaseApplication):  # type: ignore[misc]
     def __init__(
-        self, settings: Settings, host: str, listener: socket.socket, *, has_tokens: bool
+        self,
+        settings: Settings,
+        host: str,
+        listener: socket.socket,
+        *,
+        installation: str,
+        has_tokens: bool,
     ) -> None:
         self._settings = settings
+        self._installation = installation
         self._connections = _room_for_connections(settings)
         address, port = listener.getsockname()[:2]
         self._url = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
@@ -144,7 +156,8 @@ class _Server(BaseApplication):  # type: ignore[misc]
         """Gunicorn calls this in the worker, after the fork."""
         settings = self._settings
         database = Database(settings.database_url, max_connections=settings.database_connections)
-        publisher = Publisher(settings.redis_url)
+        broker = Broker(settings.redis_url, self._installation)
+        publisher = Publisher(broker)
         self._cleanups.callback(database.close)
         self._cleanups.callback(publisher.close)
         catalog = Catalog(
@@ -154,9 +167,10 @@ class _Server(BaseApplication):  # type: ignore[misc]
             rule_functions=hosted_functions(),
         )
         engine = Engine(database, catalog, publisher, os.environ, offload=in_native_thread)
-        self._cleanups.callback(Background(HoldWatcher(engine).duty, saving_counts(engine)).close)
+        hold = HoldWatcher(engine, broker)
+        self._cleanups.callback(Background(hold.duty, saving_counts(engine)).close)
         waiters = Waiters(
-            settings.redis_url,
+            broker,
             poll=partial(topics_to_rouse, engine),
             capacity=self._connections // 2,
         )
@@ -174,7 +188,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
         app = create_app(
             engine,
             waiters,
-            redis_url=settings.redis_url,
+            broker=broker,
             auth=self._auth,
             loopback_names=self._loopback_names,
             allow_proxies=settings.auth is False,

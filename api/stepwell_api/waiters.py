@@ -12,14 +12,16 @@ from contextlib import contextmanager
 
 import msgspec
 import redis
+from redis.client import PubSub
 
 from stepwell_workers.shared.background import Duty
-from stepwell_workers.shared.broker import ANNOUNCEMENTS
+from stepwell_workers.shared.broker import Broker
 
 logger = logging.getLogger("stepwell.api")
 
 POLL_INTERVAL_S = 0.5
 _RECONNECT_INTERVAL_S = 1
+_SILENCE_S = 5
 
 
 class Watch:
@@ -48,7 +50,7 @@ class Watch:
 
 class Waiters:
     def __init__(
-        self, redis_url: str, *, poll: Callable[[list[str]], Iterable[str]], capacity: int = 5000
+        self, broker: Broker, *, poll: Callable[[list[str]], Iterable[str]], capacity: int = 5000
     ) -> None:
         """`poll` is given the topics being waited on, and returns those worth another look."""
         self._poll = poll
@@ -57,9 +59,7 @@ class Waiters:
         self._count = 0
         self._lock = threading.Lock()
         self._closed = threading.Event()
-        self._redis = redis.Redis.from_url(
-            redis_url, socket_connect_timeout=2, socket_timeout=2, health_check_interval=10
-        )
+        self._broker = broker
         polling = Duty("polling for waiters", self._poll_once, POLL_INTERVAL_S)
         for duty in (self._keep_listening, lambda: polling.repeat(self._closed.wait)):
             threading.Thread(target=duty, name="stepwell-waiters", daemon=True).start()
@@ -108,15 +108,25 @@ class Waiters:
         warned = False
         while not self._closed.is_set():
             try:
-                with self._redis.pubsub(ignore_subscribe_messages=True) as subscription:
-                    subscription.subscribe(ANNOUNCEMENTS)
-                    warned = False
-                    while not self._closed.is_set():
-                        if message := subscription.get_message(timeout=1):
-                            self._rouse(msgspec.json.decode(message["data"], type=list[str]))
+                with self._broker.client.pubsub() as subscription:
+                    channel = self._broker.announcements
+                    subscription.subscribe(channel)
+                    while not self._closed.is_set() and channel == self._broker.announcements:
+                        self._hear_one(subscription)
+                        warned = False
             except (redis.RedisError, OSError, msgspec.DecodeError) as error:
                 if not warned:
                     logger.warning("waiters rely on polling until Redis is heard again: %s", error)
                 warned = True
                 self._closed.wait(_RECONNECT_INTERVAL_S)
-        self._redis.close()
+
+    def _hear_one(self, subscription: PubSub) -> None:
+        """Take one message. A silent Redis is asked for one, since it may have been replaced."""
+        message = subscription.get_message(timeout=1)
+        if not message:
+            subscription.ping()
+            message = subscription.get_message(timeout=_SILENCE_S)
+        if not message:
+            raise redis.TimeoutError("Redis does not answer")
+        if message["type"] == "message":
+            self._rouse(msgspec.json.decode(message["data"], type=list[str]))

@@ -1,29 +1,18 @@
-"""Checks of Postgres and Redis before a process starts. No message shows a password."""
+"""Checks of Postgres before a process starts. No message shows a password."""
 
 import re
-from urllib.parse import urlsplit
 
 import psycopg
-import redis
 from psycopg.conninfo import conninfo_to_dict
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
 from stepwell_engine.errors import SetupError
-from stepwell_engine.store import health
+from stepwell_engine.store import health, hold
 from stepwell_engine.store.database import Connection, connect
 
 # Oldest first. Listed here because asking Alembic would slow the start of every server.
 REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008", "0009")
 
 OLDEST_POSTGRES = 14
-OLDEST_REDIS = (6, 2)
-
-_REDIS_TIMEOUT_SECONDS = 3
-
-
-class RedisUnreachable(SetupError):
-    """Redis did not answer. It may be down, or its address may be wrong."""
 
 
 def check_database(url: str) -> None:
@@ -36,6 +25,15 @@ def check_database(url: str) -> None:
             f"The database is at revision {revision}, and this release needs {REVISIONS[-1]}. "
             "Run `stepwell migrate`."
         )
+
+
+def read_installation(url: str) -> str:
+    """Return the name under which this database's servers find each other in Redis."""
+    try:
+        with connect(url) as connection:
+            return hold.read(connection).installation
+    except psycopg.Error as error:
+        raise SetupError(_explain_postgres(error)) from None
 
 
 def applied_revision(url: str) -> str | None:
@@ -116,45 +114,6 @@ def _explain_postgres(error: psycopg.Error) -> str:
         f"Cannot reach Postgres ({reason}). "
         "Check that it is running, and the host and port in STEPWELL_DATABASE_URL."
     )
-
-
-def check_redis(url: str) -> None:
-    """Raise `SetupError` unless Redis answers and is new enough."""
-    try:
-        parts = urlsplit(url)
-        # An unescaped password spills into the host and port, which errors repeat.
-        if parts.scheme != "unix" and url.count("@") > parts.netloc.count("@"):
-            raise _malformed("STEPWELL_REDIS_URL")
-        with redis.Redis.from_url(
-            url,
-            socket_timeout=_REDIS_TIMEOUT_SECONDS,
-            socket_connect_timeout=_REDIS_TIMEOUT_SECONDS,
-            retry=Retry(NoBackoff(), 0),
-            # Older servers do not know the newer handshake, and should get to say their version.
-            protocol=2,
-        ) as client:
-            version = str(client.info("server")["redis_version"])
-    except (ValueError, TypeError):
-        raise _malformed("STEPWELL_REDIS_URL") from None
-    except redis.AuthenticationError:
-        raise SetupError(
-            "Redis refused the login. Check the user and password in STEPWELL_REDIS_URL."
-        ) from None
-    except redis.ResponseError as error:
-        raise SetupError(
-            f"Redis refused the connection ({error}). "
-            "Check the database number and the user's rights in STEPWELL_REDIS_URL."
-        ) from None
-    except redis.RedisError as error:
-        raise RedisUnreachable(
-            f"Cannot reach Redis ({str(error).rstrip('.')}). "
-            "Check that it is running, and the host and port in STEPWELL_REDIS_URL."
-        ) from None
-    if tuple(map(int, version.split(".")[:2])) < OLDEST_REDIS:
-        raise SetupError(
-            f"Redis {version} is too old. "
-            f"Point STEPWELL_REDIS_URL at Redis {OLDEST_REDIS[0]}.{OLDEST_REDIS[1]} or newer."
-        )
 
 
 def _malformed(name: str) -> SetupError:

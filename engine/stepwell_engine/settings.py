@@ -94,7 +94,7 @@ def read_redis_url(environ: Mapping[str, str] = os.environ) -> str:
     return _url(
         environ,
         "STEPWELL_REDIS_URL",
-        schemes=("redis", "rediss", "unix"),
+        schemes=("redis", "rediss", "unix", "redis+sentinel", "rediss+sentinel"),
         example="redis://localhost:6379/0",
     )
 

@@ -13,7 +13,8 @@ from typing import Any
 from stepwell.local.account import is_root, postgres_identity
 from stepwell.local.processes import Process, Supervisor, module_command
 from stepwell_engine.errors import SetupError
-from stepwell_engine.preflight import OLDEST_POSTGRES, OLDEST_REDIS
+from stepwell_engine.preflight import OLDEST_POSTGRES
+from stepwell_workers.shared.redis_check import OLDEST_REDIS
 
 FETCHED_POSTGRES = 18
 FETCHED_REDIS = 8

@@ -18,8 +18,8 @@ from stepwell.local.processes import OnLine, Process, Supervisor, stop_together
 from stepwell.local.servers import private_servers
 from stepwell.local.services import start_api, start_flower, start_worker
 from stepwell_engine.errors import SetupError
-from stepwell_engine.preflight import check_redis
 from stepwell_engine.settings import read_settings
+from stepwell_workers.shared.redis_check import check_redis
 
 MAX_DEFAULT_WORKERS = 4
 STOP_GRACE_SECONDS = 30

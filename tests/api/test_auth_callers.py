@@ -18,6 +18,7 @@ from stepwell_api.routing import declarations_of
 from stepwell_api.waiters import Waiters
 from stepwell_engine.operations import commands, tokens
 from stepwell_engine.store.database import Database
+from stepwell_workers.shared.broker import Broker
 from tests.support.callers import NO_REDIS, RULESET, Caller
 from tests.support.engine import Rig
 
@@ -228,10 +229,10 @@ def world(databases):
         databases.postgres() as url,
         databases.redis() as redis_url,
         closing(Database(url)) as database,
-        closing(Waiters(redis_url, poll=lambda topics: [])) as waiters,
+        closing(Waiters(Broker(redis_url, "test"), poll=lambda topics: [])) as waiters,
     ):
         rig = Rig(database)
-        yield World(rig, create_app(rig.engine, waiters, redis_url=NO_REDIS, auth=True))
+        yield World(rig, create_app(rig.engine, waiters, broker=NO_REDIS, auth=True))
 
 
 def test_every_route_and_page_says_how_it_is_scoped_and_is_in_the_table(world):

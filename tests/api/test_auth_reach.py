@@ -8,6 +8,7 @@ from stepwell_api.app import create_app
 from stepwell_api.routing import Routes
 from stepwell_api.services import services
 from stepwell_api.waiters import Waiters
+from stepwell_workers.shared.broker import Broker
 from tests.support.callers import NO_REDIS, RULESET, Caller
 
 ASK = {"id": "ask", "action": {"type": "external"}, "switch": "end"}
@@ -23,8 +24,8 @@ def calls(name, child):
 
 @pytest.fixture
 def app(rig, redis_url):
-    with closing(Waiters(redis_url, poll=lambda topics: [])) as waiters:
-        yield create_app(rig.engine, waiters, redis_url=NO_REDIS, auth=True)
+    with closing(Waiters(Broker(redis_url, "test"), poll=lambda topics: [])) as waiters:
+        yield create_app(rig.engine, waiters, broker=NO_REDIS, auth=True)
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from stepwell_api.routing import MAX_BODY_BYTES, Routes
 from stepwell_api.waiters import Waiters
 from stepwell_engine.operations import registration, tokens
 from stepwell_engine.store.database import Database
+from stepwell_workers.shared.broker import Broker
 from tests.support.engine import Rig
 
 PERMISSIONS = ("read", "operate", "deploy", "worker", "admin")
@@ -21,7 +22,7 @@ PUBLIC = [
     "GET /api/openapi.json",
 ]
 HOOK = "POST /api/hooks/<name>"
-NO_REDIS = "unix:///dev/null/redis"
+NO_REDIS = Broker("unix:///dev/null/redis", "test")
 NEEDS = {
     "GET /metrics": "read",
     "GET /api/metrics": "read",
@@ -88,13 +89,16 @@ def engine(databases):
 
 @pytest.fixture(scope="module")
 def waiters(databases):
-    with databases.redis() as url, closing(Waiters(url, poll=lambda topics: [])) as waiters:
+    with (
+        databases.redis() as url,
+        closing(Waiters(Broker(url, "test"), poll=lambda topics: [])) as waiters,
+    ):
         yield waiters
 
 
 @pytest.fixture(scope="module")
 def app(engine, waiters):
-    return create_app(engine, waiters, redis_url=NO_REDIS, auth=True)
+    return create_app(engine, waiters, broker=NO_REDIS, auth=True)
 
 
 @pytest.fixture(scope="module")
@@ -190,7 +194,7 @@ def test_with_authentication_on_another_site_needs_only_a_token(app, bearer):
 
 @pytest.mark.parametrize("auth", [True, False])
 def test_a_route_with_no_permission_is_denied_even_to_an_admin(engine, waiters, bearer, auth):
-    app = create_app(engine, waiters, redis_url=NO_REDIS, auth=auth)
+    app = create_app(engine, waiters, broker=NO_REDIS, auth=auth)
     app.add_url_rule("/api/forgotten", "forgotten", lambda: "reached")
     assert call(app, "GET /api/forgotten", bearer("admin")).status_code == 403
 
@@ -201,7 +205,7 @@ def test_a_route_cannot_be_declared_without_a_permission():
 
 
 def test_a_token_that_cannot_be_looked_up_is_a_503(rig, waiters):
-    app = create_app(rig.engine, waiters, redis_url=NO_REDIS, auth=True)
+    app = create_app(rig.engine, waiters, broker=NO_REDIS, auth=True)
     token = tokens.create_token(rig.engine.database, ["admin"]).token
     rig.sql("ALTER TABLE stepwell.tokens RENAME TO elsewhere")
 

@@ -6,7 +6,7 @@ import redis
 
 from stepwell_api.waiters import Waiters
 from stepwell_engine.errors import Unavailable
-from stepwell_workers.shared.broker import ANNOUNCEMENTS
+from stepwell_workers.shared.broker import Broker
 from stepwell_workers.shared.publisher import Publisher
 from tests.support.api import Api, long_poll
 from tests.support.registry import plain
@@ -46,17 +46,18 @@ def test_more_waiters_than_connections_all_notice_an_unannounced_end(api):
 
 def test_an_announcement_rouses_a_waiter_even_after_a_lost_subscription(redis_url):
     topic = f"test:{uuid.uuid4()}"
+    broker = Broker(f"{redis_url}&client_name={topic}", "test")
     with (
         redis.Redis.from_url(redis_url) as client,
-        closing(Publisher(redis_url)) as publisher,
-        closing(Waiters(f"{redis_url}&client_name={topic}", poll=lambda _: [])) as waiters,
+        closing(Publisher(broker)) as publisher,
+        closing(Waiters(broker, poll=lambda _: [])) as waiters,
     ):
 
         def subscriptions():
             return [c["id"] for c in client.client_list("pubsub") if c["name"] == topic]
 
         (lost,) = wait_until(subscriptions)
-        client.publish(ANNOUNCEMENTS, "not a list of topics")
+        client.publish(broker.announcements, "not a list of topics")
         wait_until(lambda: set(subscriptions()) - {lost})
 
         with waiters.watch(topic, wait_ms=30_000) as watch:
@@ -75,7 +76,7 @@ def test_polling_outlasts_both_servers_being_down(no_redis_url):
         return topics
 
     with (
-        closing(Waiters(no_redis_url, poll=poll)) as waiters,
+        closing(Waiters(Broker(no_redis_url, "test"), poll=poll)) as waiters,
         waiters.watch("kettle", wait_ms=30_000) as watch,
     ):
         watch.wait()
@@ -84,7 +85,7 @@ def test_polling_outlasts_both_servers_being_down(no_redis_url):
 
 
 def test_a_full_or_closed_server_does_not_wait(no_redis_url):
-    waiters = Waiters(no_redis_url, poll=lambda _: [], capacity=1)
+    waiters = Waiters(Broker(no_redis_url, "test"), poll=lambda _: [], capacity=1)
     with waiters.watch("a", wait_ms=30_000) as first, waiters.watch("a", wait_ms=30_000) as second:
         assert (first.is_over, second.is_over) == (False, True)
     with waiters.watch("a", wait_ms=30_000) as third:

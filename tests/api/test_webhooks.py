@@ -15,6 +15,7 @@ from stepwell_engine.errors import Unavailable
 from stepwell_engine.operations.webhooks import KEPT_PER_OUTCOME
 from stepwell_engine.store.database import Database
 from stepwell_schema.values import dumps
+from tests.support.callers import NO_REDIS
 
 SECRET = "whsec_b25seSBmb3IgdGhlc2UgdGVzdHM="
 TOKEN = {"scheme": "token", "header": "X-Token", "secret": SECRET}
@@ -32,7 +33,7 @@ class Server:
     def __init__(self, rig):
         self.rig, self.environ = rig, {}
         engine = replace(rig.engine, environ=self.environ)
-        self.app = create_app(engine, None, redis_url="unix:///dev/null/redis", auth=False)
+        self.app = create_app(engine, None, broker=NO_REDIS, auth=False)
         self.http = self.app.test_client()
 
     def put(self, **fields):

@@ -122,7 +122,7 @@ def duplicate_messages(cluster, dice):
             early = wake_up._replace(due_at=wake_up.sent_at)
             publisher.wake([early._replace(step=early.step + off) for off in (0, 0, -1, 1)])
 
-    with closing(Publisher(cluster.servers.redis_url())) as publisher:
+    with closing(Publisher(cluster.stack.broker())) as publisher:
         send_copies(publisher)
         yield
         for _ in range(10):

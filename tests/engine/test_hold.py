@@ -9,6 +9,7 @@ from stepwell_engine.operations import external, hold, occurrences, recovery, wh
 from stepwell_engine.operations.schedules import Schedule, put_schedule
 from stepwell_engine.store.database import Database
 from stepwell_engine.store.waits import TaskFilter
+from stepwell_workers.shared.broker import Broker
 from stepwell_workers.shared.hold_watcher import HoldWatcher
 from tests.support.dumps import dump, restore
 from tests.support.engine import Rig, as_json
@@ -90,7 +91,7 @@ def test_a_hold_stops_steps_messages_schedules_and_claims_until_it_is_lifted(rig
 
 
 def test_a_running_server_forgets_the_versions_that_a_restore_lost(rig, database_url, backup):
-    watcher = HoldWatcher(rig.engine)
+    watcher = HoldWatcher(rig.engine, Broker("unix:///dev/null/redis", "test"))
     watcher.look()
     file = backup()
     rig.define(PLAIN)

@@ -9,9 +9,11 @@ import redis
 from stepwell.local.ports import reserve_port
 from stepwell_engine import preflight
 from stepwell_engine.errors import SetupError
-from stepwell_engine.preflight import check_database, check_redis
+from stepwell_engine.preflight import check_database
 from stepwell_engine.store import health
 from stepwell_engine.store.database import connect
+from stepwell_workers.shared import redis_check
+from stepwell_workers.shared.redis_check import check_redis
 from tests.support.waiting import wait_until
 
 
@@ -27,6 +29,7 @@ def refusal(check, url):
 def test_good_servers_pass_without_alembic_being_loaded(database_url, redis_url):
     program = (
         "import sys; from stepwell_engine.preflight import *;"
+        "from stepwell_workers.shared.redis_check import check_redis;"
         "check_database(sys.argv[1]); check_redis(sys.argv[2]);"
         "print({'alembic', 'sqlalchemy'} & set(sys.modules))"
     )
@@ -102,7 +105,7 @@ def test_a_database_must_be_utf8(databases):
 
 def test_old_servers_are_refused(database_url, redis_url, monkeypatch):
     monkeypatch.setattr(preflight, "OLDEST_POSTGRES", 99)
-    monkeypatch.setattr(preflight, "OLDEST_REDIS", (99, 2))
+    monkeypatch.setattr(redis_check, "OLDEST_REDIS", (99, 2))
 
     assert "Postgres 99 or newer" in refusal(check_database, database_url)
     assert "Redis 99.2 or newer" in refusal(check_redis, redis_url)

@@ -4,8 +4,9 @@ import re
 from copy import copy
 
 from stepwell_engine.operations import tokens
+from stepwell_workers.shared.broker import Broker
 
-NO_REDIS = "unix:///dev/null/redis"
+NO_REDIS = Broker("unix:///dev/null/redis", "test")
 _FLAG = {"name": "map", "input": {"mappings": [{"path": "data.flag", "logic": True}]}}
 RULESET = {
     "name": "r",

@@ -13,6 +13,7 @@ from stepwell_api.openapi.document import openapi_document
 from stepwell_engine.store.database import Database
 from stepwell_engine.wake_ups import WakeUp
 from tests.support.api import Api
+from tests.support.callers import NO_REDIS
 from tests.support.engine import Rig
 from tests.support.stack import audited_stack
 
@@ -20,7 +21,7 @@ from tests.support.stack import audited_stack
 def idle_app():
     """It has every route, but nothing behind them."""
     engine = Rig(database=None).engine
-    return create_app(engine, None, redis_url="unix:///dev/null/redis", auth=True)
+    return create_app(engine, None, broker=NO_REDIS, auth=True)
 
 
 DOCUMENT = openapi_document(idle_app())

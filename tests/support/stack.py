@@ -6,7 +6,9 @@ from contextlib import contextmanager
 from stepwell.local import services
 from stepwell.local.ports import HOST, reserve_port
 from stepwell.local.processes import Supervisor, stop_together
+from stepwell_engine.preflight import read_installation
 from stepwell_engine.store.database import connect
+from stepwell_workers.shared.broker import Broker
 
 
 def clean_environ():
@@ -52,6 +54,13 @@ class Stack:
         if wait:
             worker.wait_until_ready()
         return worker
+
+    def broker(self):
+        """Redis as the servers see it at the moment."""
+        return Broker(self.redis_url, read_installation(self.database_url))
+
+    def queue(self, pool="default"):
+        return self.broker().queue_name(pool)
 
     def output(self):
         return "\n".join(

@@ -52,7 +52,7 @@ def test_signals_fire_for_immediate_timed_and_resent_steps(stack, remote):
         )
         lost, crashed = client.start("p").id, client.start("p").id
         with redis.from_url(stack.redis_url) as broker:
-            wait_until(lambda: broker.llen("stepwell.default") == 2)
+            wait_until(lambda: broker.llen(stack.queue()) == 2)
             broker.flushdb()
         with connect(stack.database_url) as connection:
             # Its lease has expired so often that it must wait for a turn to run alone.

@@ -18,7 +18,6 @@ from stepwell.local.processes import Process, Supervisor
 from stepwell.local.programs import find_redis
 from stepwell.local.services import start_flower
 from stepwell_workers.celery.app import celery_app
-from stepwell_workers.shared.broker import broker_url
 from tests.support.api import Api
 from tests.support.remote import Reply
 from tests.support.stack import audited_stack, clean_environ
@@ -77,6 +76,10 @@ def watch(supervisor, stack, *, auth=None):
     process = start_flower(supervisor, port=port, environ=environ)
     process.wait_until_ready()
     return process, Flower(f"http://127.0.0.1:{port}", auth)
+
+
+def as_celery_spells_it(socket_url):
+    return socket_url.replace("unix://", "redis+socket://").replace("?db=", "?virtual_host=")
 
 
 def control(stack):
@@ -145,7 +148,7 @@ def test_flower_lists_both_workers_and_the_steps_of_a_run_but_no_data(stack, rem
     labels = re.findall(r'task="(.*?)"', flower.get("/metrics").text)
     assert set(labels) == {"stepwell.step"}
 
-    assert flower.queues() == {"stepwell.default": 0}
+    assert flower.queues() == {stack.queue(): 0}
 
     assert flower.send(f"/api/worker/shutdown/{running['worker']}", "POST").status_code == 403
     assert flower.send("/api/tasks", headers={"Host": "other.example"}).status_code == 403
@@ -171,7 +174,14 @@ def test_a_plain_flower_lists_the_steps_and_events_are_sent_only_while_it_runs(
     assert not events_were_on()
 
     port = reserve_port()
-    command = [sys.executable, "-m", "celery", "--broker", broker_url(stack.redis_url), "flower"]
+    command = [
+        sys.executable,
+        "-m",
+        "celery",
+        "--broker",
+        as_celery_spells_it(stack.redis_url),
+        "flower",
+    ]
     process = Process(
         supervisor,
         "plain Flower",
@@ -185,7 +195,7 @@ def test_a_plain_flower_lists_the_steps_and_events_are_sent_only_while_it_runs(
     (name,) = wait_until(flower.online)
     assert name.startswith(f"stepwell-{stack.workers[0].pid}@")
     workers = flower.get("/api/workers?refresh=1").json()
-    assert [queue["name"] for queue in workers[name]["active_queues"]] == ["stepwell.default"]
+    assert [queue["name"] for queue in workers[name]["active_queues"]] == [stack.queue()]
     # Flower's own first request comes after five seconds.
     wait_until(lambda: finish(stack, start(stack)) and flower.get("/api/tasks").json())
     instance = finish(stack, start(stack))
@@ -254,7 +264,7 @@ def test_flower_asks_for_its_login_shows_no_password_and_outlasts_redis(
         )
         stack.workers[0].stop()
         start(stack)
-        wait_until(lambda: flower.queues() == {"stepwell.default": 1})
+        wait_until(lambda: flower.queues() == {stack.queue(): 1})
         assert "canary" not in process.output()
 
 

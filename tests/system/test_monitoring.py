@@ -120,7 +120,7 @@ def test_gauges_follow_work_from_the_queue_to_its_external_task(stack, client):
     assert 0 < found["queue_oldest_age_seconds", "default"] < 60
 
     with redis.Redis.from_url(stack.redis_url) as broker:
-        broker.delete("stepwell.default")
+        broker.delete(stack.queue())
     stack.start_worker()
     wait_until(lambda: scrape(stack).get(("external_tasks_parked", "approval")) == 3)
     wait_until(lambda: scrape(stack)["messages_republished_total", "default"] >= 3)

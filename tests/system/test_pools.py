@@ -60,7 +60,7 @@ def live(stack):
 
 def queued(stack, pool):
     with redis.Redis.from_url(stack.redis_url) as broker:
-        return broker.llen(f"stepwell.{pool}")
+        return broker.llen(stack.queue(pool))
 
 
 def test_a_stopped_or_flooded_pool_delays_no_other_and_loses_nothing(stack, client, remote):
@@ -190,7 +190,7 @@ def test_a_stopping_worker_hands_over_what_it_has_not_begun(stack, client, remot
             return broker.info("commandstats")["cmdstat_lpush"]["calls"]
 
         def queued_instances():
-            messages = map(json.loads, broker.lrange("stepwell.default", 0, -1))
+            messages = map(json.loads, broker.lrange(stack.queue(), 0, -1))
             return {message["headers"]["id"][:36] for message in messages}
 
         if slots == 1:

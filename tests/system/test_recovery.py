@@ -118,7 +118,7 @@ def test_duplicated_messages_do_nothing(stack, client, remote):
     def duplicate():
         """Send the first message ten more times, and wait until a later one has been worked."""
         now = datetime.now(UTC)
-        publisher = Publisher(stack.redis_url)
+        publisher = Publisher(stack.broker())
         publisher.wake([WakeUp(once, 0, "default", now, now)] * 10)
         publisher.close()
         assert output(client, payment(client, remote.script("/x"), only_once=False, name="x"))
@@ -158,7 +158,7 @@ def test_work_whose_messages_are_gone_is_found_in_postgres(stack, client, remote
     started = [payment(client, remote.script("/pay"), only_once=True)]
     started += [client.start("p").id for _ in range(20)]
     with redis.Redis.from_url(stack.redis_url) as broker:
-        wait_until(lambda: broker.llen("stepwell.default") == 21)
+        wait_until(lambda: broker.llen(stack.queue()) == 21)
         broker.flushdb()
     stack.start_worker({"STEPWELL_STOCK_TRANSPORT": stock})
     assert {output(client, instance_id) for instance_id in started} == {"paid"}
@@ -175,7 +175,7 @@ def test_a_backlog_behind_full_slots_is_not_sent_again(stack, client, remote):
     wait_until(lambda: scalar(stack, waited) > 5)
     with redis.Redis.from_url(stack.redis_url) as broker:
         # The worker holds one message beyond its slots, which may be taken for lost.
-        assert 25 <= broker.llen("stepwell.default") <= 27
+        assert 25 <= broker.llen(stack.queue()) <= 27
     assert len(remote.calls("/pay")) == 4
     answer.set()
     assert {output(client, instance_id) for instance_id in started} == {"paid"}
@@ -241,11 +241,13 @@ def test_a_step_that_keeps_lapsing_ends_as_a_panic_and_harms_no_other(stack, cli
 def test_a_message_that_is_not_ours_harms_no_worker(stack, client, remote):
     worker = stack.start_worker()
     now = datetime.now(UTC)
-    ours = json.loads(step_message(WakeUp("not an id", 0, "default", now, now), None))
+    ours = json.loads(
+        step_message(WakeUp("not an id", 0, "default", now, now), stack.queue(), None)
+    )
     changes = [{}, {"content-type": "application/x-yaml"}]
     changes += [{"body": body} for body in ("[null, {}, null]", "[[], {}, null]", "7", "{")]
     with redis.Redis.from_url(stack.redis_url) as broker:
-        broker.lpush("stepwell.default", *(json.dumps(ours | change) for change in changes))
+        broker.lpush(stack.queue(), *(json.dumps(ours | change) for change in changes))
 
     instance_id = payment(client, remote.script("/pay"), only_once=True)
     assert client.wait(instance_id, timeout_s=30).status == "completed"

@@ -10,7 +10,6 @@ from click.testing import CliRunner
 from stepwell import Client
 from stepwell.cli import main
 from stepwell.local.ports import HOST, reserve_port
-from stepwell_workers.shared.broker import queue_name
 from tests.support.api import Api
 from tests.support.dumps import dump, restore
 from tests.support.machine import document
@@ -42,7 +41,7 @@ def restored(database_url):
 def let_workers_try(api):
     """Wait until the queue is read, and every worker has lived through one more heartbeat."""
     with redis.Redis.from_url(api.stack.redis_url) as broker:
-        wait_until(lambda: broker.llen(queue_name("default")) == 0)
+        wait_until(lambda: broker.llen(api.stack.queue()) == 0)
     [(now,)] = api.execute("SELECT stepwell.now()")
     beaten = "SELECT count(*) FROM stepwell.workers WHERE seen_at > %s + interval '1 s'"
     wait_until(lambda: api.execute(beaten, [now]) == [(len(api.stack.workers),)])

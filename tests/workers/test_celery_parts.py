@@ -10,6 +10,7 @@ from pkgutil import resolve_name
 import pytest
 
 import stepwell_workers
+from stepwell_workers.celery.private import connections
 from stepwell_workers.celery.private.consumer import consumer_class
 from stepwell_workers.celery.private.events import BufferedDispatcher
 from stepwell_workers.celery.private.transport import Channel, Transport
@@ -20,6 +21,8 @@ ADDED = {
     BufferedDispatcher: {"_flush_soon"},
     Channel: {"free_slots", "is_stopping", "on_unheard"},
     Transport: set(),
+    connections.Channel: set(),
+    connections.Transport: set(),
 }
 
 
@@ -47,6 +50,7 @@ def test_every_override_has_an_original(subclass):
         "celery.worker.worker:SHUTDOWN_SOCKET_TIMEOUT",
         "kombu.serialization:registry._decoders",
         "kombu.transport:_transport_cache",
+        "kombu.transport.redis:Channel._connparams",
         "kombu.transport.redis:Channel._get_publish_topics",
     ],
 )

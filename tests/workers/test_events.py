@@ -2,15 +2,14 @@
 
 import base64
 
-import kombu
 import pytest
 import redis
 from celery import Celery
 
 from stepwell_schema.values import loads
+from stepwell_workers.celery.app import celery_app
 from stepwell_workers.celery.private import transport
 from stepwell_workers.celery.private.events import BufferedDispatcher
-from stepwell_workers.shared import broker
 from tests.support.waiting import wait_until
 
 
@@ -22,8 +21,8 @@ def unheard():
 @pytest.fixture
 def connect(unheard):
     transport.install()
-    options = broker.TRANSPORT_OPTIONS | {"on_unheard": lambda: unheard.append(True)}
-    return lambda url: kombu.Connection(broker.broker_url(url), transport_options=options)
+    options = {"on_unheard": lambda: unheard.append(True)}
+    return lambda url: celery_app(url).connection_for_write(transport_options=options)
 
 
 def test_task_events_go_out_in_one_message(redis_url, connect, unheard):

@@ -7,9 +7,11 @@ import kombu
 import pytest
 
 from stepwell_engine.wake_ups import WakeUp
+from stepwell_workers.celery.app import celery_app
 from stepwell_workers.celery.private import transport
 from stepwell_workers.celery.private.transport import MAX_READ
-from stepwell_workers.shared import broker, publisher
+from stepwell_workers.shared import publisher
+from stepwell_workers.shared.broker import Broker
 from stepwell_workers.shared.messages import oldest_queued
 from stepwell_workers.shared.publisher import Publisher
 
@@ -17,7 +19,7 @@ THEN = datetime(2027, 1, 1, tzinfo=UTC)
 
 
 def publish(redis_url, pool, count, *, due_in=timedelta()):
-    with closing(Publisher(redis_url)) as sender:
+    with closing(Publisher(Broker(redis_url, "test"))) as sender:
         sent = [THEN + timedelta(seconds=n) for n in range(count)]
         sender.wake([WakeUp(pool, n, pool, at, at + due_in) for n, at in enumerate(sent)])
         return sender.horizon_ms()
@@ -25,11 +27,11 @@ def publish(redis_url, pool, count, *, due_in=timedelta()):
 
 def read_once(redis_url, pools, *, free_slots):
     """The messages that one blocking read brings."""
-    got = []
-    options = broker.TRANSPORT_OPTIONS | {"free_slots": lambda: free_slots}
+    got, broker = [], Broker(redis_url, "test")
+    options = {"free_slots": lambda: free_slots}
     transport.install()
     with (
-        kombu.Connection(broker.broker_url(redis_url), transport_options=options) as connection,
+        celery_app(redis_url).connection_for_read(transport_options=options) as connection,
         connection.Consumer(
             [kombu.Queue(broker.queue_name(pool)) for pool in pools],
             on_message=got.append,
@@ -47,9 +49,9 @@ def test_a_read_takes_what_the_worker_has_room_for_in_order(redis_url, free_slot
     publish(redis_url, "b", 100)
     messages = read_once(redis_url, ["a", "b", "c"], free_slots=free_slots)
     assert [message.payload[0][:2] for message in messages] == [["b", n] for n in range(taken)]
-    with broker.redis_client(redis_url) as client:
-        assert oldest_queued(client, "b") == THEN + timedelta(seconds=taken)
-        assert oldest_queued(client, "a") is None
+    broker = Broker(redis_url, "test")
+    assert oldest_queued(broker, "b") == THEN + timedelta(seconds=taken)
+    assert oldest_queued(broker, "a") is None
 
 
 def test_an_eta_is_set_by_the_distance_to_the_due_time_whatever_the_clocks_say(redis_url):

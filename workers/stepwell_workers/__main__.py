@@ -8,7 +8,7 @@ import argparse  # noqa: E402
 import sys  # noqa: E402
 
 from stepwell_engine.errors import SetupError  # noqa: E402
-from stepwell_engine.preflight import check_database, check_redis  # noqa: E402
+from stepwell_engine.preflight import check_database, read_installation  # noqa: E402
 from stepwell_engine.proxies import check_proxies  # noqa: E402
 from stepwell_engine.rules import installed_functions  # noqa: E402
 from stepwell_engine.settings import read_settings  # noqa: E402
@@ -16,6 +16,7 @@ from stepwell_schema.definition import DEFAULT_POOL, pool_name_fault  # noqa: E4
 from stepwell_workers.duties.health_server import listen  # noqa: E402
 from stepwell_workers.shared.limits import allow_open_files  # noqa: E402
 from stepwell_workers.shared.logs import configure_logging  # noqa: E402
+from stepwell_workers.shared.redis_check import check_redis  # noqa: E402
 from stepwell_workers.worker import run_worker  # noqa: E402
 
 
@@ -33,6 +34,7 @@ def main() -> int:
         check_proxies()
         installed_functions()
         check_database(settings.database_url)
+        installation = read_installation(settings.database_url)
         check_redis(settings.redis_url)
         listener = listen(options.health_host, options.health_port) if options.health_port else None
     except SetupError as error:
@@ -43,6 +45,7 @@ def main() -> int:
     allow_open_files(options.concurrency + 2048)
     return run_worker(
         settings,
+        installation=installation,
         concurrency=options.concurrency,
         pools=pools,
         all_pools=options.all_pools,

@@ -27,8 +27,8 @@ from stepwell_workers.duties.pools import following_pools, new_pools
 from stepwell_workers.duties.pruner import pruning
 from stepwell_workers.duties.reconciler import Reconciler
 from stepwell_workers.duties.scheduler import Scheduler
-from stepwell_workers.shared import broker
 from stepwell_workers.shared.background import Background, Duty, saving_counts
+from stepwell_workers.shared.broker import Broker
 from stepwell_workers.shared.hold_watcher import HoldWatcher
 from stepwell_workers.shared.publisher import Publisher
 from stepwell_workers.shared.rule_functions import hosted_functions
@@ -43,6 +43,7 @@ logger = logging.getLogger("stepwell.worker")
 def run_worker(
     settings: Settings,
     *,
+    installation: str,
     concurrency: int,
     pools: Sequence[str],
     all_pools: bool,
@@ -55,7 +56,8 @@ def run_worker(
     pools = list(pools)
     if all_pools:
         pools += new_pools(database, pools)
-    publisher = Publisher(settings.redis_url)
+    broker = Broker(settings.redis_url, installation)
+    publisher = Publisher(broker)
     catalog = Catalog(
         database,
         offload=in_native_thread,
@@ -72,26 +74,26 @@ def run_worker(
     if not settings.stock_transport:
         worker.use_batched_reads(is_stopping=lambda: stepper.stopping)
 
-    redis_client = broker.redis_client(settings.redis_url)
-    reconciler = Reconciler(
-        engine, pools, publisher=publisher, leases=leases, redis_client=redis_client
-    )
+    def queues() -> list[str]:
+        return [broker.queue_name(pool) for pool in pools]
+
+    reconciler = Reconciler(engine, pools, publisher=publisher, leases=leases, broker=broker)
     heartbeat = Heartbeat(database, name=name, pools=pools, slots=concurrency)
-    hold = HoldWatcher(engine)
-    monitor = Monitor(
-        redis_client, pools, heartbeat=heartbeat, hold=hold, free_slots=worker.free_slots
-    )
+    hold = HoldWatcher(engine, broker)
+    monitor = Monitor(broker, pools, heartbeat=heartbeat, hold=hold, free_slots=worker.free_slots)
     duties = [
         reconciler.duty,
         heartbeat.duty,
         hold.duty,
+        # A new pool adds a queue, and a restore renames them all.
+        Duty("following the queues", lambda: worker.serve_queues(queues()), 0.1),
         Scheduler(engine).duty,
         Duty("stopping what has timed out", partial(stop_timed_out, engine), 0.25, 2),
         pruning(engine, settings.retention),
         saving_counts(engine),
     ]
     if all_pools:
-        duties.append(following_pools(database, pools, worker.serve_pool))
+        duties.append(following_pools(database, pools))
     if health_listener is not None:
         duties += monitor.duties
         serve_health(health_listener, monitor.vitals)
@@ -131,7 +133,7 @@ def run_worker(
         for part in (database, heartbeat, publisher, caller, Background(*duties), stepper):
             parts.enter_context(closing(part))
         status = worker.run(
-            pools,
+            queues(),
             on_connected=reconciler.resend_timers_soon,
             on_progress=monitor.note_consumer_progress,
             on_closing=hand_over_if_stopping,

@@ -8,6 +8,7 @@ A restore of the data alone leaves the view as it is, but writes the accepted ro
 also names the transaction that wrote it.
 """
 
+from hashlib import sha256
 from typing import NamedTuple
 
 from stepwell_engine.store.database import Connection
@@ -20,12 +21,20 @@ NOT_ON_HOLD = "NOT stepwell.on_hold()"
 class CopyState(NamedTuple):
     on_hold: bool
     identity: str
-    """Changes with each restore, and each time that a hold is set or lifted."""
+    """Differs in each restore or copy of the database, and when a hold is set or lifted."""
+
+    @property
+    def installation(self) -> str:
+        """A short name, which keeps the messages of this copy apart from those of any other."""
+        return sha256(self.identity.encode()).hexdigest()[:8]
 
 
 _READ = """
-SELECT stepwell.on_hold(),
-    concat(id, ARRAY(SELECT xmin FROM stepwell.accepted_copy)) FROM stepwell.this_copy
+SELECT stepwell.on_hold(), concat(
+    id,
+    ARRAY(SELECT xmin FROM stepwell.accepted_copy),
+    (SELECT oid FROM pg_database WHERE datname = current_database())
+) FROM stepwell.this_copy
 """
 
 _HOLD = "DELETE FROM stepwell.accepted_copy"

@@ -6,9 +6,10 @@ from collections.abc import Callable
 
 from celery import Celery
 
-from stepwell_schema.definition import DEFAULT_POOL
+from stepwell_workers.celery.private import connections
 from stepwell_workers.shared import broker
 from stepwell_workers.shared.logs import about
+from stepwell_workers.shared.redis_url import parse_redis_url
 
 logger = logging.getLogger("stepwell.worker")
 
@@ -22,14 +23,18 @@ def celery_app(redis_url: str) -> Celery:
     # These would outrank the settings below, and are meant for some other Celery app.
     for name in [name for name in os.environ if name.startswith("CELERY_")]:
         del os.environ[name]
+    connections.install()
     app = Celery("stepwell")
     app.conf.update(
-        broker_url=broker.broker_url(redis_url),
-        broker_use_ssl=broker.broker_ssl(redis_url),
-        broker_transport_options=dict(broker.TRANSPORT_OPTIONS),
+        # This only chooses the transport, which connects to its option `redis_url`.
+        broker_url="redis://",
+        broker_transport_options={
+            **broker.TRANSPORT_OPTIONS,
+            "redis_url": parse_redis_url(redis_url),
+        },
         broker_connection_retry_on_startup=True,
         broker_channel_error_retry=True,
-        task_default_queue=broker.queue_name(DEFAULT_POOL),
+        task_default_queue="stepwell",
         # It cancels only tasks that acknowledge late, so no step. Unset, every outage is a warning.
         worker_cancel_long_running_tasks_on_connection_loss=True,
         task_ignore_result=True,

@@ -9,7 +9,7 @@ import redis
 from stepwell_engine.operations.hold import EXPLANATION
 from stepwell_workers.duties.heartbeat import Heartbeat
 from stepwell_workers.shared.background import Duty
-from stepwell_workers.shared.broker import queue_name
+from stepwell_workers.shared.broker import Broker
 from stepwell_workers.shared.hold_watcher import HoldWatcher
 
 STUCK_AFTER_S = 10
@@ -52,7 +52,7 @@ def verdict(vitals: Vitals) -> tuple[int, dict[str, str]]:
 class Monitor:
     """Measures a worker's signs of life in its event loop, for another thread to read."""
 
-    redis_client: redis.Redis
+    broker: Broker
     pools: Sequence[str]
     heartbeat: Heartbeat
     hold: HoldWatcher
@@ -100,10 +100,10 @@ class Monitor:
 
     def _queues_with_messages(self) -> int | None:
         """Count the queues that have messages. Return None if Redis would not hand one out."""
-        queries = self.redis_client.pipeline(transaction=False)
+        queries = self.broker.client.pipeline(transaction=False)
         # Taking a message is a write, which a demoted or paused Redis does not allow.
-        queries.delete("stepwell:no-such-key")
-        queries.exists(*map(queue_name, self.pools))
+        queries.delete("stepwell.no-such-key")
+        queries.exists(*map(self.broker.queue_name, self.pools))
         try:
             return int(queries.execute()[-1])
         except redis.RedisError:

@@ -1,7 +1,6 @@
 """Finds the pools that definitions name, for a worker that serves them all."""
 
 import logging
-from collections.abc import Callable
 
 from stepwell_engine.engine import Database
 from stepwell_engine.errors import Unavailable
@@ -21,12 +20,11 @@ def new_pools(database: Database, known: list[str]) -> list[str]:
         return []
 
 
-def following_pools(database: Database, pools: list[str], on_new: Callable[[str], None]) -> Duty:
-    """Return the duty that adds each new pool to `pools`, and calls `on_new` with it."""
+def following_pools(database: Database, pools: list[str]) -> Duty:
+    """Return the duty that adds each new pool to `pools`."""
 
     def add_new_pools() -> None:
         for pool in new_pools(database, pools):
-            on_new(pool)
             pools.append(pool)
             logger.info("serving pool %s too", pool)
 

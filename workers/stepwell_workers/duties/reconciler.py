@@ -4,11 +4,10 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import redis
-
 from stepwell_engine.engine import Engine
 from stepwell_engine.operations import recovery
 from stepwell_workers.shared.background import Duty
+from stepwell_workers.shared.broker import Broker
 from stepwell_workers.shared.messages import oldest_queued
 from stepwell_workers.shared.publisher import Publisher
 from stepwell_workers.stepping.leases import Leases
@@ -24,7 +23,7 @@ class Reconciler:
     pools: Sequence[str]
     publisher: Publisher
     leases: Leases
-    redis_client: redis.Redis
+    broker: Broker
 
     def __post_init__(self) -> None:
         self._timers_may_be_lost = False
@@ -43,7 +42,7 @@ class Reconciler:
         more = False
         for pool in self.pools:
             # Asked first, so that nothing is marked as sent while Redis is down.
-            head = oldest_queued(self.redis_client, pool)
+            head = oldest_queued(self.broker, pool)
             lost = recovery.resend_lost(
                 self.engine, pool, oldest_queued=head, take_expired=self.leases.may_take_expired()
             )

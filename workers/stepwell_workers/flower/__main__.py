@@ -12,10 +12,10 @@ from tornado.httpserver import HTTPServer
 from tornado.netutil import bind_sockets
 
 from stepwell_engine.errors import SetupError
-from stepwell_engine.preflight import check_redis
 from stepwell_engine.settings import read_flower_login, read_flower_settings
 from stepwell_workers.flower.dashboard import ASK_EVERY_S, Dashboard
 from stepwell_workers.shared.logs import configure_logging
+from stepwell_workers.shared.redis_check import check_redis
 
 logger = logging.getLogger("stepwell.flower")
 

@@ -1,9 +1,10 @@
 """Flower's options for Stepwell, and the checks on who may read its pages."""
 
+import asyncio
 import os
 from typing import Any
-from urllib.parse import urlsplit
 
+import redis
 from flower.api.tasks import GetQueueLengths
 from flower.app import Flower
 from flower.options import options
@@ -11,11 +12,12 @@ from flower.urls import settings
 from flower.views import BaseHandler
 from flower.views.broker import BrokerView
 from flower.views.monitor import Metrics
-from redis.asyncio import Redis
 from tornado import web
 from tornado.ioloop import PeriodicCallback
 
 from stepwell_workers.celery.app import celery_app
+from stepwell_workers.shared.redis_connections import connection_pool
+from stepwell_workers.shared.redis_url import RedisUrl, parse_redis_url
 
 MAX_TASKS = 10_000
 MAX_WORKERS = 1000
@@ -28,16 +30,35 @@ class _MetricsWithLogin(Metrics):
     get = web.authenticated(Metrics.get)
 
 
-class _BrokerPage(BrokerView):
+class _Queues:
+    """Counts the messages in queues. Flower's own counter would read the Redis URL differently."""
+
+    def __init__(self, url: RedisUrl) -> None:
+        self._client = redis.Redis(connection_pool=connection_pool(url))
+
+    async def queues(self, names: list[str]) -> list[dict[str, object]]:
+        return await asyncio.to_thread(self._count, names)
+
+    def _count(self, names: list[str]) -> list[dict[str, object]]:
+        return [{"name": name, "messages": self._client.llen(name)} for name in names]
+
+
+class _OurQueues(BaseHandler):
     def get_broker(self) -> Any:
-        """Count queues in our Redis database. On a Unix socket Flower would read database 0."""
-        broker = BaseHandler.get_broker(self)
-        broker.redis = Redis.from_url(self.application.redis_url, socket_timeout=2)
-        return broker
+        return self.application.queues
+
+    def get_active_queue_names(self) -> list[str]:
+        """Name the queues of the workers seen so far. With no worker, Flower would guess one."""
+        workers = self.application.workers.values()
+        return sorted({queue["name"] for one in workers for queue in one.get("active_queues", ())})
 
 
-class _QueueLengths(GetQueueLengths):
-    get_broker = _BrokerPage.get_broker
+class _BrokerPage(_OurQueues, BrokerView):
+    pass
+
+
+class _QueueLengths(_OurQueues, GetQueueLengths):
+    pass
 
 
 class Dashboard(Flower):
@@ -56,8 +77,9 @@ class Dashboard(Flower):
         super().__init__(options=options, capp=celery_app(redis_url), **settings)
         queues = [("/broker", _BrokerPage), ("/api/queues/length", _QueueLengths)]
         self.add_handlers(".*", [("/metrics", _MetricsWithLogin), *queues])
-        self.redis_url = redis_url
-        self.broker_uri = _without_password(redis_url)
+        url = parse_redis_url(redis_url)
+        self.queues = _Queues(url)
+        self.broker_uri = str(url)
         self._own_names = None if login else {host.lower(), "localhost", "127.0.0.1", "::1"}
 
     def watch(self) -> None:
@@ -86,9 +108,3 @@ def _is_own_request(request: Any, own_names: set[str]) -> bool:
     origin = request.headers.get("Origin")
     same_origin = origin is None or origin.partition("://")[2] == request.host
     return same_origin and request.host_name.strip("[]") in own_names
-
-
-def _without_password(redis_url: str) -> str:
-    """Return the URL without its user and query, either of which may hold a password."""
-    parts = urlsplit(redis_url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"

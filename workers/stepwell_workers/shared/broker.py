@@ -1,47 +1,36 @@
-"""How Stepwell reaches Redis, and what it calls things there."""
+"""How a process reaches Redis, and what its installation calls things there."""
 
-import ssl
 from typing import Any
-from urllib.parse import parse_qs, urlsplit
 
 import redis
 
-STEP_TASK = "stepwell.step"
-ANNOUNCEMENTS = "stepwell.announcements"
+from stepwell_workers.shared.redis_connections import connection_pool
+from stepwell_workers.shared.redis_url import parse_redis_url
 
-_TIMEOUT_S = 2
+STEP_TASK = "stepwell.step"
 
 TRANSPORT_OPTIONS: dict[str, Any] = {
     # Postgres recovers lost messages. Redis's own bookkeeping would only repeat ETA tasks.
     "ack_emulation": False,
     "priority_steps": [0],
-    # A frozen Redis would otherwise block its callers for good.
-    "socket_timeout": _TIMEOUT_S,
-    "socket_connect_timeout": _TIMEOUT_S,
     "max_retries": 0,
     "health_check_interval": 5,
 }
 
 
-def queue_name(pool: str) -> str:
-    return f"stepwell.{pool}"
+class Broker:
+    """One installation's part of a Redis database, which other installations may share."""
 
+    def __init__(self, redis_url: str, installation: str) -> None:
+        self.url = parse_redis_url(redis_url)
+        self.client = redis.Redis(connection_pool=connection_pool(self.url))
+        self.installation = installation
+        """Changes when the database is restored, so do not keep a name that is made from it."""
 
-def broker_url(redis_url: str) -> str:
-    """Return the URL as kombu spells it, which differs for a Unix socket."""
-    if not redis_url.startswith("unix://"):
-        return redis_url
-    parts = urlsplit(redis_url)
-    database = parse_qs(parts.query).get("db", ["0"])[0]
-    return f"redis+socket://{parts.netloc}{parts.path}?virtual_host={database}"
+    def queue_name(self, pool: str) -> str:
+        return f"stepwell.{self.installation}.{pool}"
 
-
-def broker_ssl(redis_url: str) -> dict[str, Any] | None:
-    """Return kombu's TLS options. Without them it does not verify the server's certificate."""
-    return {"ssl_cert_reqs": ssl.CERT_REQUIRED} if redis_url.startswith("rediss://") else None
-
-
-def redis_client(redis_url: str) -> redis.Redis:
-    return redis.Redis.from_url(
-        redis_url, socket_timeout=_TIMEOUT_S, socket_connect_timeout=_TIMEOUT_S
-    )
+    @property
+    def announcements(self) -> str:
+        """The channel on which waiting API requests are told to look again."""
+        return f"stepwell.{self.installation}.announcements"

@@ -5,6 +5,7 @@ import logging
 from stepwell_engine.engine import Engine
 from stepwell_engine.operations import hold
 from stepwell_workers.shared.background import Duty
+from stepwell_workers.shared.broker import Broker
 
 logger = logging.getLogger("stepwell.hold")
 
@@ -12,11 +13,15 @@ PERIOD_S = 2
 
 
 class HoldWatcher:
-    """Logs the hold and drops caches. The statements that hand out work enforce the hold."""
+    """Logs the hold, drops caches and renames the queues.
 
-    def __init__(self, engine: Engine) -> None:
+    The statements that hand out work enforce the hold.
+    """
+
+    def __init__(self, engine: Engine, broker: Broker) -> None:
         self.on_hold = False
         self._engine = engine
+        self._broker = broker
         self._identity: str | None = None
         self.duty = Duty("looking for a restore", self.look, PERIOD_S)
 
@@ -25,6 +30,7 @@ class HoldWatcher:
         if state.identity != self._identity:
             # A restore forgets the newest versions, whose numbers are then given out again.
             self._engine.catalog.clear()
+        self._broker.installation = state.installation
         if state.on_hold and not self.on_hold:
             logger.warning(hold.EXPLANATION)
         if self.on_hold and not state.on_hold:

@@ -12,8 +12,7 @@ import redis
 
 from stepwell_engine.wake_ups import WakeUp
 from stepwell_schema.values import encode
-from stepwell_workers.shared import broker
-from stepwell_workers.shared.broker import ANNOUNCEMENTS
+from stepwell_workers.shared.broker import Broker
 from stepwell_workers.shared.messages import step_message
 
 logger = logging.getLogger("stepwell.publisher")
@@ -27,8 +26,9 @@ MAX_TIMERS = 5000
 class Publisher:
     """Sends messages to Redis. One that cannot be sent is dropped, for the reconciler to resend."""
 
-    def __init__(self, redis_url: str) -> None:
-        self._connection: Any = broker.redis_client(redis_url).connection_pool.make_connection()
+    def __init__(self, broker: Broker) -> None:
+        self._broker = broker
+        self._connection: Any = broker.client.connection_pool.make_connection()
         self._wake_ups: list[tuple[WakeUp, float | None]] = []
         self._topics: list[str] = []
         self._timers: list[float] = []
@@ -95,17 +95,18 @@ class Publisher:
                 self._connection.disconnect()
 
     def _send(self, wake_ups: list[tuple[WakeUp, float | None]], topics: list[str]) -> None:
-        by_pool: defaultdict[str, list[bytes]] = defaultdict(list)
+        by_queue: defaultdict[str, list[bytes]] = defaultdict(list)
         for wake_up, eta in wake_ups:
-            by_pool[wake_up.pool].append(step_message(wake_up, eta))
+            queue = self._broker.queue_name(wake_up.pool)
+            by_queue[queue].append(step_message(wake_up, queue, eta))
         commands: list[tuple[object, ...]] = [
-            ("LPUSH", broker.queue_name(pool), *messages) for pool, messages in by_pool.items()
+            ("LPUSH", queue, *messages) for queue, messages in by_queue.items()
         ]
         if topics:
-            commands.append(("PUBLISH", ANNOUNCEMENTS, encode(topics)))
+            commands.append(("PUBLISH", self._broker.announcements, encode(topics)))
         try:
             self._execute(commands)
-        except redis.ConnectionError:
+        except (redis.ConnectionError, redis.ReadOnlyError):
             # The connection may only have been stale, and a repeated message does no harm.
             self._connection.disconnect()
             self._execute(commands)

@@ -12,9 +12,9 @@ from typing import Any
 import kombu.serialization
 import kombu.transport
 import msgspec
-from kombu.transport import redis as stock
 
 from stepwell_schema.values import encode, loads
+from stepwell_workers.celery.private import connections
 
 MAX_READ = 64
 
@@ -22,7 +22,7 @@ MAX_READ = 64
 _POLL_S = 0.25
 
 
-class Channel(stock.Channel):
+class Channel(connections.Channel):
     free_slots: Callable[[], int] = staticmethod(lambda: MAX_READ)
     """Limits a read. Taking more would keep messages from workers that could start them."""
 
@@ -32,7 +32,7 @@ class Channel(stock.Channel):
     """Called when nobody is subscribed to an event that was published."""
 
     from_transport_options = (
-        *stock.Channel.from_transport_options,
+        *connections.Channel.from_transport_options,
         "free_slots",
         "is_stopping",
         "on_unheard",
@@ -65,7 +65,7 @@ class Channel(stock.Channel):
                 self.on_unheard()
 
 
-class Transport(stock.Transport):
+class Transport(connections.Transport):
     Channel = Channel
     brpop_timeout = _POLL_S
 
@@ -74,7 +74,7 @@ class Transport(stock.Transport):
 
 
 def install() -> None:
-    """Use this transport for all Redis URLs. A URL's scheme outranks a transport that is named."""
-    kombu.transport._transport_cache.update(redis=Transport, rediss=Transport)
+    """Use this transport for Redis. A URL's scheme outranks a transport that is named."""
+    kombu.transport._transport_cache["redis"] = Transport
     # kombu's own decoder is built anew for every message.
     kombu.serialization.registry._decoders["application/json"] = msgspec.json.decode

@@ -14,17 +14,17 @@ from gevent import Greenlet
 from stepwell_workers.celery.private import control, transport
 from stepwell_workers.celery.private.consumer import consumer_class
 from stepwell_workers.celery.private.events import BufferedDispatcher
-from stepwell_workers.shared.broker import queue_name
 
 
 class CeleryWorker:
-    """Reads step messages from the queues of some pools, and runs each as a Celery task."""
+    """Reads step messages from some queues, and runs each as a Celery task."""
 
     def __init__(self, app: Celery, *, name: str, concurrency: int) -> None:
         self._app = app
         self._name = name
         self._concurrency = concurrency
         self._worker: Any = None
+        self._queues: Sequence[str] = ()
         self._listed: WeakSet[Any] = WeakSet()
 
     def use_batched_reads(self, *, is_stopping: Callable[[], bool]) -> None:
@@ -34,9 +34,10 @@ class CeleryWorker:
             free_slots=self.free_slots, is_stopping=is_stopping, on_unheard=self._stop_task_events
         )
 
-    def run(self, pools: Sequence[str], **callbacks: Callable[[], None]) -> int:
+    def run(self, queues: Sequence[str], **callbacks: Callable[[], None]) -> int:
         """Serve until stopped, and return the exit status. `consumer_class` has the callbacks."""
         control.install()
+        self._queues = queues
         self._app.events.dispatcher_cls = BufferedDispatcher
         # Celery's notices of shutdown would bypass the log, which has its own.
         celery.apps.worker.safe_say = lambda *_: None
@@ -47,7 +48,7 @@ class CeleryWorker:
             pool="gevent",
             consumer_cls=consumer_class(**callbacks),
             concurrency=self._concurrency,
-            queues=[queue_name(pool) for pool in pools],
+            queues=list(queues),
             without_gossip=True,
             without_mingle=True,
             quiet=True,
@@ -60,10 +61,16 @@ class CeleryWorker:
         slots = self._worker and self._worker.pool._pool
         return 0 if slots is None else int(slots.free_count())
 
-    def serve_pool(self, pool: str) -> None:
-        """Read one more pool's queue."""
+    def serve_queues(self, queues: Sequence[str]) -> None:
+        """Read these queues from now on, and no others. Before `run` this does nothing."""
+        if not self._worker:
+            return
         consumer = self._worker.consumer
-        consumer.call_soon(consumer.add_task_queue, queue_name(pool))
+        for queue in set(queues).difference(self._queues):
+            consumer.call_soon(consumer.add_task_queue, queue)
+        for queue in set(self._queues).difference(queues):
+            consumer.call_soon(consumer.cancel_task_queue, queue)
+        self._queues = queues
 
     def repeater(self) -> Callable[[], Greenlet]:
         """Return a function that runs the current task again here. Call it from a task."""
