@@ -38,3 +38,20 @@ def test_an_outage_is_not_tried_again_item_by_item(count):
         raise Unavailable("down")
 
     assert submit_all(down, range(count)) == ([Unavailable] * count, [list(range(count))])
+
+
+def test_items_that_arrive_while_a_lone_one_runs_form_the_next_group():
+    groups = []
+
+    def slow(group):
+        groups.append(list(group))
+        gevent.sleep(0.001)
+        return [6 // n for n in group]
+
+    batcher = Batcher(slow)
+    assert batcher.submit(1) == 6
+    lone, *others = (gevent.spawn(batcher.submit, n) for n in (0, 2, 3))
+    assert [one.get(timeout=30) for one in others] == [3, 2]
+    assert isinstance(lone.exception, ZeroDivisionError)
+    gevent.joinall([gevent.spawn(batcher.submit, n) for n in (1, 6)], timeout=30)
+    assert groups == [[1], [0], [2, 3], [1, 6]]

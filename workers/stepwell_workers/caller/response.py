@@ -1,7 +1,7 @@
 """Reads one HTTP response from a socket.
 
-`http.client` does the parsing. It accepts several kinds of broken response, and mistakes an interim
-response for the final one, so this module adds the checks that it lacks.
+`http.client` reads the body. It accepts several kinds of broken framing, so this module adds the
+checks that it lacks.
 """
 
 import gzip
@@ -18,6 +18,7 @@ import urllib3
 
 from stepwell_engine.machine.http import MAX_RESPONSE_BYTES
 from stepwell_workers.caller.errors import CallError
+from stepwell_workers.caller.response_head import read_final_head
 from stepwell_workers.shared.budget import SMALL_BYTES
 
 # Bounds what adds nothing to the body: interim responses, trailers, empty compressed blocks.
@@ -32,11 +33,11 @@ class ResponseReader:
     def __init__(self, incoming: "SocketReader", *, method: str) -> None:
         self._incoming = incoming
         self._buffer = _SharedBuffer(self._incoming)
-        self._parser = self._read_head(method)
-        while self._parser.status < 200:
-            self._parser = self._read_head(method)
-        self.status = self._parser.status
-        self.headers = _joined_headers(self._parser.headers)
+        self._head = read_final_head(self._buffer)
+        self.status, self.headers = self._head.status, self._head.headers
+        self._parser = http.client.HTTPResponse(cast(socket.socket, self._buffer), method=method)
+        self._parser.chunked = self.headers.get("transfer-encoding", "").lower() == "chunked"
+        self._parser.length = self._parser.chunk_left = None
         self._has_body = method != "HEAD" and self.status not in (204, 304)
         self._was_read = False
 
@@ -48,7 +49,7 @@ class ResponseReader:
         )
         return (
             (self._was_read if self._has_body else announces_nothing)
-            and not self._parser.will_close
+            and self._head.keeps_connection
             and self._buffer.tell() == self._incoming.tell()
         )
 
@@ -67,7 +68,9 @@ class ResponseReader:
         if len(body) <= MAX_RESPONSE_BYTES:
             if self._parser.length:
                 raise EOFError
-            self._was_read = self._parser.isclosed()
+            # With neither chunks nor a length, the body ended because the connection did.
+            is_framed = self._parser.chunked or self._parser.length is not None
+            self._was_read = is_framed and self._parser.isclosed()
         return body
 
     def _read_within_limit(self, make_room: Callable[[int], None]) -> bytes:
@@ -86,11 +89,6 @@ class ResponseReader:
                 pieces.append(stream.read(min(SMALL_BYTES, most_bytes - size_bytes)))
                 size_bytes += len(pieces[-1])
         return b"".join(pieces)
-
-    def _read_head(self, method: str) -> http.client.HTTPResponse:
-        parser = http.client.HTTPResponse(cast(socket.socket, self._buffer), method=method)
-        parser.begin()
-        return parser
 
     def _check_framing(self) -> None:
         if self._parser.chunked:
@@ -111,20 +109,6 @@ class ResponseReader:
         return urllib3.HTTPResponse(
             self._parser, headers={"content-encoding": encoding}, preload_content=False
         )
-
-
-def _joined_headers(message: http.client.HTTPMessage) -> dict[str, str]:
-    unparsed = message.get_payload()
-    if unparsed and isinstance(unparsed, str):
-        raise CallError("the response has a malformed header")
-    headers: dict[str, str] = {}
-    for name, raw in message.raw_items():
-        value = raw.encode("latin-1").decode(errors="replace").strip(" \t")
-        if "\n" in value or "\r" in value:
-            value = " ".join(value.split())
-        key = name.lower()
-        headers[key] = f"{headers[key]}, {value}" if key in headers else value
-    return headers
 
 
 class SocketReader(io.RawIOBase):
@@ -154,15 +138,16 @@ class SocketReader(io.RawIOBase):
 
 
 class _SharedBuffer(io.BufferedReader):
-    """Stands in for the socket, so that interim and final responses come from one buffer."""
+    """Stands in for the socket, so that the head and the body come from one buffer."""
 
     def makefile(self, mode: str) -> "_SharedBuffer":
         return self
 
     def close(self) -> None:
-        """Stay open. Each parser closes its stream when done, but the next one still needs it."""
+        """Stay open. The parser closes its stream when done, but `tell` is still needed."""
 
     def readline(self, size: int | None = -1, /) -> bytes:
+        """Refuse a line that is cut short. It would pass for a whole header, or a chunk's size."""
         line = super().readline(size)
         if not line.endswith(b"\n") and len(line) != size:
             raise EOFError

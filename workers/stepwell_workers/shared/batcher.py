@@ -22,9 +22,13 @@ class Batcher(Generic[Item, Result]):
         self._work = work
         self._waiting: deque[tuple[Item, AsyncResult]] = deque()
         self._draining = False
+        self._is_quiet = False
+        """Whether the last burst of work was a single item."""
 
     def submit(self, item: Item) -> Result:
         """Add the item to the next group, and wait for its result."""
+        if self._is_quiet and not self._draining:
+            return self._run_at_once(item)
         answer = AsyncResult()
         self._waiting.append((item, answer))
         if not self._draining:
@@ -33,10 +37,22 @@ class Batcher(Generic[Item, Result]):
         result: Result = answer.get()
         return result
 
+    def _run_at_once(self, item: Item) -> Result:
+        """Spare a lone item the turns of the event loop in which others could have joined it."""
+        self._draining = True
+        try:
+            return self._work([item])[0]
+        finally:
+            self._draining = bool(self._waiting)
+            if self._draining:
+                gevent.spawn_raw(self._drain)
+
     def _drain(self) -> None:
+        self._is_quiet = len(self._waiting) == 1
         try:
             while waiting := self._waiting:
                 self._run([waiting.popleft() for _ in range(min(len(waiting), MAX_GROUP))])
+                self._is_quiet &= not waiting
         finally:
             self._draining = False
 
