@@ -27,8 +27,3 @@ class Engine:
     counts: Counts = field(default_factory=Counts)
     observers: Sequence[Observer] = ()
     offload: Offload = run_here
-
-    def observe(self, transition: Transition) -> None:
-        """Tell the metrics and the observers of a committed transition."""
-        for observer in (self.counts.transition, *self.observers):
-            observer(transition)

@@ -37,7 +37,8 @@ def cancel(rig):
     lifecycle.cancel(rig.engine, UUID(root.instance_id))
 
 
-@pytest.mark.parametrize(("play", "most"), [(chain, 6), (fan_out, 18), (failure, 16), (cancel, 13)])
+# Each group of steps within a tree also asks, once, whether that tree is busy with a command.
+@pytest.mark.parametrize(("play", "most"), [(chain, 6), (fan_out, 21), (failure, 18), (cancel, 13)])
 def test_a_process_without_undos_sends_no_more_than_it_did_before_there_were_any(
     rig, monkeypatch, play, most
 ):

@@ -6,6 +6,7 @@ import os
 import pytest
 
 from stepwell.testing import Failure
+from stepwell_engine.store import rosters
 from tests.support.mirror import MirroredRun
 from tests.support.random_runs import RandomNotices, RandomSaga, RandomTest
 
@@ -19,6 +20,8 @@ def play(rig, monkeypatch, tmp_path):
     def play(make, *, stride=1):
         seen = set()
         for seed in range(FIRST, LAST + 1, stride):
+            # Offline a tree is decided whole. The store may take it in parts.
+            monkeypatch.setattr(rosters, "PART_SIZE", (1000, 1, 2, 3)[seed % 4])
             test = make(seed)
             for definition in reversed(test.definitions):
                 rig.define(json.dumps(definition))

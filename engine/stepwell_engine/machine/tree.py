@@ -2,9 +2,9 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import Protocol
+from typing import NamedTuple, Protocol, Self
 
 from msgspec.structs import replace
 
@@ -28,6 +28,7 @@ from stepwell_engine.machine.undo_state import Ending
 from stepwell_schema.values import Json
 
 _CANCELLED = Ending(status="cancelled")
+_CHANGES_BETWEEN_RESTS = 600
 
 
 class Relatives(Protocol):
@@ -48,12 +49,44 @@ class Relatives(Protocol):
         """Return the current task's children that have pending undos, and are not set apart."""
 
 
-class Tree:
-    """Decides for several instances at once. A driver saves all its `transitions` together."""
+class Part(NamedTuple):
+    """Some of the unsettled members of a tree, parents first."""
 
-    def __init__(self, relatives: Relatives, now: datetime) -> None:
+    members: Sequence[Instance]
+    below_undoing: Collection[str]
+    """The ids of those that have an ancestor which is undoing."""
+    any_undos: bool
+    """Whether any member of the whole tree has pending undos."""
+
+    @classmethod
+    def whole(cls, members: Sequence[Instance]) -> Self:
+        undoing, below = {one.id for one in members if one.is_undoing}, set[str]()
+        for member in members if undoing else ():
+            if member.parent_id in undoing or member.parent_id in below:
+                below.add(member.id)
+        return cls(members, below, any(one.has_undos for one in members))
+
+
+class Tree:
+    """Decides for several instances at once. A driver saves all its `transitions` together.
+
+    A driver may give `parts`, which yields the unsettled members from a top down, the deepest part
+    first. Between two parts it may save the transitions and call `forget`, so that a command on a
+    huge tree needs little memory. `rest` is called now and then, so that other work can run.
+    """
+
+    def __init__(
+        self,
+        relatives: Relatives,
+        now: datetime,
+        parts: Callable[[str], Iterable[Part]] | None = None,
+        rest: Callable[[], None] = lambda: None,
+    ) -> None:
         self.now = now
+        self._rest = rest
         self._relatives = relatives
+        self._parts = parts or (lambda top_id: [Part.whole(self.members(top_id, UNSETTLED))])
+        self._forgotten_moves = 0
         self._changed: dict[str, Transition] = {}
         self._room: Counter[str] = Counter()
         """How many children each parent's window can admit."""
@@ -61,6 +94,16 @@ class Tree:
     @property
     def transitions(self) -> list[Transition]:
         return list(self._changed.values())
+
+    @property
+    def moves(self) -> int:
+        """Count the instances whose status has changed, the forgotten ones too."""
+        moved = sum(one.instance.status != one.before.status for one in self._changed.values())
+        return self._forgotten_moves + moved
+
+    def forget(self) -> None:
+        """Drop the transitions, which the driver has saved."""
+        self._forgotten_moves, self._changed = self.moves, {}
 
     def current(self, instance: Instance) -> Instance:
         """Return the instance with what has been decided for it so far."""
@@ -77,6 +120,8 @@ class Tree:
     def change(self, instance: Instance) -> Transition:
         if instance.id not in self._changed:
             self._changed[instance.id] = Transition.begin(instance, self.now)
+            if len(self._changed) % _CHANGES_BETWEEN_RESTS == 0:
+                self._rest()
         return self._changed[instance.id]
 
     def tell(self, instance: Instance, command: Command) -> Instance:
@@ -85,7 +130,7 @@ class Tree:
     def log_request(self, top: Instance, event: str, actor: str | None, **meta: Json) -> None:
         """Put an operator's request in the log, before the entries of what it did."""
         entry = log.entry(event, meta=meta | ({"actor": actor} if actor else {}))
-        self.change(top).log.insert(0, entry)
+        self.change(self.get(top.id)).log.insert(0, entry)
 
     # After steps
 
@@ -169,7 +214,7 @@ class Tree:
             parent.hold = None
         members = self.members(parent.id, UNSETTLED)[1:]
         siblings = {one.id for one in members if one.parent_id == parent.id}
-        return self._stop(members, siblings, Cancel(_CANCELLED))
+        return self._stop(Part.whole(members), siblings, Cancel(_CANCELLED))
 
     def _admit(self) -> None:
         # Only after a retry can a child behind the window have children, which are behind it too.
@@ -193,54 +238,49 @@ class Tree:
             self.log_request(top, "inst_resume_requested", actor, instances=resumed)
 
     def _tell_all(self, top: Instance, command: Command) -> int:
-        moved = [
-            one for one in self.members(top.id, UNSETTLED) if one.status in MOVES[type(command)]
-        ]
-        return len([self.tell(member, command) for member in moved])
+        told = 0
+        for part in self._parts(top.id):
+            moved = [one for one in part.members if one.status in MOVES[type(command)]]
+            told += len([self.tell(member, command) for member in moved])
+        return told
 
     def cancel(self, top: Instance, actor: str | None = None, *, undo: bool = True) -> None:
         """Stop the tree for good. Once it is at rest its undos run, unless `undo` is off."""
-        members = self.members(top.id, UNSETTLED)
-        if members:
-            self.change(top).instance.closed = True
-            self._stop(members, {top.id}, Cancel(_CANCELLED, not undo, is_final=True))
+        if self.current(top).status in SETTLED:
+            return
+        self.change(top).instance.closed = True
+        for part in self._parts(top.id):
+            self._stop(part, {top.id}, Cancel(_CANCELLED, not undo, is_final=True))
             self._admit()
-            changed = sum(one.instance.status != one.before.status for one in self.transitions)
-            if changed or not undo:
-                dropped: dict[str, Json] = {} if undo else {"undo": False}
-                self.log_request(top, "inst_cancel_requested", actor, instances=changed, **dropped)
+        if (changed := self.moves) or not undo:
+            dropped: dict[str, Json] = {} if undo else {"undo": False}
+            self.log_request(top, "inst_cancel_requested", actor, instances=changed, **dropped)
 
     def time_out(self, instance: Instance) -> None:
         """Stop an instance and its descendants, if its definition's timeout has passed."""
         deadline = instance.times_out_at
         is_under_way = instance.status in ("running", "failing") and instance.phase != "window"
         if deadline and deadline <= self.now and is_under_way:
-            members = self.members(instance.id, UNSETTLED)
-            for settled in self._stop(members, {instance.id}, Cancel(timeout_ending(deadline))):
-                if not settled.is_top:
-                    self._child_settled(settled)
-            self._admit()
+            for part in self._parts(instance.id):
+                for settled in self._stop(part, {instance.id}, Cancel(timeout_ending(deadline))):
+                    if not settled.is_top:
+                        self._child_settled(settled)
+                self._admit()
 
-    def _stop(
-        self, members: Sequence[Instance], tops: Collection[str], for_tops: Cancel
-    ) -> list[Instance]:
+    def _stop(self, part: Part, tops: Collection[str], for_tops: Cancel) -> list[Instance]:
         """Cancel the members from the leaves up, and return the tops that could settle at once."""
-        for_tops = dataclasses.replace(for_tops, any_undos=any(one.has_undos for one in members))
+        for_tops = dataclasses.replace(for_tops, any_undos=part.any_undos)
         # With no undos to wait for, each member is told to drop its own.
         for_rest = for_tops if for_tops.drops_undos else dataclasses.replace(for_tops, ending=None)
-        # The work below an instance that is undoing is part of that undoing, and goes on.
-        undoing: set[str | None] = set()
-        for member in () if for_tops.drops_undos else members:
-            if member.is_undoing or member.parent_id in undoing:
-                undoing.add(member.id)
-
         settled_tops = []
-        for member in map(self.current, reversed(members)):
-            if member.id in undoing:
+        for member in map(self.current, reversed(part.members)):
+            # The work below an instance that is undoing is part of that undoing, and goes on.
+            is_below = member.id in part.below_undoing
+            if (is_below or member.is_undoing) and not for_tops.drops_undos:
                 if member.status in MOVES[Resume]:
                     self.tell(member, Resume())
                 # The siblings that it waited for are being stopped, and will not make room.
-                if member.phase == "window" and member.parent_id not in undoing:
+                if member.phase == "window" and not is_below:
                     self._room[member.id] = width(self.tell(member, Admitted()))
                 continue
             is_top = member.id in tops

@@ -1,16 +1,27 @@
 """Lock, decide, save, notify: the one way in which steps, commands and answers change instances."""
 
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
+from stepwell_engine.counts import Counts
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import NotFound
 from stepwell_engine.ids import new_id
 from stepwell_engine.machine import creation, following
 from stepwell_engine.machine.state import ACTIVE, SETTLED, Instance, Transition
-from stepwell_engine.machine.tree import Tree
-from stepwell_engine.store import instances, rate_limits, side_runs, trees, undos, writer
+from stepwell_engine.machine.tree import Part, Tree
+from stepwell_engine.store import (
+    instances,
+    rate_limits,
+    rosters,
+    side_runs,
+    tree_locks,
+    trees,
+    undos,
+    writer,
+)
 from stepwell_engine.store.database import Connection
 from stepwell_engine.wake_ups import WakeUp, offer_topics, settled_topic
 
@@ -18,16 +29,57 @@ T = TypeVar("T")
 
 # The writer's plan may have been made while the table was small, and then be quadratic in its rows.
 _ROWS_PER_STATEMENT = 500
+MAX_WAKE_UPS = 2000
+"""Once a tree's changes have so many messages to send, the rest are left to the reconciler."""
+_NO_HORIZON_MS = -(10**12)
+SLOW_COMMAND_S = 0.25
+_FIRST_BUSY_WAIT_S, _LONGEST_BUSY_WAIT_S = 0.01, 0.25
+
+
+class _News:
+    """What others are to be told after the commit. It keeps no transition that it need not."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.wake_ups: list[WakeUp] = []
+        self._engine = engine
+        self._counts = Counts()
+        self._observed: list[Transition] = []
+        self._offers: set[tuple[str, str]] = set()
+        self._topics: list[str] = []
+
+    def add(self, transitions: Sequence[Transition]) -> None:
+        for transition in transitions:
+            instance = transition.instance
+            if instance.wait and not instance.wait.event and instance.status in ACTIVE:
+                self._offers.add((instance.process, instance.wait.task))
+            # Whoever waits for a cancelled child finds out by polling, which spares a huge message.
+            elif instance.status in SETTLED and (transition.is_step or not instance.parent_id):
+                self._topics.append(settled_topic(instance.id))
+            self._counts.transition(transition)
+        if self._engine.observers:
+            self._observed += transitions
+
+    def tell(self) -> None:
+        engine = self._engine
+        engine.notifier.wake(self.wake_ups)
+        engine.counts.put_back(self._counts.take())
+        for transition in self._observed:
+            for observer in engine.observers:
+                observer(transition)
+        offered = {topic for offer in self._offers for topic in offer_topics(*offer)}
+        engine.notifier.announce([*self._topics, *offered])
 
 
 class Changes:
-    """Saves transitions, and remembers them so that others can be told after the commit."""
+    """Saves transitions, and remembers what others must be told after the commit."""
 
-    def __init__(self, connection: Connection, horizon_ms: int) -> None:
+    def __init__(self, connection: Connection, horizon_ms: int, news: _News) -> None:
         self.connection = connection
         self._horizon_ms = horizon_ms
+        self._news = news
         self._saved: list[Transition] = []
-        self._wake_ups: list[WakeUp] = []
+        """Those that have not been followed up yet."""
+        self._commanded: trees.LockedRelatives | None = None
 
     def save(self, transitions: Sequence[Transition]) -> list[Transition]:
         """Save those whose instance has not changed since it was read, and return them."""
@@ -35,11 +87,11 @@ class Changes:
             return []
         saved, wake_ups = writer.save(self.connection, transitions, horizon_ms=self._horizon_ms)
         self._saved += saved
-        self._wake_ups += wake_ups
+        self._news.wake_ups += wake_ups
         if children := [child for one in saved for child in creation.children_of(one, new_id)]:
-            self._wake_ups += instances.insert(self.connection, children)
+            self._news.wake_ups += instances.insert(self.connection, children)
         if begun := [one.side_run for one in saved if one.side_run]:
-            self._wake_ups += side_runs.insert(self.connection, begun)
+            self._news.wake_ups += side_runs.insert(self.connection, begun)
         return saved
 
     def save_with_relatives(self, transitions: Sequence[Transition]) -> list[Transition]:
@@ -47,7 +99,7 @@ class Changes:
         connection = self.connection
         opening = [one.instance for one in transitions if one.spawn or one.undoes_children]
         if opening:
-            trees.share(connection, {parent.root_id for parent in opening})
+            tree_locks.share(connection, {parent.root_id for parent in opening})
         ending = [one.instance for one in transitions if one.settles_a_child]
         above = {child.parent_id for child in ending if child.parent_id}
         for parent_id in {child.parent_id for child in ending if child.status == "failed"}:
@@ -71,25 +123,55 @@ class Changes:
 
         A command that needs all of a root's unsettled members saves two statements by saying so.
         """
-        connection = self.connection
-        trees.lock_tree(connection, instance.root_id)
+        connection, roster = self.connection, None
+        tree_locks.lock_for_command(connection, instance)
         if with_unsettled and not instance.parent_id:
-            relatives = trees.LockedRelatives(connection, [], has_tree_lock=True)
-            if read_at := relatives.load_unsettled(instance.id):
-                return Tree(relatives, read_at)
-        line = [instance.id]
-        if instance.parent_id:
-            line = trees.line_upward(connection, instance.id, to_root=True)
-        instances.lock(connection, line)
-        locked, now = instances.read(connection, line)
-        if len(locked) < len(line) or not line:
+            roster = rosters.lock_unsettled(connection, instance.id)
+        if roster and roster.parts:
+            ids = list(roster.part(0)) if roster.parts == 1 else [instance.id]
+        else:
+            ids = [instance.id]
+            if instance.parent_id:
+                ids = trees.line_upward(connection, instance.id, to_root=True)
+            instances.lock(connection, ids)
+        locked, now = instances.read(connection, ids)
+        if len(locked) < len(ids) or not ids:
             raise NotFound(f"instance {instance.id} has just been deleted")
-        return Tree(trees.LockedRelatives(connection, locked, has_tree_lock=True), now)
+
+        def parts(top_id: str) -> Iterator[Part]:
+            is_locked = roster is not None and top_id == instance.id
+            members = roster if roster and is_locked else rosters.lock_unsettled(connection, top_id)
+            return self._parts(tree, relatives, members)
+
+        relatives = self._commanded = trees.LockedRelatives(connection, locked, has_tree_lock=True)
+        tree = Tree(relatives, now, parts, rest=partial(time.sleep, 0.001))
+        return tree
+
+    def _parts(
+        self, tree: Tree, relatives: trees.LockedRelatives, roster: rosters.Roster
+    ) -> Iterator[Part]:
+        """Read the parts from the leaves up, saving what was decided for one before the next."""
+        if roster.parts == 1:
+            yield Part.whole(relatives.load(roster.part(0)))
+            return
+        for number in reversed(range(roster.parts)):
+            entries = roster.part(number)
+            members = [one for one in relatives.load(entries) if one.status not in SETTLED]
+            if number:
+                relatives.load({one.parent_id for one in members if one.parent_id})
+            yield Part(members, {id for id in entries if entries[id]}, roster.any_undos)
+            if number:
+                self.save_tree(tree)
+                self.follow_up()
+                tree.forget()
+                relatives.forget()
 
     def save_tree(self, tree: Tree) -> None:
         """Save all that was decided for a tree whose instances are locked."""
         transitions = tree.transitions
         for start in range(0, len(transitions), _ROWS_PER_STATEMENT):
+            if len(self._news.wake_ups) >= MAX_WAKE_UPS:
+                self._horizon_ms = _NO_HORIZON_MS
             chunk = transitions[start : start + _ROWS_PER_STATEMENT]
             if len(self.save(chunk)) < len(chunk):
                 raise RuntimeError("an instance changed while it was locked")
@@ -104,6 +186,17 @@ class Changes:
         if dropping := {id: step for id, step in steps.items() if step is not None}:
             undos.drop_below(self.connection, dropping)
 
+    def follow_up(self) -> None:
+        """Do what all that has been saved calls for, and then forget it."""
+        self.follow_side_runs()
+        self._news.add(self._saved)
+        self._saved = []
+
+    def make_up_for_leases(self, locked_for_s: float) -> None:
+        """After a slow command, keep live workers from losing the steps that it had locked."""
+        if self._commanded and self._commanded.claimed and locked_for_s > SLOW_COMMAND_S:
+            tree_locks.extend_leases(self.connection, self._commanded.claimed)
+
     def follow_side_runs(self) -> None:
         """Begin, pause, resume and stop side runs, as all that has been saved calls for."""
         connection, seen = self.connection, 0
@@ -117,19 +210,6 @@ class Changes:
                 following.follow(tree, followed, partial(side_runs.owing_below, connection))
                 self.save_tree(tree)
 
-    def notify(self, engine: Engine) -> None:
-        engine.notifier.wake(self._wake_ups)
-        offers, topics = set(), []
-        for transition in self._saved:
-            instance = transition.instance
-            if instance.wait and not instance.wait.event and instance.status in ACTIVE:
-                offers.add((instance.process, instance.wait.task))
-            # Whoever waits for a cancelled child finds out by polling, which spares a huge message.
-            elif instance.status in SETTLED and (transition.is_step or not instance.parent_id):
-                topics.append(settled_topic(instance.id))
-            engine.observe(transition)
-        engine.notifier.announce([*topics, *{t for offer in offers for t in offer_topics(*offer)}])
-
 
 def commit(
     engine: Engine, work: Callable[[Changes], T], *, horizon_ms: int = 0, atomic: bool = True
@@ -137,19 +217,33 @@ def commit(
     """Run `work` in a transaction, then send the messages for what it saved.
 
     A message is sent for what falls due within the horizon; the rest is left to the reconciler.
-    Work that is a single statement need not be `atomic`.
+    Work that is a single statement need not be `atomic`. Work that finds its tree busy is run again
+    later, and holds no connection meanwhile.
     """
 
-    def attempt(connection: Connection) -> tuple[Changes, T]:
-        changes = Changes(connection, horizon_ms)
+    def attempt(connection: Connection) -> tuple[_News, T]:
+        began, news = time.monotonic(), _News(engine)
+        changes = Changes(connection, horizon_ms, news)
         result = work(changes)
-        changes.follow_side_runs()
-        return changes, result
+        changes.follow_up()
+        changes.make_up_for_leases(time.monotonic() - began)
+        return news, result
 
     if atomic:
-        changes, result = engine.database.transaction(attempt)
+        news, result = when_not_busy(lambda: engine.database.transaction(attempt))
     else:
         with engine.database.connection() as connection:
-            changes, result = attempt(connection)
-    changes.notify(engine)
+            news, result = attempt(connection)
+    news.tell()
     return result
+
+
+def when_not_busy(attempt: Callable[[], T]) -> T:
+    """Call `attempt` until no command on a large tree is in its way."""
+    wait_s = _FIRST_BUSY_WAIT_S
+    while True:
+        try:
+            return attempt()
+        except tree_locks.TreeBusy:
+            time.sleep(wait_s)
+            wait_s = min(wait_s * 2, _LONGEST_BUSY_WAIT_S)

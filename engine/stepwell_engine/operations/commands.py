@@ -56,12 +56,16 @@ def run_command(
     if_state: str | None = None,
     *,
     with_unsettled: bool = False,
+    own_version: Registered | None = None,
 ) -> T:
     """Decide and save in one transaction. `decide` may be called again, and must only use `Locked`.
 
     Given `if_state`, a `state_tag`, the command is refused unless the instance is in that state.
+    Given the instance's `own_version`, it need not give up its locks to load that.
     """
     versions: dict[tuple[str, int], Registered | None] = {}
+    if own_version:
+        versions[seen.process, seen.version] = own_version
 
     def work(changes: Changes) -> T:
         tree = changes.lock_tree(seen, with_unsettled=with_unsettled)

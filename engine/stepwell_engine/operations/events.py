@@ -21,7 +21,7 @@ from stepwell_engine.machine.state import Transition
 from stepwell_engine.operations.changes import Changes, commit
 from stepwell_engine.pages import PageOf, PageRequest
 from stepwell_engine.records import Record, Time, about
-from stepwell_engine.store import events, instances, metrics
+from stepwell_engine.store import events, instances, metrics, tree_locks
 from stepwell_engine.store.database import Connection
 from stepwell_schema.definition.events import MAX_TTL_MS
 from stepwell_schema.time import time_text
@@ -126,7 +126,7 @@ def _deliver(changes: Changes, address: str, answer: str) -> str | None:
     connection = changes.connection
     if (chosen := events.oldest_wait(connection, address)) is None:
         return None
-    instances.lock(connection, [chosen.instance_id])
+    tree_locks.lock_unless_busy(connection, [chosen.instance_id])
     found, now = instances.read(connection, [chosen.instance_id])
     for instance in found:
         if instance.wait and instance.wait.number == chosen.number and takes_events(instance, now):

@@ -26,7 +26,7 @@ from stepwell_engine.machine.events import (
 from stepwell_engine.machine.state import Instance, Transition
 from stepwell_engine.machine.wait_tokens import ClaimId, Token
 from stepwell_engine.machine.waits import crash_text, require_allowed, require_current, require_open
-from stepwell_engine.operations.changes import Changes, commit
+from stepwell_engine.operations.changes import Changes, commit, when_not_busy
 from stepwell_engine.operations.commands import find_addressee
 from stepwell_engine.operations.masking import masked_input, scrubber_of
 from stepwell_engine.operations.reading import no_instance
@@ -47,7 +47,7 @@ from stepwell_engine.records import (
     Version,
     about,
 )
-from stepwell_engine.store import instances, signals, waits
+from stepwell_engine.store import instances, signals, tree_locks, waits
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.starts import IdempotencyKey
 from stepwell_engine.store.waits import TaskFilter as TaskFilter
@@ -208,10 +208,10 @@ def renew(
     possible = [claim for claim in claims if claim]
 
     def work(connection: Connection) -> dict[ClaimId, str]:
-        instances.lock(connection, [claim.instance_id for claim in possible])
+        tree_locks.lock_unless_busy(connection, [claim.instance_id for claim in possible])
         return waits.renew(connection, possible, caller, worker=worker_id, lease_ms=lease_ms)
 
-    verdicts = engine.database.transaction(work)
+    verdicts = when_not_busy(lambda: engine.database.transaction(work))
     lists: dict[str, list[str]] = {"renewed": [], "lost": [], "cancelled": []}
     for token, claim in zip(tokens, claims, strict=True):
         lists[verdicts.get(claim, "lost") if claim else "lost"].append(token)
@@ -380,7 +380,7 @@ def _look(engine: Engine, instance_id: str, caller: Principal) -> tuple[Instance
 
 
 def _lock(connection: Connection, instance_id: str) -> Transition:
-    instances.lock(connection, [instance_id])
+    tree_locks.lock_unless_busy(connection, [instance_id])
     found, now = instances.read(connection, [instance_id])
     if not found:
         raise no_instance(instance_id)

@@ -59,8 +59,7 @@ def cancel(
             return None
         tree.cancel(top, actor, undo=undo)
         status = tree.current(top).status
-        changed = sum(one.instance.status != one.before.status for one in tree.transitions)
-        return Cancellation("applied" if status in SETTLED else "accepted", status, changed)
+        return Cancellation("applied" if status in SETTLED else "accepted", status, tree.moves)
 
     top = find_top(engine, instance_id)
     return None if top.status in SETTLED else _run_on_unsettled(engine, top, decide, if_state)

@@ -96,7 +96,8 @@ def supply(
     """
     require_one_outcome(result, error, event)
     seen = find_addressee(engine, find(engine, instance_id), task)
-    definition = engine.catalog.choose(seen.process, version=seen.version).definition
+    registered = engine.catalog.choose(seen.process, version=seen.version)
+    definition = registered.definition
     require_may_supply(engine, seen, caller)
     answer = (
         _answer(definition.all_tasks[seen.task], result, error, event) if task == seen.task else ""
@@ -115,7 +116,7 @@ def supply(
             locked.tree, target, answer, locked.definition_of, caller, reason=reason, force=force
         )
 
-    run_command(engine, seen, decide, if_state)
+    run_command(engine, seen, decide, if_state, own_version=registered)
 
 
 def require_may_supply(engine: Engine, instance: Instance, caller: Principal) -> None:

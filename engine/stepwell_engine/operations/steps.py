@@ -30,7 +30,7 @@ from stepwell_engine.machine.state import (
 from stepwell_engine.machine.undo_state import Undo
 from stepwell_engine.operations.changes import Changes, commit
 from stepwell_engine.operations.event_waits import Save, save_and_take_unread
-from stepwell_engine.store import instances, logs, signals, steps, trees, undos
+from stepwell_engine.store import instances, logs, signals, steps, tree_locks, trees, undos
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.steps import ClaimRequest, Snapshot, Unclaimed
 
@@ -166,19 +166,44 @@ def _look_up(engine: Engine, claim: Claim, need: Need, facts: Facts) -> None:
 def commit_steps(
     engine: Engine, transitions: Sequence[Transition], *, horizon_ms: int
 ) -> list[bool]:
-    """Save the steps, and say of each whether it was saved. If not, its instance had changed."""
+    """Save the steps, and say of each whether it was saved.
+
+    If not, its instance had changed, or its tree is busy with a command.
+    """
+    in_trees = {one.before.root_id for one in transitions if _is_in_a_tree(one.before)}
     with_relatives = any(one.concerns_relatives for one in transitions)
     save: Save = Changes.save_with_relatives if with_relatives else Changes.save
     if awaits_events := any(map(begun_by, transitions)):
         save = partial(save_and_take_unread, save)
-    saved = commit(
-        engine,
-        lambda changes: save(changes, transitions),
-        horizon_ms=horizon_ms,
-        atomic=with_relatives or awaits_events or any(map(following.concerns, transitions)),
-    )
+
+    def work(changes: Changes) -> list[Transition]:
+        # Waiting for a busy tree would hold up the whole group, and the groups behind it.
+        busy = tree_locks.busy_trees(changes.connection, in_trees) if in_trees else set()
+        return save(changes, [one for one in transitions if one.before.root_id not in busy])
+
+    atomic = bool(in_trees) or with_relatives or awaits_events
+    atomic = atomic or any(map(following.concerns, transitions))
+    saved = commit(engine, work, horizon_ms=horizon_ms, atomic=atomic)
     identities = set(map(id, saved))
     return [id(transition) in identities for transition in transitions]
+
+
+def _is_in_a_tree(instance: Instance) -> bool:
+    return instance.parent_id is not None or instance.spawn_step is not None
+
+
+def in_busy_trees(engine: Engine, instance_ids: Sequence[str]) -> list[bool]:
+    """Say of each instance whether a command is changing its tree, and that tree is large."""
+    with engine.database.connection() as connection:
+        busy = tree_locks.in_busy_trees(connection, instance_ids)
+    return [id in busy for id in instance_ids]
+
+
+def give_up_claims(engine: Engine, claimed: Sequence[Instance]) -> list[None]:
+    """Leave steps that have called nothing to be sent again."""
+    with engine.database.connection() as connection:
+        tree_locks.give_up_claims(connection, claimed)
+    return [None] * len(claimed)
 
 
 def append_to_log(engine: Engine, entries: Sequence[tuple[str, Entry]]) -> None:

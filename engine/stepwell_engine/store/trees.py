@@ -1,12 +1,11 @@
 """Finding and locking the members of a tree."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from datetime import datetime
 from functools import partial
 
 from stepwell_engine.machine import slots
 from stepwell_engine.machine.actions.joins import MAX_REPORTED_ERROR
-from stepwell_engine.machine.state import UNSETTLED, ChildResult, Instance
+from stepwell_engine.machine.state import ChildResult, Instance
 from stepwell_engine.store import instances
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.hold import NOT_ON_HOLD
@@ -35,38 +34,23 @@ WALK = WALK_FROM.format(tops="id = %(root)s")
 _MEMBERS = f"""
 SELECT id::text FROM stepwell.instances i
 WHERE id = ANY(ARRAY({WALK})) AND status || '' = ANY(%(statuses)s::text[]) ORDER BY depth, i.id
+FOR NO KEY UPDATE
 """
-_ROWS_PER_READ = 5000
+_ROWS_PER_READ = 2000
 
 
-def read_members(connection: Connection, top_id: str, statuses: Collection[str]) -> list[Instance]:
-    """Read the instances from `top_id` down that have these statuses, parents first."""
-    return read_all(connection, _member_ids(connection, top_id, statuses, ""))
-
-
-def _member_ids(
-    connection: Connection, top_id: str, statuses: Collection[str], locking: str
-) -> list[str]:
+def _lock_members(connection: Connection, top_id: str, statuses: Collection[str]) -> list[str]:
     params = {"root": top_id, "statuses": list(statuses)}
-    return [row[0] for row in connection.execute(_MEMBERS + locking, params).fetchall()]
+    return [row[0] for row in connection.execute(_MEMBERS, params).fetchall()]
 
 
 def read_all(connection: Connection, ids: Sequence[str]) -> list[Instance]:
     """Read any number of instances, which must be in order of depth."""
-    return [one for chunk in _read_chunks(connection, ids) for one in chunk.instances]
-
-
-def _read_chunks(connection: Connection, ids: Sequence[str]) -> list[instances.Found]:
     # Deciding for a huge tree can take longer than a transaction may usually stay idle.
     if len(ids) > _ROWS_PER_READ and connection.info.transaction_status:
         connection.execute("SET LOCAL idle_in_transaction_session_timeout = '2min'")
-    starts = range(0, len(ids), _ROWS_PER_READ)
-    return [instances.read(connection, ids[start : start + _ROWS_PER_READ]) for start in starts]
-
-
-def lock_tree(connection: Connection, root_id: str) -> None:
-    """Keep other commands off the tree until the commit, and let no child be spawned in it."""
-    connection.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [root_id])
+    chunks = (ids[start : start + _ROWS_PER_READ] for start in range(0, len(ids), _ROWS_PER_READ))
+    return [one for chunk in chunks for one in instances.read(connection, chunk).instances]
 
 
 _CHILDREN_WITH_UNDOS = f"""
@@ -85,15 +69,22 @@ class LockedRelatives:
         self._connection = connection
         self._known = {instance.id: instance for instance in locked}
         self._has_tree_lock = has_tree_lock
-        self._unsettled: dict[str, list[Instance]] = {}
+        self.claimed = {one.id for one in self._known.values() if one.claim}
+        """Those of the instances that it has read on which a worker had a claim."""
 
-    def load_unsettled(self, root_id: str) -> datetime | None:
-        """Lock and read a root's unsettled members ahead. Return the time, if it has any."""
-        ids = _member_ids(self._connection, root_id, UNSETTLED, "FOR NO KEY UPDATE")
-        chunks = _read_chunks(self._connection, ids)
-        members = self._unsettled[root_id] = [one for chunk in chunks for one in chunk.instances]
-        self._known |= {member.id: member for member in members}
-        return chunks[-1].now if root_id in self._known else None
+    def load(self, ids: Collection[str]) -> list[Instance]:
+        """Return instances that are locked already, reading together those that are not known."""
+        if unknown := [id for id in ids if id not in self._known]:
+            self._remember(read_all(self._connection, unknown))
+        return [self._known[id] for id in ids]
+
+    def forget(self) -> None:
+        """Drop what has been read, since it has been changed."""
+        self._known.clear()
+
+    def _remember(self, found: Sequence[Instance]) -> None:
+        self._known |= {one.id: one for one in found}
+        self.claimed.update(one.id for one in found if one.claim)
 
     def instance(self, instance_id: str) -> Instance:
         if instance_id not in self._known:
@@ -102,15 +93,13 @@ class LockedRelatives:
         return self._known[instance_id]
 
     def members(self, top_id: str, statuses: Collection[str]) -> list[Instance]:
-        if statuses == UNSETTLED and top_id in self._unsettled:
-            return self._unsettled[top_id]
-        lock = partial(_member_ids, self._connection, top_id, statuses, "FOR NO KEY UPDATE")
+        lock = partial(_lock_members, self._connection, top_id, statuses)
         ids, earlier = lock(), list[str]()
         # A member may have spawned while this waited for its row. Once it is locked, it cannot.
         while not self._has_tree_lock and ids != earlier:
             ids, earlier = lock(), ids
         members = read_all(self._connection, ids)
-        self._known |= {member.id: member for member in members}
+        self._remember(members)
         return members
 
     def next_in_window(self, room: Mapping[str, int]) -> list[Instance]:
@@ -152,17 +141,6 @@ def lock_with_losers(
     won = {child.parent_id for child in settling if child.status == "completed"}
     lost = {child.parent_id for child in settling if child.status in ("failed", "raised")}
     connection.execute(_LOCK_WITH_LOSERS, {"ids": list(ids), "won": list(won), "lost": list(lost)})
-
-
-_SHARE = """
-SELECT pg_advisory_xact_lock_shared(key)
-FROM (SELECT DISTINCT hashtextextended(root, 0) AS key FROM unnest(%s::text[]) root ORDER BY key) k
-"""
-
-
-def share(connection: Connection, root_ids: Collection[str]) -> None:
-    """Keep commands off these trees, so that none misses a child that is being spawned."""
-    connection.execute(_SHARE, [list(root_ids)])
 
 
 # Above a failing instance nothing changes, so the walk may stop at the first.

@@ -19,7 +19,7 @@ from stepwell_engine.machine.http import NoResponse, Response
 from stepwell_engine.machine.log import Entry
 from stepwell_engine.machine.pacing import LEAD, Deferred, TurnRequest
 from stepwell_engine.machine.rule_runs import RuleRun, perform
-from stepwell_engine.machine.state import Call, Transition
+from stepwell_engine.machine.state import Call, Instance, Transition
 from stepwell_engine.operations import steps
 from stepwell_engine.operations.rate_limits import take_turns
 from stepwell_engine.operations.steps import Claim
@@ -40,6 +40,7 @@ T = TypeVar("T")
 
 LOCKED_WAITS_S = (0.005, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
 OUTAGE_WAIT_S = 0.25
+BUSY_TREE_WAIT_S = 0.1
 MAX_EARLY_WAIT_S = 1.0
 MAX_RATE_LIMIT_WAIT = timedelta(milliseconds=100)
 LARGE_ROWS = 200
@@ -74,6 +75,8 @@ class Stepper:
         self._commits = Batcher(self._commit_group)
         self._entries = Batcher(self._log_group)
         self._rate_limits = Batcher(partial(take_turns, engine))
+        self._busy_trees = Batcher(partial(steps.in_busy_trees, engine))
+        self._given_up = Batcher(partial(steps.give_up_claims, engine))
         self._suspects = Suspects()
 
     def run(self, instance_id: str, step: int, *, repeater: Callable[[], Start]) -> None:
@@ -112,6 +115,9 @@ class Stepper:
             if not isinstance(answer, Unclaimed) or answer.expiries > request.max_expiries:
                 return answer
             early_s = (answer.wake_up.due_at - answer.wake_up.sent_at).total_seconds()
+            if early_s <= 0 and self._is_in_busy_tree(request.id):
+                # Its row may stay locked for long. The reconciler sends it again if need be.
+                return None
             wait_s = early_s if early_s > 0 else next(locked_waits, None)
             if wait_s is None or wait_s > MAX_EARLY_WAIT_S:
                 # The slot is better spent on other work. The reconciler sends far timers itself.
@@ -128,6 +134,9 @@ class Stepper:
             lease_ms=self._leases.lease_ms,
             take_expired=self._leases.may_take_expired(),
         )
+
+    def _is_in_busy_tree(self, instance_id: str) -> bool:
+        return _retry_until_available(self._busy_trees.submit, instance_id)
 
     # Working
 
@@ -178,6 +187,8 @@ class Stepper:
                             "left a step: %s", entry.message, extra=about(claimed.instance)
                         )
                 return
+            if not self._outwait_command(claim.snapshot.instance):
+                return
             fresh = _retry_until_available(steps.reread, self._engine, claim)
             if fresh is None:
                 # A pause or a cancel voids the claim on a step that calls nothing.
@@ -185,6 +196,18 @@ class Stepper:
                     self._report_lost(claim, pending)
                 return
             claim = fresh
+
+    def _outwait_command(self, instance: Instance) -> bool:
+        """Wait while the instance's tree is busy. Return False if the step was given up instead."""
+        waited = False
+        while self._is_in_busy_tree(instance.id):
+            # With no outcome to keep, the slot is better spent on other work.
+            if waited and not instance.calls:
+                _retry_until_available(self._given_up.submit, instance)
+                return False
+            waited = True
+            time.sleep(BUSY_TREE_WAIT_S)
+        return True
 
     def _decide(self, claim: Claim, event: StepEvent, room: Reservation) -> Transition | Call:
         """Decide the step. After a response, wait for room in the memory budget."""
