@@ -29,7 +29,8 @@ class Installation:
         migrate(database_url)
         port = reserve_port()
         self.url = f"http://{HOST}:{port}"
-        services.start_api(supervisor, port=port, environ=self._environ).wait_until_ready()
+        self.api = services.start_api(supervisor, port=port, environ=self._environ)
+        self.api.wait_until_ready()
 
     def add_workers(self, count: int, *arguments: str) -> list[Process]:
         workers = [
