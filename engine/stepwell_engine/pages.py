@@ -9,6 +9,8 @@ Item = TypeVar("Item")
 
 DEFAULT_PAGE_SIZE = 20
 MAX_PAGE_SIZE = 100
+MAX_PAGE_BYTES = 4 * 1024 * 1024
+"""A page or a claim ends before its stored values pass this, but always has its first item."""
 MAX_COUNT = 1001
 ORDERS = ("asc", "desc")
 
@@ -35,7 +37,7 @@ class Position(Record):
 
 
 class PageOf(Record, Generic[Item]):
-    """One page of the list."""
+    """One page of the list. Large items make it short; `page.after` says if more follow."""
 
     items: list[Item]
     page: Position

@@ -162,6 +162,7 @@ def claim(body: dict[str, Any]) -> external.Claims:
     """Lease the tasks that have waited longest, and with `wait_ms` wait for one.
 
     A task whose lease runs out is offered again. An `only_once` task gets `external.lost` instead.
+    A claim ends at 4 MiB of inputs, so more tasks may wait although it has fewer than `limit`.
     """
     engine, keep = services().engine, _take_filter(body)
     lease_ms = body["lease_ms"] or DEFAULT_LEASE_MS

@@ -127,7 +127,12 @@ def claim(
     while True:
         with engine.database.connection() as connection:
             granted = waits.grant_oldest(
-                connection, keep, worker=worker_id, limit=limit - len(rows), lease_ms=lease_ms
+                connection,
+                keep,
+                worker=worker_id,
+                limit=limit - len(rows),
+                lease_ms=lease_ms,
+                bytes_taken=sum(len(row["input"].encode()) for row in rows),
             )
         rows += granted.rows
         if not granted.expired:

@@ -15,6 +15,7 @@ from stepwell_engine.errors import Invalid
 from stepwell_engine.pages import (
     DEFAULT_PAGE_SIZE,
     MAX_COUNT,
+    MAX_PAGE_BYTES,
     MAX_PAGE_SIZE,
     ORDERS,
     Item,
@@ -43,10 +44,16 @@ _READ_PAGE = """
         (SELECT count(*) FROM (
             SELECT FROM {counted_behind} {scan_behind} LIMIT {max_count}
         ) AS counted) AS rows_behind
-    FROM (
-        SELECT {columns} FROM {shown} {order} LIMIT {size}
-    ) AS page
+    FROM ({page}) AS page
     {order}
+"""
+
+_WITHIN_BYTES = """
+    SELECT * FROM (
+        SELECT *, row_number() OVER so_far AS place, sum({bytes}) OVER so_far AS bytes_so_far
+        FROM ({page}) AS page WINDOW so_far AS ({order} ROWS UNBOUNDED PRECEDING)
+    ) AS page
+    WHERE place = 1 OR bytes_so_far <= {max_bytes}
 """
 
 
@@ -60,6 +67,8 @@ class Listing:
     sorts: Mapping[str, Mapping[str, Any]]
     """The type of each key column, by sort. The first sort is the default; each key is unique."""
     default_order: str = "desc"
+    large: Sequence[str] = ()
+    """Those of `columns` that can be long. Their bytes count toward `MAX_PAGE_BYTES`."""
     prelude: str = ""
     """A `WITH` clause that `source` reads."""
     within: str | None = None
@@ -126,14 +135,22 @@ def read_page(
         firsts = reach.first_of_each(listing.source, kept, key=key, order=way, limit=most)
         return f"{firsts} AS {listing.by_reach}"
 
+    in_order = _order_by(ordering, ascending=ascending)
+    shown = rows_on(ahead, ascending=ascending, most=size)
+    page = f"SELECT {listing.columns} FROM {shown} {in_order} LIMIT {size}"
+    if listing.large:
+        # octet_length reads a value's header, so what is left out is never fetched.
+        lengths = " + ".join(f"coalesce(octet_length({name}::text), 0)" for name in listing.large)
+        page = _WITHIN_BYTES.format(
+            page=page, bytes=lengths, order=in_order, max_bytes=MAX_PAGE_BYTES
+        )
     query = _READ_PAGE.format(
         prelude=listing.prelude,
-        columns=listing.columns,
-        shown=rows_on(ahead, ascending=ascending, most=size),
+        page=page,
         counted_ahead=rows_on(ahead, ascending=ascending, most=size + MAX_COUNT),
         counted_behind=rows_on(behind, ascending=not ascending, most=MAX_COUNT),
-        order=_order_by(ordering, ascending=ascending),
-        scan_ahead=_order_by(ordering, ascending=ascending) if listing.within else "",
+        order=in_order,
+        scan_ahead=in_order if listing.within else "",
         scan_behind=_order_by(ordering, ascending=not ascending) if listing.within else "",
         size=size,
         max_count=MAX_COUNT,

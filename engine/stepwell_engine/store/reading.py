@@ -58,6 +58,7 @@ _READ_STATUSES = "SELECT id, status FROM stepwell.instances WHERE id = ANY(%(ids
 _INSTANCES = Listing(
     name="instances",
     columns=_COLUMNS,
+    large=("error", "hold"),
     source=f"(SELECT * FROM stepwell.instances WHERE {IS_NO_SIDE_RUN}) AS instances",
     sorts={
         "created": {"created_at": Time, "id": UUID},
@@ -117,6 +118,7 @@ _ENTRY_COLUMNS = "instance_id, time, id, level, event, task, message, code, data
 _LOG = Listing(
     name="logs",
     columns=f"{_ENTRY_COLUMNS}, 0 AS depth",
+    large=("message", "data", "meta"),
     source="(SELECT * FROM stepwell.logs WHERE instance_id = %(instance_id)s) AS entries",
     sorts={"created": {"time": Time, "id": Integer}},
 )

@@ -49,6 +49,7 @@ _COLUMNS = ", ".join(ScheduleRow._fields)
 _LISTING = Listing(
     name="schedules",
     columns=_COLUMNS,
+    large=("request", "last_error"),
     source="stepwell.schedules",
     sorts={"name": {"name": Text}},
     default_order="asc",

@@ -47,6 +47,7 @@ class VersionTable:
     newest_listing: str
     """The name of the list of newest versions, which its cursors are tied to."""
     columns: str = "name, version, created_at, actor"
+    large: tuple[str, ...] = ()
     newest_columns: str = "name, version, created_at, actor"
 
     def list_versions(self, connection: Connection, request: PageRequest, **filters: Any) -> Page:
@@ -54,6 +55,7 @@ class VersionTable:
         listing = Listing(
             name=self.table,
             columns=self.columns,
+            large=self.large,
             source=f"stepwell.{self.table}",
             sorts={
                 "created": {"created_at": Time, "name": Text, "version": Integer},

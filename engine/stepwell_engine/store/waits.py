@@ -13,6 +13,7 @@ from psycopg.rows import dict_row
 
 from stepwell_engine.machine import people, slots
 from stepwell_engine.machine.wait_tokens import ClaimId
+from stepwell_engine.pages import MAX_PAGE_BYTES
 from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_engine.store import reach
 from stepwell_engine.store.database import Connection
@@ -145,7 +146,7 @@ def _oldest_claimable(keep: TaskFilter) -> str:
     )
 
 
-def grant_query(keep: TaskFilter) -> str:
+def grant_query(keep: TaskFilter, bytes_taken: int = 0) -> str:
     # Each candidate is checked again once its instance is locked, and passed over if an upgrade
     # may have reassigned it. `IS TRUE` keeps that look-up on the primary key. Others may have
     # locked any number of candidates, so they have no limit, but one that the planner cannot see
@@ -167,15 +168,24 @@ def grant_query(keep: TaskFilter) -> str:
                     FOR NO KEY UPDATE
                 ) wait
             LIMIT %(limit)s
+        ), fitting AS (
+            SELECT instance_id, row_number() OVER so_far AS place, coalesce(sum((
+                SELECT octet_length(value) FROM stepwell.payloads
+                WHERE instance_id = oldest.instance_id AND slot = '{slots.EXTERNAL_INPUT}'
+            )) OVER so_far, 0) AS bytes
+            FROM oldest WHERE is_free WINDOW so_far AS (ROWS UNBOUNDED PRECEDING)
         ), claimed AS (
             UPDATE stepwell.waits w
             SET claims = claims + 1, claimed_by = %(worker)s, claim_expires = {_EXPIRY},
                 offer_at = NULL, crash = NULL
-            WHERE instance_id = ANY(ARRAY(SELECT instance_id FROM oldest WHERE is_free))
+            WHERE instance_id = ANY(ARRAY(
+                SELECT instance_id FROM fitting
+                WHERE (place = 1 AND {not bytes_taken}) OR bytes <= {MAX_PAGE_BYTES - bytes_taken}))
             RETURNING {_ITEM}
         ), timed AS ({_TIME_THE_CLAIMS})
         SELECT instance_id::text AS oldest_id, claimed.*
         FROM oldest LEFT JOIN claimed USING (instance_id)
+        WHERE NOT is_free OR claimed.instance_id IS NOT NULL
     """
 
 
@@ -186,10 +196,18 @@ class Granted(NamedTuple):
 
 
 def grant_oldest(
-    connection: Connection, keep: TaskFilter, *, worker: str, limit: int, lease_ms: int
+    connection: Connection,
+    keep: TaskFilter,
+    *,
+    worker: str,
+    limit: int,
+    lease_ms: int,
+    bytes_taken: int = 0,
 ) -> Granted:
+    """Grant tasks whose inputs fit in a page, beside the `bytes_taken` by those granted before."""
     params = keep.values() | {"worker": worker, "limit": limit, "lease_ms": lease_ms}
-    rows = connection.cursor(row_factory=dict_row).execute(grant_query(keep), params).fetchall()
+    query = grant_query(keep, bytes_taken)
+    rows = connection.cursor(row_factory=dict_row).execute(query, params).fetchall()
     expired = [row["oldest_id"] for row in rows if not row["instance_id"]]
     return Granted([row for row in rows if row["instance_id"]], expired)
 
@@ -201,6 +219,7 @@ def any_claimable(connection: Connection, keep: TaskFilter) -> bool:
 _LISTING = Listing(
     name="external tasks",
     columns=_MASKABLE_ITEM,
+    large=("input", "secrets"),
     source=f"{OFFERED} AS w",
     sorts={"updated": {"started_at": Time, "instance_id": UUID}},
 )

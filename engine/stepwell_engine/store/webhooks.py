@@ -31,6 +31,7 @@ _COLUMNS = ", ".join(WebhookRow._fields)
 _LISTING = Listing(
     name="webhooks",
     columns=_COLUMNS,
+    large=("document",),
     source="stepwell.webhooks",
     sorts={"name": {"name": Text}},
     default_order="asc",
