@@ -4,12 +4,33 @@ To add one, run `python -m stepwell_migrations "What it adds"`, fill in the new 
 its revision to `stepwell_engine.preflight.REVISIONS`.
 """
 
+from functools import partial
+from typing import Any
+
 import psycopg
 from alembic import command
 from alembic.config import Config
 from alembic.script import ScriptDirectory
+from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
+
+# A role's limits are meant for queries, and a migration may rewrite a table or wait for another.
+_SETTINGS = """
+    SET statement_timeout = 0;
+    SET lock_timeout = 0;
+    SET idle_session_timeout = 0;
+    SET idle_in_transaction_session_timeout = 0;
+    SET search_path = pg_catalog;
+    SET TimeZone = 'UTC';
+    SET DateStyle = 'ISO, MDY';
+    SET IntervalStyle = 'postgres';
+    SET standard_conforming_strings = on;
+    SET array_nulls = on;
+    SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'transaction_timeout';
+    SELECT set_config('synchronous_commit', 'on', false)
+    WHERE current_setting('synchronous_commit') = 'off'
+"""
 
 
 def upgrade(database_url: str) -> None:
@@ -17,7 +38,7 @@ def upgrade(database_url: str) -> None:
     # libpq reads the URL, so that it means the same here as it does to the servers.
     engine = create_engine(
         "postgresql+psycopg://",
-        creator=lambda: psycopg.connect(database_url, client_encoding="UTF8", connect_timeout=10),
+        creator=partial(_connect, database_url),
         poolclass=NullPool,
         # A run that waited for another must see what that one committed.
         isolation_level="READ COMMITTED",
@@ -29,6 +50,15 @@ def upgrade(database_url: str) -> None:
             command.upgrade(config, "head")
     except DBAPIError as error:
         raise error.orig or error from None
+
+
+def _connect(url: str) -> psycopg.Connection[Any]:
+    options: dict[str, Any] = {"connect_timeout": 10, "application_name": "stepwell"}
+    options |= conninfo_to_dict(url) | {"client_encoding": "UTF8"}
+    connection = psycopg.connect(autocommit=True, **options)
+    connection.execute(_SETTINGS)
+    connection.autocommit = False
+    return connection
 
 
 def revisions() -> list[str]:

@@ -32,9 +32,11 @@ from stepwell_api.scraping import Scraper
 from stepwell_api.services import EXTENSION, Services
 from stepwell_api.waiters import Waiters
 from stepwell_engine.engine import Engine
+from stepwell_engine.operations.troubles import DatabaseCheck
 from stepwell_engine.operations.webhook_deliveries import HookReceiver
 from stepwell_schema import values
 from stepwell_workers.shared.broker import Broker
+from stepwell_workers.shared.trouble_watcher import TroubleWatcher
 
 
 def create_app(
@@ -53,13 +55,15 @@ def create_app(
     `allow_proxies` lets forwarded requests in although `auth` is off.
     """
     app = Flask(__name__, static_folder=None)
+    watcher = TroubleWatcher(DatabaseCheck(engine.database, with_workers=True))
     app.extensions[EXTENSION] = Services(
         engine,
         waiters,
-        Scraper(engine, broker),
+        Scraper(engine, broker, watcher),
         StartBatcher(engine),
         public_url,
         HookReceiver(engine),
+        watcher,
     )
     app.json = _ExactJson(app)
     app.url_map.merge_slashes = False

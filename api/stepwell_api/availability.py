@@ -6,7 +6,6 @@ import gevent
 from flask import Response, request
 
 from stepwell_engine.engine import Database
-from stepwell_engine.errors import Unavailable
 from stepwell_engine.operations import hold
 
 _PATIENCE_WHILE_DOWN_S = 0.5
@@ -17,8 +16,9 @@ _UNGATED = re.compile(r"server\.(health|get_process_schema|get_openapi_document)
 def check_database(database: Database, *, within_s: float) -> hold.CopyState:
     """Raise `Unavailable` unless the database answers in time."""
     # The pool's own timeout does not cover a server that is connected but frozen.
-    with gevent.Timeout(within_s, Unavailable("the database cannot be reached")):
+    with gevent.Timeout(within_s, False):
         return hold.read_state(database, timeout_s=within_s)
+    raise database.why_no_connection()
 
 
 class OutageGate:

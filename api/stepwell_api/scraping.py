@@ -19,8 +19,10 @@ from stepwell_engine import counts
 from stepwell_engine.engine import Engine
 from stepwell_engine.machine.state import SETTLED
 from stepwell_engine.operations.metrics import Concern, Reading, count_parked, read_metrics
+from stepwell_engine.troubles import CAUSES
 from stepwell_workers.shared.broker import Broker
 from stepwell_workers.shared.messages import oldest_queued
+from stepwell_workers.shared.trouble_watcher import TroubleWatcher
 
 PARKED_FRESH_S = 5
 
@@ -50,7 +52,8 @@ _CONCERNS: Mapping[Concern, str] = {
 class Scraper:
     """A collector, in prometheus-client's sense."""
 
-    def __init__(self, engine: Engine, broker: Broker) -> None:
+    def __init__(self, engine: Engine, broker: Broker, watcher: TroubleWatcher) -> None:
+        self._watcher = watcher
         self._engine = engine
         self._broker = broker
         self._parked: Mapping[str, int] = {}
@@ -74,6 +77,16 @@ class Scraper:
         yield GaugeMetricFamily(
             "stepwell_on_hold", "Whether work is held after a restore.", value=reading.on_hold
         )
+        about = "How long the oldest step that no worker has taken has been due."
+        yield _gauge("steps_overdue_seconds", about, "pool", reading.overdue.steps_s)
+        yield GaugeMetricFamily(
+            "stepwell_schedules_overdue_seconds",
+            "How long the oldest occurrence that has not started has been due.",
+            value=reading.overdue.schedules_s,
+        )
+        found = {trouble.cause for trouble in self._watcher.while_connected()}
+        troubles = {str(cause): cause in found for cause in CAUSES}
+        yield _gauge("trouble", "Whether this trouble is present.", "cause", troubles)
         yield from self._queues(reading)
 
     def count_parked(self) -> Mapping[str, int]:

@@ -196,5 +196,5 @@ class _Server(BaseApplication):  # type: ignore[misc]
         )
         save = app.extensions[EXTENSION].hooks.save_unverified
         counting = Duty("saving the webhooks' refusals", save, period_s=1, run_at_stop=True)
-        self._cleanups.callback(Background(counting).close)
+        self._cleanups.callback(Background(counting, app.extensions[EXTENSION].watcher.duty).close)
         return app

@@ -9,6 +9,7 @@ from stepwell_api.scraping import Scraper
 from stepwell_api.waiters import Waiters
 from stepwell_engine.engine import Engine
 from stepwell_engine.operations.webhook_deliveries import HookReceiver
+from stepwell_workers.shared.trouble_watcher import TroubleWatcher
 
 EXTENSION = "stepwell"
 
@@ -21,6 +22,7 @@ class Services:
     starts: StartBatcher
     public_url: str | None
     hooks: HookReceiver
+    watcher: TroubleWatcher
 
 
 def services() -> Services:

@@ -25,12 +25,61 @@ groups:
         annotations:
           summary: The database is a restored copy, so nothing runs until `stepwell restored` says so.
 
+      - alert: StepwellPostgresIsReadOnly
+        expr: max(stepwell_trouble{cause="postgres_read_only"}) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: Postgres is read-only, so nothing starts or moves.
+
+      - alert: StepwellPostgresDiskIsFull
+        expr: max(stepwell_trouble{cause="postgres_disk_full"}) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: Writes fail because Postgres's disk is full.
+
+      - alert: StepwellPostgresIsNotDurable
+        expr: max(stepwell_trouble{cause="postgres_not_durable"}) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: Postgres runs with fsync off, so a crash can lose work and repeat an only_once call.
+
+      - alert: StepwellSettingsAreLost
+        expr: max(max_over_time(stepwell_trouble{cause="postgres_settings"}[10m])) == 1
+        labels: {severity: warning}
+        annotations:
+          summary: Connections lose Stepwell's settings. Behind a pooler, make them the role's defaults.
+
+      - alert: StepwellHasNoWorkers
+        expr: max(stepwell_trouble{cause="no_worker"}) == 1 and max(stepwell_workers) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: No worker is alive, while steps, timers or schedules are due.
+
+      # Workers cannot say that they are alive to a read-only Postgres.
       - alert: StepwellPoolHasNoWorker
-        expr: max by (pool) (stepwell_workers) == 0 and max by (pool) (stepwell_queue_depth) > 0
+        expr: |
+          max by (pool) (stepwell_workers) == 0 and max by (pool) (stepwell_steps_overdue_seconds) > 0
+          unless on () stepwell_trouble{cause="postgres_read_only"} == 1
         for: 2m
         labels: {severity: critical}
         annotations:
           summary: Steps wait in pool {{ $labels.pool }}, which no worker serves.
+
+      - alert: StepwellStepsAreOverdue
+        expr: max by (pool) (stepwell_steps_overdue_seconds) > 600
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: A step of pool {{ $labels.pool }} has been due for {{ $value | humanizeDuration }}.
+
+      - alert: StepwellSchedulesAreOverdue
+        expr: max(stepwell_schedules_overdue_seconds) > 60
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: A schedule has been due for {{ $value | humanizeDuration }}, and has not started.
 
       - alert: StepwellPoolIsBehind
         expr: max by (pool) (stepwell_queue_oldest_age_seconds) > 30

@@ -9,7 +9,7 @@ import pytest
 
 from stepwell_api import server
 from stepwell_engine import settings
-from stepwell_engine.store import database
+from stepwell_engine.store import session
 from tests.deploy import files
 from tests.deploy.files import DEPLOY, MANUAL, ROOT
 
@@ -88,7 +88,8 @@ def test_selectors_and_services_find_their_pods():
 def test_the_manual_names_the_secrets_alerts_and_session_settings_that_exist():
     assert set(re.findall(r"--from-literal=(\w+)", MANUAL)) == set(files.SECRET)
     assert set(re.findall(r"`(Stepwell[A-Z]\w+)`", MANUAL)) <= {a["alert"] for a in files.alerts()}
-    in_session = [statement.strip() for statement in database._SESSION_SETTINGS.split(";")]
+    made = session.SETTINGS | {"synchronous_commit": "on"}
+    in_session = [f"SET {name} = '{value}'" for name, value in made.items()]
     assert re.findall(r"ALTER ROLE stepwell (.*);", MANUAL) == in_session
 
 

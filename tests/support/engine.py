@@ -24,6 +24,16 @@ def as_json(record):
     return loads(dumps(record))
 
 
+def step_clock(connection, **span):
+    """Move the clock that Stepwell reads in this database, forward or back."""
+    [(offset,)] = connection.execute("SELECT stepwell.now() - statement_timestamp()")
+    offset += timedelta(**span)
+    connection.execute(f"""
+        CREATE OR REPLACE FUNCTION stepwell.now() RETURNS timestamptz LANGUAGE sql STABLE
+        AS $$ SELECT statement_timestamp() + interval '{offset.total_seconds():f} s' $$
+    """)
+
+
 class Outbox:
     def __init__(self):
         self.wake_ups, self.topics = [], []
@@ -43,7 +53,6 @@ class Rig:
     def __init__(self, database):
         self.outbox = Outbox()
         self.engine = Engine(database, Catalog(database), self.outbox, {})
-        self._offset = timedelta()
 
     def sql(self, query, *params):
         with self.engine.database.connection() as connection:
@@ -51,11 +60,8 @@ class Rig:
             return cursor.fetchall() if cursor.description else None
 
     def advance_clock(self, **span):
-        self._offset += timedelta(**span)
-        self.sql(f"""
-            CREATE OR REPLACE FUNCTION stepwell.now() RETURNS timestamptz LANGUAGE sql STABLE
-            AS $$ SELECT statement_timestamp() + interval '{self._offset.total_seconds()} s' $$
-        """)
+        with self.engine.database.connection() as connection:
+            step_clock(connection, **span)
 
     def set_clock(self, moment):
         """It runs on from there."""

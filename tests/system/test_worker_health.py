@@ -136,7 +136,8 @@ def test_an_outage_is_reported_and_is_no_reason_for_a_restart(health, stack, dat
     os.kill(servers.redis.pid, signal.SIGSTOP)
     try:
         wait_until(lambda: health()["postgres"] == health()["redis"] == "unavailable")
-        assert stays_200(health)["status"] == "ok"
+        wait_until(lambda: "database cannot be reached" in health().get("reason", ""))
+        assert stays_200(health)["status"] == "degraded"
     finally:
         os.kill(servers.redis.pid, signal.SIGCONT)
         databases.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")

@@ -16,6 +16,7 @@ from celery.exceptions import SecurityWarning
 from stepwell_engine.catalog import Catalog
 from stepwell_engine.engine import Database, Engine
 from stepwell_engine.operations.lifecycle import stop_timed_out
+from stepwell_engine.operations.troubles import DatabaseCheck
 from stepwell_engine.settings import Settings
 from stepwell_workers.caller import Caller
 from stepwell_workers.celery.app import add_step_task, celery_app
@@ -33,6 +34,7 @@ from stepwell_workers.shared.hold_watcher import HoldWatcher
 from stepwell_workers.shared.publisher import Publisher
 from stepwell_workers.shared.rule_functions import hosted_functions
 from stepwell_workers.shared.threads import in_native_thread
+from stepwell_workers.shared.trouble_watcher import TroubleWatcher
 from stepwell_workers.stepping.handover import hand_over
 from stepwell_workers.stepping.leases import Leases
 from stepwell_workers.stepping.stepper import Stepper
@@ -80,11 +82,15 @@ def run_worker(
     reconciler = Reconciler(engine, pools, publisher=publisher, leases=leases, broker=broker)
     heartbeat = Heartbeat(database, name=name, pools=pools, slots=concurrency)
     hold = HoldWatcher(engine, broker)
-    monitor = Monitor(broker, pools, heartbeat=heartbeat, hold=hold, free_slots=worker.free_slots)
+    watcher = TroubleWatcher(DatabaseCheck(database, with_workers=False))
+    monitor = Monitor(
+        broker, pools, heartbeat=heartbeat, hold=hold, watcher=watcher, free_slots=worker.free_slots
+    )
     duties = [
         reconciler.duty,
         heartbeat.duty,
         hold.duty,
+        watcher.duty,
         # A new pool adds a queue, and a restore renames them all.
         Duty("following the queues", lambda: worker.serve_queues(queues()), 0.1),
         Scheduler(engine).duty,

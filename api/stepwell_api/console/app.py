@@ -10,7 +10,7 @@ from werkzeug.exceptions import HTTPException
 
 from stepwell_api.availability import OutageGate
 from stepwell_api.console import formatting
-from stepwell_api.console.access import Access, is_link
+from stepwell_api.console.access import Access, is_link, visitor
 from stepwell_api.console.pages import PREFIX, REFERENCE_PATH, server_origin
 from stepwell_api.console.views import (
     events,
@@ -31,9 +31,10 @@ from stepwell_api.console.views import (
 from stepwell_api.errors import STATUS_BY_CODE, without_tokens
 from stepwell_api.fields import MAX_BODY_BYTES
 from stepwell_api.routing import Permission, Scope
-from stepwell_api.services import EXTENSION
+from stepwell_api.services import EXTENSION, services
 from stepwell_engine.errors import EngineError
 from stepwell_engine.operations.commands import state_tag
+from stepwell_engine.troubles import Trouble
 
 logger = logging.getLogger("stepwell.api")
 
@@ -89,6 +90,7 @@ def _create(api: Flask, *, auth: bool, keep_out: Callable[[], None]) -> Flask:
     app.jinja_env.filters.update(formatting.FILTERS)
     app.jinja_env.globals["server_origin"] = server_origin
     app.jinja_env.globals["state_tag"] = state_tag
+    app.jinja_env.globals["troubles"] = _troubles
     app.register_error_handler(Exception, _error_page)
 
     permissions: dict[str, Permission] = {"static": "public"}
@@ -118,6 +120,12 @@ def _create(api: Flask, *, auth: bool, keep_out: Callable[[], None]) -> Flask:
     app.after_request(access.set_cookie)
     app.after_request(_protect)
     return app
+
+
+def _troubles() -> list[Trouble]:
+    """Return the troubles for the top of a page. They are no business of a stranger's."""
+    is_stranger = is_link() or (visitor().needs_token and visitor().session is None)
+    return [] if is_stranger else services().watcher.while_connected()
 
 
 def _protect(response: Response) -> Response:

@@ -11,6 +11,7 @@ from stepwell_api.routing import Routes
 from stepwell_api.services import services
 from stepwell_engine.operations import hold
 from stepwell_engine.records import Object, Record, about
+from stepwell_engine.troubles import why_work_stops
 from stepwell_schema.definition.json_schema import process_schema
 
 routes = Routes("server", "The server's health, metrics and descriptions of itself.")
@@ -19,20 +20,26 @@ routes = Routes("server", "The server's health, metrics and descriptions of itse
 class Health(Record, kw_only=True):
     """The database answers."""
 
-    status: Annotated[Literal["ok", "restored"], about("`restored` while work is on hold.")]
+    status: Annotated[
+        Literal["ok", "restored", "degraded"],
+        about("`restored` while work is on hold, and `degraded` while a trouble stops it."),
+    ]
     reason: str | None = None
     database: Literal["postgres"]
 
 
 @routes.route("GET", "/healthz", permission="public", also_at_root=True)
 def health() -> Health:
-    """Say whether this server can reach its database.
+    """Say whether this server can reach its database, and whether work can move.
 
     It is a 503 if the database takes over 2 seconds.
     """
     if check_database(services().engine.database, within_s=2).on_hold:
         # Still a 200, since operators need this server to pause and cancel.
         return Health(status="restored", reason=hold.EXPLANATION, database="postgres")
+    if reason := why_work_stops(services().watcher.while_connected()):
+        # A 200 too, since reads work and every other server would say the same.
+        return Health(status="degraded", reason=reason, database="postgres")
     return Health(status="ok", database="postgres")
 
 

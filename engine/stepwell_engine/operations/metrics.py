@@ -1,13 +1,13 @@
 """Adding a process's counts to the installation's totals, and reading them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from stepwell_engine.counts import BY_PROCESS, NAMED_BY_USERS, Key
 from stepwell_engine.engine import Engine
-from stepwell_engine.store import definitions, hold, metrics, workers
+from stepwell_engine.store import definitions, hold, metrics, overview, workers
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.metrics import Concern as Concern
 
@@ -16,6 +16,8 @@ MAX_CODES_PER_PROCESS = 100
 """It is also the limit of a process's schedules."""
 MAX_COUNTED = 10_000
 """The most instances that are counted for each concern."""
+_STEPS_SAMPLED = 100
+"""How many of a pool's longest waiting steps are read to find the oldest."""
 OTHER = "(other)"
 """The label of whatever comes after a limit is reached."""
 
@@ -64,6 +66,29 @@ def _within_limits(connection: Connection, amounts: Mapping[Key, float]) -> dict
 
 
 @dataclass(frozen=True, slots=True)
+class Overdue:
+    """How long the oldest work of each kind has been due without a worker taking it, or 0."""
+
+    steps_s: Mapping[str, float]
+    """By pool. A timer that has come is a step."""
+    schedules_s: float
+    timeouts_s: float
+
+
+def read_overdue(connection: Connection, pools: Sequence[str]) -> Overdue:
+    """Read it from the heads of indexes, so that the cost does not grow with the backlog."""
+    backlogs = overview.backlogs(connection, pools, most=_STEPS_SAMPLED)
+    schedule, timeout = metrics.oldest_due(connection)
+    now = metrics.now(connection)
+
+    def age_s(due_at: datetime | None) -> float:
+        return max((now - (due_at or now)).total_seconds(), 0)
+
+    steps_s = {pool: age_s(backlogs[pool][1]) if pool in backlogs else 0 for pool in pools}
+    return Overdue(steps_s, age_s(schedule), age_s(timeout))
+
+
+@dataclass(frozen=True, slots=True)
 class Reading:
     now: datetime
     totals: Mapping[Key, float]
@@ -74,12 +99,14 @@ class Reading:
     """How many instances of each process are undoing, or need a person."""
     undoing_idle_s: Mapping[str, float]
     """By process, the longest time for which an undoing instance has not changed."""
+    overdue: Overdue
 
 
 def read_metrics(engine: Engine) -> Reading:
     with engine.database.connection() as connection:
         serving = count_workers(connection)
         on_hold = hold.read(connection).on_hold
+        overdue = read_overdue(connection, list(serving))
         rows = metrics.concerns(connection, most=MAX_COUNTED)
         now, totals = metrics.now(connection), metrics.totals(connection)
 
@@ -90,7 +117,7 @@ def read_metrics(engine: Engine) -> Reading:
         concerns[concern][label] += count
         if concern == "undoing":
             idle_s[label] = max(idle_s[label], (now - changed_at).total_seconds())
-    return Reading(now, totals, serving, on_hold, concerns, idle_s)
+    return Reading(now, totals, serving, on_hold, concerns, idle_s, overdue)
 
 
 def count_workers(connection: Connection) -> Mapping[str, int]:

@@ -8,6 +8,7 @@ import hashlib
 import logging
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated
 from uuid import UUID
 
@@ -123,7 +124,9 @@ def grant_of(database: Database, token: bytes) -> Grant | None:
         with database.connection() as connection:
             grant = tokens.find_if_in_force(connection, digest_of(token))
             if grant and grant.should_record_use:
-                tokens.record_use_if_stale(connection, grant.token_id)
+                # A full disk can still serve reads.
+                with suppress(psycopg.errors.DiskFull):
+                    tokens.record_use_if_stale(connection, grant.token_id)
     except psycopg.Error as error:
         logger.error("a token could not be looked up: %s", error)
         raise Unavailable("the token cannot be looked up") from error

@@ -1,15 +1,18 @@
 """Connections to Postgres."""
 
+import math
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Self, TypeAlias, TypeVar
 
 import psycopg
 from psycopg.errors import DeadlockDetected, ProgramLimitExceeded, ReadOnlySqlTransaction
 from psycopg_pool import ConnectionPool, PoolTimeout
 
 from stepwell_engine.errors import Unavailable
+from stepwell_engine.store import failures, session
 from stepwell_engine.store.silence import SessionProbe, WatchedConnection
 
 Connection: TypeAlias = psycopg.Connection[tuple[Any, ...]]
@@ -17,38 +20,35 @@ T = TypeVar("T")
 
 _DEADLOCK_TRIES = 5
 _PATIENCE_WHILE_DOWN_S = 1
-
-# Without these a dead peer blocks a caller for minutes.
-_CONNECT_OPTIONS: dict[str, Any] = {
-    "autocommit": True,
-    "application_name": "stepwell",
-    "client_encoding": "UTF8",
-    "connect_timeout": 3,
-    "tcp_user_timeout": 10_000,
-    "keepalives_idle": 5,
-    "keepalives_interval": 2,
-}
-
-# Every query has an index that fits, but a plan prepared while its table was still small would go
-# on scanning. The timeout frees the locks of a process that froze inside a transaction.
-_SESSION_SETTINGS = """
-    SET enable_seqscan = off;
-    SET jit = off;
-    SET TimeZone = 'UTC';
-    SET idle_in_transaction_session_timeout = '5s'
-"""
+_RECONNECT_EVERY_S = 1
 
 
 def connect(url: str) -> Connection:
     """Open a connection outside the pool, in autocommit mode."""
-    connection = WatchedConnection.connect(url, **_CONNECT_OPTIONS)
-    _configure(SessionProbe(url, _CONNECT_OPTIONS), connection)
+    options = session.connect_options(url)
+    connection = WatchedConnection.connect(url, **options)
+    _configure(SessionProbe(url, options), connection)
     return connection
 
 
 def _configure(probe: SessionProbe, connection: WatchedConnection) -> None:
     connection.probe = probe
-    connection.execute(_SESSION_SETTINGS, prepare=False)
+    connection.execute(session.SET_UP, prepare=False)
+
+
+class _PoolConnection(WatchedConnection):
+    """Reports how each attempt to connect went, which the pool keeps to itself."""
+
+    @classmethod
+    def connect(cls, conninfo: str = "", **options: Any) -> Self:
+        report = options.pop("report")
+        try:
+            connection = super().connect(conninfo, **options)
+        except psycopg.Error as error:
+            report(error)
+            raise
+        report(None)
+        return connection
 
 
 class Database:
@@ -56,11 +56,16 @@ class Database:
 
     def __init__(self, url: str, *, max_connections: int = 8) -> None:
         self._down = False
+        self._connect_error: psycopg.Error | None = None
+        self._reconnected_at = -math.inf
+        self._lent: set[Connection] = set()
+        self._failures: set[str] = set()
+        options = session.connect_options(url)
         self._pool = ConnectionPool(
             url,
-            connection_class=WatchedConnection,
-            kwargs=_CONNECT_OPTIONS,
-            configure=partial(_configure, SessionProbe(url, _CONNECT_OPTIONS)),
+            connection_class=_PoolConnection,
+            kwargs={**options, "report": partial(setattr, self, "_connect_error")},
+            configure=partial(_configure, SessionProbe(url, options)),
             min_size=1,
             max_size=max_connections,
             timeout=5,
@@ -77,23 +82,50 @@ class Database:
         try:
             connection = self._pool.getconn(timeout)
         except PoolTimeout as error:
-            raise Unavailable("the database cannot be reached") from error
+            raise self._noted(self.why_no_connection()) from error
         self._down = False
+        self._lent.add(connection)
         try:
             yield connection
         except (DeadlockDetected, ProgramLimitExceeded):
             raise
         except psycopg.Error as error:
-            # Read-only is what a demoted primary looks like, until one connects anew.
-            if connection.broken or isinstance(error, ReadOnlySqlTransaction):
+            if connection.broken:
                 # Its siblings are probably dead too, and each would fail one more caller.
                 self._pool.drain()
                 self._down = True
+            elif isinstance(error, ReadOnlySqlTransaction):
+                self.seek_primary()
             elif not isinstance(error, psycopg.OperationalError):
                 raise
-            raise Unavailable("the database cannot be reached") from error
+            refusal = failures.unavailable(error, is_connected=not connection.broken)
+            raise self._noted(refusal) from error
         finally:
+            self._lent.discard(connection)
             self._pool.putconn(connection)
+
+    def seek_primary(self) -> None:
+        """Replace the connections. A demoted primary looks read-only until one connects anew."""
+        # Not at each refused write, or reads would seldom find a connection.
+        if time.monotonic() > self._reconnected_at + _RECONNECT_EVERY_S:
+            self._reconnected_at = time.monotonic()
+            self._pool.drain()
+
+    def why_no_connection(self) -> Unavailable:
+        """Build the error for a caller that has waited for a connection in vain."""
+        if error := self._connect_error:
+            return failures.unavailable(error, is_connected=False)
+        is_busy = not self._down and len(self._lent) == self._pool.max_size
+        return Unavailable(failures.BUSY if is_busy else failures.UNREACHABLE)
+
+    def take_failures(self) -> set[str]:
+        """Return the reasons that callers were given since the last call. Most retry silently."""
+        taken, self._failures = self._failures, set()
+        return taken
+
+    def _noted(self, error: Unavailable) -> Unavailable:
+        self._failures.add(str(error))
+        return error
 
     def transaction(self, work: Callable[[Connection], T]) -> T:
         """Run `work` in one transaction, and again if Postgres chose it to break a deadlock."""

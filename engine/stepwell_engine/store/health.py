@@ -1,10 +1,46 @@
 """Whether the database is fit for use."""
 
 import secrets
+from typing import NamedTuple
 
 import psycopg
 
 from stepwell_engine.store.database import Connection, connect
+from stepwell_engine.store.session import SETTINGS
+
+
+class State(NamedTuple):
+    is_read_only: bool
+    disk_was_full: bool
+    syncs: bool
+    lost_settings: list[str]
+    """Those that this connection made, and that its session on the server does not have."""
+
+
+_STATE = """
+    SELECT current_setting('transaction_read_only')::boolean,
+        abs(extract(epoch FROM stepwell.now()) - last_value) < %(within_s)s,
+        current_setting('fsync')::boolean,
+        ARRAY(
+            SELECT name FROM unnest(%(names)s::text[], %(values)s::text[]) AS made (name, value)
+            WHERE current_setting(name) <> value
+            UNION ALL
+            SELECT 'synchronous_commit' WHERE current_setting('synchronous_commit') = 'off')
+    FROM stepwell.disk_full_at
+"""
+
+_RECORD_DISK_FULL = """
+    SELECT setval('stepwell.disk_full_at', extract(epoch FROM stepwell.now())::bigint)
+"""
+
+
+def read_state(connection: Connection, *, disk_full_within_s: int) -> State:
+    params = {"within_s": disk_full_within_s, "names": [*SETTINGS], "values": [*SETTINGS.values()]}
+    return State(*connection.execute(_STATE, params).fetchall()[0])
+
+
+def record_disk_full(connection: Connection) -> None:
+    connection.execute(_RECORD_DISK_FULL)
 
 
 def shares_prepared_statements(connection: Connection, url: str) -> bool:

@@ -77,6 +77,24 @@ def concerns(connection: Connection, *, most: int) -> list[tuple[Concern, str, i
     return connection.execute(_CONCERNS, {"most": most}).fetchall()
 
 
+# A schedule that was set aside is not waiting for a worker until its pause is over.
+_OLDEST_DUE = """
+    SELECT
+        (SELECT min(greatest(next_at, retry_at)) FROM (
+            SELECT next_at, retry_at FROM stepwell.schedules WHERE next_at <= stepwell.now()
+            ORDER BY next_at LIMIT 1000) AS due),
+        (SELECT times_out_at FROM stepwell.instances
+         WHERE times_out_at <= stepwell.now() AND status IN ('running', 'failing')
+         ORDER BY times_out_at LIMIT 1)
+"""
+
+
+def oldest_due(connection: Connection) -> tuple[datetime | None, datetime | None]:
+    """Return since when a schedule has been due, and since when an instance's timeout."""
+    schedule, timeout = connection.execute(_OLDEST_DUE).fetchall()[0]
+    return schedule, timeout
+
+
 def now(connection: Connection) -> datetime:
     moment: datetime = connection.execute("SELECT stepwell.now()").fetchall()[0][0]
     return moment

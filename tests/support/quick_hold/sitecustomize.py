@@ -1,4 +1,4 @@
-"""On `PYTHONPATH`, this makes the API and workers notice a hold ten times as soon."""
+"""On `PYTHONPATH`, this makes the API and workers notice a hold or a trouble ten times as soon."""
 
 import sys
 
@@ -7,6 +7,7 @@ if {"stepwell_api", "stepwell_workers"}.intersection(sys.orig_argv):
 
     patch_standard_library()
 
-    from stepwell_workers.shared import hold_watcher
+    from stepwell_workers.shared import hold_watcher, trouble_watcher
 
     hold_watcher.PERIOD_S /= 10
+    trouble_watcher.PERIOD_S /= 10

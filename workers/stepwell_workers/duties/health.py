@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 import redis
 
 from stepwell_engine.operations.hold import EXPLANATION
+from stepwell_engine.troubles import Trouble, why_work_stops
 from stepwell_workers.duties.heartbeat import Heartbeat
 from stepwell_workers.shared.background import Duty
 from stepwell_workers.shared.broker import Broker
 from stepwell_workers.shared.hold_watcher import HoldWatcher
+from stepwell_workers.shared.trouble_watcher import TroubleWatcher
 
 STUCK_AFTER_S = 10
 _LOOK_EVERY_S = 0.5
@@ -28,6 +30,7 @@ class Vitals:
     on_hold: bool = False
     reaches_postgres: bool = True
     reaches_redis: bool = True
+    troubles: Sequence[Trouble] = ()
 
 
 def verdict(vitals: Vitals) -> tuple[int, dict[str, str]]:
@@ -43,6 +46,8 @@ def verdict(vitals: Vitals) -> tuple[int, dict[str, str]]:
         reason = f"no message was taken for {neglect_s:.0f} s, though some wait and slots are free"
     elif vitals.on_hold and not vitals.stopping:
         return 200, {"status": "restored", "reason": EXPLANATION, **servers}
+    elif (reason := why_work_stops(vitals.troubles)) and not vitals.stopping:
+        return 200, {"status": "degraded", "reason": reason, **servers}
     else:
         return 200, {"status": "stopping" if vitals.stopping else "ok", **servers}
     return 503, {"status": "stuck", "reason": reason, **servers}
@@ -56,6 +61,7 @@ class Monitor:
     pools: Sequence[str]
     heartbeat: Heartbeat
     hold: HoldWatcher
+    watcher: TroubleWatcher
     free_slots: Callable[[], int]
 
     def __post_init__(self) -> None:
@@ -74,6 +80,7 @@ class Monitor:
             loop_still_s=time.monotonic() - self._loop_ran_at,
             stopping=self.heartbeat.stopping,
             on_hold=self.hold.on_hold,
+            troubles=self.watcher.troubles,
             reaches_postgres=self.heartbeat.reaches_database(),
         )
 

@@ -92,7 +92,7 @@ async function refresh() {
   showTimes(page);
   showOrigin(page);
   const focused = document.activeElement;
-  for (const old of document.querySelectorAll("[data-live]")) {
+  for (const old of document.querySelectorAll("[data-live], #troubles")) {
     const fresh = page.getElementById(old.id);
     if (fresh) patch(old, fresh);
   }
