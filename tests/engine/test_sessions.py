@@ -37,8 +37,6 @@ NAP = """
     input_schema: {type: string}
     tasks: [{id: t, action: {type: delay, for: 1h}, switch: end}]
 """
-    "{input_schema: {type: string}, tasks: [{id: t, action: {type: delay, for: 1h}, switch: end}]}"
-)
 
 
 @pytest.fixture(scope="module")
