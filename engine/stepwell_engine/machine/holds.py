@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from stepwell_engine.machine.outcomes import Failed
 from stepwell_engine.machine.state import Instance
 from stepwell_engine.machine.undo_state import Hold, Risk
-from stepwell_schema.definition import Task
+from stepwell_schema.definition import Definition, Task
 from stepwell_schema.values import dumps
 
 _UNKNOWN = ("http.timeout", "http.disconnected", "only_once.interrupted", "external.lost")
@@ -14,6 +14,15 @@ _WEIGHT = {"asked": 1, "only_once": 2, "undo": 3}
 
 def risk_of(task: Task) -> Risk | None:
     return "undo" if task.undo else "only_once" if task.only_once else None
+
+
+def synced_tasks(definition: Definition) -> list[str]:
+    """List the tasks whose claim must outlast a crash of Postgres.
+
+    Any other may be sent twice, and a stop decides nothing by whether it was begun.
+    """
+    tasks = definition.all_tasks.values()
+    return [task.id for task in tasks if risk_of(task) or task.commit or task.side]
 
 
 def leaves_unknown(task: Task, failure: Failed) -> bool:

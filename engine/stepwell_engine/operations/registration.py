@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Invalid, refusal
-from stepwell_engine.machine import links
+from stepwell_engine.machine import holds, links
 from stepwell_engine.operations.inferred import InferredTypes, describe_types
 from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_engine.store import definitions as store
@@ -56,6 +56,7 @@ class _Draft:
     document: str
     raises: list[str]
     pools: list[str]
+    synced_tasks: list[str]
     content_digest: bytes
     to_pin: list[str]
     ruleset_pins: dict[str, int]
@@ -260,6 +261,7 @@ def _draft(definition: Definition, rulesets: Mapping[RulesetRef, int]) -> _Draft
         document=dumps(definition.document),
         raises=raise_codes(definition),
         pools=sorted({task.pool for task in definition.all_tasks.values()}),
+        synced_tasks=holds.synced_tasks(definition),
         content_digest=hashlib.sha256(encode_sorted(definition.document)).digest(),
         to_pin=sorted(unversioned - {definition.name}),
         ruleset_pins={name: rulesets[RulesetRef(name, 0)] for name in floating},
@@ -275,6 +277,7 @@ def _insert(
         name=draft.name,
         document=draft.document,
         raises=draft.raises,
+        synced_tasks=draft.synced_tasks,
         pins=pins,
         digest=digest,
         actor=caller.actor,

@@ -35,11 +35,12 @@ _INSERT_UNLESS_STORED = """
     WITH stored AS (
         SELECT version FROM stepwell.definitions WHERE name = %(name)s AND digest = %(digest)s
     ), inserted AS (
-        INSERT INTO stepwell.definitions (name, version, document, raises, pins, digest, actor)
+        INSERT INTO stepwell.definitions (
+            name, version, document, raises, synced_tasks, pins, digest, actor)
         SELECT
             %(name)s,
             (SELECT coalesce(max(version), 0) + 1 FROM stepwell.definitions WHERE name = %(name)s),
-            %(document)s, %(raises)s::text[], %(pins)s, %(digest)s, %(actor)s
+            %(document)s, %(raises)s::text[], %(synced)s::text[], %(pins)s, %(digest)s, %(actor)s
         WHERE NOT EXISTS (SELECT FROM stored)
         RETURNING version
     )
@@ -126,6 +127,7 @@ def insert_unless_stored(
     name: str,
     document: str,
     raises: Sequence[str],
+    synced_tasks: Sequence[str],
     pins: Pins,
     digest: bytes | None,
     actor: str | None,
@@ -135,6 +137,7 @@ def insert_unless_stored(
         "name": name,
         "document": document,
         "raises": list(raises),
+        "synced": list(synced_tasks),
         "pins": pins.text(),
         "digest": digest,
         "actor": actor,

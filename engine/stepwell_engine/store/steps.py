@@ -44,7 +44,7 @@ class Snapshot(Struct, frozen=True):
 _snapshots = Decoder(list[Snapshot])
 
 _SNAPSHOTS = f"""
-SELECT coalesce(json_agg(snapshot), '[]')::text FROM (
+coalesce(json_agg(snapshot), '[]')::text FROM (
     SELECT i AS instance, i.claim, i.updated_at, stepwell.now() AS now, stored.*
     FROM claimed i, LATERAL (
         SELECT json_object_agg(
@@ -61,6 +61,16 @@ _CLAIMED = f"{INSTANCE}, i.updated_at"
 
 # Taking over an expired claim counts an expiry; asking again for one's own does not.
 _EXPIRIES_AFTER = "i.expiries + (i.claim IS NOT NULL AND i.claim <> request.claim)::integer"
+
+# The commit waits for the disk only if some claim in it must outlast a crash. A definition that
+# does not list its `synced_tasks` has all of them synced.
+_SKIP_SYNC_IF_SAFE = """CASE WHEN NOT EXISTS (
+    SELECT FROM claimed i
+    WHERE i.calls AND (i.keeps_only_once OR i.undos IS NOT NULL OR (
+        SELECT i.task = ANY(d.synced_tasks) FROM stepwell.definitions d
+        WHERE d.name = i.process AND d.version = i.version
+    ) IS NOT FALSE)
+) THEN set_config('synchronous_commit', 'off', true) END"""
 
 # Locking follows a row to its newest version, but its wait is read as of the statement's start.
 # So a row with a wait is claimed only if it has not changed since then.
@@ -88,7 +98,7 @@ WITH won AS (
     FROM won WHERE i.id = won.id AND i.id = ANY(ARRAY(SELECT id FROM won))
     RETURNING {_CLAIMED}
 )
-{_SNAPSHOTS}
+SELECT {_SKIP_SYNC_IF_SAFE}, {_SNAPSHOTS}
 """
 
 
@@ -96,7 +106,7 @@ def claim_if_due(
     connection: Connection, requests: Sequence[ClaimRequest], *, lease_ms: int, take_expired: bool
 ) -> list[Snapshot]:
     params = {"requests": dumps(requests), "lease_ms": lease_ms, "take_expired": take_expired}
-    return _snapshots.decode(connection.execute(_CLAIM_IF_DUE, params).fetchall()[0][0])
+    return _snapshots.decode(connection.execute(_CLAIM_IF_DUE, params).fetchall()[0][1])
 
 
 class Unclaimed(NamedTuple):
@@ -128,7 +138,7 @@ def still_wanted(
 
 _REREAD_IF_HELD = f"""
 WITH claimed AS (SELECT {_CLAIMED} FROM stepwell.instances i WHERE id = %s AND claim = %s)
-{_SNAPSHOTS}
+SELECT {_SNAPSHOTS}
 """
 
 

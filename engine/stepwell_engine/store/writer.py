@@ -53,7 +53,8 @@ class _Change(Struct, kw_only=True, omit_defaults=True, gc=False):
 
 
 # The check of claim and revision is the fence: a worker that stalled past its lease must not
-# overwrite its successor, and no decision may overwrite a change that it has not seen.
+# overwrite its successor, and no decision may overwrite a change that it has not seen. Whoever
+# ends a claim raises the revision, so a row that lacks it otherwise has lost it in a crash.
 _SAVE = f"""
 WITH change AS MATERIALIZED (
     SELECT *, CASE WHEN due_now THEN stepwell.now() ELSE due_at END AS due
@@ -80,7 +81,7 @@ WITH change AS MATERIALIZED (
             ELSE greatest(i.updated_at, c.updated_at, stepwell.now()) END
     FROM change c
     WHERE i.id = ANY(ARRAY(SELECT id FROM locked)) AND i.id = c.id
-        AND i.claim IS NOT DISTINCT FROM c.claim AND i.revision = c.revision
+        AND (i.claim IS NULL OR i.claim = c.claim) AND i.revision = c.revision
     RETURNING i.id, i.step, i.pool, i.due_at, i.process, i.task, i.expected_at,
         CASE WHEN i.side IS NULL THEN i.id ELSE i.parent_id END AS owner_id,
         c.n, c.needs_message, c.values, c.log, c.used_signal, c.new_signal,
