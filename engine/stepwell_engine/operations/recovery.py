@@ -8,6 +8,8 @@ from stepwell_engine.store import recovery
 BATCH = 1000
 GRACE_MS = 3000
 """How long a message may take from the commit to the queue, or from the queue to the claim."""
+LATE_COMMIT_MS = 6000
+"""How long a transaction may usually stay open after it has marked a message as sent."""
 
 
 def send_near_timers(engine: Engine, pool: str, *, horizon_ms: int) -> int:
@@ -24,8 +26,23 @@ def forget_sent_timers(engine: Engine, pool: str) -> None:
         recovery.forget_sent_timers(connection, pool)
 
 
+def search_start(engine: Engine, pool: str, *, after: datetime | None) -> datetime | None:
+    """Return a time before which the pool expects no message, given an earlier answer.
+
+    While any snapshot is open, the index keeps an entry for every step that has run since.
+    A search from this time on does not walk over them again.
+    """
+    with engine.database.connection() as connection:
+        return recovery.oldest_expected(connection, pool, since=after, margin_ms=LATE_COMMIT_MS)
+
+
 def resend_lost(
-    engine: Engine, pool: str, *, oldest_queued: datetime | None, take_expired: bool
+    engine: Engine,
+    pool: str,
+    *,
+    since: datetime | None = None,
+    oldest_queued: datetime | None,
+    take_expired: bool,
 ) -> int:
     """Send one batch, and say how many were in it.
 
@@ -36,6 +53,7 @@ def resend_lost(
         wake_ups = recovery.take_lost(
             connection,
             pool,
+            since=since,
             consumed_until=oldest_queued,
             grace_ms=GRACE_MS,
             take_expired=take_expired,

@@ -45,9 +45,30 @@ def forget_sent_timers(connection: Connection, pool: str) -> None:
     connection.execute(_FORGET_SENT_TIMERS, [pool])
 
 
-_TAKE_LOST = _expect("""
+_SINCE = "expected_at >= coalesce(%(since)s::timestamptz, '-infinity')"
+
+_OLDEST_EXPECTED = f"""
+    SELECT least(min(expected_at), stepwell.now() - %(margin_ms)s * interval '1 millisecond')
+    FROM stepwell.instances WHERE pool = %(pool)s AND status <> 'paused' AND {_SINCE}
+    HAVING {NOT_ON_HOLD}
+"""
+
+
+def oldest_expected(
+    connection: Connection, pool: str, *, since: datetime | None, margin_ms: int
+) -> datetime | None:
+    """Return the earliest time from `since` on for which a message is out, or a moment ago.
+
+    On hold it returns None, since a restore may still be adding older rows.
+    """
+    params = {"pool": pool, "since": since, "margin_ms": margin_ms}
+    row = connection.execute(_OLDEST_EXPECTED, params).fetchone()
+    return row[0] if row else None
+
+
+_TAKE_LOST = _expect(f"""
     SELECT id FROM stepwell.instances
-    WHERE pool = %(pool)s AND status <> 'paused'
+    WHERE pool = %(pool)s AND status <> 'paused' AND {_SINCE}
         AND expected_at < least(%(consumed_until)s::timestamptz, stepwell.now())
             - %(grace_ms)s * interval '1 millisecond'
         AND (claim IS NULL OR (%(take_expired)s AND lease_until < stepwell.now()))
@@ -59,6 +80,7 @@ def take_lost(
     connection: Connection,
     pool: str,
     *,
+    since: datetime | None,
     consumed_until: datetime | None,
     grace_ms: int,
     take_expired: bool,
@@ -67,6 +89,7 @@ def take_lost(
     """Return new messages for steps that left the queue a while ago, and that nobody holds."""
     params = {
         "pool": pool,
+        "since": since,
         "consumed_until": consumed_until,
         "grace_ms": grace_ms,
         "take_expired": take_expired,

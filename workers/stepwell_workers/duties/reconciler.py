@@ -1,8 +1,10 @@
 """Sends the messages that Redis has lost, and timers that are near. Every worker runs it."""
 
 import logging
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.operations import recovery
@@ -15,6 +17,8 @@ from stepwell_workers.stepping.leases import Leases
 logger = logging.getLogger("stepwell.reconciler")
 
 PERIOD_S = 0.5
+WHOLE_SEARCH_PERIOD_S = 60
+"""A search begins where the last one did. This often it begins anew, to find a very late commit."""
 
 
 @dataclass
@@ -27,6 +31,8 @@ class Reconciler:
 
     def __post_init__(self) -> None:
         self._timers_may_be_lost = False
+        self._search_starts: dict[str, datetime | None] = {}
+        self._whole_search_at = 0.0
         self.duty = Duty("sending overdue steps", self.run_once, PERIOD_S)
 
     def resend_timers_soon(self) -> None:
@@ -39,12 +45,21 @@ class Reconciler:
             for pool in self.pools:
                 recovery.forget_sent_timers(self.engine, pool)
             self._timers_may_be_lost = False
+        # Taken out, so that a round that fails is followed by a whole search.
+        starts, self._search_starts = self._search_starts, {}
+        if time.monotonic() >= self._whole_search_at:
+            starts, self._whole_search_at = {}, time.monotonic() + WHOLE_SEARCH_PERIOD_S
         more = False
         for pool in self.pools:
             # Asked first, so that nothing is marked as sent while Redis is down.
             head = oldest_queued(self.broker, pool)
+            starts[pool] = recovery.search_start(self.engine, pool, after=starts.get(pool))
             lost = recovery.resend_lost(
-                self.engine, pool, oldest_queued=head, take_expired=self.leases.may_take_expired()
+                self.engine,
+                pool,
+                since=starts[pool],
+                oldest_queued=head,
+                take_expired=self.leases.may_take_expired(),
             )
             if lost:
                 self.engine.counts.republished(pool, lost)
@@ -52,4 +67,5 @@ class Reconciler:
             horizon_ms = self.publisher.horizon_ms()
             near = recovery.send_near_timers(self.engine, pool, horizon_ms=horizon_ms)
             more |= max(lost, near) == recovery.BATCH
+        self._search_starts = starts
         return more
