@@ -87,7 +87,7 @@ def test_a_wrong_postgres_password_is_a_refused_login(servers, database_url):
 
 def test_a_wrong_redis_password_is_a_refused_login(redis_url):
     with redis.Redis.from_url(redis_url) as client:
-        client.execute_command("ACL", "SETUSER", "guarded", "on", ">right", "+@all")
+        client.execute_command("ACL", "SETUSER", "guarded", "on", ">right", "+@all", "~*", "&*")
 
     check_redis(redis_url.replace("unix://", "unix://guarded:right@"))
     wrong = redis_url.replace("unix://", "unix://guarded:hunter2@")

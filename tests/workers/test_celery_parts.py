@@ -22,7 +22,7 @@ ADDED = {
     Channel: {"free_slots", "is_stopping", "on_unheard"},
     Transport: set(),
     connections.Channel: set(),
-    connections.Transport: set(),
+    connections.Transport: {"_pinged_at"},
 }
 
 
@@ -52,6 +52,7 @@ def test_every_override_has_an_original(subclass):
         "kombu.transport:_transport_cache",
         "kombu.transport.redis:Channel._connparams",
         "kombu.transport.redis:Channel._get_publish_topics",
+        "kombu.transport.redis:MultiChannelPoller.maybe_check_subclient_health",
     ],
 )
 def test_a_private_part_is_where_it_was(name):

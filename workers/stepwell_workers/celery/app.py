@@ -27,7 +27,7 @@ def celery_app(redis_url: str) -> Celery:
     app = Celery("stepwell")
     app.conf.update(
         # This only chooses the transport, which connects to its option `redis_url`.
-        broker_url="redis://",
+        broker_url="redis://unused.invalid",
         broker_transport_options={
             **broker.TRANSPORT_OPTIONS,
             "redis_url": parse_redis_url(redis_url),

@@ -8,6 +8,8 @@ from stepwell_workers.shared.redis_connections import connection_pool
 from stepwell_workers.shared.redis_url import parse_redis_url
 
 STEP_TASK = "stepwell.step"
+UNUSED_KEY = "stepwell.unused"
+"""Never exists. Commands on it show what Redis allows, and change nothing."""
 
 TRANSPORT_OPTIONS: dict[str, Any] = {
     # Postgres recovers lost messages. Redis's own bookkeeping would only repeat ETA tasks.

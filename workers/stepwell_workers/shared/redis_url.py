@@ -108,6 +108,8 @@ def _decode(text: str) -> str:
         decoded.encode()
     except UnicodeError:
         raise _malformed(_ESCAPING) from None
+    if "\0" in decoded:
+        raise _malformed(_ESCAPING)
     return decoded
 
 
@@ -175,6 +177,8 @@ def _read_options(query: str, scheme: str) -> dict[str, Any]:
             options[name] = readers[name](_decode(value))
         except ValueError as wanted:
             raise _malformed(f"Its option {name} must be {wanted}") from None
+    if "ssl_keyfile" in options and "ssl_certfile" not in options:
+        raise _malformed("Its option ssl_keyfile needs ssl_certfile")
     return options
 
 

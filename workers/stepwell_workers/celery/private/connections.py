@@ -1,8 +1,11 @@
-"""kombu's Redis transport, made to connect just as Stepwell's other clients do.
+"""kombu's Redis transport, made to connect as Stepwell's other clients do, and to store little.
 
-kombu would read the URL itself, and differently: it splits at `;`, and fails on most options.
+kombu would read the URL itself, and differently: it splits at `;`, and fails on most options. It
+would also write to Redis before it reads, so a full Redis would keep out the workers that could
+empty it.
 """
 
+import time
 from typing import Any
 
 import kombu.transport
@@ -26,9 +29,33 @@ class Channel(stock.Channel):
         self.keyprefix_fanout: str = self.keyprefix_fanout.format(db=self.redis_url.database)
         return pool
 
+    def _queue_bind(self, exchange: str, routing_key: str, pattern: str, queue: str) -> None:
+        """Store only the bindings that a sender looks up: those for replies to remote commands."""
+        if self.typeof(exchange).type == "fanout":
+            self._fanout_queues[queue] = (exchange, routing_key.replace("#", "*"))
+        elif exchange.endswith(".pidbox"):
+            super()._queue_bind(exchange, routing_key, pattern, queue)
+
+    def _get_queue_expire(self, args: object) -> None:
+        """Let no queue expire. kombu would keep renewing it, with a script that writes."""
+
+    def _size(self, queue: str) -> int:
+        """Count without a transaction, which a full Redis refuses."""
+        with self.conn_or_acquire() as client:
+            return sum(client.llen(self._q_for_pri(queue, step)) for step in self.priority_steps)
+
 
 class Transport(stock.Transport):
     Channel: Any = Channel
+    _pinged_at = 0.0
+
+    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+        """Also ping subscriptions, since a master that has vanished closes no connection."""
+        interval_s = self.client.transport_options["health_check_interval"]
+        if time.monotonic() - self._pinged_at > interval_s:
+            self._pinged_at = time.monotonic()
+            self.cycle.maybe_check_subclient_health()
+        super().drain_events(connection, timeout)
 
 
 def install() -> None:
