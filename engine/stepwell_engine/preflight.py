@@ -10,7 +10,20 @@ from stepwell_engine.store import health, hold
 from stepwell_engine.store.database import Connection, connect
 
 # Oldest first. Listed here because asking Alembic would slow the start of every server.
-REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008", "0009", "0010", "0011")
+REVISIONS = (
+    "0001",
+    "0002",
+    "0003",
+    "0004",
+    "0005",
+    "0006",
+    "0007",
+    "0008",
+    "0009",
+    "0010",
+    "0011",
+    "0012",
+)
 
 OLDEST_POSTGRES = 14
 

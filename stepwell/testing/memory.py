@@ -229,6 +229,8 @@ class Memory:
             position=placed.position,
             scheduled_at=new.scheduled_at,
             on_end=new.on_end,
+            priority=new.priority,
+            lock=new.lock,
             status=placed.status,
             task=new.task,
             phase=placed.phase,

@@ -34,6 +34,7 @@ def test_a_completed_instance_shows_its_outputs_in_order_of_completion(api):
         "version": 1,
         "status": "completed",
         "task": "work",
+        "priority": "normal",
         "retry_count": 0,
         "created_at": "2031-05-04T12:00:00Z",
         "updated_at": "2031-05-04T12:00:00Z",

@@ -40,6 +40,7 @@ from stepwell_engine.operations.why import Explanation, explain
 from stepwell_engine.pages import PageOf
 from stepwell_engine.records import EXAMPLE_ID, EXAMPLE_INPUT
 from stepwell_engine.wake_ups import settled_topic
+from stepwell_schema.definition import PRIORITIES
 
 INSTANCE_ID = parameter("path", "id", "The instance's id.", EXAMPLE_ID, format="uuid")
 no_such_instance = replies(404, "No such instance.", 'there is no instance "A-1042"')
@@ -57,6 +58,9 @@ class StartBody(Schema):
     channel = Name("Runs the version on this channel. The default is `latest`.")
     input = any_json("Any JSON that fits the definition's `input_schema`.")
     labels = Labels("Strings to find it by. They never change, and children do not get them.")
+    priority = one_of(
+        PRIORITIES, "The default is the definition's, or else `normal`.", allow_none=True
+    )
     idempotency_key = Name("A repeat with this key gets the first instance. Processes share keys.")
     wait_ms = Integer(_WAIT, most=MAX_WAIT_MS)
 

@@ -12,6 +12,7 @@ from stepwell_engine.machine.marks import InstanceMarks, Marks, union
 from stepwell_engine.machine.secrets import Secrets
 from stepwell_engine.machine.side_state import on_end_of
 from stepwell_engine.machine.state import NewInstance, Phase, Process, Status, Transition
+from stepwell_schema.definition import Priority
 from stepwell_schema.labels import MAX_LABELS
 from stepwell_schema.values import Json, dumps
 from stepwell_schema.work import Allowance
@@ -31,10 +32,13 @@ def new_instance(
     marks: Marks = False,
     parts: Sequence[str] = (),
     actor: str | None = None,
+    priority: Priority | None = None,
+    inherited: Priority = "normal",
 ) -> NewInstance:
     """Prepare an instance from its input, or raise `Mismatch` or `BadLabel`.
 
-    A parent passes on its secrets.
+    A parent passes on its secrets. The `priority` of a start or a child action comes before the
+    definition's, and that before the one `inherited` from a parent.
     """
     definition = process.definition
     schema, message = definition.input_schema, None
@@ -80,6 +84,7 @@ def new_instance(
         vars=dumps(variables.initial) if variables else None,
         labels=labels or None,
         on_end=on_end_of(definition),
+        priority=priority or definition.priority or inherited,
     )
 
 

@@ -37,6 +37,7 @@ def new_side_run(
         version=owner.version,
         created_at=now,
         scheduled_at=owner.scheduled_at,
+        priority=owner.priority,
         root_id=owner.root_id,
         root_process=owner.root_process,
         # With no `parent_step` it belongs to no spawn, so no walk of a tree meets it.

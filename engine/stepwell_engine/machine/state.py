@@ -10,13 +10,16 @@ from msgspec import Struct
 
 from stepwell_engine.machine import links, slots
 from stepwell_engine.machine.http import Request
+from stepwell_engine.machine.lock_state import Lock
 from stepwell_engine.machine.log import Entry, entry
 from stepwell_engine.machine.pacing import Cooldown, TurnRequest
 from stepwell_engine.machine.people import Audience
 from stepwell_engine.machine.rule_runs import RuleRun
 from stepwell_engine.machine.side_state import OnEnd, SideRun
 from stepwell_engine.machine.undo_state import Ending, Hold, Join, Risk, Undo, Undos
-from stepwell_schema.definition import Arm, ChildRef, Definition, ErrorRule, Task
+from stepwell_engine.machine.wait_state import EventWait as EventWait
+from stepwell_engine.machine.wait_state import Wait as Wait
+from stepwell_schema.definition import Arm, ChildRef, Definition, ErrorRule, Priority, Task
 from stepwell_schema.values import Json
 
 Status: TypeAlias = Literal[
@@ -47,47 +50,8 @@ Phase: TypeAlias = Literal[
     "external",
     "answered",  # its external task has an outcome
     "window",  # for a sibling to settle
+    "lock",  # for a place among the holders of its definition's lock
 ]
-
-
-class EventWait(Struct, frozen=True, gc=False):
-    """The events that answer a wait."""
-
-    names: tuple[str, ...]
-    digest: str
-    """Of the key."""
-    key: str | None
-    """None if it is secret."""
-
-
-class Wait(Struct, frozen=True, kw_only=True, gc=False):
-    """One wait of an instance at an external task, and an outside worker's claim on it."""
-
-    number: int
-    """Counts the instance's waits. With the instance's id, it is the wait's id and its token."""
-    task: str
-    started_at: datetime
-    deadline: datetime | None = None
-    claims: int = 0
-    """Counts the claims that were granted. The latest one's token ends in this number."""
-    claimed_by: str | None = None
-    claim_expires: datetime | None = None
-    """The holder may still answer after this, until the claim is replaced."""
-    reclaimable: bool
-    """Whether the task is offered again when a claim expires."""
-    expired_claims: int = 0
-    offer_at: datetime | None = None
-    """When it may be claimed again. None until the current claim's expiry is logged."""
-    crash: str | None = None
-    """What the current holder reported."""
-    event: EventWait | None = None
-    """If set, the wait is never offered or claimed."""
-    notifies: bool = False
-    link: str | None = None
-    """The digest of its link's key."""
-
-    def is_claimed(self, now: datetime) -> bool:
-        return self.claim_expires is not None and self.claim_expires > now
 
 
 class Instance(Struct, kw_only=True, gc=False):
@@ -110,6 +74,8 @@ class Instance(Struct, kw_only=True, gc=False):
     """The parent's step that spawned it, and its place among the children of that step."""
     scheduled_at: datetime | None = None
     """The occurrence for which a schedule started its tree."""
+    priority: Priority = "normal"
+    lock: Lock | None = None
 
     status: Status = "running"
     task: str
@@ -357,6 +323,8 @@ class NewInstance:
     labels: Mapping[str, str] | None = None
     scheduled_at: datetime | None = None
     on_end: OnEnd | None = None
+    priority: Priority = "normal"
+    lock: Lock | None = None
 
     @property
     def values(self) -> dict[str, str]:

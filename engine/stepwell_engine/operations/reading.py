@@ -32,11 +32,12 @@ from stepwell_engine.records import (
 from stepwell_engine.store import reach, reading
 from stepwell_engine.store.reading import InstanceFilter as InstanceFilter
 from stepwell_engine.store.reading import LogFilter as LogFilter
+from stepwell_schema.definition import Priority
 from stepwell_schema.time import time_text
 from stepwell_schema.values import MAX_NAME_LENGTH, Json, dumps, loads
 
 LogLevel = Literal["debug", "info", "warn", "error"]
-WaitState = Literal["external", "waiting", "collecting", "window"]
+WaitState = Literal["external", "waiting", "collecting", "window", "lock"]
 
 _WAIT_STATES = frozenset(get_args(WaitState))
 
@@ -67,6 +68,7 @@ class InstanceSummary(Record, kw_only=True):
     status: Status
     task: Annotated[TaskId, about("The task that it is at, or ended at.")]
     wait_state: Annotated[WaitState | None, about(example="external")] = None
+    priority: Annotated[Priority, about(example="normal")]
     retry_count: Annotated[Count, about("The retries spent on that task.")]
     error: Annotated[str | None, about("Why it is `failing`, `failed` or `raised`.")] = None
     error_code: str | None = None
@@ -218,6 +220,7 @@ def _summary(record: type[Summary], row: dict[str, Any], **more: Any) -> Summary
         status=row["status"],
         task=row["task"],
         wait_state=row["phase"] if waits else None,
+        priority=row["priority"],
         retry_count=row["retry_count"],
         error=row["error"],
         error_code=row["error_code"],

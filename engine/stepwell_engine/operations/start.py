@@ -27,6 +27,7 @@ from stepwell_engine.store.definitions import Head as Head
 from stepwell_engine.store.starts import IdempotencyKey, read_key_holder, take_keys
 from stepwell_engine.wake_ups import WakeUp
 from stepwell_schema.config import ConfigError
+from stepwell_schema.definition import Priority
 from stepwell_schema.schemas import Mismatch
 from stepwell_schema.values import Json, canonical, dumps
 
@@ -44,6 +45,7 @@ class StartRequest:
     channel: str | None = None
     input: Json = None
     labels: Mapping[str, str] | None = None
+    priority: Priority | None = None
     idempotency_key: str | None = None
     actor: str | None = None
     """Who asked, for the log, if that is not the caller. A replay may come from somebody else."""
@@ -92,6 +94,7 @@ def start_or_replay(
             channel=request.channel or None,
             input=request.input,
             labels=request.labels,
+            priority=request.priority,
             head=head,
             actor=request.actor or caller.actor,
         )
@@ -122,6 +125,7 @@ def prepare_start(
     channel: str | None = None,
     input: Json = None,
     labels: Mapping[str, str] | None = None,
+    priority: Priority | None = None,
     head: ReadHead | None = None,
     origin: Origin = "caller",
     actor: str | None = None,
@@ -135,6 +139,7 @@ def prepare_start(
             origin=origin,
             labels=labels,
             actor=actor,
+            priority=priority,
         )
         if chosen.definition.config:
             chosen.definition.config.resolve(engine.environ)
@@ -173,7 +178,9 @@ def _key_of(request: StartRequest) -> IdempotencyKey | None:
     if not request.idempotency_key:
         return None
     labels: Json = None if request.labels is None else dict(request.labels)
-    compared = canonical([request.process, request.version, request.channel, request.input, labels])
+    asked = [request.process, request.version, request.channel, request.input, labels]
+    # Left out unless given, so that keys from before there were priorities still match.
+    compared = canonical([*asked, request.priority] if request.priority else asked)
     return IdempotencyKey(request.idempotency_key, hashlib.sha256(compared.encode()).digest())
 
 
@@ -186,7 +193,7 @@ def _replay(engine: Engine, key: IdempotencyKey, caller: Principal) -> Started |
         holder = f"instance {first.id}" if caller.reaches(first.process) else "an instance"
         raise Conflict(
             f"idempotency_key {dumps(key.text)} belongs to {holder}, which was started "
-            "with another process, version, channel, input or labels; "
+            "with another process, version, channel, input, labels or priority; "
             "give each start a key of its own"
         )
     return Started(first.id, first.process, first.version, first.status, replayed=True)

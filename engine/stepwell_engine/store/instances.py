@@ -39,7 +39,8 @@ WITH placed AS MATERIALIZED (
             parent_step bigint, position integer, status text, phase text, is_due boolean),
         jsonb_to_record(p.new) AS n(
             process text, version integer, task text, pool text, calls boolean, input text,
-            entry jsonb, marks text, vars text, scheduled_at timestamptz, on_end jsonb)
+            entry jsonb, marks text, vars text, scheduled_at timestamptz, on_end jsonb,
+            priority text, lock jsonb)
 ), inputs AS (
     INSERT INTO stepwell.payloads (instance_id, slot, position, value)
     SELECT id, '{slots.INPUT}', 0, input FROM placed
@@ -54,10 +55,11 @@ WITH placed AS MATERIALIZED (
 )
 INSERT INTO stepwell.instances AS i (
     id, process, version, root_id, parent_id, depth, parent_step, position, task, pool, calls,
-    status, phase, created_at, updated_at, due_at, expected_at, root_process, scheduled_at, on_end)
+    status, phase, created_at, updated_at, due_at, expected_at, root_process, scheduled_at, on_end,
+    priority, lock)
 SELECT id, process, version, root_id, parent_id, depth, parent_step, position, task, pool, calls,
     status, phase, stepwell.now(), stepwell.now(), due_at, due_at, root_process, scheduled_at,
-    on_end
+    on_end, priority, lock
 FROM placed
 RETURNING {WAKE_UP}
 """

@@ -32,7 +32,7 @@ IS_HELD = f"""(
 )"""
 
 _STATE = """
-    process, root_process, version, updated_at, parent_id, status, task, phase,
+    process, root_process, version, updated_at, parent_id, status, task, phase, priority,
     retry_count, error_code, error, children, unsettled_children, undos, hold, apart, abandoned
 """
 _COLUMNS = f"""

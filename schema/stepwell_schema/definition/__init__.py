@@ -6,6 +6,7 @@ from stepwell_schema.definition.damage import types_can_be_checked
 from stepwell_schema.definition.model import (
     DEFAULT_POOL,
     MESSAGE_KEYS,
+    PRIORITIES,
     RULESET_NAME,
     STATUS_PATTERN,
     Action,
@@ -23,6 +24,7 @@ from stepwell_schema.definition.model import (
     Fetch,
     Goto,
     Join,
+    Priority,
     RateLimit,
     Retry,
     Route,
@@ -42,6 +44,7 @@ from stepwell_schema.definition.rulesets import check_rulesets, ruleset_refs
 __all__ = [
     "DEFAULT_POOL",
     "MESSAGE_KEYS",
+    "PRIORITIES",
     "RULESET_NAME",
     "STATUS_PATTERN",
     "Action",
@@ -60,6 +63,7 @@ __all__ = [
     "Fetch",
     "Goto",
     "Join",
+    "Priority",
     "RateLimit",
     "Retry",
     "Route",

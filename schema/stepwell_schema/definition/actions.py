@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from stepwell_schema.definition import keys
+from stepwell_schema.definition.choices import read_priority
 from stepwell_schema.definition.events import read_event
 from stepwell_schema.definition.fetch import read_fetch
 from stepwell_schema.definition.fields import (
@@ -20,6 +21,7 @@ from stepwell_schema.definition.model import (
     ChildRef,
     Delay,
     External,
+    Priority,
     Rules,
     RulesetRef,
 )
@@ -101,23 +103,28 @@ def _read_child(
     *,
     default_version: int | None = 0,
     default_schema: Schema | None = None,
+    default_priority: Priority | None = None,
 ) -> Child | None:
     process = _read_ref(fields, default_version=default_version)
     child_input = fields.template("input")
     schema = fields.schema("result_schema", defs)
+    priority = read_priority(fields) or default_priority
     if process is None:
         return None
-    return Child(process, child_input, default_schema if schema is None else schema)
+    return Child(process, child_input, default_schema if schema is None else schema, priority)
 
 
 def _read_child_map(fields: Fields, defs: Defs) -> ChildMap | None:
     version = _read_version(fields, default=0)
     schema = fields.schema("result_schema", defs)
+    priority = read_priority(fields)
     children: dict[str, Child] = {}
     for key, written in fields.mapping("children").items():
         check_name(key, fields.at("children", key))
         entry = read_fields(written, keys.CHILD_ENTRY, fields.at("children", key))
-        child = entry and _read_child(entry, defs, default_version=version, default_schema=schema)
+        child = entry and _read_child(
+            entry, defs, default_version=version, default_schema=schema, default_priority=priority
+        )
         if child:
             children[key] = child
     concurrency = read_number(fields, "concurrency", minimum=1)
@@ -129,9 +136,10 @@ def _read_child_list(fields: Fields, defs: Defs) -> ChildList | None:
     over = fields.template("over")
     schema = fields.schema("result_schema", defs)
     concurrency = read_number(fields, "concurrency", minimum=1)
+    priority = read_priority(fields)
     if process is None or over is None:
         return None
-    return ChildList(process, over, schema, concurrency)
+    return ChildList(process, over, schema, concurrency, priority=priority)
 
 
 def _read_ref(fields: Fields, *, default_version: int | None) -> ChildRef | None:

@@ -1,11 +1,11 @@
-"""Reading a key whose value is one of a few words: `join` and `on_failure`."""
+"""Reading a key whose value is one of a few words: `join`, `on_failure` and `priority`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar, get_args
 
 from stepwell_schema.definition.fields import Fields
-from stepwell_schema.definition.model import Action, ChildList, ChildMap, Join
+from stepwell_schema.definition.model import PRIORITIES, Action, ChildList, ChildMap, Join, Priority
 from stepwell_schema.problems import Problems, did_you_mean
 from stepwell_schema.values import Json, dumps
 
@@ -23,6 +23,7 @@ _JOIN_SYNONYMS: Mapping[str, Join] = {
     "all_settled": "settled",
 }
 _ON_FAILURE_SYNONYMS = {"compensate": "undo", "rollback": "undo", "pause": "hold", "wait": "hold"}
+_PRIORITY_SYNONYMS = {"urgent": "high", "medium": "normal", "default": "normal", "bulk": "low"}
 
 
 def with_join(action: Action | None, task: Fields) -> Action | None:
@@ -41,6 +42,13 @@ def with_join(action: Action | None, task: Fields) -> Action | None:
 def read_holds_failures(definition: Fields) -> bool:
     written, problems = definition.text("on_failure"), definition.at("on_failure")
     return _read_choice(written, ON_FAILURE, _ON_FAILURE_SYNONYMS, problems) == "hold"
+
+
+def read_priority(fields: Fields) -> Priority | None:
+    """Return the `priority` of a definition or a child action, if it gives one."""
+    written = fields.text("priority")
+    level = _read_choice(written, PRIORITIES, _PRIORITY_SYNONYMS, fields.at("priority"))
+    return level if level == written else None
 
 
 def _read_choice(

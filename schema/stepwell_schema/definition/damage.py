@@ -15,7 +15,7 @@ _DECLARING_KEYS = (
 _LOCAL_TASK_KEYS = ("description", "timeout", "only_once", "pool", "rate_limit", "commit")
 _LOCAL_ACTION_KEYS = (
     *("method", "headers", "query", "form", "auth", "tls"),
-    *("for", "until", "tz", "concurrency", "assignee", "exclude"),
+    *("for", "until", "tz", "concurrency", "assignee", "exclude", "priority"),
 )
 
 
@@ -35,7 +35,7 @@ def _is_local(problem: Problem) -> bool:
         # The message quotes the key, and the one that was meant.
         return not any(f'"{key}"' in problem.message for key in _DECLARING_KEYS)
     match problem.path:
-        case ("name" | "description" | "pool" | "timeout" | "on_failure",):
+        case ("name" | "description" | "pool" | "timeout" | "on_failure" | "priority",):
             return True
         case ("tasks", _, "action", key, *_):
             return key in _LOCAL_ACTION_KEYS

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from stepwell_schema.definition import keys
 from stepwell_schema.definition.choices import JOINS, ON_FAILURE
 from stepwell_schema.definition.keys import Key, Table
-from stepwell_schema.definition.model import RESPONSE_FORMATS
+from stepwell_schema.definition.model import PRIORITIES, RESPONSE_FORMATS
 from stepwell_schema.schemas import keywords
 from stepwell_schema.schemas.formats import FORMATS
 from stepwell_schema.schemas.nodes import TYPE_NAMES
@@ -88,7 +88,7 @@ _EXAMPLES = {
 }
 
 # By the name of a key: the only values that it takes.
-_CHOICES = {"join": JOINS, "on_failure": ON_FAILURE}
+_CHOICES = {"join": JOINS, "on_failure": ON_FAILURE, "priority": PRIORITIES}
 
 _AT_LEAST_ONE = {"string": "minLength", "array": "minItems", "object": "minProperties"}
 

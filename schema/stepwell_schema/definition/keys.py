@@ -56,6 +56,7 @@ DEFINITION = _table(
     Key("pool", ("string",), "The `pool` of tasks that name none. Default `default`."),
     Key("timeout", TIME, "How long an instance may take. It is then stopped and undone."),
     Key("on_failure", ("string",), "`undo` (default), or `hold` to keep the undos for a person."),
+    Key("priority", ("string",), "`high`, `normal` or `low`. Default the parent's, or `normal`."),
     Key("on_end", ("object",), "An action that runs once an instance has ended, in whatever way."),
     allows_x_keys=True,
 )
@@ -204,17 +205,29 @@ _CHILD_NAME = Key("name", ("string",), "The process to run.", required=True)
 _CHILD_VERSION = Key("version", ("integer",), "The version to run. Default 0, the latest.")
 _CHILD_INPUT = Key("input", ANY, "A template for the child's input. Default `{}`.")
 _CHILD_RESULT = Key("result_schema", SCHEMA, "The schema that a child's output is conformed to.")
+_CHILD_PRIORITY = Key("priority", ("string",), "`high`, `normal` or `low`, over the child's own.")
 _CONCURRENCY = Key(
     "concurrency", ("integer", "expression"), "The most children under way at once. Default all."
 )
 _JOIN = Key("join", ("string",), "`all` (default), `fail_fast`, `settled` or `first`.")
 
 CHILD = _table(
-    "a child action", ACTION_TYPE, _CHILD_NAME, _CHILD_VERSION, _CHILD_INPUT, _CHILD_RESULT
+    "a child action",
+    ACTION_TYPE,
+    _CHILD_NAME,
+    _CHILD_VERSION,
+    _CHILD_INPUT,
+    _CHILD_RESULT,
+    _CHILD_PRIORITY,
 )
 
 CHILD_ENTRY = _table(
-    "an entry of children", _CHILD_NAME, _CHILD_VERSION, _CHILD_INPUT, _CHILD_RESULT
+    "an entry of children",
+    _CHILD_NAME,
+    _CHILD_VERSION,
+    _CHILD_INPUT,
+    _CHILD_RESULT,
+    _CHILD_PRIORITY,
 )
 
 CHILD_MAP = _table(
@@ -223,6 +236,7 @@ CHILD_MAP = _table(
     Key("children", ("object",), "The children to run side by side, by key.", required=True),
     Key("version", ("integer",), "The `version` of entries that give none."),
     Key("result_schema", SCHEMA, "The `result_schema` of entries that give none."),
+    Key("priority", ("string",), "The `priority` of entries that give none."),
     _CONCURRENCY,
     _JOIN,
 )
@@ -240,6 +254,7 @@ CHILD_LIST = _table(
         may_be_empty=True,
     ),
     _CHILD_RESULT,
+    _CHILD_PRIORITY,
     _CONCURRENCY,
     _JOIN,
 )

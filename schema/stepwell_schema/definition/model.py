@@ -24,6 +24,9 @@ MAX_VARS_MIB = 16
 """The limit on all of an instance's variables together, as JSON."""
 
 Join: TypeAlias = Literal["all", "fail_fast", "settled", "first"]
+Priority: TypeAlias = Literal["high", "normal", "low"]
+PRIORITIES: tuple[Priority, ...] = ("high", "normal", "low")
+"""The most urgent first."""
 Side: TypeAlias = Literal["undo", "notify", "on_end"]
 
 
@@ -120,6 +123,7 @@ class Child:
     process: ChildRef
     input: Template | None
     result_schema: Schema | None
+    priority: Priority | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,6 +141,7 @@ class ChildList:
     result_schema: Schema | None
     concurrency: Number | Template | None
     join: Join = "all"
+    priority: Priority | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -243,6 +248,12 @@ class ErrorRule:
 class RateLimit:
     key: Template
     spacing: timedelta
+
+
+@dataclass(frozen=True, slots=True)
+class LockRule:
+    key: Template
+    limit: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -367,6 +378,8 @@ class Definition:
     """From the start of an instance."""
     holds_failures: bool = field(default=False, kw_only=True)
     on_end: Task | None = field(default=None, kw_only=True)
+    priority: Priority | None = field(default=None, kw_only=True)
+    lock: LockRule | None = field(default=None, kw_only=True)
     all_tasks: Mapping[str, Task] = field(init=False)
     """The tasks by id, each followed by its side tasks, and then `on_end`."""
 

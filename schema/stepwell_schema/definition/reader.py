@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from stepwell_schema.config import compile_config
 from stepwell_schema.definition import keys
-from stepwell_schema.definition.choices import read_holds_failures
+from stepwell_schema.definition.choices import read_holds_failures, read_priority
 from stepwell_schema.definition.deadline import read_instance_timeout
 from stepwell_schema.definition.error_codes import check_patterns
 from stepwell_schema.definition.fields import check_name, read_fields
@@ -84,6 +84,7 @@ def _read(document: Json, problems: Problems) -> Definition | None:
         problems.at("tasks").add(f"use more than the limit of {MAX_POOLS} different pools")
     output = fields.template("output")
     timeout, holds_failures = read_instance_timeout(fields), read_holds_failures(fields)
+    priority = read_priority(fields)
     if not name or not tasks:
         return None
     return Definition(
@@ -98,6 +99,7 @@ def _read(document: Json, problems: Problems) -> Definition | None:
         timeout=timeout,
         holds_failures=holds_failures,
         on_end=on_end,
+        priority=priority,
     )
 
 

@@ -11,7 +11,7 @@ from stepwell_engine.machine.marks import InstanceMarks, Marks
 from stepwell_engine.machine.outcomes import EngineFailure, Failed, Outcome, Parked, Succeeded
 from stepwell_engine.machine.run import Missing, Run
 from stepwell_engine.machine.state import ChildResult, NeedChildren
-from stepwell_schema.definition import Child, ChildList, ChildMap, ChildRef
+from stepwell_schema.definition import Child, ChildList, ChildMap, ChildRef, Priority
 from stepwell_schema.schemas import Mismatch, Schema
 from stepwell_schema.values import Json, dumps, loads
 from stepwell_schema.work import TOO_MUCH_WORK
@@ -33,6 +33,7 @@ class Member(NamedTuple):
     key: str | int | None
     process: ChildRef
     result_schema: Schema | None
+    priority: Priority | None
 
     def __str__(self) -> str:
         place = "" if self.key is None else f" [{dumps(self.key)}]"
@@ -45,11 +46,17 @@ _Pairs: TypeAlias = Sequence[tuple[Member, ChildResult]]
 def members(action: Action, count: int) -> list[Member]:
     match action:
         case Child():
-            return [Member(None, action.process, action.result_schema)]
+            return [Member(None, action.process, action.result_schema, action.priority)]
         case ChildMap():
-            return [Member(k, c.process, c.result_schema) for k, c in action.children.items()]
+            return [
+                Member(k, c.process, c.result_schema, c.priority)
+                for k, c in action.children.items()
+            ]
         case ChildList():
-            return [Member(i, action.process, action.result_schema) for i in range(count)]
+            return [
+                Member(i, action.process, action.result_schema, action.priority)
+                for i in range(count)
+            ]
 
 
 def failure(run: Run, code: str, message: str) -> EngineFailure:
