@@ -11,6 +11,7 @@ import standardwebhooks
 
 from stepwell import Unavailable
 from tests.chaos.customers import GaveUp, Work, read_definitions
+from tests.chaos.faults import CLOCK_STEP_S
 from tests.chaos.shop_checker import (
     Event,
     Order,
@@ -158,6 +159,10 @@ class Checkouts(Work):
         rows = {row.id: row for row in rows if row.process in PROCESSES}
         unread = [event.id for event in self._client.list_events()]
         interrupted = dict(self._cluster.sql(_INTERRUPTED_ENDINGS))
+        for wait in (wait for order in self._orders for wait in order.waits):
+            deadline = wait.started_at + wait.patience_ms / 1000
+            if self._cluster.stepped_forward_between(wait.started_at, deadline):
+                wait.started_at -= CLOCK_STEP_S
         yield from check_events(self._orders, rows, self._shop, unread)
         yield from check_endings(self._orders, rows, self._shop, interrupted)
         yield from check_reminders(self._shop)

@@ -2,7 +2,7 @@
 
 import sys
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
 
@@ -23,6 +23,12 @@ class Cluster:
     stack: Stack
     wire: Wire
     lease_s: float
+    steps_forward: list = field(default_factory=list)
+    """The monotonic clock before and after each step forward of the database's."""
+
+    def stepped_forward_between(self, start, end):
+        """If so, a timer of that time may have fired early by the monotonic clock."""
+        return any(start <= after and before <= end for before, after in self.steps_forward)
 
     def connect(self):
         """Past the wire, so that what the checker reads is never cut."""

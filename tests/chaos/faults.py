@@ -11,7 +11,10 @@ import redis
 from stepwell_engine.store.instances import WAKE_UP
 from stepwell_engine.wake_ups import WakeUp
 from stepwell_workers.shared.publisher import Publisher
+from tests.support.engine import step_clock
 from tests.support.waiting import wait_until
+
+CLOCK_STEP_S = 15
 
 FAULTS = {}
 """By name: the part that it strikes, or "everything" if it needs the rest to run, and the fault."""
@@ -100,6 +103,23 @@ def crash_postgres(cluster, dice):
 @fault("postgres")
 def freeze_postgres(cluster, dice):
     yield from _frozen(cluster.servers.postgres, dice.uniform(1, 6))
+
+
+@fault("clock")
+def step_clock_forward(cluster, dice):
+    """Past every lease. It stays there, and the step back of the same round makes up for it."""
+    before = time.monotonic()
+    with cluster.connect() as connection:
+        step_clock(connection, seconds=CLOCK_STEP_S)
+    cluster.steps_forward.append((before, time.monotonic()))
+    yield
+
+
+@fault("clock")
+def step_clock_back(cluster, dice):
+    with cluster.connect() as connection:
+        step_clock(connection, seconds=-CLOCK_STEP_S)
+    yield
 
 
 @fault("everything")

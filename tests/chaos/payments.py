@@ -77,7 +77,7 @@ class Payments(Work):
                 yield Finding("wrong", f"{row.process} {row.id} is {row.status}: {row.error}")
         for told in self._cluster.sql(_TOLD_TWICE, [PROCESSES]):
             yield Finding("repeated", "{}: {} at {}".format(*told))
-        yield from _check_charges(self._bank)
+        yield from _check_charges(self._bank, self._cluster)
         yield from _check_orders(self.orders, rows, self._bank)
         yield from _check_answers(self.answers, rows)
 
@@ -182,12 +182,15 @@ class Payments(Work):
         return self._customers.insist(self._client.get_instance, order.instance_id).status
 
 
-def _check_charges(bank):
+def _check_charges(bank, cluster):
     for order, count in bank.charges.copy().items():
         if count > 1:
             yield Finding("repeated", f"the only_once charge of {order} arrived {count} times")
         # Only the first is sure to be before the delay: a thawed worker's may come at any time.
-        if bank.times["/charge", order][0] - bank.times["/reserve", order][0] < DELAY_S:
+        reserved_at, charged_at = bank.times["/reserve", order][0], bank.times["/charge", order][0]
+        # The delay counts from a reading of the clock that is as old as the call's claim.
+        was_hurried = cluster.stepped_forward_between(reserved_at - cluster.lease_s, charged_at)
+        if charged_at - reserved_at < DELAY_S and not was_hurried:
             yield Finding("wrong", f"{order} was charged before its delay was over")
 
 

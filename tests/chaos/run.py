@@ -24,7 +24,9 @@ _TICK = {"name": "tick", "tasks": [{"id": "tock", "switch": "end"}]}
 _BREATHE = {"id": "breathe", "action": {"type": "delay", "for": "10ms"}, "switch": "end"}
 _PROBE = {"name": "probe", "tasks": [_BREATHE]}
 _INSTANCES = "instances WHERE side IS NULL"
-_DUE = "SELECT id, step FROM stepwell.instances WHERE due_at <= now() AND status <> 'paused'"
+_DUE = """
+    SELECT id, step FROM stepwell.instances WHERE due_at <= stepwell.now() AND status <> 'paused'
+"""
 
 
 @dataclass
@@ -35,11 +37,11 @@ class Report:
     counts: dict = field(default_factory=dict)
 
 
-def plan(seed, count):
+def plan(seed, count, kinds=FAULTS):
     """Blows of one fault or two at once, with every kind in turn before any comes again."""
     dice = random.Random(seed)
-    for _ in range(0, count, len(FAULTS)):
-        names = dice.sample(sorted(FAULTS), len(FAULTS))
+    for _ in range(0, count, len(kinds)):
+        names = dice.sample(sorted(kinds), len(kinds))
         while names:
             blow = [names.pop()]
             partners = [name for name in names if _can_overlap(blow[0], name)]

@@ -12,9 +12,16 @@ SEED = 1
 LEASE_MS = 2000
 
 
+def every_fault_once():
+    """The clock's steps join other blows, so they take no time. The second frees the timers."""
+    others = [name for name, (part, _) in FAULTS.items() if part != "clock"]
+    first, second, *rest = plan(SEED, len(others), others)
+    return [["step-clock-back", *first], ["step-clock-forward", *second], *rest]
+
+
 def test_nothing_is_lost_stuck_or_repeated_under_every_fault(tmp_path):
     with running_cluster(tmp_path, seed=SEED, lease_ms=LEASE_MS) as cluster:
-        report = run(cluster, plan(SEED, len(FAULTS)), seed=SEED, orders_per_s=6)
+        report = run(cluster, every_fault_once(), seed=SEED, orders_per_s=6)
         assert report.findings == [], cluster.stack.output()
     assert all(report.counts.values()), report.counts
 

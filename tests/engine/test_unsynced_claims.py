@@ -19,7 +19,7 @@ def is_synced(rig, *messages):
     requests = [steps.ClaimRequest(one.instance_id, one.step, new_id(), 0) for one in messages]
     with rig.engine.database.connection() as connection, connection.transaction():
         connection.execute("SET LOCAL synchronous_commit = on")
-        claimed = steps.claim_if_due(connection, requests, lease_ms=1000, take_expired=False)
+        claimed = steps.claim_if_due(connection, requests, lease_ms=1000, expired_before=None)
         assert len(claimed) == len(messages)
         return connection.execute("SHOW synchronous_commit").fetchone() == ("on",)
 

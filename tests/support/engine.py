@@ -1,6 +1,6 @@
 """The engine on a real database, with the test in the place of the workers and of Redis."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from stepwell_engine.catalog import Catalog
 from stepwell_engine.engine import Engine
@@ -81,9 +81,8 @@ class Rig:
         requests = [
             ClaimRequest(m.instance_id, m.step, claim or new_id(), max_expiries) for m in messages
         ]
-        return steps.claim_steps(
-            self.engine, requests, lease_ms=LEASE_MS, take_expired=take_expired
-        )
+        bound = datetime(9000, 1, 1, tzinfo=UTC) if take_expired else None
+        return steps.claim_steps(self.engine, requests, lease_ms=LEASE_MS, expired_before=bound)
 
     def decide(self, claim, answer=None):
         decision = steps.decide(self.engine, claim, Woken(claim.snapshot.instance.expiries))

@@ -15,6 +15,7 @@ from celery.exceptions import SecurityWarning
 
 from stepwell_engine.catalog import Catalog
 from stepwell_engine.engine import Database, Engine
+from stepwell_engine.operations.clock import recover_from_step_back
 from stepwell_engine.operations.lifecycle import stop_timed_out
 from stepwell_engine.operations.troubles import DatabaseCheck
 from stepwell_engine.settings import Settings
@@ -91,6 +92,7 @@ def run_worker(
         heartbeat.duty,
         hold.duty,
         watcher.duty,
+        Duty("watching the clock", partial(recover_from_step_back, database, settings.lease_ms), 1),
         # A new pool adds a queue, and a restore renames them all.
         Duty("following the queues", lambda: worker.serve_queues(queues()), 0.1),
         Scheduler(engine).duty,

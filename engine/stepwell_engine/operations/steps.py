@@ -66,14 +66,18 @@ class Claim:
 
 
 def claim_steps(
-    engine: Engine, requests: Sequence[ClaimRequest], *, lease_ms: int, take_expired: bool
+    engine: Engine,
+    requests: Sequence[ClaimRequest],
+    *,
+    lease_ms: int,
+    expired_before: datetime | None,
 ) -> list[Claim | Unclaimed | None]:
     """Answer each request. None means that its message is stale, or another worker has the step."""
     answers: dict[str, Claim | Unclaimed] = {}
     with engine.database.connection() as connection:
         asked_at = time.monotonic()
         claimed = steps.claim_if_due(
-            connection, requests, lease_ms=lease_ms, take_expired=take_expired
+            connection, requests, lease_ms=lease_ms, expired_before=expired_before
         )
         answered_at = time.monotonic()
         stacks = _read_undos(connection, [won.instance for won in claimed])
@@ -81,7 +85,7 @@ def claim_steps(
             claimed_at, stack = max(won.now, won.updated_at), stacks.get(won.instance.id, {})
             answers[won.claim] = Claim(won, asked_at, answered_at, claimed_at, stack)
         if lost := [request for request in requests if request.claim not in answers]:
-            for step in steps.still_wanted(connection, lost, take_expired=take_expired):
+            for step in steps.still_wanted(connection, lost, expired_before=expired_before):
                 answers[step.claim] = step
     return [answers.get(request.claim) for request in requests]
 

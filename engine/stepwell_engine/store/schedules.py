@@ -119,6 +119,18 @@ _SET_ASIDE = """
     )
 """
 
+_LOCK_ALL = f"""
+    SELECT coalesce(timing, paused_timing), coalesce(next_at, paused_next_at), timing IS NULL,
+        coalesce(retry_at > stepwell.now(), false), {_COLUMNS}
+    FROM stepwell.schedules ORDER BY name FOR UPDATE
+"""
+
+
+def lock_all(connection: Connection) -> list[tuple[ScheduleRow, Beat, bool]]:
+    """Lock and read every schedule, with whether it has been set aside for a while."""
+    rows = connection.execute(_LOCK_ALL).fetchall()
+    return [(ScheduleRow(*row[4:]), Beat(*row[:3]), row[3]) for row in rows]
+
 
 def lock(connection: Connection, name: str) -> tuple[ScheduleRow, Beat] | None:
     connection.execute(_LOCK_NAME, [name])

@@ -59,6 +59,9 @@ coalesce(json_agg(snapshot), '[]')::text FROM (
 
 _CLAIMED = f"{INSTANCE}, i.updated_at"
 
+# By the worker's reckoning too, so that a step of the database's clock expires nothing.
+_HAS_EXPIRED = "(i.lease_until < stepwell.now() AND i.lease_until < %(expired_before)s)"
+
 # Taking over an expired claim counts an expiry; asking again for one's own does not.
 _EXPIRIES_AFTER = "i.expiries + (i.claim IS NOT NULL AND i.claim <> request.claim)::integer"
 
@@ -83,8 +86,7 @@ WITH won AS (
             SELECT i.id, {_EXPIRIES_AFTER} AS expiries FROM stepwell.instances i
             WHERE i.id = request.id AND i.step = request.step
                 AND i.due_at <= stepwell.now() AND i.status <> 'paused'
-                AND (i.claim IS NULL OR i.claim = request.claim
-                    OR (%(take_expired)s AND i.lease_until < stepwell.now()))
+                AND (i.claim IS NULL OR i.claim = request.claim OR {_HAS_EXPIRED})
                 AND {_EXPIRIES_AFTER} <= request.max_expiries
                 AND (i.waits = 0
                     OR i.revision = (SELECT revision FROM stepwell.instances WHERE id = request.id))
@@ -103,9 +105,13 @@ SELECT {_SKIP_SYNC_IF_SAFE}, {_SNAPSHOTS}
 
 
 def claim_if_due(
-    connection: Connection, requests: Sequence[ClaimRequest], *, lease_ms: int, take_expired: bool
+    connection: Connection,
+    requests: Sequence[ClaimRequest],
+    *,
+    lease_ms: int,
+    expired_before: datetime | None,
 ) -> list[Snapshot]:
-    params = {"requests": dumps(requests), "lease_ms": lease_ms, "take_expired": take_expired}
+    params = {"requests": dumps(requests), "lease_ms": lease_ms, "expired_before": expired_before}
     return _snapshots.decode(connection.execute(_CLAIM_IF_DUE, params).fetchall()[0][1])
 
 
@@ -122,16 +128,15 @@ SELECT request.claim::text, {_EXPIRIES_AFTER}, {WAKE_UP}
 FROM jsonb_to_recordset(%(requests)s::jsonb) AS request(id uuid, step bigint, claim uuid),
     LATERAL (SELECT * FROM stepwell.instances WHERE id = request.id LIMIT 1) i
 WHERE i.step = request.step AND i.due_at IS NOT NULL AND i.status <> 'paused' AND {NOT_ON_HOLD}
-    AND (i.claim IS NULL OR i.claim = request.claim
-        OR (%(take_expired)s AND i.lease_until < stepwell.now()))
+    AND (i.claim IS NULL OR i.claim = request.claim OR {_HAS_EXPIRED})
 """
 
 
 def still_wanted(
-    connection: Connection, requests: Sequence[ClaimRequest], *, take_expired: bool
+    connection: Connection, requests: Sequence[ClaimRequest], *, expired_before: datetime | None
 ) -> list[Unclaimed]:
     rows = connection.execute(
-        _STILL_WANTED, {"requests": dumps(requests), "take_expired": take_expired}
+        _STILL_WANTED, {"requests": dumps(requests), "expired_before": expired_before}
     )
     return [Unclaimed(row[0], row[1], WakeUp(*row[2:])) for row in rows.fetchall()]
 

@@ -26,6 +26,8 @@ _REMOVE_STALE = f"""
     DELETE FROM stepwell.workers WHERE seen_at < stepwell.now() - interval '{KEPT_FOR_S} s'
 """
 
+_REMOVE_FUTURE = "DELETE FROM stepwell.workers WHERE seen_at > stepwell.now() + interval '1 s'"
+
 _MARK_UNSENT = """
     UPDATE stepwell.instances SET expected_at = NULL
     WHERE id = ANY(ARRAY(
@@ -72,6 +74,11 @@ def remove(connection: Connection, worker_id: str) -> None:
 
 def remove_stale(connection: Connection) -> None:
     connection.execute(_REMOVE_STALE)
+
+
+def remove_future(connection: Connection) -> None:
+    """Forget heartbeats from before the clock stepped back. Live workers soon write new ones."""
+    connection.execute(_REMOVE_FUTURE)
 
 
 def mark_unsent(connection: Connection, steps: Sequence[tuple[str, int]]) -> None:

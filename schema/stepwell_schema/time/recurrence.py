@@ -45,6 +45,12 @@ class Every:
         """How many occurrences there are from the occurrence `first` until before `end`."""
         return -((first - end) // self.period)
 
+    def after_step_back(
+        self, now: datetime, *, last_at: datetime | None, next_at: datetime
+    ) -> datetime:
+        """The next occurrence once the clock has stepped back to `now`."""
+        return min(next_at, self.after(now))
+
 
 @dataclass(frozen=True, slots=True)
 class Cron:
@@ -95,12 +101,29 @@ class Cron:
             count, occurrence = count + 1, self.after(occurrence)
         return count
 
+    def after_step_back(
+        self, now: datetime, *, last_at: datetime | None, next_at: datetime
+    ) -> datetime:
+        """The next occurrence once the clock has stepped back to `now`.
+
+        Times that have fired come round again only if waiting would stop the schedule for long.
+        """
+        following = self.after(now)
+        if last_at is not None and following <= last_at:
+            is_near = self._has_fixed_hours and last_at - now <= _DAY
+            if is_near or self.after(following) > last_at:
+                following = self.after(last_at)
+        return min(next_at, following)
+
+    @property
+    def _has_fixed_hours(self) -> bool:
+        return self.fields[1] != "*" and "/" not in self.fields[1]
+
     def _instants(self, wall: datetime) -> Iterator[datetime]:
         first = from_wall_clock(wall, self.zone)
         yield first
-        hour = self.fields[1]
         second = wall.replace(tzinfo=self.zone, fold=1).astimezone(UTC)
-        if second > first and (hour == "*" or "/" in hour):
+        if second > first and not self._has_fixed_hours:
             yield second
 
     def _readings_near(self, moment: datetime) -> list[datetime]:

@@ -9,11 +9,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 import psycopg
 from gevent.monkey import get_original
 
 from stepwell_engine.engine import Connection, connect
+from stepwell_engine.operations.clock import ClockReading, read_clock
 from stepwell_engine.operations.steps import Claim
 from stepwell_engine.operations.workers import renew_if_held
 from stepwell_workers.shared.background import Duty
@@ -22,9 +24,10 @@ logger = logging.getLogger("stepwell.leases")
 
 _BEATS_PER_LEASE = 10
 _STOP_WAIT_S = 2
+_CLOCK_STEP = 0.1
 _RENEW_AFTER = 0.2
 _SEND_WITHIN = 0.8
-"""Both are fractions of a lease. The time after `_SEND_WITHIN` is for the request to leave."""
+"""All are fractions of a lease. The time after `_SEND_WITHIN` is for the request to leave."""
 
 
 @dataclass(slots=True)
@@ -51,6 +54,7 @@ class Leases:
         self._connection: Connection | None = None
         self._held: dict[str, Lease] = {}
         self._connected_since = self._last_beat = -math.inf
+        self._clock: ClockReading | None = None
 
     @contextmanager
     def renewing(self) -> Iterator[None]:
@@ -83,38 +87,54 @@ class Leases:
         finally:
             del self._held[claim.snapshot.claim]
 
-    def may_take_expired(self) -> bool:
-        """Return whether this worker may take over steps whose lease has expired.
+    def expired_before(self) -> datetime | None:
+        """Return the time by which a lease must have expired for this worker to take its step.
 
-        After an outage every lease looks expired, so the holders get one lease period to renew.
+        After an outage or a step of the database's clock every lease looks expired, so it is None
+        while the holders get one lease period to renew. It is counted on this machine's monotonic
+        clock, so it also holds for a step that has not been noticed yet.
         """
-        now = time.monotonic()
-        return self._is_unbroken(now) and now - self._connected_since >= self._length_s
+        # The clock first: the other thread sets it last.
+        clock, now = self._clock, time.monotonic()
+        if clock and self._is_unbroken(now) and now - self._connected_since >= self._length_s:
+            return clock.time + timedelta(seconds=now - clock.answered_at)
+        return None
+
+    def may_take_expired(self) -> bool:
+        return self.expired_before() is not None
 
     def run_once(self) -> None:
-        """Renew the leases that are getting old. With none, it still proves the connection."""
-        began = time.monotonic()
-        old = {
-            claim: lease
-            for claim, lease in self._held.copy().items()
-            if began - lease.confirmed_from > self._length_s * _RENEW_AFTER
-        }
+        """Renew the leases that are getting old. If the clock has stepped, renew them all."""
         try:
             self._connection = self._connection or connect(self._database_url)
-            pairs = [(lease.instance_id, claim) for claim, lease in old.items()]
-            renewed = renew_if_held(self._connection, pairs, lease_ms=self.lease_ms)
+            clock = read_clock(self._connection)
+            step_s = clock.step_since(self._clock) if self._clock else 0
+            has_stepped = abs(step_s) > self._length_s * _CLOCK_STEP
+            self._renew(self._connection, older_than=0 if has_stepped else _RENEW_AFTER)
         except psycopg.Error as error:
             if self._connection:
                 logger.warning("cannot renew leases: %s", error)
                 self._connection.close()
             self._connection, self._last_beat = None, -math.inf
             return
-        for claim in renewed:
-            old[claim].confirmed_from = began
+        if has_stepped:
+            logger.warning("the database's clock has stepped by %+.1f s", step_s)
         now = time.monotonic()
-        if not self._is_unbroken(now):
+        if has_stepped or not self._is_unbroken(now):
             self._connected_since = now
-        self._last_beat = now
+        self._last_beat, self._clock = now, clock
+
+    def _renew(self, connection: Connection, *, older_than: float) -> None:
+        began = time.monotonic()
+        old = {
+            claim: lease
+            for claim, lease in self._held.copy().items()
+            if began - lease.confirmed_from >= self._length_s * older_than
+        }
+        pairs = [(lease.instance_id, claim) for claim, lease in old.items()]
+        # Even with none, since a read-only database must not count as connected.
+        for claim in renew_if_held(connection, pairs, lease_ms=self.lease_ms):
+            old[claim].confirmed_from = began
 
     def _is_unbroken(self, now: float) -> bool:
         return now - self._last_beat < self._length_s / 2

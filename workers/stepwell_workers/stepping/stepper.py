@@ -132,7 +132,7 @@ class Stepper:
             self._engine,
             requests,
             lease_ms=self._leases.lease_ms,
-            take_expired=self._leases.may_take_expired(),
+            expired_before=self._leases.expired_before(),
         )
 
     def _is_in_busy_tree(self, instance_id: str) -> bool:
