@@ -30,6 +30,7 @@ from stepwell_api.routes import (
 from stepwell_api.routing import NameConverter, declarations_of
 from stepwell_api.scraping import Scraper
 from stepwell_api.services import EXTENSION, Services
+from stepwell_api.sharing import Sharing
 from stepwell_api.waiters import Waiters
 from stepwell_engine.engine import Engine
 from stepwell_engine.operations.troubles import DatabaseCheck
@@ -69,6 +70,8 @@ def create_app(
     app.url_map.merge_slashes = False
     app.url_map.converters["name"] = NameConverter
     render_errors(app)
+    sharing = Sharing(engine.database.max_connections)
+    sharing.apply_to(app)
 
     for group in (
         definitions,
@@ -102,7 +105,7 @@ def create_app(
         app.before_request(gate.before_request)
     app.before_request(guard.refuse_undeclared_route)
     app.after_request(gate.after_request)
-    add_console(app, auth=auth, keep_out=keep_out)
+    add_console(app, sharing, auth=auth, keep_out=keep_out)
     return app
 
 

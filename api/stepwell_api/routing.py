@@ -8,19 +8,17 @@ from typing import Any, Literal, NoReturn
 
 from flask import Flask, Request, jsonify, request
 from flask_smorest import Blueprint
-from gunicorn.http.errors import ParseException
 from marshmallow import Schema, ValidationError, fields
 from marshmallow.exceptions import SCHEMA
 from msgspec import defstruct
 from webargs.flaskparser import FlaskParser
 from werkzeug.datastructures import MultiDict
-from werkzeug.exceptions import RequestEntityTooLarge
 from werkzeug.routing import PathConverter
 
-from stepwell_api.fields import MAX_BODY_BYTES
+from stepwell_api.bodies import read_body
 from stepwell_api.openapi.operation import JSON, View, notes_of, reply_types, responses
 from stepwell_api.services import services
-from stepwell_engine.errors import Invalid, TooLarge
+from stepwell_engine.errors import Invalid
 from stepwell_engine.records import Object, Record
 from stepwell_schema.problems import Path, did_you_mean, path_text
 from stepwell_schema.values import MAX_NAME_LENGTH, InvalidJson, Json, decode, dumps
@@ -233,25 +231,6 @@ def read_json() -> Json:
 def _read_json_if_any() -> Json:
     data = read_body()
     return _decode(data) if data.strip() else None
-
-
-def read_body(limit: int = MAX_BODY_BYTES) -> bytes:
-    """Read the request's bytes. A declared length over the limit is refused before any is read."""
-    # Werkzeug cuts a chunked body at its limit without a word, so it is allowed one byte more.
-    request.max_content_length = limit + 1
-    try:
-        data = request.get_data(cache=False)
-    except RequestEntityTooLarge:
-        raise _too_large(limit) from None
-    except ParseException as error:
-        raise Invalid("the body is not well-formed HTTP") from error
-    if len(data) > limit:
-        raise _too_large(limit)
-    return data
-
-
-def _too_large(limit: int) -> TooLarge:
-    return TooLarge(f"the body is over the limit of {limit >> 20} MiB")
 
 
 def _decode(data: bytes) -> Json:

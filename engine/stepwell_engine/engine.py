@@ -9,9 +9,10 @@ from stepwell_engine.compiling import Offload, run_here
 from stepwell_engine.counts import Counts
 from stepwell_engine.machine.state import Transition
 from stepwell_engine.store.database import Connection, Database, connect
+from stepwell_engine.store.shares import Share
 from stepwell_engine.wake_ups import Notifier
 
-__all__ = ["Connection", "Database", "Engine", "Observer", "connect"]
+__all__ = ["Connection", "Database", "Engine", "Observer", "Share", "connect"]
 
 Observer: TypeAlias = Callable[[Transition], None]
 """Is told of each transition that this process has committed. It must not block or raise."""

@@ -10,6 +10,9 @@ from stepwell.errors import BadReply, TaskError
 from stepwell.records import Abandonment, Cancellation, Retried
 from stepwell.replies import record
 
+# A command on a million instances takes minutes, and goes on if its caller gives up.
+_LARGEST_TREE_S = 300
+
 
 class LifecycleMethods(BaseClient):
     def pause(self, instance_id: str) -> None:
@@ -74,4 +77,5 @@ class LifecycleMethods(BaseClient):
         return record(reply, Abandonment)
 
     def _command(self, instance_id: str, command: str, **body: object) -> Any:
-        return self._transport.write("POST", f"/instances/{segment(instance_id)}/{command}", body)
+        path = f"/instances/{segment(instance_id)}/{command}"
+        return self._transport.write("POST", path, body, held_s=_LARGEST_TREE_S)

@@ -7,7 +7,8 @@ from contextlib import closing
 import pytest
 
 from stepwell_api.app import create_app
-from stepwell_api.routing import MAX_BODY_BYTES, Routes
+from stepwell_api.fields import MAX_BODY_BYTES
+from stepwell_api.routing import Routes
 from stepwell_api.waiters import Waiters
 from stepwell_engine.operations import registration, tokens
 from stepwell_engine.store.database import Database

@@ -9,6 +9,7 @@ from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException
 
 from stepwell_api.availability import OutageGate
+from stepwell_api.bodies import read_form_ahead
 from stepwell_api.console import formatting
 from stepwell_api.console.access import Access, is_link, visitor
 from stepwell_api.console.pages import PREFIX, REFERENCE_PATH, server_origin
@@ -32,6 +33,7 @@ from stepwell_api.errors import STATUS_BY_CODE, without_tokens
 from stepwell_api.fields import MAX_BODY_BYTES
 from stepwell_api.routing import Permission, Scope
 from stepwell_api.services import EXTENSION, services
+from stepwell_api.sharing import Sharing
 from stepwell_engine.errors import EngineError
 from stepwell_engine.operations.commands import state_tag
 from stepwell_engine.troubles import Trouble
@@ -65,8 +67,8 @@ _HEADERS = {
 }
 
 
-def add_console(api: Flask, *, auth: bool, keep_out: Callable[[], None]) -> None:
-    console, serve_api = _create(api, auth=auth, keep_out=keep_out), api.wsgi_app
+def add_console(api: Flask, sharing: Sharing, *, auth: bool, keep_out: Callable[[], None]) -> None:
+    console, serve_api = _create(api, sharing, auth=auth, keep_out=keep_out), api.wsgi_app
 
     def dispatch(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         path = environ.get("PATH_INFO", "")
@@ -76,7 +78,7 @@ def add_console(api: Flask, *, auth: bool, keep_out: Callable[[], None]) -> None
     api.wsgi_app = dispatch  # type: ignore[method-assign]
 
 
-def _create(api: Flask, *, auth: bool, keep_out: Callable[[], None]) -> Flask:
+def _create(api: Flask, sharing: Sharing, *, auth: bool, keep_out: Callable[[], None]) -> Flask:
     app = Flask(__name__, static_url_path=f"{PREFIX}/static")
     app.config.update(MAX_CONTENT_LENGTH=MAX_BODY_BYTES, MAX_FORM_MEMORY_SIZE=MAX_BODY_BYTES)
     app.extensions[EXTENSION] = api.extensions[EXTENSION]
@@ -104,12 +106,14 @@ def _create(api: Flask, *, auth: bool, keep_out: Callable[[], None]) -> Flask:
 
     access = Access(permissions, scopes, unsent_pages, auth=auth)
     gate = OutageGate(api.extensions[EXTENSION].engine.database)
+    sharing.apply_to(app)
     app.before_request(access.greet)
     if not auth:
         # A link is meant for strangers, and its page needs the stylesheets.
         app.before_request(
             lambda: None if is_link() or request.endpoint == "static" else keep_out()
         )
+    app.before_request(read_form_ahead)
     app.before_request(access.refuse_forgery)
     app.before_request(
         lambda: None if access.is_public() and not is_link() else gate.before_request()

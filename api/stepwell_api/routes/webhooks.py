@@ -3,10 +3,11 @@ from typing import Any
 from flask import request
 
 from stepwell_api.authentication import actor
+from stepwell_api.bodies import read_body
 from stepwell_api.fields import PageQuery, sorts, take_page
 from stepwell_api.openapi.operation import example, parameter, replies
 from stepwell_api.routes.definitions import no_such_process
-from stepwell_api.routing import Routes, read_body, read_json
+from stepwell_api.routing import Routes, read_json
 from stepwell_api.services import services
 from stepwell_engine.errors import Invalid
 from stepwell_engine.operations import webhooks

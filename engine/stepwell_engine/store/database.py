@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import Any, Self, TypeAlias, TypeVar
 
@@ -13,6 +13,7 @@ from psycopg_pool import ConnectionPool, PoolTimeout
 
 from stepwell_engine.errors import Unavailable
 from stepwell_engine.store import failures, session
+from stepwell_engine.store.shares import room_for_a_connection
 from stepwell_engine.store.silence import SessionProbe, WatchedConnection
 
 Connection: TypeAlias = psycopg.Connection[tuple[Any, ...]]
@@ -55,6 +56,7 @@ class Database:
     """A pool of autocommit connections. Open it after any fork."""
 
     def __init__(self, url: str, *, max_connections: int = 8) -> None:
+        self.max_connections = max_connections
         self._down = False
         self._connect_error: psycopg.Error | None = None
         self._reconnected_at = -math.inf
@@ -76,6 +78,13 @@ class Database:
     @contextmanager
     def connection(self, *, timeout: float | None = None) -> Iterator[Connection]:
         """Lend a connection on which each statement commits by itself."""
+        # Whoever gives a timeout wants a quick answer, and so does everyone during an outage.
+        room = nullcontext() if self._down or timeout else room_for_a_connection()
+        with room, self._lend(timeout) as connection:
+            yield connection
+
+    @contextmanager
+    def _lend(self, timeout: float | None) -> Iterator[Connection]:
         if self._down and timeout is None:
             # Callers that queue behind each other would each wait out the pool's full time.
             timeout = _PATIENCE_WHILE_DOWN_S

@@ -66,6 +66,7 @@ _POINT = _POINT_IF_UNSET.replace("DO NOTHING", MOVE_CHANNEL)
 DEFINITIONS = VersionTable(
     table="definitions",
     columns="name, version, created_at, actor, raises",
+    large=("raises",),
     newest_listing="processes",
     newest_columns="""
         name, version, created_at, actor,
