@@ -20,6 +20,7 @@ from stepwell_engine.engine import Database, Engine
 from stepwell_engine.operations.start import prepare_start, start_instances
 from stepwell_engine.preflight import read_installation
 from stepwell_workers.celery.app import celery_app
+from stepwell_workers.shared import lanes
 from stepwell_workers.shared.broker import Broker
 from stepwell_workers.shared.publisher import Publisher
 
@@ -124,7 +125,7 @@ async def _drain(lab: Lab, count: int) -> tuple[float, int]:
             await asyncio.to_thread(installation.add_workers, psutil.cpu_count())
             await service.until(count)
             broker = _broker(installation)
-            while broker.client.llen(broker.queue_name("default")):
+            while lanes.backlog(broker.client, broker.queue_name("default")).depth:
                 await asyncio.sleep(0.05)
         urls = {"database_url": installation.database_url, "redis_url": installation.redis_url}
         stats = celery_app(urls["redis_url"]).control.inspect(timeout=2).stats()

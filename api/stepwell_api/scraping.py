@@ -21,7 +21,7 @@ from stepwell_engine.machine.state import SETTLED
 from stepwell_engine.operations.metrics import Concern, Reading, count_parked, read_metrics
 from stepwell_engine.troubles import CAUSES
 from stepwell_workers.shared.broker import Broker
-from stepwell_workers.shared.messages import oldest_queued
+from stepwell_workers.shared.lanes import backlog
 from stepwell_workers.shared.trouble_watcher import TroubleWatcher
 
 PARKED_FRESH_S = 5
@@ -99,19 +99,19 @@ class Scraper:
 
     def _queues(self, reading: Reading) -> Iterator[Metric]:
         try:
-            asking = self._broker.client.pipeline(transaction=False)
-            asking.ping()
-            for pool in reading.workers:
-                asking.llen(self._broker.queue_name(pool))
-            depths = dict(zip(reading.workers, asking.execute()[1:], strict=True))
-            heads = {pool: depths[pool] and oldest_queued(self._broker, pool) for pool in depths}
+            broker = self._broker
+            broker.client.ping()
+            found = {
+                pool: backlog(broker.client, broker.queue_name(pool)) for pool in reading.workers
+            }
             is_up = True
         except redis.RedisError:
             # Left out, since a zero would say that the queues are empty.
-            depths, heads, is_up = {}, {}, False
+            found, is_up = {}, False
+        depths = {pool: waiting.depth for pool, waiting in found.items()}
         ages = {
-            pool: max((reading.now - sent_at).total_seconds(), 0) if sent_at else 0
-            for pool, sent_at in heads.items()
+            pool: max((reading.now - (waiting.oldest or reading.now)).total_seconds(), 0)
+            for pool, waiting in found.items()
         }
         yield _gauge("queue_depth", "Messages that wait in Redis.", "pool", depths)
         yield _gauge("queue_oldest_age_seconds", "How long the first has waited.", "pool", ages)

@@ -22,6 +22,9 @@ class WakeUp(NamedTuple):
     process: str = ""
     task: str = ""
     """These two are only for those who watch the queue."""
+    root_process: str | None = None
+    priority: str = "normal"
+    """With `process`, these two choose the message's lane."""
 
 
 class Notifier(Protocol):

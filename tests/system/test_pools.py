@@ -10,6 +10,7 @@ import redis
 from stepwell import Client
 from stepwell_engine.store.database import connect
 from stepwell_engine.store.workers import live_workers
+from stepwell_workers.shared import lanes
 from tests.support.machine import document
 from tests.support.remote import Reply
 from tests.support.waiting import wait_until
@@ -59,8 +60,7 @@ def live(stack):
 
 
 def queued(stack, pool):
-    with redis.Redis.from_url(stack.redis_url) as broker:
-        return broker.llen(stack.queue(pool))
+    return lanes.backlog(stack.broker().client, stack.queue(pool)).depth
 
 
 def test_a_stopped_or_flooded_pool_delays_no_other_and_loses_nothing(stack, client, remote):
@@ -174,7 +174,9 @@ def test_a_rolling_restart_interrupts_and_repeats_no_call(stack, client, remote)
 
 @pytest.mark.parametrize("slots", [1, 10], ids=["full", "with free slots"])
 def test_a_stopping_worker_hands_over_what_it_has_not_begun(stack, client, remote, slots):
-    leaving = stack.start_worker(args=["--concurrency", str(slots)])
+    # Only the stock transport reads a message for which there is no slot.
+    settings = {"STEPWELL_STOCK_TRANSPORT": str(slots == 1).lower()}
+    leaving = stack.start_worker(settings, args=["--concurrency", str(slots)])
     client.put_definition(
         document("{name: nap, tasks: [{id: nap, action: {type: delay, for: 55s}, switch: end}]}")
     )

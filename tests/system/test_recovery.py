@@ -12,6 +12,7 @@ import redis
 from stepwell import Client
 from stepwell_engine.store.database import connect
 from stepwell_engine.wake_ups import WakeUp
+from stepwell_workers.shared import lanes
 from stepwell_workers.shared.messages import step_message
 from stepwell_workers.shared.publisher import Publisher
 from tests.support.machine import document
@@ -173,9 +174,7 @@ def test_a_backlog_behind_full_slots_is_not_sent_again(stack, client, remote):
     wait_until(lambda: len(remote.calls("/pay")) == 4)
     waited = "SELECT extract(epoch FROM now() - max(created_at)) FROM stepwell.instances"
     wait_until(lambda: scalar(stack, waited) > 5)
-    with redis.Redis.from_url(stack.redis_url) as broker:
-        # The worker holds one message beyond its slots, which may be taken for lost.
-        assert 25 <= broker.llen(stack.queue()) <= 27
+    assert lanes.backlog(stack.broker().client, stack.queue()).depth == 26
     assert len(remote.calls("/pay")) == 4
     answer.set()
     assert {output(client, instance_id) for instance_id in started} == {"paid"}

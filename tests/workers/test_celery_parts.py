@@ -15,11 +15,13 @@ from stepwell_workers.celery.private.consumer import consumer_class
 from stepwell_workers.celery.private.events import BufferedDispatcher
 from stepwell_workers.celery.private.transport import Channel, Transport
 
-CONSUMER = consumer_class(on_connected=print, on_progress=print, on_closing=print)
+CONSUMER = consumer_class(
+    on_connected=print, on_progress=print, on_closing=print, put_back_if_busy=bool
+)
 ADDED = {
     CONSUMER: {"_in_outage", "_until_outage", "_note_outage", "_on_refused"},
     BufferedDispatcher: {"_flush_soon"},
-    Channel: {"free_slots", "is_stopping", "on_unheard"},
+    Channel: {"room", "wait_for_room", "read_backlog", "_read_batch", "is_stopping", "on_unheard"},
     Transport: set(),
     connections.Channel: set(),
     connections.Transport: {"_pinged_at"},
@@ -47,6 +49,7 @@ def test_every_override_has_an_original(subclass):
         "celery.worker.state:active_requests",
         "celery.worker.state:reserved_requests",
         "celery.worker.state:scheduled_requests",
+        "celery.worker.state:task_ready",
         "celery.worker.worker:SHUTDOWN_SOCKET_TIMEOUT",
         "kombu.serialization:registry._decoders",
         "kombu.transport:_transport_cache",

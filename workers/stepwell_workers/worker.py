@@ -73,19 +73,26 @@ def run_worker(
     stepper = Stepper(engine, name=name, leases=leases, publisher=publisher, caller=caller)
 
     app = celery_app(settings.redis_url)
-    worker = CeleryWorker(app, name=name, concurrency=concurrency)
+    worker = CeleryWorker(app, name=name, concurrency=concurrency, workload=stepper.workload)
     if not settings.stock_transport:
-        worker.use_batched_reads(is_stopping=lambda: stepper.stopping)
+        worker.use_batched_reads(is_stopping=lambda: stepper.stopping, put_back=publisher.put_back)
 
     def queues() -> list[str]:
         return [broker.queue_name(pool) for pool in pools]
 
-    reconciler = Reconciler(engine, pools, publisher=publisher, leases=leases, broker=broker)
+    reconciler = Reconciler(
+        engine,
+        pools,
+        publisher=publisher,
+        leases=leases,
+        broker=broker,
+        reads_lanes=not settings.stock_transport,
+    )
     heartbeat = Heartbeat(database, name=name, pools=pools, slots=concurrency)
     hold = HoldWatcher(engine, broker)
     watcher = TroubleWatcher(DatabaseCheck(database, with_workers=False))
     monitor = Monitor(
-        broker, pools, heartbeat=heartbeat, hold=hold, watcher=watcher, free_slots=worker.free_slots
+        broker, pools, heartbeat=heartbeat, hold=hold, watcher=watcher, free_slots=worker.room
     )
     duties = [
         reconciler.duty,

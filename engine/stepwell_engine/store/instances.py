@@ -19,7 +19,9 @@ from stepwell_engine.store.starts import insert_labels
 from stepwell_engine.wake_ups import WakeUp
 from stepwell_schema.values import dumps
 
-WAKE_UP = "i.id::text, i.step, i.pool, stepwell.now(), i.due_at, i.process, i.task"
+WAKE_UP = """
+    i.id::text, i.step, i.pool, stepwell.now(), i.due_at, i.process, i.task, i.root_process,
+    i.priority"""
 """The columns of a `WakeUp`, from instances `i`."""
 
 _WAIT = """CASE WHEN i.waits > 0 THEN (

@@ -82,8 +82,8 @@ WITH change AS MATERIALIZED (
     FROM change c
     WHERE i.id = ANY(ARRAY(SELECT id FROM locked)) AND i.id = c.id
         AND (i.claim IS NULL OR i.claim = c.claim) AND i.revision = c.revision
-    RETURNING i.id, i.step, i.pool, i.due_at, i.process, i.task, i.expected_at,
-        CASE WHEN i.side IS NULL THEN i.id ELSE i.parent_id END AS owner_id,
+    RETURNING i.id, i.step, i.pool, i.due_at, i.process, i.task, i.root_process, i.priority,
+        i.expected_at, CASE WHEN i.side IS NULL THEN i.id ELSE i.parent_id END AS owner_id,
         c.n, c.needs_message, c.values, c.log, c.used_signal, c.new_signal,
         c.wait, c.ends_wait, c.offered, c.new_undos, c.undo_depth
 ), written AS (

@@ -9,6 +9,7 @@ import redis
 from stepwell_engine.operations.hold import EXPLANATION
 from stepwell_engine.troubles import Trouble, why_work_stops
 from stepwell_workers.duties.heartbeat import Heartbeat
+from stepwell_workers.shared import lanes
 from stepwell_workers.shared.background import Duty
 from stepwell_workers.shared.broker import Broker
 from stepwell_workers.shared.hold_watcher import HoldWatcher
@@ -106,11 +107,12 @@ class Monitor:
         )
 
     def _queues_with_messages(self) -> int | None:
-        """Count the queues that have messages. Return None if Redis would not hand one out."""
+        """Count the lists that show a backlog. Return None if Redis would not hand one out."""
         queries = self.broker.client.pipeline(transaction=False)
         # Taking a message is a write, which a demoted or paused Redis does not allow.
         queries.delete("stepwell.no-such-key")
-        queries.exists(*map(self.broker.queue_name, self.pools))
+        queues = map(self.broker.queue_name, self.pools)
+        queries.exists(*(key for queue in queues for key in lanes.keys_of(queue)))
         try:
             return int(queries.execute()[-1])
         except redis.RedisError:

@@ -8,9 +8,9 @@ from datetime import datetime
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.operations import recovery
+from stepwell_workers.shared import lanes
 from stepwell_workers.shared.background import Duty
 from stepwell_workers.shared.broker import Broker
-from stepwell_workers.shared.messages import oldest_queued
 from stepwell_workers.shared.publisher import Publisher
 from stepwell_workers.stepping.leases import Leases
 
@@ -28,6 +28,7 @@ class Reconciler:
     publisher: Publisher
     leases: Leases
     broker: Broker
+    reads_lanes: bool = True
 
     def __post_init__(self) -> None:
         self._timers_may_be_lost = False
@@ -51,8 +52,11 @@ class Reconciler:
             starts, self._whole_search_at = {}, time.monotonic() + WHOLE_SEARCH_PERIOD_S
         more = False
         for pool in self.pools:
+            queue = self.broker.queue_name(pool)
+            if not self.reads_lanes:
+                lanes.unsort(self.broker.client, queue)
             # Asked first, so that nothing is marked as sent while Redis is down.
-            head = oldest_queued(self.broker, pool)
+            head = lanes.backlog(self.broker.client, queue).oldest
             starts[pool] = recovery.search_start(self.engine, pool, after=starts.get(pool))
             lost = recovery.resend_lost(
                 self.engine,

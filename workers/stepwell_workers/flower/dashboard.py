@@ -16,6 +16,7 @@ from tornado import web
 from tornado.ioloop import PeriodicCallback
 
 from stepwell_workers.celery.app import celery_app
+from stepwell_workers.shared.lanes import backlog
 from stepwell_workers.shared.redis_connections import connection_pool
 from stepwell_workers.shared.redis_url import RedisUrl, parse_redis_url
 
@@ -31,7 +32,7 @@ class _MetricsWithLogin(Metrics):
 
 
 class _Queues:
-    """Counts the messages in queues. Flower's own counter would read the Redis URL differently."""
+    """Counts the messages in queues. Flower's own counter knows neither lanes nor our URLs."""
 
     def __init__(self, url: RedisUrl) -> None:
         self._client = redis.Redis(connection_pool=connection_pool(url))
@@ -40,7 +41,7 @@ class _Queues:
         return await asyncio.to_thread(self._count, names)
 
     def _count(self, names: list[str]) -> list[dict[str, object]]:
-        return [{"name": name, "messages": self._client.llen(name)} for name in names]
+        return [{"name": name, "messages": backlog(self._client, name).depth} for name in names]
 
 
 class _OurQueues(BaseHandler):

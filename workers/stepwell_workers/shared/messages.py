@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from stepwell_engine.wake_ups import WakeUp
-from stepwell_schema.values import dumps, encode, loads
-from stepwell_workers.shared.broker import STEP_TASK, Broker
+from stepwell_schema.values import dumps, encode
+from stepwell_workers.shared.broker import STEP_TASK
+from stepwell_workers.shared.lanes import lane_name
 
 _serials = itertools.count()
 
@@ -17,8 +18,12 @@ def step_message(wake_up: WakeUp, queue: str, eta: float | None) -> bytes:
     arguments = [wake_up.instance_id, wake_up.step, wake_up.process, wake_up.task]
     names = {"instance": wake_up.instance_id, "process": wake_up.process, "task": wake_up.task}
     task_id = f"{wake_up.instance_id}.{wake_up.step}"
+    owner = wake_up.root_process or wake_up.process
     return encode(
         {
+            # First, where the script that sorts messages looks for it. kombu ignores it.
+            "lane": lane_name(wake_up.priority, "timers" if eta else "steps", owner),
+            "due_at": eta and wake_up.due_at.isoformat(),
             "body": dumps([arguments, {}, None]),
             "content-type": "application/json",
             "content-encoding": "utf-8",
@@ -42,8 +47,8 @@ def step_message(wake_up: WakeUp, queue: str, eta: float | None) -> bytes:
     )
 
 
-def oldest_queued(broker: Broker, pool: str) -> datetime | None:
-    """Return when the message at the head of the pool's queue was sent, if there is one."""
-    head: Any = broker.client.lindex(broker.queue_name(pool), -1)
-    sent_at = head and loads(head)["headers"].get("sent_at")
-    return datetime.fromisoformat(sent_at) if sent_at else None
+def due_message(timer: dict[str, Any]) -> bytes:
+    """Encode a timer's message again, for a step that is due and has to wait for its turn."""
+    headers = timer["headers"] | {"eta": None, "sent_at": timer["due_at"]}
+    lane = timer["lane"].replace(":timers:", ":due:", 1)
+    return encode(timer | {"lane": lane, "due_at": None, "headers": headers})

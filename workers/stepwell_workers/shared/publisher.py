@@ -13,7 +13,7 @@ import redis
 from stepwell_engine.wake_ups import WakeUp
 from stepwell_schema.values import encode
 from stepwell_workers.shared.broker import Broker
-from stepwell_workers.shared.messages import step_message
+from stepwell_workers.shared.messages import due_message, step_message
 
 logger = logging.getLogger("stepwell.publisher")
 
@@ -30,6 +30,7 @@ class Publisher:
         self._broker = broker
         self._connection: Any = broker.client.connection_pool.make_connection()
         self._wake_ups: list[tuple[WakeUp, float | None]] = []
+        self._due_timers: list[dict[str, Any]] = []
         self._topics: list[str] = []
         self._timers: list[float] = []
         self._changed = threading.Condition()
@@ -50,6 +51,12 @@ class Publisher:
                 self._wake_ups.append((wake_up, now + wait_s if wait_s > 0 else None))
                 if wait_s > 0:
                     heapq.heappush(self._timers, now + wait_s)
+            self._changed.notify()
+
+    def put_back(self, timer: dict[str, Any]) -> None:
+        """Return to its queue the message of a timer that fell due while the worker had no room."""
+        with self._changed:
+            self._due_timers.append(timer)
             self._changed.notify()
 
     def announce(self, topics: Sequence[str]) -> None:
@@ -80,13 +87,16 @@ class Publisher:
     def _run(self) -> None:
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: self._wake_ups or self._topics or self._closing)
+                self._changed.wait_for(
+                    lambda: self._wake_ups or self._due_timers or self._topics or self._closing
+                )
                 wake_ups, self._wake_ups = self._wake_ups, []
+                due_timers, self._due_timers = self._due_timers, []
                 topics, self._topics = self._topics, []
-            if not wake_ups and not topics:
+            if not (wake_ups or due_timers or topics):
                 return
             try:
-                self._send(wake_ups, topics)
+                self._send(wake_ups, due_timers, topics)
                 self._failing = False
             except Exception as error:
                 if not self._failing:
@@ -94,11 +104,18 @@ class Publisher:
                 self._failing = True
                 self._connection.disconnect()
 
-    def _send(self, wake_ups: list[tuple[WakeUp, float | None]], topics: list[str]) -> None:
+    def _send(
+        self,
+        wake_ups: list[tuple[WakeUp, float | None]],
+        due_timers: list[dict[str, Any]],
+        topics: list[str],
+    ) -> None:
         by_queue: defaultdict[str, list[bytes]] = defaultdict(list)
         for wake_up, eta in wake_ups:
             queue = self._broker.queue_name(wake_up.pool)
             by_queue[queue].append(step_message(wake_up, queue, eta))
+        for timer in due_timers:
+            by_queue[timer["properties"]["delivery_info"]["routing_key"]].append(due_message(timer))
         commands: list[tuple[object, ...]] = [
             ("LPUSH", queue, *messages) for queue, messages in by_queue.items()
         ]

@@ -19,6 +19,7 @@ RIGHTS = (
     "~stepwell.* ~_kombu.* ~*.pidbox ~celeryev.* "
     "&stepwell.* &/{db}.celery.pidbox &/{db}.celeryev/* "
     "+info +ping +select +lpush +lpushx +brpop +rpop +lindex +llen +exists +del "
+    "+eval +lmove +lpos +lrem +lrange "
     "+sadd +srem +smembers +multi +exec +publish +subscribe +psubscribe +punsubscribe"
 )
 """All that the API, a worker and Flower need, as `ACL SETUSER` takes it."""
@@ -73,6 +74,11 @@ def _trials(url: RedisUrl) -> list[tuple[str, ...]]:
         ("LLEN", queue),
         ("EXISTS", queue),
         ("RPOP", queue, "1"),
+        ("EVAL", "return 0", "0"),
+        ("LMOVE", queue, queue, "RIGHT", "LEFT"),
+        ("LPOS", queue, ""),
+        ("LREM", queue, "1", ""),
+        ("LRANGE", queue, "0", "-1"),
         ("DEL", queue),
         ("LPUSHX", UNUSED_KEY, ""),
         ("BRPOP", queue, UNUSED_KEY, "0.001"),

@@ -33,6 +33,7 @@ from stepwell_workers.shared.threads import in_rules_thread
 from stepwell_workers.stepping.leases import Lease, Leases
 from stepwell_workers.stepping.pending_log import PendingLog
 from stepwell_workers.stepping.suspects import EXPIRIES_TO_RUN_ALONE, Start, Suspects
+from stepwell_workers.stepping.workload import Workload
 
 logger = logging.getLogger("stepwell.worker")
 
@@ -78,6 +79,7 @@ class Stepper:
         self._busy_trees = Batcher(partial(steps.in_busy_trees, engine))
         self._given_up = Batcher(partial(steps.give_up_claims, engine))
         self._suspects = Suspects()
+        self.workload = Workload()
 
     def run(self, instance_id: str, step: int, *, repeater: Callable[[], Start]) -> None:
         """Run the step, unless the message is stale or another worker has claimed it.
@@ -108,7 +110,8 @@ class Stepper:
         # A step that a stopping worker leaves is sent again by the reconciler.
         while not self.stopping:
             try:
-                answer = self._claims.submit(request)
+                with self.workload:
+                    answer = self._claims.submit(request)
             except Unavailable:
                 time.sleep(OUTAGE_WAIT_S)
                 continue
@@ -284,7 +287,8 @@ class Stepper:
                 if alone:
                     (stored,) = self._commit_group([transition])
                 else:
-                    stored = self._commits.submit(transition)
+                    with self.workload:
+                        stored = self._commits.submit(transition)
                 return _Commit.STORED if stored else if_refused
             except Unavailable:
                 # Alone from now on, in case it is this commit that the database cannot take.

@@ -1,4 +1,4 @@
-"""Celery's consumer, made to reconnect promptly and to report its progress."""
+"""Celery's consumer, made to reconnect promptly, to report its progress, and to hold no backlog."""
 
 import logging
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from typing import Any
 from celery.worker.consumer import Consumer, Control
 from celery.worker.consumer.consumer import CONNECTION_RETRY
 from celery.worker.consumer.consumer import logger as celery_logger
-from celery.worker.state import maybe_shutdown
+from celery.worker.state import maybe_shutdown, task_ready
 from kombu.exceptions import ContentDisallowed, DecodeError, OperationalError
 
 logger = logging.getLogger("stepwell.worker")
@@ -20,11 +20,13 @@ def consumer_class(
     on_connected: Callable[[], None],
     on_progress: Callable[[], None],
     on_closing: Callable[[], None],
+    put_back_if_busy: Callable[[dict[str, Any]], bool],
 ) -> type:
     """Return the consumer class that calls these functions.
 
     `on_progress` is called for each message and each attempt to connect. `on_closing` is called
-    before Celery drops the messages that wait in this worker.
+    before Celery drops the messages that wait in this worker. `put_back_if_busy` is given the
+    message of each timer that falls due, and returns whether it went back to Redis.
     """
 
     # Celery would tell of an outage in its own words too.
@@ -84,6 +86,13 @@ def consumer_class(
                     message.ack()
 
             return on_message
+
+        def apply_eta_task(self, request: Any) -> None:
+            if put_back_if_busy(request.message._raw):
+                request.acknowledge()
+                task_ready(request)
+            else:
+                super().apply_eta_task(request)
 
         def shutdown(self) -> None:
             """Send the events of the last steps before the connection closes."""

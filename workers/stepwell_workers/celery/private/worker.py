@@ -9,29 +9,38 @@ import celery.apps.worker
 import celery.worker.worker
 from celery import Celery
 from celery.worker import state
-from gevent import Greenlet
+from gevent import Greenlet, sleep
 
 from stepwell_workers.celery.private import control, transport
 from stepwell_workers.celery.private.consumer import consumer_class
 from stepwell_workers.celery.private.events import BufferedDispatcher
+from stepwell_workers.stepping.workload import MAX_AT_DATABASE, Workload
 
 
 class CeleryWorker:
     """Reads step messages from some queues, and runs each as a Celery task."""
 
-    def __init__(self, app: Celery, *, name: str, concurrency: int) -> None:
+    def __init__(self, app: Celery, *, name: str, concurrency: int, workload: Workload) -> None:
         self._app = app
         self._name = name
         self._concurrency = concurrency
+        self._workload = workload
+        self._put_back: Callable[[dict[str, Any]], None] | None = None
         self._worker: Any = None
         self._queues: Sequence[str] = ()
         self._listed: WeakSet[Any] = WeakSet()
 
-    def use_batched_reads(self, *, is_stopping: Callable[[], bool]) -> None:
+    def use_batched_reads(
+        self, *, is_stopping: Callable[[], bool], put_back: Callable[[dict[str, Any]], None]
+    ) -> None:
         """Replace kombu's Redis transport with Stepwell's. Call this before `run`."""
         transport.install()
+        self._put_back = put_back
         self._app.conf.broker_transport_options.update(
-            free_slots=self.free_slots, is_stopping=is_stopping, on_unheard=self._stop_task_events
+            room=self.room,
+            wait_for_room=self._wait_for_room,
+            is_stopping=is_stopping,
+            on_unheard=self._stop_task_events,
         )
 
     def run(self, queues: Sequence[str], **callbacks: Callable[[], None]) -> int:
@@ -46,7 +55,7 @@ class CeleryWorker:
         self._worker = self._app.Worker(
             hostname=self._name,
             pool="gevent",
-            consumer_cls=consumer_class(**callbacks),
+            consumer_cls=consumer_class(**callbacks, put_back_if_busy=self._put_back_if_busy),
             concurrency=self._concurrency,
             queues=list(queues),
             without_gossip=True,
@@ -56,10 +65,27 @@ class CeleryWorker:
         self._worker.start()
         return int(self._worker.exitcode or 0)
 
-    def free_slots(self) -> int:
-        """Return how many more steps could begin at once."""
+    def room(self, *, beyond: int = 0) -> int:
+        """Return how many more steps should begin now, or could if `beyond` more were allowed."""
         slots = self._worker and self._worker.pool._pool
-        return 0 if slots is None else int(slots.free_count())
+        if slots is None:
+            return 0
+        starting = max(len(state.reserved_requests) - len(state.active_requests), 0)
+        return max(min(int(slots.free_count()), self._workload.room - starting + beyond), 0)
+
+    def _wait_for_room(self, timeout_s: float) -> None:
+        self._worker.pool._pool.wait_available(timeout_s)
+        self._workload.wait_for_room(timeout_s)
+        # The rest of a group ends in this turn of the loop too, and makes room for a full read.
+        sleep(0)
+
+    def _put_back_if_busy(self, timer: dict[str, Any]) -> bool:
+        """Keep timers that fall due together from queueing here, ahead of all that is in Redis."""
+        # Reads fill the usual room, so with no more than that every timer would go back.
+        if not (self._put_back and timer.get("due_at")) or self.room(beyond=MAX_AT_DATABASE):
+            return False
+        self._put_back(timer)
+        return True
 
     def serve_queues(self, queues: Sequence[str]) -> None:
         """Read these queues from now on, and no others. Before `run` this does nothing."""
