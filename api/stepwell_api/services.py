@@ -1,11 +1,12 @@
 """What routes work with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from flask import current_app
 
 from stepwell_api.grouping import StartBatcher
 from stepwell_api.scraping import Scraper
+from stepwell_api.sharing import JoinedReads
 from stepwell_api.waiters import Waiters
 from stepwell_engine.engine import Engine
 from stepwell_engine.operations.webhook_deliveries import HookReceiver
@@ -23,6 +24,7 @@ class Services:
     public_url: str | None
     hooks: HookReceiver
     watcher: TroubleWatcher
+    explanations: JoinedReads = field(default_factory=JoinedReads)
 
 
 def services() -> Services:

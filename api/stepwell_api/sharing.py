@@ -1,11 +1,19 @@
 """What the requests of the API and the console share: connections, and memory for their bodies."""
 
+from collections.abc import Callable, Hashable
 from contextlib import ExitStack
+from contextvars import copy_context
+from functools import partial
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 from flask import Flask, g, request
 
 from stepwell_api import bodies
 from stepwell_engine.engine import Share
+from stepwell_workers.shared.batcher import Batcher
+
+T = TypeVar("T")
 
 _CLAIM = "external-tasks.claim"
 _HEALTH = "server.health"
@@ -37,3 +45,17 @@ class Sharing:
 def _leave_share(_error: BaseException | None) -> None:
     if share := g.pop("share", None):
         share.close()
+
+
+class JoinedReads:
+    """Answers equal reads that come together from one look, which begins after all of them came."""
+
+    def __init__(self) -> None:
+        self._under_way: WeakValueDictionary[Hashable, Batcher[Callable[[], Any], Any]]
+        self._under_way = WeakValueDictionary()
+
+    def read(self, key: Hashable, look: Callable[[], T]) -> T:
+        batcher = self._under_way.setdefault(key, Batcher(lambda looks: [looks[0]()] * len(looks)))
+        # The context carries the share of connections into the batcher's greenlet.
+        answer: T = batcher.submit(partial(copy_context().run, look))
+        return answer

@@ -10,6 +10,7 @@ from gevent.event import Event
 
 from stepwell_api import bodies
 from stepwell_api.app import create_app
+from stepwell_api.sharing import JoinedReads
 from stepwell_api.waiters import Waiters
 from stepwell_engine.engine import connect
 from stepwell_engine.operations import start
@@ -120,3 +121,20 @@ def test_a_body_that_finds_no_room_in_time_is_a_503(app, monkeypatch):
     monkeypatch.undo()
     go_on.set()
     assert [one.get().status_code for one in holders] == [200] * 3
+
+
+def test_equal_reads_share_a_look_but_never_one_that_began_before_them():
+    reads, go_on, looks = JoinedReads(), Event(), []
+
+    def look():
+        looks.append(number := len(looks) + 1)
+        if number == 1:
+            go_on.wait()
+        return number
+
+    first = gevent.spawn(reads.read, "tree", look)
+    gevent.idle()
+    later = [gevent.spawn(reads.read, "tree", look) for _ in range(11)]
+    assert gevent.spawn(reads.read, "another", look).get() == 2
+    go_on.set()
+    assert (first.get(), [one.get() for one in later]) == (1, [3] * 11)
