@@ -28,7 +28,7 @@ class StartBatcher:
     def _store(self, start: Start) -> bool:
         if len(start.new.input) > LARGE_CHARACTERS:
             return start_instances(self._engine, [start])[0]
-        return (self._keyed if start.key else self._plain).submit(start)
+        return (self._keyed if start.key or start.new.lock else self._plain).submit(start)
 
     def _read_heads(self, asked: Sequence[tuple[str, str]]) -> list[Head]:
         heads = {pair: self._engine.catalog.head(*pair) for pair in set(asked)}

@@ -31,6 +31,7 @@ class InstanceSummary(Record):
     updated_at: datetime
     task: str
     retry_count: int
+    priority: str = "normal"
     wait_state: str | None = None
     error: str | None = None
     error_code: str | None = None
@@ -186,6 +187,9 @@ class Wait:
     event_names: tuple[str, ...] = ()
     event_key: str | None = None
     """For the reason `event`, the key that `instance` waits for, unless it is secret."""
+    lock_key: str | None = None
+    holder: str | None = None
+    """For the reason `lock`, the key unless it is secret, and the id of one holder."""
 
 
 @dataclass(frozen=True, kw_only=True)

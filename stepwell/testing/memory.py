@@ -9,9 +9,10 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from stepwell_engine.machine import following, slots
+from stepwell.testing.locks import MemoryQueues
+from stepwell_engine.machine import following, locks, slots
 from stepwell_engine.machine.actions.joins import MAX_PAYLOAD_BYTES
-from stepwell_engine.machine.creation import Placed, children_of
+from stepwell_engine.machine.creation import Placed, as_root, children_of
 from stepwell_engine.machine.state import (
     SETTLED,
     ChildResult,
@@ -77,14 +78,19 @@ class Node:
 
 class Memory:
     def __init__(self, wake: Callable[[Node], None]) -> None:
-        """`wake` is called with each node that needs a step at its due time."""
+        """`wake` is called with each node that needs a step at its due time, or whose
+        timeout has begun while it waits for a lock."""
         self.nodes: dict[str, Node] = {}
         self._wake = wake
         self._numbers, self._signal_ids = count(1), count(1)
+        self._queues = MemoryQueues(self.instance)
+        self._lock_concerns: list[str] = []
+        """The instances whose entry in a lock has yet to be brought up to date."""
 
     def start(self, new: NewInstance, now: datetime) -> Node:
-        root_id = self._new_id()
-        return self._insert(Placed(id=root_id, new=new, root_id=root_id), now)
+        root = self._insert(as_root(self._new_id(), new), now)
+        self._follow_locks(now)
+        return root
 
     def claim(self, node: Node, step: int, now: datetime) -> bool:
         """Claim the step, unless the wake-up for it is stale."""
@@ -159,10 +165,24 @@ class Memory:
             tree.follow([transition])
             self._write(tree.transitions)
         self._follow_side_runs([transition, *tree.transitions])
+        self._follow_locks(transition.now)
 
     def save(self, transitions: Sequence[Transition]) -> None:
         self._write(transitions)
         self._follow_side_runs(transitions)
+        if transitions:
+            self._follow_locks(transitions[0].now)
+
+    def _follow_locks(self, now: datetime) -> None:
+        if not self._lock_concerns:
+            return
+        tree = Tree(self, now)
+        locks.follow(tree, self._queues, [*map(self.instance, dict.fromkeys(self._lock_concerns))])
+        self._write(tree.transitions)
+        self._lock_concerns = []
+        for one in tree.transitions:
+            if one.instance.times_out_at != one.before.times_out_at:
+                self._wake(self.nodes[one.instance.id])
 
     def _follow_side_runs(self, saved: Sequence[Transition]) -> None:
         while followed := [one for one in saved if following.concerns(one)]:
@@ -193,6 +213,8 @@ class Memory:
             while len(node.undos) > (instance.undos.depth if instance.undos else 0):
                 del node.undos[len(node.undos)]
             self._put(node, instance)
+            if locks.concerns(transition):
+                self._lock_concerns.append(instance.id)
             if transition.spawn:
                 placed = children_of(transition, self._new_id)
                 children = [self._insert(child, transition.now) for child in placed]
@@ -241,6 +263,8 @@ class Memory:
         node = self.nodes[placed.id] = Node(instance, {**new.values}, [new.task])
         node.side_run = self.nodes[placed.parent_id].side_run if placed.parent_id else None
         self._put(node, instance)
+        if new.lock and placed.phase != "window":
+            self._lock_concerns.append(placed.id)
         return node
 
     def _insert_side_run(self, owner: Node, new: NewSideRun) -> None:

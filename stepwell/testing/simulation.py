@@ -120,8 +120,10 @@ class Simulation:
             if self._memory.claim(node, step, self._now):
                 self._step(node, Woken(node.instance.expiries))
 
-        at = node.instance.due_at or self._now
-        self._plan(node, at, partial(claim_and_step, node.instance.step))
+        if at := node.instance.due_at:
+            self._plan(node, at, partial(claim_and_step, node.instance.step))
+        else:
+            self._watch_deadline(node)
 
     def _reply(self, node: Node, at: datetime, event: StepEvent) -> None:
         self._plan(node, at, partial(self._step, node, event))
@@ -428,6 +430,8 @@ class Simulation:
 
 
 def _awaited(instance: Instance) -> str:
+    if instance.lock and instance.phase == "lock":
+        return f"the lock with the key {dumps(instance.lock.key or MASK)}"
     if not (event := instance.wait and instance.wait.event):
         return "an outcome or a signal"
     return f"{' or '.join(map(dumps, event.names))} with the key {dumps(event.key or MASK)}"

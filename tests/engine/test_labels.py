@@ -7,6 +7,7 @@ import pytest
 from stepwell_engine.errors import Invalid
 from stepwell_engine.ids import new_id
 from stepwell_engine.operations import registration
+from stepwell_engine.operations.changes import commit
 from stepwell_engine.operations.start import (
     StartRequest,
     prepare_start,
@@ -100,12 +101,16 @@ def test_stored_starts_stand_or_fall_with_the_transaction_of_their_caller(rig):
         SELECT id::text, label FROM stepwell.labels l FULL JOIN stepwell.instances i
         ON (l.instance_id, l.created_at) = (i.id, i.created_at) ORDER BY label
     """
-    with rig.engine.database.connection() as connection:
-        with connection.transaction(force_rollback=True):
-            store_starts(connection, starts)
-        assert rig.sql(joined) == []
-        with connection.transaction():
-            wake_ups = store_starts(connection, starts)
+
+    def store_and_fail(changes):
+        store_starts(changes, starts)
+        raise LookupError
+
+    with pytest.raises(LookupError):
+        commit(rig.engine, store_and_fail)
+    assert rig.sql(joined) == rig.outbox.take() == []
+    commit(rig.engine, lambda changes: store_starts(changes, starts))
+    wake_ups = rig.outbox.take()
 
     assert rig.sql(joined) == [(starts[0].id, "a:1"), (starts[1].id, None)]
     assert {wake_up.instance_id for wake_up in wake_ups} == {start.id for start in starts}

@@ -154,6 +154,21 @@ class RandomSaga(RandomTest):
         return super().command(time)
 
 
+class RandomLocks(RandomSaga):
+    """The same with locks, which siblings wait for and descendants share, and priorities."""
+
+    def process(self, name, child):
+        definition = super().process(name, child)
+        lock = {"key": name.split("-")[0] + self.pick("a", "b"), "limit": self.pick(1, 1, 2)}
+        return definition | self.pick({}, *[{"lock": lock}] * 4)
+
+    def spawn(self, name):
+        action = super().spawn(name)
+        if action["type"] == "child_map":
+            action["children"]["c"] = {"name": name, "priority": "high"}
+        return action
+
+
 class RandomNotices(RandomSaga):
     """The same with reminders and `on_end`, some of which run a child."""
 

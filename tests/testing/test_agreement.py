@@ -8,7 +8,7 @@ import pytest
 from stepwell.testing import Failure
 from stepwell_engine.store import rosters
 from tests.support.mirror import MirroredRun
-from tests.support.random_runs import RandomNotices, RandomSaga, RandomTest
+from tests.support.random_runs import RandomLocks, RandomNotices, RandomSaga, RandomTest
 
 FIRST, LAST = map(int, os.environ.get("AGREEMENT_SEEDS", "0-29").split("-"))
 
@@ -52,6 +52,10 @@ def test_they_agree_on_undos_joins_and_repairs(play):
     seen = play(RandomSaga)
     assert seen >= verdicts("supply", "abandon")
     assert seen >= {"inst_undone", "undo_failed", "undos_held", "inst_timed_out"}
+
+
+def test_they_agree_on_locks(play):
+    assert play(RandomLocks, stride=3) >= {"inst_undone"}
 
 
 def test_they_agree_on_reminders_and_on_end(play):

@@ -17,6 +17,7 @@ from stepwell_engine.catalog import Catalog
 from stepwell_engine.engine import Database, Engine
 from stepwell_engine.operations.clock import recover_from_step_back
 from stepwell_engine.operations.lifecycle import stop_timed_out
+from stepwell_engine.operations.locks import wake_new_holders
 from stepwell_engine.operations.troubles import DatabaseCheck
 from stepwell_engine.settings import Settings
 from stepwell_workers.caller import Caller
@@ -104,6 +105,7 @@ def run_worker(
         Duty("following the queues", lambda: worker.serve_queues(queues()), 0.1),
         Scheduler(engine).duty,
         Duty("stopping what has timed out", partial(stop_timed_out, engine), 0.25, 2),
+        Duty("waking new holders of locks", partial(wake_new_holders, engine), 0.5, 2),
         pruning(engine, settings.retention),
         saving_counts(engine),
     ]

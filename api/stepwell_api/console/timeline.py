@@ -26,6 +26,8 @@ _TELLING = {
     "task_completed": ("Done", "good", ""),
     "error_routed": ("Caught the error", "warn", ""),
     "error_handled": ("Caught the error, and completed", "good", "Output"),
+    "lock_waiting": ("Began to wait for its lock", "busy", ""),
+    "lock_acquired": ("Got its lock", "plain", ""),
     "delay_armed": ("Began to wait", "busy", ""),
     "child_spawned": ("Started", "busy", ""),
     "child_collected": ("Collected", "plain", ""),

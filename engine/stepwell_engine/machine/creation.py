@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from stepwell_engine.machine import declared, log, slots
 from stepwell_engine.machine.labels import BadLabel, computed
+from stepwell_engine.machine.lock_keys import lock_of
 from stepwell_engine.machine.marks import InstanceMarks, Marks, union
 from stepwell_engine.machine.secrets import Secrets
 from stepwell_engine.machine.side_state import on_end_of
@@ -85,6 +86,7 @@ def new_instance(
         labels=labels or None,
         on_end=on_end_of(definition),
         priority=priority or definition.priority or inherited,
+        lock=lock_of(definition, value, marks, scrubber, allowance),
     )
 
 
@@ -102,6 +104,11 @@ class Placed(Struct, frozen=True, kw_only=True):
     status: Status = "running"
     phase: Phase = "ready"
     is_due: bool = True
+    """One with a lock becomes due when it is given a place."""
+
+
+def as_root(id: str, new: NewInstance) -> Placed:
+    return Placed(id=id, new=new, root_id=id, is_due=new.lock is None)
 
 
 def children_of(transition: Transition, new_id: Callable[[], str]) -> Iterator[Placed]:
@@ -120,5 +127,5 @@ def children_of(transition: Transition, new_id: Callable[[], str]) -> Iterator[P
             parent_step=parent.spawn_step,
             position=position,
             phase="ready" if begins else "window",
-            is_due=begins,
+            is_due=begins and new.lock is None,
         )

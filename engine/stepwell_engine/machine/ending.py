@@ -80,6 +80,7 @@ def _settle(instance: Instance, ending: Ending) -> None:
     instance.status, instance.error_code = ending.status, ending.code
     instance.error, instance.ending = ending.error, None
     instance.park("ready")
+    instance.lock = instance.lock and replace(instance.lock, is_held=False)
     instance.unsettled_children = 0
     instance.claim = instance.lacks_config_since = instance.resumes = None
     # A claimed wait outlives a cancel, so that its holder is told at the next renewal.

@@ -16,3 +16,8 @@ class Lock(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     timeout: Duration | None = None
     """The definition's, which runs while the instance waits, with no step to look it up."""
     is_held: bool = False
+
+
+def is_lacking(lock: Lock | None) -> bool:
+    """Whether an instance has this lock in its definition, and does not hold it."""
+    return lock is not None and not lock.is_held

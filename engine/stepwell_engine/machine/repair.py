@@ -12,6 +12,7 @@ from stepwell_engine.errors import Conflict
 from stepwell_engine.machine import ending, holds, people, undo_stack
 from stepwell_engine.machine.events import Reopen, Restart, Supply, UndoAll
 from stepwell_engine.machine.lifecycle import has_timed_out
+from stepwell_engine.machine.lock_state import is_lacking
 from stepwell_engine.machine.state import SETTLED, UNSETTLED, Instance, Status
 from stepwell_engine.machine.tree import Tree, passes_failures_up
 from stepwell_engine.principal import Principal
@@ -247,14 +248,15 @@ class _Plan:
         room: dict[str | None, int] = {}
         if above:
             tree.change(self._top).instance.apart = False
-            room[above.id] = (above.concurrency or above.children) - above.unsettled_children
+            free = (above.concurrency or above.children) - above.unsettled_children
+            room[above.id] = 0 if is_lacking(above.lock) else free
             tree.tell(above, Reopen(children=1))
         for member in self._chosen.values():
             parent_id, command = member.parent_id, commands[member.id]
             if member.status in SETTLED and parent_id in room:
                 room[parent_id] -= 1
                 command = dataclasses.replace(command, behind_window=room[parent_id] < 0)
-            is_behind = command.behind_window or member.phase == "window"
+            is_behind = command.behind_window or member.phase == "window" or is_lacking(member.lock)
             window = member.concurrency or member.unsettled_children + command.children
             room[member.id] = 0 if is_behind else window - member.unsettled_children
             if member.id in self._afresh:

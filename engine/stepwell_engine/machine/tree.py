@@ -23,6 +23,7 @@ from stepwell_engine.machine.events import (
     UndoAll,
 )
 from stepwell_engine.machine.lifecycle import MOVES, timeout_ending
+from stepwell_engine.machine.lock_state import is_lacking
 from stepwell_engine.machine.state import SETTLED, UNSETTLED, Instance, Status, Transition
 from stepwell_engine.machine.undo_state import Ending
 from stepwell_schema.values import Json
@@ -216,12 +217,23 @@ class Tree:
         siblings = {one.id for one in members if one.parent_id == parent.id}
         return self._stop(Part.whole(members), siblings, Cancel(_CANCELLED))
 
-    def _admit(self) -> None:
+    def admit_children(self, parent: Instance) -> list[Instance]:
+        """Let in the children that a repair left behind the window until the parent had its lock.
+
+        Return all who are let in, at any depth.
+        """
+        self._room[parent.id] = width(parent)
+        return self._admit()
+
+    def _admit(self) -> list[Instance]:
+        everybody: list[Instance] = []
         # Only after a retry can a child behind the window have children, which are behind it too.
         while room := +self._room:
             waiting = map(self.current, self._relatives.next_in_window(room))
             admitted = [self.tell(one, Admitted()) for one in waiting if one.phase == "window"]
-            self._room = Counter({one.id: width(one) for one in admitted if one.unsettled_children})
+            self._room = Counter({one.id: _opening(one) for one in admitted})
+            everybody += admitted
+        return everybody
 
     # Commands
 
@@ -276,12 +288,13 @@ class Tree:
         for member in map(self.current, reversed(part.members)):
             # The work below an instance that is undoing is part of that undoing, and goes on.
             is_below = member.id in part.below_undoing
+            stays_behind = member.phase == "window" and self._waits_for_lock_above(member)
             if (is_below or member.is_undoing) and not for_tops.drops_undos:
                 if member.status in MOVES[Resume]:
                     self.tell(member, Resume())
                 # The siblings that it waited for are being stopped, and will not make room.
-                if member.phase == "window" and not is_below:
-                    self._room[member.id] = width(self.tell(member, Admitted()))
+                if member.phase == "window" and not (is_below or stays_behind):
+                    self._room[member.id] = _opening(self.tell(member, Admitted()))
                 continue
             is_top = member.id in tops
             member = self.tell(member, for_tops if is_top else for_rest)
@@ -289,12 +302,25 @@ class Tree:
                 settled_tops.append(member)
             elif member.status in SETTLED:
                 self.tell(self.get(member.parent_id or ""), ChildSettled(member))
+            elif stays_behind:
+                member.park("window")
         return settled_tops
+
+    def _waits_for_lock_above(self, member: Instance) -> bool:
+        """Whether what keeps the member behind the window is a lock that an ancestor lacks."""
+        while member.phase == "window" and not member.is_top:
+            member = self.get(member.parent_id or "")
+        return is_lacking(member.lock)
 
 
 def width(parent: Instance) -> int:
     """Return how many of a parent's unsettled children may be under way at once."""
     return parent.concurrency or parent.unsettled_children
+
+
+def _opening(parent: Instance) -> int:
+    """Return how many children may begin as their parent is let in. None do before its lock."""
+    return width(parent) if parent.unsettled_children and not is_lacking(parent.lock) else 0
 
 
 def passes_failures_up(parent: Instance) -> bool:

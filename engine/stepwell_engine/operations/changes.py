@@ -1,7 +1,7 @@
 """Lock, decide, save, notify: the one way in which steps, commands and answers change instances."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -9,7 +9,8 @@ from stepwell_engine.counts import Counts
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import NotFound
 from stepwell_engine.ids import new_id
-from stepwell_engine.machine import creation, following
+from stepwell_engine.machine import creation, following, locks
+from stepwell_engine.machine.creation import Placed
 from stepwell_engine.machine.state import ACTIVE, SETTLED, Instance, Transition
 from stepwell_engine.machine.tree import Part, Tree
 from stepwell_engine.store import (
@@ -23,12 +24,14 @@ from stepwell_engine.store import (
     writer,
 )
 from stepwell_engine.store.database import Connection
+from stepwell_engine.store.locks import StoredQueues
 from stepwell_engine.wake_ups import WakeUp, offer_topics, settled_topic
 
 T = TypeVar("T")
 
 # The writer's plan may have been made while the table was small, and then be quadratic in its rows.
 _ROWS_PER_STATEMENT = 500
+_LOCK_ENTRIES_AT_ONCE, _MAX_LOCK_ENTRIES_PUT_OFF = 2000, 100_000
 MAX_WAKE_UPS = 2000
 """Once a tree's changes have so many messages to send, the rest are left to the reconciler."""
 _NO_HORIZON_MS = -(10**12)
@@ -79,7 +82,16 @@ class Changes:
         self._news = news
         self._saved: list[Transition] = []
         """Those that have not been followed up yet."""
+        self._lock_digests: dict[str, str] = {}
+        """By the ids of the instances whose entry in a lock has yet to be brought up to date."""
         self._commanded: trees.LockedRelatives | None = None
+
+    def insert(self, placed: Sequence[Placed]) -> None:
+        """Store new instances."""
+        self._news.wake_ups += instances.insert(self.connection, placed)
+        self._lock_digests |= {
+            one.id: one.new.lock.digest for one in placed if one.new.lock and one.phase != "window"
+        }
 
     def save(self, transitions: Sequence[Transition]) -> list[Transition]:
         """Save those whose instance has not changed since it was read, and return them."""
@@ -87,9 +99,11 @@ class Changes:
             return []
         saved, wake_ups = writer.save(self.connection, transitions, horizon_ms=self._horizon_ms)
         self._saved += saved
+        concerned = (one.instance for one in saved if locks.concerns(one))
+        self._lock_digests |= {one.id: one.lock.digest for one in concerned if one.lock}
         self._news.wake_ups += wake_ups
         if children := [child for one in saved for child in creation.children_of(one, new_id)]:
-            self._news.wake_ups += instances.insert(self.connection, children)
+            self.insert(children)
         if begun := [one.side_run for one in saved if one.side_run]:
             self._news.wake_ups += side_runs.insert(self.connection, begun)
         return saved
@@ -112,8 +126,7 @@ class Changes:
         if followed := [one for one in saved if one.settles_a_child or one.undoes_children]:
             # Read again, for the revisions that saving has given them.
             undoing = {one.instance.id for one in followed if one.undoes_children}
-            locked, now = instances.read(connection, above | undoing)
-            tree = Tree(trees.LockedRelatives(connection, locked, has_tree_lock=False), now)
+            tree = self._tree_of(above | undoing)
             tree.follow(followed)
             self.save_tree(tree)
         return saved
@@ -162,7 +175,7 @@ class Changes:
             yield Part(members, {id for id in entries if entries[id]}, roster.any_undos)
             if number:
                 self.save_tree(tree)
-                self.follow_up()
+                self.follow_up(is_last=False)
                 tree.forget()
                 relatives.forget()
 
@@ -186,11 +199,41 @@ class Changes:
         if dropping := {id: step for id, step in steps.items() if step is not None}:
             undos.drop_below(self.connection, dropping)
 
-    def follow_up(self) -> None:
+    def follow_up(self, *, is_last: bool = True) -> None:
         """Do what all that has been saved calls for, and then forget it."""
         self.follow_side_runs()
+        # Locks come as late as memory allows, since other transactions wait for those opened.
+        if is_last or len(self._lock_digests) > _MAX_LOCK_ENTRIES_PUT_OFF:
+            self._follow_locks()
         self._news.add(self._saved)
         self._saved = []
+
+    def _follow_locks(self) -> None:
+        """Queue the instances that need their lock, and hand over those that were given back."""
+        # All transactions take locks in the order of their digests.
+        ids = sorted(self._lock_digests, key=self._lock_digests.__getitem__)
+        for start in range(0, len(ids), _LOCK_ENTRIES_AT_ONCE):
+            chunk, queues = (
+                ids[start : start + _LOCK_ENTRIES_AT_ONCE],
+                StoredQueues(self.connection),
+            )
+            tree = self._tree_of(chunk)
+            locks.follow(tree, queues, [tree.get(id) for id in chunk])
+            self.save_tree(tree)
+            queues.close()
+        self._lock_digests = {}
+
+    def hand_over(self, queues: StoredQueues, digests: Sequence[str]) -> None:
+        """Fill the free places of locks that the caller has opened."""
+        tree = self._tree_of([])
+        locks.hand_over(tree, queues, digests)
+        self.save_tree(tree)
+        queues.close()
+        self._lock_digests = {}
+
+    def _tree_of(self, locked_ids: Collection[str]) -> Tree:
+        locked, now = instances.read(self.connection, locked_ids)
+        return Tree(trees.LockedRelatives(self.connection, locked, has_tree_lock=False), now)
 
     def make_up_for_leases(self, locked_for_s: float) -> None:
         """After a slow command, keep live workers from losing the steps that it had locked."""
@@ -205,8 +248,7 @@ class Changes:
             seen = len(self._saved)
             if ids := set(following.to_read(followed)):
                 instances.lock(connection, ids)
-                locked, now = instances.read(connection, ids)
-                tree = Tree(trees.LockedRelatives(connection, locked, has_tree_lock=False), now)
+                tree = self._tree_of(ids)
                 following.follow(tree, followed, partial(side_runs.owing_below, connection))
                 self.save_tree(tree)
 

@@ -9,13 +9,12 @@ from uuid import UUID
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Invalid, NotFound
 from stepwell_engine.machine.scrubbing import Scrubber, texts_in
+from stepwell_engine.operations.changes import Changes, commit
 from stepwell_engine.operations.schedules import Schedule, lock_schedule, read_row, secrets_in
 from stepwell_engine.operations.start import BadConfig, Start, Started, prepare_start, store_starts
 from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_engine.store import schedules
-from stepwell_engine.store.database import Connection
 from stepwell_engine.store.schedules import DueSchedule, ScheduleRow
-from stepwell_engine.wake_ups import WakeUp
 from stepwell_schema.schedule import LABEL
 
 _INSTANT = timedelta(microseconds=1)
@@ -48,17 +47,18 @@ def fire(engine: Engine, row: ScheduleRow) -> bool:
     # Before the transaction, since the catalog borrows connections.
     start = _start_or_refusal(engine, schedule, row.version)
 
-    def write(connection: Connection) -> tuple[list[WakeUp], int, bool]:
+    def write(changes: Changes) -> tuple[int, bool]:
+        connection = changes.connection
         turn = schedules.lock_if_due(connection, row)
         if turn is None:
-            return [], 0, False
+            return 0, False
         occurrence = recurrence.oldest_of_last(schedule.catch_up or 1, turn.due, turn.now)
         following = recurrence.after(occurrence)
         moved, skipped_until = row._replace(next_at=following), occurrence
-        wake_ups, pause = [], None
+        pause = None
         if schedule.overlap == "allow" or not turn.previous_is_unsettled:
             if isinstance(start, Start):
-                wake_ups = store_starts(connection, [_scheduled(start, occurrence)])
+                store_starts(changes, [_scheduled(start, occurrence)])
                 moved = moved._replace(last_instance=UUID(start.id), last_error=None)
             elif start.is_final:
                 moved = moved._replace(last_error=start.text)
@@ -66,7 +66,7 @@ def fire(engine: Engine, row: ScheduleRow) -> bool:
                 # Workers poll in step, so after a fixed pause this one would always be first again.
                 pause = _CONFIG_PAUSE * random.uniform(0.5, 1)
                 schedules.set_aside(connection, row, pause, start.text)
-                return [], 0, False
+                return 0, False
             moved = moved._replace(last_at=occurrence)
         elif (schedule.catch_up or 1) > 1 and _is_behind(turn, following):
             moved, pause = row._replace(next_at=occurrence), _OVERLAP_PAUSE
@@ -76,10 +76,9 @@ def fire(engine: Engine, row: ScheduleRow) -> bool:
             last = recurrence.newest(turn.due, skipped_until - _INSTANT)
             moved = moved._replace(skipped=row.skipped + skipped, last_skipped_at=last)
         schedules.move_on(connection, moved, pause=pause)
-        return wake_ups, skipped, pause is None and following <= turn.now
+        return skipped, pause is None and following <= turn.now
 
-    wake_ups, skipped, more_is_due = engine.database.transaction(write)
-    engine.notifier.wake(wake_ups)
+    skipped, more_is_due = commit(engine, write)
     if skipped:
         engine.counts.occurrences_skipped(schedule.process, schedule.name, skipped)
     return more_is_due
@@ -98,15 +97,16 @@ def run_now(engine: Engine, name: str, *, caller: Principal = EVERYONE) -> Start
     if isinstance(start, _Refusal):
         raise Invalid(start.text)
 
-    def write(connection: Connection) -> list[WakeUp]:
+    def write(changes: Changes) -> None:
+        connection = changes.connection
         current, _ = lock_schedule(connection, name, caller)
         schedules.move_on(
             connection, current._replace(last_instance=UUID(start.id), last_error=None)
         )
         now = schedules.read_clock(connection)
-        return store_starts(connection, [_scheduled(start, now)])
+        store_starts(changes, [_scheduled(start, now)])
 
-    engine.notifier.wake(engine.database.transaction(write))
+    commit(engine, write)
     return Started(start.id, start.new.process, start.new.version, "running")
 
 

@@ -9,9 +9,10 @@ from stepwell_engine.catalog import ReadHead
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Conflict, Invalid, NotFound
 from stepwell_engine.ids import new_id
-from stepwell_engine.machine.creation import Origin, Placed, new_instance
+from stepwell_engine.machine.creation import Origin, as_root, new_instance
 from stepwell_engine.machine.labels import BadLabel
 from stepwell_engine.machine.state import NewInstance, Process
+from stepwell_engine.operations.changes import Changes, commit
 from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_engine.records import (
     Id,
@@ -21,11 +22,8 @@ from stepwell_engine.records import (
     Version,
     about,
 )
-from stepwell_engine.store import instances
-from stepwell_engine.store.database import Connection
 from stepwell_engine.store.definitions import Head as Head
 from stepwell_engine.store.starts import IdempotencyKey, read_key_holder, take_keys
-from stepwell_engine.wake_ups import WakeUp
 from stepwell_schema.config import ConfigError
 from stepwell_schema.definition import Priority
 from stepwell_schema.schemas import Mismatch
@@ -154,24 +152,19 @@ def prepare_start(
 
 def start_instances(engine: Engine, starts: Sequence[Start]) -> list[bool]:
     """Store the starts. Returns False for each whose key another instance already has."""
-    if any(start.key or start.new.labels for start in starts):
-        wake_ups = engine.database.transaction(lambda connection: store_starts(connection, starts))
-    else:
-        # Plain starts are one statement, which needs no transaction around it.
-        with engine.database.connection() as connection:
-            wake_ups = store_starts(connection, starts)
-    engine.notifier.wake(wake_ups)
-    stored = {wake_up.instance_id for wake_up in wake_ups}
+    # Plain starts are one statement, which needs no transaction around it.
+    atomic = any(start.key or start.new.labels or start.new.lock for start in starts)
+    stored = commit(engine, lambda changes: store_starts(changes, starts), atomic=atomic)
     return [start.id in stored for start in starts]
 
 
-def store_starts(connection: Connection, starts: Sequence[Start]) -> list[WakeUp]:
-    """Store the starts in the caller's transaction. Publish the wake-ups after its commit."""
+def store_starts(changes: Changes, starts: Sequence[Start]) -> set[str]:
+    """Store the starts in the caller's transaction. Return the ids of those whose key was free."""
     if keys := {start.id: start.key for start in starts if start.key}:
-        first = take_keys(connection, keys)
+        first = take_keys(changes.connection, keys)
         starts = [start for start in starts if not start.key or start.id in first]
-    placed = [Placed(id=start.id, new=start.new, root_id=start.id) for start in starts]
-    return instances.insert(connection, placed)
+    changes.insert([as_root(start.id, start.new) for start in starts])
+    return {start.id for start in starts}
 
 
 def _key_of(request: StartRequest) -> IdempotencyKey | None:

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from stepwell_engine.engine import Engine
-from stepwell_engine.machine import following
+from stepwell_engine.machine import following, locks
 from stepwell_engine.machine.actions.joins import MAX_PAYLOAD_BYTES
 from stepwell_engine.machine.advance import advance
 from stepwell_engine.machine.event_waits import begun_by
@@ -186,7 +186,7 @@ def commit_steps(
         return save(changes, [one for one in transitions if one.before.root_id not in busy])
 
     atomic = bool(in_trees) or with_relatives or awaits_events
-    atomic = atomic or any(map(following.concerns, transitions))
+    atomic = atomic or any(following.concerns(one) or locks.concerns(one) for one in transitions)
     saved = commit(engine, work, horizon_ms=horizon_ms, atomic=atomic)
     identities = set(map(id, saved))
     return [id(transition) in identities for transition in transitions]

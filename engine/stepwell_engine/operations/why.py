@@ -1,6 +1,6 @@
 """Say what an instance and its descendants are waiting for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated
 from uuid import UUID
 
@@ -22,6 +22,7 @@ from stepwell_engine.records import (
     Time,
     about,
 )
+from stepwell_engine.store.locks import Holder, read_holders
 from stepwell_engine.store.why import (
     Reason,
     RunningUndo,
@@ -46,6 +47,10 @@ class WaitGroup(Record, kw_only=True):
     until: Time | None = None
     event_names: Annotated[list[str] | None, about("The events that would answer it.")] = None
     event_key: Annotated[str | None, about("Their key, for `instance`, unless it is secret.")] = (
+        None
+    )
+    lock_key: Annotated[str | None, about("Of the lock of `instance`, unless it is secret.")] = None
+    holder: Annotated[Id | None, about("One that holds that lock, if the caller may see it.")] = (
         None
     )
     assignee: Assignee = None
@@ -74,16 +79,20 @@ def explain(engine: Engine, instance_id: UUID, caller: Principal = EVERYONE) -> 
             raise no_instance(str(instance_id))
         has_any = found.has_side_runs
         beside = read_side_waiters(connection, instance_id, found.root_id) if has_any else []
-    waits = [_wait(waiters, found.top_id, caller) for waiters in found.waiters]
+        locks = (one.lock for one in (*found.waiters, *beside) if one.reason == "lock")
+        holders = {lock.digest: read_holders(connection, lock.digest) for lock in locks if lock}
+    waits = [_wait(waiters, found.top_id, caller, holders) for waiters in found.waiters]
     has_failed = found.status in ("failed", "failing")
     failure = diagnose(engine, instance_id, found.top_id, caller) if has_failed else None
-    side_tasks = [_wait(waiters, found.top_id, caller) for waiters in beside]
+    side_tasks = [_wait(waiters, found.top_id, caller, holders) for waiters in beside]
     return Explanation(
         found.status, waits, found.unread_signals, found.undos or None, failure, side_tasks or None
     )
 
 
-def _wait(waiters: Waiters, root_id: str, caller: Principal) -> WaitGroup:
+def _wait(
+    waiters: Waiters, root_id: str, caller: Principal, holders: Mapping[str, Sequence[Holder]]
+) -> WaitGroup:
     until = waiters.due_at if waiters.reason in _TIMED else None
     sentences = ["This is an undo, and older ones wait for it."] if waiters.is_undo else []
     is_task = waiters.reason in ("external_claimed", "external_unclaimed")
@@ -96,6 +105,11 @@ def _wait(waiters: Waiters, root_id: str, caller: Principal) -> WaitGroup:
     if is_task and not refusal:
         until = waiters.offer_at
         sentences += [*_who_may_answer(audience or people.Audience()), *_failed_claims(waiters)]
+    lock = waiters.lock if waiters.reason == "lock" else None
+    holding = holders[lock.digest] if lock else ()
+    holder = next((one for one in holding if caller.reaches(one.root_process or one.process)), None)
+    if holding:
+        sentences.append(_who_holds(holder, len(holding)))
     if waiters.lease_expired:
         sentences.append("A worker stopped in the middle of this step, and another must take over.")
     if "pausing" in waiters.statuses:
@@ -118,11 +132,21 @@ def _wait(waiters: Waiters, root_id: str, caller: Principal) -> WaitGroup:
         until=time_text(until) if until else None,
         event_names=list(event.names) if event else None,
         event_key=event.key if event else None,
+        lock_key=lock.key if lock else None,
+        holder=holder.id if holder else None,
         assignee=_listed(audience.assignee) if audience else None,
         exclude=_listed(audience.exclude) if audience else None,
         may_answer=False if refusal else None,
         detail=" ".join(sentences),
     )
+
+
+def _who_holds(holder: Holder | None, count: int) -> str:
+    if holder is None:
+        return "It is held by a process that your token does not reach."
+    others = f", and by {count - 1} more" if count > 1 else ""
+    process = dumps(holder.process)
+    return f"It is held by instance {holder.id} of {process}, which is {holder.status}{others}."
 
 
 def _listed(names: tuple[str, ...] | None) -> list[str] | None:
@@ -188,6 +212,12 @@ def _cause(waiters: Waiters, root_id: str) -> str:
                 f"A worker could not read the config: {waiters.config_error}. It goes on once a "
                 f"worker of pool {pools} that has the variable takes it up."
             )
+        case "lock":
+            key = waiters.lock.key if waiters.lock else None
+            keyed = "a secret key" if key is None else f"the key {dumps(key)}"
+            return f"It waits in the queue of the lock with {keyed}."
+        case "window" if waiters.parent_phase in ("lock", "window"):
+            return "It was reopened with its parent, which waits for a lock or for a sibling."
         case "window":
             return "Its parent's concurrency window is full, so a sibling has to settle first."
         case "restored":

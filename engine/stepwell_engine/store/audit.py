@@ -18,11 +18,13 @@ WHERE status NOT IN ('completed', 'raised', 'failed', 'cancelled')
                     SELECT FROM stepwell.signals WHERE instance_id = i.id AND task = w.task))
         OR (phase = 'window' AND EXISTS (
             SELECT FROM stepwell.instances parent
-            WHERE parent.id = i.parent_id AND (parent.phase = 'window' OR parent.concurrency = (
+            WHERE parent.id = i.parent_id AND (
+                parent.phase IN ('window', 'lock') OR parent.concurrency = (
                 SELECT count(*) FROM stepwell.instances sibling
                 WHERE sibling.parent_id = parent.id AND sibling.phase <> 'window'
                     AND NOT sibling.apart AND sibling.side IS NULL
                     AND sibling.status NOT IN ('completed', 'raised', 'failed', 'cancelled')))))
+        OR (phase = 'lock' AND EXISTS (SELECT FROM stepwell.lock_entries WHERE instance_id = i.id))
         OR (phase = 'waiting' AND unsettled_children > 0 AND unsettled_children = (
             SELECT count(*) FROM stepwell.instances child
             WHERE child.parent_id = i.id AND NOT child.apart AND child.side IS NULL
@@ -71,9 +73,28 @@ WHERE {IS_OWING} AND (
             WHERE NOT above.apart AND above.side IS NULL
         )
         SELECT FROM above WHERE status NOT IN ('completed', 'raised', 'failed', 'cancelled')))
+UNION ALL
+SELECT coalesce(i.id, instance_id)::text
+FROM (SELECT * FROM stepwell.instances WHERE lock IS NOT NULL) i
+    FULL JOIN stepwell.lock_entries entry ON instance_id = i.id
+WHERE CASE
+    WHEN lock ? 'is_held' THEN status IN ('completed', 'raised', 'failed', 'cancelled')
+        OR NOT coalesce(entry.is_told AND entry.place IS NOT NULL, false)
+    WHEN phase = 'lock' THEN entry.is_told IS NOT FALSE
+        OR (entry.place IS NULL AND (entry.state = 'paused') <> (status = 'paused'))
+    ELSE instance_id IS NOT NULL
+        OR (status IN ('running', 'undoing', 'pausing', 'paused') AND phase <> 'window') END
+UNION ALL
+SELECT coalesce(min(instance_id::text), digest)
+FROM stepwell.locks FULL JOIN stepwell.lock_entries entry USING (digest)
+GROUP BY digest
+HAVING count(passes) = 0 OR count(instance_id) = 0
+    OR count(DISTINCT place) <> count(*) FILTER (WHERE state = 'held')
+    OR count(DISTINCT place) > min(max_holders) FILTER (WHERE state = 'held')
+    OR (bool_or(state = 'waiting') AND count(DISTINCT place) < min(max_holders))
 """
 
 
 def stranded_instances(connection: Connection) -> list[str]:
-    """Find the instances that nothing will ever move, or whose waits or side tasks are amiss."""
+    """Find instances that nothing will ever move, or whose waits, side tasks or lock are amiss."""
     return [row[0] for row in connection.execute(_STRANDED).fetchall()]

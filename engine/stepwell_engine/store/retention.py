@@ -12,6 +12,7 @@ OWNED_TABLES = (
     "waits",
     "event_waits",
     "undos",
+    "lock_entries",
     "signals",
     "signal_keys",
     "answers",

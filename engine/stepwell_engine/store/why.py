@@ -7,8 +7,9 @@ from uuid import UUID
 from msgspec import Struct
 from msgspec.json import Decoder
 
+from stepwell_engine.machine.lock_state import Lock
 from stepwell_engine.machine.people import Audience
-from stepwell_engine.machine.state import UNSETTLED, EventWait, Status
+from stepwell_engine.machine.state import UNSETTLED, EventWait, Phase, Status
 from stepwell_engine.records import Count, Id, Name, Record, TaskId
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.side_runs import IS_LIVE_SIDE_RUN
@@ -29,6 +30,7 @@ Reason: TypeAlias = Literal[
     "no_worker",
     "config",
     "window",
+    "lock",
     "paused",
     "restored",
 ]
@@ -63,6 +65,9 @@ class Waiters(Struct, frozen=True):
     config_error: str | None
     event: EventWait | None
     audience: Audience | None
+    lock: Lock | None
+    parent_phase: Phase | None
+    """If it is behind a window."""
 
 
 class UnreadSignals(Record):
@@ -118,7 +123,7 @@ _REASON = f"""
         WHEN calls AND lease_until >= stepwell.now() THEN 'in_flight'
         WHEN status = 'paused' THEN 'paused'
         WHEN phase = 'waiting' THEN NULL
-        WHEN phase = 'window' THEN 'window'
+        WHEN phase IN ('window', 'lock') THEN phase
         WHEN phase = 'external' AND (deadline IS NULL OR deadline > stepwell.now())
                 AND (claim_expires > stepwell.now()
                     OR (status <> 'cancelling' AND (claimed_by IS NULL OR reclaimable)))
@@ -186,7 +191,10 @@ WITH member AS MATERIALIZED (
     SELECT grouped.*, longest.* FROM grouped, LATERAL (
         SELECT CASE WHEN side IS NOT NULL THEN parent_id END AS owner,
             due_at, deadline, claimed_by, crash, coalesce(expired_claims, 0) AS expired_claims,
-            CASE WHEN offer_at > stepwell.now() THEN offer_at END AS offer_at, event, audience, (
+            CASE WHEN offer_at > stepwell.now() THEN offer_at END AS offer_at, event, audience,
+            lock, CASE WHEN reason = 'window' THEN (
+                SELECT phase FROM stepwell.instances parent WHERE parent.id = instances.parent_id
+            ) END AS parent_phase, (
             SELECT message FROM stepwell.logs
             WHERE reason = 'config' AND event = 'config_missing' AND logs.task = grouped.task
                 AND instance_id = CASE WHEN side IS NULL THEN grouped.instance ELSE parent_id END

@@ -34,6 +34,7 @@ from stepwell_schema.types.algebra import union
 from stepwell_schema.types.fit import misfit
 from stepwell_schema.types.model import (
     BOOLEAN,
+    INTEGER,
     NEVER,
     NULL,
     SCALAR,
@@ -108,6 +109,9 @@ class _Analysis:
             self._check_task(task)
         if definition.labels:
             self._check_labels(definition)
+        if definition.lock:
+            at_start = Scope(world, world.flow.first, Known(0, 0, 0))
+            self._check(definition.lock.key, at_start, STRING | INTEGER)
         output = None
         if definition.output:
             output = world.output = self._check_output(definition.output)

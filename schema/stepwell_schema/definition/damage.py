@@ -31,6 +31,8 @@ def _is_local(problem: Problem) -> bool:
     match problem.path:
         case ("on_end", *_) | ("tasks", _, "undo" | "notify", *_):
             return True  # A side task declares nothing that others read.
+        case ("lock", *_):
+            return True
     if problem.message.startswith("unknown key "):
         # The message quotes the key, and the one that was meant.
         return not any(f'"{key}"' in problem.message for key in _DECLARING_KEYS)

@@ -57,6 +57,7 @@ DEFINITION = _table(
     Key("timeout", TIME, "How long an instance may take. It is then stopped and undone."),
     Key("on_failure", ("string",), "`undo` (default), or `hold` to keep the undos for a person."),
     Key("priority", ("string",), "`high`, `normal` or `low`. Default the parent's, or `normal`."),
+    Key("lock", ("object",), "Limits how many instances with one key are under way at once."),
     Key("on_end", ("object",), "An action that runs once an instance has ended, in whatever way."),
     allows_x_keys=True,
 )
@@ -128,6 +129,12 @@ RETRY = _table(
     Key("delay", TIME, "The wait before the first retry. Default 1s."),
     Key("factor", ("number", "expression"), "Multiplies the wait at each retry. Default 2."),
     Key("max_delay", TIME, "The longest wait. Default 5m, or `delay` if that is longer."),
+)
+
+LOCK = _table(
+    "a lock",
+    Key("key", ("string",), "A template over `input`. All processes share keys.", required=True),
+    Key("limit", ("integer",), "The most instances that hold it at once. Default 1."),
 )
 
 RATE_LIMIT = _table(

@@ -9,6 +9,7 @@ from stepwell_schema.definition.deadline import read_instance_timeout
 from stepwell_schema.definition.error_codes import check_patterns
 from stepwell_schema.definition.fields import check_name, read_fields
 from stepwell_schema.definition.labels import read_labels
+from stepwell_schema.definition.locks import read_lock
 from stepwell_schema.definition.model import Definition, Task
 from stepwell_schema.definition.side_tasks import read_on_end
 from stepwell_schema.definition.tasks import read_tasks, task_place
@@ -84,7 +85,7 @@ def _read(document: Json, problems: Problems) -> Definition | None:
         problems.at("tasks").add(f"use more than the limit of {MAX_POOLS} different pools")
     output = fields.template("output")
     timeout, holds_failures = read_instance_timeout(fields), read_holds_failures(fields)
-    priority = read_priority(fields)
+    priority, lock = read_priority(fields), read_lock(fields)
     if not name or not tasks:
         return None
     return Definition(
@@ -100,6 +101,7 @@ def _read(document: Json, problems: Problems) -> Definition | None:
         holds_failures=holds_failures,
         on_end=on_end,
         priority=priority,
+        lock=lock,
     )
 
 

@@ -40,6 +40,7 @@ def move_marks(move: Move) -> None:
     stored.slots = found
     move.values[slots.MARKS] = stored
     _hide_event_key(move, stored)
+    _hide_lock_key(move, stored)
 
 
 def _hide_event_key(move: Move, stored: InstanceMarks) -> None:
@@ -49,6 +50,12 @@ def _hide_event_key(move: Move, stored: InstanceMarks) -> None:
         return
     if Secrets(stored, {}, move.values).scrubber().text(key) != key:
         move.instance.wait = replace(wait, event=replace(wait.event, key=None))
+
+
+def _hide_lock_key(move: Move, stored: InstanceMarks) -> None:
+    lock = move.instance.lock
+    if lock and lock.key and Secrets(stored, {}, move.values).scrubber().text(lock.key) != lock.key:
+        move.instance.lock = replace(lock, key=None)
 
 
 def _old_marks(move: Move) -> InstanceMarks | None:

@@ -197,6 +197,7 @@ def _failed_attempts(move: Move, old: Task) -> Iterator[str]:
 def _move_timeout(move: Move, in_window: bool) -> None:
     """Count the new version's timeout from the same start as the old one's."""
     instance, old, new = move.instance, move.old.timeout, move.new.timeout
+    instance.lock = instance.lock and replace(instance.lock, timeout=new)
     if new is None or not move.goes_on:
         instance.times_out_at = None
     elif old and instance.times_out_at:
