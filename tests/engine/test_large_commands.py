@@ -5,13 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from threading import Event, get_ident
+from types import SimpleNamespace
 from uuid import UUID
 
 import pytest
 
-from stepwell_engine.operations import changes, external, lifecycle, recovery, steps
+from stepwell_engine.machine import tree
+from stepwell_engine.operations import changes, external, lifecycle, recovery, repairs, steps
 from stepwell_engine.store import instances, rosters, tree_locks, writer
 from stepwell_engine.store.waits import TaskFilter
+from tests.support.machine import response
 from tests.support.waiting import wait_until
 
 PART = 5
@@ -165,3 +168,14 @@ def test_answers_and_commands_wait_for_a_busy_tree_without_a_connection(rig, mon
             one.result()
     rig.settle()
     assert statuses(rig) == {"running": 14, "completed": 8}
+
+
+def test_a_retry_rests_while_it_plans_and_while_it_reopens(rig, monkeypatch):
+    root, children = start(rig, CALL, parent_of("call", 19))
+    rig.drain(*rig.work(*children, answer=response(400)))
+    rests = []
+    monkeypatch.setattr(tree, "_CHANGES_BETWEEN_RESTS", 5)
+    monkeypatch.setattr(changes, "time", SimpleNamespace(sleep=rests.append, monotonic=lambda: 0))
+    repairs.retry(rig.engine, root, force=True)
+    # Each of its three passes over the 20 instances rests after every fifth.
+    assert (statuses(rig), len(rests)) == ({"running": 20}, 12)

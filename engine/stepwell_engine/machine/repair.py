@@ -175,7 +175,7 @@ class _Plan:
         """Choose the failed members, or `only` those, and the ones that were stopped for them."""
         self._supplied = supplied
         pending = [self._top]
-        for member in pending:
+        for member in self._tree.paced(pending):
             self._chosen[member.id] = member
             if member.id in self._afresh:
                 continue
@@ -230,7 +230,7 @@ class _Plan:
 
     def require_nothing_repeated(self, definition_of: DefinitionOf) -> None:
         """Raise `NeedsForce` if an `only_once` task that may have taken effect would run again."""
-        for member in self._chosen.values():
+        for member in self._tree.paced(self._chosen.values()):
             if member.id in self._afresh:
                 if member.acted:
                     raise NeedsForce(
@@ -267,7 +267,7 @@ class _Plan:
     def _commands(self) -> Mapping[str, Reopen]:
         """Work out from the leaves up what each chosen member waits for, and still fails with."""
         commands: dict[str, Reopen] = {}
-        for member in reversed(self._chosen.values()):
+        for member in self._tree.paced(reversed(self._chosen.values())):
             is_leaf = member.id in self._afresh or member.id == self._supplied
             children = [] if is_leaf else self.children_of(member)
             chosen = [child for child in children if child.id in self._chosen]

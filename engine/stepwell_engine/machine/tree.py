@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple, Protocol, Self
 
@@ -105,6 +105,13 @@ class Tree:
     def forget(self) -> None:
         """Drop the transitions, which the driver has saved."""
         self._forgotten_moves, self._changed = self.moves, {}
+
+    def paced(self, members: Iterable[Instance]) -> Iterator[Instance]:
+        """Yield the members, with a rest now and then. A loop that changes them needs none."""
+        for number, member in enumerate(members, 1):
+            if number % _CHANGES_BETWEEN_RESTS == 0:
+                self._rest()
+            yield member
 
     def current(self, instance: Instance) -> Instance:
         """Return the instance with what has been decided for it so far."""
