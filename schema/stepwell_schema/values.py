@@ -10,6 +10,8 @@ from typing import Any, TypeAlias, TypeGuard
 
 import msgspec
 
+from stepwell_schema.work import with_pauses
+
 Number: TypeAlias = int | Decimal
 Json: TypeAlias = "bool | int | Decimal | str | list[Json] | dict[str, Json] | None"
 
@@ -136,7 +138,7 @@ def check_limits(value: Json) -> None:
     level: list[Json] = [value]
     for depth in range(MAX_NESTING + 1):
         below: list[Json] = []
-        for member in level:
+        for member in with_pauses(level):
             if isinstance(member, str):
                 continue
             if isinstance(member, (list, dict)):

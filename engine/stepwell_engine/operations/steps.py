@@ -33,6 +33,7 @@ from stepwell_engine.operations.event_waits import Save, save_and_take_unread
 from stepwell_engine.store import instances, logs, signals, steps, tree_locks, trees, undos
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.steps import ClaimRequest, Snapshot, Unclaimed
+from stepwell_schema.work import pause
 
 ROUTING_SHARE_S = 0.025
 """A step that has routed for this long is saved, so that a costly loop starves nothing."""
@@ -115,11 +116,16 @@ def decide(engine: Engine, claim: Claim, event: StepEvent) -> Transition | Call:
     registered = None if broken else engine.catalog.get(instance.process, instance.version)
     now, doubt = claim.clock()
     yield_at = time.monotonic() + ROUTING_SHARE_S
+
+    def should_yield() -> bool:
+        pause()
+        return time.monotonic() > yield_at
+
     facts = Facts(
         now=now,
         claimed_at=claim.claimed_at,
         doubt=doubt,
-        should_yield=lambda: time.monotonic() > yield_at,
+        should_yield=should_yield,
         environ=engine.environ,
         jitter=random.random(),
         values=claim.snapshot.values,

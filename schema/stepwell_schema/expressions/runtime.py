@@ -44,8 +44,9 @@ class Evaluation:
 
     def spend(self, units: int) -> None:
         """Account for work that is about to be done."""
-        self.allowance.left -= units
-        if self.allowance.left < 0:
+        allowance = self.allowance
+        allowance.left -= units
+        if allowance.left < allowance.pause_below and not allowance.pause_if_any_left():
             raise Fault(TOO_MUCH_WORK)
 
     def scan(self, text: str) -> str:

@@ -18,7 +18,7 @@ from stepwell_schema.schemas.mismatches import MAX_LISTED, Mismatch, shortened
 from stepwell_schema.schemas.nodes import TYPE_NAMES, Node, Shape, shapes_within
 from stepwell_schema.schemas.patterns import Pattern
 from stepwell_schema.values import Json, Number, canonical, dumps, is_integer
-from stepwell_schema.work import Meter
+from stepwell_schema.work import PausingMeter
 
 _CLASSES: dict[str, tuple[type, ...]] = {
     "null": (type(None),),
@@ -31,7 +31,7 @@ _CLASSES: dict[str, tuple[type, ...]] = {
 }
 
 
-class Conforming(Meter):
+class Conforming(PausingMeter):
     """The state of conforming one value.
 
     Its `OutOfWork` is not a `Mismatch`, so no choice takes it for an arm that does not fit.
@@ -44,7 +44,7 @@ class Conforming(Meter):
     ) -> None:
         self.checks_formats = checks_formats
         self.dropped = dropped
-        self.left = steps
+        super().__init__(steps)
         # What each choice or test made of each value, by its id. Without this, a recursive one
         # takes time exponential in the depth of the value. The value is held so its id is not
         # reused.

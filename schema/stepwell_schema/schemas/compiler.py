@@ -17,7 +17,7 @@ from stepwell_schema.schemas.reader import Reader
 from stepwell_schema.schemas.references import Scope, Written
 from stepwell_schema.schemas.standalone import standalone
 from stepwell_schema.values import Json, kind_of
-from stepwell_schema.work import Allowance, Meter, OutOfWork
+from stepwell_schema.work import Allowance, Meter, OutOfWork, pause
 
 
 class Schema:
@@ -76,6 +76,7 @@ class Schema:
         finally:
             if allowance:
                 allowance.left -= MAX_CONFORM_STEPS - max(run.left, 0)
+                pause()
 
     def standalone(self, *, names_only: bool = False) -> Json:
         """As written, with the shared `$defs` that it refers to included."""

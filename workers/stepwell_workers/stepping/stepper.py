@@ -30,6 +30,7 @@ from stepwell_workers.shared.budget import Budgets, Reservation, StepMemory
 from stepwell_workers.shared.logs import about
 from stepwell_workers.shared.publisher import Publisher
 from stepwell_workers.shared.threads import in_rules_thread
+from stepwell_workers.stepping.computing import Computing
 from stepwell_workers.stepping.leases import Lease, Leases
 from stepwell_workers.stepping.pending_log import PendingLog
 from stepwell_workers.stepping.suspects import EXPIRIES_TO_RUN_ALONE, Start, Suspects
@@ -72,6 +73,7 @@ class Stepper:
         self._publisher = publisher
         self._caller = caller
         self._budgets = Budgets()
+        self._computing = Computing()
         self._claims = Batcher(self._claim_group)
         self._commits = Batcher(self._commit_group)
         self._entries = Batcher(self._log_group)
@@ -215,16 +217,23 @@ class Stepper:
     def _decide(self, claim: Claim, event: StepEvent, room: Reservation) -> Transition | Call:
         """Decide the step. After a response, wait for room in the memory budget."""
         if not isinstance(event, Response):
-            return _retry_until_available(steps.decide, self._engine, claim, event)
+            return _retry_until_available(self._compute, claim, event)
         size_bytes = len(event.body)
         while True:
             room.resize(size_bytes)
-            decision = _retry_until_available(steps.decide, self._engine, claim, event)
+            decision = _retry_until_available(self._compute, claim, event)
             size_bytes = _characters(decision) if isinstance(decision, Transition) else 0
             if room.try_resize(size_bytes):
                 return decision
             # A short body can give a long result. Deciding changes nothing, so it is done again.
             del decision
+
+    def _compute(self, claim: Claim, event: StepEvent) -> Transition | Call:
+        return self._computing.run(
+            _kind(claim.snapshot.instance, event),
+            partial(steps.decide, self._engine, claim, event),
+            is_large=isinstance(event, Response) and len(event.body) > LARGE_CHARACTERS,
+        )
 
     def _wait_for_rate_limit(self, claim: Claim, turn_request: TurnRequest) -> Deferred | None:
         """Sleep until the rate limit allows the request, or return `Deferred` if that is long."""
@@ -309,6 +318,11 @@ class Stepper:
         logger.warning(message, extra=about(claim.snapshot.instance))
         pending.unwritten = [self._entry(claim, "lease_lost", message)]
         pending.write()
+
+
+def _kind(instance: Instance, event: StepEvent) -> tuple[str, str, type]:
+    """Return what steps have in common that are likely to compute for about as long."""
+    return instance.process, instance.task, type(event)
 
 
 def _is_large(transition: Transition) -> bool:
