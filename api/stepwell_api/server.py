@@ -166,7 +166,14 @@ class _Server(BaseApplication):  # type: ignore[misc]
             rule_limits=settings.rule_limits,
             rule_functions=hosted_functions(),
         )
-        engine = Engine(database, catalog, publisher, os.environ, offload=in_native_thread)
+        engine = Engine(
+            database,
+            catalog,
+            publisher,
+            os.environ,
+            offload=in_native_thread,
+            log_body_bytes=settings.log_body_bytes,
+        )
         hold = HoldWatcher(engine, broker)
         self._cleanups.callback(Background(hold.duty, saving_counts(engine)).close)
         waiters = Waiters(

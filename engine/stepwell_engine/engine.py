@@ -7,6 +7,7 @@ from typing import TypeAlias
 from stepwell_engine.catalog import Catalog
 from stepwell_engine.compiling import Offload, run_here
 from stepwell_engine.counts import Counts
+from stepwell_engine.machine.log import BODY_BYTES
 from stepwell_engine.machine.state import Transition
 from stepwell_engine.store.database import Connection, Database, connect
 from stepwell_engine.store.shares import Share
@@ -28,3 +29,4 @@ class Engine:
     counts: Counts = field(default_factory=Counts)
     observers: Sequence[Observer] = ()
     offload: Offload = run_here
+    log_body_bytes: int = BODY_BYTES

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from stepwell_engine.egress import EgressPolicy, Network
 from stepwell_engine.errors import SetupError
+from stepwell_engine.machine.log import BODY_BYTES, MAX_TEXT_BYTES
 from stepwell_engine.rules import Limits
 from stepwell_schema.time import Duration, TimeError, parse_duration
 from stepwell_schema.values import name_fault
@@ -41,6 +42,8 @@ class Settings:
     """Read one message at a time, with kombu's own Redis transport, which is slower."""
     log_level: str = "info"
     log_format: str = "text"
+    log_body_bytes: int = BODY_BYTES
+    """The longest body that an instance's log keeps whole."""
     auth: bool | None = None
     """Whether the API needs tokens. None leaves that to the address it listens on."""
     public_url: str | None = None
@@ -70,6 +73,7 @@ def read_settings(environ: Mapping[str, str] = os.environ) -> Settings:
         stock_transport=_boolean(environ, "STEPWELL_STOCK_TRANSPORT") or False,
         log_level=_choice(environ, "STEPWELL_LOG_LEVEL", ("info", "debug", "warning", "error")),
         log_format=_choice(environ, "STEPWELL_LOG_FORMAT", ("text", "json")),
+        log_body_bytes=_integer(environ, "STEPWELL_LOG_BODY_BYTES", BODY_BYTES, 0, MAX_TEXT_BYTES),
         auth=_boolean(environ, "STEPWELL_AUTH"),
         public_url=_origin(environ, "STEPWELL_PUBLIC_URL"),
         egress=EgressPolicy(

@@ -196,6 +196,7 @@ def _show(instance: Instance, *, as_json: bool) -> None:
         "Retries": instance.retry_count,
         "Error code": instance.error_code,
         "Error": instance.error,
+        "Log": instance.dropped_log_entries and f"{instance.dropped_log_entries:,} entries dropped",
         "Created": instance.created_at,
         "Updated": instance.updated_at,
     }

@@ -23,7 +23,8 @@ _DATA_CHARS = 60
 def logs(client: Client, follow: bool, as_json: bool, **which: Any) -> None:
     """Print an instance's trail, oldest first.
 
-    Long payloads are shortened; --json has them whole, and with --follow prints an entry a line.
+    Long payloads are shortened; --json has all that the log kept, and with --follow prints an
+    entry a line.
     """
     read = client.follow_logs if follow else client.list_logs
     entries = read(**which)

@@ -65,6 +65,8 @@ class Ending:
 @dataclass(frozen=True, kw_only=True)
 class Instance(InstanceSummary):
     context: dict[str, Any]
+    dropped_log_entries: int = 0
+    """From the middle of a long log."""
     held_because: str | None = None
     assignee: list[str] | None = None
     exclude: list[str] | None = None

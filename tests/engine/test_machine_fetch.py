@@ -263,8 +263,8 @@ def test_an_error_message_is_cut_to_whole_characters_and_can_be_stored():
 
 def test_a_large_payload_is_cut_in_the_log_and_marked():
     entry = fetch("result_schema: {}").step(response(json="x" * 70_000)).log[0]
-    assert len(entry.data) == 64 * 1024
-    assert loads(entry.meta) == {"status": 200, "truncated": True}
+    assert len(entry.data) == 1024
+    assert loads(entry.meta) == {"status": 200, "bytes": 70_002, "truncated": True}
 
 
 # Retries

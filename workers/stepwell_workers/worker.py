@@ -68,7 +68,9 @@ def run_worker(
         rule_limits=settings.rule_limits,
         rule_functions=hosted_functions(),
     )
-    engine = Engine(database, catalog, publisher, dict(os.environ))
+    engine = Engine(
+        database, catalog, publisher, dict(os.environ), log_body_bytes=settings.log_body_bytes
+    )
     leases = Leases(settings.database_url, lease_ms=settings.lease_ms)
     caller = Caller(settings.egress)
     stepper = Stepper(engine, name=name, leases=leases, publisher=publisher, caller=caller)

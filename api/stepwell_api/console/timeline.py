@@ -72,6 +72,8 @@ _TELLING = {
     "outcome_supplied": ("Told what came of the task", "busy", ""),
     "supplied_result": ("Took the supplied result", "good", "Result"),
     "supplied_error": ("Took the supplied error", "bad", ""),
+    "loop_slowed": ("Is slowed from here on", "warn", ""),
+    "entries_dropped": ("Part of the log is gone", "warn", ""),
     "lease_lost": ("A worker came back too late", "warn", ""),
     "config_missing": ("A worker lacked its config, and left it for another", "warn", ""),
 }
@@ -101,8 +103,8 @@ class Line:
     message: str
     payload_name: str
     payload: str
-    is_cut: bool
-    """Whether the log itself holds only the start of the payload."""
+    cut: str
+    """How much of the payload the log holds, if not all."""
     role: str
     """The words before the actor's name."""
     actor: str
@@ -183,12 +185,18 @@ def _line(entry: LogEntry) -> Line:
         message=message,
         payload_name=payload_name or "Data",
         payload=_indented(entry.data or ""),
-        is_cut=bool(meta.get("truncated")),
+        cut=_cut(entry.data or "", meta) if meta.get("truncated") else "",
         role=_ROLES.get(event, "asked by"),
         actor=meta.get("actor", ""),
         reason=meta.get("reason", ""),
         winner=meta.get("winner", ""),
     )
+
+
+def _cut(kept: str, meta: Object) -> str:
+    if "bytes" not in meta:
+        return "only its start was kept"
+    return f"{len(kept.encode()):,} of {meta['bytes']:,} bytes were kept"
 
 
 def _subject(meta: Object, code: str | None) -> str:

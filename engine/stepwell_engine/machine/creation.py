@@ -33,6 +33,7 @@ def new_instance(
     marks: Marks = False,
     parts: Sequence[str] = (),
     actor: str | None = None,
+    log_body_bytes: int = log.BODY_BYTES,
     priority: Priority | None = None,
     inherited: Priority = "normal",
 ) -> NewInstance:
@@ -80,7 +81,14 @@ def new_instance(
         pool=first.pool,
         calls=first.calls,
         input=text,
-        entry=log.entry("inst_created", message=message, data=shown, meta=meta, scrubber=scrubber),
+        entry=log.entry(
+            "inst_created",
+            message=message,
+            data=shown,
+            meta=meta,
+            scrubber=scrubber,
+            body_bytes=log_body_bytes,
+        ),
         marks=stored,
         vars=dumps(variables.initial) if variables else None,
         labels=labels or None,

@@ -9,6 +9,25 @@ from stepwell_engine.machine.scrubbing import Scrubber
 from stepwell_schema.values import Json, dumps, is_number
 
 MAX_TEXT_BYTES = 64 * 1024
+BODY_BYTES = 8 * 1024
+"""The longest body that is logged whole, unless a setting says otherwise."""
+EXCERPT_BYTES = 1024
+"""What is kept of a longer one. No program can read a part, and this is enough for a person."""
+
+FIRST_KEPT = 1000
+NEWEST_KEPT = 9000
+ANSWERS = frozenset({"extern_resolved", "extern_failed", "supplied_result", "supplied_error"})
+ALWAYS_KEPT = ANSWERS | {
+    "signal_dropped",
+    "outcome_supplied",
+    "inst_pause_requested",
+    "inst_resume_requested",
+    "inst_cancel_requested",
+    "inst_retried",
+    "inst_abandoned",
+    "inst_upgraded",
+}
+"""The answers and commands, which stay when the middle of a long log is dropped."""
 
 LEVELS = {
     "inst_created": "info",
@@ -67,6 +86,8 @@ LEVELS = {
     "supplied_error": "warn",
     "lease_lost": "warn",
     "config_missing": "warn",
+    "loop_slowed": "warn",
+    "entries_dropped": "warn",
 }
 
 
@@ -101,17 +122,23 @@ def entry(
     data: str | None = None,
     meta: dict[str, Json] | None = None,
     scrubber: Scrubber | None = None,
+    body_bytes: int = BODY_BYTES,
 ) -> Entry:
+    """Make an entry. If `data` is cut, `meta` says so, and gives its true size."""
     if meta and scrubber:
         # A number here is a status or a count, which a short secret must not hide.
         meta = {key: one if is_number(one) else scrubber.value(one) for key, one in meta.items()}
     if data is not None:
-        is_cut = _is_too_long(data)
+        whole = MAX_TEXT_BYTES if event in ANSWERS else body_bytes
+        kept = MAX_TEXT_BYTES if event in ANSWERS else min(EXCERPT_BYTES, body_bytes)
+        size = _size(data)
         if scrubber:
-            data = scrubber.payload(data, limit_bytes=MAX_TEXT_BYTES)
-        if is_cut or _is_too_long(data):
-            meta = {**(meta or {}), "truncated": True}
-        data = storable(data)
+            data = scrubber.payload(data, limit_bytes=kept if size > whole else whole)
+        # A mask may be longer than the secret that it hides.
+        if size > whole or _size(data) > MAX_TEXT_BYTES:
+            meta = {"bytes": size, **(meta or {}), "truncated": True}
+            data = cut(data, kept)
+        data = data.replace("\x00", "\ufffd") if kept else None
     return Entry(
         level=LEVELS[event],
         event=event,
@@ -131,8 +158,8 @@ def cut(text: str, limit_bytes: int) -> str:
     return text[:limit_bytes].encode()[:limit_bytes].decode(errors="ignore")
 
 
-def _is_too_long(text: str) -> bool:
-    return len(cut(text, MAX_TEXT_BYTES)) < len(text)
+def _size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode())
 
 
 def storable(text: str, scrubber: Scrubber | None = None) -> str:
@@ -140,3 +167,12 @@ def storable(text: str, scrubber: Scrubber | None = None) -> str:
     if scrubber:
         text = scrubber.text(text, limit_bytes=MAX_TEXT_BYTES)
     return cut(text, MAX_TEXT_BYTES).replace("\x00", "\ufffd")
+
+
+def gap(dropped: int) -> Entry:
+    """Return the entry that stands in the place of those that were dropped."""
+    message = (
+        f"{dropped:,} entries were dropped before this one; a log keeps its first {FIRST_KEPT:,} "
+        f"and newest {NEWEST_KEPT:,}, and all answers and commands"
+    )
+    return entry("entries_dropped", message=message, meta={"dropped": dropped})

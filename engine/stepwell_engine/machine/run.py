@@ -55,7 +55,7 @@ class Run:
         self.definition = definition
         self.before = instance
         self.instance = copy(instance)
-        self.instance.expiries = 0
+        self.instance.expiries, self.instance.lacks_room = 0, False
         self.facts = facts
         self.config: dict[str, Json] = {}
         self.spawn: list[NewInstance] = []
@@ -328,6 +328,7 @@ class Run:
                 code=code,
                 data=data,
                 meta=meta,
+                body_bytes=self.facts.log_body_bytes,
             )
         )
 

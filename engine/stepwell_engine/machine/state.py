@@ -11,7 +11,7 @@ from msgspec import Struct
 from stepwell_engine.machine import links, slots
 from stepwell_engine.machine.http import Request
 from stepwell_engine.machine.lock_state import Lock
-from stepwell_engine.machine.log import Entry, entry
+from stepwell_engine.machine.log import BODY_BYTES, Entry, entry
 from stepwell_engine.machine.pacing import Cooldown, TurnRequest
 from stepwell_engine.machine.people import Audience
 from stepwell_engine.machine.rule_runs import RuleRun
@@ -85,6 +85,8 @@ class Instance(Struct, kw_only=True, gc=False):
     """Whether a claim on its task means that an action is in flight."""
     entries: int = 0
     """Rises with each entry into a task after the first. Retries and resends leave it alone."""
+    spins: int = 0
+    """The tasks that it has run since it last waited or called."""
     retry_count: int = 0
     retries: tuple[int, ...] | None = None
     """The retries that each `on_error` rule has spent. None counts `retry_count` against all."""
@@ -102,6 +104,8 @@ class Instance(Struct, kw_only=True, gc=False):
     unsettled_children: int = 0
     concurrency: int | None = None
     """The most of those children that may be under way at once."""
+    lacks_room: bool = False
+    """The current step has tried to spawn more children than its tree has room for."""
     rate_key: str | None = None
     ticket: datetime | None = None
     """The digest of the rate limit's key that it waits for, and its place in that queue."""
@@ -272,6 +276,7 @@ class Facts:
     environ: Mapping[str, str]
     jitter: float
     """A random number from 0 to 1."""
+    log_body_bytes: int = BODY_BYTES
     new_link_key: Callable[[], str] = links.new_key
     values: dict[str, str | None]
     """JSON text for every slot that is stored; None for one that is not loaded yet."""

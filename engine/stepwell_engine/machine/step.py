@@ -9,6 +9,7 @@ from stepwell_engine.machine import (
     ending,
     holds,
     kept,
+    loops,
     routing,
     side_runs,
     side_steps,
@@ -122,6 +123,7 @@ def _step(run: Run, event: Woken | CallResult | Withheld | Deferred) -> Call | N
     else:
         return rules.prepare(run, action)
     _route(run, outcome)
+    loops.slow_if_spinning(run)
     return None
 
 

@@ -13,6 +13,7 @@ from stepwell_engine.machine import creation, following, locks
 from stepwell_engine.machine.creation import Placed
 from stepwell_engine.machine.state import ACTIVE, SETTLED, Instance, Transition
 from stepwell_engine.machine.tree import Part, Tree
+from stepwell_engine.operations import growth
 from stepwell_engine.store import (
     instances,
     rate_limits,
@@ -44,6 +45,8 @@ class _News:
 
     def __init__(self, engine: Engine) -> None:
         self.wake_ups: list[WakeUp] = []
+        self.long_logs: set[str] = set()
+        """The instances whose logs are to be trimmed."""
         self._engine = engine
         self._counts = Counts()
         self._observed: list[Transition] = []
@@ -58,6 +61,8 @@ class _News:
             # Whoever waits for a cancelled child finds out by polling, which spares a huge message.
             elif instance.status in SETTLED and (transition.is_step or not instance.parent_id):
                 self._topics.append(settled_topic(instance.id))
+            if growth.is_trim_due(transition):
+                self.long_logs.add(instance.owner_id)
             self._counts.transition(transition)
         if self._engine.observers:
             self._observed += transitions
@@ -114,6 +119,7 @@ class Changes:
         opening = [one.instance for one in transitions if one.spawn or one.undoes_children]
         if opening:
             tree_locks.share(connection, {parent.root_id for parent in opening})
+            transitions = growth.refuse_spawns_without_room(connection, transitions)
         ending = [one.instance for one in transitions if one.settles_a_child]
         above = {child.parent_id for child in ending if child.parent_id}
         for parent_id in {child.parent_id for child in ending if child.status == "failed"}:
@@ -277,6 +283,8 @@ def commit(
         with engine.database.connection() as connection:
             news, result = attempt(connection)
     news.tell()
+    if news.long_logs:
+        growth.trim_logs(engine, news.long_logs)
     return result
 
 

@@ -99,6 +99,7 @@ class Instance(InstanceSummary, kw_only=True):
     ending: Annotated[Ending | None, about("How it is to end, once stopped and undone.")] = None
     assignee: Assignee = None
     exclude: Exclude = None
+    dropped_log_entries: Annotated[Count | None, about("From the middle of a long log.")] = None
     context: Context
     replayed: Annotated[_Flag, about("Only in the reply to a start.")] = None
 
@@ -154,6 +155,7 @@ def get_instance(engine: Engine, instance_id: UUID, caller: Principal | None = N
         values = {slot: secrets.shown(slot, v) for slot, v in values.items() if _is_shown(slot)}
     context = _context(row, values)
     found = _summary(Instance, row, held_because=held_because, ending=ending, context=context)
+    found.dropped_log_entries = row["dropped_log_entries"]
     if (
         caller
         and found.wait_state == "external"

@@ -134,6 +134,7 @@ def prepare_start(
             Process(chosen.version, chosen.definition),
             input,
             environ=engine.environ,
+            log_body_bytes=engine.log_body_bytes,
             origin=origin,
             labels=labels,
             actor=actor,

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.machine import people
+from stepwell_engine.machine.loops import FREE_TASKS
 from stepwell_engine.operations import hold
 from stepwell_engine.operations.diagnosis import Diagnosis, diagnose
 from stepwell_engine.operations.reading import no_instance
@@ -34,7 +35,7 @@ from stepwell_engine.store.why import (
 from stepwell_schema.time import time_text
 from stepwell_schema.values import dumps
 
-_TIMED = ("delay", "backoff", "rate_limit")
+_TIMED = ("delay", "backoff", "rate_limit", "slowed")
 
 
 class WaitGroup(Record, kw_only=True):
@@ -184,6 +185,11 @@ def _cause(waiters: Waiters, root_id: str) -> str:
         case "rate_limit":
             return (
                 "The request is sent at its turn under the rate limit, or later if that is held up."
+            )
+        case "slowed":
+            return (
+                f"It has run over {FREE_TASKS:,} tasks with no wait or call, so it rests between "
+                "steps. If the loop is not meant to go on, cancel it."
             )
         case "external_unclaimed":
             lost = (

@@ -49,7 +49,8 @@ _READ_INSTANCE = f"""
     SELECT {_COLUMNS}, ending, audience, ARRAY(
         SELECT ARRAY[slot, value] FROM stepwell.payloads
         WHERE instance_id = %(id)s ORDER BY position
-    ) AS payloads
+    ) AS payloads,
+        (SELECT dropped FROM stepwell.log_gaps WHERE instance_id = %(id)s) AS dropped_log_entries
     FROM stepwell.instances WHERE id = %(id)s
 """
 

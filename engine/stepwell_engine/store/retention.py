@@ -9,6 +9,8 @@ from stepwell_schema.time import Duration
 
 OWNED_TABLES = (
     "logs",
+    "log_gaps",
+    "tree_room",
     "waits",
     "event_waits",
     "undos",

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.json import Decoder
 
 from stepwell_engine.machine.lock_state import Lock
+from stepwell_engine.machine.loops import FREE_TASKS
 from stepwell_engine.machine.people import Audience
 from stepwell_engine.machine.state import UNSETTLED, EventWait, Phase, Status
 from stepwell_engine.records import Count, Id, Name, Record, TaskId
@@ -22,6 +23,7 @@ Reason: TypeAlias = Literal[
     "delay",
     "backoff",
     "rate_limit",
+    "slowed",
     "external_unclaimed",
     "external_claimed",
     "event",
@@ -130,6 +132,7 @@ _REASON = f"""
             THEN CASE WHEN event IS NOT NULL THEN 'event' WHEN claim_expires > stepwell.now()
                 THEN 'external_claimed' ELSE 'external_unclaimed' END
         WHEN phase IN ('delay', 'backoff', 'rate_limit') AND due_at > stepwell.now() THEN phase
+        WHEN phase = 'ready' AND spins > {FREE_TASKS} AND due_at > stepwell.now() THEN 'slowed'
         WHEN lease_until >= stepwell.now() OR pool IN ({_SERVED_POOLS}) THEN 'queued'
         ELSE 'no_worker'
     END

@@ -13,7 +13,7 @@ from stepwell_engine.machine.labels import BadLabel
 from stepwell_engine.machine.marks import Marks
 from stepwell_engine.machine.outcomes import Outcome, Parked, Succeeded
 from stepwell_engine.machine.run import Missing, Run
-from stepwell_engine.machine.state import NeedProcesses, Process
+from stepwell_engine.machine.state import NeedProcesses, Process, Transition
 from stepwell_engine.machine.undo_state import Join
 from stepwell_schema.definition import Child, ChildList, ChildRef
 from stepwell_schema.schemas import Mismatch
@@ -22,10 +22,19 @@ from stepwell_schema.work import TOO_MUCH_WORK
 
 MAX_CHILDREN = 100_000
 MAX_DEPTH = 10_000
+MAX_UNSETTLED = 1_000_000
+"""In one tree. The store checks this as it saves a spawn."""
 
 
 def act(run: Run, action: Action) -> Outcome:
     return _spawn(run, action) if run.instance.spawn_step is None else collect(run, action)
+
+
+def refusal_for_room(spawning: Transition) -> Transition:
+    """Return what to save in place of a step whose children would make its tree too large."""
+    refusal = Transition.begin(spawning.before, spawning.now)
+    refusal.instance.lacks_room = True
+    return refusal
 
 
 def _spawn(run: Run, action: Action) -> Outcome:
@@ -45,6 +54,12 @@ def _spawn(run: Run, action: Action) -> Outcome:
         raise failure(run, "engine.spawn", f"a task spawns at most {MAX_CHILDREN} children")
     if run.instance.depth >= MAX_DEPTH:
         raise failure(run, "engine.spawn", f"a tree is at most {MAX_DEPTH} deep")
+    if run.before.lacks_room:
+        limit = f"a tree has at most {MAX_UNSETTLED:,} unsettled instances"
+        remedy = "spawn fewer at a time, or give a parent further up a `concurrency`"
+        raise failure(
+            run, "engine.spawn", f"{limit}, and {len(inputs):,} more do not fit; {remedy}"
+        )
 
     spawn, size = [], 0
     for member, (value, given) in zip(members(action, len(inputs)), inputs, strict=True):
@@ -58,6 +73,7 @@ def _spawn(run: Run, action: Action) -> Outcome:
                 value,
                 environ=run.facts.environ,
                 allowance=run.allowance,
+                log_body_bytes=run.facts.log_body_bytes,
                 marks=given,
                 parts=secrets.parts_of(marks.secret_values(given, value)) if secrets else (),
             )

@@ -106,6 +106,7 @@ def _started(run: Run, request: Request, *, data: str | None) -> log.Entry:
         data=data,
         meta={"method": log.storable(request.method, scrubber), "url": cut(url, MAX_TEXT_BYTES)},
         scrubber=scrubber,
+        body_bytes=run.facts.log_body_bytes,
     )
 
 

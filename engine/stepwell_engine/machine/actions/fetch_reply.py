@@ -99,13 +99,12 @@ def _succeeded(response: Response, result: Json) -> Succeeded:
 def _failed(run: Run, action: Fetch, response: Response, failure: Failed) -> Failed:
     # The body of a redirect usually repeats where it points.
     hidden = _location(response) and _hides_locations(run, action)
-    run.log(
-        "action_failed",
-        code=failure.code,
-        message=failure.message,
-        data=MASK if hidden else _body_text(run, action, response),
-        meta={"status": response.status},
-    )
+    meta: dict[str, Json] = {"status": response.status}
+    if MAX_TEXT_BYTES < len(response.body) <= MAX_RESPONSE_BYTES:
+        # Only its start is decoded, so the log cannot measure it.
+        meta["bytes"] = len(response.body)
+    data = MASK if hidden else _body_text(run, action, response)
+    run.log("action_failed", code=failure.code, message=failure.message, data=data, meta=meta)
     return failure
 
 
