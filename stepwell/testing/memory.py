@@ -10,7 +10,7 @@ from itertools import count
 from msgspec.structs import replace
 
 from stepwell.testing.locks import MemoryQueues
-from stepwell_engine.machine import following, locks, slots
+from stepwell_engine.machine import following, locks, sleepers, slots
 from stepwell_engine.machine.actions.joins import MAX_PAYLOAD_BYTES
 from stepwell_engine.machine.creation import Placed, as_root, children_of
 from stepwell_engine.machine.state import (
@@ -78,8 +78,8 @@ class Node:
 
 class Memory:
     def __init__(self, wake: Callable[[Node], None]) -> None:
-        """`wake` is called with each node that needs a step at its due time, or whose
-        timeout has begun while it waits for a lock."""
+        """`wake` is called with each node that needs a step at its due time, that sleeps in a
+        rate limit's queue, or whose timeout has begun while it waits for a lock."""
         self.nodes: dict[str, Node] = {}
         self._wake = wake
         self._numbers, self._signal_ids = count(1), count(1)
@@ -277,7 +277,7 @@ class Memory:
         before, node.instance = node.instance, instance
         if instance.phase == "window" and (before is instance or before.phase != "window"):
             heappush(self.nodes[instance.parent_id or ""].window, instance.position or 0)
-        if instance.due_at and not instance.claim:
+        if (instance.due_at and not instance.claim) or sleepers.is_asleep(instance):
             self._wake(node)
 
     def _new_id(self) -> str:

@@ -15,15 +15,17 @@ from stepwell.testing.forms import sent_body, sent_form
 from stepwell.testing.library import Branch, Library
 from stepwell.testing.memory import Memory, Node
 from stepwell.testing.outcomes import Outcome, Reply, Resolution
+from stepwell.testing.rate_limits import RateLimits
 from stepwell.testing.results import Failure, Request, Result, path_taken
 from stepwell.testing.scenario import Scenario, answerable
 from stepwell_engine.errors import Conflict, Forbidden
 from stepwell_engine.machine import http, links, people, repair, side_runs, slots
 from stepwell_engine.machine.advance import advance
 from stepwell_engine.machine.events import Signalled, StepEvent, Woken
-from stepwell_engine.machine.pacing import Deferred, RateQueue
+from stepwell_engine.machine.pacing import Deferred
 from stepwell_engine.machine.rule_runs import RuleRun, perform
 from stepwell_engine.machine.scrubbing import MASK
+from stepwell_engine.machine.sleepers import is_asleep
 from stepwell_engine.machine.state import (
     SETTLED,
     UNSETTLED,
@@ -59,7 +61,6 @@ class Simulation:
         self._agenda: list[tuple[datetime, int, Node, Callable[[], None]]] = []
         self._order = count()
         self._random = random.Random(0)
-        self._rate_queues: dict[str, RateQueue] = {}
         self._attempts: Counter[str] = Counter()
         self._tasks = 1
         names = answerable(library.family(scenario.root.process))
@@ -68,6 +69,7 @@ class Simulation:
         self._changed_at = self._now
         self._events = Events()
         self._memory = Memory(self._wake)
+        self._rate_limits = RateLimits(self._memory, self._plan)
         self._root = self._memory.start(scenario.root, self._now)
 
     def run(self) -> Result:
@@ -116,6 +118,10 @@ class Simulation:
         heapq.heappush(self._agenda, (max(at, self._now), next(self._order), node, work))
 
     def _wake(self, node: Node) -> None:
+        if is_asleep(node.instance):
+            self._rate_limits.add_sleeper(node.instance, self._now)
+            return
+
         def claim_and_step(step: int) -> None:
             if self._memory.claim(node, step, self._now):
                 self._step(node, Woken(node.instance.expiries))
@@ -245,12 +251,7 @@ class Simulation:
             self._commit(node, decision)
         elif decision.turn_request is None:
             self._call(node, decision)
-        elif isinstance(
-            turn := self._rate_queue(decision.turn_request.key).ask(
-                decision.turn_request, self._now
-            ),
-            Deferred,
-        ):
+        elif isinstance(turn := self._rate_limits.ask(decision.turn_request, self._now), Deferred):
             self._step(node, turn)
         else:
             self._plan(node, self._now + turn, partial(self._call, node, decision))
@@ -299,7 +300,7 @@ class Simulation:
         if instance.lacks_config_since:
             raise self._failure(node, f"lacks config: {transition.log[0].message}")
         if transition.cooldown:
-            self._rate_queue(transition.cooldown.key).cool_down(transition.cooldown, self._now)
+            self._rate_limits.cool_down(transition.cooldown, self._now)
         if transition.spawn:
             self._cover_side_task(transition.instance)
         if any(entry.event == "undo_completed" for entry in transition.log):
@@ -319,9 +320,6 @@ class Simulation:
         """Count the action that is beginning as taken, if it is a side task's."""
         if instance.is_undoing or instance.side:
             self._library.taken.add(Branch(instance.process, instance.task, "side", 0))
-
-    def _rate_queue(self, key: str) -> RateQueue:
-        return self._rate_queues.setdefault(key, RateQueue(self._now, self._now))
 
     # The world outside
 

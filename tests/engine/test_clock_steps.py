@@ -8,7 +8,7 @@ import pytest
 from stepwell_engine.machine.pacing import Deferred, TurnRequest
 from stepwell_engine.operations import clock, recovery, steps, workers
 from stepwell_engine.operations.metrics import read_metrics
-from stepwell_engine.operations.rate_limits import take_turns
+from stepwell_engine.operations.rate_limits import call_sleepers, take_turns
 from stepwell_engine.operations.schedules import Schedule, get_schedule, put_schedule, set_paused
 from stepwell_engine.store.steps import ClaimRequest
 from stepwell_schema.schedule import recurrence_of
@@ -128,6 +128,7 @@ def test_after_a_step_back_a_rate_limit_keeps_its_spacing(rig):
     request = TurnRequest("key", timedelta(minutes=10), None)
     assert take_turns(rig.engine, [request]) == [timedelta()]
     step_back(rig, days=1)
+    call_sleepers(rig.engine)
     [(wait,)] = rig.sql("SELECT free_at - stepwell.now() FROM stepwell.rate_limits")
     assert timedelta(minutes=9) < wait < timedelta(minutes=11)
     rig.advance_clock(minutes=11)

@@ -2,13 +2,15 @@
 
 import heapq
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import timedelta
 from hashlib import sha256
 from itertools import pairwise
 
 import pytest
+from msgspec.structs import replace
 
+from stepwell_engine.machine import sleepers
 from stepwell_engine.machine.events import Woken
 from stepwell_engine.machine.pacing import (
     LEAD,
@@ -18,30 +20,63 @@ from stepwell_engine.machine.pacing import (
     RateQueue,
     TurnRequest,
 )
+from stepwell_engine.machine.state import Instance
 from stepwell_schema.checker import check_types
 from stepwell_schema.definition import read_definition
 from tests.support.machine import NOON, Driver, document, response
 
 MS = timedelta(milliseconds=1)
 SPACING = 250 * MS
+HOLD = -1
+SLEEPER = Instance(id="", root_id="", process="p", version=1, created_at=NOON, task="t", pool="")
 KEY = sha256(b"k:a").hexdigest()
 
 
-def play(arrivals, *, spacing=SPACING, delay=lambda who, at: timedelta(), holds=()):
-    """Who was sent when, and how often each asked. `delay` makes a wake-up late."""
-    queue, sent, asked = RateQueue(NOON, NOON), [], Counter()
+def play(arrivals, *, spacing=SPACING, delay=lambda who, at: 0 * MS, holds=(), priorities=None):
+    """Who was sent when, and how often each asked. `delay` makes a wake-up late, or loses it.
+
+    `spacing` may be a list, with one for each arrival. Sleepers are looked after every 100 ms.
+    """
+    queue, sent, asked, asleep = RateQueue.new("k", NOON), [], Counter(), defaultdict(list)
+    spacings = spacing if isinstance(spacing, list) else [spacing] * len(arrivals)
     events = [(at, who, None) for who, at in enumerate(arrivals)]
-    events += [(at, -1, until) for at, until in holds]
+    events += [(at, HOLD, until) for at, until in holds]
     heapq.heapify(events)
-    while events:
+    called_at = NOON
+
+    def defer(who, until, ticket):
+        if until is None:
+            heapq.heappush(asleep[priorities[who] if priorities else "normal"], (ticket, who))
+        elif (late := delay(who, until)) is not None:
+            heapq.heappush(events, (until + late, who, ticket))
+
+    def call(now):
+        turns = queue.count_near_turns(now)
+        first = [
+            replace(SLEEPER, id=who, ticket=ticket, priority=level)
+            for level, heap in asleep.items()
+            for ticket, who in [heapq.heappop(heap) for _ in range(min(turns, len(heap)))]
+        ]
+        after = {one.instance.id: one.instance for one in sleepers.call(queue, first, turns, now)}
+        for one in (after.get(one.id, one) for one in first):
+            defer(one.id, one.due_at, one.ticket)
+        queue.has_sleepers = any(asleep.values())
+
+    while events or queue.has_sleepers:
+        call_at = queue.call_at and max(queue.call_at, called_at + 100 * MS, queue.seen_at)
+        if call_at and (not events or call_at < events[0][0]):
+            call(called_at := call_at)
+            continue
         now, who, ticket = heapq.heappop(events)
-        if who < 0:
-            queue.cool_down(Cooldown("k", ticket), now)
+        if who == HOLD:
+            queue.cool_down(Cooldown("k", ticket - now), now)
             continue
         asked[who] += 1
-        answer = queue.ask(TurnRequest("k", spacing, ticket), now)
-        if isinstance(answer, Deferred):
-            heapq.heappush(events, (answer.until + delay(who, answer.until), who, answer.ticket))
+        answer = queue.ask(TurnRequest("k", spacings[who], ticket), now)
+        if isinstance(answer, Deferred) and answer.until and answer.until - now <= 100 * MS:
+            heapq.heappush(events, (answer.until - LEAD / 2, who, answer.ticket))
+        elif isinstance(answer, Deferred):
+            defer(who, answer.until, answer.ticket)
         else:
             sent.append((now + answer, who))
     return [who for _, who in sent], [at for at, _ in sent], asked
@@ -51,13 +86,13 @@ def gaps(times):
     return [later - earlier for earlier, later in pairwise(times)]
 
 
-def test_a_long_line_is_served_in_order_at_the_full_rate_with_one_wake_up_each():
+def test_a_long_line_is_served_in_order_at_the_full_rate_with_few_questions():
     rng = random.Random(1)
     order, times, asked = play([NOON] * 2000, delay=lambda *_: rng.randrange(20) * MS)
     assert order == list(range(2000))
     assert min(gaps(times)) >= SPACING
     assert times[-1] - NOON < 1999 * SPACING + 40 * MS
-    assert max(asked.values()) == 2
+    assert max(asked.values()) == 3
 
 
 def test_an_idle_key_saves_up_no_burst():
@@ -65,21 +100,23 @@ def test_an_idle_key_saves_up_no_burst():
     assert gaps(times)[1:] == [SPACING] * 2
 
 
-def test_after_an_outage_the_line_goes_on_in_order_with_no_burst():
+def test_after_an_outage_the_queue_goes_on_with_no_burst():
     back = NOON + timedelta(seconds=10)
     order, times, asked = play([NOON] * 100, delay=lambda _, at: max(back - at, timedelta()))
     assert order == list(range(100))
-    assert (times[1], set(gaps(times)[1:])) == (back, {SPACING})
-    assert max(asked.values()) == 3
+    assert (times[1], min(gaps(times)[1:])) == (back, SPACING)
+    assert times[-1] <= back + 98 * SPACING + 200 * MS
+    assert max(asked.values()) <= 4
 
 
-def test_waiters_that_come_back_in_any_order_keep_theirs():
+def test_waiters_that_come_back_in_any_order_keep_nearly_theirs():
     rng, back = random.Random(1), NOON + timedelta(seconds=3)
 
     def delay(_, at):
         return back - at + rng.randrange(5) * MS if at < back else 0 * MS
 
-    assert play([NOON] * 40, delay=delay)[0] == list(range(40))
+    order = play([NOON] * 40, delay=delay)[0]
+    assert max(abs(place - who) for place, who in enumerate(order)) <= 3
 
 
 def test_late_wake_ups_cost_little_of_a_high_rate_or_of_its_order():
@@ -90,20 +127,61 @@ def test_late_wake_ups_cost_little_of_a_high_rate_or_of_its_order():
 
 
 def test_a_waiter_that_is_always_late_is_sent_though_those_ahead_are_gone():
-    queue = RateQueue(NOON, NOON)
-    *_, answer = [queue.ask(TurnRequest("k", SPACING, None), NOON) for _ in range(50)]
-    for _ in range(2):
-        answer = queue.ask(TurnRequest("k", SPACING, answer.ticket), answer.until + 900 * MS)
-    assert answer == 0 * MS
+    order, _, asked = play([NOON] * 50, delay=lambda who, _: 900 * MS if who == 49 else None)
+    assert (order, asked[49]) == ([0, 49], 2)
 
 
-def test_one_that_missed_its_turn_goes_to_the_back_and_delays_nobody():
+@pytest.mark.parametrize("spacing_ms", [10, 250, 1000, 2000, 3_600_000])
+def test_workers_that_are_far_behind_send_everything_within_the_rate(spacing_ms):
+    spacing, behind = spacing_ms * MS, timedelta(seconds=5)
+    count = max(behind * 4 // spacing, 10)
+    order, times, _ = play([NOON] * count, spacing=spacing, delay=lambda *_: behind)
+    assert (len(order), min(gaps(times)) >= spacing) == (count, True)
+    assert times[-1] - NOON < count * (2 * spacing + behind * (spacing_ms >= 1000)) + 3 * behind
+
+
+def test_one_that_missed_its_turn_takes_the_next_that_is_free():
     late = iter([timedelta(seconds=2)])
     order, times, _ = play(
         [NOON] * 20, delay=lambda who, _: next(late, 0 * MS) if who == 1 else 0 * MS
     )
-    assert order == [0, *range(2, 20), 1]
+    assert order == [0, *range(2, 11), 1, *range(11, 20)]
     assert times[-1] == NOON + 20 * SPACING
+
+
+def test_the_newest_rate_holds_for_all_whether_faster_or_slower():
+    day, later = timedelta(days=1), NOON + timedelta(seconds=5)
+    order, times, _ = play([NOON] * 10 + [later], spacing=[day] * 10 + [10 * MS])
+    assert (order, set(gaps(times)[1:])) == (list(range(11)), {10 * MS})
+    assert times[1] <= later + 100 * MS
+
+    _, times, _ = play([NOON] * 600 + [later], spacing=[10 * MS] * 600 + [day])
+    assert set(gaps([at for at in times if at > later + LEAD])) == {day}
+
+
+def test_a_faster_rate_does_not_lift_a_hold():
+    until, later = NOON + timedelta(seconds=30), NOON + timedelta(seconds=5)
+    spacing = [timedelta(days=1), timedelta(days=1), MS]
+    _, times, _ = play([NOON, NOON, later], spacing=spacing, holds=[(NOON + MS, until)])
+    assert times == [NOON, until, until + MS]
+
+
+def test_priority_orders_the_queue_and_starves_no_level():
+    priorities = ["high"] + ["low"] * 30 + ["normal"] * 30 + ["high"] * 30
+    order, _, _ = play([NOON] * 91, spacing=1000 * MS, priorities=priorities)
+    assert "".join(priorities[who][0] for who in order[1:21]) == "hhhhnhhhnl" * 2
+    for level in ("high", "normal", "low"):
+        served = [who for who in order if priorities[who] == level]
+        assert (served, len(served) >= 30) == (sorted(served), True)
+
+
+def test_a_step_back_of_the_clock_keeps_what_is_left_of_the_wait():
+    queue, hour = RateQueue.new("k", NOON), timedelta(hours=1)
+    queue.ask(TurnRequest("k", hour, None), NOON)
+    first = queue.ask(TurnRequest("k", hour, None), NOON + hour / 4)
+    back = NOON - 100 * hour
+    assert queue.ask(TurnRequest("k", hour, None), back).ticket > first.ticket
+    assert queue.free_at == back + hour * 3 / 4
 
 
 def test_a_hold_keeps_back_waiters_and_newcomers_in_their_order():
@@ -146,7 +224,9 @@ def limited(limit="{key: 'k:${ input }', calls: 3}", more=""):
 
 def test_a_deferred_attempt_has_not_begun_and_asks_again_with_its_ticket():
     driver = Driver(limited(more="only_once: true"), "a")
-    assert driver.decide().turn_request == TurnRequest(KEY, timedelta(microseconds=333_334), None)
+    assert driver.decide().turn_request == TurnRequest(
+        KEY, timedelta(microseconds=333_334), None, "p", "send"
+    )
     driver.step(Deferred(NOON + SPACING, KEY, ticket=NOON))
     assert (driver.instance.phase, driver.wait_ms) == ("rate_limit", 250)
     assert (driver.instance.retry_count, driver.events) == (0, [])
@@ -178,7 +258,7 @@ def test_retry_after_lengthens_the_retry_and_holds_the_key(status, header, wait_
     driver = Driver(limited(more=rule), "a").step(answer)
     assert (driver.wait_ms, driver.transition.cooldown) == (
         wait_ms,
-        hold and Cooldown(KEY, NOON + hold),
+        hold and Cooldown(KEY, hold),
     )
     unlimited = Driver(limited("null", rule), "a").step(answer)
     assert (unlimited.wait_ms, unlimited.transition.cooldown) == (wait_ms, None)

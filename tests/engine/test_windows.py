@@ -1,16 +1,10 @@
 """Fan-out windows and the rows of rate limits, on real Postgres."""
 
-from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
-from itertools import pairwise
 from uuid import UUID
 
 import pytest
 
-from stepwell_engine.machine.events import Woken
-from stepwell_engine.machine.pacing import Deferred, TurnRequest
-from stepwell_engine.operations import lifecycle, repairs, steps
-from stepwell_engine.operations.rate_limits import forget_idle_queues, take_turns
+from stepwell_engine.operations import lifecycle, repairs
 from tests.support.machine import response
 
 LEAF = """
@@ -114,51 +108,3 @@ def test_a_failure_stops_no_sibling_and_the_window_holds_after_a_retry(rig):
     assert rig.sql("SELECT DISTINCT status FROM stepwell.instances") == [("running",)]
     assert widths(reopened, response()) == [2, 1] * 3
     assert rig.get(root)["context"]["output"] == [[0, 1, 2]] * 3
-
-
-def test_racing_workers_get_distinct_turns(rig):
-    minute = timedelta(minutes=1)
-    requests = [TurnRequest("canary", minute, None), TurnRequest("other", minute, None)]
-    with ThreadPoolExecutor(6) as workers:
-        groups = workers.map(lambda n: take_turns(rig.engine, requests[:: n % 2 or -1]), range(30))
-    answers = [group[:: n % 2 or -1][0] for n, group in enumerate(groups)]
-    turns = sorted(answer.until for answer in answers if isinstance(answer, Deferred))
-    assert [later - earlier for earlier, later in pairwise(turns)] == [minute] * 28
-
-
-def test_a_cancel_gives_back_the_end_of_the_line(rig):
-    rig.define(
-        LEAF.replace("switch: end", "rate_limit: {key: canary, calls: 1, per: 1h}, switch: end")
-    )
-
-    def join():
-        """A new instance, and how many hours it must wait."""
-        (message,) = rig.start("leaf", 0)
-        (claim,) = rig.claim(message)
-        (answer,) = take_turns(rig.engine, [steps.decide(rig.engine, claim, Woken()).turn_request])
-        if not isinstance(answer, Deferred):
-            return message, 0
-        rig.commit(steps.decide(rig.engine, claim, answer))
-        return message, round((answer.until - claim.snapshot.now) / timedelta(hours=1))
-
-    messages, waits = zip(*(join() for _ in range(5)), strict=True)
-    assert waits == (0, 1, 2, 3, 4)
-    for message in (messages[1], *messages[3:]):
-        command(rig, "cancel", message)
-    last, wait = join()
-    assert wait == 2
-    for message in (messages[2], last):
-        command(rig, "cancel", message)
-    assert join()[1] == 1
-    stored = rig.sql("SELECT * FROM stepwell.rate_limits, stepwell.instances")
-    assert "canary" not in repr(stored)
-
-
-def test_a_line_is_forgotten_a_day_after_its_last_turn(rig):
-    take_turns(
-        rig.engine,
-        [TurnRequest("short", timedelta(1), None), TurnRequest("long", timedelta(9), None)],
-    )
-    rig.advance_clock(days=3)
-    forget_idle_queues(rig.engine)
-    assert rig.sql("SELECT count(*) FROM stepwell.rate_limits") == [(1,)]

@@ -18,6 +18,7 @@ from stepwell_engine.engine import Database, Engine
 from stepwell_engine.operations.clock import recover_from_step_back
 from stepwell_engine.operations.lifecycle import stop_timed_out
 from stepwell_engine.operations.locks import wake_new_holders
+from stepwell_engine.operations.rate_limits import call_sleepers
 from stepwell_engine.operations.troubles import DatabaseCheck
 from stepwell_engine.settings import Settings
 from stepwell_workers.caller import Caller
@@ -108,6 +109,7 @@ def run_worker(
         Scheduler(engine).duty,
         Duty("stopping what has timed out", partial(stop_timed_out, engine), 0.25, 2),
         Duty("waking new holders of locks", partial(wake_new_holders, engine), 0.5, 2),
+        Duty("calling those who wait for a rate limit", partial(call_sleepers, engine), 0.1, 1),
         pruning(engine, settings.retention),
         saving_counts(engine),
     ]

@@ -43,7 +43,7 @@ ACTIVE: tuple[Status, ...] = ("running", "undoing")
 Phase: TypeAlias = Literal[
     "ready",  # its action may begin
     "backoff",  # its action begins again at `due_at`
-    "rate_limit",  # its fetch asks again at `due_at` whether it may be sent
+    "rate_limit",  # its fetch asks again at `due_at`, or when it is called, whether it may be sent
     "delay",
     "waiting",  # for children
     "collecting",  # its children have all settled

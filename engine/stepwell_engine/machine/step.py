@@ -13,6 +13,7 @@ from stepwell_engine.machine import (
     routing,
     side_runs,
     side_steps,
+    sleepers,
     stopping,
     supplied,
     undoing,
@@ -146,8 +147,7 @@ def _goes_on(run: Run, event: Woken | CallResult | Withheld | Deferred) -> bool:
         instance.park("ready", until=run.now)
         return False
     if isinstance(event, Deferred):
-        instance.park("rate_limit", until=event.until)
-        instance.rate_key, instance.ticket = event.key, event.ticket
+        sleepers.wait(instance, event)
         return False
     if not isinstance(event, Woken):
         return True

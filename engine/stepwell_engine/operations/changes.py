@@ -9,7 +9,7 @@ from stepwell_engine.counts import Counts
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import NotFound
 from stepwell_engine.ids import new_id
-from stepwell_engine.machine import creation, following, locks
+from stepwell_engine.machine import creation, following, locks, sleepers
 from stepwell_engine.machine.creation import Placed
 from stepwell_engine.machine.state import ACTIVE, SETTLED, Instance, Transition
 from stepwell_engine.machine.tree import Part, Tree
@@ -89,6 +89,8 @@ class Changes:
         """Those that have not been followed up yet."""
         self._lock_digests: dict[str, str] = {}
         """By the ids of the instances whose entry in a lock has yet to be brought up to date."""
+        self._slept_on: set[str] = set()
+        """The rate limits that have gained sleepers."""
         self._commanded: trees.LockedRelatives | None = None
 
     def insert(self, placed: Sequence[Placed]) -> None:
@@ -106,6 +108,9 @@ class Changes:
         self._saved += saved
         concerned = (one.instance for one in saved if locks.concerns(one))
         self._lock_digests |= {one.id: one.lock.digest for one in concerned if one.lock}
+        self._slept_on.update(
+            one.instance.rate_key or "" for one in saved if sleepers.falls_asleep(one)
+        )
         self._news.wake_ups += wake_ups
         if children := [child for one in saved for child in creation.children_of(one, new_id)]:
             self.insert(children)
@@ -195,10 +200,6 @@ class Changes:
             if len(self.save(chunk)) < len(chunk):
                 raise RuntimeError("an instance changed while it was locked")
         self._drop_undos_below(transitions)
-        # Free the turns that stopped instances had reserved.
-        left = (one.before.rate_key for one in transitions if one.instance.rate_key is None)
-        if keys := set(filter(None, left)):
-            rate_limits.shorten_queues(self.connection, keys)
 
     def _drop_undos_below(self, transitions: Sequence[Transition]) -> None:
         steps = {one.instance.id: one.drops_children_from for one in transitions}
@@ -241,6 +242,11 @@ class Changes:
         locked, now = instances.read(self.connection, locked_ids)
         return Tree(trees.LockedRelatives(self.connection, locked, has_tree_lock=False), now)
 
+    def note_sleepers(self) -> None:
+        """Tell rate limits of their new sleepers. It locks them, so it comes late."""
+        if self._slept_on:
+            rate_limits.note_sleepers(self.connection, self._slept_on)
+
     def make_up_for_leases(self, locked_for_s: float) -> None:
         """After a slow command, keep live workers from losing the steps that it had locked."""
         if self._commanded and self._commanded.claimed and locked_for_s > SLOW_COMMAND_S:
@@ -274,6 +280,7 @@ def commit(
         changes = Changes(connection, horizon_ms, news)
         result = work(changes)
         changes.follow_up()
+        changes.note_sleepers()
         changes.make_up_for_leases(time.monotonic() - began)
         return news, result
 

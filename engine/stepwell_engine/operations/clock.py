@@ -41,15 +41,14 @@ def recover_from_step_back(database: Database, lease_ms: int) -> None:
         if (back := clock.look(connection)) <= _HARMLESS:
             return None
         clock.free_steps(connection, lease_ms=lease_ms)
-        clock.shift_rate_limits(connection, back)
         _bring_back_schedules(connection)
         workers.remove_future(connection)
         return back
 
     if back := database.transaction(write):
         logger.warning(
-            "the database's clock went back %.0f s or more, so steps, leases, schedules and rate "
-            "limits were brought back with it",
+            "the database's clock went back %.0f s or more, so steps, leases and schedules "
+            "were brought back with it",
             back.total_seconds(),
         )
 

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from stepwell_engine.engine import Engine
-from stepwell_engine.machine import following, locks
+from stepwell_engine.machine import following, locks, sleepers
 from stepwell_engine.machine.actions.joins import MAX_PAYLOAD_BYTES
 from stepwell_engine.machine.advance import advance
 from stepwell_engine.machine.event_waits import begun_by
@@ -128,6 +128,7 @@ def decide(engine: Engine, claim: Claim, event: StepEvent) -> Transition | Call:
         should_yield=should_yield,
         environ=engine.environ,
         jitter=random.random(),
+        log_body_bytes=engine.log_body_bytes,
         values=claim.snapshot.values,
         undos=claim.undos,
         sizes=claim.snapshot.sizes or {},
@@ -193,6 +194,7 @@ def commit_steps(
 
     atomic = bool(in_trees) or with_relatives or awaits_events
     atomic = atomic or any(following.concerns(one) or locks.concerns(one) for one in transitions)
+    atomic = atomic or any(map(sleepers.falls_asleep, transitions))
     saved = commit(engine, work, horizon_ms=horizon_ms, atomic=atomic)
     identities = set(map(id, saved))
     return [id(transition) in identities for transition in transitions]

@@ -184,7 +184,8 @@ def _cause(waiters: Waiters, root_id: str) -> str:
             return "The last attempt failed, and the next begins when the backoff ends."
         case "rate_limit":
             return (
-                "The request is sent at its turn under the rate limit, or later if that is held up."
+                "The request is sent at the rate limit's next turn, or later if others are ahead. "
+                "`stepwell limits` shows the queue."
             )
         case "slowed":
             return (

@@ -10,6 +10,8 @@ WHERE status NOT IN ('completed', 'raised', 'failed', 'cancelled')
     AND NOT (
         due_at IS NOT NULL
         OR status = 'paused'
+        OR (phase = 'rate_limit' AND EXISTS (
+            SELECT FROM stepwell.rate_limits WHERE digest = rate_key AND call_at IS NOT NULL))
         OR EXISTS (
             SELECT FROM stepwell.waits w
             WHERE instance_id = i.id AND (offered OR event IS NOT NULL) AND deadline IS NULL

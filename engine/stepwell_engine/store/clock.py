@@ -47,16 +47,3 @@ _FREE_STEPS = """
 def free_steps(connection: Connection, *, lease_ms: int) -> None:
     """Make the steps that were due before the clock's step due again, and shorten their leases."""
     connection.execute(_FREE_STEPS, {"lease_ms": lease_ms})
-
-
-# In the order in which workers lock them. A ticket plus `slid_us` is its holder's turn.
-_SHIFT_RATE_LIMITS = """
-    UPDATE stepwell.rate_limits SET free_at = free_at - %(back)s, tail = tail - %(back)s,
-        slid_us = slid_us - (extract(epoch FROM %(back)s) * 1000000)::bigint
-    WHERE digest = ANY(ARRAY(SELECT digest FROM stepwell.rate_limits ORDER BY digest FOR UPDATE))
-"""
-
-
-def shift_rate_limits(connection: Connection, back: timedelta) -> None:
-    """Move every rate limit's queue back, keeping its order and spacing."""
-    connection.execute(_SHIFT_RATE_LIMITS, {"back": back})

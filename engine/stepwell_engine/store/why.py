@@ -126,6 +126,7 @@ _REASON = f"""
         WHEN status = 'paused' THEN 'paused'
         WHEN phase = 'waiting' THEN NULL
         WHEN phase IN ('window', 'lock') THEN phase
+        WHEN phase = 'rate_limit' AND due_at IS NULL THEN 'rate_limit'
         WHEN phase = 'external' AND (deadline IS NULL OR deadline > stepwell.now())
                 AND (claim_expires > stepwell.now()
                     OR (status <> 'cancelling' AND (claimed_by IS NULL OR reclaimable)))
@@ -193,7 +194,10 @@ WITH member AS MATERIALIZED (
 ), waiters AS (
     SELECT grouped.*, longest.* FROM grouped, LATERAL (
         SELECT CASE WHEN side IS NOT NULL THEN parent_id END AS owner,
-            due_at, deadline, claimed_by, crash, coalesce(expired_claims, 0) AS expired_claims,
+            coalesce(due_at, (
+                SELECT greatest(tail, stepwell.now()) FROM stepwell.rate_limits
+                WHERE digest = rate_key)) AS due_at,
+            deadline, claimed_by, crash, coalesce(expired_claims, 0) AS expired_claims,
             CASE WHEN offer_at > stepwell.now() THEN offer_at END AS offer_at, event, audience,
             lock, CASE WHEN reason = 'window' THEN (
                 SELECT phase FROM stepwell.instances parent WHERE parent.id = instances.parent_id

@@ -241,7 +241,7 @@ class Stepper:
         while isinstance(
             answer := _retry_until_available(self._rate_limits.submit, turn_request), Deferred
         ):
-            if answer.until > give_up_at:
+            if answer.until is None or answer.until > give_up_at:
                 return answer
             time.sleep(max((answer.until - LEAD / 2 - claim.clock()[0]).total_seconds(), 0.001))
             turn_request = replace(turn_request, ticket=answer.ticket)

@@ -1,12 +1,11 @@
 """What slows a fetch down: its `rate_limit`, and the remote's `Retry-After`."""
 
-import hashlib
 import re
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
 from stepwell_engine.machine.http import Response
-from stepwell_engine.machine.pacing import MAX_COOLDOWN, Cooldown, TurnRequest
+from stepwell_engine.machine.pacing import MAX_COOLDOWN, Cooldown, TurnRequest, digest_of
 from stepwell_engine.machine.run import Run
 from stepwell_schema.definition import RateLimit
 from stepwell_schema.values import MAX_NAME_LENGTH
@@ -16,10 +15,11 @@ _LONGEST = timedelta(days=36_500)
 
 
 def turn_request(run: Run) -> TurnRequest | None:
-    limit = run.task.rate_limit
-    return (
-        TurnRequest(_key_digest(run, limit), limit.spacing, run.instance.ticket) if limit else None
-    )
+    if not (limit := run.task.rate_limit):
+        return None
+    instance, key = run.instance, _key_digest(run, limit)
+    ticket = instance.ticket if instance.rate_key == key else None
+    return TurnRequest(key, limit.spacing, ticket, instance.process, instance.task)
 
 
 def heed(run: Run, response: Response) -> int:
@@ -28,9 +28,7 @@ def heed(run: Run, response: Response) -> int:
         return 0
     span = _span(response.headers.get("retry-after", ""), run.facts.now)
     if span and run.task.rate_limit:
-        run.cooldown = Cooldown(
-            _key_digest(run, run.task.rate_limit), run.facts.now + min(span, MAX_COOLDOWN)
-        )
+        run.cooldown = Cooldown(_key_digest(run, run.task.rate_limit), min(span, MAX_COOLDOWN))
     return -(-span // timedelta(milliseconds=1))
 
 
@@ -51,4 +49,4 @@ def _key_digest(run: Run, limit: RateLimit) -> str:
         raise run.unusable(
             limit.key.path, f"must be a string of at most {MAX_NAME_LENGTH} characters"
         )
-    return hashlib.sha256(key.encode()).hexdigest()
+    return digest_of(key)

@@ -73,6 +73,7 @@ def move_position(move: Move, *, in_window: bool) -> Task | None:
     _move_retries(move, old, new)
     _keep_only_once(move, old, new)
     _move_wait(move, new)
+    _ask_anew_if_rate_changes(move, old, new)
     _hold_if_unknown(move, old, new)
     is_out = instance.wait or instance.phase == "answered" or instance.spawn_step is not None
     # A stop has decided already what it waits for.
@@ -106,6 +107,14 @@ def _place(move: Move, task: Task) -> None:
     instance.lacks_config_since = None
     if instance.wait:
         instance.wait = replace(instance.wait, task=task.id)
+
+
+def _ask_anew_if_rate_changes(move: Move, old: Task, new: Task) -> None:
+    """Have a waiter come as a newcomer, and so bring the new version's rate to the queue."""
+    limits = (task.rate_limit for task in (old, new))
+    was, will_be = (limit and (limit.key.source, limit.spacing) for limit in limits)
+    if move.instance.phase == "rate_limit" and was != will_be:
+        move.instance.park("ready", until=move.transition.now)
 
 
 def _has_same_action(move: Move, old: Task, new: Task) -> bool:
