@@ -16,9 +16,9 @@ _UNGATED = re.compile(r"server\.(health|get_process_schema|get_openapi_document)
 def check_database(database: Database, *, within_s: float) -> hold.CopyState:
     """Raise `Unavailable` unless the database answers in time."""
     # The pool's own timeout does not cover a server that is connected but frozen.
-    with gevent.Timeout(within_s, False):
+    # With gevent's own exception, which is no `Exception`, the pool would lose a connection.
+    with gevent.Timeout(within_s, database.why_no_connection()):
         return hold.read_state(database, timeout_s=within_s)
-    raise database.why_no_connection()
 
 
 class OutageGate:
