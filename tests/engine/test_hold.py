@@ -31,6 +31,7 @@ def test_a_copy_in_another_database_is_held_and_the_original_is_not(databases, d
     with databases.postgres(migrated=False) as url, closing(Database(url)) as copy:
         restore(url, backup())
         assert (is_held(copy), is_held(database)) == (True, False)
+        assert hold.read_state(copy).installation != hold.read_state(database).installation
 
         # A new cluster can give the restore the very number that the migration had in the old.
         Rig(copy).sql("UPDATE stepwell.accepted_copy SET written_by = pg_current_xact_id()::xid")
@@ -55,10 +56,12 @@ def test_a_restore_of_the_data_alone_is_held(rig, database, database_url, backup
 
 
 def test_maintenance_holds_nothing(rig, database):
+    installation = hold.read_state(database).installation
     for command in ("VACUUM (FULL, FREEZE)", "ANALYZE", "REINDEX SCHEMA stepwell"):
         tables = "" if "REINDEX" in command else "stepwell.accepted_copy, stepwell.this_copy"
         rig.sql(f"{command} {tables}")
         assert not is_held(database)
+        assert hold.read_state(database).installation == installation
 
 
 def test_a_hold_stops_steps_messages_schedules_and_claims_until_it_is_lifted(rig, database):

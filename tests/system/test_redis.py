@@ -1,12 +1,16 @@
 """Whole stacks on a Redis that is shared, guarded, full or replaced by its replica."""
 
 import re
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from stepwell import Client
 from stepwell.local.processes import Supervisor
+from stepwell_engine.engine import Database
+from stepwell_engine.operations import hold
+from stepwell_workers.celery.app import celery_app
 from stepwell_workers.shared.redis_check import RIGHTS
 from tests.support.api import Api
 from tests.support.flower import watch
@@ -79,6 +83,31 @@ def test_two_installations_on_one_database_do_not_see_each_other(stack, database
         other.api.kill()
 
 
+def test_running_servers_follow_when_their_installation_is_renamed(stack):
+    stack.start_worker(wait=False)
+    stack.start_api()
+    finish(stack, start(stack))
+    old = stack.broker()
+    with closing(Database(stack.database_url)) as database:
+        hold.lift_hold(database)
+    new = stack.broker()
+    assert new.installation != old.installation
+
+    def listeners():
+        return [
+            count for _, count in new.client.pubsub_numsub(old.announcements, new.announcements)
+        ]
+
+    wait_until(lambda: listeners() == [0, 1])
+    instance = start(stack)
+    assert not old.client.exists(old.queue_name("default"))
+    finish(stack, instance)
+    (queues,) = (
+        celery_app(stack.redis_url).control.inspect(limit=1, timeout=30).active_queues().values()
+    )
+    assert [queue["name"] for queue in queues] == [stack.queue()]
+
+
 def test_a_stack_runs_with_just_the_rights_that_the_manual_lists(database_url, supervisor):
     rules = re.search(r"(?s)ACL SETUSER (.*?)\n```", MANUAL.read_text())[1]
     rules = rules.replace("\\\n", " ").replace("'", "").split()
@@ -130,3 +159,24 @@ def test_messages_that_redis_evicts_are_sent_again(database_url, supervisor):
         stack.start_worker()
         for instance in instances:
             finish(stack, instance)
+
+
+def test_a_worker_starts_on_a_full_redis_and_takes_what_waits(database_url, supervisor):
+    server = ready_redis(supervisor)
+    with audited_stack(database_url=database_url, redis_url=server.url) as stack:
+        stack.start_api()
+        with Client(stack.url) as client:
+            client.put_definition({"name": "brief", "tasks": [{"id": "t", "switch": "end"}]})
+            instance = client.start("brief").id
+        wait_until(lambda: server.client.llen(stack.queue()))
+        server.client.config_set("maxmemory", 1)
+
+        worker = stack.start_worker()
+        finish(stack, instance)
+        server.client.config_set("maxmemory", 0)
+        wait_until(lambda: celery_app(server.url).control.ping(limit=1))
+
+        server.client.config_set("maxmemory", 1)
+        worker.terminate()
+        assert worker.wait(timeout=30) == 0
+        assert "Traceback" not in worker.output(), worker.output()

@@ -35,13 +35,15 @@ class _Queues:
     """Counts the messages in queues. Flower's own counter knows neither lanes nor our URLs."""
 
     def __init__(self, url: RedisUrl) -> None:
-        self._client = redis.Redis(connection_pool=connection_pool(url))
+        self._url = url
 
     async def queues(self, names: list[str]) -> list[dict[str, object]]:
         return await asyncio.to_thread(self._count, names)
 
     def _count(self, names: list[str]) -> list[dict[str, object]]:
-        return [{"name": name, "messages": backlog(self._client, name).depth} for name in names]
+        # A connection kept from the last visit might lead to a master that has since vanished.
+        with redis.Redis.from_pool(connection_pool(self._url)) as client:
+            return [{"name": name, "messages": backlog(client, name).depth} for name in names]
 
 
 class _OurQueues(BaseHandler):

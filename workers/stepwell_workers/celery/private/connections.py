@@ -6,6 +6,7 @@ empty it.
 """
 
 import time
+from queue import Empty
 from typing import Any
 
 import kombu.transport
@@ -14,6 +15,8 @@ from kombu.transport import redis as stock
 
 from stepwell_workers.shared.redis_connections import connection_pool
 from stepwell_workers.shared.redis_url import RedisUrl
+
+_RESUBSCRIBE_S = 0.5
 
 
 class Channel(stock.Channel):
@@ -35,6 +38,20 @@ class Channel(stock.Channel):
             self._fanout_queues[queue] = (exchange, routing_key.replace("#", "*"))
         elif exchange.endswith(".pidbox"):
             super()._queue_bind(exchange, routing_key, pattern, queue)
+
+    def _delete(self, queue: str, *arguments: Any, **options: Any) -> None:
+        """A subscription has stored nothing, so there is nothing to delete."""
+        if queue not in self._fanout_queues:
+            super()._delete(queue, *arguments, **options)
+
+    def _receive_one(self, client: object) -> Any:
+        """Subscribe again after a pause if a full Redis refused, as newer versions do."""
+        try:
+            return super()._receive_one(client)
+        except redis.OutOfMemoryError:
+            self._in_listen = None
+            time.sleep(_RESUBSCRIBE_S)
+            raise Empty from None
 
     def _get_queue_expire(self, args: object) -> None:
         """Let no queue expire. kombu would keep renewing it, with a script that writes."""
