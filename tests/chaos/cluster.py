@@ -12,6 +12,7 @@ from stepwell.local.migrate import migrate
 from stepwell.local.processes import Process, Supervisor, stop_together
 from stepwell.local.servers import Servers, private_servers
 from tests.chaos.wire import Wire
+from tests.support.redis_servers import WatchedRedis
 from tests.support.stack import Stack
 
 WORKERS = 2
@@ -23,12 +24,23 @@ class Cluster:
     stack: Stack
     wire: Wire
     lease_s: float
+    watched: WatchedRedis | None
+    """If there is one, it is used in place of the servers' own Redis."""
     steps_forward: list = field(default_factory=list)
     """The monotonic clock before and after each step forward of the database's."""
 
     def stepped_forward_between(self, start, end):
         """If so, a timer of that time may have fired early by the monotonic clock."""
         return any(start <= after and before <= end for before, after in self.steps_forward)
+
+    @property
+    def redis(self):
+        """The process of the Redis that is in use."""
+        return self.watched.master if self.watched else self.servers.redis
+
+    @property
+    def redis_url(self):
+        return self.watched.master.url if self.watched else self.servers.redis_url()
 
     def connect(self):
         """Past the wire, so that what the checker reads is never cut."""
@@ -42,11 +54,12 @@ class Cluster:
     def ended(self):
         """The processes that are not running, which between faults must be none."""
         everything = [self.servers.postgres, self.servers.redis, self.stack.api]
+        everything += [*self.watched.servers, self.watched.sentinel] if self.watched else []
         return [each for each in everything + self.stack.workers if each.poll() is not None]
 
 
 @contextmanager
-def running_cluster(folder, *, seed, lease_ms, without=None):
+def running_cluster(folder, *, seed, lease_ms, without=None, sentinel=True):
     """`without` names a safeguard that the workers are to lack: see `sabotage.py`."""
     with ExitStack() as cleanup:
         servers = cleanup.enter_context(private_servers(folder))
@@ -55,10 +68,11 @@ def running_cluster(folder, *, seed, lease_ms, without=None):
         cleanup.callback(stop_together, supervisor.processes, grace_seconds=0)
         relay = supervisor.private_directory()
         wire = cleanup.enter_context(closing(Wire(relay, servers.sockets / "postgres", seed=seed)))
+        watched = WatchedRedis(supervisor, down_after_ms=1000) if sentinel else None
         stack = Stack(
             supervisor,
             database_url=f"postgresql://stepwell@{quote(str(relay), safe='')}:5432/postgres",
-            redis_url=servers.redis_url(),
+            redis_url=watched.url if watched else servers.redis_url(),
         )
         stack.environ["STEPWELL_LEASE_MS"] = str(lease_ms)
         stack.start_api(wait=False)
@@ -69,7 +83,7 @@ def running_cluster(folder, *, seed, lease_ms, without=None):
                 stack.start_worker(wait=False)
         for process in supervisor.processes:
             process.wait_until_ready()
-        yield Cluster(servers, stack, wire, lease_ms / 1000)
+        yield Cluster(servers, stack, wire, lease_ms / 1000, watched)
 
 
 def _damaged_worker(supervisor, environ, without):

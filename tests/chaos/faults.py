@@ -70,7 +70,7 @@ def restart_api(cluster, dice):
 
 @fault("redis")
 def empty_redis(cluster, dice):
-    with redis.Redis.from_url(cluster.servers.redis_url()) as client:
+    with redis.Redis.from_url(cluster.redis_url) as client:
         client.flushall()
         yield
         # Workers take a message at once, so a single flush would seldom find one.
@@ -81,12 +81,22 @@ def empty_redis(cluster, dice):
 
 @fault("redis")
 def kill_redis(cluster, dice):
-    yield from _killed(cluster.servers.redis, dice)
+    yield from _killed(cluster.redis, dice)
 
 
 @fault("redis")
 def freeze_redis(cluster, dice):
-    yield from _frozen(cluster.servers.redis, dice.uniform(1, 6))
+    yield from _frozen(cluster.redis, dice.uniform(1, 6))
+
+
+@fault("redis")
+def fail_over_redis(cluster, dice):
+    """The master dies or falls silent, and is back only once the Sentinel has replaced it."""
+    master = cluster.redis
+    harm = _killed(master, dice) if dice.random() < 0.5 else _frozen(master, 0)
+    for _ in harm:
+        yield
+        wait_until(lambda: cluster.redis is not master, timeout=60)
 
 
 @fault("postgres")

@@ -86,6 +86,9 @@ def run(
         wait_until(lambda: bank.arrivals.total() > 40)
 
         for blow in blows:
+            if cluster.watched and any(FAULTS[name][0] == "redis" for name in blow):
+                # After a failover, the old master needs ten seconds to become the replica.
+                cluster.watched.wait_for_replica()
             hold = always_hold or dice.random() < 0.8
             during_undos += _strike(cluster, bank, blow, dice, hold=hold)
             resumed_s = _time_to_resume(cluster, client, patience_s)

@@ -1,5 +1,7 @@
 """A short run of every fault, and proof that the checker can fail."""
 
+from functools import partial
+
 import pytest
 
 from tests.chaos.cluster import running_cluster
@@ -11,23 +13,27 @@ from tests.chaos.sagas import Sagas
 SEED = 1
 LEASE_MS = 2000
 
+short_cluster = partial(running_cluster, seed=SEED, lease_ms=LEASE_MS, sentinel=False)
+
 
 def every_fault_once():
     """The clock's steps join other blows, so they take no time. The second frees the timers."""
     others = [name for name, (part, _) in FAULTS.items() if part != "clock"]
+    # Only the long run has a Sentinel. The tests of Redis have a failover of their own.
+    others.remove("fail-over-redis")
     first, second, *rest = plan(SEED, len(others), others)
     return [["step-clock-back", *first], ["step-clock-forward", *second], *rest]
 
 
 def test_nothing_is_lost_stuck_or_repeated_under_every_fault(tmp_path):
-    with running_cluster(tmp_path, seed=SEED, lease_ms=LEASE_MS) as cluster:
+    with short_cluster(tmp_path) as cluster:
         report = run(cluster, every_fault_once(), seed=SEED, orders_per_s=6)
         assert report.findings == [], cluster.stack.output()
     assert all(report.counts.values()), report.counts
 
 
 def findings_without(safeguard, fault, folder):
-    with running_cluster(folder, seed=SEED, lease_ms=LEASE_MS, without=safeguard) as cluster:
+    with short_cluster(folder, without=safeguard) as cluster:
         blows = [[fault]] * 2
         return run(cluster, blows, seed=SEED, kinds=[Payments], patience_s=8, finish_s=8).findings
 
@@ -44,6 +50,6 @@ def test_without_the_attempt_record_a_charge_arrives_twice(tmp_path):
 
 @pytest.mark.parametrize("safeguard", ["older-undos", "holds"])
 def test_with_undoing_sabotaged_the_ledger_has_effects_that_should_be_gone(safeguard, tmp_path):
-    with running_cluster(tmp_path, seed=SEED, lease_ms=LEASE_MS, without=safeguard) as cluster:
+    with short_cluster(tmp_path, without=safeguard) as cluster:
         report = run(cluster, [], seed=SEED, kinds=[Sagas], instances=100, finish_s=8)
     assert any("was never undone" in finding.text for finding in report.findings), report.findings
