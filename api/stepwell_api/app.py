@@ -37,6 +37,7 @@ from stepwell_engine.operations.troubles import DatabaseCheck
 from stepwell_engine.operations.webhook_deliveries import HookReceiver
 from stepwell_schema import values
 from stepwell_workers.shared.broker import Broker
+from stepwell_workers.shared.redis_troubles import redis_troubles
 from stepwell_workers.shared.trouble_watcher import TroubleWatcher
 
 
@@ -56,7 +57,9 @@ def create_app(
     `allow_proxies` lets forwarded requests in although `auth` is off.
     """
     app = Flask(__name__, static_folder=None)
-    watcher = TroubleWatcher(DatabaseCheck(engine.database, with_workers=True))
+    watcher = TroubleWatcher(
+        DatabaseCheck(engine.database, with_workers=True), partial(redis_troubles, broker)
+    )
     app.extensions[EXTENSION] = Services(
         engine,
         waiters,

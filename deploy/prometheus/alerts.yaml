@@ -19,6 +19,21 @@ groups:
         annotations:
           summary: Redis cannot be reached, so instances are accepted but do not move.
 
+      # By the average, since a Redis at its limit takes a message now and then.
+      - alert: StepwellRedisIsFull
+        expr: max(avg_over_time(stepwell_trouble{cause="redis_full"}[2m])) > 0.25
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: Redis has reached its maxmemory, so instances are accepted but do not move.
+
+      - alert: StepwellRedisRefusesWrites
+        expr: max(stepwell_trouble{cause="redis_refuses"}) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: Redis answers but takes no message. The servers' logs give its reason.
+
       - alert: StepwellIsOnHold
         expr: max(stepwell_on_hold) == 1
         labels: {severity: critical}

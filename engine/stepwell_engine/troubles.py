@@ -10,6 +10,9 @@ Cause: TypeAlias = Literal[
     "postgres_disk_full",
     "postgres_not_durable",
     "postgres_settings",
+    "redis_unreachable",
+    "redis_full",
+    "redis_refuses",
     "no_worker",
 ]
 CAUSES: tuple[Cause, ...] = get_args(Cause)

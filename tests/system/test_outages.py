@@ -263,7 +263,9 @@ def test_a_worker_tells_once_that_redis_is_gone_and_once_that_it_is_back(stack, 
         wait_until(lambda: "cannot reach Redis" in worker.output())
     wait_until(lambda: "Redis is back" in worker.output())
 
-    _ready, gone, back = worker.output().splitlines()
+    # A longer outage is also logged as a trouble.
+    lines = [line for line in worker.output().splitlines() if "stepwell.troubles" not in line]
+    _ready, gone, back = lines
     assert "WARNING" in gone and "cannot reach Redis" in gone
     assert back.endswith("Redis is back")
 
