@@ -72,7 +72,7 @@ def test_a_stopped_or_flooded_pool_delays_no_other_and_loses_nothing(stack, clie
     assert complete(client, client.start("quick").id)
     assert (queued(stack, "slow"), remote.calls("/slow")) == (20, [])
 
-    stack.start_worker(args=["--pool", "slow", "--concurrency", "3"])
+    stack.start_worker(args=["--pool", "slow", "--concurrency", "4"])
     wait_until(lambda: len(remote.calls("/slow")) == 3)
     assert complete(client, *[client.start("quick").id for _ in range(5)])
     assert len(remote.calls("/slow")) == 3

@@ -170,12 +170,12 @@ def test_a_backlog_behind_full_slots_is_not_sent_again(stack, client, remote):
     answer = threading.Event()
     started = [payment(client, remote.script("/pay", Reply(hold=answer)), only_once=True)]
     started += [client.start("p").id for _ in range(29)]
-    stack.start_worker(args=["--concurrency", "4"])
-    wait_until(lambda: len(remote.calls("/pay")) == 4)
+    stack.start_worker(args=["--concurrency", "1"])
+    wait_until(lambda: len(remote.calls("/pay")) == 1)
     waited = "SELECT extract(epoch FROM now() - max(created_at)) FROM stepwell.instances"
     wait_until(lambda: scalar(stack, waited) > 5)
-    assert lanes.backlog(stack.broker().client, stack.queue()).depth == 26
-    assert len(remote.calls("/pay")) == 4
+    assert lanes.backlog(stack.broker().client, stack.queue()).depth == 29
+    assert len(remote.calls("/pay")) == 1
     answer.set()
     assert {output(client, instance_id) for instance_id in started} == {"paid"}
     assert len(remote.calls("/pay")) == 30

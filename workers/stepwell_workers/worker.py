@@ -27,6 +27,7 @@ from stepwell_workers.celery.private.worker import CeleryWorker
 from stepwell_workers.duties.health import Monitor
 from stepwell_workers.duties.health_server import serve_health
 from stepwell_workers.duties.heartbeat import Heartbeat
+from stepwell_workers.duties.held_steps import HeldSteps
 from stepwell_workers.duties.pools import following_pools, new_pools
 from stepwell_workers.duties.pruner import pruning
 from stepwell_workers.duties.reconciler import Reconciler
@@ -40,6 +41,7 @@ from stepwell_workers.shared.threads import in_native_thread
 from stepwell_workers.shared.trouble_watcher import TroubleWatcher
 from stepwell_workers.stepping.handover import hand_over
 from stepwell_workers.stepping.leases import Leases
+from stepwell_workers.stepping.shares import Shares
 from stepwell_workers.stepping.stepper import Stepper
 
 logger = logging.getLogger("stepwell.worker")
@@ -74,7 +76,10 @@ def run_worker(
     )
     leases = Leases(settings.database_url, lease_ms=settings.lease_ms)
     caller = Caller(settings.egress)
-    stepper = Stepper(engine, name=name, leases=leases, publisher=publisher, caller=caller)
+    shares = Shares(concurrency)
+    stepper = Stepper(
+        engine, name=name, leases=leases, publisher=publisher, caller=caller, shares=shares
+    )
 
     app = celery_app(settings.redis_url)
     worker = CeleryWorker(app, name=name, concurrency=concurrency, workload=stepper.workload)
@@ -106,6 +111,7 @@ def run_worker(
         Duty("watching the clock", partial(recover_from_step_back, database, settings.lease_ms), 1),
         # A new pool adds a queue, and a restore renames them all.
         Duty("following the queues", lambda: worker.serve_queues(queues()), 0.1),
+        HeldSteps(engine, pools, shares, is_stopping=lambda: stepper.stopping).duty,
         Scheduler(engine).duty,
         Duty("stopping what has timed out", partial(stop_timed_out, engine), 0.25, 2),
         Duty("waking new holders of locks", partial(wake_new_holders, engine), 0.5, 2),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from stepwell_engine.machine.call_queues import HeldBack
 from stepwell_engine.machine.http import NoResponse, Response
 from stepwell_engine.machine.pacing import Deferred
 from stepwell_engine.machine.rule_runs import RulesNotRun, RulesRan
@@ -36,7 +37,7 @@ class Fault:
 
 
 CallResult: TypeAlias = Response | NoResponse | RulesRan | RulesNotRun
-StepEvent: TypeAlias = Woken | CallResult | Withheld | Deferred | Fault
+StepEvent: TypeAlias = Woken | CallResult | Withheld | Deferred | HeldBack | Fault
 
 
 # An operator's commands, as each instance of the tree meets them

@@ -109,6 +109,8 @@ class Instance(Struct, kw_only=True, gc=False):
     rate_key: str | None = None
     ticket: datetime | None = None
     """The digest of the rate limit's key that it waits for, and its place in that queue."""
+    call_queue: str | None = None
+    """The queue in which its step is, or just was, held back for want of room in a worker."""
     closed: bool = False
     """Its process may never go on: it was cancelled, abandoned or undone, or is being deleted."""
 
@@ -190,7 +192,7 @@ class Instance(Struct, kw_only=True, gc=False):
 
     def park(self, phase: Phase, *, until: datetime | None = None) -> None:
         self.phase, self.due_at = phase, until
-        self.rate_key = self.ticket = None
+        self.rate_key = self.ticket = self.call_queue = None
 
     def has_signal(self, task: str) -> bool:
         return task in (self.signals or ())

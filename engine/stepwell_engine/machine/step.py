@@ -27,6 +27,7 @@ from stepwell_engine.machine.actions import (
     joins,
     rules,
 )
+from stepwell_engine.machine.call_queues import HeldBack, hold_back
 from stepwell_engine.machine.events import CallResult, Withheld, Woken
 from stepwell_engine.machine.http import NoResponse, Response
 from stepwell_engine.machine.outcomes import EngineFailure, Failed, Outcome, Parked, Succeeded
@@ -57,7 +58,7 @@ MAX_CONFIG_WAIT = timedelta(seconds=30)
 def decide(
     definition: Definition,
     instance: Instance,
-    event: Woken | CallResult | Withheld | Deferred,
+    event: Woken | CallResult | Withheld | Deferred | HeldBack,
     facts: Facts,
 ) -> Transition | Call | Need:
     try:
@@ -72,11 +73,11 @@ def decide(
         return lack.need
 
 
-def _step(run: Run, event: Woken | CallResult | Withheld | Deferred) -> Call | None:
+def _step(run: Run, event: Woken | CallResult | Withheld | Deferred | HeldBack) -> Call | None:
     instance = run.instance
     if not _goes_on(run, event):
         return None
-    assert not isinstance(event, (Withheld, Deferred)), "these only park the instance"
+    assert not isinstance(event, (Withheld, Deferred, HeldBack)), "these only park it"
     try:
         run.config = (
             run.definition.config.resolve(run.facts.environ) if run.definition.config else {}
@@ -128,7 +129,7 @@ def _step(run: Run, event: Woken | CallResult | Withheld | Deferred) -> Call | N
     return None
 
 
-def _goes_on(run: Run, event: Woken | CallResult | Withheld | Deferred) -> bool:
+def _goes_on(run: Run, event: Woken | CallResult | Withheld | Deferred | HeldBack) -> bool:
     """Deal with all that comes before the current task's action. Say whether that is next."""
     instance = run.instance
     if instance.status == "failing":
@@ -145,6 +146,9 @@ def _goes_on(run: Run, event: Woken | CallResult | Withheld | Deferred) -> bool:
         instance.repeatable = False
     if isinstance(event, Withheld):
         instance.park("ready", until=run.now)
+        return False
+    if isinstance(event, HeldBack):
+        hold_back(instance, event, run.now)
         return False
     if isinstance(event, Deferred):
         sleepers.wait(instance, event)
@@ -261,7 +265,7 @@ def _leave_to_another_worker(run: Run, lack: str) -> None:
     if instance.lacks_config_since is None:
         instance.lacks_config_since = now
         run.log("config_missing", message=lack)
-    waited = now - instance.lacks_config_since
+    waited, instance.call_queue = now - instance.lacks_config_since, None
     instance.due_at = now + min(MIN_CONFIG_WAIT + waited / 4, MAX_CONFIG_WAIT)
 
 

@@ -209,6 +209,11 @@ def _cause(waiters: Waiters, root_id: str) -> str:
             return f"It waits for the event {names} with {keyed}.{timeout}"
         case "in_flight":
             return "A worker has begun the action, and waits for its answer or its timeout."
+        case "held_back":
+            return (
+                "Calls to the same host, or slow steps like it, have their share of the slots "
+                f"in pool {pools}. It begins when one of them ends, and has spent no attempt."
+            )
         case "queued":
             return f"It is due, and waits for its turn in pool {pools}."
         case "no_worker":

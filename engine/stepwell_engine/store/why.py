@@ -28,6 +28,7 @@ Reason: TypeAlias = Literal[
     "external_claimed",
     "event",
     "in_flight",
+    "held_back",
     "queued",
     "no_worker",
     "config",
@@ -134,6 +135,8 @@ _REASON = f"""
                 THEN 'external_claimed' ELSE 'external_unclaimed' END
         WHEN phase IN ('delay', 'backoff', 'rate_limit') AND due_at > stepwell.now() THEN phase
         WHEN phase = 'ready' AND spins > {FREE_TASKS} AND due_at > stepwell.now() THEN 'slowed'
+        WHEN call_queue IS NOT NULL AND due_at > stepwell.now() AND pool IN ({_SERVED_POOLS})
+            THEN 'held_back'
         WHEN lease_until >= stepwell.now() OR pool IN ({_SERVED_POOLS}) THEN 'queued'
         ELSE 'no_worker'
     END
@@ -145,6 +148,7 @@ _SINCE = """
         WHEN reason IN ('external_claimed', 'external_unclaimed', 'event') THEN started_at
         WHEN reason = 'in_flight' THEN due_at
         WHEN reason = 'config' THEN lacks_config_since
+        WHEN reason = 'no_worker' AND due_at > stepwell.now() THEN updated_at
         WHEN reason IN ('queued', 'no_worker') THEN greatest(due_at, updated_at, lease_until)
         ELSE updated_at
     END

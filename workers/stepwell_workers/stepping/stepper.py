@@ -33,6 +33,7 @@ from stepwell_workers.shared.threads import in_rules_thread
 from stepwell_workers.stepping.computing import Computing
 from stepwell_workers.stepping.leases import Lease, Leases
 from stepwell_workers.stepping.pending_log import PendingLog
+from stepwell_workers.stepping.shares import COMPUTING, Place, Shares, origin_of
 from stepwell_workers.stepping.suspects import EXPIRIES_TO_RUN_ALONE, Start, Suspects
 from stepwell_workers.stepping.workload import Workload
 
@@ -64,7 +65,14 @@ class Stepper:
     """Runs the steps of one worker, and groups their statements."""
 
     def __init__(
-        self, engine: Engine, *, name: str, leases: Leases, publisher: Publisher, caller: Caller
+        self,
+        engine: Engine,
+        *,
+        name: str,
+        leases: Leases,
+        publisher: Publisher,
+        caller: Caller,
+        shares: Shares,
     ) -> None:
         self.stopping = False
         self._engine = engine
@@ -72,6 +80,7 @@ class Stepper:
         self._leases = leases
         self._publisher = publisher
         self._caller = caller
+        self._shares = shares
         self._budgets = Budgets()
         self._computing = Computing()
         self._claims = Batcher(self._claim_group)
@@ -155,22 +164,46 @@ class Stepper:
             pending.unwritten.append(self._entry(claim, "work_started"))
         if expiries:
             self._engine.counts.lease_lost()
-        with self._leases.hold(claim) as lease, closing(StepMemory(self._budgets)) as memory:
+        with (
+            self._leases.hold(claim) as lease,
+            closing(StepMemory(self._budgets)) as memory,
+            closing(Place(self._shares)) as place,
+        ):
             try:
-                self._advance(claim, lease, Woken(expiries), pending, memory)
+                self._advance(
+                    claim, lease, self._first_event(instance, place), pending, memory, place
+                )
             except Exception as error:
                 logger.exception("a fault in Stepwell", extra=about(instance))
                 fault = Fault(f"a fault in Stepwell ({type(error).__name__}); see the worker's log")
-                self._advance(claim, lease, fault, pending, memory)
+                self._advance(claim, lease, fault, pending, memory, place)
+
+    def _first_event(self, instance: Instance, place: Place) -> StepEvent:
+        """Wake the step, unless it is heavy and steps like it have their share of slots."""
+        woken = Woken(instance.expiries)
+        if _kind(instance, woken) not in self._computing.heavy or instance.calls:
+            return woken
+        # Being parked would make it forget any other phase.
+        can_wait = instance.phase == "ready" and instance.status == "running" and not woken.expiries
+        return (place.take(COMPUTING, instance) if can_wait else None) or woken
 
     def _advance(
-        self, claim: Claim, lease: Lease, event: StepEvent, pending: PendingLog, memory: StepMemory
+        self,
+        claim: Claim,
+        lease: Lease,
+        event: StepEvent,
+        pending: PendingLog,
+        memory: StepMemory,
+        place: Place,
     ) -> None:
         """Decide, make the call if there is one, and commit. Decide again if the row changed."""
         claimed, fetch_s = claim.snapshot, None
         while True:
             decision = self._decide(claim, event, memory.result)
             if isinstance(decision, Call):
+                if held_back := place.take(origin_of(decision.request), claim.snapshot.instance):
+                    event = held_back
+                    continue
                 if decision.turn_request and (
                     deferred := self._wait_for_rate_limit(claim, decision.turn_request)
                 ):

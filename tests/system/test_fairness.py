@@ -1,0 +1,67 @@
+"""One process's load leaves room for another's, with nothing configured."""
+
+import threading
+
+import pytest
+
+from stepwell import Client
+from stepwell_workers.shared import lanes
+from tests.support.remote import Reply
+from tests.support.waiting import wait_until
+
+
+@pytest.fixture
+def client(stack):
+    stack.start_api()
+    with Client(stack.url) as client:
+        yield client
+
+
+def define(client, name, url, **more):
+    call = {"id": "call", "action": {"type": "fetch", "url": url}, "only_once": True}
+    spawn = {"type": "child_list", "name": name, "over": "$: range(input)"}
+    tasks = [{"id": "all", "action": spawn, "switch": "end"}]
+    client.apply_definitions(
+        [
+            {"name": name, "tasks": [call | {"switch": "end"}], **more},
+            {"name": f"{name}-batch", "input_schema": {"type": "integer"}, "tasks": tasks},
+        ]
+    )
+
+
+def completes(client, instance):
+    return client.wait(instance.id, timeout_s=60).status == "completed"
+
+
+def test_a_backlog_is_taken_by_priority_and_then_by_process_in_turn(stack, client, remote):
+    url = remote.script("/call")
+    started = {}
+    work = [("l", "low", 3), ("b", "normal", 6), ("c", "normal", 2), ("h", "high", 3)]
+    for name, priority, count in work:
+        define(client, name, url, priority=priority)
+        started |= {client.start(name).id: name for _ in range(count)}
+    wait_until(lambda: lanes.backlog(stack.broker().client, stack.queue()).depth == 14)
+    stack.start_worker(args=["--concurrency", "1"])
+    wait_until(lambda: len(remote.calls("/call")) == 14)
+    order = [started[call.headers["x-stepwell-instance-id"]] for call in remote.calls("/call")]
+    assert "".join(order) == "hhhbcbcbbbblll"
+
+
+def test_a_host_that_hangs_leaves_slots_and_what_is_held_back_spends_nothing(stack, client, remote):
+    answer = threading.Event()
+    define(client, "hang", remote.script("/hang", Reply(hold=answer)))
+    define(client, "pay", remote.script("/pay"))
+    stack.start_worker(args=["--concurrency", "22"])
+    batch = client.start("hang-batch", input=60)
+
+    def waits():
+        return {wait.reason: wait.count for wait in client.why(batch.id).waits}
+
+    wait_until(lambda: waits() == {"in_flight": 19, "held_back": 41})
+    assert len(remote.calls("/hang")) == 19
+    # Even another process that calls the same host has room.
+    assert completes(client, client.start("pay"))
+    answer.set()
+    assert completes(client, batch)
+    callers = [call.headers["x-stepwell-instance-id"] for call in remote.calls("/hang")]
+    assert len(callers) == len(set(callers)) == 60
