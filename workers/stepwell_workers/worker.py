@@ -36,6 +36,7 @@ from stepwell_workers.shared.background import Background, Duty, saving_counts
 from stepwell_workers.shared.broker import Broker
 from stepwell_workers.shared.hold_watcher import HoldWatcher
 from stepwell_workers.shared.publisher import Publisher
+from stepwell_workers.shared.redis_troubles import redis_troubles
 from stepwell_workers.shared.rule_functions import hosted_functions
 from stepwell_workers.shared.threads import in_native_thread
 from stepwell_workers.shared.trouble_watcher import TroubleWatcher
@@ -99,7 +100,9 @@ def run_worker(
     )
     heartbeat = Heartbeat(database, name=name, pools=pools, slots=concurrency)
     hold = HoldWatcher(engine, broker)
-    watcher = TroubleWatcher(DatabaseCheck(database, with_workers=False))
+    watcher = TroubleWatcher(
+        DatabaseCheck(database, with_workers=False), partial(redis_troubles, broker)
+    )
     monitor = Monitor(
         broker, pools, heartbeat=heartbeat, hold=hold, watcher=watcher, free_slots=worker.room
     )
