@@ -77,6 +77,8 @@ class Scraper:
         yield GaugeMetricFamily(
             "stepwell_on_hold", "Whether work is held after a restore.", value=reading.on_hold
         )
+        about = "Steps that wait because others like them have their share of the slots."
+        yield _gauge("steps_held_back", about, "pool", reading.held_back)
         about = "How long the oldest step that no worker has taken has been due."
         yield _gauge("steps_overdue_seconds", about, "pool", reading.overdue.steps_s)
         yield GaugeMetricFamily(

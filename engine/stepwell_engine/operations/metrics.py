@@ -7,7 +7,7 @@ from datetime import datetime
 
 from stepwell_engine.counts import BY_PROCESS, NAMED_BY_USERS, Key
 from stepwell_engine.engine import Engine
-from stepwell_engine.store import definitions, hold, metrics, overview, workers
+from stepwell_engine.store import call_queues, definitions, hold, metrics, overview, workers
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.metrics import Concern as Concern
 
@@ -100,6 +100,8 @@ class Reading:
     undoing_idle_s: Mapping[str, float]
     """By process, the longest time for which an undoing instance has not changed."""
     overdue: Overdue
+    held_back: Mapping[str, int]
+    """By pool, how many steps wait for room in a worker, up to `MAX_COUNTED`."""
 
 
 def read_metrics(engine: Engine) -> Reading:
@@ -107,6 +109,7 @@ def read_metrics(engine: Engine) -> Reading:
         serving = count_workers(connection)
         on_hold = hold.read(connection).on_hold
         overdue = read_overdue(connection, list(serving))
+        held_back = call_queues.counts(connection, list(serving), most=MAX_COUNTED)
         rows = metrics.concerns(connection, most=MAX_COUNTED)
         now, totals = metrics.now(connection), metrics.totals(connection)
 
@@ -117,7 +120,7 @@ def read_metrics(engine: Engine) -> Reading:
         concerns[concern][label] += count
         if concern == "undoing":
             idle_s[label] = max(idle_s[label], (now - changed_at).total_seconds())
-    return Reading(now, totals, serving, on_hold, concerns, idle_s, overdue)
+    return Reading(now, totals, serving, on_hold, concerns, idle_s, overdue, held_back)
 
 
 def count_workers(connection: Connection) -> Mapping[str, int]:

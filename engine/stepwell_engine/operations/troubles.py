@@ -6,7 +6,7 @@ import time
 
 from stepwell_engine.errors import Unavailable
 from stepwell_engine.operations.metrics import count_workers, read_overdue
-from stepwell_engine.store import failures, health, hold
+from stepwell_engine.store import call_queues, failures, health, hold
 from stepwell_engine.store.database import Connection, Database
 from stepwell_engine.store.workers import HEARTBEAT_S
 from stepwell_engine.troubles import Trouble
@@ -114,6 +114,8 @@ def _unserved(connection: Connection) -> list[str]:
         return []
     overdue = read_overdue(connection, pools)
     waits_s = {f"pool {pool}": seconds for pool, seconds in overdue.steps_s.items()}
+    # Only a worker makes a step that was held back due.
+    waits_s |= {f"pool {pool}": math.inf for pool, _ in call_queues.queues(connection, pools)}
     if not any(serving.values()):
         waits_s |= {"schedules": overdue.schedules_s, "timeouts": overdue.timeouts_s}
     return [name for name, seconds in waits_s.items() if seconds > UNSERVED_AFTER_S]
