@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 
+from stepwell_schema.definition import PRIORITIES, Priority
 from stepwell_schema.fields import read_choice, read_fields, read_object, read_text, wrong_kind
 from stepwell_schema.labels import count_fault, key_fault
 from stepwell_schema.problems import Problems
@@ -21,7 +22,7 @@ SHORT_NAME = re.compile(rf"[A-Za-z0-9_.-]{{1,{MAX_SHORT_NAME_LENGTH}}}")
 
 _KEYS = (
     *("name", "process", "channel", "cron", "every", "tz"),
-    *("input", "labels", "overlap", "catch_up", "paused"),
+    *("input", "labels", "priority", "overlap", "catch_up", "paused"),
 )
 
 
@@ -42,6 +43,13 @@ def read_name(value: Json, problems: Problems) -> str:
     return name
 
 
+def read_priority(value: Json, problems: Problems) -> Priority | None:
+    """Read the priority that a schedule or a webhook gives its instances, if it gives one."""
+    if value is not None:
+        read_choice(value, PRIORITIES, "a priority", problems)
+    return next((level for level in PRIORITIES if level == value), None)
+
+
 def recurrence_of(cron: str | None, every: str | None, tz: str | None) -> Recurrence:
     """Return the timing of a schedule that `check_schedule` has passed."""
     return parse_every(every) if every else parse_cron(cron or "", parse_zone(tz or ""))
@@ -56,6 +64,7 @@ def check_schedule(document: Json, problems: Problems) -> None:
         read_name(fields["channel"], problems.at("channel"))
     _check_timing(fields, problems)
     _check_labels(fields.get("labels"), name, problems.at("labels"))
+    read_priority(fields.get("priority"), problems.at("priority"))
     if len(encode(fields.get("input"))) > MAX_INPUT_BYTES:
         problems.at("input").add(f"is over a schedule's limit of {MAX_INPUT_BYTES >> 20} MiB")
     read_choice(

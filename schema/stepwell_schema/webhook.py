@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from stepwell_schema.definition import Priority
 from stepwell_schema.definition.events import MAX_TTL_MS
 from stepwell_schema.expressions import (
     Template,
@@ -15,7 +16,7 @@ from stepwell_schema.expressions import (
 from stepwell_schema.fields import read_choice, read_fields, read_object, read_text, wrong_kind
 from stepwell_schema.labels import count_fault, key_fault
 from stepwell_schema.problems import Problems, did_you_mean
-from stepwell_schema.schedule import read_name, read_short_name
+from stepwell_schema.schedule import read_name, read_priority, read_short_name
 from stepwell_schema.values import Json, encode, name_fault
 from stepwell_schema.webhook_signatures import SCHEMES, BadSecret, Verification, signing_key
 
@@ -27,7 +28,7 @@ MASKED = "***"
 _KEYS = ("kind", "name", "verify", "when", "event", "start")
 _ADDED_BY_A_REPLY = ("updated_at", "actor")
 _EVENT_KEYS = ("name", "key", "id", "data", "ttl_ms")
-_START_KEYS = ("process", "channel", "input", "idempotency_key", "labels")
+_START_KEYS = ("process", "channel", "input", "idempotency_key", "labels", "priority")
 _VERIFY_KEYS = ("scheme", "secret", "secret_config", "header", "prefix", "encoding")
 _SCHEMES_THAT_TAKE = {
     "header": ("hmac_sha256", "token"),
@@ -62,6 +63,7 @@ class StartsInstance:
     input: Template
     idempotency_key: Template | None
     labels: Mapping[str, Template]
+    priority: Priority | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -225,6 +227,7 @@ def _read_start(value: Json, templates: _Templates, problems: Problems) -> Start
         input=templates.value(fields.get("input"), problems.at("input")),
         idempotency_key=None if key is None else templates.varying_text(key, at_key),
         labels=_read_labels(fields.get("labels"), templates, problems.at("labels")),
+        priority=read_priority(fields.get("priority"), problems.at("priority")),
     )
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from urllib.parse import parse_qs
 
+from stepwell_schema.definition import Priority
 from stepwell_schema.expressions import EvaluationError, Template, scalar_text
 from stepwell_schema.fields import wrong_kind
 from stepwell_schema.values import InvalidJson, Json, decode, is_integer, name_fault
@@ -43,6 +44,7 @@ class InstanceToStart:
     input: Json
     idempotency_key: str | None
     labels: dict[str, str]
+    priority: Priority | None = None
 
 
 def interpret(webhook: Webhook, request: HookRequest) -> EventToPost | InstanceToStart | None:
@@ -118,6 +120,7 @@ def _start(start: StartsInstance, scope: _Scope) -> InstanceToStart:
         input=scope.value(start.input),
         idempotency_key=scope.identifier(start.idempotency_key) if start.idempotency_key else None,
         labels={key: text for key, text in labels.items() if text is not None},
+        priority=start.priority,
     )
 
 

@@ -60,6 +60,11 @@ def get(client: Client, name: str, as_json: bool) -> None:
 @click.option("--channel", metavar="NAME", help="Run the version on it. [default: latest]")
 @options.label_option(help="A label for each instance. Repeatable.")
 @click.option(
+    "--priority",
+    type=click.Choice(["high", "normal", "low"]),
+    help="How urgent its instances are. [default: the definition's]",
+)
+@click.option(
     "--overlap",
     type=click.Choice(["skip", "allow"]),
     default="skip",
@@ -149,6 +154,7 @@ def _show(schedule: Schedule, *, as_json: bool) -> None:
         "Channel": schedule.channel,
         "When": _timing(schedule),
         "Overlap": schedule.overlap,
+        "Priority": schedule.priority,
         "Catch up": schedule.catch_up,
         "Input": None if schedule.input is None else terminal.json_text(schedule.input, indent=0),
         "Labels": ", ".join(f"{key}:{value}" for key, value in schedule.labels.items()),

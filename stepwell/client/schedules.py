@@ -23,6 +23,7 @@ class ScheduleMethods(BaseClient):
         overlap: Literal["skip", "allow"] = "skip",
         paused: bool | None = None,
         catch_up: int | None = None,
+        priority: Literal["high", "normal", "low"] | None = None,
     ) -> Schedule:
         """Create a schedule, or replace the one with that name.
 
@@ -40,6 +41,7 @@ class ScheduleMethods(BaseClient):
             overlap=overlap,
             paused=paused,
             catch_up=catch_up,
+            priority=priority,
         )
         return record(self._transport.write("PUT", "/schedules", body), Schedule)
 

@@ -27,6 +27,7 @@ class Schedule(Record):
     skipped: int = 0
     last_skipped_at: datetime | None = None
     catch_up: int | None = None
+    priority: str | None = None
     actor: str | None = None
 
 

@@ -34,6 +34,16 @@ def test_twenty_concurrent_starts_with_one_key_make_one_instance(api, name, star
     assert ids(api, process=name) == ids(api, label=f"race:{name}") == [first["id"]]
 
 
+def test_a_starts_priority_comes_before_the_definitions_and_is_part_of_the_request(api, name):
+    api.ok("PUT", "/definitions", plain(name) | {"priority": "low"})
+    asked = {"process": name, "wait_ms": 1}
+    assert api.ok("POST", "/instances", asked)["priority"] == "low"
+    asked["idempotency_key"] = name
+    assert api.ok("POST", "/instances", asked | {"priority": "high"})["priority"] == "high"
+    assert api.send("POST", "/instances", asked | {"priority": "low"}).status_code == 409
+    assert api.send("POST", "/instances", asked | {"priority": "top"}).status_code == 400
+
+
 def test_order_spelling_nulls_and_the_wait_do_not_make_another_request(name, start):
     first = start(idempotency_key=name, input={"a": 1, "b": Decimal("2.50")})
     again = start(

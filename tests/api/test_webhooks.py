@@ -101,6 +101,13 @@ def test_an_event_names_its_webhook_and_when_filters(server, rig):
     assert [one["outcome"] for one in server.deliveries()] == ["buffered", "refused", "ignored"]
 
 
+def test_a_webhook_gives_its_starts_a_priority_that_no_sender_can_choose(server, rig):
+    assert server.put(start=START | {"priority": "$: body.priority"}).status_code == 400
+    server.put(start=START | {"priority": "high"})
+    server.send(path="/api/hooks/w?shop=a")
+    assert rig.sql("SELECT priority FROM stepwell.instances") == [("high",)]
+
+
 def test_racing_repeats_start_one_instance(server, rig):
     server.put(start=START)
     with ThreadPoolExecutor(6) as threads:

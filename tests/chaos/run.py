@@ -14,10 +14,11 @@ from tests.chaos.checkouts import Checkouts
 from tests.chaos.customers import Customers
 from tests.chaos.faults import FAULTS
 from tests.chaos.payments import Payments
+from tests.chaos.payouts import Payouts
 from tests.chaos.sagas import Sagas
 from tests.support.waiting import wait_until
 
-WORK = (Payments, Sagas, Checkouts)
+WORK = (Payments, Sagas, Checkouts, Payouts)
 OVERLAP_CHANCE = 0.6
 
 _TICK = {"name": "tick", "tasks": [{"id": "tock", "switch": "end"}]}

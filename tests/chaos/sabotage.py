@@ -4,7 +4,7 @@ import sys
 
 from stepwell_workers.__main__ import main  # isort: skip (it patches the standard library)
 
-from stepwell_engine.machine import holds, undo_stack
+from stepwell_engine.machine import holds, lock_queue, undo_stack
 from stepwell_engine.store import steps, writer
 
 
@@ -33,6 +33,12 @@ def without_holds():
     holds.note_unknown = lambda instance, risk, code: None
 
 
+def without_counting_holders():
+    """A lock's waiters are let in as if nobody held it."""
+    hand_over = lock_queue.hand_over
+    lock_queue.hand_over = lambda queue: hand_over(queue._replace(holders=0))
+
+
 def _cut(module, statement, part):
     assert part in getattr(module, statement), f"{statement} has changed"
     setattr(module, statement, getattr(module, statement).replace(part, ""))
@@ -43,6 +49,7 @@ SAFEGUARDS = {
     "attempt-record": without_attempt_record,
     "older-undos": without_older_undos,
     "holds": without_holds,
+    "holders": without_counting_holders,
 }
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import pytest
 from tests.chaos.cluster import running_cluster
 from tests.chaos.faults import FAULTS
 from tests.chaos.payments import Payments
+from tests.chaos.payouts import Payouts
 from tests.chaos.run import plan, run
 from tests.chaos.sagas import Sagas
 
@@ -46,6 +47,12 @@ def test_without_the_fence_a_thawed_worker_repeats_what_its_successor_did(tmp_pa
 def test_without_the_attempt_record_a_charge_arrives_twice(tmp_path):
     findings = findings_without("attempt-record", "kill-all-workers", tmp_path)
     assert any("only_once charge" in finding.text for finding in findings), findings
+
+
+def test_without_counting_its_holders_a_lock_lets_too_many_in(tmp_path):
+    with running_cluster(tmp_path, seed=SEED, lease_ms=LEASE_MS, without="holders") as cluster:
+        report = run(cluster, [], seed=SEED, kinds=[Payouts], instances=80, finish_s=8)
+    assert any("at once" in finding.text for finding in report.findings), report.findings
 
 
 @pytest.mark.parametrize("safeguard", ["older-undos", "holds"])

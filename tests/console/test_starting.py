@@ -56,6 +56,11 @@ def test_the_form_starts_the_version_that_it_showed(client, visit, name, form):
     assert (instance.version, instance.labels) == (1, {"order": "7", "url": "a:b"})
 
 
+def test_the_form_can_set_a_priority(client, visit, name, form):
+    form.send(visit, {"input.0": "5", "priority": '"high"'})
+    assert [instance.priority for instance in started(client, name)] == ["high"]
+
+
 def test_a_form_that_is_sent_again_starts_one_instance(client, visit, name, form):
     with ThreadPoolExecutor(4) as pool:
         replies = list(pool.map(lambda _: form.send(visit, {"input.0": "5"}), range(4)))

@@ -1,5 +1,6 @@
 """Locks by key, on real Postgres."""
 
+from types import SimpleNamespace
 from uuid import UUID
 
 import pytest
@@ -39,6 +40,8 @@ def test_a_waiter_has_no_message_until_the_commit_that_settles_the_holder(locked
     assert [message.instance_id for message in rig.outbox.take()] == [first]
     locked.command(lifecycle.cancel, first)
     assert [message.instance_id for message in rig.outbox.take()] == [second]
+    events = rig.events(SimpleNamespace(instance_id=second))
+    assert events == ["inst_created", "lock_waiting", "lock_acquired"]
 
 
 def test_a_higher_limit_applies_once_the_holders_of_the_lower_one_have_gone(locked):
@@ -174,12 +177,15 @@ def test_a_completed_child_queues_again_to_be_undone(locked):
     assert locked.states(top) == ["cancelled"]
 
 
-def test_a_schedules_start_queues_too(locked):
+def test_a_schedules_start_queues_too_with_its_priority(locked):
     holder = locked.start()
-    schedule = schedules.Schedule(name="s", process="p", every="1h", input={"key": "k"})
+    schedule = schedules.Schedule(
+        name="s", process="p", every="1h", input={"key": "k"}, priority="low"
+    )
     schedules.put_schedule(locked.engine, schedule)
     started = occurrences.run_now(locked.engine, "s")
     assert locked.states(holder, started.id) == ["external", "lock"]
+    assert locked.get(started.id).priority == "low"
 
 
 def test_why_names_a_holder_but_not_to_a_token_that_cannot_see_it(locked):

@@ -55,7 +55,7 @@ def test_they_agree_on_undos_joins_and_repairs(play):
 
 
 def test_they_agree_on_locks(play):
-    assert play(RandomLocks, stride=3) >= {"inst_undone"}
+    assert play(RandomLocks, stride=3) >= {"lock_waiting", "lock_acquired", "inst_undone"}
 
 
 def test_they_agree_on_reminders_and_on_end(play):

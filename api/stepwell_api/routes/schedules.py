@@ -23,6 +23,7 @@ from stepwell_engine.operations import occurrences, schedules
 from stepwell_engine.operations.start import Started
 from stepwell_engine.pages import PageOf
 from stepwell_engine.records import EXAMPLE_INPUT
+from stepwell_schema.definition import PRIORITIES
 from stepwell_schema.schedule import MAX_CATCH_UP, OVERLAPS
 
 routes = Routes(
@@ -42,6 +43,7 @@ class ScheduleBody(Schema):
     channel = Name("Gives the version at each occurrence. The default is `latest`.")
     input = any_json("Any JSON that fits the definition's `input_schema`.")
     labels = Labels("For each instance. The key `schedule` is taken.")
+    priority = one_of(PRIORITIES, "The default is the definition's.", allow_none=True)
     overlap = one_of(
         OVERLAPS,
         "`skip`, the default, passes over an occurrence while the previous instance is unsettled.",

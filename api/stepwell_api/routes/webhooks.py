@@ -74,6 +74,7 @@ _DOCUMENT = _object(
         channel=_text("Gives the version at each request. The default is `latest`."),
         input={"description": "A template."},
         idempotency_key=_text("A template. A repeat with the same key starts nothing."),
+        priority=_text("`high`, `normal` or `low`. The default is the definition's."),
         labels={
             "type": "object",
             "description": "A template for each label.",

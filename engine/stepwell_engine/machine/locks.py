@@ -110,6 +110,8 @@ def hand_over(tree: Tree, queues: Queues, digests: Collection[str]) -> None:
         holder = change.instance
         assert holder.lock, "only an instance with a lock has an entry"
         holder.lock = replace(holder.lock, is_held=True)
+        if holder.phase == "lock":
+            change.note("lock_acquired")
         if holder.due_at is None:
             tree.tell(holder, Admitted())
         if holder.unsettled_children:
@@ -124,6 +126,7 @@ def _wait(tree: Tree, waiter: Instance) -> None:
         change = tree.change(waiter)
         change.instance.park("lock")
         change.instance.claim = None
+        change.note("lock_waiting")
     if timeout and waiter.times_out_at is None and waiter.status == "running":
         # A deadline past the end of the calendar is reported by the instance's first step.
         with suppress(TimeError):

@@ -31,6 +31,8 @@ ALWAYS_KEPT = ANSWERS | {
 
 LEVELS = {
     "inst_created": "info",
+    "lock_waiting": "info",
+    "lock_acquired": "info",
     "work_started": "info",
     "action_started": "debug",
     "action_redirected": "debug",

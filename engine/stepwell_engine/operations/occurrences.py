@@ -131,6 +131,7 @@ def _start_or_refusal(
             channel=schedule.channel,
             input=schedule.input,
             labels=labels,
+            priority=schedule.priority,
             origin="schedule",
             actor=actor,
         )

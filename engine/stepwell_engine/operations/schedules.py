@@ -29,7 +29,7 @@ from stepwell_engine.records import (
 from stepwell_engine.store import schedules
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.schedules import Beat, ScheduleRow
-from stepwell_schema.definition import Definition
+from stepwell_schema.definition import Definition, Priority
 from stepwell_schema.problems import Problems
 from stepwell_schema.schedule import (
     LABEL,
@@ -56,6 +56,7 @@ class Schedule(Record, kw_only=True):
     channel: str | None = None
     input: Annotated[Any, about("Its secrets read `***`.", EXAMPLE_INPUT)] = None
     labels: dict[str, str] | None = None
+    priority: Priority | None = None
     overlap: str = "skip"
     catch_up: Annotated[int | None, about("How many missed occurrences start. Absent, 1.")] = None
     paused: bool | None = None

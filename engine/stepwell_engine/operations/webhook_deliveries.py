@@ -149,6 +149,7 @@ def _start(engine: Engine, start: InstanceToStart, actor: str) -> tuple[HookRece
         channel=start.channel,
         input=start.input,
         labels=start.labels or None,
+        priority=start.priority,
         idempotency_key=start.idempotency_key,
         actor=actor,
     )

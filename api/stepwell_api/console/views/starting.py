@@ -18,6 +18,7 @@ from stepwell_api.services import services
 from stepwell_engine.errors import Conflict, Invalid
 from stepwell_engine.ids import new_id
 from stepwell_engine.operations.start import StartRequest, started_with_key
+from stepwell_schema.definition import PRIORITIES
 from stepwell_schema.values import Json, canonical, dumps
 
 pages = Pages("starting")
@@ -27,6 +28,9 @@ _LABELS = fixed_schema(
         "description": "To find the instance by later, each as key:value, such as order:1042.",
         "items": {"type": "string"},
     }
+)
+_PRIORITY = fixed_schema(
+    {"description": "The default is the definition's, or else normal.", "enum": [*PRIORITIES]}
 )
 
 
@@ -49,14 +53,15 @@ class StartPage:
         schema, opaque = self.process.definition.input_schema, not visitor().may("read")
         self.input = Form("input", schema, label="Input", opaque=opaque)
         self.labels = Form("labels", _LABELS, label="Labels", optional=True)
+        self.priority = Form("priority", _PRIORITY, label="Priority", optional=True)
 
     def take_typed(self) -> None:
-        for form in (self.input, self.labels):
+        for form in (self.input, self.labels, self.priority):
             form.take(request.form.to_dict(flat=False))
 
     def render(self, refusal: str = "", *, earlier: str | None = None) -> tuple[str, int]:
         """`earlier` is the instance that this form has started already."""
-        refused = bool(refusal or self.input.faults or self.labels.faults)
+        refused = bool(refusal or self.input.faults or self.labels.faults or self.priority.faults)
         page = render_template(
             "starting/form.html",
             page=self,
@@ -86,7 +91,8 @@ def start() -> Response | str | tuple[str, int]:
         page.input.switch()
         return page.render()
     value, labels = page.input.value(), _read_labels(page.labels)
-    if page.input.faults or page.labels.faults:
+    chosen = page.priority.value()
+    if page.input.faults or page.labels.faults or page.priority.faults:
         return page.render()
 
     engine, key = services().engine, _idempotency_key(page, value, labels)
@@ -95,6 +101,7 @@ def start() -> Response | str | tuple[str, int]:
         version=page.process.version,
         input=value,
         labels=labels,
+        priority=next((level for level in PRIORITIES if level == chosen), None),
         idempotency_key=key,
     )
     try:
@@ -102,7 +109,7 @@ def start() -> Response | str | tuple[str, int]:
     except Invalid as error:
         return page.render(str(error))
     except Conflict as error:
-        # The key is taken by a start that differs from this one only in its secrets.
+        # The key is taken by a start that differs from this one only in its secrets or priority.
         earlier = started_with_key(engine, key)
         return page.render("" if earlier else str(error), earlier=earlier)
     if started.replayed:

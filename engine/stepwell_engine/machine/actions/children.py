@@ -75,6 +75,8 @@ def _spawn(run: Run, action: Action) -> Outcome:
                 allowance=run.allowance,
                 log_body_bytes=run.facts.log_body_bytes,
                 marks=given,
+                priority=member.priority,
+                inherited=run.instance.priority,
                 parts=secrets.parts_of(marks.secret_values(given, value)) if secrets else (),
             )
         except Mismatch as error:
