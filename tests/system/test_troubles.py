@@ -195,6 +195,37 @@ def test_work_that_falls_due_with_every_worker_dead_is_told(site):
     assert_over(site, "no_worker")
 
 
+@pytest.mark.parametrize(
+    ("setting", "cause", "words", "alert"),
+    [
+        ("maxmemory", "redis_full", "reached its maxmemory", "StepwellRedisIsFull"),
+        ("min-replicas-to-write", "redis_refuses", "refuses writes", "StepwellRedisRefusesWrites"),
+    ],
+)
+def test_a_redis_that_takes_no_message_is_told(site, setting, cause, words, alert):
+    client = site.stack.broker().client
+    site.api.ok("PUT", "/definitions", document("{name: brief, tasks: [{id: t, switch: end}]}"))
+    client.config_set(setting, 1)
+    try:
+        instance_id = site.api.ok("POST", "/instances", {"process": "brief"})["id"]
+        assert_told(site, cause, words, alert)
+        assert status_of(site, instance_id) == "running"
+    finally:
+        client.config_set(setting, 0)
+    wait_until(lambda: status_of(site, instance_id) == "completed")
+    assert_over(site, cause)
+
+
+def test_a_redis_that_is_down_is_told(site):
+    site.servers.redis.kill()
+    try:
+        assert_told(site, "redis_unreachable", "Redis cannot be reached", "StepwellRedisDown")
+    finally:
+        site.servers.redis.start()
+        site.servers.redis.wait_until_ready()
+    assert_over(site, "redis_unreachable")
+
+
 def test_a_server_that_does_not_sync_is_told_and_stays_healthy(site):
     with server_setting(site, "fsync", "off"):
         told = ("postgres_not_durable", "can lose work", "StepwellPostgresIsNotDurable")
