@@ -1,6 +1,7 @@
 """Connections to Redis: direct, or to whichever server the Sentinels name as the master."""
 
-from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import redis
@@ -30,10 +31,21 @@ def connection_pool(url: RedisUrl, **defaults: Any) -> redis.ConnectionPool:
     if url.socket_path:
         return redis.ConnectionPool(_UnixConnection, path=url.socket_path, **options)
     if url.master_name:
-        options["find_master"] = _Sentinels(url).find_master
+        options["sentinels"] = _sentinels_of(url)
     host, port = url.addresses[0]
     kind = _TlsConnection if url.tls else _TcpConnection
     return redis.ConnectionPool(kind, host=host, port=port, **options)
+
+
+def follow_master(pool: redis.ConnectionPool) -> None:
+    """Ask the Sentinels again, if there are any, so that this process leaves a former master.
+
+    One that is still alive takes writes until a Sentinel reaches it, which may be long after.
+    """
+    if sentinels := pool.connection_kwargs.get("sentinels"):
+        with suppress(redis.ConnectionError):
+            if sentinels.master != sentinels.find_master():
+                pool.disconnect(inuse_connections=False)
 
 
 class _LeavesReplicas(redis.connection.AbstractConnection):
@@ -51,21 +63,25 @@ class _UnixConnection(_LeavesReplicas, redis.UnixDomainSocketConnection):
 
 
 class _TcpConnection(_LeavesReplicas, redis.Connection):
-    """Asks for the master whenever it connects.
+    """Asks for the master whenever it connects, and leaves one that has been replaced.
 
     redis-py's own Sentinel connection returns to the old master if it reconnects while sending.
     """
 
-    def __init__(
-        self, *, find_master: Callable[[], tuple[str, int]] | None = None, **options: Any
-    ) -> None:
-        self._find_master = find_master
+    def __init__(self, *, sentinels: "_Sentinels | None" = None, **options: Any) -> None:
+        self._sentinels = sentinels
         super().__init__(**options)  # type: ignore[no-untyped-call]
 
     def _connect(self) -> Any:
-        if self._find_master:
-            self.host, self.port = self._find_master()
+        if self._sentinels:
+            self.host, self.port = self._sentinels.find_master()
         return super()._connect()  # type: ignore[no-untyped-call]
+
+    def send_packed_command(self, command: Any, check_health: bool = True) -> None:
+        if self._sock and self._sentinels and self._sentinels.master != (self.host, self.port):
+            self.disconnect()
+            raise redis.ConnectionError("the Sentinels have chosen another master")
+        super().send_packed_command(command, check_health)  # type: ignore[no-untyped-call]
 
 
 class _TlsConnection(_TcpConnection, redis.SSLConnection):
@@ -74,6 +90,7 @@ class _TlsConnection(_TcpConnection, redis.SSLConnection):
 
 class _Sentinels:
     def __init__(self, url: RedisUrl) -> None:
+        self.master: tuple[str, int] | None = None
         self._url = url
         self._addresses = list(url.addresses)
         shared = {k: v for k, v in url.options.items() if k.startswith(("socket_", "ssl_"))}
@@ -89,6 +106,7 @@ class _Sentinels:
                 errors.append(error)
             else:
                 self._addresses = [address, *(one for one in self._addresses if one != address)]
+                self.master = master
                 return master
         refusals = [error for error in errors if isinstance(error, SentinelRefusal)]
         raise (
@@ -113,3 +131,9 @@ class _Sentinels:
         if not master:
             raise SentinelRefusal(f"{where} watches no master called {name!r}. Check the name")
         return master[0].decode(), int(master[1])
+
+
+@cache
+def _sentinels_of(url: RedisUrl) -> _Sentinels:
+    """All of a process's pools share them, so that it never writes to one and reads another."""
+    return _Sentinels(url)

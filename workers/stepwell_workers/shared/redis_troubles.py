@@ -4,12 +4,14 @@ import redis
 
 from stepwell_engine.troubles import Cause, Trouble
 from stepwell_workers.shared.broker import UNUSED_KEY, Broker
+from stepwell_workers.shared.redis_connections import follow_master
 
 _EFFECT = "so instances are accepted but do not move."
 
 
 def redis_troubles(broker: Broker) -> list[Trouble]:
     cause: Cause
+    follow_master(broker.client.connection_pool)
     try:
         # Redis refuses this whenever it would refuse a message, yet it stores nothing.
         broker.client.lpushx(UNUSED_KEY, "")

@@ -29,9 +29,9 @@ class RedisUrl:
     """The name under which the Sentinels know Redis, if there are any."""
     database: int = 0
     tls: bool = False
-    options: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    options: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
     """Keyword arguments for redis-py's connections, with the login."""
-    sentinel_login: Mapping[str, str] = field(default_factory=dict, repr=False)
+    sentinel_login: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
 
     def __str__(self) -> str:
         """Say where Redis is, without the login or the options."""
