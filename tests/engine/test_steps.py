@@ -266,6 +266,13 @@ def test_a_backlog_is_not_a_loss(rig, first):
     ]
 
 
+def test_a_search_can_pass_over_the_processes_that_have_a_backlog(rig, first):
+    rig.advance_clock(hours=1)
+    for busy, found in [(first.process, 0), ("other", 1)]:
+        options = {"oldest_queued": None, "take_expired": True, "but_for": {busy}}
+        assert recovery.resend_lost(rig.engine, "default", **options) == found
+
+
 def test_a_claimed_step_is_sent_again_only_when_its_lease_has_lapsed(rig, first):
     rig.claim(first)
     rig.advance_clock(milliseconds=LEASE_MS / 2)

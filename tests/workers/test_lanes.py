@@ -105,10 +105,12 @@ def test_many_processes_of_a_low_priority_get_no_more_than_one(queue):
 
 def test_the_backlog_counts_every_lane_and_knows_the_oldest_message(queue):
     queue.send("batch", 10, priority="low")
-    queue.send("pay", 10)
+    queue.send("pay: 100%", 10)
     queue.take(5)
     queue.send("new", 1)
     assert (queue.backlog().depth, queue.backlog().oldest) == (16, THEN)
+    assert queue.backlog().oldest_unsorted == THEN + timedelta(seconds=20)
+    assert queue.backlog().processes == {"batch", "pay: 100%"}
     assert queue.client.exists(*lanes.keys_of("q"))
     assert len(set(queue.take(64))) == 16
     assert (queue.backlog(), queue.client.keys()) == ((0, {}), [])

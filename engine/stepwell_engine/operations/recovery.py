@@ -1,5 +1,6 @@
 """Sending the messages that nobody has sent yet, and those that went missing."""
 
+from collections.abc import Collection
 from datetime import datetime
 
 from stepwell_engine.engine import Engine
@@ -42,12 +43,14 @@ def resend_lost(
     *,
     since: datetime | None = None,
     oldest_queued: datetime | None,
+    but_for: Collection[str] = (),
     take_expired: bool,
 ) -> int:
     """Send one batch, and say how many were in it.
 
     `oldest_queued` is when the message at the head of the pool's queue was sent. Whatever was
     sent after it is only waiting its turn, and sending that again would multiply the backlog.
+    The trees of the processes in `but_for` are passed over.
     """
     with engine.database.connection() as connection:
         wake_ups = recovery.take_lost(
@@ -55,6 +58,7 @@ def resend_lost(
             pool,
             since=since,
             consumed_until=oldest_queued,
+            but_for=but_for,
             grace_ms=GRACE_MS,
             take_expired=take_expired,
             limit=BATCH,

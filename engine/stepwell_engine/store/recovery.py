@@ -1,5 +1,6 @@
 """Finding the instances that need a message."""
 
+from collections.abc import Collection
 from datetime import datetime
 
 from stepwell_engine.store.database import Connection
@@ -72,6 +73,7 @@ _TAKE_LOST = _expect(f"""
         AND expected_at < least(%(consumed_until)s::timestamptz, stepwell.now())
             - %(grace_ms)s * interval '1 millisecond'
         AND (claim IS NULL OR (%(take_expired)s AND lease_until < stepwell.now()))
+        AND coalesce(root_process, process) <> ALL(%(but_for)s::text[])
     ORDER BY expected_at
 """)
 
@@ -82,6 +84,7 @@ def take_lost(
     *,
     since: datetime | None,
     consumed_until: datetime | None,
+    but_for: Collection[str],
     grace_ms: int,
     take_expired: bool,
     limit: int,
@@ -91,6 +94,7 @@ def take_lost(
         "pool": pool,
         "since": since,
         "consumed_until": consumed_until,
+        "but_for": list(but_for),
         "grace_ms": grace_ms,
         "take_expired": take_expired,
         "limit": limit,

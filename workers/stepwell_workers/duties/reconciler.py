@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 from stepwell_engine.engine import Engine
 from stepwell_engine.operations import recovery
@@ -19,6 +20,9 @@ logger = logging.getLogger("stepwell.reconciler")
 PERIOD_S = 0.5
 WHOLE_SEARCH_PERIOD_S = 60
 """A search begins where the last one did. This often it begins anew, to find a very late commit."""
+BESIDE_BACKLOG_PERIOD_S = 3
+BESIDE_BACKLOG_REST_RATIO = 50
+"""The search beside a backlog reads all of that, so it is made only now and then."""
 
 
 @dataclass
@@ -34,6 +38,7 @@ class Reconciler:
         self._timers_may_be_lost = False
         self._search_starts: dict[str, datetime | None] = {}
         self._whole_search_at = 0.0
+        self._beside_backlog_at: dict[str, float] = {}
         self.duty = Duty("sending overdue steps", self.run_once, PERIOD_S)
 
     def resend_timers_soon(self) -> None:
@@ -56,15 +61,9 @@ class Reconciler:
             if not self.reads_lanes:
                 lanes.unsort(self.broker.client, queue)
             # Asked first, so that nothing is marked as sent while Redis is down.
-            head = lanes.backlog(self.broker.client, queue).oldest
+            backlog = lanes.backlog(self.broker.client, queue)
             starts[pool] = recovery.search_start(self.engine, pool, after=starts.get(pool))
-            lost = recovery.resend_lost(
-                self.engine,
-                pool,
-                since=starts[pool],
-                oldest_queued=head,
-                take_expired=self.leases.may_take_expired(),
-            )
+            lost = self._resend_lost(pool, backlog, since=starts[pool])
             if lost:
                 self.engine.counts.republished(pool, lost)
                 logger.info("sent %d overdue steps of pool %s again", lost, pool)
@@ -73,3 +72,17 @@ class Reconciler:
             more |= max(lost, near) == recovery.BATCH
         self._search_starts = starts
         return more
+
+    def _resend_lost(self, pool: str, backlog: lanes.Backlog, *, since: datetime | None) -> int:
+        take_expired = self.leases.may_take_expired()
+        resend = partial(
+            recovery.resend_lost, self.engine, pool, since=since, take_expired=take_expired
+        )
+        lost, began = resend(oldest_queued=backlog.oldest), time.monotonic()
+        if lost or not backlog.processes or began < self._beside_backlog_at.get(pool, 0):
+            return lost
+        # One process's backlog must not hold up the recovery of another's steps.
+        lost = resend(oldest_queued=backlog.oldest_unsorted, but_for=backlog.processes)
+        rest_s = (time.monotonic() - began) * BESIDE_BACKLOG_REST_RATIO
+        self._beside_backlog_at[pool] = began + max(rest_s, BESIDE_BACKLOG_PERIOD_S)
+        return lost

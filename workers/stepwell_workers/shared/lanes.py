@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import redis
 
@@ -136,6 +136,15 @@ class Backlog(NamedTuple):
     @property
     def oldest(self) -> datetime | None:
         return min(self.heads.values(), default=None)
+
+    @property
+    def oldest_unsorted(self) -> datetime | None:
+        return self.heads.get("")
+
+    @property
+    def processes(self) -> set[str]:
+        """Those that have messages in a lane."""
+        return {unquote(name.rpartition(":")[2]) for name in self.heads if ":" in name}
 
 
 def backlog(client: redis.Redis, queue: str) -> Backlog:
