@@ -57,7 +57,7 @@ def test_the_form_starts_the_version_that_it_showed(client, visit, name, form):
 
 
 def test_the_form_can_set_a_priority(client, visit, name, form):
-    form.send(visit, {"input.0": "5", "priority": '"high"'})
+    form.send(visit, {"input.0": "5", "priority": "0"})
     assert [instance.priority for instance in started(client, name)] == ["high"]
 
 
