@@ -7,7 +7,7 @@ LOWEST := .venv-lowest
 LOWEST_UV := VIRTUAL_ENV=$(LOWEST) $(LOWEST)/bin/uv pip
 
 CONFORMANCE := ../shared/conformance
-CONFORMANCE_FOLDERS := core external operate rules types extensions defaults calls undo events
+CONFORMANCE_FOLDERS := core external operate rules types extensions defaults calls undo events load
 
 # Without bytecode, each of the many processes that the tests start would compile everything again.
 unexport PYTHONDONTWRITEBYTECODE

@@ -15,13 +15,18 @@ LIMITS = {"ann": 1, "bob": 1, "cai": 1, "dee": 2}
 
 def definitions():
     single, batch = read_definitions("payouts.yaml")
-    double = single | {"name": "payout-2", "lock": single["lock"] | {"limit": 2}}
+    lock = single["lock"]
+    variants = [
+        single | {"name": f"payout-{n}-{level}", "priority": level, "lock": lock | {"limit": n}}
+        for n in (1, 2)
+        for level in PRIORITIES
+    ]
     # It holds the lock and fails. After a retry it queues again, and its child shares its place.
     book = {"type": "fetch", "url": "${ input.bank }/book", "body": {"order": "$: input.order"}}
     pay = {"type": "child", "name": "payout-1", "input": "$: input"}
     tasks = [{"id": "book", "action": book, "switch": "next"}]
     tasks.append({"id": "pay", "action": pay, "switch": "end"})
-    return [single, double, batch, single | {"name": "payout-late", "tasks": tasks}]
+    return [single, *variants, batch, single | {"name": "payout-late", "tasks": tasks}]
 
 
 class Payouts(Work):
@@ -56,18 +61,17 @@ class Payouts(Work):
         self.sellers[order] = seller
         return {"bank": self._bank.url(), "order": order, "seller": seller}
 
-    def _start(self, process, name, input, **options):
+    def _start(self, process, name, input):
         start = self._client.start
-        return self._customers.insist(start, process, input, idempotency_key=name, **options).id
+        return self._customers.insist(start, process, input, idempotency_key=name).id
 
     def _pay_three(self, name, dice):
         seller = dice.choice(list(LIMITS))
         return [
             self._start(
-                f"payout-{LIMITS[seller]}",
+                f"payout-{LIMITS[seller]}-{dice.choice(PRIORITIES)}",
                 order,
                 self._input(order, seller),
-                priority=dice.choice(PRIORITIES),
             )
             for order in (f"{name}.{index}" for index in range(3))
         ]
