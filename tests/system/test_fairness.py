@@ -65,3 +65,21 @@ def test_a_host_that_hangs_leaves_slots_and_what_is_held_back_spends_nothing(sta
     assert completes(client, batch)
     callers = [call.headers["x-stepwell-instance-id"] for call in remote.calls("/hang")]
     assert len(callers) == len(set(callers)) == 60
+
+
+def test_timers_that_fall_due_in_a_full_worker_wait_in_redis(stack, client, remote):
+    answer = threading.Event()
+    call = {"type": "fetch", "url": remote.script("/call", Reply(hold=answer))}
+    tasks = [
+        {"id": "nap", "action": {"type": "delay", "for": "500ms"}, "switch": "next"},
+        {"id": "call", "action": call, "switch": "end"},
+    ]
+    client.put_definition({"name": "nap", "tasks": tasks})
+    stack.start_worker(args=["--concurrency", "1"])
+    naps = [client.start("nap") for _ in range(6)]
+    wait_until(lambda: remote.calls("/call"))
+    broker = stack.broker()
+    wait_until(lambda: lanes.backlog(broker.client, stack.queue()).depth >= 5)
+    answer.set()
+    assert all(completes(client, nap) for nap in naps)
+    assert len(remote.calls("/call")) == 6
