@@ -201,8 +201,8 @@ def test_why_gives_a_sleeper_the_next_turn(rig, waiting):
 def test_a_reset_lifts_a_hold_and_lets_one_call_go(rig, waiting):
     take_turns(rig.engine, [Cooldown(KEY, HOUR)])
     (queue,) = list_queues(rig.engine)
-    shown = (queue.id, queue.process, queue.task, queue.spacing_ms, queue.waiting, queue.held_until)
-    assert shown == (KEY, "p", "send", 3_600_000, 4, queue.next_at)
+    shown = (queue.id, queue.process, queue.task, queue.spacing_us, queue.waiting, queue.held_until)
+    assert shown == (KEY, "p", "send", 3_600_000_000, 4, queue.next_at)
     reset_queue(rig.engine, KEY[:8])
     assert (sent_after(rig), sent_after(rig, minutes=59)) == ([waiting[0]], [])
     assert list_queues(rig.engine)[0].held_until is None

@@ -3,6 +3,7 @@
 import json
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from types import SimpleNamespace
 from urllib.parse import quote
 
 from jsonschema import Draft202012Validator
@@ -20,7 +21,7 @@ from tests.support.stack import audited_stack
 
 def idle_app():
     """It has every route, but nothing behind them."""
-    engine = Rig(database=None).engine
+    engine = Rig(database=SimpleNamespace(max_connections=8)).engine
     return create_app(engine, None, broker=NO_REDIS, auth=True)
 
 

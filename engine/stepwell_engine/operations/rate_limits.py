@@ -32,7 +32,7 @@ class RateLimitQueue(Record, kw_only=True):
     id: Annotated[str, about("The SHA-256 of its key, which is not stored.", "4381dc2a" * 8)]
     process: Annotated[Name | None, about("That of the newest attempt.", "remind")] = None
     task: Annotated[TaskId | None, about(example="send")] = None
-    spacing_ms: Annotated[float | None, about("The time between two calls.", 250)] = None
+    spacing_us: Annotated[int | None, about("Microseconds between two calls.", 250_000)] = None
     waiting: Annotated[Count, about(f"Counting stops at {rate_limits.MAX_COUNTED:,}.")]
     next_at: Annotated[Time, about("The earliest that the next call is sent.")]
     held_until: Annotated[Time | None, about("The end of a `Retry-After`.")] = None
@@ -98,7 +98,7 @@ def list_queues(engine: Engine, *, limit: int = 100) -> list[RateLimitQueue]:
             id=row.digest,
             process=row.process,
             task=row.task,
-            spacing_ms=row.spacing_us / 1000 or None,
+            spacing_us=row.spacing_us or None,
             waiting=row.waiting,
             next_at=time_text(row.next_at),
             held_until=time_text(row.held_until) if row.held_until else None,
