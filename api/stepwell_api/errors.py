@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from flask import Flask, Response, jsonify, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
+from stepwell_api.tracing import request_trace
 from stepwell_engine.errors import Conflict, EngineError, Invalid
 from stepwell_engine.machine.links import KEY_PREFIX
 from stepwell_engine.operations.tokens import TOKEN_PREFIX
@@ -106,5 +107,7 @@ def _prefix_hint() -> str:
 
 
 def _fault(error: Exception) -> Response:
-    logger.error("%s %r failed", request.method, without_tokens(request.path), exc_info=error)
+    path, trace = without_tokens(request.path), request_trace()
+    extra = {"about": {"trace_id": trace.id}} if trace else None
+    logger.error("%s %r failed", request.method, path, exc_info=error, extra=extra)
     return _reply("internal", "a fault in Stepwell; the server's log has the details")

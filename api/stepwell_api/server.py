@@ -19,6 +19,7 @@ from stepwell_api.cross_site import is_loopback
 from stepwell_api.errors import without_tokens
 from stepwell_api.gunicorn_worker import ApiWorker
 from stepwell_api.services import EXTENSION
+from stepwell_api.tracing import request_trace
 from stepwell_api.waiters import Waiters
 from stepwell_engine.catalog import Catalog
 from stepwell_engine.engine import Database, Engine
@@ -28,6 +29,7 @@ from stepwell_engine.operations.waiting import topics_to_rouse
 from stepwell_engine.preflight import check_database, read_installation
 from stepwell_engine.rules import installed_functions
 from stepwell_engine.settings import Settings, read_seed_tokens, read_settings
+from stepwell_engine.tracing import Tracer
 from stepwell_workers.shared.background import Background, Duty, saving_counts
 from stepwell_workers.shared.broker import Broker
 from stepwell_workers.shared.hold_watcher import HoldWatcher
@@ -37,6 +39,7 @@ from stepwell_workers.shared.publisher import Publisher
 from stepwell_workers.shared.redis_check import RedisUnreachable, check_redis
 from stepwell_workers.shared.rule_functions import hosted_functions
 from stepwell_workers.shared.threads import in_native_thread
+from stepwell_workers.shared.tracing import span_exporter
 
 logger = logging.getLogger("stepwell.api")
 
@@ -155,6 +158,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
     def load(self) -> Flask:
         """Gunicorn calls this in the worker, after the fork."""
         settings = self._settings
+        exporter = self._cleanups.enter_context(span_exporter("stepwell-api"))
         database = Database(settings.database_url, max_connections=settings.database_connections)
         broker = Broker(settings.redis_url, self._installation)
         publisher = Publisher(broker)
@@ -171,6 +175,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
             catalog,
             publisher,
             os.environ,
+            tracer=Tracer(exporter, caller=request_trace),
             offload=in_native_thread,
             log_body_bytes=settings.log_body_bytes,
         )

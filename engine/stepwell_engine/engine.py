@@ -11,6 +11,7 @@ from stepwell_engine.machine.log import BODY_BYTES
 from stepwell_engine.machine.state import Transition
 from stepwell_engine.store.database import Connection, Database, connect
 from stepwell_engine.store.shares import Share
+from stepwell_engine.tracing import Tracer
 from stepwell_engine.wake_ups import Notifier
 
 __all__ = ["Connection", "Database", "Engine", "Observer", "Share", "connect"]
@@ -28,5 +29,6 @@ class Engine:
     """Where process config comes from."""
     counts: Counts = field(default_factory=Counts)
     observers: Sequence[Observer] = ()
+    tracer: Tracer = field(default_factory=Tracer)
     offload: Offload = run_here
     log_body_bytes: int = BODY_BYTES

@@ -26,6 +26,7 @@ REVISIONS = (
     "0013",
     "0014",
     "0015",
+    "0099",
 )
 
 OLDEST_POSTGRES = 14

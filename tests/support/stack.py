@@ -16,7 +16,7 @@ def clean_environ():
     return {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith(("STEPWELL_", "GENROC_"))
+        if not name.startswith(("STEPWELL_", "GENROC_", "OTEL_"))
     }
 
 

@@ -17,6 +17,7 @@ from stepwell_workers.duties.health_server import listen  # noqa: E402
 from stepwell_workers.shared.limits import allow_open_files  # noqa: E402
 from stepwell_workers.shared.logs import configure_logging  # noqa: E402
 from stepwell_workers.shared.redis_check import check_redis  # noqa: E402
+from stepwell_workers.shared.tracing import span_exporter  # noqa: E402
 from stepwell_workers.worker import run_worker  # noqa: E402
 
 
@@ -43,14 +44,16 @@ def main() -> int:
     configure_logging(settings)
     # A socket for each call, and room for idle connections and the servers.
     allow_open_files(options.concurrency + 2048)
-    return run_worker(
-        settings,
-        installation=installation,
-        concurrency=options.concurrency,
-        pools=pools,
-        all_pools=options.all_pools,
-        health_listener=listener,
-    )
+    with span_exporter("stepwell-worker") as exporter:
+        return run_worker(
+            settings,
+            installation=installation,
+            concurrency=options.concurrency,
+            pools=pools,
+            all_pools=options.all_pools,
+            health_listener=listener,
+            exporter=exporter,
+        )
 
 
 def _pools(names: list[str]) -> list[str]:

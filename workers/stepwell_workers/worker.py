@@ -21,6 +21,7 @@ from stepwell_engine.operations.locks import wake_new_holders
 from stepwell_engine.operations.rate_limits import call_sleepers
 from stepwell_engine.operations.troubles import DatabaseCheck
 from stepwell_engine.settings import Settings
+from stepwell_engine.tracing import Exporter, Tracer
 from stepwell_workers.caller import Caller
 from stepwell_workers.celery.app import add_step_task, celery_app
 from stepwell_workers.celery.private.worker import CeleryWorker
@@ -56,6 +57,7 @@ def run_worker(
     pools: Sequence[str],
     all_pools: bool,
     health_listener: int | None,
+    exporter: Exporter | None,
 ) -> int:
     """Serve until a signal stops the worker, and return the exit status."""
     name = f"stepwell-{os.getpid()}@{socket.gethostname()}"
@@ -73,7 +75,12 @@ def run_worker(
         rule_functions=hosted_functions(),
     )
     engine = Engine(
-        database, catalog, publisher, dict(os.environ), log_body_bytes=settings.log_body_bytes
+        database,
+        catalog,
+        publisher,
+        dict(os.environ),
+        tracer=Tracer(exporter),
+        log_body_bytes=settings.log_body_bytes,
     )
     leases = Leases(settings.database_url, lease_ms=settings.lease_ms)
     caller = Caller(settings.egress)

@@ -9,6 +9,7 @@ from stepwell_api.openapi.operation import example, parameter, replies
 from stepwell_api.routes.definitions import no_such_process
 from stepwell_api.routing import Routes, read_json
 from stepwell_api.services import services
+from stepwell_api.tracing import request_trace
 from stepwell_engine.errors import Invalid
 from stepwell_engine.operations import webhooks
 from stepwell_engine.operations.webhook_deliveries import HookReceipt
@@ -167,4 +168,4 @@ def receive_webhook(name: str) -> HookReceipt:
     # WSGI gives a header's bytes as Latin-1.
     headers = {key.lower(): text.encode("latin-1") for key, text in request.headers.items()}
     sent = HookRequest(headers, request.query_string, read_body(MAX_HOOK_BYTES))
-    return services().hooks.receive(name, sent)
+    return services().hooks.receive(name, sent, request_trace())

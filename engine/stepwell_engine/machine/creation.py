@@ -123,11 +123,14 @@ def children_of(transition: Transition, new_id: Callable[[], str]) -> Iterator[P
     """Place the children that a transition spawns. Those past its concurrency wait their turn."""
     parent = transition.instance
     root_process = parent.root_process or parent.process
+    trace = parent.trace.passed_on() if parent.trace else None
     for position, new in enumerate(transition.spawn):
+        if parent.scheduled_at or trace:
+            new = replace(new, scheduled_at=parent.scheduled_at, trace=trace)
         begins = parent.concurrency is None or position < parent.concurrency
         yield Placed(
             id=new_id(),
-            new=replace(new, scheduled_at=parent.scheduled_at) if parent.scheduled_at else new,
+            new=new,
             root_id=parent.root_id,
             root_process=None if root_process == new.process else root_process,
             parent_id=parent.id,

@@ -38,6 +38,7 @@ def new_side_run(
         created_at=now,
         scheduled_at=owner.scheduled_at,
         priority=owner.priority,
+        trace=replace(owner.trace, waiting=None) if owner.trace else None,
         root_id=owner.root_id,
         root_process=owner.root_process,
         # With no `parent_step` it belongs to no spawn, so no walk of a tree meets it.

@@ -16,6 +16,7 @@ from stepwell_engine.machine.pacing import Cooldown, TurnRequest
 from stepwell_engine.machine.people import Audience
 from stepwell_engine.machine.rule_runs import RuleRun
 from stepwell_engine.machine.side_state import OnEnd, SideRun
+from stepwell_engine.machine.traces import Trace
 from stepwell_engine.machine.undo_state import Ending, Hold, Join, Risk, Undo, Undos
 from stepwell_engine.machine.wait_state import EventWait as EventWait
 from stepwell_engine.machine.wait_state import Wait as Wait
@@ -76,6 +77,7 @@ class Instance(Struct, kw_only=True, gc=False):
     """The occurrence for which a schedule started its tree."""
     priority: Priority = "normal"
     lock: Lock | None = None
+    trace: Trace | None = None
 
     status: Status = "running"
     task: str
@@ -332,6 +334,7 @@ class NewInstance:
     on_end: OnEnd | None = None
     priority: Priority = "normal"
     lock: Lock | None = None
+    trace: Trace | None = None
 
     @property
     def values(self) -> dict[str, str]:

@@ -26,6 +26,7 @@ from stepwell_engine.store import (
 )
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.locks import StoredQueues
+from stepwell_engine.tracing import MAX_SPANS_PER_COMMIT, Span
 from stepwell_engine.wake_ups import WakeUp, offer_topics, settled_topic
 
 T = TypeVar("T")
@@ -47,6 +48,8 @@ class _News:
         self.wake_ups: list[WakeUp] = []
         self.long_logs: set[str] = set()
         """The instances whose logs are to be trimmed."""
+        self.tracer = engine.tracer
+        self.spans: list[Span] = []
         self._engine = engine
         self._counts = Counts()
         self._observed: list[Transition] = []
@@ -64,6 +67,8 @@ class _News:
             if growth.is_trim_due(transition):
                 self.long_logs.add(instance.owner_id)
             self._counts.transition(transition)
+            if instance.trace and len(self.spans) < MAX_SPANS_PER_COMMIT:
+                self.spans += self.tracer.spans_of(transition)
         if self._engine.observers:
             self._observed += transitions
 
@@ -71,6 +76,7 @@ class _News:
         engine = self._engine
         engine.notifier.wake(self.wake_ups)
         engine.counts.put_back(self._counts.take())
+        self.tracer.export(self.spans)
         for transition in self._observed:
             for observer in engine.observers:
                 observer(transition)
@@ -95,6 +101,8 @@ class Changes:
 
     def insert(self, placed: Sequence[Placed]) -> None:
         """Store new instances."""
+        placed, spans = self._news.tracer.start(placed)
+        self._news.spans += spans
         self._news.wake_ups += instances.insert(self.connection, placed)
         self._lock_digests |= {
             one.id: one.new.lock.digest for one in placed if one.new.lock and one.phase != "window"
@@ -104,6 +112,8 @@ class Changes:
         """Save those whose instance has not changed since it was read, and return them."""
         if not transitions:
             return []
+        for transition in transitions:
+            self._news.tracer.follow(transition)
         saved, wake_ups = writer.save(self.connection, transitions, horizon_ms=self._horizon_ms)
         self._saved += saved
         concerned = (one.instance for one in saved if locks.concerns(one))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any, Literal, TypeVar
 
+from msgspec import convert
 from msgspec.structs import asdict
 
 from stepwell_engine.engine import Engine
@@ -24,6 +25,7 @@ from stepwell_engine.machine.events import (
     Signalled,
 )
 from stepwell_engine.machine.state import Instance, Transition
+from stepwell_engine.machine.traces import Trace
 from stepwell_engine.machine.wait_tokens import ClaimId, Token
 from stepwell_engine.machine.waits import crash_text, require_allowed, require_current, require_open
 from stepwell_engine.operations.changes import Changes, commit, when_not_busy
@@ -86,6 +88,8 @@ class ExternalTask(Record, kw_only=True):
     exclude: Exclude = None
     claimed_by: str | None = None
     claim_expires: Time | None = None
+    traceparent: Annotated[str | None, about("The W3C trace to do the work in.")] = None
+    tracestate: str | None = None
 
 
 class ListedTask(ExternalTask, kw_only=True):
@@ -173,6 +177,7 @@ def list_tasks(
 def _item(engine: Engine, row: dict[str, Any], *, granted: bool) -> ExternalTask:
     action = _action(engine, row["process"], row["version"], row["task"])
     live = granted or row["claim_is_live"]
+    trace = convert(row["trace"], Trace).passed_on() if row["trace"] else None
     raises = {
         code: schema.standalone() if schema else None
         for code, schema in (action.raises or {}).items()
@@ -191,6 +196,8 @@ def _item(engine: Engine, row: dict[str, Any], *, granted: bool) -> ExternalTask
         exclude=row["exclude"],
         claimed_by=row["claimed_by"] if live else None,
         claim_expires=time_text(row["claim_expires"]) if live else None,
+        traceparent=trace.traceparent if trace else None,
+        tracestate=trace.state if trace else None,
     )
 
 

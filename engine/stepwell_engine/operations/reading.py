@@ -100,6 +100,7 @@ class Instance(InstanceSummary, kw_only=True):
     assignee: Assignee = None
     exclude: Exclude = None
     dropped_log_entries: Annotated[Count | None, about("From the middle of a long log.")] = None
+    trace_id: Annotated[str | None, about("The trace that it is a part of.")] = None
     context: Context
     replayed: Annotated[_Flag, about("Only in the reply to a start.")] = None
 
@@ -155,7 +156,7 @@ def get_instance(engine: Engine, instance_id: UUID, caller: Principal | None = N
         values = {slot: secrets.shown(slot, v) for slot, v in values.items() if _is_shown(slot)}
     context = _context(row, values)
     found = _summary(Instance, row, held_because=held_because, ending=ending, context=context)
-    found.dropped_log_entries = row["dropped_log_entries"]
+    found.dropped_log_entries, found.trace_id = row["dropped_log_entries"], row["trace_id"]
     if (
         caller
         and found.wait_state == "external"

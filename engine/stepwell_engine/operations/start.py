@@ -12,6 +12,7 @@ from stepwell_engine.ids import new_id
 from stepwell_engine.machine.creation import Origin, as_root, new_instance
 from stepwell_engine.machine.labels import BadLabel
 from stepwell_engine.machine.state import NewInstance, Process
+from stepwell_engine.machine.traces import Trace
 from stepwell_engine.operations.changes import Changes, commit
 from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_engine.records import (
@@ -47,6 +48,8 @@ class StartRequest:
     idempotency_key: str | None = None
     actor: str | None = None
     """Who asked, for the log, if that is not the caller. A replay may come from somebody else."""
+    trace: Trace | None = None
+    """The caller's. It is not compared with a replay's, and the first one stays."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +104,8 @@ def start_or_replay(
         if key and (replay := _replay(engine, key, caller)):
             return replay
         raise
+    if request.trace:
+        start = replace(start, new=replace(start.new, trace=request.trace))
     # A key that is taken has a holder, unless retention has just deleted it.
     while not store(replace(start, id=instance_id, key=key)):
         if key and (replay := _replay(engine, key, caller)):

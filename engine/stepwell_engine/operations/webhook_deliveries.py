@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Conflict, Invalid, NotFound, Unauthenticated, Unavailable
 from stepwell_engine.ids import new_id
+from stepwell_engine.machine.traces import Trace
 from stepwell_engine.operations.events import post_event
 from stepwell_engine.operations.start import BadConfig, StartRequest, start_or_replay
 from stepwell_engine.operations.webhooks import compile_webhook, read_row
@@ -51,12 +52,12 @@ class HookReceiver:
         self._engine = engine
         self._unverified: Counter[tuple[str, str]] = Counter()
 
-    def receive(self, name: str, request: HookRequest) -> HookReceipt:
+    def receive(self, name: str, request: HookRequest, trace: Trace | None = None) -> HookReceipt:
         row, now = read_row(self._engine, name)
         webhook = _compiled(row.document)
         self._verify(webhook, request, now.timestamp())
         try:
-            receipt, delivery = _carry_out(self._engine, webhook, request)
+            receipt, delivery = _carry_out(self._engine, webhook, request, trace)
         except (Invalid, Conflict, NotFound) as refusal:
             self._record(name, NewDelivery("refused", str(refusal)[:_MAX_REASON_LENGTH]))
             if isinstance(refusal, (NotFound, BadConfig)):
@@ -107,7 +108,7 @@ def _secret(how: Verification, environ: Mapping[str, str]) -> str:
 
 
 def _carry_out(
-    engine: Engine, webhook: Webhook, request: HookRequest
+    engine: Engine, webhook: Webhook, request: HookRequest, trace: Trace | None
 ) -> tuple[HookReceipt, NewDelivery]:
     try:
         asked = engine.offload(partial(interpret, webhook, request))
@@ -117,7 +118,7 @@ def _carry_out(
     if isinstance(asked, EventToPost):
         return _post(engine, asked, actor)
     if isinstance(asked, InstanceToStart):
-        return _start(engine, asked, actor)
+        return _start(engine, asked, actor, trace)
     return HookReceipt(ignored=True), NewDelivery("ignored")
 
 
@@ -143,7 +144,9 @@ def _post(engine: Engine, event: EventToPost, actor: str) -> tuple[HookReceipt, 
     )
 
 
-def _start(engine: Engine, start: InstanceToStart, actor: str) -> tuple[HookReceipt, NewDelivery]:
+def _start(
+    engine: Engine, start: InstanceToStart, actor: str, trace: Trace | None
+) -> tuple[HookReceipt, NewDelivery]:
     request = StartRequest(
         process=start.process,
         channel=start.channel,
@@ -152,6 +155,7 @@ def _start(engine: Engine, start: InstanceToStart, actor: str) -> tuple[HookRece
         priority=start.priority,
         idempotency_key=start.idempotency_key,
         actor=actor,
+        trace=trace,
     )
     started = start_or_replay(engine, request, instance_id=new_id())
     outcome = "replayed" if started.replayed else "started"

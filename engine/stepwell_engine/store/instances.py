@@ -42,7 +42,7 @@ WITH placed AS MATERIALIZED (
         jsonb_to_record(p.new) AS n(
             process text, version integer, task text, pool text, calls boolean, input text,
             entry jsonb, marks text, vars text, scheduled_at timestamptz, on_end jsonb,
-            priority text, lock jsonb)
+            priority text, lock jsonb, trace jsonb)
 ), inputs AS (
     INSERT INTO stepwell.payloads (instance_id, slot, position, value)
     SELECT id, '{slots.INPUT}', 0, input FROM placed
@@ -58,10 +58,10 @@ WITH placed AS MATERIALIZED (
 INSERT INTO stepwell.instances AS i (
     id, process, version, root_id, parent_id, depth, parent_step, position, task, pool, calls,
     status, phase, created_at, updated_at, due_at, expected_at, root_process, scheduled_at, on_end,
-    priority, lock)
+    priority, lock, trace)
 SELECT id, process, version, root_id, parent_id, depth, parent_step, position, task, pool, calls,
     status, phase, stepwell.now(), stepwell.now(), due_at, due_at, root_process, scheduled_at,
-    on_end, priority, lock
+    on_end, priority, lock, trace
 FROM placed
 RETURNING {WAKE_UP}
 """

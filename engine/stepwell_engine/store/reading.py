@@ -46,7 +46,7 @@ _COLUMNS = f"""
 
 # One statement, so that the row and its payloads are from the same moment.
 _READ_INSTANCE = f"""
-    SELECT {_COLUMNS}, ending, audience, ARRAY(
+    SELECT {_COLUMNS}, ending, audience, trace ->> 'id' AS trace_id, ARRAY(
         SELECT ARRAY[slot, value] FROM stepwell.payloads
         WHERE instance_id = %(id)s ORDER BY position
     ) AS payloads,

@@ -29,7 +29,7 @@ _CLAIMABLE = """
 
 _ITEM = f"""
     w.instance_id, w.process, w.version, w.task, w.number, w.claims, w.started_at, w.deadline,
-    w.assignee, w.exclude,
+    w.assignee, w.exclude, (SELECT trace FROM stepwell.instances WHERE id = w.instance_id),
     w.claimed_by, w.claim_expires, w.claim_expires > stepwell.now() AS claim_is_live,
     (SELECT value FROM stepwell.payloads
         WHERE instance_id = w.instance_id AND slot = '{slots.EXTERNAL_INPUT}') AS input

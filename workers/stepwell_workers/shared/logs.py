@@ -44,7 +44,8 @@ def about(instance: Instance | str) -> dict[str, dict[str, str]]:
     # One level down, since a record has a `process` of its own.
     if isinstance(instance, str):
         return {"about": {"instance": instance}}
-    return {"about": {"instance": instance.id, "process": instance.process, "task": instance.task}}
+    fields = {"instance": instance.id, "process": instance.process, "task": instance.task}
+    return {"about": fields | ({"trace_id": instance.trace.id} if instance.trace else {})}
 
 
 class _JsonLines(logging.Formatter):

@@ -198,6 +198,7 @@ class Stepper:
     ) -> None:
         """Decide, make the call if there is one, and commit. Decide again if the row changed."""
         claimed, fetch_s = claim.snapshot, None
+        tracer, span, is_span_ended = self._engine.tracer, None, False
         while True:
             decision = self._decide(claim, event, memory.result)
             if isinstance(decision, Call):
@@ -210,10 +211,14 @@ class Stepper:
                     event = deferred
                     continue
                 began = time.monotonic()
-                event = self._call(decision, lease, pending, memory)
+                call, span = tracer.begin_call(claim.snapshot.instance, decision)
+                event, is_span_ended = self._call(call, lease, pending, memory), False
                 if isinstance(event, (Response, NoResponse)):
                     fetch_s = time.monotonic() - began
                 continue
+            if not is_span_ended:
+                tracer.end_call(span, event, decision)
+                is_span_ended = True
             if decision.cooldown:
                 _retry_until_available(self._rate_limits.submit, decision.cooldown)
             commit = self._commit(replace(decision, log=[*pending.unwritten, *decision.log]))

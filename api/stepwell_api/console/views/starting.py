@@ -15,6 +15,7 @@ from stepwell_api.fields import MAX_VERSION, Name, QueryInteger
 from stepwell_api.labels import Labels
 from stepwell_api.routing import read_query
 from stepwell_api.services import services
+from stepwell_api.tracing import request_trace
 from stepwell_engine.errors import Conflict, Invalid
 from stepwell_engine.ids import new_id
 from stepwell_engine.operations.start import StartRequest, started_with_key
@@ -103,6 +104,7 @@ def start() -> Response | str | tuple[str, int]:
         labels=labels,
         priority=next((level for level in PRIORITIES if level == chosen), None),
         idempotency_key=key,
+        trace=request_trace(),
     )
     try:
         started = services().starts.start_or_replay(asked, instance_id=new_id(), caller=principal())
