@@ -28,6 +28,7 @@ from stepwell_api.openapi.operation import example, parameter, replies
 from stepwell_api.routes.definitions import no_such_process
 from stepwell_api.routing import Routes
 from stepwell_api.services import services
+from stepwell_api.tracing import request_trace
 from stepwell_api.waiters import Watch
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Unavailable
@@ -49,6 +50,10 @@ routes = Routes(
     "instances", "An instance is one run of a definition. Its secrets read `***`.", INSTANCE_ID
 )
 
+_TRACE_HEADERS = [
+    parameter("header", "traceparent", "The W3C trace to continue. An invalid one is ignored."),
+    parameter("header", "tracestate", "Is passed on with it, up to 512 characters."),
+]
 _WAIT = "Waits this long for the instance to settle. It is a 200 either way, so check `status`."
 
 
@@ -102,7 +107,12 @@ class LogQuery(PageQuery):
 
 
 @routes.route(
-    "POST", "/instances", permission="operate", scope="caller", body=StartBody, headers=KEY_HEADER
+    "POST",
+    "/instances",
+    permission="operate",
+    scope="caller",
+    body=StartBody,
+    headers=[*KEY_HEADER, *_TRACE_HEADERS],
 )
 @example(
     process="refund", input=EXAMPLE_INPUT, labels={"order": "A-1042"}, idempotency_key="A-1042"
@@ -118,7 +128,7 @@ def start_instance(body: dict[str, Any]) -> Started | Instance:
     """
     engine, wait_ms = services().engine, longest_wait_ms(body.pop("wait_ms"))
     body["idempotency_key"] = read_idempotency_key(body)
-    asked, instance_id = StartRequest(**body), new_id()
+    asked, instance_id = StartRequest(**body, trace=request_trace()), new_id()
     start = partial(
         services().starts.start_or_replay, asked, instance_id=instance_id, caller=principal()
     )
