@@ -2,7 +2,8 @@
 
 import gc
 import os
-from importlib import metadata
+import sys
+from importlib import import_module, metadata
 
 
 def patch_standard_library() -> None:
@@ -20,3 +21,14 @@ def patch_standard_library() -> None:
         monkey.patch_all()
     finally:
         metadata.entry_points = search
+    _import_redis_alone()
+
+
+def _import_redis_alone() -> None:
+    """Keep redis-py from loading OpenTelemetry's SDK, for metrics that are never turned on."""
+    if "opentelemetry" not in sys.modules:
+        sys.modules["opentelemetry"] = None  # type: ignore[assignment]
+        try:
+            import_module("redis")
+        finally:
+            del sys.modules["opentelemetry"]
