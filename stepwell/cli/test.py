@@ -13,7 +13,7 @@ from stepwell.documents import DocumentError, Fault
 
 if TYPE_CHECKING:
     from stepwell.testing import Case
-    from stepwell.testing.library import Library
+    from stepwell.testing.library import FileLibrary
 
 
 @main.command()
@@ -69,12 +69,12 @@ def _passes(case: "Case") -> bool:
     return True
 
 
-def _untaken(libraries: Sequence["Library"]) -> list[Fault]:
+def _untaken(libraries: Sequence["FileLibrary"]) -> list[Fault]:
     """Several test files may share a definition, each by its own path to it."""
     branches = [
         ((Path(branch.source).resolve(), branch.line, branch.message), branch, taken)
         for library in libraries
-        for branch, taken in library.branches()
+        for branch, taken in library.placed_branches()
     ]
     covered = {key for key, _, taken in branches if taken}
     return list({key: branch for key, branch, _ in branches if key not in covered}.values())

@@ -1,7 +1,8 @@
 """Run processes through the real transition rules, with no server and on a virtual clock."""
 
+from stepwell.testing.errors import InvalidTest
 from stepwell.testing.files import Case, load_tests
 from stepwell.testing.processes import Processes
-from stepwell.testing.results import Failure, InvalidTest, Request, Result
+from stepwell_engine.offline.results import Failure, Request, Result
 
 __all__ = ["Case", "Failure", "InvalidTest", "Processes", "Request", "Result", "load_tests"]

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from stepwell.documents import Document, DocumentError, Fault, find_files, read_file
 from stepwell.documents.kinds import has_test_name, is_test
-from stepwell.testing import scenario
-from stepwell.testing.expectations import EXPECT_KEYS, Check, read_expect
-from stepwell.testing.library import Library, read_library
-from stepwell.testing.results import Failure, InvalidTest, Result, path_taken
-from stepwell.testing.scenario import Scenario, read_scenario
-from stepwell.testing.simulation import Simulation
+from stepwell.testing.errors import InvalidTest
+from stepwell.testing.library import FileLibrary, read_library
+from stepwell_engine.offline import scenario
+from stepwell_engine.offline.expectations import EXPECT_KEYS, Check, read_expect
+from stepwell_engine.offline.results import Failure, Result, path_taken
+from stepwell_engine.offline.scenario import Scenario, read_scenario
+from stepwell_engine.offline.simulation import Simulation
 from stepwell_schema.fields import read_fields, read_text
 from stepwell_schema.problems import Problems, did_you_mean
 from stepwell_schema.values import Json, dumps
@@ -33,7 +34,7 @@ class Case:
     name: str
     file: str
     line: int
-    _library: Library = field(repr=False)
+    _library: FileLibrary = field(repr=False)
     _scenario: Scenario = field(repr=False)
     _checks: Sequence[Check] = field(repr=False)
 
@@ -79,7 +80,7 @@ def _is_test_file(file: Path) -> bool:
         return False
 
 
-def read_tests(file: Path) -> tuple[Library, list[Case]]:
+def read_tests(file: Path) -> tuple[FileLibrary, list[Case]]:
     """Raises `DocumentError` with every problem."""
     document = _only_document(file)
     problems = Problems()
@@ -138,7 +139,7 @@ def _read_paths(value: Json, file: Path, problems: Problems) -> list[Path]:
 
 
 def _read_case(
-    value: Json, library: Library, document: Document, problems: Problems
+    value: Json, library: FileLibrary, document: Document, problems: Problems
 ) -> Case | None:
     fields = read_fields(_without_extras(value), _TEST_KEYS, problems, _NOT_OF_TEST)
     name = read_text(fields.get("name"), problems.at("name"))

@@ -9,11 +9,14 @@ from typing import Any
 from stepwell.documents import DocumentError
 from stepwell.errors import Invalid
 from stepwell.payloads import to_json
+from stepwell.testing.errors import InvalidTest
 from stepwell.testing.library import read_library
-from stepwell.testing.results import InvalidTest, Result
-from stepwell.testing.scenario import read_scenario
-from stepwell.testing.simulation import Simulation
+from stepwell_engine.offline.outcomes import BadOutcome
+from stepwell_engine.offline.results import Request, Result
+from stepwell_engine.offline.scenario import read_scenario
+from stepwell_engine.offline.simulation import Simulation
 from stepwell_schema.problems import Problems
+from stepwell_schema.values import Json
 
 _Path = str | PathLike[str]
 
@@ -58,18 +61,31 @@ class Processes:
         scenario = read_scenario(fields, self._library, problems)
         if scenario is None or problems.found:
             raise InvalidTest("\n".join(dict.fromkeys(map(str, problems.found))))
-        return Simulation(self._library, scenario).run()
+        try:
+            return Simulation(self._library, scenario).run()
+        except BadOutcome as error:
+            raise InvalidTest(str(error)) from None
 
     def untaken(self) -> list[str]:
         """The switch arms, `on_error` rules and side tasks that no run has taken so far."""
-        return [str(branch) for branch, taken in self._library.branches() if not taken]
+        return [str(branch) for branch, taken in self._library.placed_branches() if not taken]
 
 
 def _outcomes_to_json(outcomes: object) -> Any:
-    """As `to_json`, but an outcome that is a function is left as it is."""
+    """As `to_json`, but an outcome that is a function stays one, and converts what it returns."""
 
     def convert(outcome: object, *path: str | int) -> object:
-        return outcome if callable(outcome) else to_json(outcome, ("outcomes", *path))
+        if not callable(outcome):
+            return to_json(outcome, ("outcomes", *path))
+
+        def converted(request: Request) -> Json:
+            returned = outcome(request)
+            try:
+                return to_json(returned, ("outcomes", *path))
+            except Invalid as error:
+                raise InvalidTest(str(error)) from None
+
+        return converted
 
     if not isinstance(outcomes, Mapping) or not all(isinstance(name, str) for name in outcomes):
         return to_json(outcomes, ("outcomes",))

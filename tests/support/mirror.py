@@ -8,13 +8,13 @@ from uuid import UUID
 
 from msgspec.structs import asdict
 
-from stepwell.testing import simulation
-from stepwell.testing.memory import Memory
 from stepwell_engine.errors import Conflict
 from stepwell_engine.ids import new_id
 from stepwell_engine.machine.events import Woken
 from stepwell_engine.machine.repair import NeedsForce
 from stepwell_engine.machine.state import Call
+from stepwell_engine.offline import simulation
+from stepwell_engine.offline.memory import Memory
 from stepwell_engine.operations import changes, commands, external, lifecycle, repairs, steps
 from stepwell_engine.store import instances, recovery
 from stepwell_engine.store.waits import TaskFilter

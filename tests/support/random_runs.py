@@ -4,7 +4,7 @@ import json
 import random
 
 from stepwell.testing.library import read_library
-from stepwell.testing.scenario import read_scenario
+from stepwell_engine.offline.scenario import read_scenario
 from stepwell_schema.problems import Problems
 
 RAISE = {"code": "no", "message": "It was refused"}

@@ -3,7 +3,6 @@
 from collections import defaultdict, deque
 from datetime import timedelta
 
-from stepwell.testing.memory import Memory
 from stepwell_engine.machine import repair
 from stepwell_engine.machine.actions.external import error_answer, result_answer
 from stepwell_engine.machine.advance import advance
@@ -22,6 +21,7 @@ from stepwell_engine.machine.state import (
 from stepwell_engine.machine.tree import Tree
 from stepwell_engine.machine.upgrading.move import Belongings, BufferedSignal
 from stepwell_engine.machine.upgrading.tree import Upgrade
+from stepwell_engine.offline.memory import Memory
 from stepwell_engine.principal import EVERYONE
 from stepwell_schema.checker import infer
 from stepwell_schema.values import loads

@@ -4,10 +4,10 @@ import os
 from collections import defaultdict
 
 from stepwell.testing import Failure
-from stepwell.testing.simulation import Simulation
 from stepwell_engine.errors import Conflict
 from stepwell_engine.machine.http import Response
 from stepwell_engine.machine.state import SETTLED
+from stepwell_engine.offline.simulation import Simulation
 from tests.support.mirror import AnyAddressee
 from tests.support.random_runs import RandomSaga
 

@@ -5,7 +5,8 @@ from decimal import Decimal
 
 import pytest
 
-from stepwell.testing import Failure, InvalidTest, Processes, simulation
+from stepwell.testing import Failure, InvalidTest, Processes
+from stepwell_engine.offline import simulation
 from tests.support.examples import EXAMPLES
 
 FETCH = """

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from stepwell.testing.people import read_sender
 from stepwell_engine.machine import waits
 from stepwell_engine.machine.event_waits import (
     DEFAULT_TTL_MS,
@@ -16,6 +15,7 @@ from stepwell_engine.machine.event_waits import (
     takes_events,
 )
 from stepwell_engine.machine.state import Instance, Transition
+from stepwell_engine.offline.people import read_sender
 from stepwell_schema.definition import Definition
 from stepwell_schema.definition.events import MAX_TTL_MS
 from stepwell_schema.definition.model import AwaitedEvent, event_of

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from stepwell.testing.events import SentEvent, read_sent_event
-from stepwell.testing.outcomes import read_signal_answer, read_supplied_answer
-from stepwell.testing.people import SENDER_KEYS, read_sender
+from stepwell_engine.offline.events import SentEvent, read_sent_event
+from stepwell_engine.offline.outcomes import read_signal_answer, read_supplied_answer
+from stepwell_engine.offline.people import SENDER_KEYS, read_sender
 from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_schema.definition import Definition, External
 from stepwell_schema.fields import read_choice, read_duration, read_fields, wrong_kind

@@ -9,14 +9,6 @@ from functools import partial
 from itertools import count
 from typing import Any
 
-from stepwell.testing.commands import Addressee, TimedCommand
-from stepwell.testing.events import Events
-from stepwell.testing.forms import sent_body, sent_form
-from stepwell.testing.library import Branch, Library
-from stepwell.testing.memory import Memory, Node
-from stepwell.testing.outcomes import Outcome, Reply, Resolution
-from stepwell.testing.results import Failure, Request, Result, path_taken
-from stepwell.testing.scenario import Scenario, answerable
 from stepwell_engine.errors import Conflict, Forbidden
 from stepwell_engine.machine import http, links, people, repair, side_runs, slots
 from stepwell_engine.machine.advance import advance
@@ -38,6 +30,14 @@ from stepwell_engine.machine.state import (
 )
 from stepwell_engine.machine.tree import Tree
 from stepwell_engine.machine.waits import TAKES_ANSWERS, accept
+from stepwell_engine.offline.commands import Addressee, TimedCommand
+from stepwell_engine.offline.events import Events
+from stepwell_engine.offline.forms import sent_body, sent_form
+from stepwell_engine.offline.library import Branch, Library
+from stepwell_engine.offline.memory import Memory, Node
+from stepwell_engine.offline.outcomes import Outcome, Reply, Resolution
+from stepwell_engine.offline.results import Failure, Request, Result, path_taken
+from stepwell_engine.offline.scenario import Scenario, answerable
 from stepwell_engine.principal import Principal
 from stepwell_schema.definition import Arm, Definition, ErrorRule, Task
 from stepwell_schema.problems import did_you_mean

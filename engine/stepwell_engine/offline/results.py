@@ -5,15 +5,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
-from stepwell.errors import StepwellError
-
 MAX_PATH_SHOWN = 40
-
-
-class InvalidTest(StepwellError, ValueError):
-    """A file or an argument is wrong. The text lists every problem."""
-
-    code = "invalid"
 
 
 class Failure(AssertionError):

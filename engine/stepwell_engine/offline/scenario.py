@@ -5,13 +5,18 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from stepwell.testing.commands import TimedCommand, read_commands
-from stepwell.testing.library import Library
-from stepwell.testing.outcomes import Outcome, OutcomeFunction, checked_function, read_outcome
 from stepwell_engine.machine import links
 from stepwell_engine.machine.creation import new_instance
 from stepwell_engine.machine.labels import BadLabel
 from stepwell_engine.machine.state import NewInstance, Process
+from stepwell_engine.offline.commands import TimedCommand, read_commands
+from stepwell_engine.offline.library import Library
+from stepwell_engine.offline.outcomes import (
+    Outcome,
+    OutcomeFunction,
+    checked_function,
+    read_outcome,
+)
 from stepwell_schema.config import ConfigError
 from stepwell_schema.definition import Definition, External, Task
 from stepwell_schema.fields import hint, read_choice, read_object

@@ -4,11 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Final
 
-from stepwell.errors import Invalid
-from stepwell.payloads import to_json
-from stepwell.testing.events import read_event_outcome
-from stepwell.testing.people import SENDER_KEYS, read_sender
-from stepwell.testing.results import InvalidTest, Request
 from stepwell_engine.machine import supplied
 from stepwell_engine.machine.actions.external import BadAnswer, error_answer, result_answer
 from stepwell_engine.machine.actions.fetch_formats import codec_of
@@ -16,6 +11,9 @@ from stepwell_engine.machine.actions.rules import ERROR_KEYS
 from stepwell_engine.machine.events import CallResult, Woken
 from stepwell_engine.machine.http import NoResponse, Response
 from stepwell_engine.machine.rule_runs import RulesRan
+from stepwell_engine.offline.events import read_event_outcome
+from stepwell_engine.offline.people import SENDER_KEYS, read_sender
+from stepwell_engine.offline.results import Request
 from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_schema.definition import External, Fetch, Rules, Task
 from stepwell_schema.definition.model import event_of
@@ -32,6 +30,10 @@ _UNANSWERED: Final = ("pre.error", "pre.timeout", "pre.auth", "http.timeout", "h
 _TIMEOUTS = ("pre.timeout", "http.timeout", TIMED_OUT)
 _RULES_ERRORS = ("rules.rejected", "rules.error")
 _DEFAULT_MESSAGE = "given by the test"
+
+
+class BadOutcome(Exception):
+    """A test's function returned an outcome that its task cannot get."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,7 +114,7 @@ def read_outcome(value: Json, task: Task, problems: Problems) -> Outcome:
 
 
 def checked_function(
-    function: Callable[[Request], object], task: Task, path: Path
+    function: Callable[[Request], Json], task: Task, path: Path
 ) -> OutcomeFunction:
     """Wrap a test's function, so that what it returns is read as a written outcome is."""
 
@@ -120,12 +122,9 @@ def checked_function(
         returned, problems = function(request), Problems([], path)
         if returned is None:
             problems.add("the function returned None; return an outcome, which may be {}")
-        try:
-            outcome = read_outcome(to_json(returned, path), task, problems)
-        except Invalid as error:
-            raise InvalidTest(str(error)) from None
+        outcome = read_outcome(returned, task, problems)
         if problems.found:
-            raise InvalidTest("\n".join(map(str, problems.found)))
+            raise BadOutcome("\n".join(map(str, problems.found)))
         return outcome
 
     return outcome_for

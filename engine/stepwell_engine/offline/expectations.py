@@ -8,11 +8,11 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from stepwell.testing.forms import expected_form
-from stepwell.testing.outcomes import read_headers
-from stepwell.testing.people import read_names
-from stepwell.testing.results import Request, Result
-from stepwell.testing.scenario import answerable, unanswerable
+from stepwell_engine.offline.forms import expected_form
+from stepwell_engine.offline.outcomes import read_headers
+from stepwell_engine.offline.people import read_names
+from stepwell_engine.offline.results import Request, Result
+from stepwell_engine.offline.scenario import answerable, unanswerable
 from stepwell_schema.definition import Definition
 from stepwell_schema.fields import read_choice, read_duration, read_fields, read_object, read_text
 from stepwell_schema.problems import Problems
