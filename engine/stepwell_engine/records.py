@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from stepwell_engine.machine import state
+from stepwell_engine.warnings import WarningKind
 
 EXAMPLE_ID = "01c2a9e4-6a00-7b31-8c5d-2f7e9a41d6b8"
 EXAMPLE_INPUT = {"order": "A-1042", "amount_cents": 4200}
@@ -43,3 +44,14 @@ Assignee = Annotated[
     list[str] | None, about("The people and groups who may answer. If it is empty, only admins.")
 ]
 Exclude = Annotated[list[str] | None, about("Those who may not answer.")]
+
+
+class TaskWarning(Record):
+    """A likely fault, which does not refuse the definition."""
+
+    kind: Annotated[WarningKind, about(example="in_doubt")]
+    task: TaskId
+    message: Annotated[str, about(example="it is only_once, and no rule takes external.lost")]
+
+
+Warnings = Annotated[list[TaskWarning] | None, about("Of a definition. Absent if it has none.")]

@@ -7,6 +7,7 @@ from operator import getitem
 from typing import Any
 
 from stepwell.documents import Document, Fault
+from stepwell_engine.warnings import find_warnings
 from stepwell_schema.checker import check_types
 from stepwell_schema.definition import (
     BatchError,
@@ -60,6 +61,16 @@ def check_documents(documents: Sequence[Document]) -> Report:
         home = next(home for name, home in homes.items() if dumps(name) in str(cycle))
         report.problems.append(Fault(home.source, home.line_of(("name",)), str(cycle)))
     return report
+
+
+def locate_warnings(documents: Sequence[Document]) -> list[Fault]:
+    """Return the warnings of each definition that can be read whole, with their lines."""
+    faults = []
+    for document in documents:
+        definition, problems = read_definition(document.value)
+        for warning in find_warnings(definition) if definition and not problems else ():
+            faults.append(Fault(document.source, document.line_of(warning.path), str(warning)))
+    return faults
 
 
 def compile_documents(documents: Sequence[Document]) -> tuple[list[Definition], list[Fault]]:

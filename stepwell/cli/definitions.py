@@ -48,7 +48,7 @@ def validate(paths: Sequence[Path], stored: bool, as_json: bool, url: str | None
 
 
 def _validate_files(paths: Sequence[Path], *, as_json: bool) -> None:
-    from stepwell.cli.checking import check_documents
+    from stepwell.cli.checking import check_documents, locate_warnings
     from stepwell.cli.triggers import read_triggers
 
     documents, others, problems = _read_documents(paths)
@@ -57,6 +57,7 @@ def _validate_files(paths: Sequence[Path], *, as_json: bool) -> None:
     problems += report.problems + faults
     problems.sort(key=_place)
     notes = [note for _, note in report.unchecked]
+    warnings = locate_warnings(documents)
     if as_json:
         terminal.print_json(
             {
@@ -64,16 +65,18 @@ def _validate_files(paths: Sequence[Path], *, as_json: bool) -> None:
                 "problems": [_fault_json(fault) for fault in problems],
                 "notes": [_fault_json(fault) for fault in notes],
             }
+            | ({"warnings": [_fault_json(fault) for fault in warnings]} if warnings else {})
         )
     else:
-        for fault in (*problems, *map(_as_note, notes)):
+        for fault in (*problems, *map(_as_warning, warnings), *map(_as_note, notes)):
             terminal.say(str(fault))
         if problems:
             terminal.say(f"{terminal.count(len(problems), 'problem')} found.")
         else:
             kinds = Counter(["definition"] * len(documents) + [one.kind for one in triggers])
             checked = ", ".join(terminal.count(number, kind) for kind, number in kinds.items())
-            terminal.say(f"{checked} checked, no problems.")
+            warned = f", {terminal.count(len(warnings), 'warning')}" if warnings else ""
+            terminal.say(f"{checked} checked, no problems{warned}.")
     if problems:
         sys.exit(options.EXIT_REFUSED)
 
@@ -121,6 +124,11 @@ def apply(client: Client, paths: Sequence[Path], channel: str | None, as_json: b
     applied = _apply_definitions(client, documents, channel) if documents else []
     if applied and not as_json:
         terminal.print_applied(applied)
+    if any(item.warnings for item in applied):
+        from stepwell.cli.checking import locate_warnings
+
+        for fault in locate_warnings(documents):
+            terminal.tell(str(_as_warning(fault)))
     replies = [item.raw for item in applied]
     for trigger in triggers:
         replies.append(put_trigger(client, trigger))
@@ -222,6 +230,10 @@ def _place(fault: Fault) -> tuple[str, int]:
 
 def _as_note(fault: Fault) -> Fault:
     return dataclasses.replace(fault, message=f"note: {fault.message}")
+
+
+def _as_warning(fault: Fault) -> Fault:
+    return dataclasses.replace(fault, message=f"warning: {fault.message}")
 
 
 def _fault_json(fault: Fault) -> dict[str, object]:

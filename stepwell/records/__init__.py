@@ -50,6 +50,7 @@ from stepwell.records.versions import (
     StoredDefinition,
     StoredRuleset,
     StoredVersion,
+    TaskWarning,
 )
 
 __all__ = [
@@ -91,6 +92,7 @@ __all__ = [
     "StoredDefinition",
     "StoredRuleset",
     "StoredVersion",
+    "TaskWarning",
     "Token",
     "UnreadEvent",
     "UnreadSignals",

@@ -15,8 +15,20 @@ class AppliedVersion(Record):
     """False when a stored version with the same content was used again."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class TaskWarning:
+    """A likely fault of a definition, which does not refuse it."""
+
+    kind: str
+    task: str
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class AppliedDefinition(AppliedVersion):
     """The version that holds a definition."""
+
+    warnings: tuple[TaskWarning, ...] = ()
 
 
 class AppliedRuleset(AppliedVersion):

@@ -7,7 +7,7 @@ from decimal import Decimal
 from playwright.sync_api import expect
 
 from stepwell.documents import read_documents
-from stepwell_api.console.yaml_source import yaml_text
+from stepwell_engine.yaml_writing import yaml_text
 from stepwell_schema.values import dumps
 from tests.support.api import Api
 from tests.support.console import ESCAPES, NASTY

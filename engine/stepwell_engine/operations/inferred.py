@@ -12,8 +12,11 @@ from stepwell_engine.records import (
     Name,
     Object,
     Record,
+    TaskWarning,
+    Warnings,
     about,
 )
+from stepwell_engine.warnings import find_warnings
 from stepwell_schema.checker import infer
 from stepwell_schema.definition import (
     Action,
@@ -45,6 +48,13 @@ class InferredTypes(Record, kw_only=True, rename={"defs": "$defs"}):
     tasks: Annotated[dict[str, TaskTypes], about(example={"approve": {"action_type": "external"}})]
     process_output: JsonSchema = None
     defs: dict[str, JsonSchema] | None = None
+    warnings: Warnings = None
+
+
+def warnings_of(definition: Definition) -> list[TaskWarning] | None:
+    return [
+        TaskWarning(one.kind, one.task, one.message) for one in find_warnings(definition)
+    ] or None
 
 
 def describe_types(definition: Definition) -> InferredTypes:
@@ -76,7 +86,9 @@ def describe_types(definition: Definition) -> InferredTypes:
         holder[key] = schema
     if defs or inferred_defs:
         reply["$defs"] = defs | inferred_defs
-    return convert(reply, InferredTypes)
+    types = convert(reply, InferredTypes)
+    types.warnings = warnings_of(definition)
+    return types
 
 
 def _as_written(schema: Schema) -> Object:

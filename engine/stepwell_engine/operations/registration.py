@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Invalid, refusal
 from stepwell_engine.machine import links
-from stepwell_engine.operations.inferred import InferredTypes, describe_types
+from stepwell_engine.operations.inferred import InferredTypes, describe_types, warnings_of
 from stepwell_engine.principal import EVERYONE, Principal
+from stepwell_engine.records import Warnings
 from stepwell_engine.store import definitions as store
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.definitions import LATEST, Pins
@@ -59,6 +60,7 @@ class _Draft:
     content_digest: bytes
     to_pin: list[str]
     ruleset_pins: dict[str, int]
+    warnings: Warnings
 
 
 def put_definition(engine: Engine, document: Json, *, caller: Principal = EVERYONE) -> Saved:
@@ -263,6 +265,7 @@ def _draft(definition: Definition, rulesets: Mapping[RulesetRef, int]) -> _Draft
         content_digest=hashlib.sha256(encode_sorted(definition.document)).digest(),
         to_pin=sorted(unversioned - {definition.name}),
         ruleset_pins={name: rulesets[RulesetRef(name, 0)] for name in floating},
+        warnings=warnings_of(definition),
     )
 
 
@@ -270,7 +273,7 @@ def _insert(
     connection: Connection, draft: _Draft, caller: Principal, *, pins: Pins, digest: bytes | None
 ) -> Saved:
     store.add_pools(connection, draft.pools)
-    return store.insert_unless_stored(
+    saved = store.insert_unless_stored(
         connection,
         name=draft.name,
         document=draft.document,
@@ -279,6 +282,7 @@ def _insert(
         digest=digest,
         actor=caller.actor,
     )
+    return Saved(saved.name, saved.version, saved.saved, draft.warnings)
 
 
 def _confirm_foreseen(connection: Connection, children: _Children) -> None:

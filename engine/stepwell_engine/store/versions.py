@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from stepwell_engine.records import Name, Record, Version, about
+from stepwell_engine.records import Name, Record, Version, Warnings, about
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.paging import (
     Integer,
@@ -37,6 +37,7 @@ class Saved(Record):
     name: Name
     version: Version
     saved: Annotated[bool, about("False if that version was there before.")]
+    warnings: Warnings = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -4,12 +4,12 @@ from stepwell_api.authentication import principal
 from stepwell_api.console.drawing import draw
 from stepwell_api.console.formatting import json_text
 from stepwell_api.console.pages import PREFIX, Pages
-from stepwell_api.console.yaml_source import yaml_text
 from stepwell_api.fields import MAX_VERSION, Name, PageQuery, QueryInteger, take_page
 from stepwell_api.routing import read_query
 from stepwell_api.services import services
 from stepwell_engine.operations import channels, definitions, upgrade_preview
 from stepwell_engine.pages import MAX_PAGE_SIZE, PageRequest
+from stepwell_engine.yaml_writing import yaml_text
 from stepwell_schema.values import Json, encode
 
 pages = Pages("processes")

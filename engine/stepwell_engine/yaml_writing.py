@@ -1,13 +1,15 @@
-"""A stored document as YAML that reads back as the same values."""
+"""Writes a value as YAML that reads back as the same value."""
 
 import io
 from decimal import Decimal
 
 from ruamel.yaml import YAML
-from ruamel.yaml.nodes import ScalarNode
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.representer import SafeRepresenter
 
 from stepwell_schema.values import Json, dumps
+
+MAX_INLINE_CHARACTERS = 72
 
 
 class _Representer(SafeRepresenter):
@@ -16,7 +18,9 @@ class _Representer(SafeRepresenter):
 
     def text(self, text: str) -> ScalarNode:
         style = None
-        if not text.replace("\n", "").isprintable() or text.startswith((" ", "\n", ".", "+", "-")):
+        if not text.replace("\n", "").isprintable() or text.startswith(
+            (" ", "\n", ".", "+", "-", "?", ":")
+        ):
             style = '"'
         elif "\n" in text:
             style = "|"
@@ -32,9 +36,19 @@ _Representer.add_representer(str, _Representer.text)
 _Representer.add_representer(Decimal, _Representer.decimal)
 
 
-def yaml_text(value: Json) -> str:
+class _CompactRepresenter(_Representer):
+    def represent_data(self, data: object) -> Node:
+        node: Node = super().represent_data(data)
+        if isinstance(node, MappingNode | SequenceNode):
+            text = dumps(data)
+            node.flow_style = len(text) <= MAX_INLINE_CHARACTERS and "\\n" not in text
+        return node
+
+
+def yaml_text(value: Json, *, compact: bool = False) -> str:
+    """With `compact`, a short list or object is written on one line."""
     yaml, stream = YAML(typ="safe", pure=True), io.StringIO()
-    yaml.Representer = _Representer
+    yaml.Representer = _CompactRepresenter if compact else _Representer
     yaml.default_flow_style = False
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
     yaml.width = 2**30

@@ -1,0 +1,1 @@
+"""Turns a stored run into a test file that replays it."""
