@@ -42,6 +42,8 @@ class Processes:
         commands: Sequence[Mapping[str, object]] | None = None,
         now: datetime | str | None = None,
         scheduled_at: datetime | str | None = None,
+        jitter: float | None = None,
+        instances: Mapping[str, Sequence[Mapping[str, object]]] | None = None,
     ) -> Result:
         """Run one instance to its end. The arguments are those of a test in a file.
 
@@ -50,6 +52,7 @@ class Processes:
         """
         __tracebackhide__ = True
         given = {"process": process, "input": input, "config": config, "commands": commands}
+        given |= {"jitter": jitter, "instances": instances}
         for key, time in (("now", now), ("scheduled_at", scheduled_at)):
             given[key] = time.isoformat() if isinstance(time, datetime) else time
         try:

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import msgspec
 
+from stepwell_engine.exporting.writing import duration_text
 from stepwell_engine.offline.forms import expected_form
 from stepwell_engine.offline.outcomes import read_headers
 from stepwell_engine.offline.people import read_names
@@ -36,7 +37,6 @@ _NOT_EXPECTED = {
     **dict.fromkeys(("input", "config", "now", "outcomes"), "it belongs beside `expect`"),
     **dict.fromkeys(_REQUEST_KEYS, "it belongs under `requests`, by task"),
 }
-_UNITS_MS = {"d": 86_400_000, "h": 3_600_000, "m": 60_000, "s": 1000, "ms": 1}
 
 
 def read_expect(
@@ -134,22 +134,13 @@ def _read_elapsed(value: Json, now: datetime, problems: Problems) -> Check:
 
     def check(result: Result) -> Iterator[str]:
         if not least <= _whole_ms(result.elapsed) <= most:
-            yield f"elapsed: expected {wanted}, got {_span_text(result.elapsed)}"
+            yield f"elapsed: expected {wanted}, got {duration_text(result.elapsed)}"
 
     return check
 
 
 def _whole_ms(span: timedelta) -> timedelta:
     return span - span % timedelta(milliseconds=1)
-
-
-def _span_text(span: timedelta) -> str:
-    terms, left = [], span // timedelta(milliseconds=1)
-    for unit, size in _UNITS_MS.items():
-        number, left = divmod(left, size)
-        if number:
-            terms.append(f"{number}{unit}")
-    return " ".join(terms) or "0s"
 
 
 # Requests

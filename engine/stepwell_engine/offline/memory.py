@@ -1,6 +1,6 @@
 """One tree of instances in memory, in the place of Postgres. It stores, and decides nothing."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -24,6 +24,8 @@ from stepwell_engine.machine.state import (
 )
 from stepwell_engine.machine.tree import Tree
 from stepwell_engine.machine.undo_state import Undo
+from stepwell_engine.offline.results import Failure
+from stepwell_engine.offline.timetable import Plan, Timetable
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -42,6 +44,23 @@ class Node:
     claimed_at: datetime | None = None
     side_run: "Node | None" = None
     """The outermost side run that it is, or is below."""
+    number: int = 0
+    """Counts the instances of its process from 0. A side run has its owner's."""
+    plan: Plan = field(default_factory=Plan)
+    steps_taken: int = 0
+    """How many of the plan's steps."""
+
+    def is_claimable(self, step: int, now: datetime) -> bool:
+        """Whether a wake-up for this step is not stale."""
+        instance = self.instance
+        is_due = instance.step == step and instance.due_at is not None and instance.due_at <= now
+        return is_due and not instance.claim and instance.status != "paused"
+
+    @property
+    def next_step_at(self) -> datetime | None:
+        """The plan's time for its next step that does work. A rate limit's wait is part of one."""
+        has_more = self.steps_taken < len(self.plan.steps) and self.instance.phase != "rate_limit"
+        return self.plan.steps[self.steps_taken] if has_more else None
 
     @property
     def children(self) -> "list[Node]":
@@ -76,10 +95,12 @@ class Node:
 
 
 class Memory:
-    def __init__(self, wake: Callable[[Node], None]) -> None:
+    def __init__(self, wake: Callable[[Node], None], timetable: Timetable | None = None) -> None:
         """`wake` is called with each node that needs a step at its due time."""
         self.nodes: dict[str, Node] = {}
         self._wake = wake
+        self._timetable = timetable or {}
+        self._started: Counter[str] = Counter()
         self._numbers, self._signal_ids = count(1), count(1)
 
     def start(self, new: NewInstance, now: datetime) -> Node:
@@ -88,13 +109,15 @@ class Memory:
 
     def claim(self, node: Node, step: int, now: datetime) -> bool:
         """Claim the step, unless the wake-up for it is stale."""
-        instance = node.instance
-        is_due = instance.step == step and instance.due_at is not None and instance.due_at <= now
-        if not is_due or instance.claim or instance.status == "paused":
+        if not node.is_claimable(step, now):
             return False
-        self._put(node, replace(instance, claim="test"))
+        self._put(node, replace(node.instance, claim="test"))
         node.claimed_at = now
         return True
+
+    def expire_lease(self, node: Node) -> None:
+        """Let another worker take over the claimed step, as when its worker has died."""
+        node.instance = replace(node.instance, expiries=1)
 
     def grant(self, node: Node, worker: str, expires: datetime) -> None:
         """Give an outside worker a claim on the node's wait."""
@@ -118,6 +141,18 @@ class Memory:
             if (one.parent_id, one.task) == (owner.id, task)
         ]
         return min(runs, key=lambda pair: pair[0])[1] if runs else None
+
+    def may_be_stopped(self, instance: Instance) -> bool:
+        """Whether a definition's timeout or a join may end its wait. Neither stops an undo."""
+        line = [instance]
+        while not line[-1].is_top:
+            line.append(self.instance(line[-1].parent_id or ""))
+        for one in line:
+            if one.is_undoing:
+                return False
+            if one.times_out_at or (one.joining and one.joining.kind != "settled"):
+                return True
+        return False
 
     # What a `Tree` reads
 
@@ -216,12 +251,18 @@ class Memory:
 
     def _insert(self, placed: Placed, now: datetime) -> Node:
         new = placed.new
+        number = self._started[new.process]
+        self._started[new.process] += 1
+        plan = self._timetable.get((new.process, number)) or Plan()
+        id = plan.id or placed.id
+        if id in self.nodes:
+            raise Failure(f"two instances have the id {id}; give another under `instances`")
         instance = Instance(
-            id=placed.id,
+            id=id,
             process=new.process,
-            version=new.version,
+            version=plan.version or new.version,
             created_at=now,
-            root_id=placed.root_id,
+            root_id=placed.root_id if placed.parent_id else id,
             root_process=placed.root_process,
             parent_id=placed.parent_id,
             depth=placed.depth,
@@ -236,14 +277,14 @@ class Memory:
             calls=new.calls,
             due_at=now if placed.is_due else None,
         )
-        node = self.nodes[placed.id] = Node(instance, {**new.values}, [new.task])
+        node = self.nodes[id] = Node(instance, {**new.values}, [new.task], number=number, plan=plan)
         node.side_run = self.nodes[placed.parent_id].side_run if placed.parent_id else None
         self._put(node, instance)
         return node
 
     def _insert_side_run(self, owner: Node, new: NewSideRun) -> None:
         copied = {slot: owner.values[slot] for slot in new.copies if slot in owner.values}
-        node = Node(new.instance, copied | new.values, [new.instance.task])
+        node = Node(new.instance, copied | new.values, [new.instance.task], number=owner.number)
         self.nodes[new.instance.id], node.side_run = node, owner.side_run or node
         self._put(node, new.instance)
 

@@ -43,6 +43,8 @@ class Reply:
     event: CallResult | Woken
     after: Duration | None
     """None is when the task's timeout passes."""
+    outlasts_timeout: bool = False
+    """A worker that has died times nothing out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +56,8 @@ class Resolution:
     after: Duration | None
     """None is never."""
     by: Principal = EVERYONE
+    is_claimed: bool = False
+    """Whether an outside worker holds a claim on the task until it answers."""
 
 
 Outcome = Reply | Resolution
@@ -69,10 +73,14 @@ class _Error:
 
 def read_outcome(value: Json, task: Task, problems: Problems) -> Outcome:
     action = task.action
+    if isinstance(value, dict) and (unanswered := _read_unanswered(value, task, problems)):
+        return unanswered
     of_response = ["text", "status", "headers"] if isinstance(action, Fetch) else []
     of_response += ["errors"] if isinstance(action, Rules) else []
     of_response += ["event"] if event_of(action) else []
-    of_sender = ("actor",) if event_of(action) else SENDER_KEYS * isinstance(action, External)
+    of_sender = (
+        ("actor",) if event_of(action) else (*SENDER_KEYS, "claimed") * isinstance(action, External)
+    )
     fields = read_fields(value, ("result", *of_response, "error", "after", *of_sender), problems)
     after = read_duration(fields["after"], problems.at("after")) if "after" in fields else None
     error = None
@@ -100,7 +108,11 @@ def read_outcome(value: Json, task: Task, problems: Problems) -> Outcome:
                 f"{LOST} cannot happen, since nobody claims a wait for an event"
             )
         answer = _answer(action, fields, error, problems)
-        return Resolution(answer, after or Duration(), read_sender(fields, problems))
+        if not isinstance(claimed := fields.get("claimed", False), bool):
+            problems.at("claimed").add("must be true or false")
+        return Resolution(
+            answer, after or Duration(), read_sender(fields, problems), claimed is True
+        )
     if error and error.code == INTERRUPTED:
         return Reply(Woken(expiries=1), after or Duration())
     if not isinstance(action, Fetch):
@@ -111,6 +123,19 @@ def read_outcome(value: Json, task: Task, problems: Problems) -> Outcome:
         problems.at("error").add("pre.auth happens only to a fetch whose `auth` is `oauth2`")
     after = None if error.code in _TIMEOUTS else after or Duration()
     return Reply(_no_response(error, problems.at("error")), after)
+
+
+def _read_unanswered(fields: dict[str, Json], task: Task, problems: Problems) -> Outcome | None:
+    """Read a wait that nobody answers, or a call whose worker dies. None for any other outcome."""
+    if isinstance(task.action, External) and fields.get("after") == "never":
+        read_fields(fields, ("after",), problems)
+        return Resolution(None, None)
+    if not (task.calls and "interrupted" in fields):
+        return None
+    if read_fields(fields, ("interrupted", "after"), problems)["interrupted"] is not True:
+        problems.at("interrupted").add("must be true, or left out")
+    after = read_duration(fields.get("after", "0s"), problems.at("after"))
+    return Reply(Woken(expiries=1), after, outlasts_timeout=True)
 
 
 def checked_function(

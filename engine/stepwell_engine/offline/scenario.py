@@ -1,7 +1,7 @@
 """All that a test gives a run: the process, input, config, time, outcomes and commands."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -17,14 +17,25 @@ from stepwell_engine.offline.outcomes import (
     checked_function,
     read_outcome,
 )
+from stepwell_engine.offline.timetable import Timetable, read_timetable
 from stepwell_schema.config import ConfigError
 from stepwell_schema.definition import Definition, External, Task
 from stepwell_schema.fields import hint, read_choice, read_object
 from stepwell_schema.problems import Problems
 from stepwell_schema.schemas import Mismatch
-from stepwell_schema.values import Json, dumps, scalar_text
+from stepwell_schema.values import Json, dumps, is_number, scalar_text
 
-KEYS = ("process", "input", "config", "now", "scheduled_at", "outcomes", "commands")
+KEYS = (
+    "process",
+    "input",
+    "config",
+    "now",
+    "scheduled_at",
+    "outcomes",
+    "commands",
+    "jitter",
+    "instances",
+)
 PUBLIC_URL = "https://stepwell.example"
 DEFAULT_NOW = datetime(2030, 1, 1, tzinfo=UTC)
 
@@ -34,6 +45,11 @@ class Script:
     name: str
     """As the test wrote it. The tasks that share it use up its outcomes together."""
     outcomes: Sequence[Outcome | OutcomeFunction]
+    by_instance: Mapping[int, Sequence[Outcome | OutcomeFunction]] = field(default_factory=dict)
+    """Those that name an `instance`, which takes them in place of the others."""
+
+    def outcomes_of(self, instance: int) -> Sequence[Outcome | OutcomeFunction]:
+        return self.by_instance.get(instance, self.outcomes)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +60,9 @@ class Scenario:
     scripts: Mapping[tuple[str, str], Script]
     """By process and task."""
     commands: Sequence[TimedCommand]
+    jitter: float | None = None
+    """None draws it from a seeded sequence."""
+    timetable: Timetable = field(default_factory=dict)
 
 
 def answerable(definitions: Sequence[Definition]) -> dict[str, list[tuple[str, Task]]]:
@@ -79,6 +98,8 @@ def read_scenario(
     scripts = _read_scripts(fields.get("outcomes"), process, library, problems.at("outcomes"))
     family = library.family(process)
     commands = read_commands(fields.get("commands"), family, now, problems.at("commands"))
+    jitter = _read_jitter(fields.get("jitter"), problems.at("jitter"))
+    timetable = read_timetable(fields.get("instances"), family, now, problems.at("instances"))
     try:
         if definition.config:
             definition.config.resolve(environ)
@@ -96,7 +117,15 @@ def read_scenario(
         return None
     if (occurrence := fields.get("scheduled_at")) is not None:
         root = replace(root, scheduled_at=_read_time(occurrence, problems.at("scheduled_at")))
-    return Scenario(root, environ, now, scripts, commands)
+    return Scenario(root, environ, now, scripts, commands, jitter, timetable)
+
+
+def _read_jitter(value: Json, problems: Problems) -> float | None:
+    if is_number(value) and 0 <= value <= 1:
+        return float(value)
+    if value is not None:
+        problems.add("must be a number from 0, for the shortest backoffs, to 1, for the longest")
+    return None
 
 
 def _read_config(value: Json, library: Library, problems: Problems) -> dict[str, str]:
@@ -151,11 +180,24 @@ def _read_scripts(
         )
         for owner, task in reachable.get(name, ()):
             if name != task.id or f"{owner}.{task.id}" not in given:
-                outcomes = [
-                    checked_function(one, task, at.path)
-                    if callable(one)
-                    else read_outcome(one, task, at)
-                    for one, at in listed
-                ]
-                scripts[owner, task.id] = Script(name, outcomes)
+                scripts[owner, task.id] = _read_script(name, listed, task)
     return scripts
+
+
+def _read_script(name: str, listed: Sequence[tuple[Any, Problems]], task: Task) -> Script:
+    shared: list[Outcome | OutcomeFunction] = []
+    by_instance: dict[int, list[Outcome | OutcomeFunction]] = {}
+    for written, place in listed:
+        outcomes = shared
+        if isinstance(written, dict) and "instance" in written:
+            written = {**written}
+            if type(number := written.pop("instance")) is int and number >= 0:
+                outcomes = by_instance.setdefault(number, [])
+            else:
+                place.at("instance").add("must be a whole number, at least 0")
+        outcomes.append(
+            checked_function(written, task, place.path)
+            if callable(written)
+            else read_outcome(written, task, place)
+        )
+    return Script(name, shared, by_instance)

@@ -30,7 +30,8 @@ from stepwell_engine.machine.state import (
 )
 from stepwell_engine.machine.tree import Tree
 from stepwell_engine.machine.waits import TAKES_ANSWERS, accept
-from stepwell_engine.offline.commands import Addressee, TimedCommand
+from stepwell_engine.offline.addressing import NoAddressee, addressee
+from stepwell_engine.offline.commands import TimedCommand
 from stepwell_engine.offline.events import Events
 from stepwell_engine.offline.forms import sent_body, sent_form
 from stepwell_engine.offline.library import Branch, Library
@@ -38,6 +39,7 @@ from stepwell_engine.offline.memory import Memory, Node
 from stepwell_engine.offline.outcomes import Outcome, Reply, Resolution
 from stepwell_engine.offline.results import Failure, Request, Result, path_taken
 from stepwell_engine.offline.scenario import Scenario, answerable
+from stepwell_engine.offline.timetable import does_work
 from stepwell_engine.principal import Principal
 from stepwell_schema.definition import Arm, Definition, ErrorRule, Task
 from stepwell_schema.problems import did_you_mean
@@ -52,7 +54,8 @@ MAX_WAITS_SHOWN = 10
 class Simulation:
     """One run. What is due at one instant happens in the order it was planned, commands last."""
 
-    def __init__(self, library: Library, scenario: Scenario) -> None:
+    def __init__(self, library: Library, scenario: Scenario, max_tasks: int | None = None) -> None:
+        self._max_tasks = max_tasks or MAX_TASKS
         self._library = library
         self._scenario = scenario
         self._now = scenario.now
@@ -60,14 +63,14 @@ class Simulation:
         self._order = count()
         self._random = random.Random(0)
         self._rate_queues: dict[str, RateQueue] = {}
-        self._attempts: Counter[str] = Counter()
+        self._attempts: Counter[tuple[str, int | None]] = Counter()
         self._tasks = 1
         names = answerable(library.family(scenario.root.process))
         self._requests: dict[str, list[Request]] = {name: [] for name in names}
         self._undone: list[str] = []
         self._changed_at = self._now
         self._events = Events()
-        self._memory = Memory(self._wake)
+        self._memory = Memory(self._wake, scenario.timetable)
         self._root = self._memory.start(scenario.root, self._now)
 
     def run(self) -> Result:
@@ -108,8 +111,8 @@ class Simulation:
                 work()
             except (TimeError, OverflowError):
                 raise self._failure(node, "takes the clock past the year 9999") from None
-            if self._tasks > MAX_TASKS:
-                limit = f"the limit of {MAX_TASKS:,} tasks and retries"
+            if self._tasks > self._max_tasks:
+                limit = f"the limit of {self._max_tasks:,} tasks and retries"
                 raise self._failure(node, f"was stopped at {limit}; does the process ever end?")
 
     def _plan(self, node: Node, at: datetime, work: Callable[[], None]) -> None:
@@ -117,13 +120,22 @@ class Simulation:
 
     def _wake(self, node: Node) -> None:
         def claim_and_step(step: int) -> None:
+            woken, planned = Woken(node.instance.expiries), node.next_step_at
+            is_planned = planned and node.is_claimable(step, self._now)
+            if planned and is_planned and does_work(self._decide(node, woken, is_trial=True)):
+                if planned > self._now:
+                    self._plan(node, planned, partial(claim_and_step, step))
+                    return
+                node.steps_taken += 1
             if self._memory.claim(node, step, self._now):
-                self._step(node, Woken(node.instance.expiries))
+                self._step(node, woken)
 
         at = node.instance.due_at or self._now
         self._plan(node, at, partial(claim_and_step, node.instance.step))
 
     def _reply(self, node: Node, at: datetime, event: StepEvent) -> None:
+        if isinstance(event, Woken):
+            self._plan(node, at, partial(self._memory.expire_lease, node))
         self._plan(node, at, partial(self._step, node, event))
 
     def _failure(self, node: Node, what: str) -> Failure:
@@ -153,6 +165,8 @@ class Simulation:
         label, wanted = command.label, command.refused
         try:
             self._carry_out(command)
+        except NoAddressee as lack:
+            raise self._run_failure(f"{label}: {lack}") from None
         except (Conflict, Forbidden) as refusal:
             if wanted is True or (wanted and wanted in str(refusal)):
                 return
@@ -163,7 +177,7 @@ class Simulation:
 
     def _carry_out(self, command: TimedCommand) -> None:
         tree, to = Tree(self._memory, self._now), command.to
-        instance = (self._addressee(to, command.label) if to else self._root).instance
+        instance = (addressee(to, self._memory, self._root) if to else self._root).instance
         if (
             to
             and (task := self._definition_of(instance).all_tasks.get(to.task))
@@ -207,28 +221,13 @@ class Simulation:
     def _definition_of(self, instance: Instance) -> Definition:
         return self._library.definitions[instance.process]
 
-    def _addressee(self, to: Addressee, label: str) -> Node:
-        nodes = self._memory.instances_of(to.process)
-        name = dumps(to.process)
-        if to.instance is None and to.process != self._root.instance.process:
-            unsettled = [one for one in nodes if one.instance.status not in SETTLED]
-            failed = _to_repair(nodes)
-            nodes = (failed if to.has_failed else []) or unsettled or nodes[-1:]
-            if len(nodes) > 1:
-                state = "have failed" if nodes is failed else "are unsettled"
-                many = f"{len(nodes)} instances of {name} {state}"
-                raise self._run_failure(f"{label}: {many}; choose one with `instance`, from 0")
-        if (index := to.instance or 0) >= len(nodes):
-            lack = f"there is no instance {index} of {name} yet; {len(nodes)} have been started"
-            raise self._run_failure(f"{label}: {lack}")
-        return nodes[index]
-
     # A definition's timeout
 
     def _watch_deadline(self, node: Node) -> None:
         instance = node.instance
         if instance.times_out_at and instance.status in ("running", "failing"):
-            self._plan(node, instance.times_out_at, partial(self._time_out, node))
+            noticed_at = max(instance.times_out_at, node.plan.timeout_at or self._now)
+            self._plan(node, noticed_at, partial(self._time_out, node))
 
     def _time_out(self, node: Node) -> None:
         tree = Tree(self._memory, self._now)
@@ -253,14 +252,14 @@ class Simulation:
         else:
             self._plan(node, self._now + turn, partial(self._call, node, decision))
 
-    def _decide(self, node: Node, event: StepEvent) -> Transition | Call:
-        definitions = self._library.definitions
+    def _decide(self, node: Node, event: StepEvent, is_trial: bool = False) -> Transition | Call:
+        definitions, jitter = self._library.definitions, self._scenario.jitter
         seen: list[tuple[Task, Arm | ErrorRule | None]] = []
         facts = Facts(
             now=self._now,
             claimed_at=node.claimed_at,
             environ=self._scenario.environ,
-            jitter=self._random.random(),
+            jitter=self._random.random() if jitter is None else jitter,
             values=node.values,
             undos=node.undos,
             new_link_key=lambda: f"{links.KEY_PREFIX}test",
@@ -270,7 +269,7 @@ class Simulation:
             seen.clear()
             match advance(definitions[node.instance.process], node.instance, event, facts):
                 case Transition() | Call() as decision:
-                    for task, branch in seen:
+                    for task, branch in () if is_trial else seen:
                         self._note(node, task, branch)
                     return decision
                 case NeedProcesses(refs):
@@ -340,10 +339,12 @@ class Simulation:
         )
         for name in (task, f"{process}.{task}"):
             self._requests[name].append(request)
-        if (script := self._scenario.scripts.get((process, task))) is None:
+        script = self._scenario.scripts.get((process, task))
+        if script is None or not (outcomes := script.outcomes_of(node.number)):
             return None
-        self._attempts[script.name] += 1
-        outcome = script.outcomes[min(self._attempts[script.name], len(script.outcomes)) - 1]
+        queue = script.name, node.number if node.number in script.by_instance else None
+        self._attempts[queue] += 1
+        outcome = outcomes[min(self._attempts[queue], len(outcomes)) - 1]
         return outcome(request) if callable(outcome) else outcome
 
     def _call(self, node: Node, call: Call) -> None:
@@ -359,7 +360,7 @@ class Simulation:
         deadline = self._now + timedelta(milliseconds=request.timeout_ms)
         if reply.after is None:
             self._reply(node, deadline, reply.event)
-        elif (at := reply.after.after(self._now, UTC)) < deadline:
+        elif (at := reply.after.after(self._now, UTC)) < deadline or reply.outlasts_timeout:
             self._reply(node, at, reply.event)
         elif isinstance(reply.event, http.NoResponse) and reply.event.code == "pre.auth":
             self._reply(node, deadline, reply.event)
@@ -389,7 +390,9 @@ class Simulation:
             self._memory.save(answered)
             return
         may_end = (
-            self._scenario.commands or node.only_reminds or self._may_be_stopped(node.instance)
+            self._scenario.commands
+            or node.only_reminds
+            or self._memory.may_be_stopped(node.instance)
         )
         if given is None and may_end:
             return
@@ -403,25 +406,18 @@ class Simulation:
         elif reason := people.refusal(node.instance.audience, given.by):
             raise self._failure(node, f"would refuse the answer of {given.by.actor}: {reason}")
         else:
+            if given.is_claimed:
+                self._memory.grant(node, "test", at + timedelta(milliseconds=1))
             answer = partial(self._answer, node, node.instance.waits, given.answer, given.by)
             self._plan(node, at, answer)
-
-    def _may_be_stopped(self, instance: Instance) -> bool:
-        """Whether a definition's timeout or a join may end its wait. Neither stops an undo."""
-        line = [instance]
-        while not line[-1].is_top:
-            line.append(self._memory.instance(line[-1].parent_id or ""))
-        for one in line:
-            if one.is_undoing:
-                return False
-            if one.times_out_at or (one.joining and one.joining.kind != "settled"):
-                return True
-        return False
 
     def _answer(self, node: Node, wait: int, answer: str, by: Principal) -> None:
         """Answer that wait, unless it has ended meanwhile."""
         instance = node.instance
-        if instance.wait and instance.wait.number == wait and instance.status in TAKES_ANSWERS:
+        if not instance.wait or instance.wait.number != wait:
+            return
+        is_awaited = instance.status == "cancelling" and instance.wait.claimed_by
+        if is_awaited or instance.status in TAKES_ANSWERS:
             transition = Transition.begin(instance, self._now)
             accept(transition, answer, by)
             self._memory.save([transition])
@@ -435,14 +431,3 @@ def _awaited(instance: Instance) -> str:
 
 def _is_held(top: Instance) -> bool:
     return top.status == "failed" and top.hold is not None and not top.is_undoing
-
-
-def _to_repair(nodes: list[Node]) -> list[Node]:
-    """Return the children that a repair may mean: first those that a join left for a person."""
-    failed = [
-        node
-        for node in nodes
-        if node.instance.status == "failed"
-        or (node.instance.status == "cancelled" and node.instance.hold)
-    ]
-    return [node for node in failed if node.instance.apart and node.instance.hold] or failed
