@@ -92,7 +92,7 @@ class MirroredRun(AnyAddressee, simulation.Simulation):
         self.sync_clock()
         self._messages = rig.start(scenario.root.process)
         root_id = self._messages[0].instance_id
-        patch.setattr(simulation, "Memory", lambda wake: MirroredMemory(self, wake, root_id))
+        patch.setattr(simulation, "Memory", lambda wake, _: MirroredMemory(self, wake, root_id))
         super().__init__(library, scenario)
         self._random = HALF
         patch.setattr(steps, "random", HALF)

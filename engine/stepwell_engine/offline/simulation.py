@@ -31,7 +31,7 @@ from stepwell_engine.machine.state import (
 from stepwell_engine.machine.tree import Tree
 from stepwell_engine.machine.waits import TAKES_ANSWERS, accept
 from stepwell_engine.offline.addressing import NoAddressee, addressee
-from stepwell_engine.offline.commands import TimedCommand
+from stepwell_engine.offline.commands import Addressee, TimedCommand
 from stepwell_engine.offline.events import Events
 from stepwell_engine.offline.forms import sent_body, sent_form
 from stepwell_engine.offline.library import Branch, Library
@@ -165,8 +165,6 @@ class Simulation:
         label, wanted = command.label, command.refused
         try:
             self._carry_out(command)
-        except NoAddressee as lack:
-            raise self._run_failure(f"{label}: {lack}") from None
         except (Conflict, Forbidden) as refusal:
             if wanted is True or (wanted and wanted in str(refusal)):
                 return
@@ -177,7 +175,7 @@ class Simulation:
 
     def _carry_out(self, command: TimedCommand) -> None:
         tree, to = Tree(self._memory, self._now), command.to
-        instance = (addressee(to, self._memory, self._root) if to else self._root).instance
+        instance = (self._addressee(to, command.label) if to else self._root).instance
         if (
             to
             and (task := self._definition_of(instance).all_tasks.get(to.task))
@@ -220,6 +218,12 @@ class Simulation:
 
     def _definition_of(self, instance: Instance) -> Definition:
         return self._library.definitions[instance.process]
+
+    def _addressee(self, to: Addressee, label: str) -> Node:
+        try:
+            return addressee(to, self._memory, self._root)
+        except NoAddressee as lack:
+            raise self._run_failure(f"{label}: {lack}") from None
 
     # A definition's timeout
 
