@@ -91,6 +91,14 @@ def doubt_in(task: Task, comparisons: Meter | None = None) -> str | None:
     return None
 
 
+def mishandles(task: Task, code: str) -> str | None:
+    """Say in a few words how the task mishandles this one unknown outcome, if it does."""
+    if (rule := _rule_for(task, code)) is None:
+        return "no rule takes that"
+    shared = (one for one in _refusals(task) if _rule_for(task, one) is rule)
+    return next((f"its rule also takes {one}, a plain refusal" for one in shared), None)
+
+
 def _rule_for(task: Task, code: str) -> ErrorRule | None:
     return next((rule for rule in task.on_error if rule.matches(code)), None)
 

@@ -24,7 +24,7 @@ def test(paths: Sequence[Path]) -> None:
     FILE is a test file, or a folder with such files, named like order.test.yaml. Exits 1 if a test
     fails or a file is refused.
     """
-    from stepwell.testing.files import find_tests, read_tests
+    from stepwell.testing.files import find_tests, read_suite
 
     if Path("-") in paths:
         raise click.UsageError(
@@ -34,14 +34,14 @@ def test(paths: Sequence[Path]) -> None:
     verdicts: list[bool] = []
     for file in find_tests(paths):
         try:
-            library, cases = read_tests(file)
+            suite = read_suite(file)
         except DocumentError as error:
             refused += 1
             for fault in error.faults:
                 terminal.say(str(fault))
             continue
-        libraries.append(library)
-        verdicts += map(_passes, cases)
+        libraries.append(suite.library)
+        verdicts += map(_passes, suite.cases)
 
     if untaken := _untaken(libraries):
         terminal.say("\n".join(["No test took:", *map(str, untaken)]))
@@ -72,9 +72,9 @@ def _passes(case: "Case") -> bool:
 def _untaken(libraries: Sequence["FileLibrary"]) -> list[Fault]:
     """Several test files may share a definition, each by its own path to it."""
     branches = [
-        ((Path(branch.source).resolve(), branch.line, branch.message), branch, taken)
+        ((Path(place.source).resolve(), place.line, place.message), place, branch in library.taken)
         for library in libraries
-        for branch, taken in library.placed_branches()
+        for branch, place in library.placed_branches()
     ]
     covered = {key for key, _, taken in branches if taken}
-    return list({key: branch for key, branch, _ in branches if key not in covered}.values())
+    return list({key: place for key, place, _ in branches if key not in covered}.values())

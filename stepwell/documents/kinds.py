@@ -35,4 +35,5 @@ def is_test(document: Document) -> bool:
     value = document.value
     if not isinstance(value, dict) or "tasks" in value:
         return False
-    return has_test_name(document.source) or ("tests" in value and "definitions" in value)
+    has_keys = "definitions" in value and not value.keys().isdisjoint(["tests", "always", "accept"])
+    return has_test_name(document.source) or has_keys

@@ -1,8 +1,20 @@
 """Run processes through the real transition rules, with no server and on a virtual clock."""
 
 from stepwell.testing.errors import InvalidTest
+from stepwell.testing.exploration import Exploration, Finding, explore
 from stepwell.testing.files import Case, load_tests
 from stepwell.testing.processes import Processes
 from stepwell_engine.offline.results import Failure, Request, Result
 
-__all__ = ["Case", "Failure", "InvalidTest", "Processes", "Request", "Result", "load_tests"]
+__all__ = [
+    "Case",
+    "Exploration",
+    "Failure",
+    "Finding",
+    "InvalidTest",
+    "Processes",
+    "Request",
+    "Result",
+    "explore",
+    "load_tests",
+]

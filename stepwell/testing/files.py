@@ -4,21 +4,25 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from stepwell.documents import Document, DocumentError, Fault, find_files, read_file
 from stepwell.documents.kinds import has_test_name, is_test
+from stepwell.testing.accepting import Acceptance, read_accept
 from stepwell.testing.errors import InvalidTest
 from stepwell.testing.library import FileLibrary, read_library
+from stepwell_engine.exploring.always import read_always
 from stepwell_engine.offline import scenario
-from stepwell_engine.offline.expectations import EXPECT_KEYS, Check, read_expect
-from stepwell_engine.offline.results import Failure, Result, path_taken
+from stepwell_engine.offline.expectations import ENDLESS_TASKS, EXPECT_KEYS, Check, read_expect
+from stepwell_engine.offline.results import Endless, Failure, Result, path_taken
 from stepwell_engine.offline.scenario import Scenario, read_scenario
 from stepwell_engine.offline.simulation import Simulation
+from stepwell_schema.expressions import Template
 from stepwell_schema.fields import read_fields, read_text
 from stepwell_schema.problems import Problems, did_you_mean
 from stepwell_schema.values import Json, dumps
 
-_FILE_KEYS = ("definitions", "rulesets", "tests", "description")
+_FILE_KEYS = ("definitions", "rulesets", "tests", "always", "accept", "description")
 _TEST_KEYS = ("name", *scenario.KEYS, "expect", "description")
 _NOT_OF_FILE = dict.fromkeys(_TEST_KEYS, "it belongs in each test, under `tests`")
 _NOT_OF_TEST = {
@@ -37,6 +41,7 @@ class Case:
     _library: FileLibrary = field(repr=False)
     _scenario: Scenario = field(repr=False)
     _checks: Sequence[Check] = field(repr=False)
+    _is_endless: bool = field(repr=False)
 
     def __str__(self) -> str:
         return self.name
@@ -44,18 +49,37 @@ class Case:
     def run(self) -> Result:
         """Raises `Failure` unless the run ends as the test expects."""
         __tracebackhide__ = True
-        result = Simulation(self._library, self._scenario).run()
+        limit = ENDLESS_TASKS if self._is_endless else None
+        simulation = Simulation(self._library, self._scenario, limit)
+        try:
+            result = simulation.run()
+        except Endless:
+            if self._is_endless:
+                return simulation.result()
+            raise
         if differences := [text for check in self._checks for text in check(result)]:
             ending = [f"{result.status}: {result.error}"] if result.error_code else []
             raise Failure("\n".join([f"path: {path_taken(result.path)}", *ending, *differences]))
         return result
 
 
+@dataclass(frozen=True, slots=True)
+class Suite:
+    """One test file."""
+
+    library: FileLibrary
+    cases: list[Case]
+    tests: list[dict[str, Any]]
+    """As they are written."""
+    always: list[Template]
+    accepted: list[Acceptance]
+
+
 def load_tests(*paths: str | os.PathLike[str]) -> list[Case]:
     """The tests of these files, and of the test files in these folders. Raises `InvalidTest`."""
     try:
         files = find_tests([Path(path) for path in paths])
-        return [case for file in files for case in read_tests(file)[1]]
+        return [case for file in files for case in read_suite(file).cases]
     except DocumentError as error:
         raise InvalidTest(str(error)) from None
 
@@ -80,28 +104,33 @@ def _is_test_file(file: Path) -> bool:
         return False
 
 
-def read_tests(file: Path) -> tuple[FileLibrary, list[Case]]:
-    """Raises `DocumentError` with every problem."""
+def read_suite(file: Path, *, stand_ins: bool = False) -> Suite:
+    """Raises `DocumentError` with every problem. With `stand_ins`, a child may be missing."""
     document = _only_document(file)
     problems = Problems()
     fields = read_fields(_without_extras(document.value), _FILE_KEYS, problems, _NOT_OF_FILE)
     definitions = _read_paths(fields.get("definitions"), file, problems.at("definitions"))
     rulesets = _read_paths(fields.get("rulesets"), file, problems.at("rulesets"))
-    tests = fields.get("tests")
+    tests: Any = fields.get("tests")
     if not fields.get("definitions"):
         problems.at("definitions").add("must name at least one file")
-    if not isinstance(tests, list) or not tests:
+    if tests in (None, []) and (stand_ins or fields.get("always") or fields.get("accept")):
+        tests = []
+    elif not isinstance(tests, list) or not tests:
         problems.at("tests").add("must be a list of at least one test")
         tests = []
     _refuse_if_any(problems, document)
 
-    library = read_library(definitions, rulesets)
+    library = read_library(definitions, rulesets, stand_ins=stand_ins)
     cases = [
         _read_case(test, library, document, problems.at("tests", index))
         for index, test in enumerate(tests)
     ]
+    everything = list(library.definitions.values())
+    always = read_always(fields.get("always"), everything, problems.at("always"))
+    accepted = read_accept(fields.get("accept"), everything, problems.at("accept"))
     _refuse_if_any(problems, document)
-    return library, [case for case in cases if case]
+    return Suite(library, [case for case in cases if case], tests, always, accepted)
 
 
 def _only_document(file: Path) -> Document:
@@ -148,7 +177,8 @@ def _read_case(
         return None
     family = library.family(given.root.process)
     checks = read_expect(fields.get("expect"), family, given.now, problems.at("expect"))
-    return Case(name, document.source, document.line_of(problems.path), library, given, checks)
+    line, is_endless = document.line_of(problems.path), fields.get("expect") == {"endless": True}
+    return Case(name, document.source, line, library, given, checks, is_endless)
 
 
 def _refuse_if_any(problems: Problems, document: Document) -> None:

@@ -9,7 +9,8 @@ from stepwell.documents import Document, DocumentError, Fault, find_files, read_
 from stepwell.documents.kinds import is_trigger, other_kind
 from stepwell.documents.rulesets import is_ruleset, read_ruleset
 from stepwell_engine.errors import SetupError
-from stepwell_engine.offline.library import Library
+from stepwell_engine.exploring.stand_ins import stand_ins_for
+from stepwell_engine.offline.library import Branch, Library
 from stepwell_engine.rules import Ruleset
 from stepwell_schema.definition import (
     read_definition,
@@ -22,14 +23,16 @@ from stepwell_schema.values import dumps
 class FileLibrary(Library):
     documents: Mapping[str, Document]
 
-    def placed_branches(self) -> Iterator[tuple[Fault, bool]]:
-        """Each branch where it is written, and whether a run has taken it."""
+    def placed_branches(self) -> Iterator[tuple[Branch, Fault]]:
+        """Each branch, and where it is written. A stand-in's are written nowhere."""
         for branch, path, message in self.branches():
-            document = self.documents[branch.process]
-            yield Fault(document.source, document.line_of(path), message), branch in self.taken
+            if document := self.documents.get(branch.process):
+                yield branch, Fault(document.source, document.line_of(path), message)
 
 
-def read_library(definitions: Sequence[Path], rulesets: Sequence[Path]) -> FileLibrary:
+def read_library(
+    definitions: Sequence[Path], rulesets: Sequence[Path], *, stand_ins: bool = False
+) -> FileLibrary:
     """Raises `DocumentError` for whatever registration would refuse."""
     documents = _read_definitions(definitions)
     report = check_documents(documents)
@@ -37,6 +40,8 @@ def read_library(definitions: Sequence[Path], rulesets: Sequence[Path]) -> FileL
         raise DocumentError(*sorted(report.problems, key=lambda one: (one.source, one.line or 0)))
     read = [(one, home) for home in documents if (one := read_definition(home.value)[0])]
     by_name = {one.name: one for one, _ in read}
+    if stand_ins:
+        by_name |= stand_ins_for(by_name)
     absent = "is not among the test's definitions"
     if missing := [
         replace(note, message=f"the child {dumps(name)} {absent}{did_you_mean(name, by_name)}")

@@ -71,7 +71,8 @@ class Processes:
 
     def untaken(self) -> list[str]:
         """The switch arms, `on_error` rules and side tasks that no run has taken so far."""
-        return [str(branch) for branch, taken in self._library.placed_branches() if not taken]
+        placed = self._library.placed_branches()
+        return [str(place) for branch, place in placed if branch not in self._library.taken]
 
 
 def _outcomes_to_json(outcomes: object) -> Any:

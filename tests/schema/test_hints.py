@@ -4,7 +4,7 @@ import pytest
 
 from stepwell.documents import DocumentError
 from stepwell.rules import InvalidRuleset, Ruleset
-from stepwell.testing.files import read_tests
+from stepwell.testing.files import read_suite
 from stepwell_schema.definition import load_definition, read_definition
 from stepwell_schema.definition.damage import types_can_be_checked
 from stepwell_schema.near_miss import nearest
@@ -86,7 +86,7 @@ def test_an_unknown_key_of_a_test_gets_its_fix(keys, hint, tmp_path):
     file = tmp_path / "p.test.yaml"
     file.write_text(f"{{definitions: [p.yaml], tests: [{{name: a, process: p, {keys}}}]}}")
     with pytest.raises(DocumentError) as caught:
-        read_tests(file)
+        read_suite(file)
     assert hint in str(caught.value)
 
 

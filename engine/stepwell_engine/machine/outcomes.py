@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from stepwell_engine.machine.marks import Marks
+from stepwell_schema.definition import Arm, ErrorRule
 from stepwell_schema.values import Json
 
 
@@ -54,3 +55,7 @@ class EngineFailure(Exception):
         super().__init__(message)
         self.code = code
         self.message = message
+
+
+Observed: TypeAlias = Arm | ErrorRule | Succeeded | Failed | EngineFailure | None
+"""What an offline run is told of a task: a route taken, an outcome, or None as it is entered."""

@@ -11,12 +11,13 @@ from msgspec import Struct
 from stepwell_engine.machine import links, slots
 from stepwell_engine.machine.http import Request
 from stepwell_engine.machine.log import Entry, entry
+from stepwell_engine.machine.outcomes import Observed
 from stepwell_engine.machine.pacing import Cooldown, TurnRequest
 from stepwell_engine.machine.people import Audience
 from stepwell_engine.machine.rule_runs import RuleRun
 from stepwell_engine.machine.side_state import OnEnd, SideRun
 from stepwell_engine.machine.undo_state import Ending, Hold, Join, Risk, Undo, Undos
-from stepwell_schema.definition import Arm, ChildRef, Definition, ErrorRule, Task
+from stepwell_schema.definition import ChildRef, Definition, Task
 from stepwell_schema.values import Json
 
 Status: TypeAlias = Literal[
@@ -319,8 +320,8 @@ class Facts:
     """The oldest buffered signal of each task that was asked about."""
     undos: dict[int, Undo] = field(default_factory=dict)
     """Entries of the stack of undos, by number."""
-    observe: Callable[[Task, Arm | ErrorRule | None], None] | None = None
-    """Called for each arm or rule taken, and with None for each task entered. A `Need` replays."""
+    observe: Callable[[Task, Observed], None] | None = None
+    """Called with all that happens to each task. After a `Need` it is all told again."""
 
     def has_passed(self, instant: datetime) -> bool:
         return instant <= self.now - self.doubt
@@ -445,6 +446,5 @@ class Transition:
         meta: dict[str, Json] | None = None,
     ) -> None:
         """Add a log entry, which must hold no secret."""
-        self.log.append(
-            entry(event, task=self.instance.task, message=message, code=code, meta=meta)
-        )
+        task = self.instance.task
+        self.log.append(entry(event, task=task, message=message, code=code, meta=meta))

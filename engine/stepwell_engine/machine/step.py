@@ -63,6 +63,8 @@ def decide(
         try:
             return _step(run, event) or run.finish()
         except EngineFailure as failure:
+            if facts.observe:
+                facts.observe(run.task, failure)
             fail = side_steps.fail_round if instance.side else Run.fail
             fail(run, failure.code, failure.message)
             return run.finish()
@@ -190,6 +192,8 @@ def _route(run: Run, outcome: Outcome) -> None:
             return
         outcome = run.receive(outcome)
         _note_effect(run, outcome)
+        if run.facts.observe:
+            run.facts.observe(run.task, outcome)
         if run.task.side:
             after = side_steps.after_action if run.instance.side else routing.after_undo
             after(run, outcome)

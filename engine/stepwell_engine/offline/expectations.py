@@ -20,6 +20,8 @@ from stepwell_schema.problems import Problems
 from stepwell_schema.time import TimeError
 from stepwell_schema.values import Json, canonical, dumps, encode_sorted
 
+ENDLESS_TASKS = 10_000
+"""A run that is expected to be `endless` must still be going after so many tasks."""
 MAX_DIFF_LINES = 60
 MAX_LINES_COMPARED = 2000
 MAX_INLINE_CHARACTERS = 60
@@ -29,7 +31,7 @@ Check: TypeAlias = Callable[[Result], Iterator[str]]
 
 EXPECT_KEYS = (
     *("status", "error_code", "output", "vars", "labels", "path", "elapsed", "requests"),
-    *("undone", "pending_undos", "held"),
+    *("undone", "pending_undos", "held", "endless"),
 )
 _ENDINGS = ("completed", "raised", "failed", "cancelled", "paused")
 _REQUEST_KEYS = ("method", "url", "headers", "body", "form", "assignee", "exclude")
@@ -55,6 +57,10 @@ def read_expect(
             case "requests":
                 checks += _read_requests(wanted, family, place)
                 continue
+            case "endless":
+                if written != {"endless": True} or wanted is not True:
+                    place.add("must be true, and stand alone: such a run has no ending to check")
+                return [lambda _: iter(["endless: expected the run to go on, but it ended"])]
             case "vars":
                 names = family[0].variables.initial if family[0].variables else {}
                 checks += _read_members(key, wanted, names, place)

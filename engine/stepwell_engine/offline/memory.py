@@ -1,5 +1,6 @@
 """One tree of instances in memory, in the place of Postgres. It stores, and decides nothing."""
 
+import dataclasses
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -49,6 +50,18 @@ class Node:
     plan: Plan = field(default_factory=Plan)
     steps_taken: int = 0
     """How many of the plan's steps."""
+
+    def copy(self) -> "Node":
+        """Return a copy that still points to this one's relatives."""
+        signals = defaultdict(deque, {task: one.copy() for task, one in self.signals.items()})
+        return dataclasses.replace(
+            self,
+            values={**self.values},
+            path=[*self.path],
+            window=[*self.window],
+            undos={**self.undos},
+            signals=signals,
+        )
 
     def is_claimable(self, step: int, now: datetime) -> bool:
         """Whether a wake-up for this step is not stale."""
@@ -101,7 +114,25 @@ class Memory:
         self._wake = wake
         self._timetable = timetable or {}
         self._started: Counter[str] = Counter()
-        self._numbers, self._signal_ids = count(1), count(1)
+        self._ids_given = 0
+        self._signal_ids = count(1)
+
+    def copy(self, wake: Callable[[Node], None], *, shares: Callable[[Node], bool]) -> "Memory":
+        """Return a memory that changes by itself. `shares` picks the nodes that never will."""
+        twin = Memory(wake, self._timetable)
+        twin._started, twin._ids_given = self._started.copy(), self._ids_given
+        twin._signal_ids = self._signal_ids
+        nodes = twin.nodes = {
+            id: node if shares(node) else node.copy() for id, node in self.nodes.items()
+        }
+        for id, node in nodes.items():
+            if node is not self.nodes[id]:
+                node.side_run = node.side_run and nodes[node.side_run.instance.id]
+                node.spawns = {
+                    step: [nodes[child.instance.id] for child in children]
+                    for step, children in node.spawns.items()
+                }
+        return twin
 
     def start(self, new: NewInstance, now: datetime) -> Node:
         root_id = self._new_id()
@@ -114,10 +145,6 @@ class Memory:
         self._put(node, replace(node.instance, claim="test"))
         node.claimed_at = now
         return True
-
-    def expire_lease(self, node: Node) -> None:
-        """Let another worker take over the claimed step, as when its worker has died."""
-        node.instance = replace(node.instance, expiries=1)
 
     def grant(self, node: Node, worker: str, expires: datetime) -> None:
         """Give an outside worker a claim on the node's wait."""
@@ -296,4 +323,5 @@ class Memory:
             self._wake(node)
 
     def _new_id(self) -> str:
-        return f"00000000-0000-7000-8000-{next(self._numbers):012x}"
+        self._ids_given += 1
+        return f"00000000-0000-7000-8000-{self._ids_given:012x}"

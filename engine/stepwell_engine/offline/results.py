@@ -12,6 +12,14 @@ class Failure(AssertionError):
     """A run could not reach its end, or did not end as its test expects."""
 
 
+class Endless(Failure):
+    """A run was stopped at its limit of tasks."""
+
+
+class Refused(Failure):
+    """An outcome names someone who may not answer its task."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Request:
     """One attempt of a fetch, external or `rules` task."""

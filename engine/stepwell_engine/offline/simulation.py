@@ -5,20 +5,20 @@ import random
 from collections import Counter
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
-from functools import partial
 from itertools import count
-from typing import Any
+from typing import Any, TypeVarTuple
+
+from msgspec.structs import replace
 
 from stepwell_engine.errors import Conflict, Forbidden
 from stepwell_engine.machine import http, links, people, repair, side_runs, slots
 from stepwell_engine.machine.advance import advance
 from stepwell_engine.machine.events import Signalled, StepEvent, Woken
+from stepwell_engine.machine.outcomes import Observed
 from stepwell_engine.machine.pacing import Deferred, RateQueue
 from stepwell_engine.machine.rule_runs import RuleRun, perform
-from stepwell_engine.machine.scrubbing import MASK
 from stepwell_engine.machine.state import (
     SETTLED,
-    UNSETTLED,
     Call,
     Facts,
     Instance,
@@ -31,14 +31,16 @@ from stepwell_engine.machine.state import (
 from stepwell_engine.machine.tree import Tree
 from stepwell_engine.machine.waits import TAKES_ANSWERS, accept
 from stepwell_engine.offline.addressing import NoAddressee, addressee
+from stepwell_engine.offline.agenda import Due
 from stepwell_engine.offline.commands import Addressee, TimedCommand
 from stepwell_engine.offline.events import Events
 from stepwell_engine.offline.forms import sent_body, sent_form
 from stepwell_engine.offline.library import Branch, Library
 from stepwell_engine.offline.memory import Memory, Node
 from stepwell_engine.offline.outcomes import Outcome, Reply, Resolution
-from stepwell_engine.offline.results import Failure, Request, Result, path_taken
+from stepwell_engine.offline.results import Endless, Failure, Refused, Request, Result, path_taken
 from stepwell_engine.offline.scenario import Scenario, answerable
+from stepwell_engine.offline.stuck import waits_below
 from stepwell_engine.offline.timetable import does_work
 from stepwell_engine.principal import Principal
 from stepwell_schema.definition import Arm, Definition, ErrorRule, Task
@@ -48,7 +50,8 @@ from stepwell_schema.values import Json, dumps, loads
 
 MAX_TASKS = 100_000
 """That a whole tree may enter in one run. A caught error counts as one more."""
-MAX_WAITS_SHOWN = 10
+
+_Ts = TypeVarTuple("_Ts")
 
 
 class Simulation:
@@ -59,7 +62,7 @@ class Simulation:
         self._library = library
         self._scenario = scenario
         self._now = scenario.now
-        self._agenda: list[tuple[datetime, int, Node, Callable[[], None]]] = []
+        self._agenda: list[Due] = []
         self._order = count()
         self._random = random.Random(0)
         self._rate_queues: dict[str, RateQueue] = {}
@@ -75,19 +78,22 @@ class Simulation:
 
     def run(self) -> Result:
         """Raises `Failure` if the process cannot reach its end."""
-        root = self._root
         for command in self._scenario.commands:
             self._run_until(command.at)
             self._now = command.at
             self._send(command)
-        # Reminders may go on for ever, but they never end their wait.
-        while not all(node.only_reminds for _, _, node, _ in self._agenda):
-            self._run_until(self._agenda[0][0])
-        nodes = self._memory.nodes.values()
-        tops = [node for node in nodes if node.instance.is_top]
+        while not self._has_nothing_due():
+            self._run_until(self._agenda[0].at)
+        tops = (node for node in self._memory.nodes.values() if node.instance.is_top)
         ending = (one for one in tops if not one.only_reminds)
         if unsettled := [one for one in ending if one.instance.status not in (*SETTLED, "paused")]:
-            raise self._stuck(unsettled[0])
+            raise self._run_failure(
+                "the run can never end:", *waits_below(unsettled[0], self._memory)
+            )
+        return self.result()
+
+    def result(self) -> Result:
+        root, nodes = self._root, self._memory.nodes.values()
         variables: Any = loads(root.values.get(slots.VARS) or "{}")
         return Result(
             status=root.instance.status,
@@ -99,64 +105,71 @@ class Simulation:
             path=root.path,
             undone=self._undone,
             pending_undos=sum(one.instance.undos.pending for one in nodes if one.instance.undos),
-            held=any(_is_held(one.instance) for one in tops),
+            held=any(_is_held(one.instance) for one in nodes if one.instance.is_top),
             elapsed=self._changed_at - self._scenario.now,
             requests=self._requests,
         )
 
-    def _run_until(self, end: datetime) -> None:
-        while self._agenda and self._agenda[0][0] <= end:
-            self._now, _, node, work = heapq.heappop(self._agenda)
-            try:
-                work()
-            except (TimeError, OverflowError):
-                raise self._failure(node, "takes the clock past the year 9999") from None
-            if self._tasks > self._max_tasks:
-                limit = f"the limit of {self._max_tasks:,} tasks and retries"
-                raise self._failure(node, f"was stopped at {limit}; does the process ever end?")
+    def _has_nothing_due(self) -> bool:
+        # Reminders may go on for ever, but they never end their wait.
+        return all(self._memory.nodes[due.node_id].only_reminds for due in self._agenda)
 
-    def _plan(self, node: Node, at: datetime, work: Callable[[], None]) -> None:
-        heapq.heappush(self._agenda, (max(at, self._now), next(self._order), node, work))
+    def _run_until(self, end: datetime) -> None:
+        while self._agenda and self._agenda[0].at <= end:
+            self._run_next()
+
+    def _run_next(self) -> None:
+        due = heapq.heappop(self._agenda)
+        self._now, node = due.at, self._memory.nodes[due.node_id]
+        try:
+            getattr(self, due.method)(node, *due.arguments)
+        except (TimeError, OverflowError):
+            raise self._failure(node, "takes the clock past the year 9999") from None
+        if self._tasks > self._max_tasks:
+            limit = f"was stopped at the limit of {self._max_tasks:,} tasks and retries"
+            raise self._failure(node, f"{limit}; does the process ever end?", Endless)
+
+    def _plan(
+        self, node: Node, at: datetime, method: Callable[[Node, *_Ts], None], *arguments: *_Ts
+    ) -> None:
+        due = Due(
+            max(at, self._now), next(self._order), node.instance.id, method.__name__, arguments
+        )
+        heapq.heappush(self._agenda, due)
 
     def _wake(self, node: Node) -> None:
-        def claim_and_step(step: int) -> None:
-            woken, planned = Woken(node.instance.expiries), node.next_step_at
-            is_planned = planned and node.is_claimable(step, self._now)
-            if planned and is_planned and does_work(self._decide(node, woken, is_trial=True)):
-                if planned > self._now:
-                    self._plan(node, planned, partial(claim_and_step, step))
-                    return
-                node.steps_taken += 1
-            if self._memory.claim(node, step, self._now):
-                self._step(node, woken)
-
         at = node.instance.due_at or self._now
-        self._plan(node, at, partial(claim_and_step, node.instance.step))
+        self._plan(node, at, self._claim_and_step, node.instance.step)
+
+    def _claim_and_step(self, node: Node, step: int) -> None:
+        woken, planned = Woken(node.instance.expiries), node.next_step_at
+        is_planned = planned and node.is_claimable(step, self._now)
+        if planned and is_planned and does_work(self._decide(node, woken, is_trial=True)):
+            if planned > self._now:
+                self._plan(node, planned, self._claim_and_step, step)
+                return
+            node.steps_taken += 1
+        if self._memory.claim(node, step, self._now):
+            self._step(node, woken)
 
     def _reply(self, node: Node, at: datetime, event: StepEvent) -> None:
         if isinstance(event, Woken):
-            self._plan(node, at, partial(self._memory.expire_lease, node))
-        self._plan(node, at, partial(self._step, node, event))
+            self._plan(node, at, self._expire_lease)
+        self._plan(node, at, self._step, event)
 
-    def _failure(self, node: Node, what: str) -> Failure:
+    def _expire_lease(self, node: Node) -> None:
+        """Let another worker take over the claimed step, as when its worker has died."""
+        node.instance = replace(node.instance, expiries=1)
+
+    def _failure(self, node: Node, what: str, kind: type[Failure] = Failure) -> Failure:
         task, process = dumps(node.instance.task), dumps(node.instance.process)
         lines = [f"task {task} of {process} {what}", f"path: {path_taken(self._root.path)}"]
         if node.instance.parent_id:
             lines.append(f"path in {process}: {path_taken(node.path)}")
-        return Failure("\n".join(lines))
+        return kind("\n".join(lines))
 
     def _run_failure(self, *lines: str) -> Failure:
         return Failure("\n".join([*lines, f"path: {path_taken(self._root.path)}"]))
-
-    def _stuck(self, top: Node) -> Failure:
-        waits = Counter(
-            f"task {dumps(one.task)} of {dumps(one.process)} "
-            + ("is paused" if one.status == "paused" else "waits for " + _awaited(one))
-            for one in self._memory.members(top.instance.id, UNSETTLED)
-            if one.phase not in ("waiting", "window")
-        )
-        lines = [f"  {text}" + (f" ({n} instances)" if n > 1 else "") for text, n in waits.items()]
-        return self._run_failure("the run can never end:", *lines[:MAX_WAITS_SHOWN])
 
     # Commands
 
@@ -231,7 +244,7 @@ class Simulation:
         instance = node.instance
         if instance.times_out_at and instance.status in ("running", "failing"):
             noticed_at = max(instance.times_out_at, node.plan.timeout_at or self._now)
-            self._plan(node, noticed_at, partial(self._time_out, node))
+            self._plan(node, noticed_at, self._time_out)
 
     def _time_out(self, node: Node) -> None:
         tree = Tree(self._memory, self._now)
@@ -254,14 +267,15 @@ class Simulation:
         ):
             self._step(node, turn)
         else:
-            self._plan(node, self._now + turn, partial(self._call, node, decision))
+            self._plan(node, self._now + turn, self._call, decision)
 
     def _decide(self, node: Node, event: StepEvent, is_trial: bool = False) -> Transition | Call:
         definitions, jitter = self._library.definitions, self._scenario.jitter
-        seen: list[tuple[Task, Arm | ErrorRule | None]] = []
+        seen: list[tuple[Task, Observed]] = []
         facts = Facts(
             now=self._now,
             claimed_at=node.claimed_at,
+            should_yield=self._should_yield,
             environ=self._scenario.environ,
             jitter=self._random.random() if jitter is None else jitter,
             values=node.values,
@@ -286,7 +300,12 @@ class Simulation:
                 case need:
                     raise AssertionError(f"every value is loaded: {need}")
 
-    def _note(self, node: Node, task: Task, branch: Arm | ErrorRule | None) -> None:
+    def _should_yield(self) -> bool:
+        return False
+
+    def _note(self, node: Node, task: Task, branch: Observed) -> None:
+        if not isinstance(branch, Arm | ErrorRule | None):
+            return
         self._tasks += not isinstance(branch, Arm)
         if branch is None:
             node.path.append(task.id)
@@ -408,12 +427,12 @@ class Simulation:
         if given.answer is None:
             self._memory.grant(node, "test", at)
         elif reason := people.refusal(node.instance.audience, given.by):
-            raise self._failure(node, f"would refuse the answer of {given.by.actor}: {reason}")
+            refusal = f"would refuse the answer of {given.by.actor}: {reason}"
+            raise self._failure(node, refusal, Refused)
         else:
             if given.is_claimed:
                 self._memory.grant(node, "test", at + timedelta(milliseconds=1))
-            answer = partial(self._answer, node, node.instance.waits, given.answer, given.by)
-            self._plan(node, at, answer)
+            self._plan(node, at, self._answer, node.instance.waits, given.answer, given.by)
 
     def _answer(self, node: Node, wait: int, answer: str, by: Principal) -> None:
         """Answer that wait, unless it has ended meanwhile."""
@@ -425,12 +444,6 @@ class Simulation:
             transition = Transition.begin(instance, self._now)
             accept(transition, answer, by)
             self._memory.save([transition])
-
-
-def _awaited(instance: Instance) -> str:
-    if not (event := instance.wait and instance.wait.event):
-        return "an outcome or a signal"
-    return f"{' or '.join(map(dumps, event.names))} with the key {dumps(event.key or MASK)}"
 
 
 def _is_held(top: Instance) -> bool:
