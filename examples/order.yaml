@@ -24,7 +24,7 @@ input_schema:
         properties:
           sku: {type: string}
           quantity: {type: integer, minimum: 1, default: 1}
-    cool_off: {type: string, default: 1s}
+    cool_off: {type: string, pattern: "^[0-9]{1,4}(ms|s|m|h|d)$", default: 1s}
 $defs:
   charge:
     type: object

@@ -1,5 +1,9 @@
 # stepwell test examples/payout.test.yaml
 definitions: [payout.yaml]
+accept:
+  - kind: in_doubt
+    task: transfer
+    reason: Only the bank knows, so the payout is held for a person, and the debit stands meanwhile.
 tests:
   - name: every seller is paid
     process: pay-sellers

@@ -1,5 +1,15 @@
 # stepwell test examples/subscription.test.yaml
 definitions: [subscription.yaml]
+accept:
+  - kind: crash
+    task: wait
+    reason: No schema can list the zones. A wrong one fails the first task, before anything is charged.
+  - kind: effect_left
+    task: charge
+    reason: A month that has been paid for is not refunded when the subscription ends.
+  - kind: in_doubt
+    task: charge
+    reason: Every error but a declined card is looked up before the card is charged again.
 tests:
   - name: one month is charged at once, with both decimal places
     process: subscription

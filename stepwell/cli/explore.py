@@ -30,7 +30,7 @@ MAX_STATES = 1_000_000
     "--max-states",
     metavar="N",
     type=click.IntRange(1, MAX_STATES),
-    help="The budget for each process.  [default: 20000]",
+    help="The budget for each process.  [default: 10000]",
 )
 @options.json_option
 def explore(

@@ -1,7 +1,6 @@
 """The ways in which one attempt at a task can turn out, each as a test would write it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import timedelta
 from typing import NamedTuple, TypeAlias
 
 from stepwell_engine.exploring.clues import Clues
@@ -31,8 +30,7 @@ class Choice(NamedTuple):
     is_fault: bool
     identity: str
     """The same for outcomes that differ only in how long they take."""
-    takes: timedelta | None = None
-    """Set if it is made to come late."""
+    is_late: bool = False
 
 
 def choice_of(written: Written, task: Task, *, is_fault: bool) -> Choice | None:
@@ -51,6 +49,7 @@ class Choices:
         """The tasks for which no result could be made."""
         self._clues, self._seeds, self._samples = clues, seeds, samples
         self._made: dict[tuple[str, str, Schema | None], list[Choice]] = {}
+        self._retried: set[tuple[str, str]] = set()
         self._reads_codes = not clues.deciding.isdisjoint(["code", "error_code", "message"])
 
     def of(self, process: str, task: Task, wanted: tuple[str, Schema] | None) -> list[Choice]:
@@ -73,6 +72,12 @@ class Choices:
                     found.setdefault(choice.identity, choice)
             self._made[key] = sorted(found.values(), key=lambda one: one.is_fault)
         return self._made[key]
+
+    def is_first_retry(self, process: str, task: Task) -> bool:
+        """Say yes once. A side task whose retries run out ends as one that is refused at once."""
+        is_first = (process, task.id) not in self._retried
+        self._retried.add((process, task.id))
+        return is_first
 
     def _written(
         self, task: Task, wanted: tuple[str, Schema] | None
@@ -125,7 +130,7 @@ class Choices:
                     errors.append((f"http.{status}", {"status": status, **body}))
         for first in successes[:1]:
             successes += [first | {"headers": headers} for headers in self._headers()]
-        codes = ["pre.error", "http.timeout", "http.disconnected", "pre.timeout"]
+        codes = ["pre.error", "http.disconnected", "http.timeout", "pre.timeout"]
         codes += ["pre.auth"] * action.uses_oauth2 + [INTERRUPTED] * task.only_once
         errors += [(code, {"error": code}) for code in codes]
         if successes and action.result_schema and action.response_format == "json":

@@ -8,6 +8,7 @@ a few more tries.
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple
 
 from stepwell_schema.checker.actions import fields_of
@@ -80,7 +81,8 @@ class Clues:
         self._deciding: set[str] = set()
         self._task_id = ""
         self._at_task: dict[tuple[str, str], set[str]] = {}
-        self._from_task: dict[tuple[str, str], frozenset[str]] = {}
+        self._at_spawn: dict[tuple[str, str], set[str]] = {}
+        self._from_task: dict[tuple[str, str, bool], frozenset[str]] = {}
         for definition in family:
             self._read_definition(definition)
         self._deciding = at_end = set()
@@ -91,33 +93,37 @@ class Clues:
                 at_end |= self._with_children(definition, task) if task.side else set()
         self.at_end = self._closure(at_end)
         """The names that decide in a side task or in `always`, so even after the last task."""
-        self.deciding = self._closure(at_end.union(*self._at_task.values()))
+        self.deciding = self._closure(
+            at_end.union(*self._at_task.values(), *self._at_spawn.values())
+        )
         self._merged = self._passed_to_sources()
 
     def of(self, name: str) -> Clue:
         return self._merged.get(name) or Clue()
 
-    def deciding_from(self, process: str, task_id: str) -> frozenset[str]:
+    def deciding_from(self, process: str, task_id: str, has_spawned: bool) -> frozenset[str]:
         """Return the names that may still decide something, once an instance is at this task."""
-        if (process, task_id) not in self._from_task:
-            definition, names = self._family[process], set(self.at_end)
-            reached = [task_id] if task_id in definition.tasks else []
+        key, definition = (process, task_id, has_spawned), self._family[process]
+        if key not in self._from_task:
+            names, reached = set(self.at_end), []
+            if task := definition.tasks.get(task_id):
+                names |= self._at_task[process, task_id]
+                reached = [*_onward(task)] if has_spawned else [task_id]
             for task in (definition.tasks[one] for one in reached):
                 names |= self._with_children(definition, task)
-                routes = [one.route for one in task.switch] + [one.route for one in task.on_error]
-                onward = {route.task for route in routes if isinstance(route, Goto)}
-                reached += onward.difference(reached)
-            self._from_task[process, task_id] = self._closure(names)
-        return self._from_task[process, task_id]
+                reached += _onward(task).difference(reached)
+            self._from_task[key] = self._closure(names)
+        return self._from_task[key]
 
     def _with_children(self, definition: Definition, task: Task) -> set[str]:
+        names = self._at_task[definition.name, task.id] | self._at_spawn[definition.name, task.id]
         if not isinstance(task.action, Child | ChildMap | ChildList):
-            return self._at_task[definition.name, task.id]
+            return names
         below = [ref.name for owner, ref in child_refs(definition) if owner is task]
         for name in below:
             below += {ref.name for _, ref in child_refs(self._family[name])}.difference(below)
-        theirs = (names for (process, _), names in self._at_task.items() if process in below)
-        return self._at_task[definition.name, task.id].union(*theirs)
+        places = chain(self._at_task.items(), self._at_spawn.items())
+        return names.union(*(theirs for (process, _), theirs in places if process in below))
 
     def _closure(self, names: Iterable[str]) -> frozenset[str]:
         found = set(names)
@@ -160,22 +166,26 @@ class Clues:
             for timer in filter(None, (task.timeout, delay)):
                 self._decide(timer.value, timer.kind)
                 self._decide(timer.zone, "zone")
-            self._read_action(task)
+            if isinstance(task.action, Fetch):
+                self._read_fetch(task.action)
+            self._deciding = self._at_spawn[definition.name, task.id] = set()
+            self._read_spawn(task)
 
-    def _read_action(self, task: Task) -> None:
+    def _read_fetch(self, action: Fetch) -> None:
+        self._decide(action.accepted_status)
+        if action.method:
+            self._use(self._template(action.method.node), "method")
+        for url in (action.url, action.auth and action.auth.values.get("token_url")):
+            if url and isinstance(url.node, nodes.TypedLeaf):
+                self._use(self._template(url.node), "url")
+            elif url and isinstance(url.node, nodes.Text):
+                start = next(filter(None, url.node.parts))
+                if not isinstance(start, str):
+                    self._use(self._expression(start, {}), "url")
+
+    def _read_spawn(self, task: Task) -> None:
         action = task.action
-        if isinstance(action, Fetch):
-            self._decide(action.accepted_status)
-            if action.method:
-                self._use(self._template(action.method.node), "method")
-            for url in (action.url, action.auth and action.auth.values.get("token_url")):
-                if url and isinstance(url.node, nodes.TypedLeaf):
-                    self._use(self._template(url.node), "url")
-                elif url and isinstance(url.node, nodes.Text):
-                    start = next(filter(None, url.node.parts))
-                    if not isinstance(start, str):
-                        self._use(self._expression(start, {}), "url")
-        elif isinstance(action, ChildList):
+        if isinstance(action, ChildList):
             self._decide(action.concurrency, "computed")
             self._decide(action.over)
             self._read_child(action.process.name, action.over, task.id)
@@ -193,18 +203,15 @@ class Clues:
             self._read_limits(schema, "input")
 
     def _read_limits(self, schema: Schema, name: str) -> None:
-        """Note the limits of a schema that computed values must fit, or else the instance fails."""
+        """Note the limits that computed values must keep, and that the checker cannot prove."""
         named = [(name, schema.node)]
         named += [one for shape in shapes_within(schema.node) for one in shape.properties.items()]
         for key, node in named:
-            if isinstance(node, Shape):
-                bounds = [node.minimum, node.maximum, node.min_length, node.max_length]
-                bounds += [node.min_items, node.max_items]
-                limits = [one for one in bounds if one is not None]
-                if limits or node.enum or node.assertions.keywords:
-                    self._deciding.add(key)
-                    self._direct[key].literals += [*limits, *(node.enum or ())]
-                    self._direct[key].uses |= {"ordered", "computed"}
+            if isinstance(node, Shape) and node.assertions.keywords:
+                limits: list[Any] = [v for one in node.assertions.keywords for v in one.values()]
+                self._deciding.add(key)
+                self._direct[key].literals += filter(is_number, limits)
+                self._direct[key].uses |= {"ordered", "computed"}
 
     def _flow(self, template: Template | None, name: str) -> None:
         if template:
@@ -318,6 +325,11 @@ class Clues:
         elif node.function in ("contains", "starts_with", "ends_with", "split"):
             self._use(everything, literals=everything.literals)
         return everything
+
+
+def _onward(task: Task) -> set[str]:
+    routes = [one.route for one in task.switch] + [one.route for one in task.on_error]
+    return {route.task for route in routes if isinstance(route, Goto)}
 
 
 def _solutions(comparison: nodes.Binary, literals: Sequence[Json]) -> list[Json]:

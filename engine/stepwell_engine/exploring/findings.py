@@ -9,7 +9,7 @@ from stepwell_engine.offline.library import Branch
 Kind: TypeAlias = Literal["effect_left", "in_doubt", "repeated", "crash", "endless", "broken"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
-DEFAULT_MAX_STATES = 20_000
+DEFAULT_MAX_STATES = 10_000
 
 
 @dataclass(frozen=True, slots=True)

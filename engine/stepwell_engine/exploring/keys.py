@@ -10,6 +10,7 @@ from functools import partial
 from cachetools import LRUCache
 
 from stepwell_engine.machine import slots
+from stepwell_engine.machine.state import SETTLED
 from stepwell_engine.offline.memory import Node
 from stepwell_schema.values import Json, dumps, loads
 
@@ -58,7 +59,7 @@ class Keys:
         reads_codes = "error_code" in names
         return (
             *place_of(node),
-            one.retries,
+            one.status not in SETTLED and one.retries,
             one.position,
             one.unsettled_children,
             one.joining,

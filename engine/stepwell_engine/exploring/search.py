@@ -25,7 +25,7 @@ from stepwell_schema.problems import Problems
 from stepwell_schema.time import TimeError
 from stepwell_schema.values import dumps
 
-STEPS_PER_STATE = 10
+STEPS_PER_STATE = 8
 """The steps of the machine that the budget allows, for each of its states."""
 MAX_FINISHING_MOVES = 100
 

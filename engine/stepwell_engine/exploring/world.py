@@ -29,6 +29,7 @@ from stepwell_schema.values import Json, dumps
 MAX_INSTANCES = 500
 MAX_VALUE_BYTES = 256 * 1024
 """Of the values that one step writes."""
+FAULTY_CHILDREN = 2
 
 _STEPS_AT_ONCE = 200
 _IDLE_STEPS = 20
@@ -83,7 +84,7 @@ class World(Watched):
         self._given: Outcome | None = None
         self._latest: dict[str, Choice] = {}
         self._may_cancel = False
-        self._slow_until = scenario.now
+        self._was_late = False
         self._waited = timedelta()
         self._idle = 0
         self._idle_keys: frozenset[Hashable] = frozenset()
@@ -249,8 +250,7 @@ class World(Watched):
         self._asking, self._given = None, choice.outcome
         self._latest = self._latest | {node.instance.id: choice}
         self.made = Made((node.instance.process, node.instance.task), choice.written, self.made)
-        if choice.takes:
-            self._slow_until = self._now + choice.takes
+        self._was_late |= choice.is_late
         if call:
             super()._call(node, call)
         else:
@@ -266,13 +266,30 @@ class World(Watched):
     def moves(self) -> Sequence[Move]:
         """Return what can happen next, with the faults last."""
         if self.pause == "attempt":
-            node = self._asker
-            task = self._task_of(node)
-            listed = self._choices.of(node.instance.process, task, self._wanted_of(node))
-            return [*listed, *timed] if (timed := [*self._timed(node, task, listed)]) else listed
+            return self._outcomes(self._asker)
         if self.pause == "wait":
             return ["go on", "cancel"]
         return ["go on"] if self.pause == "long" else []
+
+    def _outcomes(self, node: Node) -> Sequence[Choice]:
+        one, task = node.instance, self._task_of(node)
+        listed = self._choices.of(one.process, task, self._wanted_of(node))
+        if any(map(self._is_later_in_list, (node, *self.above(node)))):
+            return [choice for choice in listed if not choice.is_fault]
+        if task.side and one.retry_count and not self._choices.is_first_retry(one.process, task):
+            return listed[:1]
+        is_plain_retry = one.retry_count and not one.hold and one.id in self._latest
+        if is_plain_retry and "attempt" not in self.subject.clues.deciding:
+            # Any other outcome leads where it would have led at the first attempt.
+            return [*listed[:1], self._latest[one.id]]
+        return [*listed, *timed] if (timed := [*self._timed(node, task, listed)]) else listed
+
+    def _is_later_in_list(self, node: Node) -> bool:
+        """Whether it is past the first two children of a list, which meet the faults for all."""
+        if (node.instance.position or 0) < FAULTY_CHILDREN:
+            return False
+        parent = self._memory.nodes[node.instance.parent_id or ""]
+        return isinstance(self._task_of(parent).action, ChildList)
 
     def _wanted_of(self, node: Node) -> tuple[str, Schema] | None:
         """Return the name and the schema under which the parent reads a stand-in's output."""
@@ -285,16 +302,14 @@ class World(Watched):
 
     def _timed(self, node: Node, task: Task, listed: Sequence[Choice]) -> Iterator[Choice]:
         """Yield outcomes that come late: after a sibling's, or after a definition's timeout."""
-        if not (takes := [*self._telling_delays(node)]):
-            return
-        for span in takes:
+        for span in self._telling_delays(node):
             for choice in (one for one in listed if "after" in one.written):
                 written = choice.written | {"after": duration_text(span)}
                 if late := choice_of(written, task, is_fault=True):
-                    yield late._replace(takes=span)
+                    yield late._replace(is_late=True)
 
     def _telling_delays(self, node: Node) -> Iterator[timedelta]:
-        if self._slow_until > self._now or node.side_run or node.instance.retry_count:
+        if self._was_late or node.side_run or node.instance.retry_count:
             return
         call, wait = self._asking and self._asking[1], node.instance.wait
         most = timedelta.max
@@ -322,7 +337,7 @@ class World(Watched):
         names = clues.at_end
         for one in (node.instance for node in self._memory.nodes.values()):
             if one.status not in SETTLED and not one.is_undoing:
-                more = clues.deciding_from(one.process, one.task)
+                more = clues.deciding_from(one.process, one.task, one.spawn_step is not None)
                 names = more if more >= names else names | more
         return names
 
@@ -356,9 +371,12 @@ class World(Watched):
         )
         return Key(places, whole, frozenset(burdens))
 
-    def _awaited(self, due: Due) -> str | None:
+    def _awaited(self, due: Due) -> tuple[str, bool] | None:
         """Identify the outcome that is on its way, if this is one."""
-        return self._latest[due.node_id].identity if due.method in ("_step", "_answer") else None
+        if due.method not in ("_step", "_answer"):
+            return None
+        choice = self._latest[due.node_id]
+        return choice.identity, choice.is_late
 
     def _retried(self, nodes: Sequence[Node]) -> Iterator[str]:
         """Identify each outcome that is going to repeat."""

@@ -20,7 +20,7 @@ from stepwell_schema.problems import Problems
 from stepwell_schema.time import TimeError
 from stepwell_schema.values import Json, canonical, dumps, encode_sorted
 
-ENDLESS_TASKS = 10_000
+ENDLESS_TASKS = 3000
 """A run that is expected to be `endless` must still be going after so many tasks."""
 MAX_DIFF_LINES = 60
 MAX_LINES_COMPARED = 2000
