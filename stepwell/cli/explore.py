@@ -65,7 +65,7 @@ def explore(
             }
         )
     else:
-        for line in str(result).split("\n"):
+        for line in result.lines():
             terminal.say(line)
     for path in result.save(folder) if folder else ():
         terminal.tell(f"Saved {path}")

@@ -46,7 +46,10 @@ class Finding:
         return f"{', '.join(earlier)}, and {last}." if earlier else f"{last}."
 
     def __str__(self) -> str:
-        return "\n".join([self.heading, *_indented(self.story), *_indented(self.advice)])
+        return "\n".join(self.lines())
+
+    def lines(self) -> list[str]:
+        return [self.heading, *_indented(self.story), *_indented(self.advice)]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -67,7 +70,10 @@ class Exploration:
         return not self.limits
 
     def __str__(self) -> str:
-        lines = list(map(str, self.findings))
+        return "\n".join(self.lines())
+
+    def lines(self) -> list[str]:
+        lines = [line for one in self.findings for line in one.lines()]
         for one in self.accepted:
             lines += [f"accepted: {one.heading}", *_indented(one.reason or "")]
         if self.stand_ins:
@@ -78,9 +84,9 @@ class Exploration:
         summary = f"{number or 'No'} finding{'s' * (number != 1)} in {self.states:,} state"
         summary += "s." if self.states != 1 else "."
         if self.complete:
-            return "\n".join([*lines, summary])
+            return [*lines, summary]
         summary += " The search is not complete, so there may be more:"
-        return "\n".join([*lines, summary, *(f"    {one}" for one in self.limits)])
+        return [*lines, summary, *(f"    {one}" for one in self.limits)]
 
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write each finding as a test file, and return their paths. Raises `InvalidTest`."""

@@ -5,12 +5,13 @@ output has the task's id. Two values that share a name get each other's clues, w
 a few more tries.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple
 
+from stepwell_engine.machine.actions.joins import members
 from stepwell_schema.checker.actions import fields_of
 from stepwell_schema.definition import (
     Child,
@@ -26,6 +27,9 @@ from stepwell_schema.definition import (
 from stepwell_schema.expressions import Template, nodes
 from stepwell_schema.schemas import Schema, Shape, shapes_within
 from stepwell_schema.values import Json, is_number
+
+MAX_LITERALS = 60
+"""For one name."""
 
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _USES = {
@@ -53,6 +57,16 @@ class Clue:
     patterns: list[str] = field(default_factory=list)
     uses: set[str] = field(default_factory=set)
     """`ordered`, `computed`, or a kind of text such as `duration`."""
+
+    def take_over(self, other: "Clue") -> bool:
+        """Add what another clue says, and say whether any of it was new."""
+        before = len(self.literals), len(self.patterns), len(self.uses)
+        # By type too, since 1 equals True.
+        literals = dict.fromkeys((type(one), one) for one in self.literals + other.literals)
+        self.literals = [one for _, one in literals][:MAX_LITERALS]
+        self.patterns = [*dict.fromkeys(self.patterns + other.patterns)][:MAX_LITERALS]
+        self.uses = self.uses | other.uses
+        return before != (len(self.literals), len(self.patterns), len(self.uses))
 
 
 class _Parts(NamedTuple):
@@ -82,6 +96,7 @@ class Clues:
         self._task_id = ""
         self._at_task: dict[tuple[str, str], set[str]] = {}
         self._at_spawn: dict[tuple[str, str], set[str]] = {}
+        self._by_tree: dict[str, set[str]] = {}
         self._from_task: dict[tuple[str, str, bool], frozenset[str]] = {}
         for definition in family:
             self._read_definition(definition)
@@ -109,9 +124,11 @@ class Clues:
             if task := definition.tasks.get(task_id):
                 names |= self._at_task[process, task_id]
                 reached = [*_onward(task)] if has_spawned else [task_id]
+            seen = set(reached)
             for task in (definition.tasks[one] for one in reached):
                 names |= self._with_children(definition, task)
-                reached += _onward(task).difference(reached)
+                reached += _onward(task) - seen
+                seen |= _onward(task)
             self._from_task[key] = self._closure(names)
         return self._from_task[key]
 
@@ -119,11 +136,20 @@ class Clues:
         names = self._at_task[definition.name, task.id] | self._at_spawn[definition.name, task.id]
         if not isinstance(task.action, Child | ChildMap | ChildList):
             return names
-        below = [ref.name for owner, ref in child_refs(definition) if owner is task]
-        for name in below:
-            below += {ref.name for _, ref in child_refs(self._family[name])}.difference(below)
-        places = chain(self._at_task.items(), self._at_spawn.items())
-        return names.union(*(theirs for (process, _), theirs in places if process in below))
+        children = dict.fromkeys(one.process.name for one in members(task.action, 1))
+        return names.union(*map(self._in_tree, children))
+
+    def _in_tree(self, process: str) -> set[str]:
+        """Return the names that decide anywhere in a process or below it."""
+        if process not in self._by_tree:
+            below = [process]
+            for name in below:
+                below += {ref.name for _, ref in child_refs(self._family[name])}.difference(below)
+            tree = set(below)
+            places = chain(self._at_task.items(), self._at_spawn.items())
+            found = (names for (owner, _), names in places if owner in tree)
+            self._by_tree[process] = set[str]().union(*found)
+        return self._by_tree[process]
 
     def _closure(self, names: Iterable[str]) -> frozenset[str]:
         found = set(names)
@@ -135,12 +161,13 @@ class Clues:
         return frozenset(found)
 
     def _passed_to_sources(self) -> dict[str, Clue]:
+        """Give each name the clues of all the names that are made from it."""
         merged: defaultdict[str, Clue] = defaultdict(Clue)
-        for name, clue in sorted(self._direct.items()):
-            for source in self._closure([name]):
-                merged[source].literals += clue.literals
-                merged[source].patterns += clue.patterns
-                merged[source].uses |= clue.uses
+        waiting = deque(sorted(self._direct.items()))
+        while waiting:
+            name, clue = waiting.popleft()
+            if merged[name].take_over(clue):
+                waiting += ((one, merged[name]) for one in sorted(self._sources.get(name, ())))
         return merged
 
     # Definitions

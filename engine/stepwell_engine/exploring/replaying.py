@@ -16,7 +16,7 @@ from stepwell_engine.offline.commands import TimedCommand
 from stepwell_engine.offline.expectations import ENDLESS_TASKS
 from stepwell_engine.offline.memory import Node
 from stepwell_engine.offline.results import Endless, Failure, Result
-from stepwell_engine.offline.scenario import Scenario, answerable, read_scenario
+from stepwell_engine.offline.scenario import Scenario, read_scenario
 from stepwell_schema.definition import Delay, External, Task
 from stepwell_schema.problems import Problems
 from stepwell_schema.values import Json, dumps
@@ -100,7 +100,7 @@ def _tests(subject: Subject, world: World) -> Iterator[dict[str, Any]]:
 
 def _name(subject: Subject, process: str, task: str) -> str:
     """Name a task as a test does: by its id, unless another process has that too."""
-    return task if len(answerable(subject.family).get(task, ())) == 1 else f"{process}.{task}"
+    return task if task not in subject.shared_ids else f"{process}.{task}"
 
 
 def _expectations(result: Result, fault: Fault, name: str) -> dict[str, Any]:

@@ -32,10 +32,14 @@ class Subject:
     """On the monotonic clock."""
     clues: Clues = field(init=False)
     counted: set[tuple[str, str]] = field(init=False)
+    shared_ids: set[str] = field(init=False)
+    """The task ids that several processes of the family have."""
 
     def __post_init__(self) -> None:
         self.clues = Clues(self.family, self.always)
         self.counted = counted_tasks(self.always, self.family)
+        ids = Counter(task for definition in self.family for task in definition.all_tasks)
+        self.shared_ids = {task for task, number in ids.items() if number > 1}
 
     @property
     def is_late(self) -> bool:

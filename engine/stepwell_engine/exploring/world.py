@@ -90,6 +90,7 @@ class World(Watched):
         self._idle_keys: frozenset[Hashable] = frozenset()
         self._entered: set[tuple[str, str]] = set()
         super().__init__(subject, scenario)
+        self._requests = {}
 
     def fork(self) -> Self:
         twin = copy(self)
