@@ -32,6 +32,12 @@ def actor() -> str | None:
     return principal().actor
 
 
+def may(permission: Permission) -> bool:
+    """Say whether the sender of the current request to the API has a permission."""
+    caller: Grant | None = g.get("caller")
+    return caller is None or permission in caller.perms or "admin" in caller.perms
+
+
 def longest_wait_ms(asked_ms: int) -> int:
     """Shorten a long poll so that it ends when its token expires."""
     caller: Grant | None = g.get("caller")

@@ -24,7 +24,7 @@ from stepwell_schema.definition import (
 )
 from stepwell_schema.expressions import Template
 from stepwell_schema.expressions.blocks import kinds_of_pieces
-from stepwell_schema.problems import Path, place_text
+from stepwell_schema.problems import Path, Problem, place_text
 from stepwell_schema.schemas import Node, Schema, shapes_within
 from stepwell_schema.types.model import holds_secret
 from stepwell_schema.values import Json
@@ -44,20 +44,24 @@ _SECRET_GIVEN = "a secret in it stays masked where it is passed to"
 _SECRET_RETURNED = "a secret in the child's output stays masked here"
 
 
-def review_definition(document: Json, find: FindChild | None = None) -> list[str]:
-    """Return a line for each refusal and difference. Children are checked only with `find`."""
+def refusals_of(document: Json, find: FindChild | None = None) -> list[Problem]:
+    """Return what registration would refuse today. Children are checked only with `find`."""
     definition, problems = read_definition(document)
     definition = definition or load_definition(document)
     problems += check_types(definition, find or (lambda _: None))
-    if find:
-        problems += check_children(definition, find)
+    return problems + (check_children(definition, find) if find else [])
+
+
+def review_definition(document: Json, find: FindChild | None = None) -> list[str]:
+    """Return a line for each refusal and difference. Children are checked only with `find`."""
+    definition = read_definition(document)[0] or load_definition(document)
     ids = {task.index: task.id for task in definition.tasks.values()}
 
     def place(path: Path) -> str:
         return place_text(path, ids.get(int(path[1])) if path[0] == "tasks" else None)
 
     return [
-        *(f"would be refused: {problem}" for problem in problems),
+        *(f"would be refused: {problem}" for problem in refusals_of(document, find)),
         *(
             f"runs differently: {place(path)}: {how}"
             for path, how in _differences(definition, find)

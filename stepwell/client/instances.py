@@ -20,7 +20,14 @@ from stepwell.client.base import (
     unix_ms,
 )
 from stepwell.errors import Invalid, WaitTimeout
-from stepwell.records import Explanation, Instance, InstanceSummary, LogEntry, StartedInstance
+from stepwell.records import (
+    Explanation,
+    Export,
+    Instance,
+    InstanceSummary,
+    LogEntry,
+    StartedInstance,
+)
 from stepwell.replies import record
 from stepwell_schema.values import encode
 
@@ -79,6 +86,10 @@ class InstanceMethods(BaseClient):
         """What the instance and its descendants are waiting for, or what to do about a failure."""
         reply = self._transport.read(f"/instances/{segment(instance_id)}/why", {})
         return record(reply, Explanation)
+
+    def export(self, instance_id: str) -> Export:
+        """A run that has ended or is paused, as a test file and the definitions that it needs."""
+        return record(self._transport.read(f"/instances/{segment(instance_id)}/export", {}), Export)
 
     def list_instances(
         self,

@@ -1,6 +1,7 @@
 """What the client returns. Fields are named as in the API, and numbers are `int` or `Decimal`."""
 
 from stepwell.records.base import Record
+from stepwell.records.exports import Export, ExportedFile
 from stepwell.records.external import (
     EventReceipt,
     ExternalTask,
@@ -70,6 +71,8 @@ __all__ = [
     "Evaluation",
     "EventReceipt",
     "Explanation",
+    "Export",
+    "ExportedFile",
     "ExternalTask",
     "Instance",
     "InstanceSummary",

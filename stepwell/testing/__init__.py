@@ -2,6 +2,7 @@
 
 from stepwell.testing.errors import InvalidTest
 from stepwell.testing.exploration import Exploration, Finding, explore
+from stepwell.testing.exports import export_test
 from stepwell.testing.files import Case, load_tests
 from stepwell.testing.processes import Processes
 from stepwell_engine.offline.results import Failure, Request, Result
@@ -16,5 +17,6 @@ __all__ = [
     "Request",
     "Result",
     "explore",
+    "export_test",
     "load_tests",
 ]

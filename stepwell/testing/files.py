@@ -22,7 +22,7 @@ from stepwell_schema.fields import read_fields, read_text
 from stepwell_schema.problems import Problems, did_you_mean
 from stepwell_schema.values import Json, dumps
 
-_FILE_KEYS = ("definitions", "rulesets", "tests", "always", "accept", "description")
+_FILE_KEYS = ("definitions", "rulesets", "as_stored", "tests", "always", "accept", "description")
 _TEST_KEYS = ("name", *scenario.KEYS, "expect", "description")
 _NOT_OF_FILE = dict.fromkeys(_TEST_KEYS, "it belongs in each test, under `tests`")
 _NOT_OF_TEST = {
@@ -109,6 +109,8 @@ def read_suite(file: Path, *, stand_ins: bool = False) -> Suite:
     document = _only_document(file)
     problems = Problems()
     fields = read_fields(_without_extras(document.value), _FILE_KEYS, problems, _NOT_OF_FILE)
+    if not isinstance(as_stored := fields.get("as_stored", False), bool):
+        problems.at("as_stored").add("must be true or false")
     definitions = _read_paths(fields.get("definitions"), file, problems.at("definitions"))
     rulesets = _read_paths(fields.get("rulesets"), file, problems.at("rulesets"))
     tests: Any = fields.get("tests")
@@ -121,7 +123,7 @@ def read_suite(file: Path, *, stand_ins: bool = False) -> Suite:
         tests = []
     _refuse_if_any(problems, document)
 
-    library = read_library(definitions, rulesets, stand_ins=stand_ins)
+    library = read_library(definitions, rulesets, stand_ins=stand_ins, as_stored=as_stored is True)
     cases = [
         _read_case(test, library, document, problems.at("tests", index))
         for index, test in enumerate(tests)

@@ -31,12 +31,19 @@ class FileLibrary(Library):
 
 
 def read_library(
-    definitions: Sequence[Path], rulesets: Sequence[Path], *, stand_ins: bool = False
+    definitions: Sequence[Path],
+    rulesets: Sequence[Path],
+    *,
+    stand_ins: bool = False,
+    as_stored: bool = False,
 ) -> FileLibrary:
-    """Raises `DocumentError` for whatever registration would refuse."""
+    """Raises `DocumentError` for whatever registration would refuse.
+
+    With `as_stored` it refuses only what is no definition at all, as a server does once it has one.
+    """
     documents = _read_definitions(definitions)
     report = check_documents(documents)
-    if report.problems:
+    if report.problems and not (as_stored and all(read_definition(d.value)[0] for d in documents)):
         raise DocumentError(*sorted(report.problems, key=lambda one: (one.source, one.line or 0)))
     read = [(one, home) for home in documents if (one := read_definition(home.value)[0])]
     by_name = {one.name: one for one, _ in read}

@@ -40,6 +40,7 @@ NEEDS = {
     "GET /api/instances/<id>": "read",
     "GET /api/instances/<id>/logs": "read",
     "GET /api/instances/<id>/why": "read",
+    "GET /api/instances/<id>/export": "read",
     "POST /api/instances/<id>/pause": "operate",
     "POST /api/instances/<id>/resume": "operate",
     "POST /api/instances/<id>/cancel": "operate",

@@ -23,7 +23,8 @@ RESUME_WITHIN_S = 20
 @click.option("--instances", type=click.IntRange(0), default=10_000, help="At least this many.")
 @click.option("--lease-ms", type=click.IntRange(1000), default=3000)
 @click.option("--orders-per-s", type=click.FloatRange(1), default=6)
-def main(seed, faults, instances, lease_ms, orders_per_s):
+@click.option("--exported", type=click.IntRange(0), default=500, help="At most this many runs.")
+def main(seed, faults, instances, lease_ms, orders_per_s, exported):
     seed = random.randrange(10**9) if seed is None else seed
     click.echo(f"seed {seed}")
     with (
@@ -38,6 +39,7 @@ def main(seed, faults, instances, lease_ms, orders_per_s):
             instances=instances,
             patience_s=RESUME_WITHIN_S,
             always_hold=False,
+            exported=exported,
             say=click.echo,
         )
         if report.findings:
@@ -47,7 +49,7 @@ def main(seed, faults, instances, lease_ms, orders_per_s):
     for name, times in sorted(report.resumed_s.items()):
         click.echo(f"{name:22}{len(times):6}{statistics.median(times):8.1f}{max(times):6.1f}")
     click.echo(f"\nseed {seed}, {sum(map(len, report.resumed_s.values()))} faults")
-    for name, count in report.counts.items():
+    for name, count in {**report.counts, **report.exports}.items():
         click.echo(f"{count:7} {name}")
     for kind in KINDS:
         texts = [finding.text for finding in report.findings if finding.kind == kind]

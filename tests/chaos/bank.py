@@ -11,6 +11,8 @@ from tests.chaos.shop import Shop
 from tests.support.remote import Remote, Reply
 from tests.support.waiting import wait_until
 
+SECRET = "hush-hush"
+"""Begins every secret: in an input, in the config and in a response."""
 NOT_PAID = "not paid"
 
 # How many calls a fault is to find in flight, by path. The second lot is held only once the first
@@ -73,7 +75,8 @@ class Bank(Remote):
             case "/close":
                 # So that its answer stays true, should the charge still be on its way.
                 self._closed.add(order)
-        return Reply(json={"receipt": receipt(order) if order in self.paid else NOT_PAID})
+        told = receipt(order) if order in self.paid else NOT_PAID
+        return Reply(json={"receipt": told, "mandate": f"{SECRET} mandate"})
 
     @contextmanager
     def holding_calls(self):

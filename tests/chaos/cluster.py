@@ -11,6 +11,7 @@ import psycopg
 from stepwell.local.migrate import migrate
 from stepwell.local.processes import Process, Supervisor, stop_together
 from stepwell.local.servers import Servers, private_servers
+from tests.chaos.bank import SECRET
 from tests.chaos.wire import Wire
 from tests.support.stack import Stack
 
@@ -55,6 +56,7 @@ def running_cluster(folder, *, seed, lease_ms, without=None):
             redis_url=servers.redis_url(),
         )
         stack.environ["STEPWELL_LEASE_MS"] = str(lease_ms)
+        stack.environ["STEPWELL_CONFIG_GLOBAL_BANK_KEY"] = f"{SECRET} key"
         stack.start_api(wait=False)
         for _ in range(WORKERS):
             if without:

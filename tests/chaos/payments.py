@@ -10,7 +10,7 @@ from functools import partial
 from stepwell import Conflict, Unavailable
 from stepwell_engine.machine.state import SETTLED
 from stepwell_schema.values import loads
-from tests.chaos.bank import NOT_PAID, receipt
+from tests.chaos.bank import NOT_PAID, SECRET, receipt
 from tests.chaos.checker import Finding
 from tests.chaos.customers import Work, read_definitions
 
@@ -175,6 +175,8 @@ class Payments(Work):
 
     def _send_start(self, order, *, key=None, **more):
         input = {"bank": self._bank.url(), "order": order.name, "parts": order.parts, **more}
+        if order.process in ("payment", "fragile"):
+            input["card"] = f"{SECRET} card"
         labels = {"order": order.name}
         return self._client.start(order.process, input, labels=labels, idempotency_key=key).id
 

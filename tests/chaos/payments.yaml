@@ -2,11 +2,15 @@
 name: payment
 input_schema: &order
   type: object
-  properties: {bank: {type: string}, order: {type: string}}
+  properties: {bank: {type: string}, order: {type: string}, card: &secret {type: string, secret: true}}
   required: [bank, order]
+config_schema: {type: object, properties: {bankKey: *secret}, required: [bankKey]}
 tasks:
   - id: reserve
-    action: {type: fetch, url: "${ input.bank }/reserve", body: {order: "$: input.order"}}
+    action:
+      type: fetch
+      url: "${ input.bank }/reserve"
+      body: {order: "$: input.order", card: "$: input.card", key: "$: config.bankKey"}
     on_error: &persist [{code: [pre.%, http.%], retry: {attempts: 100, delay: 50ms, factor: 1}}]
     switch: next
   - id: cool_off
@@ -20,7 +24,7 @@ tasks:
       body: {order: "$: input.order"}
       result_schema: &receipt
         type: object
-        properties: {receipt: {type: string}}
+        properties: {receipt: {type: string}, mandate: *secret}
         required: [receipt]
     on_error:
       - {code: [pre.%], retry: {attempts: 100, delay: 50ms, factor: 1}}
@@ -63,7 +67,7 @@ output: "$: outputs.all_at_once ?? outputs.few_at_a_time"
 name: fragile
 input_schema:
   type: object
-  properties: {bank: {type: string}, order: {type: string}}
+  properties: {bank: {type: string}, order: {type: string}, card: {type: string, secret: true}}
   required: [bank, order]
 tasks:
   - id: pay

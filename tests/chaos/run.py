@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing, nullcontext, suppress
 from dataclasses import dataclass, field
 
 from stepwell import Client, Unavailable
-from tests.chaos import checker
+from tests.chaos import checker, exports
 from tests.chaos.bank import Bank
 from tests.chaos.checker import Finding
 from tests.chaos.checkouts import Checkouts
@@ -33,6 +33,8 @@ class Report:
     resumed_s: dict = field(default_factory=lambda: defaultdict(list))
     """By fault: how long work took to resume each time."""
     counts: dict = field(default_factory=dict)
+    exports: dict = field(default_factory=dict)
+    """How many exported runs passed, and how many named what was not recorded."""
 
 
 def plan(seed, count):
@@ -65,11 +67,13 @@ def run(
     patience_s=60,
     finish_s=120,
     always_hold=True,
+    exported=0,
     say=lambda text: None,
 ):
     """Go on after the last blow until there are that many `instances`.
 
     Work has `patience_s` to resume after each blow, and `finish_s` to end after the last order.
+    Then up to `exported` runs are exported and replayed.
     """
     report, dice, during_undos = Report(), random.Random(seed), 0
     with ExitStack() as cleanup:
@@ -113,6 +117,9 @@ def run(
         for work in works:
             report.findings += work.check(rows)
             report.counts |= work.counts(rows)
+        if exported:
+            findings, report.exports = exports.check(cluster, client, rows, exported, dice)
+            report.findings += findings
     return report
 
 

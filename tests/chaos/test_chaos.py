@@ -3,6 +3,7 @@
 import pytest
 
 from tests.chaos.cluster import running_cluster
+from tests.chaos.exports import PASSED
 from tests.chaos.faults import FAULTS
 from tests.chaos.payments import Payments
 from tests.chaos.run import plan, run
@@ -14,9 +15,10 @@ LEASE_MS = 2000
 
 def test_nothing_is_lost_stuck_or_repeated_under_every_fault(tmp_path):
     with running_cluster(tmp_path, seed=SEED, lease_ms=LEASE_MS) as cluster:
-        report = run(cluster, plan(SEED, len(FAULTS)), seed=SEED, orders_per_s=6)
+        report = run(cluster, plan(SEED, len(FAULTS)), seed=SEED, orders_per_s=6, exported=16)
         assert report.findings == [], cluster.stack.output()
     assert all(report.counts.values()), report.counts
+    assert report.exports[PASSED] > report.exports.total() / 3, report.exports
 
 
 def findings_without(safeguard, fault, folder):

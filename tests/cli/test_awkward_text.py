@@ -44,6 +44,7 @@ CASES = {
     ],
     "get": [(0, "ID"), (1, TEXT)],
     "logs": [(0, "ID"), (1, TEXT)],
+    "export": [(1, TEXT), (1, "no-such-id", "--dir", TEXT)],
     "why": [(0, "ID"), (1, TEXT)],
     "instances": [(0,), (2, "--status", TEXT)],
     "pause": [(1, TEXT)],

@@ -4,7 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from stepwell.testing import InvalidTest, Processes
+from stepwell.testing import Failure, InvalidTest, Processes
+from stepwell_engine.offline import simulation
 
 ID = "01c2a9e4-6a00-7b31-8c5d-2f7e9a41d6b8"
 DEFINITIONS = """
@@ -67,6 +68,12 @@ def test_an_interrupted_call_is_sent_again_and_leaves_a_doubt(run):
     result = run("call", outcomes={"send": [{"interrupted": True, "after": "1m"}, {"status": 400}]})
     assert [one.elapsed.seconds for one in result.requests["send"]] == [0, 60]
     assert (result.error_code, result.held) == ("http.400", True)
+
+
+def test_a_call_that_is_interrupted_for_ever_meets_the_limit(run, monkeypatch):
+    monkeypatch.setattr(simulation, "MAX_TASKS", 20)
+    with pytest.raises(Failure, match="does the process ever end"):
+        run("call", outcomes={"send": {"interrupted": True}})
 
 
 @pytest.mark.parametrize(("claimed", "undone"), [(True, ["ask"]), (False, [])])

@@ -12,6 +12,7 @@ import pytest
 
 import stepwell
 from stepwell.local.migrate import migrate
+from stepwell.testing import load_tests
 from stepwell_engine.errors import Conflict, SetupError
 from stepwell_engine.operations import external, hold
 from stepwell_engine.preflight import applied_revision
@@ -186,7 +187,9 @@ def test_claim_tokens_from_before_the_upgrade_keep_their_meaning(dump, old_url):
             external.resolve(rig.engine, claims["claimed"], result="late")
 
 
-def test_everything_in_a_dump_is_finished_after_an_upgrade(dump, old_url, redis_url, remote):
+def test_everything_in_a_dump_is_finished_after_an_upgrade(
+    dump, old_url, redis_url, remote, tmp_path
+):
     held = json.loads(dump.with_suffix(".json").read_text())
     ids, old_events = held["ids"], defaultdict(list)
     for instance_id, event in rows(
@@ -222,6 +225,7 @@ def test_everything_in_a_dump_is_finished_after_an_upgrade(dump, old_url, redis_
 
         for case, instance_id in ids.items():
             check_ending(client, case, instance_id, old_events[instance_id])
+        check_exports(client, ids, tmp_path)
         check_registry(client, ids)
         assert [one.id for one in client.list_instances() if not one.settled] == []
         with pytest.raises(stepwell.StepwellError) as refusal:
@@ -259,6 +263,15 @@ def check_ending(client, case, instance_id, old_events):
     if instance.process.startswith("pay"):
         assert instance.input["pin"] == "***"
         assert "pin-4711" not in repr([entry.raw for entry in entries])
+
+
+def check_exports(client, ids, folder):
+    exports = {case: client.export(instance_id) for case, instance_id in ids.items()}
+    assert {case: one.difference for case, one in exports.items() if not one.passes} == {}
+    assert "pin-4711" not in repr([one.files[0] for one in exports.values()])
+    for case in ("completed", "raised", "cancelled", "failing", "rules", "claimed"):
+        (test,) = load_tests(exports[case].save(folder))
+        assert test.run().status == ENDINGS[case][0]
 
 
 def check_registry(client, ids):

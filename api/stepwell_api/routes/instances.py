@@ -5,7 +5,7 @@ from uuid import UUID
 from marshmallow import Schema, fields, validate
 from msgspec.structs import replace
 
-from stepwell_api.authentication import longest_wait_ms, principal
+from stepwell_api.authentication import longest_wait_ms, may, principal
 from stepwell_api.fields import (
     MAX_VERSION,
     MAX_WAIT_MS,
@@ -33,7 +33,7 @@ from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Unavailable
 from stepwell_engine.ids import new_id
 from stepwell_engine.machine.state import SETTLED, STATUSES
-from stepwell_engine.operations import reading
+from stepwell_engine.operations import exports, reading
 from stepwell_engine.operations.reading import Instance, InstanceFilter, LogFilter
 from stepwell_engine.operations.start import Started, StartRequest
 from stepwell_engine.operations.why import Explanation, explain
@@ -185,6 +185,20 @@ def why(id: str) -> Explanation:
     There is one entry for each reason, process and task, longest wait first.
     """
     return explain(services().engine, reading.instance_uuid(id), principal())
+
+
+@routes.route("GET", "/instances/<id>/export", permission="read", scope="instance")
+@no_such_instance
+@replies(409, "It has not ended, and is not paused.", "the instance is running")
+@replies(413, "The run is too large.", "the run is over an export's limit of 1,000 instances")
+def export_instance(id: str) -> exports.Export:
+    """Give a run as a test file, with the definitions and rulesets that it ran.
+
+    Secrets are replaced by stand-ins, and so is config unless the token may deploy. A token that
+    is limited to certain processes must reach every process whose definition is needed.
+    """
+    engine, instance_id = services().engine, reading.instance_uuid(id)
+    return exports.export_run(engine, instance_id, caller=principal(), shows_config=may("deploy"))
 
 
 def _get_started(engine: Engine, started: Started, watch: Watch) -> Started | Instance:

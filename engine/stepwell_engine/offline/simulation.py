@@ -154,6 +154,7 @@ class Simulation:
 
     def _reply(self, node: Node, at: datetime, event: StepEvent) -> None:
         if isinstance(event, Woken):
+            self._tasks += 1
             self._plan(node, at, self._expire_lease)
         self._plan(node, at, self._step, event)
 

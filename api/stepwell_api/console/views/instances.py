@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 from functools import partial
+from io import BytesIO
 from typing import Any
 from uuid import UUID
+from zipfile import ZipFile
 
-from flask import render_template
+from flask import render_template, send_file
 from marshmallow import Schema, fields
 from msgspec import UNSET
 from werkzeug import Response
@@ -22,7 +24,7 @@ from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Invalid
 from stepwell_engine.machine import state
 from stepwell_engine.machine.state import SETTLED, STATUSES, UNSETTLED
-from stepwell_engine.operations import commands, progress, reading, why
+from stepwell_engine.operations import commands, exports, progress, reading, why
 from stepwell_engine.operations.offers import Offers
 from stepwell_engine.operations.reading import Instance, InstanceFilter, LogFilter
 from stepwell_engine.operations.standing import get_standing
@@ -71,6 +73,22 @@ def index() -> tuple[str, int]:
         return render(fault=str(fault)), 400
     has_cursor = bool(paging.after or paging.before)
     return render(fault=None, listed=listed, has_cursor=has_cursor), 200
+
+
+@pages.route("GET", f"{PREFIX}/instances/<id>/export", permission="read", scope="instance")
+def export(id: str) -> Response:
+    """Download the run as a test. The test's first lines say what was not recorded."""
+    instance_id, may_deploy = reading.instance_uuid(id), visitor().may("deploy")
+    made = exports.export_run(
+        services().engine, instance_id, caller=principal(), shows_config=may_deploy
+    )
+    archive = BytesIO()
+    with ZipFile(archive, "w") as members:
+        for file in made.files:
+            members.writestr(file.name, file.text)
+    archive.seek(0)
+    name = made.files[0].name.removesuffix(".test.yaml") + ("" if made.passes else "-incomplete")
+    return send_file(archive, "application/zip", as_attachment=True, download_name=f"{name}.zip")
 
 
 @pages.route("GET", f"{PREFIX}/instances/<id>", permission="read", scope="instance")

@@ -7,7 +7,7 @@ from stepwell_api.console.pages import PREFIX, Pages
 from stepwell_api.fields import MAX_VERSION, Name, PageQuery, QueryInteger, take_page
 from stepwell_api.routing import read_query
 from stepwell_api.services import services
-from stepwell_engine.operations import channels, definitions, upgrade_preview
+from stepwell_engine.operations import channels, definitions, findings, upgrade_preview
 from stepwell_engine.pages import MAX_PAGE_SIZE, PageRequest
 from stepwell_engine.yaml_writing import yaml_text
 from stepwell_schema.values import Json, encode
@@ -40,10 +40,15 @@ def show() -> str:
     paging = take_page(query | {"limit": _VERSIONS_PER_PAGE, "sort": "name"})
     name = query["name"]
     process = definitions.get_definition(engine, name, version=query["version"], caller=principal())
+    registered = engine.catalog.choose(name, version=process.version)
+    exploration = findings.findings_of(engine, registered, principal())
+    found = exploration.findings if exploration else []
     return render_template(
         "processes/show.html",
         process=process,
-        drawing=draw(engine.catalog.choose(name, version=process.version).definition),
+        drawing=draw(registered.definition),
+        exploration=exploration,
+        flagged={one.task for one in found if one.task and one.process == name},
         source=_source(process.definition),
         versions=definitions.list_definitions(engine, paging, name=name, caller=principal()),
         live=upgrade_preview.live_versions(engine, name, caller=principal()),
