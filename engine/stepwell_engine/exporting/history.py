@@ -141,7 +141,8 @@ class _Reader:
         self._stopped_at: datetime | None = None
         """When a pause or a stop met a call that is not in the log yet."""
         self._stepped_at: datetime | None = None
-        self._has_begun = self._is_stopped = self._keeps_event = False
+        self._entered_at: datetime | None = None
+        self._has_begun = self._is_stopped = self._keeps_event = self._took_signal = False
         self._supply: Command | None = None
         story.path.append(story.instance.definition.first_task.id)
 
@@ -219,19 +220,25 @@ class _Reader:
 
     def _read_routing(self, entry: RecordedEntry, task: Task) -> None:
         story, event = self._story, entry.event
+        is_signal = event in _ANSWERS and task.id not in self._open and not self._keeps_event
         if event == "extern_armed":
             self._begin(task, entry.time)
         elif event.startswith("extern_") and task.id in self._open:
             self._end(entry)
-        elif event in _ANSWERS and not self._keeps_event:
-            signal = Command("signal", entry.time - INSTANT, story.instance, entry, entry)
+        elif is_signal:
+            # The task did not wait, so the signal was there when it was entered.
+            came_at = (self._entered_at or entry.time) - INSTANT
+            signal = Command("signal", came_at, story.instance, entry, entry)
             self._history.commands.append(signal)
         elif event.startswith("supplied_") and self._supply:
             self._supply.answer = entry
         elif event in ("task_completed", "error_routed"):
             story.path.append((entry.message or "").removeprefix("on to "))
+            # Signals in a row come together, since a busy worker takes more steps than a replay.
+            self._entered_at = self._entered_at if self._took_signal else entry.time
         elif event == "undo_completed":
             self._history.undone.append((story.instance, task.owner_id))
+        self._took_signal = is_signal
         if event in _ANSWERS:
             # A retry conforms the same event again.
             self._keeps_event = entry.code == "output.invalid"
