@@ -120,7 +120,7 @@ def prepare(scene, name):
             return {CLAIM_TOKEN: scene.claimed_task()}
         case "resume":
             return {INSTANCE_ID: scene.paused_instance()}
-        case "retry" | "abandon":
+        case "retry" | "abandon" | "export_instance":
             return {INSTANCE_ID: scene.failed_instance()}
         case "list_events":
             scene.play("post_event")
