@@ -10,6 +10,7 @@ from stepwell.cli import (  # noqa: F401 (importing a module adds its commands)
     definitions,
     diff,
     events,
+    explore,
     export,
     instances,
     lifecycle,

@@ -27,6 +27,7 @@ CASES = {
     "validate": [(1, f"bad {FILE}"), (2, f"no {FILE}")],
     "graph": [(0, FILE), (1, f"bad {FILE}"), (1, FILE, "--process", TEXT)],
     "test": [(1, f"test {FILE}"), (1, f"bad {FILE}")],
+    "explore": [(0, f"test {FILE}"), (1, f"doubt {FILE}", "--save", TEXT), (1, f"bad {FILE}")],
     "apply": [(0, FILE), (1, f"bad {FILE}"), (1, FILE, "--channel", TEXT)],
     "definitions": [(0,)],
     "channels list": [(0, NAME), (0, f"no {NAME}")],
@@ -97,10 +98,12 @@ DEFINITION = {
     ],
 }
 FAILING_TEST = {"process": NAME, "input": {"fail": TEXT}, "expect": {"status": "completed"}}
+UNRULED = {"only_once": True, "action": {"type": "external"}}
 FILES = {
     FILE: DEFINITION,
     f"bad {FILE}": {"name": TEXT, TEXT: 1, "tasks": [{"id": TEXT, "switch": TEXT}]},
     f"test {FILE}": {"definitions": [FILE], "tests": [{"name": TEXT, **FAILING_TEST}]},
+    f"doubt {FILE}": {"name": NAME, "tasks": [{"id": "a", **UNRULED, "switch": "end"}]},
     f"rules {FILE}": [rule(mapping("data.said", TEXT), id=TEXT)],
 }
 

@@ -19,7 +19,7 @@ def blocks(language):
 
 @pytest.fixture(autouse=True)
 def files(cli):
-    definition, tests, _ = blocks("yaml")
+    definition, tests, *_ = blocks("yaml")
     Path("refund.yaml").write_text(definition)
     TESTS.write_text(tests)
 
