@@ -157,9 +157,11 @@ class RandomSaga(RandomTest):
 class RandomLocks(RandomSaga):
     """The same with locks, which siblings wait for and descendants share, and priorities."""
 
+    LEVELS = (2, 2, 2, 3)
+
     def process(self, name, child):
         definition = super().process(name, child)
-        lock = {"key": name.split("-")[0] + self.pick("a", "b"), "limit": self.pick(1, 1, 2)}
+        lock = {"key": self.pick(name, name, name.split("-")[0]), "limit": self.pick(1, 1, 1, 2)}
         return definition | self.pick({}, *[{"lock": lock}] * 4)
 
     def spawn(self, name):
