@@ -2,7 +2,7 @@
 
 from gevent.event import Event
 
-MAX_AT_DATABASE = 128
+MAX_AT_DATABASE = 64
 """Enough for large groups. Each further step would only make the others wait longer."""
 
 
