@@ -30,17 +30,22 @@ from stepwell_api.routes import (
 from stepwell_api.routing import NameConverter, declarations_of
 from stepwell_api.scraping import Scraper
 from stepwell_api.services import EXTENSION, Services
+from stepwell_api.sharing import Sharing
 from stepwell_api.waiters import Waiters
 from stepwell_engine.engine import Engine
+from stepwell_engine.operations.troubles import DatabaseCheck
 from stepwell_engine.operations.webhook_deliveries import HookReceiver
 from stepwell_schema import values
+from stepwell_workers.shared.broker import Broker
+from stepwell_workers.shared.redis_troubles import redis_troubles
+from stepwell_workers.shared.trouble_watcher import TroubleWatcher
 
 
 def create_app(
     engine: Engine,
     waiters: Waiters,
     *,
-    redis_url: str,
+    broker: Broker,
     auth: bool,
     loopback_names: Collection[str] | None = ("localhost",),
     allow_proxies: bool = False,
@@ -52,18 +57,24 @@ def create_app(
     `allow_proxies` lets forwarded requests in although `auth` is off.
     """
     app = Flask(__name__, static_folder=None)
+    watcher = TroubleWatcher(
+        DatabaseCheck(engine.database, with_workers=True), partial(redis_troubles, broker)
+    )
     app.extensions[EXTENSION] = Services(
         engine,
         waiters,
-        Scraper(engine, redis_url),
+        Scraper(engine, broker, watcher),
         StartBatcher(engine),
         public_url,
         HookReceiver(engine),
+        watcher,
     )
     app.json = _ExactJson(app)
     app.url_map.merge_slashes = False
     app.url_map.converters["name"] = NameConverter
     render_errors(app)
+    sharing = Sharing(engine.database.max_connections)
+    sharing.apply_to(app)
 
     for group in (
         definitions,
@@ -97,7 +108,7 @@ def create_app(
         app.before_request(gate.before_request)
     app.before_request(guard.refuse_undeclared_route)
     app.after_request(gate.after_request)
-    add_console(app, auth=auth, keep_out=keep_out)
+    add_console(app, sharing, auth=auth, keep_out=keep_out)
     return app
 
 

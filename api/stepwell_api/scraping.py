@@ -19,8 +19,10 @@ from stepwell_engine import counts
 from stepwell_engine.engine import Engine
 from stepwell_engine.machine.state import SETTLED
 from stepwell_engine.operations.metrics import Concern, Reading, count_parked, read_metrics
-from stepwell_workers.shared import broker
-from stepwell_workers.shared.messages import oldest_queued
+from stepwell_engine.troubles import CAUSES
+from stepwell_workers.shared.broker import Broker
+from stepwell_workers.shared.lanes import backlog
+from stepwell_workers.shared.trouble_watcher import TroubleWatcher
 
 PARKED_FRESH_S = 5
 
@@ -50,9 +52,10 @@ _CONCERNS: Mapping[Concern, str] = {
 class Scraper:
     """A collector, in prometheus-client's sense."""
 
-    def __init__(self, engine: Engine, redis_url: str) -> None:
+    def __init__(self, engine: Engine, broker: Broker, watcher: TroubleWatcher) -> None:
+        self._watcher = watcher
         self._engine = engine
-        self._redis = broker.redis_client(redis_url)
+        self._broker = broker
         self._parked: Mapping[str, int] = {}
         self._parked_at = -math.inf
         self._counting = threading.Lock()
@@ -74,6 +77,18 @@ class Scraper:
         yield GaugeMetricFamily(
             "stepwell_on_hold", "Whether work is held after a restore.", value=reading.on_hold
         )
+        about = "Steps that wait because others like them have their share of the slots."
+        yield _gauge("steps_held_back", about, "pool", reading.held_back)
+        about = "How long the oldest step that no worker has taken has been due."
+        yield _gauge("steps_overdue_seconds", about, "pool", reading.overdue.steps_s)
+        yield GaugeMetricFamily(
+            "stepwell_schedules_overdue_seconds",
+            "How long the oldest occurrence that has not started has been due.",
+            value=reading.overdue.schedules_s,
+        )
+        found = {trouble.cause for trouble in self._watcher.while_connected()}
+        troubles = {str(cause): cause in found for cause in CAUSES}
+        yield _gauge("trouble", "Whether this trouble is present.", "cause", troubles)
         yield from self._queues(reading)
 
     def count_parked(self) -> Mapping[str, int]:
@@ -86,19 +101,19 @@ class Scraper:
 
     def _queues(self, reading: Reading) -> Iterator[Metric]:
         try:
-            asking = self._redis.pipeline(transaction=False)
-            asking.ping()
-            for pool in reading.workers:
-                asking.llen(broker.queue_name(pool))
-            depths = dict(zip(reading.workers, asking.execute()[1:], strict=True))
-            heads = {pool: depths[pool] and oldest_queued(self._redis, pool) for pool in depths}
+            broker = self._broker
+            broker.client.ping()
+            found = {
+                pool: backlog(broker.client, broker.queue_name(pool)) for pool in reading.workers
+            }
             is_up = True
         except redis.RedisError:
             # Left out, since a zero would say that the queues are empty.
-            depths, heads, is_up = {}, {}, False
+            found, is_up = {}, False
+        depths = {pool: waiting.depth for pool, waiting in found.items()}
         ages = {
-            pool: max((reading.now - sent_at).total_seconds(), 0) if sent_at else 0
-            for pool, sent_at in heads.items()
+            pool: max((reading.now - (waiting.oldest or reading.now)).total_seconds(), 0)
+            for pool, waiting in found.items()
         }
         yield _gauge("queue_depth", "Messages that wait in Redis.", "pool", depths)
         yield _gauge("queue_oldest_age_seconds", "How long the first has waited.", "pool", ages)

@@ -15,6 +15,7 @@ from stepwell_engine.errors import Unavailable
 from stepwell_engine.operations.webhooks import KEPT_PER_OUTCOME
 from stepwell_engine.store.database import Database
 from stepwell_schema.values import dumps
+from tests.support.callers import NO_REDIS
 
 SECRET = "whsec_b25seSBmb3IgdGhlc2UgdGVzdHM="
 TOKEN = {"scheme": "token", "header": "X-Token", "secret": SECRET}
@@ -32,7 +33,7 @@ class Server:
     def __init__(self, rig):
         self.rig, self.environ = rig, {}
         engine = replace(rig.engine, environ=self.environ)
-        self.app = create_app(engine, None, redis_url="unix:///dev/null/redis", auth=False)
+        self.app = create_app(engine, None, broker=NO_REDIS, auth=False)
         self.http = self.app.test_client()
 
     def put(self, **fields):
@@ -98,6 +99,13 @@ def test_an_event_names_its_webhook_and_when_filters(server, rig):
     [(key, answer)] = rig.sql("SELECT key, answer FROM stepwell.events")
     assert (key, "webhook:w" in answer) == ("7", True)
     assert [one["outcome"] for one in server.deliveries()] == ["buffered", "refused", "ignored"]
+
+
+def test_a_webhook_gives_its_starts_a_priority_that_no_sender_can_choose(server, rig):
+    assert server.put(start=START | {"priority": "$: body.priority"}).status_code == 400
+    server.put(start=START | {"priority": "high"})
+    server.send(path="/api/hooks/w?shop=a")
+    assert rig.sql("SELECT priority FROM stepwell.instances") == [("high",)]
 
 
 def test_racing_repeats_start_one_instance(server, rig):

@@ -11,7 +11,10 @@ import redis
 from stepwell_engine.store.instances import WAKE_UP
 from stepwell_engine.wake_ups import WakeUp
 from stepwell_workers.shared.publisher import Publisher
+from tests.support.engine import step_clock
 from tests.support.waiting import wait_until
+
+CLOCK_STEP_S = 15
 
 FAULTS = {}
 """By name: the part that it strikes, or "everything" if it needs the rest to run, and the fault."""
@@ -67,7 +70,7 @@ def restart_api(cluster, dice):
 
 @fault("redis")
 def empty_redis(cluster, dice):
-    with redis.Redis.from_url(cluster.servers.redis_url()) as client:
+    with redis.Redis.from_url(cluster.redis_url) as client:
         client.flushall()
         yield
         # Workers take a message at once, so a single flush would seldom find one.
@@ -78,12 +81,22 @@ def empty_redis(cluster, dice):
 
 @fault("redis")
 def kill_redis(cluster, dice):
-    yield from _killed(cluster.servers.redis, dice)
+    yield from _killed(cluster.redis, dice)
 
 
 @fault("redis")
 def freeze_redis(cluster, dice):
-    yield from _frozen(cluster.servers.redis, dice.uniform(1, 6))
+    yield from _frozen(cluster.redis, dice.uniform(1, 6))
+
+
+@fault("redis")
+def fail_over_redis(cluster, dice):
+    """The master dies or falls silent, and is back only once the Sentinel has replaced it."""
+    master = cluster.redis
+    harm = _killed(master, dice) if dice.random() < 0.5 else _frozen(master, 0)
+    for _ in harm:
+        yield
+        wait_until(lambda: cluster.redis is not master, timeout=60)
 
 
 @fault("postgres")
@@ -100,6 +113,23 @@ def crash_postgres(cluster, dice):
 @fault("postgres")
 def freeze_postgres(cluster, dice):
     yield from _frozen(cluster.servers.postgres, dice.uniform(1, 6))
+
+
+@fault("clock")
+def step_clock_forward(cluster, dice):
+    """Past every lease. It stays there, and the step back of the same round makes up for it."""
+    before = time.monotonic()
+    with cluster.connect() as connection:
+        step_clock(connection, seconds=CLOCK_STEP_S)
+    cluster.steps_forward.append((before, time.monotonic()))
+    yield
+
+
+@fault("clock")
+def step_clock_back(cluster, dice):
+    with cluster.connect() as connection:
+        step_clock(connection, seconds=-CLOCK_STEP_S)
+    yield
 
 
 @fault("everything")
@@ -122,7 +152,7 @@ def duplicate_messages(cluster, dice):
             early = wake_up._replace(due_at=wake_up.sent_at)
             publisher.wake([early._replace(step=early.step + off) for off in (0, 0, -1, 1)])
 
-    with closing(Publisher(cluster.servers.redis_url())) as publisher:
+    with closing(Publisher(cluster.stack.broker())) as publisher:
         send_copies(publisher)
         yield
         for _ in range(10):

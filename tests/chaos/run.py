@@ -14,17 +14,20 @@ from tests.chaos.checkouts import Checkouts
 from tests.chaos.customers import Customers
 from tests.chaos.faults import FAULTS
 from tests.chaos.payments import Payments
+from tests.chaos.payouts import Payouts
 from tests.chaos.sagas import Sagas
 from tests.support.waiting import wait_until
 
-WORK = (Payments, Sagas, Checkouts)
+WORK = (Payments, Sagas, Checkouts, Payouts)
 OVERLAP_CHANCE = 0.6
 
 _TICK = {"name": "tick", "tasks": [{"id": "tock", "switch": "end"}]}
 _BREATHE = {"id": "breathe", "action": {"type": "delay", "for": "10ms"}, "switch": "end"}
 _PROBE = {"name": "probe", "tasks": [_BREATHE]}
 _INSTANCES = "instances WHERE side IS NULL"
-_DUE = "SELECT id, step FROM stepwell.instances WHERE due_at <= now() AND status <> 'paused'"
+_DUE = """
+    SELECT id, step FROM stepwell.instances WHERE due_at <= stepwell.now() AND status <> 'paused'
+"""
 
 
 @dataclass
@@ -37,11 +40,11 @@ class Report:
     """How many exported runs passed, and how many named what was not recorded."""
 
 
-def plan(seed, count):
+def plan(seed, count, kinds=FAULTS):
     """Blows of one fault or two at once, with every kind in turn before any comes again."""
     dice = random.Random(seed)
-    for _ in range(0, count, len(FAULTS)):
-        names = dice.sample(sorted(FAULTS), len(FAULTS))
+    for _ in range(0, count, len(kinds)):
+        names = dice.sample(sorted(kinds), len(kinds))
         while names:
             blow = [names.pop()]
             partners = [name for name in names if _can_overlap(blow[0], name)]
@@ -88,6 +91,9 @@ def run(
         wait_until(lambda: bank.arrivals.total() > 40)
 
         for blow in blows:
+            if cluster.watched and any(FAULTS[name][0] == "redis" for name in blow):
+                # After a failover, the old master needs ten seconds to become the replica.
+                cluster.watched.wait_for_replica()
             hold = always_hold or dice.random() < 0.8
             during_undos += _strike(cluster, bank, blow, dice, hold=hold)
             resumed_s = _time_to_resume(cluster, client, patience_s)

@@ -1,6 +1,6 @@
 """The engine on a real database, with the test in the place of the workers and of Redis."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from stepwell_engine.catalog import Catalog
 from stepwell_engine.engine import Engine
@@ -24,6 +24,16 @@ def as_json(record):
     return loads(dumps(record))
 
 
+def step_clock(connection, **span):
+    """Move the clock that Stepwell reads in this database, forward or back."""
+    [(offset,)] = connection.execute("SELECT stepwell.now() - statement_timestamp()")
+    offset += timedelta(**span)
+    connection.execute(f"""
+        CREATE OR REPLACE FUNCTION stepwell.now() RETURNS timestamptz LANGUAGE sql STABLE
+        AS $$ SELECT statement_timestamp() + interval '{offset.total_seconds():f} s' $$
+    """)
+
+
 class Outbox:
     def __init__(self):
         self.wake_ups, self.topics = [], []
@@ -43,7 +53,6 @@ class Rig:
     def __init__(self, database):
         self.outbox = Outbox()
         self.engine = Engine(database, Catalog(database), self.outbox, {})
-        self._offset = timedelta()
 
     def sql(self, query, *params):
         with self.engine.database.connection() as connection:
@@ -51,11 +60,8 @@ class Rig:
             return cursor.fetchall() if cursor.description else None
 
     def advance_clock(self, **span):
-        self._offset += timedelta(**span)
-        self.sql(f"""
-            CREATE OR REPLACE FUNCTION stepwell.now() RETURNS timestamptz LANGUAGE sql STABLE
-            AS $$ SELECT statement_timestamp() + interval '{self._offset.total_seconds()} s' $$
-        """)
+        with self.engine.database.connection() as connection:
+            step_clock(connection, **span)
 
     def set_clock(self, moment):
         """It runs on from there."""
@@ -75,9 +81,8 @@ class Rig:
         requests = [
             ClaimRequest(m.instance_id, m.step, claim or new_id(), max_expiries) for m in messages
         ]
-        return steps.claim_steps(
-            self.engine, requests, lease_ms=LEASE_MS, take_expired=take_expired
-        )
+        bound = datetime(9000, 1, 1, tzinfo=UTC) if take_expired else None
+        return steps.claim_steps(self.engine, requests, lease_ms=LEASE_MS, expired_before=bound)
 
     def decide(self, claim, answer=None):
         decision = steps.decide(self.engine, claim, Woken(claim.snapshot.instance.expiries))

@@ -3,6 +3,7 @@
 import json
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from types import SimpleNamespace
 from urllib.parse import quote
 
 from jsonschema import Draft202012Validator
@@ -13,14 +14,15 @@ from stepwell_api.openapi.document import openapi_document
 from stepwell_engine.store.database import Database
 from stepwell_engine.wake_ups import WakeUp
 from tests.support.api import Api
+from tests.support.callers import NO_REDIS
 from tests.support.engine import Rig
 from tests.support.stack import audited_stack
 
 
 def idle_app():
     """It has every route, but nothing behind them."""
-    engine = Rig(database=None).engine
-    return create_app(engine, None, redis_url="unix:///dev/null/redis", auth=True)
+    engine = Rig(database=SimpleNamespace(max_connections=8)).engine
+    return create_app(engine, None, broker=NO_REDIS, auth=True)
 
 
 DOCUMENT = openapi_document(idle_app())

@@ -10,6 +10,7 @@ import redis
 from stepwell import Client
 from stepwell_engine.store.database import connect
 from stepwell_engine.store.workers import live_workers
+from stepwell_workers.shared import lanes
 from tests.support.machine import document
 from tests.support.remote import Reply
 from tests.support.waiting import wait_until
@@ -59,8 +60,7 @@ def live(stack):
 
 
 def queued(stack, pool):
-    with redis.Redis.from_url(stack.redis_url) as broker:
-        return broker.llen(f"stepwell.{pool}")
+    return lanes.backlog(stack.broker().client, stack.queue(pool)).depth
 
 
 def test_a_stopped_or_flooded_pool_delays_no_other_and_loses_nothing(stack, client, remote):
@@ -72,7 +72,7 @@ def test_a_stopped_or_flooded_pool_delays_no_other_and_loses_nothing(stack, clie
     assert complete(client, client.start("quick").id)
     assert (queued(stack, "slow"), remote.calls("/slow")) == (20, [])
 
-    stack.start_worker(args=["--pool", "slow", "--concurrency", "3"])
+    stack.start_worker(args=["--pool", "slow", "--concurrency", "4"])
     wait_until(lambda: len(remote.calls("/slow")) == 3)
     assert complete(client, *[client.start("quick").id for _ in range(5)])
     assert len(remote.calls("/slow")) == 3
@@ -174,7 +174,9 @@ def test_a_rolling_restart_interrupts_and_repeats_no_call(stack, client, remote)
 
 @pytest.mark.parametrize("slots", [1, 10], ids=["full", "with free slots"])
 def test_a_stopping_worker_hands_over_what_it_has_not_begun(stack, client, remote, slots):
-    leaving = stack.start_worker(args=["--concurrency", str(slots)])
+    # Only the stock transport reads a message for which there is no slot.
+    settings = {"STEPWELL_STOCK_TRANSPORT": str(slots == 1).lower()}
+    leaving = stack.start_worker(settings, args=["--concurrency", str(slots)])
     client.put_definition(
         document("{name: nap, tasks: [{id: nap, action: {type: delay, for: 55s}, switch: end}]}")
     )
@@ -190,7 +192,7 @@ def test_a_stopping_worker_hands_over_what_it_has_not_begun(stack, client, remot
             return broker.info("commandstats")["cmdstat_lpush"]["calls"]
 
         def queued_instances():
-            messages = map(json.loads, broker.lrange("stepwell.default", 0, -1))
+            messages = map(json.loads, broker.lrange(stack.queue(), 0, -1))
             return {message["headers"]["id"][:36] for message in messages}
 
         if slots == 1:

@@ -6,8 +6,9 @@ import os
 import pytest
 
 from stepwell.testing import Failure
+from stepwell_engine.store import rosters
 from tests.support.mirror import MirroredRun
-from tests.support.random_runs import RandomNotices, RandomSaga, RandomTest
+from tests.support.random_runs import RandomLocks, RandomNotices, RandomSaga, RandomTest
 
 FIRST, LAST = map(int, os.environ.get("AGREEMENT_SEEDS", "0-29").split("-"))
 
@@ -19,6 +20,8 @@ def play(rig, monkeypatch, tmp_path):
     def play(make, *, stride=1):
         seen = set()
         for seed in range(FIRST, LAST + 1, stride):
+            # Offline a tree is decided whole. The store may take it in parts.
+            monkeypatch.setattr(rosters, "PART_SIZE", (1000, 1, 2, 3)[seed % 4])
             test = make(seed)
             for definition in reversed(test.definitions):
                 rig.define(json.dumps(definition))
@@ -49,6 +52,10 @@ def test_they_agree_on_undos_joins_and_repairs(play):
     seen = play(RandomSaga)
     assert seen >= verdicts("supply", "abandon")
     assert seen >= {"inst_undone", "undo_failed", "undos_held", "inst_timed_out"}
+
+
+def test_they_agree_on_locks(play):
+    assert play(RandomLocks, stride=3) >= {"lock_waiting", "lock_acquired", "inst_undone"}
 
 
 def test_they_agree_on_reminders_and_on_end(play):

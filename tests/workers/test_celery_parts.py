@@ -10,16 +10,21 @@ from pkgutil import resolve_name
 import pytest
 
 import stepwell_workers
+from stepwell_workers.celery.private import connections
 from stepwell_workers.celery.private.consumer import consumer_class
 from stepwell_workers.celery.private.events import BufferedDispatcher
 from stepwell_workers.celery.private.transport import Channel, Transport
 
-CONSUMER = consumer_class(on_connected=print, on_progress=print, on_closing=print)
+CONSUMER = consumer_class(
+    on_connected=print, on_progress=print, on_closing=print, put_back_if_busy=bool
+)
 ADDED = {
     CONSUMER: {"_in_outage", "_until_outage", "_note_outage", "_on_refused"},
     BufferedDispatcher: {"_flush_soon"},
-    Channel: {"free_slots", "is_stopping", "on_unheard"},
+    Channel: {"room", "wait_for_room", "read_backlog", "_read_batch", "is_stopping", "on_unheard"},
     Transport: set(),
+    connections.Channel: set(),
+    connections.Transport: {"_pinged_at"},
 }
 
 
@@ -44,10 +49,13 @@ def test_every_override_has_an_original(subclass):
         "celery.worker.state:active_requests",
         "celery.worker.state:reserved_requests",
         "celery.worker.state:scheduled_requests",
+        "celery.worker.state:task_ready",
         "celery.worker.worker:SHUTDOWN_SOCKET_TIMEOUT",
         "kombu.serialization:registry._decoders",
         "kombu.transport:_transport_cache",
+        "kombu.transport.redis:Channel._connparams",
         "kombu.transport.redis:Channel._get_publish_topics",
+        "kombu.transport.redis:MultiChannelPoller.maybe_check_subclient_health",
     ],
 )
 def test_a_private_part_is_where_it_was(name):

@@ -97,7 +97,7 @@ class World(Watched):
         twin._memory = self._memory.copy(twin._wake, shares=self._is_past)
         twin._root = twin._memory.nodes[self._root.instance.id]
         twin._agenda = [*self._agenda]
-        twin._rate_queues = {key: copy(one) for key, one in self._rate_queues.items()}
+        twin._rate_limits = self._rate_limits.copy(twin._memory, twin._plan_sleepers_call)
         twin._undone, twin._entered, twin.spotted = [], {*self._entered}, {}
         twin.work = len(self._memory.nodes) // 10
         return twin

@@ -8,10 +8,12 @@ from msgspec import Struct
 
 from stepwell_engine.machine import declared, log, slots
 from stepwell_engine.machine.labels import BadLabel, computed
+from stepwell_engine.machine.lock_keys import lock_of
 from stepwell_engine.machine.marks import InstanceMarks, Marks, union
 from stepwell_engine.machine.secrets import Secrets
 from stepwell_engine.machine.side_state import on_end_of
 from stepwell_engine.machine.state import NewInstance, Phase, Process, Status, Transition
+from stepwell_schema.definition import Priority
 from stepwell_schema.labels import MAX_LABELS
 from stepwell_schema.values import Json, dumps
 from stepwell_schema.work import Allowance
@@ -31,10 +33,14 @@ def new_instance(
     marks: Marks = False,
     parts: Sequence[str] = (),
     actor: str | None = None,
+    log_body_bytes: int = log.BODY_BYTES,
+    priority: Priority | None = None,
+    inherited: Priority = "normal",
 ) -> NewInstance:
     """Prepare an instance from its input, or raise `Mismatch` or `BadLabel`.
 
-    A parent passes on its secrets.
+    A parent passes on its secrets. The `priority` of a start or a child action comes before the
+    definition's, and that before the one `inherited` from a parent.
     """
     definition = process.definition
     schema, message = definition.input_schema, None
@@ -75,11 +81,20 @@ def new_instance(
         pool=first.pool,
         calls=first.calls,
         input=text,
-        entry=log.entry("inst_created", message=message, data=shown, meta=meta, scrubber=scrubber),
+        entry=log.entry(
+            "inst_created",
+            message=message,
+            data=shown,
+            meta=meta,
+            scrubber=scrubber,
+            body_bytes=log_body_bytes,
+        ),
         marks=stored,
         vars=dumps(variables.initial) if variables else None,
         labels=labels or None,
         on_end=on_end_of(definition),
+        priority=priority or definition.priority or inherited,
+        lock=lock_of(definition, value, marks, scrubber, allowance),
     )
 
 
@@ -97,6 +112,11 @@ class Placed(Struct, frozen=True, kw_only=True):
     status: Status = "running"
     phase: Phase = "ready"
     is_due: bool = True
+    """One with a lock becomes due when it is given a place."""
+
+
+def as_root(id: str, new: NewInstance) -> Placed:
+    return Placed(id=id, new=new, root_id=id, is_due=new.lock is None)
 
 
 def children_of(transition: Transition, new_id: Callable[[], str]) -> Iterator[Placed]:
@@ -115,5 +135,5 @@ def children_of(transition: Transition, new_id: Callable[[], str]) -> Iterator[P
             parent_step=parent.spawn_step,
             position=position,
             phase="ready" if begins else "window",
-            is_due=begins,
+            is_due=begins and new.lock is None,
         )

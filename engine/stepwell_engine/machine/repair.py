@@ -12,6 +12,7 @@ from stepwell_engine.errors import Conflict
 from stepwell_engine.machine import ending, holds, people, undo_stack
 from stepwell_engine.machine.events import Reopen, Restart, Supply, UndoAll
 from stepwell_engine.machine.lifecycle import has_timed_out
+from stepwell_engine.machine.lock_state import is_lacking
 from stepwell_engine.machine.state import SETTLED, UNSETTLED, Instance, Status
 from stepwell_engine.machine.tree import Tree, passes_failures_up
 from stepwell_engine.principal import Principal
@@ -174,7 +175,7 @@ class _Plan:
         """Choose the failed members, or `only` those, and the ones that were stopped for them."""
         self._supplied = supplied
         pending = [self._top]
-        for member in pending:
+        for member in self._tree.paced(pending):
             self._chosen[member.id] = member
             if member.id in self._afresh:
                 continue
@@ -229,7 +230,7 @@ class _Plan:
 
     def require_nothing_repeated(self, definition_of: DefinitionOf) -> None:
         """Raise `NeedsForce` if an `only_once` task that may have taken effect would run again."""
-        for member in self._chosen.values():
+        for member in self._tree.paced(self._chosen.values()):
             if member.id in self._afresh:
                 if member.acted:
                     raise NeedsForce(
@@ -247,14 +248,15 @@ class _Plan:
         room: dict[str | None, int] = {}
         if above:
             tree.change(self._top).instance.apart = False
-            room[above.id] = (above.concurrency or above.children) - above.unsettled_children
+            free = (above.concurrency or above.children) - above.unsettled_children
+            room[above.id] = 0 if is_lacking(above.lock) else free
             tree.tell(above, Reopen(children=1))
         for member in self._chosen.values():
             parent_id, command = member.parent_id, commands[member.id]
             if member.status in SETTLED and parent_id in room:
                 room[parent_id] -= 1
                 command = dataclasses.replace(command, behind_window=room[parent_id] < 0)
-            is_behind = command.behind_window or member.phase == "window"
+            is_behind = command.behind_window or member.phase == "window" or is_lacking(member.lock)
             window = member.concurrency or member.unsettled_children + command.children
             room[member.id] = 0 if is_behind else window - member.unsettled_children
             if member.id in self._afresh:
@@ -265,7 +267,7 @@ class _Plan:
     def _commands(self) -> Mapping[str, Reopen]:
         """Work out from the leaves up what each chosen member waits for, and still fails with."""
         commands: dict[str, Reopen] = {}
-        for member in reversed(self._chosen.values()):
+        for member in self._tree.paced(reversed(self._chosen.values())):
             is_leaf = member.id in self._afresh or member.id == self._supplied
             children = [] if is_leaf else self.children_of(member)
             chosen = [child for child in children if child.id in self._chosen]

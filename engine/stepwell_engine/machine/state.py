@@ -10,14 +10,17 @@ from msgspec import Struct
 
 from stepwell_engine.machine import links, slots
 from stepwell_engine.machine.http import Request
-from stepwell_engine.machine.log import Entry, entry
+from stepwell_engine.machine.lock_state import Lock
+from stepwell_engine.machine.log import BODY_BYTES, Entry, entry
 from stepwell_engine.machine.outcomes import Observed
 from stepwell_engine.machine.pacing import Cooldown, TurnRequest
 from stepwell_engine.machine.people import Audience
 from stepwell_engine.machine.rule_runs import RuleRun
 from stepwell_engine.machine.side_state import OnEnd, SideRun
 from stepwell_engine.machine.undo_state import Ending, Hold, Join, Risk, Undo, Undos
-from stepwell_schema.definition import ChildRef, Definition, Task
+from stepwell_engine.machine.wait_state import EventWait as EventWait
+from stepwell_engine.machine.wait_state import Wait as Wait
+from stepwell_schema.definition import ChildRef, Definition, Priority, Task
 from stepwell_schema.values import Json
 
 Status: TypeAlias = Literal[
@@ -41,54 +44,15 @@ ACTIVE: tuple[Status, ...] = ("running", "undoing")
 Phase: TypeAlias = Literal[
     "ready",  # its action may begin
     "backoff",  # its action begins again at `due_at`
-    "rate_limit",  # its fetch asks again at `due_at` whether it may be sent
+    "rate_limit",  # its fetch asks again at `due_at`, or when it is called, whether it may be sent
     "delay",
     "waiting",  # for children
     "collecting",  # its children have all settled
     "external",
     "answered",  # its external task has an outcome
     "window",  # for a sibling to settle
+    "lock",  # for a place among the holders of its definition's lock
 ]
-
-
-class EventWait(Struct, frozen=True, gc=False):
-    """The events that answer a wait."""
-
-    names: tuple[str, ...]
-    digest: str
-    """Of the key."""
-    key: str | None
-    """None if it is secret."""
-
-
-class Wait(Struct, frozen=True, kw_only=True, gc=False):
-    """One wait of an instance at an external task, and an outside worker's claim on it."""
-
-    number: int
-    """Counts the instance's waits. With the instance's id, it is the wait's id and its token."""
-    task: str
-    started_at: datetime
-    deadline: datetime | None = None
-    claims: int = 0
-    """Counts the claims that were granted. The latest one's token ends in this number."""
-    claimed_by: str | None = None
-    claim_expires: datetime | None = None
-    """The holder may still answer after this, until the claim is replaced."""
-    reclaimable: bool
-    """Whether the task is offered again when a claim expires."""
-    expired_claims: int = 0
-    offer_at: datetime | None = None
-    """When it may be claimed again. None until the current claim's expiry is logged."""
-    crash: str | None = None
-    """What the current holder reported."""
-    event: EventWait | None = None
-    """If set, the wait is never offered or claimed."""
-    notifies: bool = False
-    link: str | None = None
-    """The digest of its link's key."""
-
-    def is_claimed(self, now: datetime) -> bool:
-        return self.claim_expires is not None and self.claim_expires > now
 
 
 class Instance(Struct, kw_only=True, gc=False):
@@ -111,6 +75,8 @@ class Instance(Struct, kw_only=True, gc=False):
     """The parent's step that spawned it, and its place among the children of that step."""
     scheduled_at: datetime | None = None
     """The occurrence for which a schedule started its tree."""
+    priority: Priority = "normal"
+    lock: Lock | None = None
 
     status: Status = "running"
     task: str
@@ -120,6 +86,8 @@ class Instance(Struct, kw_only=True, gc=False):
     """Whether a claim on its task means that an action is in flight."""
     entries: int = 0
     """Rises with each entry into a task after the first. Retries and resends leave it alone."""
+    spins: int = 0
+    """The tasks that it has run since it last waited or called."""
     retry_count: int = 0
     retries: tuple[int, ...] | None = None
     """The retries that each `on_error` rule has spent. None counts `retry_count` against all."""
@@ -137,9 +105,13 @@ class Instance(Struct, kw_only=True, gc=False):
     unsettled_children: int = 0
     concurrency: int | None = None
     """The most of those children that may be under way at once."""
+    lacks_room: bool = False
+    """The current step has tried to spawn more children than its tree has room for."""
     rate_key: str | None = None
     ticket: datetime | None = None
     """The digest of the rate limit's key that it waits for, and its place in that queue."""
+    call_queue: str | None = None
+    """The queue in which its step is, or just was, held back for want of room in a worker."""
     closed: bool = False
     """Its process may never go on: it was cancelled, abandoned or undone, or is being deleted."""
 
@@ -221,7 +193,7 @@ class Instance(Struct, kw_only=True, gc=False):
 
     def park(self, phase: Phase, *, until: datetime | None = None) -> None:
         self.phase, self.due_at = phase, until
-        self.rate_key = self.ticket = None
+        self.rate_key = self.ticket = self.call_queue = None
 
     def has_signal(self, task: str) -> bool:
         return task in (self.signals or ())
@@ -307,6 +279,7 @@ class Facts:
     environ: Mapping[str, str]
     jitter: float
     """A random number from 0 to 1."""
+    log_body_bytes: int = BODY_BYTES
     new_link_key: Callable[[], str] = links.new_key
     values: dict[str, str | None]
     """JSON text for every slot that is stored; None for one that is not loaded yet."""
@@ -358,6 +331,8 @@ class NewInstance:
     labels: Mapping[str, str] | None = None
     scheduled_at: datetime | None = None
     on_end: OnEnd | None = None
+    priority: Priority = "normal"
+    lock: Lock | None = None
 
     @property
     def values(self) -> dict[str, str]:

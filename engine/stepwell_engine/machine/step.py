@@ -9,9 +9,11 @@ from stepwell_engine.machine import (
     ending,
     holds,
     kept,
+    loops,
     routing,
     side_runs,
     side_steps,
+    sleepers,
     stopping,
     supplied,
     undoing,
@@ -25,6 +27,7 @@ from stepwell_engine.machine.actions import (
     joins,
     rules,
 )
+from stepwell_engine.machine.call_queues import HeldBack, hold_back
 from stepwell_engine.machine.events import CallResult, Withheld, Woken
 from stepwell_engine.machine.http import NoResponse, Response
 from stepwell_engine.machine.outcomes import EngineFailure, Failed, Outcome, Parked, Succeeded
@@ -55,7 +58,7 @@ MAX_CONFIG_WAIT = timedelta(seconds=30)
 def decide(
     definition: Definition,
     instance: Instance,
-    event: Woken | CallResult | Withheld | Deferred,
+    event: Woken | CallResult | Withheld | Deferred | HeldBack,
     facts: Facts,
 ) -> Transition | Call | Need:
     try:
@@ -72,11 +75,11 @@ def decide(
         return lack.need
 
 
-def _step(run: Run, event: Woken | CallResult | Withheld | Deferred) -> Call | None:
+def _step(run: Run, event: Woken | CallResult | Withheld | Deferred | HeldBack) -> Call | None:
     instance = run.instance
     if not _goes_on(run, event):
         return None
-    assert not isinstance(event, (Withheld, Deferred)), "these only park the instance"
+    assert not isinstance(event, (Withheld, Deferred, HeldBack)), "these only park it"
     try:
         run.config = (
             run.definition.config.resolve(run.facts.environ) if run.definition.config else {}
@@ -124,10 +127,11 @@ def _step(run: Run, event: Woken | CallResult | Withheld | Deferred) -> Call | N
     else:
         return rules.prepare(run, action)
     _route(run, outcome)
+    loops.slow_if_spinning(run)
     return None
 
 
-def _goes_on(run: Run, event: Woken | CallResult | Withheld | Deferred) -> bool:
+def _goes_on(run: Run, event: Woken | CallResult | Withheld | Deferred | HeldBack) -> bool:
     """Deal with all that comes before the current task's action. Say whether that is next."""
     instance = run.instance
     if instance.status == "failing":
@@ -145,9 +149,11 @@ def _goes_on(run: Run, event: Woken | CallResult | Withheld | Deferred) -> bool:
     if isinstance(event, Withheld):
         instance.park("ready", until=run.now)
         return False
+    if isinstance(event, HeldBack):
+        hold_back(instance, event, run.now)
+        return False
     if isinstance(event, Deferred):
-        instance.park("rate_limit", until=event.until)
-        instance.rate_key, instance.ticket = event.key, event.ticket
+        sleepers.wait(instance, event)
         return False
     if not isinstance(event, Woken):
         return True
@@ -263,7 +269,7 @@ def _leave_to_another_worker(run: Run, lack: str) -> None:
     if instance.lacks_config_since is None:
         instance.lacks_config_since = now
         run.log("config_missing", message=lack)
-    waited = now - instance.lacks_config_since
+    waited, instance.call_queue = now - instance.lacks_config_since, None
     instance.due_at = now + min(MIN_CONFIG_WAIT + waited / 4, MAX_CONFIG_WAIT)
 
 

@@ -10,9 +10,9 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from stepwell_engine.machine import following, slots
+from stepwell_engine.machine import following, locks, sleepers, slots
 from stepwell_engine.machine.actions.joins import MAX_PAYLOAD_BYTES
-from stepwell_engine.machine.creation import Placed, children_of
+from stepwell_engine.machine.creation import Placed, as_root, children_of
 from stepwell_engine.machine.state import (
     SETTLED,
     ChildResult,
@@ -25,6 +25,7 @@ from stepwell_engine.machine.state import (
 )
 from stepwell_engine.machine.tree import Tree
 from stepwell_engine.machine.undo_state import Undo
+from stepwell_engine.offline.locks import MemoryQueues
 from stepwell_engine.offline.results import Failure
 from stepwell_engine.offline.timetable import Plan, Timetable
 
@@ -109,19 +110,24 @@ class Node:
 
 class Memory:
     def __init__(self, wake: Callable[[Node], None], timetable: Timetable | None = None) -> None:
-        """`wake` is called with each node that needs a step at its due time."""
+        """`wake` is called with each node that needs a step at its due time, that sleeps in a
+        rate limit's queue, or whose timeout has begun while it waits for a lock."""
         self.nodes: dict[str, Node] = {}
         self._wake = wake
         self._timetable = timetable or {}
         self._started: Counter[str] = Counter()
         self._ids_given = 0
         self._signal_ids = count(1)
+        self._queues = MemoryQueues(self.instance)
+        self._lock_concerns: list[str] = []
+        """The instances whose entry in a lock has yet to be brought up to date."""
 
     def copy(self, wake: Callable[[Node], None], *, shares: Callable[[Node], bool]) -> "Memory":
         """Return a memory that changes by itself. `shares` picks the nodes that never will."""
         twin = Memory(wake, self._timetable)
         twin._started, twin._ids_given = self._started.copy(), self._ids_given
         twin._signal_ids = self._signal_ids
+        twin._queues = self._queues.copy(twin.instance)
         nodes = twin.nodes = {
             id: node if shares(node) else node.copy() for id, node in self.nodes.items()
         }
@@ -135,8 +141,9 @@ class Memory:
         return twin
 
     def start(self, new: NewInstance, now: datetime) -> Node:
-        root_id = self._new_id()
-        return self._insert(Placed(id=root_id, new=new, root_id=root_id), now)
+        root = self._insert(as_root(self._new_id(), new), now)
+        self._follow_locks(now)
+        return root
 
     def claim(self, node: Node, step: int, now: datetime) -> bool:
         """Claim the step, unless the wake-up for it is stale."""
@@ -221,10 +228,24 @@ class Memory:
             tree.follow([transition])
             self._write(tree.transitions)
         self._follow_side_runs([transition, *tree.transitions])
+        self._follow_locks(transition.now)
 
     def save(self, transitions: Sequence[Transition]) -> None:
         self._write(transitions)
         self._follow_side_runs(transitions)
+        if transitions:
+            self._follow_locks(transitions[0].now)
+
+    def _follow_locks(self, now: datetime) -> None:
+        if not self._lock_concerns:
+            return
+        tree = Tree(self, now)
+        locks.follow(tree, self._queues, [*map(self.instance, dict.fromkeys(self._lock_concerns))])
+        self._write(tree.transitions)
+        self._lock_concerns = []
+        for one in tree.transitions:
+            if one.instance.times_out_at != one.before.times_out_at:
+                self._wake(self.nodes[one.instance.id])
 
     def _follow_side_runs(self, saved: Sequence[Transition]) -> None:
         while followed := [one for one in saved if following.concerns(one)]:
@@ -255,6 +276,8 @@ class Memory:
             while len(node.undos) > (instance.undos.depth if instance.undos else 0):
                 del node.undos[len(node.undos)]
             self._put(node, instance)
+            if locks.concerns(transition):
+                self._lock_concerns.append(instance.id)
             if transition.spawn:
                 placed = children_of(transition, self._new_id)
                 children = [self._insert(child, transition.now) for child in placed]
@@ -297,6 +320,8 @@ class Memory:
             position=placed.position,
             scheduled_at=new.scheduled_at,
             on_end=new.on_end,
+            priority=new.priority,
+            lock=new.lock,
             status=placed.status,
             task=new.task,
             phase=placed.phase,
@@ -307,6 +332,8 @@ class Memory:
         node = self.nodes[id] = Node(instance, {**new.values}, [new.task], number=number, plan=plan)
         node.side_run = self.nodes[placed.parent_id].side_run if placed.parent_id else None
         self._put(node, instance)
+        if new.lock and placed.phase != "window":
+            self._lock_concerns.append(placed.id)
         return node
 
     def _insert_side_run(self, owner: Node, new: NewSideRun) -> None:
@@ -319,7 +346,7 @@ class Memory:
         before, node.instance = node.instance, instance
         if instance.phase == "window" and (before is instance or before.phase != "window"):
             heappush(self.nodes[instance.parent_id or ""].window, instance.position or 0)
-        if instance.due_at and not instance.claim:
+        if (instance.due_at and not instance.claim) or sleepers.is_asleep(instance):
             self._wake(node)
 
     def _new_id(self) -> str:

@@ -15,8 +15,9 @@ from stepwell_engine.machine import http, links, people, repair, side_runs, slot
 from stepwell_engine.machine.advance import advance
 from stepwell_engine.machine.events import Signalled, StepEvent, Woken
 from stepwell_engine.machine.outcomes import Observed
-from stepwell_engine.machine.pacing import Deferred, RateQueue
+from stepwell_engine.machine.pacing import Deferred
 from stepwell_engine.machine.rule_runs import RuleRun, perform
+from stepwell_engine.machine.sleepers import is_asleep
 from stepwell_engine.machine.state import (
     SETTLED,
     Call,
@@ -38,6 +39,7 @@ from stepwell_engine.offline.forms import sent_body, sent_form
 from stepwell_engine.offline.library import Branch, Library
 from stepwell_engine.offline.memory import Memory, Node
 from stepwell_engine.offline.outcomes import Outcome, Reply, Resolution
+from stepwell_engine.offline.rate_limits import PlannedCall, RateLimits
 from stepwell_engine.offline.results import Endless, Failure, Refused, Request, Result, path_taken
 from stepwell_engine.offline.scenario import Scenario, answerable
 from stepwell_engine.offline.stuck import waits_below
@@ -65,7 +67,6 @@ class Simulation:
         self._agenda: list[Due] = []
         self._order = count()
         self._random = random.Random(0)
-        self._rate_queues: dict[str, RateQueue] = {}
         self._attempts: Counter[tuple[str, int | None]] = Counter()
         self._tasks = 1
         names = answerable(library.family(scenario.root.process))
@@ -74,6 +75,7 @@ class Simulation:
         self._changed_at = self._now
         self._events = Events()
         self._memory = Memory(self._wake, scenario.timetable)
+        self._rate_limits = RateLimits(self._memory, self._plan_sleepers_call)
         self._root = self._memory.start(scenario.root, self._now)
 
     def run(self) -> Result:
@@ -138,8 +140,18 @@ class Simulation:
         heapq.heappush(self._agenda, due)
 
     def _wake(self, node: Node) -> None:
-        at = node.instance.due_at or self._now
-        self._plan(node, at, self._claim_and_step, node.instance.step)
+        if is_asleep(node.instance):
+            self._rate_limits.add_sleeper(node.instance, self._now)
+        elif at := node.instance.due_at:
+            self._plan(node, at, self._claim_and_step, node.instance.step)
+        else:
+            self._watch_deadline(node)
+
+    def _plan_sleepers_call(self, node: Node, call: PlannedCall) -> None:
+        self._plan(node, call.at, self._call_sleepers, call)
+
+    def _call_sleepers(self, _: Node, call: PlannedCall) -> None:
+        self._rate_limits.call(call)
 
     def _claim_and_step(self, node: Node, step: int) -> None:
         woken, planned = Woken(node.instance.expiries), node.next_step_at
@@ -260,12 +272,7 @@ class Simulation:
             self._commit(node, decision)
         elif decision.turn_request is None:
             self._call(node, decision)
-        elif isinstance(
-            turn := self._rate_queue(decision.turn_request.key).ask(
-                decision.turn_request, self._now
-            ),
-            Deferred,
-        ):
+        elif isinstance(turn := self._rate_limits.ask(decision.turn_request, self._now), Deferred):
             self._step(node, turn)
         else:
             self._plan(node, self._now + turn, self._call, decision)
@@ -320,7 +327,7 @@ class Simulation:
         if instance.lacks_config_since:
             raise self._failure(node, f"lacks config: {transition.log[0].message}")
         if transition.cooldown:
-            self._rate_queue(transition.cooldown.key).cool_down(transition.cooldown, self._now)
+            self._rate_limits.cool_down(transition.cooldown, self._now)
         if transition.spawn:
             self._cover_side_task(transition.instance)
         if any(entry.event == "undo_completed" for entry in transition.log):
@@ -340,9 +347,6 @@ class Simulation:
         """Count the action that is beginning as taken, if it is a side task's."""
         if instance.is_undoing or instance.side:
             self._library.taken.add(Branch(instance.process, instance.task, "side", 0))
-
-    def _rate_queue(self, key: str) -> RateQueue:
-        return self._rate_queues.setdefault(key, RateQueue(self._now, self._now))
 
     # The world outside
 

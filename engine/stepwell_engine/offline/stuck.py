@@ -22,6 +22,8 @@ def waits_below(top: Node, memory: Memory) -> list[str]:
 
 
 def _awaited(instance: Instance) -> str:
+    if instance.lock and instance.phase == "lock":
+        return f"the lock with the key {dumps(instance.lock.key or MASK)}"
     if not (event := instance.wait and instance.wait.event):
         return "an outcome or a signal"
     return f"{' or '.join(map(dumps, event.names))} with the key {dumps(event.key or MASK)}"

@@ -32,11 +32,12 @@ from stepwell_engine.records import (
 from stepwell_engine.store import reach, reading
 from stepwell_engine.store.reading import InstanceFilter as InstanceFilter
 from stepwell_engine.store.reading import LogFilter as LogFilter
+from stepwell_schema.definition import Priority
 from stepwell_schema.time import time_text
 from stepwell_schema.values import MAX_NAME_LENGTH, Json, dumps, loads
 
 LogLevel = Literal["debug", "info", "warn", "error"]
-WaitState = Literal["external", "waiting", "collecting", "window"]
+WaitState = Literal["external", "waiting", "collecting", "window", "lock"]
 
 _WAIT_STATES = frozenset(get_args(WaitState))
 
@@ -67,6 +68,7 @@ class InstanceSummary(Record, kw_only=True):
     status: Status
     task: Annotated[TaskId, about("The task that it is at, or ended at.")]
     wait_state: Annotated[WaitState | None, about(example="external")] = None
+    priority: Annotated[Priority, about(example="normal")]
     retry_count: Annotated[Count, about("The retries spent on that task.")]
     error: Annotated[str | None, about("Why it is `failing`, `failed` or `raised`.")] = None
     error_code: str | None = None
@@ -97,6 +99,7 @@ class Instance(InstanceSummary, kw_only=True):
     ending: Annotated[Ending | None, about("How it is to end, once stopped and undone.")] = None
     assignee: Assignee = None
     exclude: Exclude = None
+    dropped_log_entries: Annotated[Count | None, about("From the middle of a long log.")] = None
     context: Context
     replayed: Annotated[_Flag, about("Only in the reply to a start.")] = None
 
@@ -152,6 +155,7 @@ def get_instance(engine: Engine, instance_id: UUID, caller: Principal | None = N
         values = {slot: secrets.shown(slot, v) for slot, v in values.items() if _is_shown(slot)}
     context = _context(row, values)
     found = _summary(Instance, row, held_because=held_because, ending=ending, context=context)
+    found.dropped_log_entries = row["dropped_log_entries"]
     if (
         caller
         and found.wait_state == "external"
@@ -218,6 +222,7 @@ def _summary(record: type[Summary], row: dict[str, Any], **more: Any) -> Summary
         status=row["status"],
         task=row["task"],
         wait_state=row["phase"] if waits else None,
+        priority=row["priority"],
         retry_count=row["retry_count"],
         error=row["error"],
         error_code=row["error_code"],

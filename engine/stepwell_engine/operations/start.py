@@ -9,9 +9,10 @@ from stepwell_engine.catalog import ReadHead
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Conflict, Invalid, NotFound
 from stepwell_engine.ids import new_id
-from stepwell_engine.machine.creation import Origin, Placed, new_instance
+from stepwell_engine.machine.creation import Origin, as_root, new_instance
 from stepwell_engine.machine.labels import BadLabel
 from stepwell_engine.machine.state import NewInstance, Process
+from stepwell_engine.operations.changes import Changes, commit
 from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_engine.records import (
     Id,
@@ -21,12 +22,10 @@ from stepwell_engine.records import (
     Version,
     about,
 )
-from stepwell_engine.store import instances
-from stepwell_engine.store.database import Connection
 from stepwell_engine.store.definitions import Head as Head
 from stepwell_engine.store.starts import IdempotencyKey, read_key_holder, take_keys
-from stepwell_engine.wake_ups import WakeUp
 from stepwell_schema.config import ConfigError
+from stepwell_schema.definition import Priority
 from stepwell_schema.schemas import Mismatch
 from stepwell_schema.values import Json, canonical, dumps
 
@@ -44,6 +43,7 @@ class StartRequest:
     channel: str | None = None
     input: Json = None
     labels: Mapping[str, str] | None = None
+    priority: Priority | None = None
     idempotency_key: str | None = None
     actor: str | None = None
     """Who asked, for the log, if that is not the caller. A replay may come from somebody else."""
@@ -92,6 +92,7 @@ def start_or_replay(
             channel=request.channel or None,
             input=request.input,
             labels=request.labels,
+            priority=request.priority,
             head=head,
             actor=request.actor or caller.actor,
         )
@@ -122,6 +123,7 @@ def prepare_start(
     channel: str | None = None,
     input: Json = None,
     labels: Mapping[str, str] | None = None,
+    priority: Priority | None = None,
     head: ReadHead | None = None,
     origin: Origin = "caller",
     actor: str | None = None,
@@ -132,9 +134,11 @@ def prepare_start(
             Process(chosen.version, chosen.definition),
             input,
             environ=engine.environ,
+            log_body_bytes=engine.log_body_bytes,
             origin=origin,
             labels=labels,
             actor=actor,
+            priority=priority,
         )
         if chosen.definition.config:
             chosen.definition.config.resolve(engine.environ)
@@ -149,31 +153,28 @@ def prepare_start(
 
 def start_instances(engine: Engine, starts: Sequence[Start]) -> list[bool]:
     """Store the starts. Returns False for each whose key another instance already has."""
-    if any(start.key or start.new.labels for start in starts):
-        wake_ups = engine.database.transaction(lambda connection: store_starts(connection, starts))
-    else:
-        # Plain starts are one statement, which needs no transaction around it.
-        with engine.database.connection() as connection:
-            wake_ups = store_starts(connection, starts)
-    engine.notifier.wake(wake_ups)
-    stored = {wake_up.instance_id for wake_up in wake_ups}
+    # Plain starts are one statement, which needs no transaction around it.
+    atomic = any(start.key or start.new.labels or start.new.lock for start in starts)
+    stored = commit(engine, lambda changes: store_starts(changes, starts), atomic=atomic)
     return [start.id in stored for start in starts]
 
 
-def store_starts(connection: Connection, starts: Sequence[Start]) -> list[WakeUp]:
-    """Store the starts in the caller's transaction. Publish the wake-ups after its commit."""
+def store_starts(changes: Changes, starts: Sequence[Start]) -> set[str]:
+    """Store the starts in the caller's transaction. Return the ids of those whose key was free."""
     if keys := {start.id: start.key for start in starts if start.key}:
-        first = take_keys(connection, keys)
+        first = take_keys(changes.connection, keys)
         starts = [start for start in starts if not start.key or start.id in first]
-    placed = [Placed(id=start.id, new=start.new, root_id=start.id) for start in starts]
-    return instances.insert(connection, placed)
+    changes.insert([as_root(start.id, start.new) for start in starts])
+    return {start.id for start in starts}
 
 
 def _key_of(request: StartRequest) -> IdempotencyKey | None:
     if not request.idempotency_key:
         return None
     labels: Json = None if request.labels is None else dict(request.labels)
-    compared = canonical([request.process, request.version, request.channel, request.input, labels])
+    asked = [request.process, request.version, request.channel, request.input, labels]
+    # Left out unless given, so that keys from before there were priorities still match.
+    compared = canonical([*asked, request.priority] if request.priority else asked)
     return IdempotencyKey(request.idempotency_key, hashlib.sha256(compared.encode()).digest())
 
 
@@ -186,7 +187,7 @@ def _replay(engine: Engine, key: IdempotencyKey, caller: Principal) -> Started |
         holder = f"instance {first.id}" if caller.reaches(first.process) else "an instance"
         raise Conflict(
             f"idempotency_key {dumps(key.text)} belongs to {holder}, which was started "
-            "with another process, version, channel, input or labels; "
+            "with another process, version, channel, input, labels or priority; "
             "give each start a key of its own"
         )
     return Started(first.id, first.process, first.version, first.status, replayed=True)

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from stepwell_engine.engine import Engine
-from stepwell_engine.machine import following
+from stepwell_engine.machine import following, locks, sleepers
 from stepwell_engine.machine.actions.joins import MAX_PAYLOAD_BYTES
 from stepwell_engine.machine.advance import advance
 from stepwell_engine.machine.event_waits import begun_by
@@ -30,9 +30,10 @@ from stepwell_engine.machine.state import (
 from stepwell_engine.machine.undo_state import Undo
 from stepwell_engine.operations.changes import Changes, commit
 from stepwell_engine.operations.event_waits import Save, save_and_take_unread
-from stepwell_engine.store import instances, logs, signals, steps, trees, undos
+from stepwell_engine.store import instances, logs, signals, steps, tree_locks, trees, undos
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.steps import ClaimRequest, Snapshot, Unclaimed
+from stepwell_schema.work import pause
 
 ROUTING_SHARE_S = 0.025
 """A step that has routed for this long is saved, so that a costly loop starves nothing."""
@@ -66,14 +67,18 @@ class Claim:
 
 
 def claim_steps(
-    engine: Engine, requests: Sequence[ClaimRequest], *, lease_ms: int, take_expired: bool
+    engine: Engine,
+    requests: Sequence[ClaimRequest],
+    *,
+    lease_ms: int,
+    expired_before: datetime | None,
 ) -> list[Claim | Unclaimed | None]:
     """Answer each request. None means that its message is stale, or another worker has the step."""
     answers: dict[str, Claim | Unclaimed] = {}
     with engine.database.connection() as connection:
         asked_at = time.monotonic()
         claimed = steps.claim_if_due(
-            connection, requests, lease_ms=lease_ms, take_expired=take_expired
+            connection, requests, lease_ms=lease_ms, expired_before=expired_before
         )
         answered_at = time.monotonic()
         stacks = _read_undos(connection, [won.instance for won in claimed])
@@ -81,7 +86,7 @@ def claim_steps(
             claimed_at, stack = max(won.now, won.updated_at), stacks.get(won.instance.id, {})
             answers[won.claim] = Claim(won, asked_at, answered_at, claimed_at, stack)
         if lost := [request for request in requests if request.claim not in answers]:
-            for step in steps.still_wanted(connection, lost, take_expired=take_expired):
+            for step in steps.still_wanted(connection, lost, expired_before=expired_before):
                 answers[step.claim] = step
     return [answers.get(request.claim) for request in requests]
 
@@ -111,13 +116,19 @@ def decide(engine: Engine, claim: Claim, event: StepEvent) -> Transition | Call:
     registered = None if broken else engine.catalog.get(instance.process, instance.version)
     now, doubt = claim.clock()
     yield_at = time.monotonic() + ROUTING_SHARE_S
+
+    def should_yield() -> bool:
+        pause()
+        return time.monotonic() > yield_at
+
     facts = Facts(
         now=now,
         claimed_at=claim.claimed_at,
         doubt=doubt,
-        should_yield=lambda: time.monotonic() > yield_at,
+        should_yield=should_yield,
         environ=engine.environ,
         jitter=random.random(),
+        log_body_bytes=engine.log_body_bytes,
         values=claim.snapshot.values,
         undos=claim.undos,
         sizes=claim.snapshot.sizes or {},
@@ -166,19 +177,45 @@ def _look_up(engine: Engine, claim: Claim, need: Need, facts: Facts) -> None:
 def commit_steps(
     engine: Engine, transitions: Sequence[Transition], *, horizon_ms: int
 ) -> list[bool]:
-    """Save the steps, and say of each whether it was saved. If not, its instance had changed."""
+    """Save the steps, and say of each whether it was saved.
+
+    If not, its instance had changed, or its tree is busy with a command.
+    """
+    in_trees = {one.before.root_id for one in transitions if _is_in_a_tree(one.before)}
     with_relatives = any(one.concerns_relatives for one in transitions)
     save: Save = Changes.save_with_relatives if with_relatives else Changes.save
     if awaits_events := any(map(begun_by, transitions)):
         save = partial(save_and_take_unread, save)
-    saved = commit(
-        engine,
-        lambda changes: save(changes, transitions),
-        horizon_ms=horizon_ms,
-        atomic=with_relatives or awaits_events or any(map(following.concerns, transitions)),
-    )
+
+    def work(changes: Changes) -> list[Transition]:
+        # Waiting for a busy tree would hold up the whole group, and the groups behind it.
+        busy = tree_locks.busy_trees(changes.connection, in_trees) if in_trees else set()
+        return save(changes, [one for one in transitions if one.before.root_id not in busy])
+
+    atomic = bool(in_trees) or with_relatives or awaits_events
+    atomic = atomic or any(following.concerns(one) or locks.concerns(one) for one in transitions)
+    atomic = atomic or any(map(sleepers.falls_asleep, transitions))
+    saved = commit(engine, work, horizon_ms=horizon_ms, atomic=atomic)
     identities = set(map(id, saved))
     return [id(transition) in identities for transition in transitions]
+
+
+def _is_in_a_tree(instance: Instance) -> bool:
+    return instance.parent_id is not None or instance.spawn_step is not None
+
+
+def in_busy_trees(engine: Engine, instance_ids: Sequence[str]) -> list[bool]:
+    """Say of each instance whether a command is changing its tree, and that tree is large."""
+    with engine.database.connection() as connection:
+        busy = tree_locks.in_busy_trees(connection, instance_ids)
+    return [id in busy for id in instance_ids]
+
+
+def give_up_claims(engine: Engine, claimed: Sequence[Instance]) -> list[None]:
+    """Leave steps that have called nothing to be sent again."""
+    with engine.database.connection() as connection:
+        tree_locks.give_up_claims(connection, claimed)
+    return [None] * len(claimed)
 
 
 def append_to_log(engine: Engine, entries: Sequence[tuple[str, Entry]]) -> None:

@@ -32,7 +32,7 @@ IS_HELD = f"""(
 )"""
 
 _STATE = """
-    process, root_process, version, updated_at, parent_id, status, task, phase,
+    process, root_process, version, updated_at, parent_id, status, task, phase, priority,
     retry_count, error_code, error, children, unsettled_children, undos, hold, apart, abandoned
 """
 _COLUMNS = f"""
@@ -49,7 +49,8 @@ _READ_INSTANCE = f"""
     SELECT {_COLUMNS}, ending, audience, ARRAY(
         SELECT ARRAY[slot, value] FROM stepwell.payloads
         WHERE instance_id = %(id)s ORDER BY position
-    ) AS payloads
+    ) AS payloads,
+        (SELECT dropped FROM stepwell.log_gaps WHERE instance_id = %(id)s) AS dropped_log_entries
     FROM stepwell.instances WHERE id = %(id)s
 """
 
@@ -58,6 +59,7 @@ _READ_STATUSES = "SELECT id, status FROM stepwell.instances WHERE id = ANY(%(ids
 _INSTANCES = Listing(
     name="instances",
     columns=_COLUMNS,
+    large=("error", "hold"),
     source=f"(SELECT * FROM stepwell.instances WHERE {IS_NO_SIDE_RUN}) AS instances",
     sorts={
         "created": {"created_at": Time, "id": UUID},
@@ -117,6 +119,7 @@ _ENTRY_COLUMNS = "instance_id, time, id, level, event, task, message, code, data
 _LOG = Listing(
     name="logs",
     columns=f"{_ENTRY_COLUMNS}, 0 AS depth",
+    large=("message", "data", "meta"),
     source="(SELECT * FROM stepwell.logs WHERE instance_id = %(instance_id)s) AS entries",
     sorts={"created": {"time": Time, "id": Integer}},
 )

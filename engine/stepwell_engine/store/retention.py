@@ -9,9 +9,12 @@ from stepwell_schema.time import Duration
 
 OWNED_TABLES = (
     "logs",
+    "log_gaps",
+    "tree_room",
     "waits",
     "event_waits",
     "undos",
+    "lock_entries",
     "signals",
     "signal_keys",
     "answers",

@@ -49,6 +49,7 @@ _COLUMNS = ", ".join(ScheduleRow._fields)
 _LISTING = Listing(
     name="schedules",
     columns=_COLUMNS,
+    large=("request", "last_error"),
     source="stepwell.schedules",
     sorts={"name": {"name": Text}},
     default_order="asc",
@@ -117,6 +118,18 @@ _SET_ASIDE = """
         SELECT name FROM stepwell.schedules WHERE name = %s AND revision = %s FOR UPDATE SKIP LOCKED
     )
 """
+
+_LOCK_ALL = f"""
+    SELECT coalesce(timing, paused_timing), coalesce(next_at, paused_next_at), timing IS NULL,
+        coalesce(retry_at > stepwell.now(), false), {_COLUMNS}
+    FROM stepwell.schedules ORDER BY name FOR UPDATE
+"""
+
+
+def lock_all(connection: Connection) -> list[tuple[ScheduleRow, Beat, bool]]:
+    """Lock and read every schedule, with whether it has been set aside for a while."""
+    rows = connection.execute(_LOCK_ALL).fetchall()
+    return [(ScheduleRow(*row[4:]), Beat(*row[:3]), row[3]) for row in rows]
 
 
 def lock(connection: Connection, name: str) -> tuple[ScheduleRow, Beat] | None:

@@ -44,7 +44,7 @@ class Snapshot(Struct, frozen=True):
 _snapshots = Decoder(list[Snapshot])
 
 _SNAPSHOTS = f"""
-SELECT coalesce(json_agg(snapshot), '[]')::text FROM (
+coalesce(json_agg(snapshot), '[]')::text FROM (
     SELECT i AS instance, i.claim, i.updated_at, stepwell.now() AS now, stored.*
     FROM claimed i, LATERAL (
         SELECT json_object_agg(
@@ -59,8 +59,21 @@ SELECT coalesce(json_agg(snapshot), '[]')::text FROM (
 
 _CLAIMED = f"{INSTANCE}, i.updated_at"
 
+# By the worker's reckoning too, so that a step of the database's clock expires nothing.
+_HAS_EXPIRED = "(i.lease_until < stepwell.now() AND i.lease_until < %(expired_before)s)"
+
 # Taking over an expired claim counts an expiry; asking again for one's own does not.
 _EXPIRIES_AFTER = "i.expiries + (i.claim IS NOT NULL AND i.claim <> request.claim)::integer"
+
+# The commit waits for the disk only if some claim in it must outlast a crash. A definition that
+# does not list its `synced_tasks` has all of them synced.
+_SKIP_SYNC_IF_SAFE = """CASE WHEN NOT EXISTS (
+    SELECT FROM claimed i
+    WHERE i.calls AND (i.keeps_only_once OR i.undos IS NOT NULL OR (
+        SELECT i.task = ANY(d.synced_tasks) FROM stepwell.definitions d
+        WHERE d.name = i.process AND d.version = i.version
+    ) IS NOT FALSE)
+) THEN set_config('synchronous_commit', 'off', true) END"""
 
 # Locking follows a row to its newest version, but its wait is read as of the statement's start.
 # So a row with a wait is claimed only if it has not changed since then.
@@ -73,8 +86,7 @@ WITH won AS (
             SELECT i.id, {_EXPIRIES_AFTER} AS expiries FROM stepwell.instances i
             WHERE i.id = request.id AND i.step = request.step
                 AND i.due_at <= stepwell.now() AND i.status <> 'paused'
-                AND (i.claim IS NULL OR i.claim = request.claim
-                    OR (%(take_expired)s AND i.lease_until < stepwell.now()))
+                AND (i.claim IS NULL OR i.claim = request.claim OR {_HAS_EXPIRED})
                 AND {_EXPIRIES_AFTER} <= request.max_expiries
                 AND (i.waits = 0
                     OR i.revision = (SELECT revision FROM stepwell.instances WHERE id = request.id))
@@ -88,15 +100,19 @@ WITH won AS (
     FROM won WHERE i.id = won.id AND i.id = ANY(ARRAY(SELECT id FROM won))
     RETURNING {_CLAIMED}
 )
-{_SNAPSHOTS}
+SELECT {_SKIP_SYNC_IF_SAFE}, {_SNAPSHOTS}
 """
 
 
 def claim_if_due(
-    connection: Connection, requests: Sequence[ClaimRequest], *, lease_ms: int, take_expired: bool
+    connection: Connection,
+    requests: Sequence[ClaimRequest],
+    *,
+    lease_ms: int,
+    expired_before: datetime | None,
 ) -> list[Snapshot]:
-    params = {"requests": dumps(requests), "lease_ms": lease_ms, "take_expired": take_expired}
-    return _snapshots.decode(connection.execute(_CLAIM_IF_DUE, params).fetchall()[0][0])
+    params = {"requests": dumps(requests), "lease_ms": lease_ms, "expired_before": expired_before}
+    return _snapshots.decode(connection.execute(_CLAIM_IF_DUE, params).fetchall()[0][1])
 
 
 class Unclaimed(NamedTuple):
@@ -112,23 +128,22 @@ SELECT request.claim::text, {_EXPIRIES_AFTER}, {WAKE_UP}
 FROM jsonb_to_recordset(%(requests)s::jsonb) AS request(id uuid, step bigint, claim uuid),
     LATERAL (SELECT * FROM stepwell.instances WHERE id = request.id LIMIT 1) i
 WHERE i.step = request.step AND i.due_at IS NOT NULL AND i.status <> 'paused' AND {NOT_ON_HOLD}
-    AND (i.claim IS NULL OR i.claim = request.claim
-        OR (%(take_expired)s AND i.lease_until < stepwell.now()))
+    AND (i.claim IS NULL OR i.claim = request.claim OR {_HAS_EXPIRED})
 """
 
 
 def still_wanted(
-    connection: Connection, requests: Sequence[ClaimRequest], *, take_expired: bool
+    connection: Connection, requests: Sequence[ClaimRequest], *, expired_before: datetime | None
 ) -> list[Unclaimed]:
     rows = connection.execute(
-        _STILL_WANTED, {"requests": dumps(requests), "take_expired": take_expired}
+        _STILL_WANTED, {"requests": dumps(requests), "expired_before": expired_before}
     )
     return [Unclaimed(row[0], row[1], WakeUp(*row[2:])) for row in rows.fetchall()]
 
 
 _REREAD_IF_HELD = f"""
 WITH claimed AS (SELECT {_CLAIMED} FROM stepwell.instances i WHERE id = %s AND claim = %s)
-{_SNAPSHOTS}
+SELECT {_SNAPSHOTS}
 """
 
 

@@ -7,8 +7,10 @@ from uuid import UUID
 from msgspec import Struct
 from msgspec.json import Decoder
 
+from stepwell_engine.machine.lock_state import Lock
+from stepwell_engine.machine.loops import FREE_TASKS
 from stepwell_engine.machine.people import Audience
-from stepwell_engine.machine.state import UNSETTLED, EventWait, Status
+from stepwell_engine.machine.state import UNSETTLED, EventWait, Phase, Status
 from stepwell_engine.records import Count, Id, Name, Record, TaskId
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.side_runs import IS_LIVE_SIDE_RUN
@@ -21,14 +23,17 @@ Reason: TypeAlias = Literal[
     "delay",
     "backoff",
     "rate_limit",
+    "slowed",
     "external_unclaimed",
     "external_claimed",
     "event",
     "in_flight",
+    "held_back",
     "queued",
     "no_worker",
     "config",
     "window",
+    "lock",
     "paused",
     "restored",
 ]
@@ -63,6 +68,9 @@ class Waiters(Struct, frozen=True):
     config_error: str | None
     event: EventWait | None
     audience: Audience | None
+    lock: Lock | None
+    parent_phase: Phase | None
+    """If it is behind a window."""
 
 
 class UnreadSignals(Record):
@@ -118,13 +126,17 @@ _REASON = f"""
         WHEN calls AND lease_until >= stepwell.now() THEN 'in_flight'
         WHEN status = 'paused' THEN 'paused'
         WHEN phase = 'waiting' THEN NULL
-        WHEN phase = 'window' THEN 'window'
+        WHEN phase IN ('window', 'lock') THEN phase
+        WHEN phase = 'rate_limit' AND due_at IS NULL THEN 'rate_limit'
         WHEN phase = 'external' AND (deadline IS NULL OR deadline > stepwell.now())
                 AND (claim_expires > stepwell.now()
                     OR (status <> 'cancelling' AND (claimed_by IS NULL OR reclaimable)))
             THEN CASE WHEN event IS NOT NULL THEN 'event' WHEN claim_expires > stepwell.now()
                 THEN 'external_claimed' ELSE 'external_unclaimed' END
         WHEN phase IN ('delay', 'backoff', 'rate_limit') AND due_at > stepwell.now() THEN phase
+        WHEN phase = 'ready' AND spins > {FREE_TASKS} AND due_at > stepwell.now() THEN 'slowed'
+        WHEN call_queue IS NOT NULL AND due_at > stepwell.now() AND pool IN ({_SERVED_POOLS})
+            THEN 'held_back'
         WHEN lease_until >= stepwell.now() OR pool IN ({_SERVED_POOLS}) THEN 'queued'
         ELSE 'no_worker'
     END
@@ -136,6 +148,7 @@ _SINCE = """
         WHEN reason IN ('external_claimed', 'external_unclaimed', 'event') THEN started_at
         WHEN reason = 'in_flight' THEN due_at
         WHEN reason = 'config' THEN lacks_config_since
+        WHEN reason = 'no_worker' AND due_at > stepwell.now() THEN updated_at
         WHEN reason IN ('queued', 'no_worker') THEN greatest(due_at, updated_at, lease_until)
         ELSE updated_at
     END
@@ -185,8 +198,14 @@ WITH member AS MATERIALIZED (
 ), waiters AS (
     SELECT grouped.*, longest.* FROM grouped, LATERAL (
         SELECT CASE WHEN side IS NOT NULL THEN parent_id END AS owner,
-            due_at, deadline, claimed_by, crash, coalesce(expired_claims, 0) AS expired_claims,
-            CASE WHEN offer_at > stepwell.now() THEN offer_at END AS offer_at, event, audience, (
+            coalesce(due_at, (
+                SELECT greatest(tail, stepwell.now()) FROM stepwell.rate_limits
+                WHERE digest = rate_key)) AS due_at,
+            deadline, claimed_by, crash, coalesce(expired_claims, 0) AS expired_claims,
+            CASE WHEN offer_at > stepwell.now() THEN offer_at END AS offer_at, event, audience,
+            lock, CASE WHEN reason = 'window' THEN (
+                SELECT phase FROM stepwell.instances parent WHERE parent.id = instances.parent_id
+            ) END AS parent_phase, (
             SELECT message FROM stepwell.logs
             WHERE reason = 'config' AND event = 'config_missing' AND logs.task = grouped.task
                 AND instance_id = CASE WHEN side IS NULL THEN grouped.instance ELSE parent_id END

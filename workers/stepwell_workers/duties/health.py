@@ -7,10 +7,13 @@ from dataclasses import dataclass, replace
 import redis
 
 from stepwell_engine.operations.hold import EXPLANATION
+from stepwell_engine.troubles import Trouble, why_work_stops
 from stepwell_workers.duties.heartbeat import Heartbeat
+from stepwell_workers.shared import lanes
 from stepwell_workers.shared.background import Duty
-from stepwell_workers.shared.broker import queue_name
+from stepwell_workers.shared.broker import Broker
 from stepwell_workers.shared.hold_watcher import HoldWatcher
+from stepwell_workers.shared.trouble_watcher import TroubleWatcher
 
 STUCK_AFTER_S = 10
 _LOOK_EVERY_S = 0.5
@@ -28,6 +31,7 @@ class Vitals:
     on_hold: bool = False
     reaches_postgres: bool = True
     reaches_redis: bool = True
+    troubles: Sequence[Trouble] = ()
 
 
 def verdict(vitals: Vitals) -> tuple[int, dict[str, str]]:
@@ -43,6 +47,8 @@ def verdict(vitals: Vitals) -> tuple[int, dict[str, str]]:
         reason = f"no message was taken for {neglect_s:.0f} s, though some wait and slots are free"
     elif vitals.on_hold and not vitals.stopping:
         return 200, {"status": "restored", "reason": EXPLANATION, **servers}
+    elif (reason := why_work_stops(vitals.troubles)) and not vitals.stopping:
+        return 200, {"status": "degraded", "reason": reason, **servers}
     else:
         return 200, {"status": "stopping" if vitals.stopping else "ok", **servers}
     return 503, {"status": "stuck", "reason": reason, **servers}
@@ -52,10 +58,11 @@ def verdict(vitals: Vitals) -> tuple[int, dict[str, str]]:
 class Monitor:
     """Measures a worker's signs of life in its event loop, for another thread to read."""
 
-    redis_client: redis.Redis
+    broker: Broker
     pools: Sequence[str]
     heartbeat: Heartbeat
     hold: HoldWatcher
+    watcher: TroubleWatcher
     free_slots: Callable[[], int]
 
     def __post_init__(self) -> None:
@@ -74,6 +81,7 @@ class Monitor:
             loop_still_s=time.monotonic() - self._loop_ran_at,
             stopping=self.heartbeat.stopping,
             on_hold=self.hold.on_hold,
+            troubles=self.watcher.troubles,
             reaches_postgres=self.heartbeat.reaches_database(),
         )
 
@@ -99,11 +107,12 @@ class Monitor:
         )
 
     def _queues_with_messages(self) -> int | None:
-        """Count the queues that have messages. Return None if Redis would not hand one out."""
-        queries = self.redis_client.pipeline(transaction=False)
+        """Count the lists that show a backlog. Return None if Redis would not hand one out."""
+        queries = self.broker.client.pipeline(transaction=False)
         # Taking a message is a write, which a demoted or paused Redis does not allow.
-        queries.delete("stepwell:no-such-key")
-        queries.exists(*map(queue_name, self.pools))
+        queries.delete("stepwell.no-such-key")
+        queues = map(self.broker.queue_name, self.pools)
+        queries.exists(*(key for queue in queues for key in lanes.keys_of(queue)))
         try:
             return int(queries.execute()[-1])
         except redis.RedisError:

@@ -19,7 +19,7 @@ from stepwell_engine.machine.http import NoResponse, Response
 from stepwell_engine.machine.log import Entry
 from stepwell_engine.machine.pacing import LEAD, Deferred, TurnRequest
 from stepwell_engine.machine.rule_runs import RuleRun, perform
-from stepwell_engine.machine.state import Call, Transition
+from stepwell_engine.machine.state import Call, Instance, Transition
 from stepwell_engine.operations import steps
 from stepwell_engine.operations.rate_limits import take_turns
 from stepwell_engine.operations.steps import Claim
@@ -30,9 +30,12 @@ from stepwell_workers.shared.budget import Budgets, Reservation, StepMemory
 from stepwell_workers.shared.logs import about
 from stepwell_workers.shared.publisher import Publisher
 from stepwell_workers.shared.threads import in_rules_thread
+from stepwell_workers.stepping.computing import Computing
 from stepwell_workers.stepping.leases import Lease, Leases
 from stepwell_workers.stepping.pending_log import PendingLog
+from stepwell_workers.stepping.shares import COMPUTING, Place, Shares, origin_of
 from stepwell_workers.stepping.suspects import EXPIRIES_TO_RUN_ALONE, Start, Suspects
+from stepwell_workers.stepping.workload import Workload
 
 logger = logging.getLogger("stepwell.worker")
 
@@ -40,6 +43,7 @@ T = TypeVar("T")
 
 LOCKED_WAITS_S = (0.005, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
 OUTAGE_WAIT_S = 0.25
+BUSY_TREE_WAIT_S = 0.1
 MAX_EARLY_WAIT_S = 1.0
 MAX_RATE_LIMIT_WAIT = timedelta(milliseconds=100)
 LARGE_ROWS = 200
@@ -61,7 +65,14 @@ class Stepper:
     """Runs the steps of one worker, and groups their statements."""
 
     def __init__(
-        self, engine: Engine, *, name: str, leases: Leases, publisher: Publisher, caller: Caller
+        self,
+        engine: Engine,
+        *,
+        name: str,
+        leases: Leases,
+        publisher: Publisher,
+        caller: Caller,
+        shares: Shares,
     ) -> None:
         self.stopping = False
         self._engine = engine
@@ -69,12 +80,17 @@ class Stepper:
         self._leases = leases
         self._publisher = publisher
         self._caller = caller
+        self._shares = shares
         self._budgets = Budgets()
+        self._computing = Computing()
         self._claims = Batcher(self._claim_group)
         self._commits = Batcher(self._commit_group)
         self._entries = Batcher(self._log_group)
         self._rate_limits = Batcher(partial(take_turns, engine))
+        self._busy_trees = Batcher(partial(steps.in_busy_trees, engine))
+        self._given_up = Batcher(partial(steps.give_up_claims, engine))
         self._suspects = Suspects()
+        self.workload = Workload()
 
     def run(self, instance_id: str, step: int, *, repeater: Callable[[], Start]) -> None:
         """Run the step, unless the message is stale or another worker has claimed it.
@@ -105,13 +121,17 @@ class Stepper:
         # A step that a stopping worker leaves is sent again by the reconciler.
         while not self.stopping:
             try:
-                answer = self._claims.submit(request)
+                with self.workload:
+                    answer = self._claims.submit(request)
             except Unavailable:
                 time.sleep(OUTAGE_WAIT_S)
                 continue
             if not isinstance(answer, Unclaimed) or answer.expiries > request.max_expiries:
                 return answer
             early_s = (answer.wake_up.due_at - answer.wake_up.sent_at).total_seconds()
+            if early_s <= 0 and self._is_in_busy_tree(request.id):
+                # Its row may stay locked for long. The reconciler sends it again if need be.
+                return None
             wait_s = early_s if early_s > 0 else next(locked_waits, None)
             if wait_s is None or wait_s > MAX_EARLY_WAIT_S:
                 # The slot is better spent on other work. The reconciler sends far timers itself.
@@ -126,8 +146,11 @@ class Stepper:
             self._engine,
             requests,
             lease_ms=self._leases.lease_ms,
-            take_expired=self._leases.may_take_expired(),
+            expired_before=self._leases.expired_before(),
         )
+
+    def _is_in_busy_tree(self, instance_id: str) -> bool:
+        return _retry_until_available(self._busy_trees.submit, instance_id)
 
     # Working
 
@@ -141,22 +164,46 @@ class Stepper:
             pending.unwritten.append(self._entry(claim, "work_started"))
         if expiries:
             self._engine.counts.lease_lost()
-        with self._leases.hold(claim) as lease, closing(StepMemory(self._budgets)) as memory:
+        with (
+            self._leases.hold(claim) as lease,
+            closing(StepMemory(self._budgets)) as memory,
+            closing(Place(self._shares)) as place,
+        ):
             try:
-                self._advance(claim, lease, Woken(expiries), pending, memory)
+                self._advance(
+                    claim, lease, self._first_event(instance, place), pending, memory, place
+                )
             except Exception as error:
                 logger.exception("a fault in Stepwell", extra=about(instance))
                 fault = Fault(f"a fault in Stepwell ({type(error).__name__}); see the worker's log")
-                self._advance(claim, lease, fault, pending, memory)
+                self._advance(claim, lease, fault, pending, memory, place)
+
+    def _first_event(self, instance: Instance, place: Place) -> StepEvent:
+        """Wake the step, unless it is heavy and steps like it have their share of slots."""
+        woken = Woken(instance.expiries)
+        if _kind(instance, woken) not in self._computing.heavy or instance.calls:
+            return woken
+        # Being parked would make it forget any other phase.
+        can_wait = instance.phase == "ready" and instance.status == "running" and not woken.expiries
+        return (place.take(COMPUTING, instance) if can_wait else None) or woken
 
     def _advance(
-        self, claim: Claim, lease: Lease, event: StepEvent, pending: PendingLog, memory: StepMemory
+        self,
+        claim: Claim,
+        lease: Lease,
+        event: StepEvent,
+        pending: PendingLog,
+        memory: StepMemory,
+        place: Place,
     ) -> None:
         """Decide, make the call if there is one, and commit. Decide again if the row changed."""
         claimed, fetch_s = claim.snapshot, None
         while True:
             decision = self._decide(claim, event, memory.result)
             if isinstance(decision, Call):
+                if held_back := place.take(origin_of(decision.request), claim.snapshot.instance):
+                    event = held_back
+                    continue
                 if decision.turn_request and (
                     deferred := self._wait_for_rate_limit(claim, decision.turn_request)
                 ):
@@ -178,6 +225,8 @@ class Stepper:
                             "left a step: %s", entry.message, extra=about(claimed.instance)
                         )
                 return
+            if not self._outwait_command(claim.snapshot.instance):
+                return
             fresh = _retry_until_available(steps.reread, self._engine, claim)
             if fresh is None:
                 # A pause or a cancel voids the claim on a step that calls nothing.
@@ -186,19 +235,38 @@ class Stepper:
                 return
             claim = fresh
 
+    def _outwait_command(self, instance: Instance) -> bool:
+        """Wait while the instance's tree is busy. Return False if the step was given up instead."""
+        waited = False
+        while self._is_in_busy_tree(instance.id):
+            # With no outcome to keep, the slot is better spent on other work.
+            if waited and not instance.calls:
+                _retry_until_available(self._given_up.submit, instance)
+                return False
+            waited = True
+            time.sleep(BUSY_TREE_WAIT_S)
+        return True
+
     def _decide(self, claim: Claim, event: StepEvent, room: Reservation) -> Transition | Call:
         """Decide the step. After a response, wait for room in the memory budget."""
         if not isinstance(event, Response):
-            return _retry_until_available(steps.decide, self._engine, claim, event)
+            return _retry_until_available(self._compute, claim, event)
         size_bytes = len(event.body)
         while True:
             room.resize(size_bytes)
-            decision = _retry_until_available(steps.decide, self._engine, claim, event)
+            decision = _retry_until_available(self._compute, claim, event)
             size_bytes = _characters(decision) if isinstance(decision, Transition) else 0
             if room.try_resize(size_bytes):
                 return decision
             # A short body can give a long result. Deciding changes nothing, so it is done again.
             del decision
+
+    def _compute(self, claim: Claim, event: StepEvent) -> Transition | Call:
+        return self._computing.run(
+            _kind(claim.snapshot.instance, event),
+            partial(steps.decide, self._engine, claim, event),
+            is_large=isinstance(event, Response) and len(event.body) > LARGE_CHARACTERS,
+        )
 
     def _wait_for_rate_limit(self, claim: Claim, turn_request: TurnRequest) -> Deferred | None:
         """Sleep until the rate limit allows the request, or return `Deferred` if that is long."""
@@ -206,7 +274,7 @@ class Stepper:
         while isinstance(
             answer := _retry_until_available(self._rate_limits.submit, turn_request), Deferred
         ):
-            if answer.until > give_up_at:
+            if answer.until is None or answer.until > give_up_at:
                 return answer
             time.sleep(max((answer.until - LEAD / 2 - claim.clock()[0]).total_seconds(), 0.001))
             turn_request = replace(turn_request, ticket=answer.ticket)
@@ -261,7 +329,8 @@ class Stepper:
                 if alone:
                     (stored,) = self._commit_group([transition])
                 else:
-                    stored = self._commits.submit(transition)
+                    with self.workload:
+                        stored = self._commits.submit(transition)
                 return _Commit.STORED if stored else if_refused
             except Unavailable:
                 # Alone from now on, in case it is this commit that the database cannot take.
@@ -282,6 +351,11 @@ class Stepper:
         logger.warning(message, extra=about(claim.snapshot.instance))
         pending.unwritten = [self._entry(claim, "lease_lost", message)]
         pending.write()
+
+
+def _kind(instance: Instance, event: StepEvent) -> tuple[str, str, type]:
+    """Return what steps have in common that are likely to compute for about as long."""
+    return instance.process, instance.task, type(event)
 
 
 def _is_large(transition: Transition) -> bool:
