@@ -20,6 +20,7 @@ from stepwell_api.routes import (
     external,
     instances,
     lifecycle,
+    limits,
     rulesets,
     schedules,
     server,
@@ -87,6 +88,7 @@ def create_app(
         rulesets,
         schedules,
         webhooks,
+        limits,
         tokens,
         server,
     ):

@@ -7,6 +7,7 @@ from stepwell.client.events import EventMethods
 from stepwell.client.external import ExternalTaskMethods
 from stepwell.client.instances import InstanceMethods
 from stepwell.client.lifecycle import LifecycleMethods
+from stepwell.client.limits import LimitMethods
 from stepwell.client.rulesets import RulesetMethods
 from stepwell.client.schedules import ScheduleMethods
 from stepwell.client.tokens import TokenMethods
@@ -28,6 +29,7 @@ class Client(
     ScheduleMethods,
     TokenMethods,
     WebhookMethods,
+    LimitMethods,
 ):
     """A connection to one Stepwell server, which threads may share.
 

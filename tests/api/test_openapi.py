@@ -1,6 +1,7 @@
 """The OpenAPI document against the routes, and its examples against a real server."""
 
 import re
+from datetime import timedelta
 from decimal import Decimal
 from typing import Annotated, Any
 
@@ -9,6 +10,8 @@ from openapi_spec_validator import OpenAPIV31SpecValidator
 
 from stepwell_api.openapi.document import openapi_document
 from stepwell_api.routing import Routes
+from stepwell_engine.machine.pacing import TurnRequest, digest_of
+from stepwell_engine.operations.rate_limits import take_turns
 from stepwell_engine.records import Id, Record, about
 from tests.support.openapi import (
     CLAIM_TOKEN,
@@ -122,6 +125,9 @@ def prepare(scene, name):
             return {INSTANCE_ID: scene.paused_instance()}
         case "retry" | "abandon" | "export_instance":
             return {INSTANCE_ID: scene.failed_instance()}
+        case "list_limits" | "reset_limit":
+            request = TurnRequest(digest_of("sms"), timedelta(hours=1), None, "remind", "send")
+            take_turns(scene.rig.engine, [request])
         case "list_events":
             scene.play("post_event")
         case "revoke_token":

@@ -48,6 +48,8 @@ NEEDS = {
     "GET /console/inbox/<id>/<int:wait>": "worker",
     "POST /console/inbox/<id>/<int:wait>": "worker",
     "GET /console/events": "read",
+    "GET /console/limits": "read",
+    "POST /console/limits/<name>/reset": "operate",
     "GET /console/webhooks": "read",
     "GET /console/webhooks/<name>": "read",
     "GET /console/schedules": "read",

@@ -17,6 +17,7 @@ from stepwell_api.console.views import (
     events,
     inbox,
     instances,
+    limits,
     link,
     overview,
     processes,
@@ -54,6 +55,7 @@ _VIEWS = (
     rulesets,
     schedules,
     webhooks,
+    limits,
     reference,
 )
 
