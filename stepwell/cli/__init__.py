@@ -14,6 +14,7 @@ from stepwell.cli import (  # noqa: F401 (importing a module adds its commands)
     export,
     instances,
     lifecycle,
+    limits,
     logs,
     restored,
     rules,

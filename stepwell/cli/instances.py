@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import astuple
-from typing import Any
+from typing import Any, Literal
 
 import click
 
@@ -41,6 +41,11 @@ timeout_option = click.option(
     metavar="KEY",
     help="Start it only once: the same command again gives the first instance.",
 )
+@click.option(
+    "--priority",
+    type=click.Choice(["high", "normal", "low"]),
+    help="How urgent it is. [default: the definition's]",
+)
 @wait_option
 @timeout_option
 @options.json_option
@@ -54,6 +59,7 @@ def run(
     channel: str | None,
     labels: dict[str, str],
     idempotency_key: str | None,
+    priority: Literal["high", "normal", "low"] | None,
     wait: bool,
     timeout_s: float | None,
     as_json: bool,
@@ -80,6 +86,7 @@ def run(
             channel=channel,
             labels=labels,
             idempotency_key=idempotency_key,
+            priority=priority,
         )
 
     try:
@@ -183,6 +190,7 @@ def _show(instance: Instance, *, as_json: bool) -> None:
         "Parent": instance.parent_id,
         "Labels": ", ".join(f"{key}:{value}" for key, value in instance.labels.items()),
         "Idempotency key": instance.idempotency_key,
+        "Priority": instance.priority != "normal" and instance.priority,
         "Status": terminal.Status(instance.status),
         "Abandoned": instance.abandoned and "yes",
         "Apart": instance.apart and "its parent went on without it",

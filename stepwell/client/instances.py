@@ -45,6 +45,7 @@ class InstanceMethods(BaseClient):
         channel: str | None = None,
         labels: Mapping[str, str] | None = None,
         idempotency_key: str | None = None,
+        priority: Literal["high", "normal", "low"] | None = None,
     ) -> StartedInstance:
         """Start an instance. It is durably stored when this returns.
 
@@ -53,7 +54,7 @@ class InstanceMethods(BaseClient):
         if idempotency_key == "":
             raise Invalid("the idempotency key is empty, so it would not stop a second start")
         body = {"process": process, "input": input, "version": version, "channel": channel}
-        body |= given(labels=labels or None, idempotency_key=idempotency_key)
+        body |= given(labels=labels or None, idempotency_key=idempotency_key, priority=priority)
         if idempotency_key is None:
             return record(self._transport.write("POST", "/instances", body), StartedInstance)
         return record(self._post_with_key("/instances", body), StartedInstance)

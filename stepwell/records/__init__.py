@@ -34,6 +34,7 @@ from stepwell.records.instances import (
     VersionCount,
     Wait,
 )
+from stepwell.records.limits import LimitQueues, LimitReset, LockQueue, RateLimitQueue
 from stepwell.records.tokens import NewToken, Token
 from stepwell.records.triggers import Schedule, Webhook, WebhookDelivery
 from stepwell.records.versions import (
@@ -76,12 +77,16 @@ __all__ = [
     "ExternalTask",
     "Instance",
     "InstanceSummary",
+    "LimitQueues",
+    "LimitReset",
     "LiveVersions",
+    "LockQueue",
     "LogEntry",
     "NewToken",
     "ProblemGroup",
     "PromotedProcess",
     "Promotion",
+    "RateLimitQueue",
     "Record",
     "Renewal",
     "Repair",

@@ -61,6 +61,8 @@ NEEDS = {
     "POST /api/external-tasks/signal": "worker",
     "POST /api/events": "worker",
     "GET /api/events": "read",
+    "GET /api/limits": "read",
+    "POST /api/limits/reset": "operate",
     "PUT /api/rulesets": "deploy",
     "GET /api/rulesets": "read",
     "GET /api/rulesets/<name>": "read",

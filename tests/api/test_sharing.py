@@ -1,7 +1,7 @@
 """Reads leave connections to others, and large bodies take turns."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from io import BytesIO
 
 import gevent
@@ -102,6 +102,22 @@ def test_only_so_many_large_bodies_are_worked_on_at_once(app, monkeypatch):
     assert len(working) == 2
     go_on.set()
     assert [one.get().status_code for one in posts] == [200] * 6
+
+
+def test_a_start_that_waits_for_its_instance_holds_no_room(app, rig):
+    body = encode({"process": "p", "input": "x" * 200_000, "wait_ms": 1})
+    budget, free = app.extensions[bodies.EXTENSION].working, []
+    watch = app.extensions["stepwell"].waiters.watch
+
+    @contextmanager
+    def noting(*topics, **options):
+        with watch(*topics, **options) as watching:
+            watching.wait = lambda wait=watching.wait: (free.append(budget._free_bytes), wait())
+            yield watching
+
+    app.extensions["stepwell"].waiters.watch = noting
+    assert post(app, BytesIO(body)).get().status_code == 200
+    assert set(free) == {budget.capacity_bytes}
 
 
 def test_senders_that_stall_are_refused_and_their_room_goes_to_the_next(app, monkeypatch):

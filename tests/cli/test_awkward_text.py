@@ -58,6 +58,7 @@ CASES = {
     "diff": [(0, FILE), (1, f"bad {FILE}")],
     "events send": [(0, NAME, NAME), (1, TEXT, TEXT)],
     "events list": [(0,)],
+    "limits": [(0,), (1, "--reset", TEXT)],
     "webhooks list": [(0,)],
     "webhooks get": [(0, "kept"), (1, TEXT)],
     "webhooks deliveries": [(0, "kept"), (1, TEXT)],
@@ -128,6 +129,9 @@ def ids(running_stack):
         for name in ("kept", "old"):
             client.put_schedule(name, NAME, every="99h", **given)
         client.send_event(NAME, NAME)
+        waiting = [{"id": "t", "action": {"type": "delay", "for": "99h"}, "switch": "end"}]
+        client.apply_definitions([{"name": "locked", "lock": {"key": NAME}, "tasks": waiting}])
+        client.start("locked")
         verify = {"scheme": "token", "header": "X-Key", "secret": "a-long-enough-secret"}
         client.put_webhook({"name": "kept", "verify": verify, "start": {"process": NAME}})
         client.create_token(["read"], label=NAME)

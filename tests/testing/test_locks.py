@@ -5,14 +5,14 @@ import os
 from collections import defaultdict
 
 import pytest
-from stepwell.testing.scenario import read_scenario
-from stepwell.testing.simulation import Simulation
 
 from stepwell.testing import Failure
 from stepwell.testing.library import read_library
 from stepwell_engine.errors import Conflict
 from stepwell_engine.machine.lock_state import is_lacking
 from stepwell_engine.machine.state import SETTLED, Call
+from stepwell_engine.offline.scenario import read_scenario
+from stepwell_engine.offline.simulation import Simulation
 from stepwell_schema.problems import Problems
 from tests.support.mirror import AnyAddressee
 from tests.support.random_runs import RandomLocks

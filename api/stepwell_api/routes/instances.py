@@ -6,6 +6,7 @@ from marshmallow import Schema, fields, validate
 from msgspec.structs import replace
 
 from stepwell_api.authentication import longest_wait_ms, may, principal
+from stepwell_api.bodies import release_body
 from stepwell_api.fields import (
     MAX_VERSION,
     MAX_WAIT_MS,
@@ -118,10 +119,17 @@ def start_instance(body: dict[str, Any]) -> Started | Instance:
     """
     engine, wait_ms = services().engine, longest_wait_ms(body.pop("wait_ms"))
     body["idempotency_key"] = read_idempotency_key(body)
-    asked, instance_id = StartRequest(**body), new_id()
-    start = partial(
-        services().starts.start_or_replay, asked, instance_id=instance_id, caller=principal()
-    )
+    instance_id = new_id()
+
+    def start() -> Started:
+        started = services().starts.start_or_replay(
+            StartRequest(**body), instance_id=instance_id, caller=principal()
+        )
+        # The input may be large, and the wait long.
+        body.clear()
+        release_body()
+        return started
+
     if not wait_ms:
         return start()
     with services().waiters.watch(settled_topic(instance_id), wait_ms=wait_ms) as watch:
@@ -188,7 +196,8 @@ def why(id: str) -> Explanation:
 
     There is one entry for each reason, process and task, longest wait first.
     """
-    return explain(services().engine, reading.instance_uuid(id), principal())
+    asked = reading.instance_uuid(id), principal()
+    return services().explanations.read(asked, partial(explain, services().engine, *asked))
 
 
 @routes.route("GET", "/instances/<id>/export", permission="read", scope="instance")

@@ -298,7 +298,7 @@ class World(Watched):
             return None
         task, position = self._task_of(next(self.above(node))), node.instance.position or 0
         assert isinstance(task.action, Child | ChildMap | ChildList), "it has children"
-        key, _, schema = members(task.action, position + 1)[position]
+        key, _, schema, _ = members(task.action, position + 1)[position]
         return (key if isinstance(key, str) else task.id, schema) if schema else None
 
     def _timed(self, node: Node, task: Task, listed: Sequence[Choice]) -> Iterator[Choice]:
