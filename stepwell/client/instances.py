@@ -20,7 +20,14 @@ from stepwell.client.base import (
     unix_ms,
 )
 from stepwell.errors import Invalid, WaitTimeout
-from stepwell.records import Explanation, Instance, InstanceSummary, LogEntry, StartedInstance
+from stepwell.records import (
+    Explanation,
+    Export,
+    Instance,
+    InstanceSummary,
+    LogEntry,
+    StartedInstance,
+)
 from stepwell.replies import record
 from stepwell_schema.values import encode
 
@@ -38,6 +45,7 @@ class InstanceMethods(BaseClient):
         channel: str | None = None,
         labels: Mapping[str, str] | None = None,
         idempotency_key: str | None = None,
+        priority: Literal["high", "normal", "low"] | None = None,
     ) -> StartedInstance:
         """Start an instance. It is durably stored when this returns.
 
@@ -46,7 +54,7 @@ class InstanceMethods(BaseClient):
         if idempotency_key == "":
             raise Invalid("the idempotency key is empty, so it would not stop a second start")
         body = {"process": process, "input": input, "version": version, "channel": channel}
-        body |= given(labels=labels or None, idempotency_key=idempotency_key)
+        body |= given(labels=labels or None, idempotency_key=idempotency_key, priority=priority)
         if idempotency_key is None:
             return record(self._transport.write("POST", "/instances", body), StartedInstance)
         return record(self._post_with_key("/instances", body), StartedInstance)
@@ -79,6 +87,10 @@ class InstanceMethods(BaseClient):
         """What the instance and its descendants are waiting for, or what to do about a failure."""
         reply = self._transport.read(f"/instances/{segment(instance_id)}/why", {})
         return record(reply, Explanation)
+
+    def export(self, instance_id: str) -> Export:
+        """A run that has ended or is paused, as a test file and the definitions that it needs."""
+        return record(self._transport.read(f"/instances/{segment(instance_id)}/export", {}), Export)
 
     def list_instances(
         self,

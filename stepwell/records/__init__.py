@@ -1,6 +1,7 @@
 """What the client returns. Fields are named as in the API, and numbers are `int` or `Decimal`."""
 
 from stepwell.records.base import Record
+from stepwell.records.exports import Export, ExportedFile
 from stepwell.records.external import (
     EventReceipt,
     ExternalTask,
@@ -33,6 +34,7 @@ from stepwell.records.instances import (
     VersionCount,
     Wait,
 )
+from stepwell.records.limits import LimitQueues, LimitReset, LockQueue, RateLimitQueue
 from stepwell.records.tokens import NewToken, Token
 from stepwell.records.triggers import Schedule, Webhook, WebhookDelivery
 from stepwell.records.versions import (
@@ -50,6 +52,7 @@ from stepwell.records.versions import (
     StoredDefinition,
     StoredRuleset,
     StoredVersion,
+    TaskWarning,
 )
 
 __all__ = [
@@ -69,15 +72,21 @@ __all__ = [
     "Evaluation",
     "EventReceipt",
     "Explanation",
+    "Export",
+    "ExportedFile",
     "ExternalTask",
     "Instance",
     "InstanceSummary",
+    "LimitQueues",
+    "LimitReset",
     "LiveVersions",
+    "LockQueue",
     "LogEntry",
     "NewToken",
     "ProblemGroup",
     "PromotedProcess",
     "Promotion",
+    "RateLimitQueue",
     "Record",
     "Renewal",
     "Repair",
@@ -91,6 +100,7 @@ __all__ = [
     "StoredDefinition",
     "StoredRuleset",
     "StoredVersion",
+    "TaskWarning",
     "Token",
     "UnreadEvent",
     "UnreadSignals",

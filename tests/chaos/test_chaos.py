@@ -5,6 +5,7 @@ from functools import partial
 import pytest
 
 from tests.chaos.cluster import running_cluster
+from tests.chaos.exports import PASSED
 from tests.chaos.faults import FAULTS
 from tests.chaos.payments import Payments
 from tests.chaos.payouts import Payouts
@@ -28,9 +29,10 @@ def every_fault_once():
 
 def test_nothing_is_lost_stuck_or_repeated_under_every_fault(tmp_path):
     with short_cluster(tmp_path) as cluster:
-        report = run(cluster, every_fault_once(), seed=SEED, orders_per_s=6)
+        report = run(cluster, every_fault_once(), seed=SEED, orders_per_s=6, exported=16)
         assert report.findings == [], cluster.stack.output()
     assert all(report.counts.values()), report.counts
+    assert report.exports[PASSED] > report.exports.total() / 3, report.exports
 
 
 def findings_without(safeguard, fault, folder):

@@ -27,6 +27,7 @@ CASES = {
     "validate": [(1, f"bad {FILE}"), (2, f"no {FILE}")],
     "graph": [(0, FILE), (1, f"bad {FILE}"), (1, FILE, "--process", TEXT)],
     "test": [(1, f"test {FILE}"), (1, f"bad {FILE}")],
+    "explore": [(0, f"test {FILE}"), (1, f"doubt {FILE}", "--save", TEXT), (1, f"bad {FILE}")],
     "apply": [(0, FILE), (1, f"bad {FILE}"), (1, FILE, "--channel", TEXT)],
     "definitions": [(0,)],
     "channels list": [(0, NAME), (0, f"no {NAME}")],
@@ -44,6 +45,7 @@ CASES = {
     ],
     "get": [(0, "ID"), (1, TEXT)],
     "logs": [(0, "ID"), (1, TEXT)],
+    "export": [(1, TEXT), (1, "no-such-id", "--dir", TEXT)],
     "why": [(0, "ID"), (1, TEXT)],
     "instances": [(0,), (2, "--status", TEXT)],
     "pause": [(1, TEXT)],
@@ -56,6 +58,7 @@ CASES = {
     "diff": [(0, FILE), (1, f"bad {FILE}")],
     "events send": [(0, NAME, NAME), (1, TEXT, TEXT)],
     "events list": [(0,)],
+    "limits": [(0,), (1, "--reset", TEXT)],
     "webhooks list": [(0,)],
     "webhooks get": [(0, "kept"), (1, TEXT)],
     "webhooks deliveries": [(0, "kept"), (1, TEXT)],
@@ -96,10 +99,12 @@ DEFINITION = {
     ],
 }
 FAILING_TEST = {"process": NAME, "input": {"fail": TEXT}, "expect": {"status": "completed"}}
+UNRULED = {"only_once": True, "action": {"type": "external"}}
 FILES = {
     FILE: DEFINITION,
     f"bad {FILE}": {"name": TEXT, TEXT: 1, "tasks": [{"id": TEXT, "switch": TEXT}]},
     f"test {FILE}": {"definitions": [FILE], "tests": [{"name": TEXT, **FAILING_TEST}]},
+    f"doubt {FILE}": {"name": NAME, "tasks": [{"id": "a", **UNRULED, "switch": "end"}]},
     f"rules {FILE}": [rule(mapping("data.said", TEXT), id=TEXT)],
 }
 
@@ -124,6 +129,9 @@ def ids(running_stack):
         for name in ("kept", "old"):
             client.put_schedule(name, NAME, every="99h", **given)
         client.send_event(NAME, NAME)
+        waiting = [{"id": "t", "action": {"type": "delay", "for": "99h"}, "switch": "end"}]
+        client.apply_definitions([{"name": "locked", "lock": {"key": NAME}, "tasks": waiting}])
+        client.start("locked")
         verify = {"scheme": "token", "header": "X-Key", "secret": "a-long-enough-secret"}
         client.put_webhook({"name": "kept", "verify": verify, "start": {"process": NAME}})
         client.create_token(["read"], label=NAME)

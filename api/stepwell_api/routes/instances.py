@@ -5,7 +5,8 @@ from uuid import UUID
 from marshmallow import Schema, fields, validate
 from msgspec.structs import replace
 
-from stepwell_api.authentication import longest_wait_ms, principal
+from stepwell_api.authentication import longest_wait_ms, may, principal
+from stepwell_api.bodies import release_body
 from stepwell_api.fields import (
     MAX_VERSION,
     MAX_WAIT_MS,
@@ -34,7 +35,7 @@ from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Unavailable
 from stepwell_engine.ids import new_id
 from stepwell_engine.machine.state import SETTLED, STATUSES
-from stepwell_engine.operations import reading
+from stepwell_engine.operations import exports, reading
 from stepwell_engine.operations.reading import Instance, InstanceFilter, LogFilter
 from stepwell_engine.operations.start import Started, StartRequest
 from stepwell_engine.operations.why import Explanation, explain
@@ -128,10 +129,17 @@ def start_instance(body: dict[str, Any]) -> Started | Instance:
     """
     engine, wait_ms = services().engine, longest_wait_ms(body.pop("wait_ms"))
     body["idempotency_key"] = read_idempotency_key(body)
-    asked, instance_id = StartRequest(**body, trace=request_trace()), new_id()
-    start = partial(
-        services().starts.start_or_replay, asked, instance_id=instance_id, caller=principal()
-    )
+    instance_id = new_id()
+
+    def start() -> Started:
+        started = services().starts.start_or_replay(
+            StartRequest(**body, trace=request_trace()), instance_id=instance_id, caller=principal()
+        )
+        # The input may be large, and the wait long.
+        body.clear()
+        release_body()
+        return started
+
     if not wait_ms:
         return start()
     with services().waiters.watch(settled_topic(instance_id), wait_ms=wait_ms) as watch:
@@ -198,7 +206,22 @@ def why(id: str) -> Explanation:
 
     There is one entry for each reason, process and task, longest wait first.
     """
-    return explain(services().engine, reading.instance_uuid(id), principal())
+    asked = reading.instance_uuid(id), principal()
+    return services().explanations.read(asked, partial(explain, services().engine, *asked))
+
+
+@routes.route("GET", "/instances/<id>/export", permission="read", scope="instance")
+@no_such_instance
+@replies(409, "It has not ended, and is not paused.", "the instance is running")
+@replies(413, "The run is too large.", "the run is over an export's limit of 1,000 instances")
+def export_instance(id: str) -> exports.Export:
+    """Give a run as a test file, with the definitions and rulesets that it ran.
+
+    Secrets are replaced by stand-ins, and so is config unless the token may deploy. A token that
+    is limited to certain processes must reach every process whose definition is needed.
+    """
+    engine, instance_id = services().engine, reading.instance_uuid(id)
+    return exports.export_run(engine, instance_id, caller=principal(), shows_config=may("deploy"))
 
 
 def _get_started(engine: Engine, started: Started, watch: Watch) -> Started | Instance:

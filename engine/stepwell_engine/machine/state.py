@@ -12,6 +12,7 @@ from stepwell_engine.machine import links, slots
 from stepwell_engine.machine.http import Request
 from stepwell_engine.machine.lock_state import Lock
 from stepwell_engine.machine.log import BODY_BYTES, Entry, entry
+from stepwell_engine.machine.outcomes import Observed
 from stepwell_engine.machine.pacing import Cooldown, TurnRequest
 from stepwell_engine.machine.people import Audience
 from stepwell_engine.machine.rule_runs import RuleRun
@@ -20,7 +21,7 @@ from stepwell_engine.machine.traces import Trace
 from stepwell_engine.machine.undo_state import Ending, Hold, Join, Risk, Undo, Undos
 from stepwell_engine.machine.wait_state import EventWait as EventWait
 from stepwell_engine.machine.wait_state import Wait as Wait
-from stepwell_schema.definition import Arm, ChildRef, Definition, ErrorRule, Priority, Task
+from stepwell_schema.definition import ChildRef, Definition, Priority, Task
 from stepwell_schema.values import Json
 
 Status: TypeAlias = Literal[
@@ -294,8 +295,8 @@ class Facts:
     """The oldest buffered signal of each task that was asked about."""
     undos: dict[int, Undo] = field(default_factory=dict)
     """Entries of the stack of undos, by number."""
-    observe: Callable[[Task, Arm | ErrorRule | None], None] | None = None
-    """Called for each arm or rule taken, and with None for each task entered. A `Need` replays."""
+    observe: Callable[[Task, Observed], None] | None = None
+    """Called with all that happens to each task. After a `Need` it is all told again."""
 
     def has_passed(self, instant: datetime) -> bool:
         return instant <= self.now - self.doubt
@@ -423,6 +424,5 @@ class Transition:
         meta: dict[str, Json] | None = None,
     ) -> None:
         """Add a log entry, which must hold no secret."""
-        self.log.append(
-            entry(event, task=self.instance.task, message=message, code=code, meta=meta)
-        )
+        task = self.instance.task
+        self.log.append(entry(event, task=task, message=message, code=code, meta=meta))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -33,6 +34,12 @@ class MemoryQueues:
         self._instance = instance
         self._locks: defaultdict[str, _Lock] = defaultdict(_Lock)
         self._places: dict[str, _Place] = {}
+
+    def copy(self, instance: Callable[[str], Instance]) -> "MemoryQueues":
+        twin = MemoryQueues(instance)
+        if self._locks:
+            twin._locks, twin._places = deepcopy((self._locks, self._places))
+        return twin
 
     def _digest_of(self, instance_id: str) -> str:
         lock = self._instance(instance_id).lock

@@ -2,23 +2,31 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from copy import deepcopy
 from datetime import datetime, timedelta
-from functools import partial
 from heapq import heappop, heappush
+from typing import NamedTuple
 
-from stepwell.testing.memory import Memory, Node
 from stepwell_engine.machine import sleepers
 from stepwell_engine.machine.pacing import Cooldown, Deferred, RateQueue, TurnRequest
 from stepwell_engine.machine.state import Instance
+from stepwell_engine.offline.memory import Memory, Node
 
 _Heap = list[tuple[datetime, str]]
 """Tickets and ids. It may still name instances that have since been paused or stopped."""
 
 
+class PlannedCall(NamedTuple):
+    """A moment at which the next sleepers of a key are called."""
+
+    key: str
+    at: datetime
+    only_reminds: bool
+
+
 class RateLimits:
-    def __init__(
-        self, memory: Memory, plan: Callable[[Node, datetime, Callable[[], None]], None]
-    ) -> None:
+    def __init__(self, memory: Memory, plan: Callable[[Node, PlannedCall], None]) -> None:
+        """`plan` must see to it that `call` is made at the given time."""
         self._memory = memory
         self._plan = plan
         self._queues: dict[str, RateQueue] = {}
@@ -26,7 +34,14 @@ class RateLimits:
             lambda: defaultdict(list)
         )
         """By key and priority."""
-        self._planned: set[tuple[str, datetime, bool]] = set()
+        self._planned: set[PlannedCall] = set()
+
+    def copy(self, memory: Memory, plan: Callable[[Node, PlannedCall], None]) -> "RateLimits":
+        twin = RateLimits(memory, plan)
+        if self._queues:
+            twin._queues, twin._asleep = deepcopy((self._queues, self._asleep))
+            twin._planned = self._planned.copy()
+        return twin
 
     def ask(self, request: TurnRequest, now: datetime) -> timedelta | Deferred:
         answer = self._queue(request.key, now).ask(request, now)
@@ -54,11 +69,14 @@ class RateLimits:
         for _, id in (entry for heap in self._asleep[key].values() for entry in heap):
             if not (node := self._memory.nodes[id]).only_reminds:
                 break
-        if node and (planned := (key, max(at, now), node.only_reminds)) not in self._planned:
+        if (
+            node
+            and (planned := PlannedCall(key, max(at, now), node.only_reminds)) not in self._planned
+        ):
             self._planned.add(planned)
-            self._plan(node, planned[1], partial(self._call, planned))
+            self._plan(node, planned)
 
-    def _call(self, planned: tuple[str, datetime, bool]) -> None:
+    def call(self, planned: PlannedCall) -> None:
         self._planned.remove(planned)
         key, now, _ = planned
         queue, heaps = self._queues[key], self._asleep[key].values()

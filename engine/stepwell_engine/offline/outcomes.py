@@ -4,11 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Final
 
-from stepwell.errors import Invalid
-from stepwell.payloads import to_json
-from stepwell.testing.events import read_event_outcome
-from stepwell.testing.people import SENDER_KEYS, read_sender
-from stepwell.testing.results import InvalidTest, Request
 from stepwell_engine.machine import supplied
 from stepwell_engine.machine.actions.external import BadAnswer, error_answer, result_answer
 from stepwell_engine.machine.actions.fetch_formats import codec_of
@@ -16,6 +11,9 @@ from stepwell_engine.machine.actions.rules import ERROR_KEYS
 from stepwell_engine.machine.events import CallResult, Woken
 from stepwell_engine.machine.http import NoResponse, Response
 from stepwell_engine.machine.rule_runs import RulesRan
+from stepwell_engine.offline.events import read_event_outcome
+from stepwell_engine.offline.people import SENDER_KEYS, read_sender
+from stepwell_engine.offline.results import Request
 from stepwell_engine.principal import EVERYONE, Principal
 from stepwell_schema.definition import External, Fetch, Rules, Task
 from stepwell_schema.definition.model import event_of
@@ -34,6 +32,10 @@ _RULES_ERRORS = ("rules.rejected", "rules.error")
 _DEFAULT_MESSAGE = "given by the test"
 
 
+class BadOutcome(Exception):
+    """A test's function returned an outcome that its task cannot get."""
+
+
 @dataclass(frozen=True, slots=True)
 class Reply:
     """To a fetch or a `rules` action."""
@@ -41,6 +43,8 @@ class Reply:
     event: CallResult | Woken
     after: Duration | None
     """None is when the task's timeout passes."""
+    outlasts_timeout: bool = False
+    """A worker that has died times nothing out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +56,8 @@ class Resolution:
     after: Duration | None
     """None is never."""
     by: Principal = EVERYONE
+    is_claimed: bool = False
+    """Whether an outside worker holds a claim on the task until it answers."""
 
 
 Outcome = Reply | Resolution
@@ -67,10 +73,14 @@ class _Error:
 
 def read_outcome(value: Json, task: Task, problems: Problems) -> Outcome:
     action = task.action
+    if isinstance(value, dict) and (unanswered := _read_unanswered(value, task, problems)):
+        return unanswered
     of_response = ["text", "status", "headers"] if isinstance(action, Fetch) else []
     of_response += ["errors"] if isinstance(action, Rules) else []
     of_response += ["event"] if event_of(action) else []
-    of_sender = ("actor",) if event_of(action) else SENDER_KEYS * isinstance(action, External)
+    of_sender = (
+        ("actor",) if event_of(action) else (*SENDER_KEYS, "claimed") * isinstance(action, External)
+    )
     fields = read_fields(value, ("result", *of_response, "error", "after", *of_sender), problems)
     after = read_duration(fields["after"], problems.at("after")) if "after" in fields else None
     error = None
@@ -98,7 +108,11 @@ def read_outcome(value: Json, task: Task, problems: Problems) -> Outcome:
                 f"{LOST} cannot happen, since nobody claims a wait for an event"
             )
         answer = _answer(action, fields, error, problems)
-        return Resolution(answer, after or Duration(), read_sender(fields, problems))
+        if not isinstance(claimed := fields.get("claimed", False), bool):
+            problems.at("claimed").add("must be true or false")
+        return Resolution(
+            answer, after or Duration(), read_sender(fields, problems), claimed is True
+        )
     if error and error.code == INTERRUPTED:
         return Reply(Woken(expiries=1), after or Duration())
     if not isinstance(action, Fetch):
@@ -111,8 +125,21 @@ def read_outcome(value: Json, task: Task, problems: Problems) -> Outcome:
     return Reply(_no_response(error, problems.at("error")), after)
 
 
+def _read_unanswered(fields: dict[str, Json], task: Task, problems: Problems) -> Outcome | None:
+    """Read a wait that nobody answers, or a call whose worker dies. None for any other outcome."""
+    if isinstance(task.action, External) and fields.get("after") == "never":
+        read_fields(fields, ("after",), problems)
+        return Resolution(None, None)
+    if not (task.calls and "interrupted" in fields):
+        return None
+    if read_fields(fields, ("interrupted", "after"), problems)["interrupted"] is not True:
+        problems.at("interrupted").add("must be true, or left out")
+    after = read_duration(fields.get("after", "0s"), problems.at("after"))
+    return Reply(Woken(expiries=1), after, outlasts_timeout=True)
+
+
 def checked_function(
-    function: Callable[[Request], object], task: Task, path: Path
+    function: Callable[[Request], Json], task: Task, path: Path
 ) -> OutcomeFunction:
     """Wrap a test's function, so that what it returns is read as a written outcome is."""
 
@@ -120,12 +147,9 @@ def checked_function(
         returned, problems = function(request), Problems([], path)
         if returned is None:
             problems.add("the function returned None; return an outcome, which may be {}")
-        try:
-            outcome = read_outcome(to_json(returned, path), task, problems)
-        except Invalid as error:
-            raise InvalidTest(str(error)) from None
+        outcome = read_outcome(returned, task, problems)
         if problems.found:
-            raise InvalidTest("\n".join(map(str, problems.found)))
+            raise BadOutcome("\n".join(map(str, problems.found)))
         return outcome
 
     return outcome_for

@@ -5,19 +5,19 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
-from stepwell.errors import StepwellError
-
 MAX_PATH_SHOWN = 40
-
-
-class InvalidTest(StepwellError, ValueError):
-    """A file or an argument is wrong. The text lists every problem."""
-
-    code = "invalid"
 
 
 class Failure(AssertionError):
     """A run could not reach its end, or did not end as its test expects."""
+
+
+class Endless(Failure):
+    """A run was stopped at its limit of tasks."""
+
+
+class Refused(Failure):
+    """An outcome names someone who may not answer its task."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,6 +1,7 @@
 """One tree of instances in memory, in the place of Postgres. It stores, and decides nothing."""
 
-from collections import defaultdict, deque
+import dataclasses
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -9,7 +10,6 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from stepwell.testing.locks import MemoryQueues
 from stepwell_engine.machine import following, locks, sleepers, slots
 from stepwell_engine.machine.actions.joins import MAX_PAYLOAD_BYTES
 from stepwell_engine.machine.creation import Placed, as_root, children_of
@@ -25,6 +25,9 @@ from stepwell_engine.machine.state import (
 )
 from stepwell_engine.machine.tree import Tree
 from stepwell_engine.machine.undo_state import Undo
+from stepwell_engine.offline.locks import MemoryQueues
+from stepwell_engine.offline.results import Failure
+from stepwell_engine.offline.timetable import Plan, Timetable
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -43,6 +46,35 @@ class Node:
     claimed_at: datetime | None = None
     side_run: "Node | None" = None
     """The outermost side run that it is, or is below."""
+    number: int = 0
+    """Counts the instances of its process from 0. A side run has its owner's."""
+    plan: Plan = field(default_factory=Plan)
+    steps_taken: int = 0
+    """How many of the plan's steps."""
+
+    def copy(self) -> "Node":
+        """Return a copy that still points to this one's relatives."""
+        signals = defaultdict(deque, {task: one.copy() for task, one in self.signals.items()})
+        return dataclasses.replace(
+            self,
+            values={**self.values},
+            path=[*self.path],
+            window=[*self.window],
+            undos={**self.undos},
+            signals=signals,
+        )
+
+    def is_claimable(self, step: int, now: datetime) -> bool:
+        """Whether a wake-up for this step is not stale."""
+        instance = self.instance
+        is_due = instance.step == step and instance.due_at is not None and instance.due_at <= now
+        return is_due and not instance.claim and instance.status != "paused"
+
+    @property
+    def next_step_at(self) -> datetime | None:
+        """The plan's time for its next step that does work. A rate limit's wait is part of one."""
+        has_more = self.steps_taken < len(self.plan.steps) and self.instance.phase != "rate_limit"
+        return self.plan.steps[self.steps_taken] if has_more else None
 
     @property
     def children(self) -> "list[Node]":
@@ -77,15 +109,36 @@ class Node:
 
 
 class Memory:
-    def __init__(self, wake: Callable[[Node], None]) -> None:
+    def __init__(self, wake: Callable[[Node], None], timetable: Timetable | None = None) -> None:
         """`wake` is called with each node that needs a step at its due time, that sleeps in a
         rate limit's queue, or whose timeout has begun while it waits for a lock."""
         self.nodes: dict[str, Node] = {}
         self._wake = wake
-        self._numbers, self._signal_ids = count(1), count(1)
+        self._timetable = timetable or {}
+        self._started: Counter[str] = Counter()
+        self._ids_given = 0
+        self._signal_ids = count(1)
         self._queues = MemoryQueues(self.instance)
         self._lock_concerns: list[str] = []
         """The instances whose entry in a lock has yet to be brought up to date."""
+
+    def copy(self, wake: Callable[[Node], None], *, shares: Callable[[Node], bool]) -> "Memory":
+        """Return a memory that changes by itself. `shares` picks the nodes that never will."""
+        twin = Memory(wake, self._timetable)
+        twin._started, twin._ids_given = self._started.copy(), self._ids_given
+        twin._signal_ids = self._signal_ids
+        twin._queues = self._queues.copy(twin.instance)
+        nodes = twin.nodes = {
+            id: node if shares(node) else node.copy() for id, node in self.nodes.items()
+        }
+        for id, node in nodes.items():
+            if node is not self.nodes[id]:
+                node.side_run = node.side_run and nodes[node.side_run.instance.id]
+                node.spawns = {
+                    step: [nodes[child.instance.id] for child in children]
+                    for step, children in node.spawns.items()
+                }
+        return twin
 
     def start(self, new: NewInstance, now: datetime) -> Node:
         root = self._insert(as_root(self._new_id(), new), now)
@@ -94,11 +147,9 @@ class Memory:
 
     def claim(self, node: Node, step: int, now: datetime) -> bool:
         """Claim the step, unless the wake-up for it is stale."""
-        instance = node.instance
-        is_due = instance.step == step and instance.due_at is not None and instance.due_at <= now
-        if not is_due or instance.claim or instance.status == "paused":
+        if not node.is_claimable(step, now):
             return False
-        self._put(node, replace(instance, claim="test"))
+        self._put(node, replace(node.instance, claim="test"))
         node.claimed_at = now
         return True
 
@@ -124,6 +175,18 @@ class Memory:
             if (one.parent_id, one.task) == (owner.id, task)
         ]
         return min(runs, key=lambda pair: pair[0])[1] if runs else None
+
+    def may_be_stopped(self, instance: Instance) -> bool:
+        """Whether a definition's timeout or a join may end its wait. Neither stops an undo."""
+        line = [instance]
+        while not line[-1].is_top:
+            line.append(self.instance(line[-1].parent_id or ""))
+        for one in line:
+            if one.is_undoing:
+                return False
+            if one.times_out_at or (one.joining and one.joining.kind != "settled"):
+                return True
+        return False
 
     # What a `Tree` reads
 
@@ -238,12 +301,18 @@ class Memory:
 
     def _insert(self, placed: Placed, now: datetime) -> Node:
         new = placed.new
+        number = self._started[new.process]
+        self._started[new.process] += 1
+        plan = self._timetable.get((new.process, number)) or Plan()
+        id = plan.id or placed.id
+        if id in self.nodes:
+            raise Failure(f"two instances have the id {id}; give another under `instances`")
         instance = Instance(
-            id=placed.id,
+            id=id,
             process=new.process,
-            version=new.version,
+            version=plan.version or new.version,
             created_at=now,
-            root_id=placed.root_id,
+            root_id=placed.root_id if placed.parent_id else id,
             root_process=placed.root_process,
             parent_id=placed.parent_id,
             depth=placed.depth,
@@ -260,7 +329,7 @@ class Memory:
             calls=new.calls,
             due_at=now if placed.is_due else None,
         )
-        node = self.nodes[placed.id] = Node(instance, {**new.values}, [new.task])
+        node = self.nodes[id] = Node(instance, {**new.values}, [new.task], number=number, plan=plan)
         node.side_run = self.nodes[placed.parent_id].side_run if placed.parent_id else None
         self._put(node, instance)
         if new.lock and placed.phase != "window":
@@ -269,7 +338,7 @@ class Memory:
 
     def _insert_side_run(self, owner: Node, new: NewSideRun) -> None:
         copied = {slot: owner.values[slot] for slot in new.copies if slot in owner.values}
-        node = Node(new.instance, copied | new.values, [new.instance.task])
+        node = Node(new.instance, copied | new.values, [new.instance.task], number=owner.number)
         self.nodes[new.instance.id], node.side_run = node, owner.side_run or node
         self._put(node, new.instance)
 
@@ -281,4 +350,5 @@ class Memory:
             self._wake(node)
 
     def _new_id(self) -> str:
-        return f"00000000-0000-7000-8000-{next(self._numbers):012x}"
+        self._ids_given += 1
+        return f"00000000-0000-7000-8000-{self._ids_given:012x}"

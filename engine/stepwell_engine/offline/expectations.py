@@ -8,17 +8,20 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from stepwell.testing.forms import expected_form
-from stepwell.testing.outcomes import read_headers
-from stepwell.testing.people import read_names
-from stepwell.testing.results import Request, Result
-from stepwell.testing.scenario import answerable, unanswerable
+from stepwell_engine.exporting.writing import duration_text
+from stepwell_engine.offline.forms import expected_form
+from stepwell_engine.offline.outcomes import read_headers
+from stepwell_engine.offline.people import read_names
+from stepwell_engine.offline.results import Request, Result
+from stepwell_engine.offline.scenario import answerable, unanswerable
 from stepwell_schema.definition import Definition
 from stepwell_schema.fields import read_choice, read_duration, read_fields, read_object, read_text
 from stepwell_schema.problems import Problems
 from stepwell_schema.time import TimeError
 from stepwell_schema.values import Json, canonical, dumps, encode_sorted
 
+ENDLESS_TASKS = 3000
+"""A run that is expected to be `endless` must still be going after so many tasks."""
 MAX_DIFF_LINES = 60
 MAX_LINES_COMPARED = 2000
 MAX_INLINE_CHARACTERS = 60
@@ -28,7 +31,7 @@ Check: TypeAlias = Callable[[Result], Iterator[str]]
 
 EXPECT_KEYS = (
     *("status", "error_code", "output", "vars", "labels", "path", "elapsed", "requests"),
-    *("undone", "pending_undos", "held"),
+    *("undone", "pending_undos", "held", "endless"),
 )
 _ENDINGS = ("completed", "raised", "failed", "cancelled", "paused")
 _REQUEST_KEYS = ("method", "url", "headers", "body", "form", "assignee", "exclude")
@@ -36,7 +39,6 @@ _NOT_EXPECTED = {
     **dict.fromkeys(("input", "config", "now", "outcomes"), "it belongs beside `expect`"),
     **dict.fromkeys(_REQUEST_KEYS, "it belongs under `requests`, by task"),
 }
-_UNITS_MS = {"d": 86_400_000, "h": 3_600_000, "m": 60_000, "s": 1000, "ms": 1}
 
 
 def read_expect(
@@ -55,6 +57,10 @@ def read_expect(
             case "requests":
                 checks += _read_requests(wanted, family, place)
                 continue
+            case "endless":
+                if written != {"endless": True} or wanted is not True:
+                    place.add("must be true, and stand alone: such a run has no ending to check")
+                return [lambda _: iter(["endless: expected the run to go on, but it ended"])]
             case "vars":
                 names = family[0].variables.initial if family[0].variables else {}
                 checks += _read_members(key, wanted, names, place)
@@ -134,22 +140,13 @@ def _read_elapsed(value: Json, now: datetime, problems: Problems) -> Check:
 
     def check(result: Result) -> Iterator[str]:
         if not least <= _whole_ms(result.elapsed) <= most:
-            yield f"elapsed: expected {wanted}, got {_span_text(result.elapsed)}"
+            yield f"elapsed: expected {wanted}, got {duration_text(result.elapsed)}"
 
     return check
 
 
 def _whole_ms(span: timedelta) -> timedelta:
     return span - span % timedelta(milliseconds=1)
-
-
-def _span_text(span: timedelta) -> str:
-    terms, left = [], span // timedelta(milliseconds=1)
-    for unit, size in _UNITS_MS.items():
-        number, left = divmod(left, size)
-        if number:
-            terms.append(f"{number}{unit}")
-    return " ".join(terms) or "0s"
 
 
 # Requests
