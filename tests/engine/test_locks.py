@@ -7,7 +7,15 @@ import pytest
 
 from stepwell_engine.errors import Invalid, NotFound
 from stepwell_engine.machine.lock_queue import MAX_PASSES
-from stepwell_engine.operations import lifecycle, locks, occurrences, repairs, schedules, why
+from stepwell_engine.operations import (
+    changes,
+    lifecycle,
+    locks,
+    occurrences,
+    repairs,
+    schedules,
+    why,
+)
 from stepwell_engine.principal import Principal
 from stepwell_schema.values import dumps
 from tests.support.locks import HOLD, Locked, spawning
@@ -82,6 +90,23 @@ def test_a_waiter_is_cancelled_at_once_and_times_out_from_its_start(locked, rig)
     lifecycle.stop_timed_out(rig.engine)
     assert locked.states(holder, cancelled, hasty) == ["external", "cancelled", "failed"]
     assert locked.get(hasty).error_code == "instance.timeout"
+
+
+@pytest.mark.parametrize("holder", ["a", "b"])
+def test_a_cancel_that_leaves_the_queue_in_parts_hands_over_to_none_that_it_stopped(
+    locked, monkeypatch, holder
+):
+    monkeypatch.setattr(changes, "_LOCK_ENTRIES_AT_ONCE", 1)
+    children = {name: {"name": "p", "input": {"key": "k"}} for name in "ab"}
+    children[holder]["priority"] = "high"
+    spawn = {"id": "spawn", "action": {"type": "child_map", "children": children}, "switch": "end"}
+    locked.define("batch", spawn, lock=None)
+    first, batch, stranger = locked.start(), locked.start("batch"), locked.start()
+    locked.end(first)
+    locked.command(lifecycle.cancel, batch)
+    assert locked.states(*locked.children(batch), stranger) == ["cancelled"] * 2 + ["external"]
+    locked.end(stranger)
+    assert locked.leftovers() == []
 
 
 def test_the_lock_is_held_until_the_last_undo(locked):

@@ -105,7 +105,9 @@ def hand_over(tree: Tree, queues: Queues, digests: Collection[str]) -> None:
     if hand_overs := [one for one in decided if one.admitted]:
         queues.grant(hand_overs)
     children: list[Instance] = []
-    for instance in map(tree.current, queues.take_untold(digests)):
+    # A large command comes here in parts, so one that it has stopped may still be in the queue.
+    # That one gives its place back when its own part comes.
+    for instance in filter(_needs_lock, map(tree.current, queues.take_untold(digests))):
         change = tree.change(instance)
         holder = change.instance
         assert holder.lock, "only an instance with a lock has an entry"
