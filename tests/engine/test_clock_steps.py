@@ -2,11 +2,12 @@
 
 from datetime import datetime, timedelta
 from types import SimpleNamespace
+from uuid import UUID
 
 import pytest
 
 from stepwell_engine.machine.pacing import Deferred, TurnRequest
-from stepwell_engine.operations import clock, recovery, steps, workers
+from stepwell_engine.operations import clock, hold, lifecycle, recovery, steps, workers
 from stepwell_engine.operations.metrics import read_metrics
 from stepwell_engine.operations.rate_limits import call_sleepers, take_turns
 from stepwell_engine.operations.schedules import Schedule, get_schedule, put_schedule, set_paused
@@ -114,6 +115,29 @@ def test_after_a_step_back_due_steps_are_sent_again_and_timers_keep_their_time(r
     rig.drain(*rig.outbox.take())
     assert [rig.get(one)["status"] for one in (waiting, napper)] == ["completed", "running"]
     assert rig.run_due() == 0
+
+
+def test_an_instance_that_was_paused_during_a_step_back_goes_on_when_it_is_resumed(rig):
+    rig.define(NAP.replace("500ms", "1h"))
+    [napper] = rig.start("nap")
+    rig.work(napper)
+    [waiting] = rig.start()
+    ids = [UUID(one.instance_id) for one in (waiting, napper)]
+    for id in ids:
+        lifecycle.pause(rig.engine, id)
+    step_back(rig, days=1)
+    for id in ids:
+        lifecycle.resume(rig.engine, id)
+    rig.settle()
+    assert [rig.get(one)["status"] for one in (waiting, napper)] == ["completed", "running"]
+
+
+def test_the_clocks_row_is_left_to_a_restore_that_may_be_under_way(rig):
+    rig.sql("DELETE FROM stepwell.clock")
+    hold.set_hold(rig.engine.database)
+    clock.recover_from_step_back(rig.engine.database, LEASE_MS)
+    hold.lift_hold(rig.engine.database)
+    assert rig.sql("SELECT 1 FROM stepwell.clock") == []
 
 
 def test_after_a_step_back_a_dead_worker_is_not_counted(rig):

@@ -7,8 +7,13 @@ has stepped back, even if no worker was running when it did.
 from datetime import timedelta
 
 from stepwell_engine.store.database import Connection
+from stepwell_engine.store.hold import NOT_ON_HOLD
 
-_BEGIN = "INSERT INTO stepwell.clock (seen_at) VALUES (stepwell.now()) ON CONFLICT DO NOTHING"
+# Not on hold, when a restore may be about to load its own row.
+_BEGIN = f"""
+    INSERT INTO stepwell.clock (seen_at) SELECT stepwell.now() WHERE {NOT_ON_HOLD}
+    ON CONFLICT DO NOTHING
+"""
 
 # The time is brought up to after the lock, so that a slow statement does not look like a step.
 _LOOK = """
@@ -28,8 +33,10 @@ def look(connection: Connection) -> timedelta:
     return timedelta()
 
 
+_WAS_DUE = "due_at <= updated_at OR phase IN ('ready', 'collecting', 'answered', 'rate_limit')"
+
 # Timers keep their time. A row that is locked is being written anew.
-_FREE_STEPS = """
+_FREE_STEPS = f"""
     UPDATE stepwell.instances SET
         due_at = least(due_at, stepwell.now()),
         expected_at = CASE WHEN claim IS NOT NULL THEN stepwell.now() END,
@@ -37,9 +44,17 @@ _FREE_STEPS = """
             THEN least(lease_until, stepwell.now() + %(lease_ms)s * interval '1 millisecond') END
     WHERE id = ANY(ARRAY(
         SELECT id FROM stepwell.instances
-        WHERE status <> 'paused' AND (claim IS NOT NULL OR due_at <= updated_at
-                OR phase IN ('ready', 'collecting', 'answered', 'rate_limit'))
+        WHERE status <> 'paused' AND (claim IS NOT NULL OR {_WAS_DUE})
             AND (expected_at > stepwell.now() OR (expected_at IS NULL AND due_at > stepwell.now()))
+        FOR NO KEY UPDATE SKIP LOCKED))
+"""
+
+# Apart, since the indexes that serve the other statement leave paused instances out.
+_FREE_PAUSED_STEPS = f"""
+    UPDATE stepwell.instances SET due_at = stepwell.now()
+    WHERE id = ANY(ARRAY(
+        SELECT id FROM stepwell.instances
+        WHERE status = 'paused' AND due_at > stepwell.now() AND ({_WAS_DUE})
         FOR NO KEY UPDATE SKIP LOCKED))
 """
 
@@ -47,3 +62,4 @@ _FREE_STEPS = """
 def free_steps(connection: Connection, *, lease_ms: int) -> None:
     """Make the steps that were due before the clock's step due again, and shorten their leases."""
     connection.execute(_FREE_STEPS, {"lease_ms": lease_ms})
+    connection.execute(_FREE_PAUSED_STEPS)
