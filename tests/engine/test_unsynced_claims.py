@@ -37,6 +37,17 @@ def test_one_claim_that_must_last_makes_its_group_wait_for_the_disk(rig, keys):
     assert is_synced(rig, *rig.start("plain"), *rig.start("risky"))
 
 
+def test_the_claims_of_a_holder_of_a_lock_and_of_its_descendants_are_synced(rig):
+    define(rig, "plain")
+    for name, action in ("calls", CALL), ("spawns", "action: {type: child, name: plain}"):
+        rig.define(
+            f"{{name: {name}, lock: {{key: {name}}}, tasks: [{{id: t, {action}, switch: end}}]}}"
+        )
+    assert is_synced(rig, *rig.start("calls"))
+    (child,) = rig.work(*rig.start("spawns"))
+    assert is_synced(rig, child)
+
+
 @pytest.mark.parametrize(
     "change",
     ["definitions SET synced_tasks = NULL", "instances SET keeps_only_once = true"],

@@ -65,11 +65,14 @@ _HAS_EXPIRED = "(i.lease_until < stepwell.now() AND i.lease_until < %(expired_be
 # Taking over an expired claim counts an expiry; asking again for one's own does not.
 _EXPIRIES_AFTER = "i.expiries + (i.claim IS NOT NULL AND i.claim <> request.claim)::integer"
 
-# The commit waits for the disk only if some claim in it must outlast a crash. A definition that
-# does not list its `synced_tasks` has all of them synced.
-_SKIP_SYNC_IF_SAFE = """CASE WHEN NOT EXISTS (
+# The commit waits for the disk only if some claim in it must outlast a crash. A stop does not wait
+# for a call whose claim is forgotten, and would free a lock or begin undos beside it. Those may be
+# an ancestor's. A definition that does not list its `synced_tasks` has all of them synced.
+_HAS_MORE_AT_STAKE = """
+    i.keeps_only_once OR i.undos IS NOT NULL OR i.lock IS NOT NULL OR i.parent_id IS NOT NULL"""
+_SKIP_SYNC_IF_SAFE = f"""CASE WHEN NOT EXISTS (
     SELECT FROM claimed i
-    WHERE i.calls AND (i.keeps_only_once OR i.undos IS NOT NULL OR (
+    WHERE i.calls AND ({_HAS_MORE_AT_STAKE} OR (
         SELECT i.task = ANY(d.synced_tasks) FROM stepwell.definitions d
         WHERE d.name = i.process AND d.version = i.version
     ) IS NOT FALSE)

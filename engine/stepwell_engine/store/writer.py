@@ -53,8 +53,8 @@ class _Change(Struct, kw_only=True, omit_defaults=True, gc=False):
 
 
 # The check of claim and revision is the fence: a worker that stalled past its lease must not
-# overwrite its successor, and no decision may overwrite a change that it has not seen. Whoever
-# ends a claim raises the revision, so a row that lacks it otherwise has lost it in a crash.
+# overwrite its successor, and no decision may overwrite a change that it has not seen. A row with
+# the same revision and no claim has lost that in a crash, or was given up with nothing called.
 _SAVE = f"""
 WITH change AS MATERIALIZED (
     SELECT *, CASE WHEN due_now THEN stepwell.now() ELSE due_at END AS due
