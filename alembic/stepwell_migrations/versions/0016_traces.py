@@ -2,7 +2,7 @@
 
 from alembic import op
 
-revision = "0099"
+revision = "0016"
 down_revision = "0015"
 
 _CHANGES = """
