@@ -4,6 +4,7 @@ A span holds only names, ids, counts and codes, and never a message or a value. 
 imports OpenTelemetry, so a server that exports nothing does not load it.
 """
 
+import re
 import secrets
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -19,7 +20,6 @@ from stepwell_engine.machine.creation import Placed
 from stepwell_engine.machine.events import StepEvent, Withheld
 from stepwell_engine.machine.http import Request, Response
 from stepwell_engine.machine.log import Entry
-from stepwell_engine.machine.scrubbing import MASK
 from stepwell_engine.machine.state import SETTLED, Call, Instance, Transition
 from stepwell_engine.machine.traces import RANDOM_ID, SAMPLED, OpenSpan, Trace
 from stepwell_schema.values import MAX_NAME_LENGTH, loads
@@ -31,6 +31,8 @@ _ACTION_BEGUN_BY = {"delay_armed": "delay", "extern_armed": "external", "child_s
 _EXTERNAL_OUTCOMES = ("extern_resolved", "extern_failed", "extern_timeout", "extern_lost")
 _WAITING_PHASES = frozenset({"delay", "external", "answered", "waiting", "collecting"})
 _SUCCESSES = frozenset({"action_succeeded", "extern_resolved", "task_completed", "inst_raised"})
+# Not one with a mask in it, or one that has run into its path.
+_HOST = re.compile(r"[\w.:-]{1,255}")
 _METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "TRACE"})
 
 
@@ -257,9 +259,9 @@ def _destination(started: Entry) -> dict[str, str | int]:
     attributes: dict[str, str | int] = {"http.request.method": method}
     with suppress(ValueError):
         url = urlsplit(meta["url"])
-        if url.hostname and MASK not in url.hostname:
+        if url.hostname and _HOST.fullmatch(url.hostname):
             attributes["server.port"] = url.port or (443 if url.scheme == "https" else 80)
-            attributes["server.address"] = url.hostname[:MAX_NAME_LENGTH]
+            attributes["server.address"] = url.hostname
     return attributes
 
 

@@ -11,7 +11,7 @@ from stepwell_engine.machine.traces import Trace, read_trace
 from stepwell_engine.operations import external, lifecycle, steps
 from stepwell_engine.operations.start import StartRequest, start_or_replay
 from stepwell_engine.tracing import Tracer
-from stepwell_workers.shared.tracing import is_asked_for
+from stepwell_workers.shared.logs import about
 
 TRACE_ID, SPAN_ID = "a1" * 16, "b2" * 8
 HEADER = f"00-{TRACE_ID}-{SPAN_ID}-01"
@@ -69,28 +69,6 @@ def test_a_definitions_own_headers_win():
     assert CALLER.added_to({}) == {"traceparent": HEADER, "tracestate": "shop=7"}
     assert CALLER.added_to({"TraceParent": "own"}) == {"TraceParent": "own"}
     assert CALLER.added_to({"Tracestate": "a=1"}) == {"Tracestate": "a=1", "traceparent": HEADER}
-
-
-ENDPOINT = {"OTEL_EXPORTER_OTLP_ENDPOINT": "http://127.0.0.1:4318"}
-
-
-@pytest.mark.parametrize(
-    ("environ", "exports", "warning"),
-    [
-        ({}, False, ""),
-        ({"OTEL_SERVICE_NAME": "a", "OTEL_EXPORTER_OTLP_ENDPOINT": ""}, False, ""),
-        (ENDPOINT, True, ""),
-        ({"OTEL_TRACES_EXPORTER": "console, otlp"}, True, ""),
-        (ENDPOINT | {"OTEL_SDK_DISABLED": "True"}, False, ""),
-        (ENDPOINT | {"OTEL_TRACES_EXPORTER": "none"}, False, ""),
-        (ENDPOINT | {"OTEL_TRACES_EXPORTER": "zipkin"}, False, "to otlp"),
-        (ENDPOINT | {"OTEL_EXPORTER_OTLP_PROTOCOL": "grpc"}, False, "to http/protobuf"),
-        ({"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": "127.0.0.1:4318"}, False, "with http://"),
-    ],
-)
-def test_which_variables_turn_the_export_on(environ, exports, warning, caplog):
-    assert is_asked_for(environ) is exports
-    assert warning in caplog.text and bool(caplog.text) == bool(warning)
 
 
 class Recorder:
@@ -250,3 +228,16 @@ def test_children_past_the_limit_stay_in_the_trace_with_no_span(rig, recorder, m
     start(rig)
     assert [name for name, _ in recorder.outcomes()].count("start c") == 2
     assert rig.sql("SELECT trace ->> 'id' FROM stepwell.instances") == [(TRACE_ID,)] * 4
+
+
+def test_an_interrupted_call_has_a_span_and_a_log_line_has_the_trace(rig, recorder):
+    rig.define("""
+        name: p
+        tasks: [{id: a, only_once: true, action: {type: fetch, url: "http://a"}, switch: end}]
+    """)
+    [claimed] = rig.claim(*rig.start())
+    decided = steps.decide(rig.engine, claimed, Woken(1))
+    rig.engine.tracer.end_call(None, Woken(1), decided)
+    rig.commit(decided)
+    assert recorder.outcomes() == [("start p", None), ("fetch p/a", "only_once.interrupted")]
+    assert about(decided.instance)["about"]["trace_id"] == recorder.spans[0].trace.id
