@@ -71,7 +71,7 @@ def listed_settings():
 
 
 def test_the_settings_page_lists_exactly_what_the_code_reads():
-    folders = ("alembic", "api", "engine", "schema", "stepwell", "workers")
+    folders = ("alembic", "api", "client", "engine", "schema", "stepwell", "workers")
     code = "".join(read(file) for folder in folders for file in (ROOT / folder).rglob("*.py"))
     in_code = set(re.findall(rf'"({SETTING})"', code))
     assert sorted(name for name, _ in listed_settings()) == sorted(in_code)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from stepwell_schema.errors import SetupError as SetupError
+from stepwell_client.errors import SetupError as SetupError
 from stepwell_schema.problems import Problem
 
 MAX_PROBLEMS_SHOWN = 20

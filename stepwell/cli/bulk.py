@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from stepwell.cli import options, terminal
-from stepwell.client.base import given
-from stepwell.errors import Conflict, Invalid, NotFound, StepwellError, Unreachable
+from stepwell_client.client.base import given
+from stepwell_client.errors import Conflict, Invalid, NotFound, StepwellError, Unreachable
 
 REQUESTS_AT_ONCE = 4
 PATIENCE_S = 60

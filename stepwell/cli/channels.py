@@ -4,8 +4,8 @@ import click
 
 from stepwell.cli import options, terminal
 from stepwell.cli.root import main
-from stepwell.client import Client
-from stepwell.records import StaleRef
+from stepwell_client.client import Client
+from stepwell_client.records import StaleRef
 
 
 @main.group()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
-from stepwell.errors import StepwellError, Unavailable
+from stepwell_client.errors import StepwellError, Unavailable
 
 if TYPE_CHECKING:
     from stepwell_engine.engine import Database

@@ -12,11 +12,11 @@ import click
 from stepwell.cli import options, terminal
 from stepwell.cli.inputs import file_documents, source_name
 from stepwell.cli.root import main
-from stepwell.client import Client
 from stepwell.documents import Document, DocumentError, Fault, find_files
 from stepwell.documents.kinds import is_trigger, other_kind
-from stepwell.errors import Invalid
-from stepwell.records import AppliedDefinition
+from stepwell_client.client import Client
+from stepwell_client.errors import Invalid
+from stepwell_client.records import AppliedDefinition
 from stepwell_schema.problems import did_you_mean
 from stepwell_schema.values import dumps
 

@@ -11,10 +11,10 @@ import click
 from stepwell.cli import moving, options, terminal
 from stepwell.cli.definitions import read_definitions
 from stepwell.cli.root import main
-from stepwell.client import Client
 from stepwell.documents import DocumentError
-from stepwell.errors import NotFound
-from stepwell.records import StoredDefinition, UpgradePreview
+from stepwell_client.client import Client
+from stepwell_client.errors import NotFound
+from stepwell_client.records import StoredDefinition, UpgradePreview
 from stepwell_schema.problems import path_text
 from stepwell_schema.values import canonical, dumps
 

@@ -8,8 +8,8 @@ import click
 from stepwell.cli import options, terminal
 from stepwell.cli.inputs import read_value
 from stepwell.cli.root import main
-from stepwell.client import Client
-from stepwell.errors import BadReply, Unavailable, Unreachable
+from stepwell_client.client import Client
+from stepwell_client.errors import BadReply, Unavailable, Unreachable
 
 
 @main.group()

@@ -7,7 +7,7 @@ import click
 
 from stepwell.cli import options, terminal
 from stepwell.cli.root import main
-from stepwell.client import Client
+from stepwell_client.client import Client
 
 
 @main.command()

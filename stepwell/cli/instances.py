@@ -10,9 +10,9 @@ import click
 from stepwell.cli import options, terminal
 from stepwell.cli.inputs import read_value
 from stepwell.cli.root import main
-from stepwell.client import Client
-from stepwell.errors import Conflict, Invalid, WaitTimeout
-from stepwell.records import STATUSES, Instance, InstanceSummary, StartedInstance
+from stepwell_client.client import Client
+from stepwell_client.errors import Conflict, Invalid, WaitTimeout
+from stepwell_client.records import STATUSES, Instance, InstanceSummary, StartedInstance
 from stepwell_schema.values import Json
 
 wait_option = click.option(

@@ -11,9 +11,9 @@ import click
 from stepwell.cli import bulk, moving, options, terminal
 from stepwell.cli.bulk import Result
 from stepwell.cli.root import main
-from stepwell.client import Client
-from stepwell.errors import Conflict, Forbidden, NotFound
-from stepwell.records import STATUSES
+from stepwell_client.client import Client
+from stepwell_client.errors import Conflict, Forbidden, NotFound
+from stepwell_client.records import STATUSES
 
 
 def _not_empty(ctx: click.Context, param: click.Parameter, text: str | None) -> str | None:

@@ -4,8 +4,8 @@ import click
 
 from stepwell.cli import options, terminal
 from stepwell.cli.root import main
-from stepwell.client import Client
-from stepwell.records.limits import LimitQueues, LimitReset
+from stepwell_client.client import Client
+from stepwell_client.records.limits import LimitQueues, LimitReset
 
 _ID_DIGITS = 12
 

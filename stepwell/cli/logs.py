@@ -7,8 +7,8 @@ import click
 
 from stepwell.cli import options, terminal
 from stepwell.cli.root import main
-from stepwell.client import Client
-from stepwell.records import LEVELS, LogEntry
+from stepwell_client.client import Client
+from stepwell_client.records import LEVELS, LogEntry
 
 _DATA_CHARS = 60
 

@@ -7,9 +7,9 @@ from typing import Any, TypedDict
 import click
 
 from stepwell.cli import bulk, options, terminal
-from stepwell.client import Client
-from stepwell.errors import CannotUpgrade
-from stepwell.records import SETTLED_STATUSES, STATUSES
+from stepwell_client.client import Client
+from stepwell_client.errors import CannotUpgrade
+from stepwell_client.records import SETTLED_STATUSES, STATUSES
 from stepwell_schema.values import dumps
 
 # An instance that changes its status during the search usually goes down this list.

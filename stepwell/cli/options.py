@@ -12,8 +12,8 @@ import click
 
 from stepwell.cli import terminal
 from stepwell.cli.inputs import split_settings
-from stepwell.client import DEFAULT_URL, Client
-from stepwell.errors import Invalid
+from stepwell_client.client import DEFAULT_URL, Client
+from stepwell_client.errors import Invalid
 
 EXIT_REFUSED = 1
 EXIT_UNREACHABLE = 3

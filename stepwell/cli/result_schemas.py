@@ -2,8 +2,8 @@
 
 from itertools import islice
 
-from stepwell.client import Client
-from stepwell.errors import Forbidden
+from stepwell_client.client import Client
+from stepwell_client.errors import Forbidden
 from stepwell_schema.definition import External, load_definition
 from stepwell_schema.problems import Problems
 from stepwell_schema.schemas import Schema, compile_defs, compile_schema

@@ -9,8 +9,14 @@ import click
 from stepwell.cli import terminal
 from stepwell.cli.options import EXIT_REFUSED, EXIT_UNREACHABLE, url_option
 from stepwell.documents import DocumentError
-from stepwell.errors import BadReply, StepwellError, Unauthenticated, Unavailable, Unreachable
-from stepwell_schema.errors import SetupError
+from stepwell_client.errors import (
+    BadReply,
+    SetupError,
+    StepwellError,
+    Unauthenticated,
+    Unavailable,
+    Unreachable,
+)
 
 
 class _Stepwell(click.Group):

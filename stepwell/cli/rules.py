@@ -20,10 +20,10 @@ from stepwell.cli.inputs import (
 )
 from stepwell.cli.root import main
 from stepwell.cli.rule_trace import print_run
-from stepwell.client import Client
 from stepwell.documents import DocumentError, Fault
 from stepwell.documents.rulesets import RulesetFile, read_ruleset
-from stepwell.errors import Invalid
+from stepwell_client.client import Client
+from stepwell_client.errors import Invalid
 from stepwell_schema.values import Json, dumps
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ import click
 from stepwell.cli import options, terminal
 from stepwell.cli.inputs import read_value
 from stepwell.cli.root import main
-from stepwell.client import Client
-from stepwell.errors import Invalid
-from stepwell.records import Schedule
+from stepwell_client.client import Client
+from stepwell_client.errors import Invalid
+from stepwell_client.records import Schedule
 
 
 @main.group()

@@ -7,8 +7,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from stepwell.cli import options, terminal
-from stepwell.client import Client
-from stepwell.errors import NotFound
+from stepwell_client.client import Client
+from stepwell_client.errors import NotFound
 from stepwell_engine.review import review_definition
 from stepwell_engine.rules import review_stored
 from stepwell_schema.definition import ChildRef, Definition, load_definition

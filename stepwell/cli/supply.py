@@ -12,8 +12,8 @@ from stepwell.cli.bulk import Result
 from stepwell.cli.inputs import read_value
 from stepwell.cli.lifecycle import act_if_among, check_selection, confirm, selection_options
 from stepwell.cli.root import main
-from stepwell.client import Client
-from stepwell.errors import TaskError
+from stepwell_client.client import Client
+from stepwell_client.errors import TaskError
 from stepwell_schema.values import Json
 
 _ENDED = ("completed", "raised", "cancelled")

@@ -11,8 +11,8 @@ import click
 from stepwell.cli import options, terminal
 from stepwell.cli.inputs import read_value
 from stepwell.cli.root import main
-from stepwell.client import Client
-from stepwell.errors import BadReply, TaskError, Unavailable, Unreachable
+from stepwell_client.client import Client
+from stepwell_client.errors import BadReply, TaskError, Unavailable, Unreachable
 from stepwell_schema.values import Json, dumps
 
 _BRIEF_LENGTH = 60

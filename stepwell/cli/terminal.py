@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import click
 import msgspec
 
-from stepwell.records import AppliedVersion, Record
+from stepwell_client.records import AppliedVersion, Record
 from stepwell_schema.values import dumps
 
 # Controls, line separators, marks that reorder text, and bytes that a file name could not decode.

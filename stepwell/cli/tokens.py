@@ -12,9 +12,9 @@ from msgspec import to_builtins
 from stepwell.cli import options, terminal
 from stepwell.cli.database import open_database
 from stepwell.cli.root import main
-from stepwell.client import Client
-from stepwell.records import Token
-from stepwell.replies import record
+from stepwell_client.client import Client
+from stepwell_client.records import Token
+from stepwell_client.replies import record
 
 if TYPE_CHECKING:
     from stepwell_engine.engine import Database

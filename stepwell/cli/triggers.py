@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from stepwell.client import Client
 from stepwell.documents import Document, DocumentError, Fault
 from stepwell.documents.kinds import TRIGGER_KINDS
-from stepwell.errors import Invalid, NotFound
+from stepwell_client.client import Client
+from stepwell_client.errors import Invalid, NotFound
 from stepwell_schema.definition import read_definition
 from stepwell_schema.fields import read_choice
 from stepwell_schema.problems import Problems

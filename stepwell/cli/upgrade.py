@@ -11,8 +11,8 @@ from stepwell.cli import bulk, lifecycle, moving, options, terminal
 from stepwell.cli.bulk import Result
 from stepwell.cli.moving import Target
 from stepwell.cli.root import main
-from stepwell.client import Client
-from stepwell.errors import CannotUpgrade
+from stepwell_client.client import Client
+from stepwell_client.errors import CannotUpgrade
 
 _REASONS_SHOWN = 20
 

@@ -6,8 +6,8 @@ import click
 
 from stepwell.cli import options, terminal
 from stepwell.cli.root import main
-from stepwell.client import Client
-from stepwell.records import Diagnosis, Repair, Wait
+from stepwell_client.client import Client
+from stepwell_client.records import Diagnosis, Repair, Wait
 
 
 @main.command()

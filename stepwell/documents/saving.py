@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from stepwell.documents.model import DocumentError, Fault
+from stepwell_client import saving
 
 
 def save_files(folder: Path, texts: Mapping[str, str], *, overwrite: bool = False) -> list[Path]:
@@ -11,28 +12,7 @@ def save_files(folder: Path, texts: Mapping[str, str], *, overwrite: bool = Fals
 
     If any file is there with other content, nothing is written, unless `overwrite` is on.
     """
-    for name in texts:
-        if name != Path(name).name or name.startswith(".") or not name.isprintable() or not name:
-            raise DocumentError(Fault(str(folder), None, f"{name!a} is not a plain file name"))
-    files = {folder / name: text.encode() for name, text in texts.items()}
     try:
-        changed = [path for path, data in files.items() if not _holds(path, data)]
-        in_the_way = [path for path in changed if path.exists() or path.is_symlink()]
-        if in_the_way and not overwrite:
-            message = "is there already with other content; choose another folder, or overwrite it"
-            raise DocumentError(*(Fault(str(path), None, message) for path in in_the_way))
-        folder.mkdir(parents=True, exist_ok=True)
-        # Removed first, so that a link is replaced, and not the file that it points to.
-        for path in in_the_way:
-            path.unlink()
-        for path in changed:
-            with path.open("xb") as stream:
-                stream.write(files[path])
-    except OSError as error:
-        place = str(error.filename or folder)
-        raise DocumentError(Fault(place, None, f"cannot be written: {error.strerror}")) from None
-    return list(files)
-
-
-def _holds(path: Path, data: bytes) -> bool:
-    return path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data
+        return saving.save_files(folder, texts, overwrite=overwrite)
+    except saving.CannotSave as error:
+        raise DocumentError(*(Fault(path, None, fault) for path, fault in error.args)) from None

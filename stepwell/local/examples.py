@@ -6,13 +6,13 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
-from stepwell.client import Client
 from stepwell.documents import read_file
 from stepwell.documents.kinds import has_test_name, is_trigger
 from stepwell.documents.rulesets import read_ruleset
-from stepwell.errors import StepwellError
 from stepwell.local.ports import HOST, reserve_port
 from stepwell.local.processes import Process, Supervisor
+from stepwell_client.client import Client
+from stepwell_client.errors import StepwellError
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel has them inside the package, and a checkout beside it.

@@ -1,6 +1,6 @@
 """The error for a test that cannot be read."""
 
-from stepwell.errors import StepwellError
+from stepwell_client.errors import StepwellError
 
 
 class InvalidTest(StepwellError, ValueError):

@@ -2,9 +2,9 @@
 
 from os import PathLike
 
-from stepwell.client import Client
 from stepwell.testing.errors import InvalidTest
 from stepwell.testing.files import Case, load_tests
+from stepwell_client.client import Client
 
 
 def export_test(

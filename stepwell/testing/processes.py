@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from stepwell.documents import DocumentError
-from stepwell.errors import Invalid
-from stepwell.payloads import to_json
 from stepwell.testing.errors import InvalidTest
 from stepwell.testing.library import read_library
+from stepwell_client.errors import Invalid
+from stepwell_client.payloads import to_json
 from stepwell_engine.offline.outcomes import BadOutcome
 from stepwell_engine.offline.results import Request, Result
 from stepwell_engine.offline.scenario import read_scenario

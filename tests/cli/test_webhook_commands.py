@@ -65,7 +65,9 @@ def test_a_fault_is_traced_to_its_line_before_anything_is_sent(cli, monkeypatch,
     Path("all.yaml").write_text(FILE.replace(old, new))
     assert fault in cli("validate", "all.yaml", status=1).stdout
     monkeypatch.setenv("STEPWELL_URL", "http://stepwell.invalid")
-    monkeypatch.setattr("stepwell.transport.Transport._send", lambda *_, **__: pytest.fail("sent"))
+    monkeypatch.setattr(
+        "stepwell_client.transport.Transport._send", lambda *_, **__: pytest.fail("sent")
+    )
     assert fault in cli("apply", "all.yaml", status=1).stderr
 
 

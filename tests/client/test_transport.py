@@ -18,8 +18,8 @@ import urllib3
 
 import stepwell
 from stepwell import Client
-from stepwell.connections import LongPoll
-from stepwell.transport import Transport
+from stepwell_client.connections import LongPoll
+from stepwell_client.transport import Transport
 from tests.support.remote import Reply
 
 STARTED = {"id": "i", "process": "p", "version": 1, "status": "running"}
@@ -236,7 +236,9 @@ def network(monkeypatch):
         return network.sockets[-1]
 
     monkeypatch.setattr("urllib3.util.connection.create_connection", connect)
-    monkeypatch.setattr("stepwell.connections.time", SimpleNamespace(monotonic=lambda: network.now))
+    monkeypatch.setattr(
+        "stepwell_client.connections.time", SimpleNamespace(monotonic=lambda: network.now)
+    )
     return network
 
 
@@ -277,7 +279,7 @@ def test_a_write_does_not_use_a_connection_that_the_server_has_closed(remote, cl
 def test_another_process_does_not_use_the_kept_connection(remote, client, network, monkeypatch):
     remote.script("/api/instances", Reply(json=STARTED))
     client.start("p")
-    monkeypatch.setattr("stepwell.connections.os", SimpleNamespace(getpid=os.getppid))
+    monkeypatch.setattr("stepwell_client.connections.os", SimpleNamespace(getpid=os.getppid))
     client.start("p")
     assert len(network.sockets) == 2
 

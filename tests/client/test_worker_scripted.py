@@ -6,7 +6,7 @@ from concurrent.futures import Future
 import pytest
 
 import stepwell
-from stepwell.worker import pacing
+from stepwell_client.worker import pacing
 from tests.support.remote import Reply
 from tests.support.waiting import wait_until
 

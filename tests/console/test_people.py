@@ -5,7 +5,7 @@ import re
 import pytest
 
 from stepwell import Client
-from stepwell.errors import Forbidden
+from stepwell_client.errors import Forbidden
 from stepwell_engine.operations.tokens import create_token
 from tests.support.console import NASTY, Visit
 from tests.support.engine import Rig

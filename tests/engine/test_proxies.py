@@ -2,8 +2,8 @@
 
 import pytest
 
+from stepwell_client.proxies import Proxy, check_proxies, proxy_for
 from stepwell_engine.errors import SetupError
-from stepwell_engine.proxies import Proxy, check_proxies, proxy_for
 from tests.support.proxy import proxy_environ
 
 

@@ -7,9 +7,9 @@ patch_standard_library()
 import argparse  # noqa: E402
 import sys  # noqa: E402
 
+from stepwell_client.proxies import check_proxies  # noqa: E402
 from stepwell_engine.errors import SetupError  # noqa: E402
 from stepwell_engine.preflight import check_database, read_installation  # noqa: E402
-from stepwell_engine.proxies import check_proxies  # noqa: E402
 from stepwell_engine.rules import installed_functions  # noqa: E402
 from stepwell_engine.settings import read_settings  # noqa: E402
 from stepwell_schema.definition import DEFAULT_POOL, pool_name_fault  # noqa: E402

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from stepwell_schema.errors import StepwellError
+from stepwell_client.errors import StepwellError
 from stepwell_schema.problems import Problem
 
 

@@ -6,10 +6,10 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+from stepwell_client.proxies import Proxy, proxy_for
 from stepwell_engine.egress import DENY, Address, EgressPolicy
 from stepwell_engine.errors import SetupError
 from stepwell_engine.machine.http import Tls
-from stepwell_engine.proxies import Proxy, proxy_for
 from stepwell_workers.caller.errors import CallError, describe
 from stepwell_workers.caller.resolver import Lookup, Resolver
 from stepwell_workers.caller.response import ResponseReader, SocketReader

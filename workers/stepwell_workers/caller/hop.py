@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import urljoin
 
+from stepwell_client.proxies import Proxy
 from stepwell_engine.machine.http import REDIRECTS, Request
-from stepwell_engine.proxies import Proxy
 from stepwell_workers.caller.errors import CallError
 from stepwell_workers.caller.url import Origin, Url, read_url
 

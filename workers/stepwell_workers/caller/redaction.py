@@ -10,9 +10,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 
+from stepwell_client.proxies import Proxy
 from stepwell_engine.machine.http import MAX_RESPONSE_BYTES, Redirect, Response
 from stepwell_engine.machine.scrubbing import MASK
-from stepwell_engine.proxies import Proxy
 
 # A shorter text would turn up by chance, and replacing it would damage the response.
 MIN_LENGTH = 8
