@@ -191,6 +191,7 @@ def _show(instance: Instance, *, as_json: bool) -> None:
         "Labels": ", ".join(f"{key}:{value}" for key, value in instance.labels.items()),
         "Idempotency key": instance.idempotency_key,
         "Priority": instance.priority != "normal" and instance.priority,
+        "Trace": instance.trace_id,
         "Status": terminal.Status(instance.status),
         "Abandoned": instance.abandoned and "yes",
         "Apart": instance.apart and "its parent went on without it",

@@ -26,6 +26,9 @@ class ExternalTask(Record):
     exclude: list[str] | None = None
     claimed_by: str | None = None
     claim_expires: datetime | None = None
+    traceparent: str | None = None
+    """The W3C trace to do the work in, if the instance has one."""
+    tracestate: str | None = None
 
     @property
     def instance_id(self) -> str:

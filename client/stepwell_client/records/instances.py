@@ -67,6 +67,7 @@ class Instance(InstanceSummary):
     context: dict[str, Any]
     dropped_log_entries: int = 0
     """From the middle of a long log."""
+    trace_id: str | None = None
     held_because: str | None = None
     assignee: list[str] | None = None
     exclude: list[str] | None = None
