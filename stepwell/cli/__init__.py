@@ -16,6 +16,7 @@ from stepwell.cli import (  # noqa: F401 (importing a module adds its commands)
     lifecycle,
     limits,
     logs,
+    project,
     restored,
     rules,
     schedules,

@@ -1,4 +1,4 @@
-"""`stepwell validate`, `graph`, `apply`, `definitions` and `schema`."""
+"""`stepwell validate`, `graph`, `apply` and `definitions`."""
 
 import dataclasses
 import sys
@@ -162,14 +162,6 @@ def definitions(client: Client, limit: int, as_json: bool, **filters: Any) -> No
     header = ("NAME", "VERSION", "CREATED", "RAISES", "BY")
     rows = [(it.name, it.version, it.created_at, ", ".join(it.raises), it.actor) for it in found]
     terminal.print_listing(found, header, rows, as_json=as_json, if_none="No definitions found.")
-
-
-@main.command()
-def schema() -> None:
-    """Print the JSON Schema of a definition, for editors."""
-    from stepwell_schema.definition.json_schema import process_schema
-
-    terminal.print_json(process_schema())
 
 
 def read_definitions(paths: Sequence[Path]) -> tuple[list[Document], list[Fault]]:
