@@ -5,10 +5,16 @@ import re
 import time
 
 _UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+_SHORT_ID = re.compile(r"[0-9a-fA-F-]{0,28}[0-9a-fA-F]{8}")
 
 
 def is_id(text: str) -> bool:
     return _UUID.fullmatch(text) is not None
+
+
+def is_short_id(text: str) -> bool:
+    """Say whether this may be the end of an id: its last 8 characters, or more."""
+    return _SHORT_ID.fullmatch(text) is not None
 
 
 def new_id() -> str:

@@ -77,6 +77,7 @@ class WaitQuery(Schema):
 
 class InstancesQuery(PageQuery):
     sort = sorts("created", "updated")
+    short_id = text("Keeps those whose id ends so. Give its last 8 characters, or more.")
     status = one_of(sorted(STATUSES), "Keeps this status.")
     error_code = text(
         "Keeps this code.", validate=validate.ContainsNoneOf("\x00", error="has a NUL")

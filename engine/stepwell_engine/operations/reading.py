@@ -6,8 +6,8 @@ from uuid import UUID
 from msgspec import UNSET, convert
 
 from stepwell_engine.engine import Engine
-from stepwell_engine.errors import NotFound
-from stepwell_engine.ids import is_id
+from stepwell_engine.errors import Invalid, NotFound
+from stepwell_engine.ids import is_id, is_short_id
 from stepwell_engine.machine import declared, slots
 from stepwell_engine.machine.people import Audience, may_answer
 from stepwell_engine.machine.secrets import Secrets
@@ -170,6 +170,9 @@ def get_instance(engine: Engine, instance_id: UUID, caller: Principal | None = N
 def list_instances(
     engine: Engine, keep: InstanceFilter, request: PageRequest, *, caller: Principal = EVERYONE
 ) -> PageOf[InstanceSummary]:
+    """List the instances in the caller's reach that pass every filter."""
+    if keep.short_id is not None and not is_short_id(keep.short_id):
+        raise Invalid("short_id: must be the last 8 or more characters of an instance's id")
     with engine.database.connection() as connection:
         page = reading.list_instances(connection, keep, request, caller.processes)
     for row in page.rows:

@@ -86,7 +86,22 @@ _LABELLED = replace(
     ) AS labelled""",
     within="label",
 )
+# Finds the last 8 characters in the index `payloads_by_short_id`, and looks up each instance.
+_WITH_SHORT_ID = replace(
+    _INSTANCES,
+    source=f"""(
+        SELECT found.* FROM stepwell.payloads, LATERAL (
+            SELECT id, created_at, {_STATE} FROM stepwell.instances
+            WHERE id = instance_id AND {IS_NO_SIDE_RUN} OFFSET 0
+        ) AS found
+        WHERE slot || '' = '{slots.INPUT}'
+            AND substr(uuid_send(instance_id), 13) = decode(right(%(short_id)s, 8), 'hex')
+        OFFSET 0
+    ) AS with_short_id""",
+)
 _INSTANCE_FILTERS = {
+    "short_id": "right(id::text, length(%(short_id)s)) = lower(%(short_id)s)",
+    "parent_id": "parent_id = %(parent_id)s",
     "status": "status = %(status)s",
     "error_code": "error_code = %(error_code)s",
     "needs_attention": f"{NEEDS_ATTENTION} = %(needs_attention)s",
@@ -149,6 +164,8 @@ _LOG_FILTERS = {
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class InstanceFilter:
+    short_id: str | None = None
+    """The end of an id."""
     status: str | None = None
     error_code: str | None = None
     needs_attention: bool | None = None
@@ -188,7 +205,9 @@ def list_instances(
     processes: reach.Reach = None,
 ) -> Page:
     listing, conditions, label = _INSTANCES, _INSTANCE_FILTERS, None
-    if keep.parent_id:
+    if keep.short_id:
+        listing = _WITH_SHORT_ID
+    elif keep.parent_id:
         listing = _CHILDREN
     elif keep.labels and (label := _label_to_walk(connection, keep, request)):
         listing = _LABELLED
