@@ -1,8 +1,9 @@
 """The client of Stepwell, a durable process engine.
 
-Start with `Client`, and `Worker` for external tasks.
+Start with `Client` or `AsyncClient`, and `Worker` for external tasks.
 """
 
+from stepwell_client.async_client import AsyncClient
 from stepwell_client.client import Client
 from stepwell_client.errors import (
     BadReply,
@@ -70,12 +71,13 @@ from stepwell_client.records import (
     Webhook,
     WebhookDelivery,
 )
-from stepwell_client.worker import ClaimedTask, Worker
+from stepwell_client.worker import ClaimedTask, HandlerOutcome, Worker, call_handler
 
 __all__ = [
     "Abandonment",
     "AppliedDefinition",
     "AppliedRuleset",
+    "AsyncClient",
     "BadReply",
     "Cancellation",
     "CannotUpgrade",
@@ -94,6 +96,7 @@ __all__ = [
     "ExportedFile",
     "ExternalTask",
     "Forbidden",
+    "HandlerOutcome",
     "Instance",
     "InstanceSummary",
     "Invalid",
@@ -138,4 +141,5 @@ __all__ = [
     "Webhook",
     "WebhookDelivery",
     "Worker",
+    "call_handler",
 ]

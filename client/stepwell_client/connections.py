@@ -7,6 +7,7 @@ import os
 import socket
 import threading
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -16,10 +17,11 @@ import requests
 from requests.adapters import HTTPAdapter
 from urllib3 import HTTPConnectionPool, HTTPSConnectionPool, PoolManager
 from urllib3.connection import HTTPConnection, HTTPSConnection
+from urllib3.exceptions import HTTPError, MaxRetryError
 
 from stepwell_client.proxies import Proxy
 
-_KEPT_CONNECTIONS = 32
+KEPT_CONNECTIONS = 32
 
 
 class LongPoll:
@@ -51,9 +53,16 @@ class Attempt:
 
     max_idle_s: float
     """A kept connection that has been idle for this long is replaced."""
+    connect_s: float
+    silence_s: float
+    """How long the server may be silent once it is connected."""
     poll: LongPoll = field(default_factory=LongPoll)
     sent: bool = False
     """Whether any of the request may have left."""
+
+
+class Broken(Exception):
+    """No whole reply came. The text is the reason."""
 
 
 _attempt: ContextVar[Attempt] = ContextVar("attempt")
@@ -62,8 +71,9 @@ _attempt: ContextVar[Attempt] = ContextVar("attempt")
 class Session(requests.Session):
     """Follows no redirect, and reads neither .netrc nor the environment. Threads may share it."""
 
-    def __init__(self, proxy: Proxy | None) -> None:
+    def __init__(self, url: str, proxy: Proxy | None) -> None:
         super().__init__()
+        self._url = url
         self.trust_env = False
         if proxy:
             # Without the login, which requests would quote in its errors.
@@ -71,11 +81,27 @@ class Session(requests.Session):
         for scheme in ("http://", "https://"):
             self.mount(scheme, _Adapter(proxy))
 
-    def send_once(
-        self, request: requests.PreparedRequest, attempt: Attempt, *, timeout: tuple[float, float]
-    ) -> requests.Response:
+    def exchange(
+        self,
+        method: str,
+        target: str,
+        headers: Mapping[str, str],
+        data: bytes | None,
+        attempt: Attempt,
+    ) -> tuple[int, bytes]:
+        """Send a request once, and give the reply's status and body. Raises `Broken`."""
         _attempt.set(attempt)
-        return self.send(request, timeout=timeout)
+        try:
+            request = requests.Request(method, self._url, headers, data=data).prepare()
+            # Added afterwards, since preparing would turn an escaped name such as ".." into dots.
+            request.url = f"{request.url}{target}"
+            response = self.send(request, timeout=(attempt.connect_s, attempt.silence_s))
+        except (OSError, HTTPError) as error:
+            raise Broken(_reason(error)) from error
+        return response.status_code, response.content
+
+    def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
 
     def get_redirect_target(self, resp: requests.Response) -> None:
         return None
@@ -126,7 +152,7 @@ class _TlsPool(HTTPSConnectionPool):
 
 class _Adapter(HTTPAdapter):
     def __init__(self, proxy: Proxy | None) -> None:
-        super().__init__(pool_maxsize=_KEPT_CONNECTIONS)
+        super().__init__(pool_maxsize=KEPT_CONNECTIONS)
         self._proxy_headers = proxy.headers if proxy else {}
         _use_own_pools(self.poolmanager)
         if proxy:
@@ -144,3 +170,13 @@ def _use_own_pools(manager: PoolManager) -> None:
     manager.pool_classes_by_scheme = {"http": _Pool, "https": _TlsPool}
     # Otherwise `close` would leave the sockets to the garbage collector.
     manager.pools.dispose_func = HTTPConnectionPool.close
+
+
+def _reason(error: object) -> object:
+    """The failure itself, without the layers that requests and urllib3 wrap it in."""
+    match error:
+        case requests.RequestException(args=[inner, *_]) | MaxRetryError(reason=inner):
+            return _reason(inner)
+        case HTTPError():
+            return error.__cause__ or error.args[-1]
+    return error

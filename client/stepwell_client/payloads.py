@@ -1,9 +1,11 @@
 """Between a caller's Python values and JSON with exact numbers."""
 
+import dataclasses
 import json
 import re
 from collections.abc import Callable, Mapping
 from decimal import Decimal
+from enum import Enum
 from typing import Any, TypeAlias, cast
 
 import msgspec
@@ -41,10 +43,12 @@ def to_json(value: object, path: Path = ()) -> Json:
 
 
 def _plain(value: object, path: Path, write_decimal: Callable[[Decimal], object]) -> object:
+    if isinstance(value, Enum):
+        value = value.value
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, str):
-        return str.__str__(value)  # Of a str enum, this gives the value and not the name.
+        return str.__str__(value)  # The encoder takes no subclass.
     if isinstance(value, float):
         value = Decimal(float.__repr__(value))
     if isinstance(value, (int, Decimal)):
@@ -57,6 +61,8 @@ def _plain(value: object, path: Path, write_decimal: Callable[[Decimal], object]
         raise _refusal(path[:3], f"nested deeper than the limit of {MAX_NESTING} levels")
     if isinstance(value, (list, tuple)):
         return [_plain(member, (*path, index), write_decimal) for index, member in enumerate(value)]
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, Mapping):
         for key in value:
             if not isinstance(key, str):

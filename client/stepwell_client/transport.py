@@ -4,19 +4,21 @@ import math
 import re
 import time
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
-import requests
 import urllib3
-from urllib3.exceptions import HTTPError, LocationParseError, MaxRetryError
+from urllib3.exceptions import LocationParseError
 
 from stepwell_client import errors
-from stepwell_client.connections import Attempt, LongPoll, Session
+from stepwell_client.connections import Attempt, Broken, LongPoll, Session
 from stepwell_client.payloads import decode, encode
 from stepwell_client.proxies import proxy_for
 from stepwell_client.records import UpgradeProblem
 from stepwell_client.replies import convert
+
+if TYPE_CHECKING:
+    from stepwell_client.async_connections import AsyncSession
 
 _RETRY_PAUSES_S = (0.1, 0.3)
 # A write that crosses the server's closing of an idle connection has an unknown outcome.
@@ -37,10 +39,13 @@ _GATEWAY_STATUSES = (502, 503, 504)
 class Transport:
     """Sends the client's requests, and decides which of them are tried again."""
 
-    def __init__(self, url: str, *, token: str | None, timeout_s: float) -> None:
+    def __init__(
+        self, url: str, *, token: str | None, timeout_s: float, on_loop: bool = False
+    ) -> None:
+        """With `on_loop`, its methods are for code that `awaiting.run` has called."""
         self._name = url
         """What messages call the server."""
-        self._api_url = f"{_parse(url)}/api"
+        api_url = f"{_parse(url)}/api"
         self._timeout_s = timeout_s
         self._headers = {"Accept": "application/json", "Content-Type": "application/json"}
         if token:
@@ -48,12 +53,22 @@ class Transport:
                 raise errors.Invalid("the token holds a space or a character outside ASCII")
             self._headers["Authorization"] = f"Bearer {token}"
         try:
-            proxy = proxy_for(self._api_url)
+            proxy = proxy_for(api_url)
         except errors.SetupError as error:
             raise errors.Invalid(str(error)) from None
         if proxy:
             self._name += f" through the proxy {proxy.authority}"
-        self._session = Session(proxy)
+        self._session: Session | AsyncSession
+        if on_loop:
+            from stepwell_client import async_connections
+
+            self._session = async_connections.AsyncSession(api_url, proxy)
+        else:
+            self._session = Session(api_url, proxy)
+
+    def sleep(self, seconds: float) -> None:
+        """Pause the call, without blocking an event loop that it may be on."""
+        self._session.sleep(seconds)
 
     def close(self) -> None:
         self._session.close()
@@ -65,12 +80,12 @@ class Transport:
         started = time.monotonic()
         for pause_s in _RETRY_PAUSES_S:
             try:
-                return self._send("GET", target, None, Attempt(math.inf), held_s=held_s)
+                return self._send("GET", target, None, held_s=held_s)
             except errors.Unavailable:
                 if time.monotonic() - started >= self._timeout_s:
                     raise
-            time.sleep(pause_s)
-        return self._send("GET", target, None, Attempt(math.inf), held_s=held_s)
+            self.sleep(pause_s)
+        return self._send("GET", target, None, held_s=held_s)
 
     def write(
         self,
@@ -82,8 +97,10 @@ class Transport:
         poll: LongPoll | None = None,
     ) -> Any:
         """A request that is sent once and never again, whatever happens."""
-        attempt = Attempt(_MAX_IDLE_BEFORE_WRITE_S, poll or LongPoll())
-        return self._send(method, path, encode(body), attempt, held_s=held_s)
+        data = encode(body)
+        return self._send(
+            method, path, data, max_idle_s=_MAX_IDLE_BEFORE_WRITE_S, held_s=held_s, poll=poll
+        )
 
     def write_repeatable(self, path: str, body: object) -> Any:
         """A POST that takes effect at most once however often it arrives.
@@ -92,31 +109,35 @@ class Transport:
         """
         data, started = encode(body), time.monotonic()
         try:
-            return self._send("POST", path, data, Attempt(math.inf))
+            return self._send("POST", path, data)
         except errors.NoReply as doubt:
             if time.monotonic() - started >= self._timeout_s:
                 raise
             try:
-                return self._send("POST", path, data, Attempt(max_idle_s=0))
+                return self._send("POST", path, data, max_idle_s=0)
             except (errors.Conflict, errors.Unreachable) as error:
                 # Either would say that nothing was done, but the first try may have done it.
                 raise doubt from error
 
     def _send(
-        self, method: str, target: str, data: bytes | None, attempt: Attempt, *, held_s: float = 0
+        self,
+        method: str,
+        target: str,
+        data: bytes | None,
+        *,
+        max_idle_s: float = math.inf,
+        held_s: float = 0,
+        poll: LongPoll | None = None,
     ) -> Any:
+        attempt = Attempt(max_idle_s, self._timeout_s, self._timeout_s + held_s, poll or LongPoll())
         try:
-            request = requests.Request(method, self._api_url, self._headers, data=data).prepare()
-            # Added afterwards, since preparing would turn an escaped name such as ".." into dots.
-            request.url = f"{request.url}{target}"
-            timeout = (self._timeout_s, self._timeout_s + held_s)
-            response = self._session.send_once(request, attempt, timeout=timeout)
-        except (OSError, HTTPError) as error:
+            status, reply = self._session.exchange(method, target, self._headers, data, attempt)
+        except Broken as broken:
             if not attempt.sent:
-                raise errors.Unreachable(f"cannot reach {self._name}: {_reason(error)}") from error
+                raise errors.Unreachable(f"cannot reach {self._name}: {broken}") from broken
             doubt = "; the request may have taken effect" if data else ""
-            raise errors.NoReply(f"no reply from {self._name}: {_reason(error)}{doubt}") from error
-        return self._interpret(response.status_code, response.content)
+            raise errors.NoReply(f"no reply from {self._name}: {broken}{doubt}") from broken
+        return self._interpret(status, reply)
 
     def _interpret(self, status: int, data: bytes) -> Any:
         try:
@@ -142,16 +163,6 @@ class Transport:
             f"{self._name} answered HTTP {status}, but not as Stepwell does; check the URL",
             status=status,
         )
-
-
-def _reason(error: object) -> object:
-    """The failure itself, without the layers that requests and urllib3 wrap it in."""
-    match error:
-        case requests.RequestException(args=[inner, *_]) | MaxRetryError(reason=inner):
-            return _reason(inner)
-        case HTTPError():
-            return error.__cause__ or error.args[-1]
-    return error
 
 
 def _parse(url: str) -> urllib3.util.Url:

@@ -9,7 +9,6 @@ import trustme
 from click.testing import CliRunner
 
 import stepwell
-from stepwell import Client
 from stepwell.cli import main
 from stepwell.local.ports import reserve_port
 from tests.support.proxy import ForwardProxy, proxy_environ
@@ -54,9 +53,11 @@ def test_the_command_line_uses_the_proxy_unless_told_not_to(
     assert proxy.connections_to(urlsplit(remote.url()).port) == connections
 
 
-def test_https_goes_through_a_tunnel_and_a_lost_reply_is_still_in_doubt(proxy, use, secure):
+def test_https_goes_through_a_tunnel_and_a_lost_reply_is_still_in_doubt(
+    proxy, use, secure, connect
+):
     use(proxy.url())
-    with Client(secure.url) as client:
+    with connect(secure.url) as client:
         client.health()
         assert proxy.connections_to(secure.port) == 1
         secure.answers = [lambda sock: None]
@@ -66,11 +67,11 @@ def test_https_goes_through_a_tunnel_and_a_lost_reply_is_still_in_doubt(proxy, u
     assert "proxy-authorization" not in secure.received[0].headers
 
 
-def test_a_proxy_that_refuses_or_is_down_has_sent_nothing(proxy, use, secure):
+def test_a_proxy_that_refuses_or_is_down_has_sent_nothing(proxy, use, secure, connect):
     down = f"http://ann:canary@127.0.0.1:{reserve_port()}"
     for url, words in [(proxy.url("canary"), "407"), (down, "refused")]:
         use(url)
-        with Client(secure.url) as client, pytest.raises(stepwell.Unreachable) as caught:
+        with connect(secure.url) as client, pytest.raises(stepwell.Unreachable) as caught:
             client.start("pay")
         assert "through the proxy 127.0.0.1:" in str(caught.value)
         assert words in str(caught.value)
@@ -78,13 +79,13 @@ def test_a_proxy_that_refuses_or_is_down_has_sent_nothing(proxy, use, secure):
     assert secure.accepted == []
 
 
-def test_a_forwarding_proxy_that_wants_a_login_is_named_as_the_cause(proxy, use, remote):
+def test_a_forwarding_proxy_that_wants_a_login_is_named_as_the_cause(proxy, use, remote, connect):
     use(proxy.url("wrong"))
-    with Client(remote.url()) as client, pytest.raises(stepwell.BadReply, match="HTTP_PROXY"):
+    with connect(remote.url()) as client, pytest.raises(stepwell.BadReply, match="HTTP_PROXY"):
         client.health()
 
 
-def test_an_unusable_proxy_is_refused_at_once(use):
+def test_an_unusable_proxy_is_refused_at_once(use, connect):
     use("socks5://127.0.0.1:1080")
     with pytest.raises(stepwell.Invalid, match="HTTP_PROXY must be a URL like"):
-        Client("http://127.0.0.1:8448")
+        connect("http://127.0.0.1:8448")

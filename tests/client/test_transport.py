@@ -42,17 +42,17 @@ def entry(second, event):
 
 
 @pytest.fixture
-def client(remote):
-    with Client(remote.url(), token="") as client:
+def client(remote, connect):
+    with connect(remote.url(), token="") as client:
         yield client
 
 
-def test_the_url_and_token_come_from_arguments_then_the_environment(remote, monkeypatch):
+def test_the_url_and_token_come_from_arguments_then_the_environment(remote, monkeypatch, connect):
     remote.script("/stepwell/api/healthz", Reply(json={}))
     monkeypatch.setenv("STEPWELL_URL", remote.url("/stepwell/"))
     monkeypatch.setenv("STEPWELL_TOKEN", "outer\n")
     for token in (None, "given", ""):
-        with Client(token=token) as client:
+        with connect(token=token) as client:
             client.health()
     sent = [call.headers["Authorization"] for call in remote.calls("/stepwell/api/healthz")]
     assert sent == ["Bearer outer", "Bearer given", None]
@@ -78,9 +78,9 @@ def test_netrc_is_ignored(remote, client, monkeypatch, tmp_path):
         {"timeout_s": 0},
     ],
 )
-def test_bad_settings_are_refused_without_showing_secrets(options):
+def test_bad_settings_are_refused_without_showing_secrets(options, connect):
     with pytest.raises(stepwell.Invalid) as caught:
-        Client(**options)
+        connect(**options)
     assert "secret" not in str(caught.value)
 
 
@@ -161,20 +161,23 @@ def test_a_read_is_tried_again(remote, client):
     assert client.get_instance("i").status == "paused"
 
 
-def test_a_silent_server_times_out(remote):
+def test_a_silent_server_times_out(remote, connect):
     remote.script("/api/instances", Reply(hold=threading.Event()))
     with (
-        Client(remote.url(), timeout_s=0.2) as client,
+        connect(remote.url(), timeout_s=0.2) as client,
         pytest.raises(stepwell.NoReply, match="may have taken effect"),
     ):
         client.start("p")
 
 
-def test_a_refused_connection_is_unreachable():
+def test_a_refused_connection_is_unreachable(connect):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
-        with pytest.raises(stepwell.Unreachable, match="Connection refused"):
-            Client(f"http://127.0.0.1:{unused.getsockname()[1]}").start("p")
+        with (
+            connect(f"http://127.0.0.1:{unused.getsockname()[1]}") as client,
+            pytest.raises(stepwell.Unreachable, match="Connection refused"),
+        ):
+            client.start("p")
 
 
 def test_waiting_rides_out_an_outage_and_early_answers(remote, client):
@@ -185,9 +188,9 @@ def test_waiting_rides_out_an_outage_and_early_answers(remote, client):
     assert remote.calls("/api/instances/i")[-1].query == {"wait_ms": "30000"}
 
 
-def test_waiting_gives_up_on_a_server_that_stays_down(remote):
+def test_waiting_gives_up_on_a_server_that_stays_down(remote, connect):
     remote.script("/api/instances/i", instance("running"), Reply(status=503))
-    with Client(remote.url(), timeout_s=1) as client, pytest.raises(stepwell.Unavailable):
+    with connect(remote.url(), timeout_s=1) as client, pytest.raises(stepwell.Unavailable):
         client.wait("i")
 
 
@@ -226,6 +229,9 @@ def test_what_is_unsafe_to_repeat_is_sent_once(remote, client, path, send):
     assert len(remote.calls(path)) == 1
 
 
+on_requests = pytest.mark.parametrize("connect", [Client])
+
+
 @pytest.fixture
 def network(monkeypatch):
     """The sockets that the client has opened, and the clock by which they are idle."""
@@ -242,6 +248,7 @@ def network(monkeypatch):
     return network
 
 
+@on_requests
 def test_reads_and_writes_keep_one_connection_until_it_is_closed(remote, client, network):
     remote.script("/api/instances", Reply(json=STARTED, headers={"Set-Cookie": "a=1"}))
     remote.script("/api/instances/i", instance("running"))
@@ -255,6 +262,7 @@ def test_reads_and_writes_keep_one_connection_until_it_is_closed(remote, client,
     assert kept.fileno() == -1
 
 
+@on_requests
 def test_an_idle_connection_is_kept_for_a_read_and_replaced_for_a_write(remote, client, network):
     remote.script("/api/instances", Reply(json=STARTED))
     remote.script("/api/instances/i", instance("running"))
@@ -267,6 +275,7 @@ def test_an_idle_connection_is_kept_for_a_read_and_replaced_for_a_write(remote, 
     assert len(network.sockets) == 2
 
 
+@on_requests
 def test_a_write_does_not_use_a_connection_that_the_server_has_closed(remote, client, network):
     remote.script("/api/instances", Reply(json=STARTED))
     client.start("p")
@@ -276,6 +285,7 @@ def test_a_write_does_not_use_a_connection_that_the_server_has_closed(remote, cl
     assert (len(network.sockets), len(remote.calls("/api/instances"))) == (2, 2)
 
 
+@on_requests
 def test_another_process_does_not_use_the_kept_connection(remote, client, network, monkeypatch):
     remote.script("/api/instances", Reply(json=STARTED))
     client.start("p")

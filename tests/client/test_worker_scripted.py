@@ -1,7 +1,9 @@
 """The worker against a scripted server, for answers that are hard to get from a real one."""
 
+import asyncio
 import threading
 from concurrent.futures import Future
+from dataclasses import dataclass, replace
 
 import pytest
 
@@ -13,6 +15,7 @@ from tests.support.waiting import wait_until
 CLAIM, RENEW, RELEASE, RESOLVE = (
     f"/api/external-tasks/{route}" for route in ("claim", "renew", "release", "resolve")
 )
+CRASH = "/api/external-tasks/crash"
 TOKEN = "i.1.1"
 DONE = Reply(json={})
 DOWN = Reply(status=503, json={"error": "down", "code": "unavailable"})
@@ -155,13 +158,8 @@ def test_a_task_that_keeps_crashing_is_set_aside_for_longer_up_to_a_limit():
 
 
 def test_mistakes_in_setting_up_are_refused_at_once(worker):
-    async def asynchronous(task):
-        return 1
-
     with pytest.raises(stepwell.Invalid, match="no handler"):
         worker.run()
-    with pytest.raises(stepwell.Invalid, match="async def"):
-        worker.task("p", "t")(asynchronous)
     worker.task("p", "t", version=1)(print)
     worker.task("p", "t", version=2)(print)
     with pytest.raises(stepwell.Invalid, match="already has a handler"):
@@ -193,3 +191,93 @@ def test_work_that_was_done_in_spite_of_a_cancel_is_delivered(remote, worker, ru
     run(worker)
     wait_until(lambda: remote.calls(RELEASE))
     assert [call.json for call in remote.calls(RESOLVE)] == [{"token": TOKEN, "result": result}]
+
+
+def test_async_handlers_run_side_by_side_on_one_loop_that_a_crash_does_not_end(remote, run):
+    remote.script(CLAIM, grant("i.1.1"), grant("i.2.1", "i.3.1"), grant())
+    remote.script(RENEW, renewal("renewed"))
+    remote.script(RESOLVE, DONE)
+    remote.script(CRASH, DONE)
+    worker = stepwell.Worker(remote.url(), token="", concurrency=3)
+    together = asyncio.Barrier(3)
+
+    @worker.task("p", "t")
+    async def handler(task):
+        await together.wait()
+        if task.token == "i.1.1":
+            raise SystemExit("enough")
+        await asyncio.sleep(0.01)
+        return task.token
+
+    run(worker)
+    wait_until(lambda: len(remote.calls(RESOLVE)) == 2 and remote.calls(CRASH))
+    assert {call.json["result"] for call in remote.calls(RESOLVE)} == {"i.2.1", "i.3.1"}
+    assert remote.calls(CRASH)[0].json == {"token": "i.1.1", "message": "SystemExit: enough"}
+
+
+def test_an_async_handler_is_woken_by_a_cancel_and_its_claim_is_released(remote, worker, run):
+    cancel = threading.Event()
+    remote.script(RENEW, replace(renewal("cancelled"), hold=cancel))
+    seen = []
+
+    @worker.task("p", "t")
+    async def handler(task):
+        seen.append(await task.wait_async(0.001))
+        cancel.set()
+        seen.extend([await task.wait_async(), await task.wait_async()])
+
+    run(worker)
+    wait_until(lambda: remote.calls(RELEASE))
+    assert (seen, remote.calls(RESOLVE)) == ([False, True, True], [])
+
+
+def test_a_worker_on_the_callers_loop_finishes_its_task_when_it_is_cancelled(remote, worker):
+    async def main():
+        begun, go_on, loop = asyncio.Event(), asyncio.Event(), asyncio.get_running_loop()
+
+        @worker.task("p", "t")
+        async def handler(task):
+            begun.set()
+            await go_on.wait()
+            return asyncio.get_running_loop() is loop
+
+        running = asyncio.create_task(worker.run_async())
+        await begun.wait()
+        running.cancel()
+        loop.call_later(0.05, go_on.set)
+        with pytest.raises(asyncio.CancelledError):
+            await running
+        return [call.json for call in remote.calls(RESOLVE)]
+
+    assert asyncio.run(asyncio.wait_for(main(), 30)) == [{"token": TOKEN, "result": True}]
+
+
+@dataclass
+class Parcel:
+    grams: int = 5
+
+
+@dataclass
+class Letter:
+    to: str
+
+
+def test_a_dataclass_goes_in_and_comes_out(remote, worker, run):
+    @worker.task("p", "t")
+    def handler(parcel: Parcel, task):
+        return Letter(f"{parcel.grams} g for {task.token}")
+
+    run(worker)
+    assert wait_until(lambda: remote.calls(RESOLVE))[0].json["result"] == {"to": "5 g for i.1.1"}
+
+
+def test_an_input_that_does_not_fit_is_reported_as_a_crash(remote, worker, run):
+    remote.script(CRASH, DONE)
+
+    @worker.task("p", "t")
+    def handler(letter: Letter):
+        return 1
+
+    run(worker)
+    assert "input.to is missing" in wait_until(lambda: remote.calls(CRASH))[0].json["message"]
+    assert remote.calls(RESOLVE) == []

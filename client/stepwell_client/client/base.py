@@ -25,6 +25,9 @@ T = TypeVar("T")
 
 
 class BaseClient:
+    _on_loop = False
+    """True only inside an `AsyncClient`."""
+
     def __init__(
         self, url: str | None = None, *, token: str | None = None, timeout_s: float = 30
     ) -> None:
@@ -36,7 +39,9 @@ class BaseClient:
         self.url = (url or os.environ.get("STEPWELL_URL") or DEFAULT_URL).strip().rstrip("/")
         token = os.environ.get("STEPWELL_TOKEN", "") if token is None else token
         self._timeout_s = timeout_s
-        self._transport = Transport(self.url, token=token.strip(), timeout_s=timeout_s)
+        self._transport = Transport(
+            self.url, token=token.strip(), timeout_s=timeout_s, on_loop=self._on_loop
+        )
 
     def __repr__(self) -> str:
         return f"Client({self.url!r})"
@@ -95,7 +100,7 @@ class BaseClient:
                 deadline = min(deadline, time.monotonic() + self._timeout_s)
                 if time.monotonic() >= deadline:
                     raise
-            time.sleep(POLL_PAUSE_S)
+            self._transport.sleep(POLL_PAUSE_S)
 
 
 def as_list(members: Iterable[T], name: str) -> list[T]:

@@ -77,7 +77,7 @@ class InstanceMethods(BaseClient):
                 error.instance = instance
                 raise error
             # A busy server answers early, and must not be asked again at once.
-            time.sleep(max(0, min(next_ask, deadline) - time.monotonic()))
+            self._transport.sleep(max(0, min(next_ask, deadline) - time.monotonic()))
             next_ask = time.monotonic() + POLL_PAUSE_S
             instance = self._through_outage(ask, deadline=deadline)
         return instance
@@ -171,7 +171,7 @@ class InstanceMethods(BaseClient):
             for entry in self._through_outage(partial(unseen, newest - _FOLLOW_OVERLAP)):
                 newest = max(newest, entry.time)
                 yield entry
-            time.sleep(POLL_PAUSE_S)
+            self._transport.sleep(POLL_PAUSE_S)
             instance = self._through_outage(partial(self.get_instance, instance_id))
         # Once more from the start, for any entry that came later than the overlap allows.
         yield from self._through_outage(partial(unseen, None))

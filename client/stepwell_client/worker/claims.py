@@ -3,7 +3,10 @@
 import math
 import threading
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
 from stepwell_client.client import Client
@@ -20,6 +23,17 @@ class _Ending(threading.Event):
     reason: Literal["lost", "cancelled"] | None = None
     was_noticed = False
     """Whether the handler has been told of it, and so may have broken off its work."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.wakers: list[Callable[[], object]] = []
+        """Called when it is set, for those that wait on an event loop."""
+
+    def set(self) -> None:
+        super().set()
+        for wake in self.wakers.copy():
+            with suppress(RuntimeError):  # Its loop has closed.
+                wake()
 
     def tell(self, has_ended: bool) -> bool:
         self.was_noticed |= has_ended
@@ -50,6 +64,21 @@ class ClaimedTask(ExternalTask):
     def wait(self, timeout_s: float | None = None) -> bool:
         """Sleep, but wake as soon as `should_stop` is true. Gives `should_stop`."""
         return self._ending.tell(self._ending.wait(timeout_s))
+
+    async def wait_async(self, timeout_s: float | None = None) -> bool:
+        """As `wait`, for an `async def` handler."""
+        import asyncio
+
+        ended = asyncio.Event()
+        wake = partial(asyncio.get_running_loop().call_soon_threadsafe, ended.set)
+        self._ending.wakers.append(wake)
+        try:
+            if not self._ending.is_set():
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(ended.wait(), timeout_s)
+        finally:
+            self._ending.wakers.remove(wake)
+        return self.should_stop
 
 
 class HeldClaims:

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 from stepwell_client.client import Client
 from stepwell_client.errors import Conflict, Invalid, NotFound, StepwellError, TaskError
+from stepwell_client.worker.calling import Awaiter, outcome_of
 from stepwell_client.worker.claims import ClaimedTask
 from stepwell_client.worker.pacing import CrashBackoff, Outage, log
 
 _RELEASE_PATIENCE_S = 10
-_MAX_MESSAGE_LENGTH = 4096
 _MAX_CRASH_LENGTH = 65_536
 _REFUSING_STATUSES = (400, 401, 403, 413)
 
@@ -21,14 +21,15 @@ class Handler:
     process: str
     task: str
     version: int | None
-    function: Callable[[ClaimedTask], object]
+    function: Callable[..., object]
     backoff: CrashBackoff = field(default_factory=CrashBackoff)
 
 
-def handle(client: Client, handler: Handler, task: ClaimedTask) -> int:
+def handle(client: Client, handler: Handler, task: ClaimedTask, wait: Awaiter) -> int:
     """Run the handler. Return the seconds to set the task aside for, if it keeps crashing."""
     try:
-        result, error = _call(handler, task)
+        outcome = outcome_of(handler.function, task, wait)
+        result, error = outcome.result, outcome.error
         # Work that was done in spite of a cancel is reported, since it may have to be undone.
         gave_up = task._ending.was_noticed and result is None and error is None
         if task.lost or gave_up:
@@ -75,18 +76,6 @@ def release(client: Client, task: ClaimedTask) -> None:
 def is_refusal(error: StepwellError) -> bool:
     """Whether asking again is of no use. It goes by status, since a proxy may refuse too."""
     return isinstance(error, Invalid) or error.status in _REFUSING_STATUSES
-
-
-def _call(handler: Handler, task: ClaimedTask) -> tuple[object, TaskError | None]:
-    try:
-        return handler.function(task), None
-    except TaskError as error:
-        if error.code not in task.raises:
-            error.add_note(f"The task does not declare this code; it raises {list(task.raises)}.")
-            raise
-        # The API would refuse an empty or a long message, and the outcome with it.
-        message = str(error.message)[:_MAX_MESSAGE_LENGTH] or error.code
-        return None, TaskError(error.code, message, error.data)
 
 
 def _deliver(client: Client, task: ClaimedTask, result: object, error: TaskError | None) -> None:

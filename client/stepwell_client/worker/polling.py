@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from stepwell_client.client import Client
 from stepwell_client.connections import LongPoll
 from stepwell_client.errors import BadReply, NotFound, StepwellError
+from stepwell_client.worker.calling import Awaiter
 from stepwell_client.worker.claims import ClaimedTask, HeldClaims
 from stepwell_client.worker.handling import Handler, handle, is_refusal, release
 from stepwell_client.worker.pacing import Outage, Slots
@@ -28,6 +29,7 @@ class Poller:
     claims: HeldClaims
     slots: Slots
     stopping: threading.Event
+    awaiter: Awaiter
     poll: LongPoll = field(default_factory=LongPoll)
     _long_polling: bool = field(default=False, init=False)
 
@@ -102,7 +104,7 @@ class Poller:
             if self.stopping.is_set():
                 release(self.client, task)
             else:
-                aside_ms = 1000 * handle(self.client, self.handler, task)
+                aside_ms = 1000 * handle(self.client, self.handler, task, self.awaiter)
         finally:
             self.claims.remove(task)
             self.slots.give_back(1)

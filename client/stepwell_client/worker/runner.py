@@ -1,6 +1,5 @@
 """`stepwell.Worker`: its settings, its handlers, and how it starts and stops."""
 
-import inspect
 import os
 import queue
 import secrets
@@ -10,10 +9,11 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from stepwell_client.client import Client
 from stepwell_client.errors import Invalid
+from stepwell_client.worker.calling import Awaiter
 from stepwell_client.worker.claims import ClaimedTask, HeldClaims
 from stepwell_client.worker.handling import Handler
 from stepwell_client.worker.pacing import Slots, log
@@ -22,12 +22,13 @@ _MAX_CONCURRENCY = 1000  # The most tokens that one renewal takes.
 _SHORTEST_LEASE_MS = 100
 _LONGEST_LEASE_MS = 3_600_000
 
-F = TypeVar("F", bound=Callable[[ClaimedTask], object])
+F = TypeVar("F", bound=Callable[[Any], object] | Callable[[Any, ClaimedTask], object])
 
 
 class Worker:
-    """Claims external tasks and calls a handler for each, in a thread of its own.
+    """Claims external tasks and calls a handler for each.
 
+    A plain handler runs in a thread of its own, and `async def` handlers share one event loop.
     `url` and `token` are as for `Client`. `concurrency` is the most tasks held at once, by all
     handlers together. `lease_ms` is how long a task stays claimed after the worker dies.
     """
@@ -55,14 +56,21 @@ class Worker:
         # Unlike an Event, this may be written from a signal handler.
         self._stop_reasons: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
 
+    @property
+    def handlers(self) -> tuple[Handler, ...]:
+        """The handlers added so far, each with `process`, `task`, `version` and `function`."""
+        return tuple(self._handlers)
+
     def task(self, process: str, task: str, *, version: int | None = None) -> Callable[[F], F]:
-        """Decorate the task's handler, which returns the result or raises `TaskError`."""
+        """Decorate the task's handler, which returns the result or raises `TaskError`.
+
+        It is called with the `ClaimedTask`. If its first parameter is annotated with a dataclass,
+        that gets the task's input, and a second parameter may take the `ClaimedTask`.
+        """
         if not all(isinstance(name, str) and name for name in (process, task)):
             raise Invalid('name the process and the task: @worker.task("process", "task")')
 
         def register(function: F) -> F:
-            if inspect.iscoroutinefunction(function):
-                raise Invalid("a handler cannot be `async def`; call asyncio.run from a plain one")
             if self._started:
                 raise Invalid("handlers must be added before run()")
             if any(
@@ -83,7 +91,22 @@ class Worker:
 
         If the API refuses to let it claim, it finishes likewise and raises that error.
         """
-        # Imported late, so that `import stepwell` loads no HTTP library.
+        # Imported late, so that importing the package loads neither asyncio nor an HTTP library.
+        from stepwell_client.worker.loops import own_loop
+
+        with own_loop() as awaiter:
+            self._run(awaiter)
+
+    async def run_async(self) -> None:
+        """As `run`, with `async def` handlers on the caller's event loop. It leaves signals alone.
+
+        A cancel acts as `stop`, and is raised once the worker has finished.
+        """
+        from stepwell_client.worker.loops import run_in_thread
+
+        await run_in_thread(self._run, stop=self.stop)
+
+    def _run(self, awaiter: Awaiter) -> None:
         from stepwell_client.worker.polling import Poller
 
         if not self._handlers:
@@ -99,6 +122,7 @@ class Worker:
                 claims=self._claims,
                 slots=self._slots,
                 stopping=self._stopping,
+                awaiter=awaiter,
             )
             for handler in self._handlers
         ]
