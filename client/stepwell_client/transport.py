@@ -16,6 +16,7 @@ from stepwell_client.payloads import decode, encode
 from stepwell_client.proxies import proxy_for
 from stepwell_client.records import UpgradeProblem
 from stepwell_client.replies import convert
+from stepwell_client.tracing import trace_headers
 
 if TYPE_CHECKING:
     from stepwell_client.async_connections import AsyncSession
@@ -130,8 +131,9 @@ class Transport:
         poll: LongPoll | None = None,
     ) -> Any:
         attempt = Attempt(max_idle_s, self._timeout_s, self._timeout_s + held_s, poll or LongPoll())
+        headers = self._headers | trace_headers()
         try:
-            status, reply = self._session.exchange(method, target, self._headers, data, attempt)
+            status, reply = self._session.exchange(method, target, headers, data, attempt)
         except Broken as broken:
             if not attempt.sent:
                 raise errors.Unreachable(f"cannot reach {self._name}: {broken}") from broken

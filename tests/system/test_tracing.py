@@ -6,7 +6,13 @@ import threading
 from contextlib import closing
 
 import pytest
+from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
+from stepwell import Client, Worker
 from tests.support.api import Api
 from tests.support.collector import PATH, Collector
 from tests.support.machine import document
@@ -48,6 +54,76 @@ def run(stack, process, headers=HEADERS, **more):
 
 def calling(url):
     return f"{{name: p, tasks: [{{id: a, action: {{type: fetch, url: '{url}'}}, switch: end}}]}}"
+
+
+def test_one_trace_spans_a_caller_a_restart_a_child_an_outside_worker_and_a_service(
+    exporting, collector, remote
+):
+    define(
+        exporting,
+        f"""
+        name: parcel
+        tasks:
+          - {{id: pack, action: {{type: external}}, switch: next}}
+          - {{id: ship, action: {{type: fetch, url: "{remote.script("/ship")}"}}, switch: end}}
+        """,
+        """
+        name: order
+        tasks:
+          - {id: nap, action: {type: delay, for: 1h}, switch: next}
+          - {id: send, action: {type: child, name: parcel}, switch: end}
+        """,
+    )
+    provider = TracerProvider(resource=Resource({"service.name": "shop"}), shutdown_on_exit=False)
+    provider.add_span_processor(SimpleSpanProcessor(OTLPSpanExporter(collector.url)))
+    tracer, api = provider.get_tracer("shop"), Api(exporting)
+    with Client(exporting.url) as client:
+        with tracer.start_as_current_span("checkout") as checkout:
+            started = client.start("order")
+        trace_id = f"{checkout.get_span_context().trace_id:032x}"
+
+        wait_until(lambda: api.execute("SELECT 1 FROM stepwell.instances WHERE phase = 'delay'"))
+        exporting.workers[-1].kill()
+        api.execute("UPDATE stepwell.instances SET due_at = stepwell.now() WHERE phase = 'delay'")
+        exporting.start_worker()
+
+        worker, given = Worker(exporting.url), []
+
+        @worker.task("parcel", "pack")
+        def pack(task):
+            with tracer.start_as_current_span("packing"):
+                given.append(task.traceparent)
+            worker.stop()
+
+        worker.run()
+        done = client.wait(started.id, timeout_s=30)
+    assert (done.status, done.trace_id) == ("completed", trace_id)
+
+    [call] = remote.calls("/ship")
+    sent = TraceContextTextMapPropagator().extract({"traceparent": call.headers["traceparent"]})
+    tracer.start_span("shipping", sent).end()
+
+    wait_until(
+        lambda: collector.named("child order/send") and collector.named("answer parcel/pack")
+    )
+    spans = {span.id: span for span in collector.spans() if span.trace_id == trace_id}
+    tree = [
+        (span.service, span.name, span.parent_id and spans[span.parent_id].name)
+        for span in spans.values()
+    ]
+    assert sorted(tree) == [
+        ("shop", "checkout", ""),
+        ("shop", "packing", "external parcel/pack"),
+        ("shop", "shipping", "fetch parcel/ship"),
+        ("stepwell-api", "answer parcel/pack", "external parcel/pack"),
+        ("stepwell-api", "start order", "checkout"),
+        ("stepwell-worker", "child order/send", "start order"),
+        ("stepwell-worker", "delay order/nap", "start order"),
+        ("stepwell-worker", "external parcel/pack", "start parcel"),
+        ("stepwell-worker", "fetch parcel/ship", "start parcel"),
+        ("stepwell-worker", "start parcel", "child order/send"),
+    ]
+    assert given == [f"00-{trace_id}-{collector.named('external parcel/pack')[0].id}-03"]
 
 
 def test_no_span_holds_a_secret_or_a_payload(exporting, collector, remote):

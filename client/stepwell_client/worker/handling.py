@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from stepwell_client.client import Client
 from stepwell_client.errors import Conflict, Invalid, NotFound, StepwellError, TaskError
+from stepwell_client.tracing import in_trace_of
 from stepwell_client.worker.calling import Awaiter, outcome_of
 from stepwell_client.worker.claims import ClaimedTask
 from stepwell_client.worker.pacing import CrashBackoff, Outage, log
@@ -27,6 +28,11 @@ class Handler:
 
 def handle(client: Client, handler: Handler, task: ClaimedTask, wait: Awaiter) -> int:
     """Run the handler. Return the seconds to set the task aside for, if it keeps crashing."""
+    with in_trace_of(task):
+        return _handle(client, handler, task, wait)
+
+
+def _handle(client: Client, handler: Handler, task: ClaimedTask, wait: Awaiter) -> int:
     try:
         outcome = outcome_of(handler.function, task, wait)
         result, error = outcome.result, outcome.error
