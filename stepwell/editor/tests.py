@@ -136,6 +136,10 @@ def _outcome() -> Schema:
         "status": integer("A fetch's HTTP status. Default 200.", minimum=200, maximum=599),
         "headers": map_of("The headers of a fetch's response.", SCALAR),
         "text": text("A fetch's body as text, in place of `result`."),
+        "handler": text(
+            "A worker's real handler, which does an external task. The file is relative to this.",
+            "handlers.py:price",
+        ),
         "interrupted": flag("The worker dies during the call."),
         "claimed": flag("An outside worker holds a claim on the task until it answers."),
         "errors": list_of(

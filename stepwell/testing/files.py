@@ -10,13 +10,14 @@ from stepwell.documents import Document, DocumentError, Fault, find_files, read_
 from stepwell.documents.kinds import has_test_name, is_test
 from stepwell.testing.accepting import Acceptance, read_accept
 from stepwell.testing.errors import InvalidTest
+from stepwell.testing.importing import with_handlers
 from stepwell.testing.library import FileLibrary, read_library
 from stepwell_engine.exploring.always import read_always
 from stepwell_engine.offline import scenario
 from stepwell_engine.offline.expectations import ENDLESS_TASKS, EXPECT_KEYS, Check, read_expect
+from stepwell_engine.offline.handlers import HandlerSimulation, crash_report
 from stepwell_engine.offline.results import Endless, Failure, Result, path_taken
 from stepwell_engine.offline.scenario import Scenario, read_scenario
-from stepwell_engine.offline.simulation import Simulation
 from stepwell_schema.expressions import Template
 from stepwell_schema.fields import read_fields, read_text
 from stepwell_schema.problems import Problems, did_you_mean
@@ -50,7 +51,7 @@ class Case:
         """Raises `Failure` unless the run ends as the test expects."""
         __tracebackhide__ = True
         limit = ENDLESS_TASKS if self._is_endless else None
-        simulation = Simulation(self._library, self._scenario, limit)
+        simulation = HandlerSimulation(self._library, self._scenario, limit)
         try:
             result = simulation.run()
         except Endless:
@@ -59,7 +60,8 @@ class Case:
             raise
         if differences := [text for check in self._checks for text in check(result)]:
             ending = [f"{result.status}: {result.error}"] if result.error_code else []
-            raise Failure("\n".join([f"path: {path_taken(result.path)}", *ending, *differences]))
+            lines = [f"path: {path_taken(result.path)}", *ending, *differences]
+            raise Failure("\n".join([*lines, *crash_report(result.crashes)]))
         return result
 
 
@@ -104,8 +106,11 @@ def _is_test_file(file: Path) -> bool:
         return False
 
 
-def read_suite(file: Path, *, stand_ins: bool = False) -> Suite:
-    """Raises `DocumentError` with every problem. With `stand_ins`, a child may be missing."""
+def read_suite(file: Path, *, to_explore: bool = False) -> Suite:
+    """Raises `DocumentError` with every problem.
+
+    With `to_explore`, a child may be missing, and no handler is imported.
+    """
     document = _only_document(file)
     problems = Problems()
     fields = read_fields(_without_extras(document.value), _FILE_KEYS, problems, _NOT_OF_FILE)
@@ -116,16 +121,16 @@ def read_suite(file: Path, *, stand_ins: bool = False) -> Suite:
     tests: Any = fields.get("tests")
     if not fields.get("definitions"):
         problems.at("definitions").add("must name at least one file")
-    if tests in (None, []) and (stand_ins or fields.get("always") or fields.get("accept")):
+    if tests in (None, []) and (to_explore or fields.get("always") or fields.get("accept")):
         tests = []
     elif not isinstance(tests, list) or not tests:
         problems.at("tests").add("must be a list of at least one test")
         tests = []
     _refuse_if_any(problems, document)
 
-    library = read_library(definitions, rulesets, stand_ins=stand_ins, as_stored=as_stored is True)
+    library = read_library(definitions, rulesets, stand_ins=to_explore, as_stored=as_stored is True)
     cases = [
-        _read_case(test, library, document, problems.at("tests", index))
+        _read_case(test, library, document, problems.at("tests", index), imports=not to_explore)
         for index, test in enumerate(tests)
     ]
     everything = list(library.definitions.values())
@@ -170,10 +175,12 @@ def _read_paths(value: Json, file: Path, problems: Problems) -> list[Path]:
 
 
 def _read_case(
-    value: Json, library: FileLibrary, document: Document, problems: Problems
+    value: Json, library: FileLibrary, document: Document, problems: Problems, *, imports: bool
 ) -> Case | None:
     fields = read_fields(_without_extras(value), _TEST_KEYS, problems, _NOT_OF_TEST)
     name = read_text(fields.get("name"), problems.at("name"))
+    folder, place = Path(document.source).parent, problems.at("outcomes")
+    fields["outcomes"] = with_handlers(fields.get("outcomes"), folder, place, imports=imports)
     given = read_scenario(fields, library, problems)
     if given is None:
         return None

@@ -1,5 +1,6 @@
 """Definitions that are loaded once, and run from Python."""
 
+import inspect
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from os import PathLike
@@ -8,17 +9,18 @@ from typing import Any
 
 from stepwell.documents import DocumentError
 from stepwell.testing.errors import InvalidTest
+from stepwell.testing.handlers import as_work
 from stepwell.testing.library import read_library
 from stepwell_client.errors import Invalid
 from stepwell_client.payloads import to_json
+from stepwell_engine.offline.handlers import HandlerSimulation
 from stepwell_engine.offline.outcomes import BadOutcome
 from stepwell_engine.offline.results import Request, Result
 from stepwell_engine.offline.scenario import read_scenario
-from stepwell_engine.offline.simulation import Simulation
 from stepwell_schema.problems import Problems
-from stepwell_schema.values import Json
 
 _Path = str | PathLike[str]
+_FOR_A_HANDLER = 'If the function is a worker\'s handler, give it as {"handler": function}.'
 
 
 class Processes:
@@ -48,6 +50,7 @@ class Processes:
         """Run one instance to its end. The arguments are those of a test in a file.
 
         An outcome may also be a function, which takes the `Request` and returns an outcome.
+        `{"handler": function}` has a worker's real handler do an external task.
         Raises `InvalidTest` for a wrong argument, and `Failure` if the end cannot be reached.
         """
         __tracebackhide__ = True
@@ -65,7 +68,7 @@ class Processes:
         if scenario is None or problems.found:
             raise InvalidTest("\n".join(dict.fromkeys(map(str, problems.found))))
         try:
-            return Simulation(self._library, scenario).run()
+            return HandlerSimulation(self._library, scenario).run()
         except BadOutcome as error:
             raise InvalidTest(str(error)) from None
 
@@ -80,12 +83,20 @@ def _outcomes_to_json(outcomes: object) -> Any:
 
     def convert(outcome: object, *path: str | int) -> object:
         if not callable(outcome):
-            return to_json(outcome, ("outcomes", *path))
+            return _outcome_to_json(outcome, ("outcomes", *path))
 
-        def converted(request: Request) -> Json:
-            returned = outcome(request)
+        def converted(request: Request) -> object:
             try:
-                return to_json(returned, ("outcomes", *path))
+                returned = outcome(request)
+            except AttributeError as error:
+                if error.obj is request:
+                    error.add_note(_FOR_A_HANDLER)
+                raise
+            if inspect.iscoroutine(returned):
+                returned.close()
+                raise InvalidTest(f"outcomes.{path[0]} is `async def`. {_FOR_A_HANDLER}")
+            try:
+                return _outcome_to_json(returned, ("outcomes", *path))
             except Invalid as error:
                 raise InvalidTest(str(error)) from None
 
@@ -99,3 +110,10 @@ def _outcomes_to_json(outcomes: object) -> Any:
         else convert(given, name)
         for name, given in outcomes.items()
     }
+
+
+def _outcome_to_json(outcome: object, path: tuple[str | int, ...]) -> object:
+    if isinstance(outcome, Mapping) and callable(handler := outcome.get("handler")):
+        fields: Any = to_json({**outcome, "handler": None}, path)
+        return fields | {"handler": as_work(handler)}
+    return to_json(outcome, path)

@@ -27,7 +27,7 @@ def find_targets(paths: Sequence[Path], process: str | None) -> list[Target]:
     """
     files = {file.resolve(): file for path in paths for file in find_files(path)}
     tests = [file for file in files.values() if any(map(is_test, read_file(file)))]
-    suites = [read_suite(file, stand_ins=True) for file in tests]
+    suites = [read_suite(file, to_explore=True) for file in tests]
     targets: dict[tuple[Path, str], Target] = {}
     for suite in suites:
         library = suite.library

@@ -63,6 +63,6 @@ def seeded_outcomes(
         for name, given in (test.get("outcomes") or {}).items():
             for written in given if isinstance(given, list) else [given]:
                 outcome = {key: one for key, one in (written or {}).items() if key != "instance"}
-                for process, task in tasks.get(name, ()):
+                for process, task in () if "handler" in outcome else tasks.get(name, ()):
                     found.setdefault((process, task.id), []).append(outcome)
     return found

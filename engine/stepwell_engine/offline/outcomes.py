@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Final
+from typing import Any, Final
 
 from stepwell_engine.machine import supplied
 from stepwell_engine.machine.actions.external import BadAnswer, error_answer, result_answer
@@ -11,6 +11,7 @@ from stepwell_engine.machine.actions.rules import ERROR_KEYS
 from stepwell_engine.machine.events import CallResult, Woken
 from stepwell_engine.machine.http import NoResponse, Response
 from stepwell_engine.machine.rule_runs import RulesRan
+from stepwell_engine.machine.state import Instance, Wait
 from stepwell_engine.offline.events import read_event_outcome
 from stepwell_engine.offline.people import SENDER_KEYS, read_sender
 from stepwell_engine.offline.results import Request
@@ -60,7 +61,29 @@ class Resolution:
     """Whether an outside worker holds a claim on the task until it answers."""
 
 
-Outcome = Reply | Resolution
+@dataclass(frozen=True, slots=True)
+class Job:
+    """An external task as it is offered to a handler."""
+
+    instance: Instance
+    wait: Wait
+    action: External
+    input: Json
+
+
+Work = Callable[[Job], dict[str, Json]]
+"""Calls a handler. It gives `result`, or else an error's `code`, `message` and `data`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Handled:
+    """By an outside worker's real handler. Only a `HandlerSimulation` can run it."""
+
+    work: Work
+    after: Duration
+
+
+Outcome = Reply | Resolution | Handled
 OutcomeFunction = Callable[[Request], Outcome]
 
 
@@ -73,14 +96,15 @@ class _Error:
 
 def read_outcome(value: Json, task: Task, problems: Problems) -> Outcome:
     action = task.action
+    if isinstance(value, dict) and "handler" in value:
+        return _read_handled(value, task, problems)
     if isinstance(value, dict) and (unanswered := _read_unanswered(value, task, problems)):
         return unanswered
     of_response = ["text", "status", "headers"] if isinstance(action, Fetch) else []
     of_response += ["errors"] if isinstance(action, Rules) else []
     of_response += ["event"] if event_of(action) else []
-    of_sender = (
-        ("actor",) if event_of(action) else (*SENDER_KEYS, "claimed") * isinstance(action, External)
-    )
+    of_worker = (*SENDER_KEYS, "claimed", "handler") * isinstance(action, External)
+    of_sender = ("actor",) if event_of(action) else of_worker
     fields = read_fields(value, ("result", *of_response, "error", "after", *of_sender), problems)
     after = read_duration(fields["after"], problems.at("after")) if "after" in fields else None
     error = None
@@ -123,6 +147,18 @@ def read_outcome(value: Json, task: Task, problems: Problems) -> Outcome:
         problems.at("error").add("pre.auth happens only to a fetch whose `auth` is `oauth2`")
     after = None if error.code in _TIMEOUTS else after or Duration()
     return Reply(_no_response(error, problems.at("error")), after)
+
+
+def _read_handled(fields: dict[str, Any], task: Task, problems: Problems) -> Handled:
+    """Read a `handler`. The engine imports nothing, so its caller must have put the code there."""
+    for key in fields:
+        if key not in ("handler", "after"):
+            problems.at(key).add("cannot stand beside handler, which takes only `after`")
+    if not isinstance(task.action, External) or task.action.event:
+        problems.at("handler").add("is only for an external task that a worker can claim")
+    elif not callable(fields["handler"]):
+        problems.at("handler").add("must be a function; only a test file gives one by its name")
+    return Handled(fields["handler"], read_duration(fields.get("after", 0), problems.at("after")))
 
 
 def _read_unanswered(fields: dict[str, Json], task: Task, problems: Problems) -> Outcome | None:

@@ -58,6 +58,8 @@ class Result:
     """How many the whole tree is left with."""
     held: bool = False
     """Whether a failure is held for a person, at the root or at a child that a join went past."""
+    crashes: list[str] = field(default_factory=list)
+    """Each crash of a real handler, with its task and traceback."""
     elapsed: timedelta
     requests: Mapping[str, list[Request]] = field(repr=False)
     """Of the whole tree, in order, both by task id and by `process.task`."""
