@@ -111,11 +111,22 @@ def worker(
 )
 @click.option("--flower", is_flag=True, help="Also run Flower, to watch workers and steps.")
 @click.option("--examples", is_flag=True, help="Load the examples, and start some instances.")
-def dev(port: int, data_dir: Path, flower: bool, examples: bool) -> None:
+@click.option(
+    "--watch",
+    "folder",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Apply the folder's files as they are saved, and run its handlers.",
+)
+def dev(port: int, data_dir: Path, flower: bool, examples: bool, folder: Path | None) -> None:
     """Run all of Stepwell on this machine, until Ctrl-C.
 
     Starts its own Postgres and Redis, unless STEPWELL_DATABASE_URL and STEPWELL_REDIS_URL are set.
     """
+    if folder:
+        from stepwell.watching.scanning import scan
+
+        scan(folder, data_dir)  # Refuses one that is too large, before anything has started.
     with suppress(KeyboardInterrupt):
         _interrupt_on_signals()
         from stepwell.local.stack import local_stack, print_line
@@ -123,8 +134,11 @@ def dev(port: int, data_dir: Path, flower: bool, examples: bool) -> None:
         with local_stack(
             data_dir, port=port, flower=flower, examples=examples, on_line=print_line
         ) as stack:
-            click.echo(f"Stepwell is ready at {stack.url}")
-            click.echo(f"Open the console at {stack.url}/")
+            if folder:
+                from stepwell.watching.loop import watch
+
+                watch(folder, data_dir, stack.url, print_line, partial(_announce, stack.url))
+            _announce(stack.url)
             while True:
                 # Not signal.pause(), which would sleep through a signal that another thread took.
                 time.sleep(0.5)
@@ -139,6 +153,11 @@ def flower(host: str, port: int) -> None:
     Needs STEPWELL_REDIS_URL, and beyond loopback STEPWELL_FLOWER_LOGIN=user:password.
     """
     _become("stepwell_workers.flower", "--host", host, "--port", str(port))
+
+
+def _announce(url: str) -> None:
+    click.echo(f"Stepwell is ready at {url}")
+    click.echo(f"Open the console at {url}/")
 
 
 def _become(module: str, *arguments: str) -> NoReturn:

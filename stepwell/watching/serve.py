@@ -1,0 +1,60 @@
+"""The program that runs one file's handlers: `python -m stepwell.watching.serve FILE [OTHER...]`.
+
+The other files add handlers to the first one's `Worker`. The watched folder is the current one.
+"""
+
+import logging
+import os
+import signal
+import sys
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+from stepwell.documents.python_files import import_file, import_name, traceback_text
+from stepwell_client.worker import Worker
+
+
+def main(files: list[Path]) -> None:
+    url, workers, make = os.environ["STEPWELL_URL"], list[Worker](), Worker.__init__
+
+    def make_for_this_stack(worker: Worker, *_: object, **options: Any) -> None:
+        # Code that is half written must not claim the tasks of a server that the file names.
+        options["url"] = url
+        make(worker, **options)
+        workers.append(worker)
+
+    sys.path[:0] = [*(str(import_name(file)[0]) for file in files), str(Path.cwd())]
+    with mock.patch.object(Worker, "__init__", make_for_this_stack):
+        for file in files:
+            import_file(file)
+    # A file may have run its worker itself, in which case that has now stopped.
+    if not any(worker._started for worker in workers):
+        _run([worker for worker in workers if worker.handlers] or workers)
+
+
+def _run(workers: list[Worker]) -> None:
+    def stop(*_: object) -> None:
+        for worker in workers:
+            worker.stop()
+
+    signal.signal(signal.SIGTERM, stop)
+    logging.basicConfig(format="%(message)s")
+    for handler in (handler for worker in workers for handler in worker.handlers):
+        print(f"handles {handler.process}/{handler.task}")
+    with ThreadPoolExecutor(len(workers)) as threads:
+        runs = [threads.submit(worker.run) for worker in workers]
+        # With a timeout, since a signal that another thread takes does not end the wait.
+        while not wait(runs, timeout=0.2, return_when=FIRST_COMPLETED).done:
+            pass
+        stop()
+    for run in runs:
+        run.result()
+
+
+if __name__ == "__main__":
+    try:
+        main([*map(Path, sys.argv[1:])])
+    except Exception as error:
+        sys.exit(traceback_text(error))
