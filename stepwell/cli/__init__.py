@@ -1,12 +1,13 @@
 """The `stepwell` command.
 
-To add a command, write it in the module of its topic under `@main.command()`.
-`options.with_client` gives it a `Client`, and `terminal` prints safely. Import anything heavy
-inside the command, so that `--help` stays quick and loads no server code.
+To add a command, write it in the module of its topic under `@main.command()`, and name it in
+`root.SECTIONS`. `options.with_client` gives it a `Client`, and `terminal` prints safely. Import
+anything heavy inside the command, so that `--help` stays quick and loads no server code.
 """
 
 from stepwell.cli import (  # noqa: F401 (importing a module adds its commands)
     channels,
+    completion,
     definitions,
     diff,
     events,

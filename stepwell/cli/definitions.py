@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, cast
 
 import click
+from click.core import ParameterSource
 
 from stepwell.cli import options, terminal
 from stepwell.cli.inputs import file_documents, source_name
@@ -150,18 +151,54 @@ def _apply_definitions(
         sys.exit(options.EXIT_REFUSED)
 
 
-@main.command()
-@click.option("--name", metavar="NAME", help="Only the versions of this process.")
-@options.time_range()
-@options.limit_option
-@options.json_option
+_list_options = options.together(
+    click.option("--name", metavar="NAME", help="Only the versions of this process."),
+    options.time_range(),
+    options.limit_option,
+    options.json_option,
+)
+
+
+@main.group(invoke_without_command=True, subcommand_metavar="[list | get NAME]")
+@_list_options
+@options.url_option
+@click.pass_context
+def definitions(ctx: click.Context, /, **given: Any) -> None:
+    """List stored versions, or print one."""
+    if ctx.invoked_subcommand is None:
+        ctx.invoke(list_, **given)
+    elif ParameterSource.COMMANDLINE in map(ctx.get_parameter_source, given):
+        raise click.UsageError(f"Put the options after `{ctx.invoked_subcommand}`.")
+
+
+@definitions.command("list")
+@_list_options
 @options.with_client
-def definitions(client: Client, limit: int, as_json: bool, **filters: Any) -> None:
-    """List stored versions, newest first."""
+def list_(client: Client, limit: int, as_json: bool, **filters: Any) -> None:
+    """List stored versions, newest first. This is the default."""
     found = options.take(client.list_definitions(**filters), limit)
     header = ("NAME", "VERSION", "CREATED", "RAISES", "BY")
     rows = [(it.name, it.version, it.created_at, ", ".join(it.raises), it.actor) for it in found]
     terminal.print_listing(found, header, rows, as_json=as_json, if_none="No definitions found.")
+
+
+@definitions.command()
+@click.argument("name")
+@click.option("--version", type=click.IntRange(min=1), metavar="N", help="The version to print.")
+@click.option("--channel", metavar="NAME", help="Print the version on it. [default: latest]")
+@options.json_option
+@options.with_client
+def get(client: Client, name: str, as_json: bool, **which: Any) -> None:
+    """Print a stored definition, as YAML that `apply` takes."""
+    from stepwell_engine.yaml_writing import yaml_text
+
+    stored = client.get_definition(name, **which)
+    if as_json:
+        terminal.print_json(stored.raw)
+        return
+    text = terminal.escape_in_quotes(yaml_text(stored.definition, compact=True))
+    # As bytes, since files are UTF-8 whatever the terminal's encoding.
+    click.echo(f"# Version {stored.version}\n{text}".encode(), nl=False)
 
 
 def read_definitions(paths: Sequence[Path]) -> tuple[list[Document], list[Fault]]:

@@ -1,17 +1,18 @@
 """`stepwell explore`."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from stepwell.cli import options, terminal
+from stepwell.cli import junit, options, terminal
 from stepwell.cli.root import main
 
 if TYPE_CHECKING:
-    from stepwell.testing import Finding
+    from stepwell.testing import Exploration, Finding
+    from stepwell.testing.targets import Target
 
 MAX_STATES = 1_000_000
 
@@ -32,12 +33,14 @@ MAX_STATES = 1_000_000
     type=click.IntRange(1, MAX_STATES),
     help="The budget for each process.  [default: 10000]",
 )
+@junit.option
 @options.json_option
 def explore(
     paths: Sequence[Path],
     process: str | None,
     folder: Path | None,
     max_states: int | None,
+    report_path: Path | None,
     as_json: bool,
 ) -> None:
     """Try every way in which processes can go wrong, without a server or mocks.
@@ -51,7 +54,10 @@ def explore(
 
     if Path("-") in paths:
         raise click.UsageError("name a file, and not standard input: findings point into files")
-    result = explore_targets(find_targets(paths, process), max_states or DEFAULT_MAX_STATES)
+    with junit.report(report_path, "explore") as verdicts:
+        targets = find_targets(paths, process)
+        result = explore_targets(targets, max_states or DEFAULT_MAX_STATES)
+        verdicts += _verdicts(result, targets)
     if as_json:
         terminal.print_json(
             {
@@ -71,6 +77,28 @@ def explore(
         terminal.tell(f"Saved {path}")
     if result.findings:
         sys.exit(options.EXIT_REFUSED)
+
+
+def _verdicts(result: "Exploration", targets: Sequence["Target"]) -> Iterator[junit.Verdict]:
+    """Give a test case for each finding. A process passes only if a whole search found nothing."""
+    for one in (*result.findings, *result.accepted):
+        name = f"{one.kind} at {one.task}" if one.task else one.kind
+        verdict = junit.Verdict(one.process, name, file=one.file, line=one.line)
+        if one.reason is None:
+            yield verdict._replace(outcome="failure", text=f"{one.story}\n{one.advice}")
+        else:
+            yield verdict._replace(outcome="skipped", text=f"Accepted: {one.reason}")
+    faulty = {one.process for one in result.findings}
+    for target in targets:
+        name, library = target.process, target.library
+        verdict = junit.Verdict(
+            name, "the search finds nothing", file=library.documents[name].source
+        )
+        if limits := [one for one in result.limits if one.startswith(f"{name}: ")]:
+            text = "\n".join(["The search is not complete:", *limits])
+            yield verdict._replace(outcome="skipped", text=text)
+        elif faulty.isdisjoint(one.name for one in library.family(name)):
+            yield verdict
 
 
 def _record(finding: "Finding") -> dict[str, object]:

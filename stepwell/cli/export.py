@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from stepwell.cli import options, terminal
+from stepwell.cli.ids import whole_id
 from stepwell.cli.root import main
 from stepwell_client.client import Client
 
@@ -30,7 +31,7 @@ def export(client: Client, instance_id: str, folder: Path, overwrite: bool) -> N
     """
     from stepwell.testing import Failure, InvalidTest, load_tests
 
-    made = client.export(instance_id)
+    made = client.export(whole_id(client, instance_id))
     file = made.save(folder, overwrite=overwrite)
     for one in made.files:
         terminal.say(terminal.plain(f"Wrote {click.format_filename(folder / one.name)}"))

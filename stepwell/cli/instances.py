@@ -7,13 +7,16 @@ from typing import Any, Literal
 
 import click
 
-from stepwell.cli import options, terminal
+from stepwell.cli import options, payloads, terminal
+from stepwell.cli.ids import whole_id
 from stepwell.cli.inputs import read_value
-from stepwell.cli.root import main
+from stepwell.cli.root import Plural, main
 from stepwell_client.client import Client
 from stepwell_client.errors import Conflict, Invalid, WaitTimeout
 from stepwell_client.records import STATUSES, Instance, InstanceSummary, StartedInstance
 from stepwell_schema.values import Json
+
+_FACT_CHARS = 500
 
 wait_option = click.option(
     "--wait", is_flag=True, help="Wait until it settles, and exit 1 unless it completed."
@@ -24,6 +27,9 @@ timeout_option = click.option(
     type=click.FloatRange(0, 10**9),
     metavar="SECONDS",
     help="Wait, but no longer than this. The instance goes on running.",
+)
+full_option = click.option(
+    "--full", is_flag=True, help="Show long inputs, outputs and errors whole, as --json does."
 )
 
 
@@ -48,6 +54,7 @@ timeout_option = click.option(
 )
 @wait_option
 @timeout_option
+@full_option
 @options.json_option
 @options.with_client
 def run(
@@ -62,6 +69,7 @@ def run(
     priority: Literal["high", "normal", "low"] | None,
     wait: bool,
     timeout_s: float | None,
+    full: bool,
     as_json: bool,
 ) -> None:
     """Start an instance of a process, and print its id."""
@@ -105,7 +113,7 @@ def run(
         if not started.replayed:
             # Said first, so that the id is known even if the wait is cut short.
             terminal.tell(f"Started {started.id}")
-        _await(client, started.id, timeout_s=timeout_s, as_json=as_json)
+        _await(client, started.id, timeout_s=timeout_s, full=full, as_json=as_json)
     elif as_json:
         terminal.print_json(started.raw)
     else:
@@ -116,19 +124,24 @@ def run(
 @click.argument("instance_id", metavar="ID")
 @wait_option
 @timeout_option
+@full_option
 @options.json_option
 @options.with_client
 def get(
-    client: Client, instance_id: str, wait: bool, timeout_s: float | None, as_json: bool
+    client: Client, instance_id: str, wait: bool, timeout_s: float | None, full: bool, as_json: bool
 ) -> None:
-    """Show an instance, with its input and outputs."""
+    """Show an instance, with its input and outputs.
+
+    ID is the whole id, its last 8 characters or more, or - for standard input.
+    """
+    instance_id = whole_id(client, instance_id)
     if wait or timeout_s is not None:
-        _await(client, instance_id, timeout_s=timeout_s, as_json=as_json)
+        _await(client, instance_id, timeout_s=timeout_s, full=full, as_json=as_json)
     else:
-        _show(client.get_instance(instance_id), as_json=as_json)
+        _show(client.get_instance(instance_id), full=full, as_json=as_json)
 
 
-@main.command()
+@main.command(cls=Plural)
 @click.option("--process", metavar="NAME", help="Only instances of this process.")
 @click.option("--version", type=click.IntRange(min=1), metavar="N", help="Only of this version.")
 @click.option("--status", type=click.Choice(STATUSES), help="Only with this status.")
@@ -140,12 +153,23 @@ def get(
 @options.label_option(help="Only with this label. Repeat it to ask for several at once.")
 @options.time_range()
 @options.limit_option
+@click.option("--ids", "only_ids", is_flag=True, help="Print only the ids, one a line.")
 @options.json_option
 @options.with_client
-def instances(client: Client, limit: int, as_json: bool, **filters: Any) -> None:
+def instances(client: Client, limit: int, only_ids: bool, as_json: bool, **filters: Any) -> None:
     """List instances, newest first."""
-    matching = client.list_instances(**filters)
-    found = options.take(matching, limit)
+    if only_ids and as_json:
+        raise click.UsageError("Give --ids or --json, not both.")
+    # To the API an empty filter is no filter, so an unset shell variable would pipe on every id.
+    if only_ids and "" in filters.values():
+        raise click.UsageError("A filter is empty.")
+    if filters["parent_id"]:
+        filters["parent_id"] = whole_id(client, filters["parent_id"])
+    found = options.take(client.list_instances(**filters), limit)
+    if only_ids:
+        for item in found:
+            terminal.say(item.id)
+        return
     header = ("ID", "PROCESS", "VERSION", "STATUS", "TASK", "CREATED", "ERROR", "NOTE")
     rows = [
         (
@@ -168,18 +192,20 @@ def _note(instance: InstanceSummary) -> str:
     return ", ".join(name for name, is_set in flags.items() if is_set)
 
 
-def _await(client: Client, instance_id: str, *, timeout_s: float | None, as_json: bool) -> None:
+def _await(
+    client: Client, instance_id: str, *, timeout_s: float | None, full: bool, as_json: bool
+) -> None:
     try:
         instance = client.wait(instance_id, timeout_s=timeout_s)
     except WaitTimeout as timeout:
-        _show(timeout.instance, as_json=as_json)
+        _show(timeout.instance, full=full, as_json=as_json)
         raise
-    _show(instance, as_json=as_json)
+    _show(instance, full=full, as_json=as_json)
     if instance.status != "completed":
         sys.exit(options.EXIT_REFUSED)
 
 
-def _show(instance: Instance, *, as_json: bool) -> None:
+def _show(instance: Instance, *, full: bool, as_json: bool) -> None:
     if as_json:
         terminal.print_json(instance.raw)
         return
@@ -209,14 +235,27 @@ def _show(instance: Instance, *, as_json: bool) -> None:
         "Created": instance.created_at,
         "Updated": instance.updated_at,
     }
+    too_long = [name for name, fact in facts.items() if len(str(fact)) > _FACT_CHARS and not full]
+    facts |= {name: terminal.shorten(str(facts[name]), _FACT_CHARS) for name in too_long}
     terminal.print_table(None, [fact for fact in facts.items() if fact[1]])
-    payloads = {
+    if _print_payloads(instance, full=full) or too_long:
+        terminal.tell("Some values are shortened. --full or --json shows them whole.")
+
+
+def _print_payloads(instance: Instance, *, full: bool) -> bool:
+    """Print the input and the outputs, and say whether anything was left out."""
+    values = {
         "Input": instance.input,
         "Variables": instance.vars or None,
         "Task outputs": instance.outputs or None,
         "Last error": instance.context.get("error") or None,
         "Output": instance.output,
     }
-    for title, payload in payloads.items():
-        if payload is not None:
-            click.echo(f"\n{click.style(title, bold=True)}\n{terminal.json_text(payload)}")
+    given = {title: value for title, value in values.items() if value is not None}
+    if full:
+        texts, is_cut = {title: terminal.json_text(value) for title, value in given.items()}, False
+    else:
+        texts, is_cut = payloads.fit(given)
+    for title, text in texts.items():
+        click.echo(f"\n{click.style(title, bold=True)}\n{text}")
+    return is_cut

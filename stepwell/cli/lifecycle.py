@@ -10,6 +10,7 @@ import click
 
 from stepwell.cli import bulk, moving, options, terminal
 from stepwell.cli.bulk import Result
+from stepwell.cli.ids import whole_ids
 from stepwell.cli.root import main
 from stepwell_client.client import Client
 from stepwell_client.errors import Conflict, Forbidden, NotFound
@@ -24,8 +25,8 @@ def _not_empty(ctx: click.Context, param: click.Parameter, text: str | None) -> 
 
 
 _EPILOG = (
-    "Give the ids of roots, or filters. Filters match children too, and each tree with a "
-    "match is acted on once, as a whole."
+    "Give the ids of roots, - to read them from standard input, or filters. Filters match children "
+    "too, and each tree with a match is acted on once, as a whole."
 )
 selection_options = options.together(
     click.argument("ids", metavar="[ID]...", nargs=-1),
@@ -150,7 +151,7 @@ def run(
 ) -> None:
     """Act on the trees that were chosen. `moves` says that they go to another version."""
     check_selection(ids, filters)
-    root_ids = list(dict.fromkeys(ids)) or find_trees(client, filters, moves=moves)
+    root_ids = whole_ids(client, ids) if ids else find_trees(client, filters, moves=moves)
     if root_ids and not ids and not yes:
         confirm(question.format(terminal.count(len(root_ids), "tree")))
         # The question may have stood for hours.

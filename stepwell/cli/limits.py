@@ -3,14 +3,14 @@
 import click
 
 from stepwell.cli import options, terminal
-from stepwell.cli.root import main
+from stepwell.cli.root import Plural, main
 from stepwell_client.client import Client
 from stepwell_client.records.limits import LimitQueues, LimitReset
 
 _ID_DIGITS = 12
 
 
-@main.command()
+@main.command(cls=Plural)
 @click.option(
     "--reset",
     "key",

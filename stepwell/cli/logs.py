@@ -1,40 +1,56 @@
 """`stepwell logs`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import click
 
 from stepwell.cli import options, terminal
-from stepwell.cli.root import main
+from stepwell.cli.ids import whole_id
+from stepwell.cli.root import Plural, main
 from stepwell_client.client import Client
 from stepwell_client.records import LEVELS, LogEntry
 
 _DATA_CHARS = 60
 
 
-@main.command()
+@main.command(cls=Plural)
 @click.argument("instance_id", metavar="ID")
 @click.option("-f", "--follow", is_flag=True, help="Keep printing until the instance settles.")
 @click.option("-r", "--recursive", is_flag=True, help="Include its children and theirs.")
 @click.option("--level", type=click.Choice(LEVELS), help="Only entries of exactly this level.")
+@click.option("--debug", is_flag=True, help="Show debug entries too, such as calls and replies.")
 @options.json_option
 @options.with_client
-def logs(client: Client, follow: bool, as_json: bool, **which: Any) -> None:
+def logs(
+    client: Client, instance_id: str, follow: bool, debug: bool, as_json: bool, **which: Any
+) -> None:
     """Print an instance's trail, oldest first.
 
-    Long payloads are shortened; --json has all that the log kept, and with --follow prints an
-    entry a line.
+    The table hides debug entries and shortens long payloads. --json has all that the log kept, and
+    with --follow prints an entry a line.
     """
     read = client.follow_logs if follow else client.list_logs
-    entries = read(**which)
+    entries = read(whole_id(client, instance_id), **which)
     if not as_json:
-        _print_entries(entries, recursive=which["recursive"])
+        shown = entries if debug or which["level"] else _without_debug(entries)
+        _print_entries(shown, recursive=which["recursive"])
     elif follow:
         for entry in entries:
             terminal.print_json(entry.raw, indent=-1)
     else:
         terminal.print_json([entry.raw for entry in entries])
+
+
+def _without_debug(entries: Iterable[LogEntry]) -> Iterator[LogEntry]:
+    hidden = 0
+    for entry in entries:
+        if entry.level == "debug":
+            hidden += 1
+        else:
+            yield entry
+    if hidden:
+        terminal.tell(f"Debug entries hidden: {hidden:,}. --debug shows them.")
 
 
 def _print_entries(entries: Iterable[LogEntry], *, recursive: bool) -> None:

@@ -1,6 +1,7 @@
 """The group that every command belongs to, and how errors reach the user."""
 
 import io
+import os
 import sys
 from typing import Any
 
@@ -18,9 +19,39 @@ from stepwell_client.errors import (
     Unreachable,
 )
 
+SECTIONS = {
+    "Write and check, with no server": ("init", "validate", "test", "explore", "graph", "schema"),
+    "Deploy": ("diff", "apply", "definitions", "channels", "rules", "schedules", "webhooks"),
+    "Start and look": ("run", "instances", "get", "logs", "why", "export"),
+    "Answer": ("tasks", "resolve", "signal", "events"),
+    "Stop and repair": ("pause", "resume", "cancel", "retry", "supply", "upgrade", "abandon"),
+    "Run Stepwell": ("dev", "migrate", "api", "worker", "flower", "token", "limits", "restored"),
+    "Set up the shell": ("completion",),
+}
+"""The commands, as `--help` lists them."""
+
+
+class Plural(click.Command):
+    """A command that lists things. It may be followed by `list`, as the groups are."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, args[1:] if args[:1] == ["list"] else args)
+
 
 class _Stepwell(click.Group):
-    """Turns the errors of every command into a message and an exit status."""
+    """Lists the commands by section, and turns their errors into a message and an exit status."""
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        # The other groups have plural names, so people type this one so too.
+        return super().get_command(ctx, "token" if cmd_name == "tokens" else cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for title, names in SECTIONS.items():
+            found = ((name, self.commands.get(name)) for name in names)
+            rows = [(name.ljust(width), it.get_short_help_str(160)) for name, it in found if it]
+            with formatter.section(title):
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -61,5 +92,7 @@ def main(url: str | None) -> None:
       2  wrong usage
       3  the server cannot be reached
     """
+    if os.environ.get("NO_COLOR"):
+        click.get_current_context().color = False
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -9,6 +9,7 @@ import click
 
 from stepwell.cli import bulk, options, terminal
 from stepwell.cli.bulk import Result
+from stepwell.cli.ids import whole_ids
 from stepwell.cli.inputs import read_value
 from stepwell.cli.lifecycle import act_if_among, check_selection, confirm, selection_options
 from stepwell.cli.root import main
@@ -20,8 +21,8 @@ _ENDED = ("completed", "raised", "cancelled")
 
 
 @main.command(
-    epilog="Give ids, of roots or of children, or filters. With filters, each match that is at "
-    "TASK gets the same outcome."
+    epilog="Give ids, of roots or of children, - to read them from standard input, or filters. "
+    "With filters, each match that is at TASK gets the same outcome."
 )
 @selection_options
 @click.argument("task")
@@ -66,7 +67,7 @@ def supply(
         return Result("done")
 
     act: Callable[[str], Result] = supply_one
-    targets = list(dict.fromkeys(ids)) or _at_task(client, task, filters)
+    targets = whole_ids(client, ids) if ids else _at_task(client, task, filters)
     if targets and not ids and not yes:
         found = terminal.count(len(targets), "instance")
         terminal.tell(f"Found {found} at that task.")

@@ -9,8 +9,9 @@ from uuid import uuid4
 import click
 
 from stepwell.cli import options, terminal
+from stepwell.cli.ids import whole_id
 from stepwell.cli.inputs import read_value
-from stepwell.cli.root import main
+from stepwell.cli.root import Plural, main
 from stepwell_client.client import Client
 from stepwell_client.errors import BadReply, TaskError, Unavailable, Unreachable
 from stepwell_schema.values import Json, dumps
@@ -33,7 +34,7 @@ _outcome_options = options.together(
 )
 
 
-@main.command()
+@main.command(cls=Plural)
 @click.option("--process", metavar="NAME", help="Only tasks of this process.")
 @click.option("--version", type=click.IntRange(min=1), metavar="N", help="Only of this version.")
 @click.option("--task", metavar="ID", help="Only tasks with this id.")
@@ -103,6 +104,7 @@ def signal(
     **given: Any,
 ) -> None:
     """Answer an instance's task now, or when the instance next reaches it."""
+    instance_id = whole_id(client, instance_id)
     result, error = _Answer(**given).read(client, instance_id, task=task)
     key = str(uuid4()) if key is None else key
     try:

@@ -51,7 +51,11 @@ def tell(message: str) -> None:
 
 
 def json_text(value: object, *, indent: int = 2) -> str:
-    text = msgspec.json.format(dumps(value), indent=indent)
+    return escape_in_quotes(msgspec.json.format(dumps(value), indent=indent))
+
+
+def escape_in_quotes(text: str) -> str:
+    """Escape what a terminal would act on, in JSON or YAML that has it only in double quotes."""
     return _UNSAFE_IN_JSON.sub(lambda unsafe: f"\\u{ord(unsafe[0]):04x}", text)
 
 

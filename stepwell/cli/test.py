@@ -1,13 +1,15 @@
 """`stepwell test`."""
 
 import sys
+import time
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from stepwell.cli import options, terminal
+from stepwell.cli import junit, options, terminal
 from stepwell.cli.root import main
 from stepwell.documents import DocumentError, Fault
 
@@ -18,7 +20,8 @@ if TYPE_CHECKING:
 
 @main.command()
 @options.files_argument(required=True)
-def test(paths: Sequence[Path]) -> None:
+@junit.option
+def test(paths: Sequence[Path], report_path: Path | None) -> None:
     """Run tests of definitions without a server, on a virtual clock.
 
     FILE is a test file, or a folder with such files, named like order.test.yaml. Exits 1 if a test
@@ -30,18 +33,18 @@ def test(paths: Sequence[Path]) -> None:
         raise click.UsageError(
             "a test file cannot come from standard input, since its paths are relative to it"
         )
-    libraries, refused = [], 0
-    verdicts: list[bool] = []
-    for file in find_tests(paths):
-        try:
-            suite = read_suite(file)
-        except DocumentError as error:
-            refused += 1
-            for fault in error.faults:
-                terminal.say(str(fault))
-            continue
-        libraries.append(suite.library)
-        verdicts += map(_passes, suite.cases)
+    libraries = []
+    with junit.report(report_path, "test") as verdicts:
+        for file in find_tests(paths):
+            try:
+                suite = read_suite(file)
+            except DocumentError as error:
+                verdicts.append(junit.refusal(str(file), error))
+                for fault in error.faults:
+                    terminal.say(str(fault))
+                continue
+            libraries.append(suite.library)
+            verdicts += map(_run, suite.cases)
 
     if untaken := _untaken(libraries):
         terminal.say("\n".join(["No test took:", *map(str, untaken)]))
@@ -49,24 +52,29 @@ def test(paths: Sequence[Path]) -> None:
         terminal.say("Every switch arm and on_error rule was taken.")
         if any(library.has_undos for library in libraries):
             terminal.say("Every undo was run.")
-    summary = f"{sum(verdicts)} passed, {verdicts.count(False)} failed"
+    outcomes = Counter(one.outcome for one in verdicts)
+    failed, refused = outcomes["failure"], outcomes["error"]
+    summary = f"{outcomes['passed']} passed, {failed} failed"
     terminal.say(
         f"{summary}, {terminal.count(refused, 'file')} refused." if refused else f"{summary}."
     )
-    if refused or not all(verdicts):
+    if refused or failed:
         sys.exit(options.EXIT_REFUSED)
 
 
-def _passes(case: "Case") -> bool:
+def _run(case: "Case") -> junit.Verdict:
     from stepwell.testing import Failure
 
+    started = time.monotonic()
+    verdict = junit.Verdict(case.file, case.name, file=case.file, line=case.line)
     try:
         case.run()
     except Failure as failure:
         terminal.say(f"FAIL  {case.name} ({case.file}:{case.line})\n{failure}")
-        return False
-    terminal.say(f"ok    {case.name}")
-    return True
+        verdict = verdict._replace(outcome="failure", text=str(failure))
+    else:
+        terminal.say(f"ok    {case.name}")
+    return verdict._replace(seconds=time.monotonic() - started)
 
 
 def _untaken(libraries: Sequence["FileLibrary"]) -> list[Fault]:

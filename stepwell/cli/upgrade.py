@@ -9,6 +9,7 @@ import click
 
 from stepwell.cli import bulk, lifecycle, moving, options, terminal
 from stepwell.cli.bulk import Result
+from stepwell.cli.ids import whole_ids
 from stepwell.cli.moving import Target
 from stepwell.cli.root import main
 from stepwell_client.client import Client
@@ -18,8 +19,8 @@ _REASONS_SHOWN = 20
 
 
 @main.command(
-    epilog="Give the ids of roots, or filters. Filters choose among the roots that are unsettled "
-    "or failed, and children move with their roots."
+    epilog="Give the ids of roots, - to read them from standard input, or filters. Filters choose "
+    "among the roots that are unsettled or failed, and children move with their roots."
 )
 @moving.target_options
 @click.option("--dry-run", is_flag=True, help="Only say how many could move, and why others not.")
@@ -60,7 +61,7 @@ def _dry_run(
     **filters: Any,
 ) -> None:
     lifecycle.check_selection(ids, filters)
-    root_ids = list(dict.fromkeys(ids)) or lifecycle.find_trees(client, filters, moves=True)
+    root_ids = whole_ids(client, ids) if ids else lifecycle.find_trees(client, filters, moves=True)
     problems: dict[str, list[str]] = {}
 
     def judge(root_id: str) -> Result:

@@ -5,6 +5,7 @@ import shlex
 import click
 
 from stepwell.cli import options, terminal
+from stepwell.cli.ids import whole_id
 from stepwell.cli.root import main
 from stepwell_client.client import Client
 from stepwell_client.records import Diagnosis, Repair, Wait
@@ -20,7 +21,7 @@ def why(client: Client, instance_id: str, as_json: bool) -> None:
     The answer covers its descendants too, with the longest wait first. For a failed instance it
     lists the repairs that apply.
     """
-    explanation = client.why(instance_id)
+    explanation = client.why(whole_id(client, instance_id))
     if as_json:
         terminal.print_json(explanation.raw)
         return

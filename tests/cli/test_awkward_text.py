@@ -29,7 +29,9 @@ CASES = {
     "test": [(1, f"test {FILE}"), (1, f"bad {FILE}")],
     "explore": [(0, f"test {FILE}"), (1, f"doubt {FILE}", "--save", TEXT), (1, f"bad {FILE}")],
     "apply": [(0, FILE), (1, f"bad {FILE}"), (1, FILE, "--channel", TEXT)],
-    "definitions": [(0,)],
+    "definitions list": [(0,)],
+    "definitions get": [(0, NAME), (1, TEXT)],
+    "completion": [(2, TEXT)],
     "channels list": [(0, NAME), (0, f"no {NAME}")],
     "channels set": [(0, NAME, f"set {NAME}", "1"), (1, NAME, TEXT, "1")],
     "channels delete": [(0, NAME, f"old {NAME}")],
@@ -43,7 +45,7 @@ CASES = {
         (2, NAME, "--set", f"{TEXT}=1"),
         (1, NAME, "--set", f"kind={MARKUP}"),
     ],
-    "get": [(0, "ID"), (1, TEXT)],
+    "get": [(0, "ID"), (0, "SHORT"), (1, TEXT)],
     "logs": [(0, "ID"), (1, TEXT)],
     "export": [(1, TEXT), (1, "no-such-id", "--dir", TEXT)],
     "why": [(0, "ID"), (1, TEXT)],
@@ -138,7 +140,7 @@ def ids(running_stack):
         started = client.start(NAME, **given, idempotency_key=NAME)
         wait_until(lambda: list(client.list_tasks()))
         (claimed,) = client.claim(NAME, lease_ms=600_000)
-        return {"ID": started.id, "TOKEN": claimed.token}
+        return {"ID": started.id, "SHORT": started.id[-8:], "TOKEN": claimed.token}
 
 
 def assert_is_text(result):
