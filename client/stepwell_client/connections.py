@@ -162,6 +162,11 @@ class _Adapter(HTTPAdapter):
     def proxy_headers(self, proxy: str) -> dict[str, str]:
         return self._proxy_headers
 
+    def build_connection_pool_key_attributes(self, *arguments: Any, **options: Any) -> Any:
+        host, pool = super().build_connection_pool_key_attributes(*arguments, **options)
+        # Before 2.32.5, requests puts a context with certifi's authorities here.
+        return host, {name: value for name, value in pool.items() if name != "ssl_context"}
+
     def cert_verify(self, *arguments: Any, **options: Any) -> None:
         """Leave urllib3 to verify by the system's authorities or SSL_CERT_FILE, not certifi's."""
 

@@ -4,12 +4,12 @@ Workers and the client share these rules.
 """
 
 from base64 import b64encode
+from contextlib import suppress
 from dataclasses import dataclass, field
-from ipaddress import ip_address
-from urllib.parse import unquote_to_bytes, urlsplit
+from ipaddress import IPv4Address, IPv4Network, ip_address
+from urllib.parse import SplitResult, unquote_to_bytes, urlsplit
 from urllib.request import getproxies_environment
 
-from requests.utils import should_bypass_proxies
 from urllib3.exceptions import LocationParseError
 from urllib3.util import Url, parse_url
 
@@ -40,7 +40,7 @@ def proxy_for(url: str) -> Proxy | None:
     """Return the proxy for a URL, or None to connect directly. Raises `SetupError`."""
     target = urlsplit(url)
     setting = getproxies_environment().get(target.scheme)
-    if not setting or should_bypass_proxies(url, no_proxy=None):
+    if not setting or _is_exempt(target):
         return None
     # A proxy on another machine would reach its own loopback, not ours.
     if _is_loopback(target.hostname or "") and not _is_loopback(_host(_parse(setting))):
@@ -56,6 +56,20 @@ def check_proxies() -> None:
     for scheme in ("http", "https"):
         if setting := settings.get(scheme):
             _read_proxy(scheme, setting)
+
+
+def _is_exempt(target: SplitResult) -> bool:
+    """Whether NO_PROXY lists it. Before 2.34, requests let shop.test match workshop.test."""
+    host = target.hostname or ""
+    names = [f".{host}", f".{host}:{target.port}"]
+    listed = getproxies_environment().get("no", "").lower().replace(" ", "")
+    for entry in filter(None, listed.split(",")):
+        if any(name.endswith(f".{entry.lstrip('.')}") for name in names):
+            return True
+        with suppress(ValueError):
+            if IPv4Address(host) in IPv4Network(entry, strict=False):
+                return True
+    return listed == "*"
 
 
 def _read_proxy(scheme: str, setting: str) -> Proxy:

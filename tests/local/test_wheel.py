@@ -17,6 +17,7 @@ from tests.support.waiting import wait_until
 PACKAGES = {
     "stepwell",
     "stepwell_api",
+    "stepwell_client",
     "stepwell_engine",
     "stepwell_migrations",
     "stepwell_schema",
