@@ -34,6 +34,13 @@ def test_the_example_with_commands_passes(cli):
     assert "1 passed, 0 failed." in cli("test", str(TESTS)).stdout
 
 
+def test_the_example_with_a_real_handler_passes(cli, monkeypatch):
+    monkeypatch.delenv("STEPWELL_URL")
+    Path("reviewer.py").write_text(blocks("python")[1])
+    TESTS.write_text(blocks("yaml")[3])
+    assert "1 passed, 0 failed." in cli("test", str(TESTS)).stdout
+
+
 def test_a_wrong_command_is_reported_at_its_line():
     TESTS.write_text(blocks("yaml")[2].replace("do: resume", "do: resum"))
     with pytest.raises(InvalidTest, match=r'yaml:13: .*"resum" is not a command.*resume'):
