@@ -24,6 +24,7 @@ ACTED_ON = re.compile(r"(?m)[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]|^Error: forged")
 
 # Each command's exit status and arguments. ID is an instance that waits, and TOKEN its task.
 CASES = {
+    "init": [(0, TEXT), (1, TEXT), (2, FILE)],
     "validate": [(1, f"bad {FILE}"), (2, f"no {FILE}")],
     "graph": [(0, FILE), (1, f"bad {FILE}"), (1, FILE, "--process", TEXT)],
     "test": [(1, f"test {FILE}"), (1, f"bad {FILE}")],
