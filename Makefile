@@ -5,6 +5,8 @@ PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check 
 
 LOWEST := .venv-lowest
 LOWEST_UV := VIRTUAL_ENV=$(LOWEST) $(LOWEST)/bin/uv pip
+LOWEST_CLIENT := .venv-lowest-client
+UV ?= .venv-uv/bin/uv
 
 CONFORMANCE := ../shared/conformance
 CONFORMANCE_FOLDERS := core external operate rules types extensions defaults calls undo events load
@@ -12,13 +14,16 @@ CONFORMANCE_FOLDERS := core external operate rules types extensions defaults cal
 # Without bytecode, each of the many processes that the tests start would compile everything again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help install demo check test test-lowest lint conformance bench chaos fuzz
+.PHONY: help install demo check test test-lowest test-lowest-client wheels installs lint conformance bench chaos fuzz
 
 help:
 	@echo "make demo         run an example process on a throwaway stack"
 	@echo "make check        lint, and run the tests that need no server, in under a minute"
 	@echo "make test         lint, and run all the tests"
 	@echo "make test-lowest  run the tests on the lowest versions that pyproject.toml allows"
+	@echo "make test-lowest-client  the same for stepwell-client, which allows older ones"
+	@echo "make wheels       check that every dependency has a wheel for Linux and macOS 14"
+	@echo "make installs     install both packages from wheels and from git, and use them"
 	@echo "make lint         check style, types and imports"
 	@echo "make install      only create .venv, which then holds the stepwell command"
 	@echo "make bench        measure Stepwell against DBOS on one Postgres, in about six minutes"
@@ -68,6 +73,33 @@ $(LOWEST)/.installed: pyproject.toml
 
 test-lowest: $(LOWEST)/.installed
 	$(LOWEST)/bin/pytest $(PYTEST_OPTIONS) $(TESTS)
+
+.venv-uv/bin/uv:
+	$(PYTHON) -m venv .venv-uv
+	.venv-uv/bin/pip install --quiet --disable-pip-version-check uv
+
+# Only the client is installed, so these are the tests that need no Stepwell server.
+test-lowest-client: $(UV)
+	$(UV) venv --quiet --clear --python $(PYTHON) $(LOWEST_CLIENT)
+	$(UV) pip install --quiet --python $(LOWEST_CLIENT) --resolution lowest-direct -r client/pyproject.toml
+	$(UV) pip install --quiet --python $(LOWEST_CLIENT) -e client pytest pproxy trustme
+	$(LOWEST_CLIENT)/bin/python -m pytest -q --confcutdir tests/client -p tests.installs.client_only \
+		-k 'not command_line' tests/client/test_async_client.py tests/client/test_handlers.py \
+		tests/client/test_proxy.py tests/client/test_transport.py tests/client/test_worker_scripted.py
+
+WHEEL_PYTHONS := 3.11 3.12 3.13 3.14
+WHEEL_PLATFORMS := aarch64-apple-darwin x86_64-apple-darwin aarch64-manylinux_2_28 x86_64-manylinux_2_28
+
+wheels: $(UV)
+	@for platform in $(WHEEL_PLATFORMS); do for python in $(WHEEL_PYTHONS); do \
+		for wanted in client/pyproject.toml pyproject.toml 'pyproject.toml -c constraints.txt'; do \
+			echo "$$platform, Python $$python: $$wanted"; \
+			MACOSX_DEPLOYMENT_TARGET=14.0 $(UV) pip compile --quiet $$wanted --only-binary :all: \
+				--python-version $$python --python-platform $$platform >/dev/null || exit 1; \
+	done; done; done
+
+installs: $(INSTALLED) $(UV)
+	$(BIN)/python -m tests.installs $(UV)
 
 bench: $(INSTALLED)
 	$(PIP_INSTALL) -e '.[bench]'

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
+import msgspec
 import urllib3
 from urllib3.exceptions import LocationParseError
 
@@ -144,7 +145,7 @@ class Transport:
     def _interpret(self, status: int, data: bytes) -> Any:
         try:
             reply = decode(data)
-        except (ValueError, ArithmeticError, RecursionError):
+        except (msgspec.DecodeError, ValueError, ArithmeticError, RecursionError):
             reply = None
         if 200 <= status < 300 and reply is not None:
             return reply

@@ -12,11 +12,9 @@ import trustme
 
 import stepwell
 from stepwell import AsyncClient, Client
-from stepwell_client import payloads
-from stepwell_schema import values
+from tests.support.raw_server import Server, reply
 from tests.support.remote import Reply
 from tests.support.waiting import wait_until
-from tests.workers.test_caller_rig import Server, reply
 
 STARTED = {"id": "i", "process": "p", "version": 1, "status": "running"}
 
@@ -38,10 +36,6 @@ def test_it_has_exactly_the_methods_of_client():
 def test_no_method_blocks_the_loop_by_sleeping():
     for topic in Client.__mro__[:-1]:
         assert "time.sleep" not in inspect.getsource(inspect.getmodule(topic))
-
-
-def test_the_clients_limits_are_the_servers():
-    assert (payloads.MAX_DIGITS, payloads.MAX_NESTING) == (values.MAX_DIGITS, values.MAX_NESTING)
 
 
 def test_calls_run_side_by_side_and_a_cancelled_one_is_not_sent_again(remote):

@@ -1,25 +1,30 @@
 """The client and the command line, through a real proxy."""
 
+import socket
 import ssl
 from contextlib import closing
 from urllib.parse import urlsplit
 
 import pytest
 import trustme
-from click.testing import CliRunner
 
 import stepwell
-from stepwell.cli import main
-from stepwell.local.ports import reserve_port
 from tests.support.proxy import ForwardProxy, proxy_environ
+from tests.support.raw_server import Server, reply
 from tests.support.remote import Reply
-from tests.workers.test_caller_rig import Server, reply
 
 
 @pytest.fixture
 def proxy():
     with closing(ForwardProxy()) as proxy:
         yield proxy
+
+
+@pytest.fixture
+def closed_port():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        yield unused.getsockname()[1]
 
 
 @pytest.fixture
@@ -46,6 +51,11 @@ def secure(monkeypatch, tmp_path):
 def test_the_command_line_uses_the_proxy_unless_told_not_to(
     proxy, use, remote, no_proxy, connections
 ):
+    # Imported here, since the other tests also run where only the client is installed.
+    from click.testing import CliRunner
+
+    from stepwell.cli import main
+
     use(proxy.url(), no_proxy=no_proxy)
     remote.script("/api/instances", Reply(json={"items": [], "page": {}}))
     result = CliRunner().invoke(main, ["instances", "--url", remote.url()])
@@ -67,8 +77,8 @@ def test_https_goes_through_a_tunnel_and_a_lost_reply_is_still_in_doubt(
     assert "proxy-authorization" not in secure.received[0].headers
 
 
-def test_a_proxy_that_refuses_or_is_down_has_sent_nothing(proxy, use, secure, connect):
-    down = f"http://ann:canary@127.0.0.1:{reserve_port()}"
+def test_a_proxy_that_refuses_or_is_down_has_sent_nothing(proxy, use, secure, closed_port, connect):
+    down = f"http://ann:canary@127.0.0.1:{closed_port}"
     for url, words in [(proxy.url("canary"), "407"), (down, "refused")]:
         use(url)
         with connect(secure.url) as client, pytest.raises(stepwell.Unreachable) as caught:

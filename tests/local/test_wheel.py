@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import tomllib
 import zipfile
 
 import psutil
@@ -8,7 +9,9 @@ import pytest
 from stepwell import Client
 from stepwell.local.examples import Examples
 from stepwell.local.processes import Process, Supervisor
+from stepwell_client import payloads
 from stepwell_engine.preflight import REVISIONS
+from stepwell_schema import values
 from tests.support.console import Visit
 from tests.support.examples import DEFINITION_FILES, definitions_calling
 from tests.support.stack import clean_environ
@@ -34,15 +37,18 @@ print(*stepwell_migrations.revisions())
 """
 
 
-@pytest.fixture(scope="module")
-def unpacked(pytestconfig, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wheel")
+def unpack(project, folder):
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", folder]
-    subprocess.run([*build, pytestconfig.rootpath], check=True, cwd=folder)
+    subprocess.run([*build, project], check=True, cwd=folder)
     (wheel,) = folder.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(folder / "unpacked")
     return folder / "unpacked"
+
+
+@pytest.fixture(scope="module")
+def unpacked(pytestconfig, tmp_path_factory):
+    return unpack(pytestconfig.rootpath, tmp_path_factory.mktemp("wheel"))
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +89,27 @@ def test_the_wheel_holds_every_package_and_can_migrate(unpacked, databases):
     with databases.postgres(migrated=False) as url:
         applied = subprocess.check_output([sys.executable, "-c", MIGRATE, unpacked, url], text=True)
     assert tuple(applied.split()) == REVISIONS
+
+
+def test_the_clients_wheel_holds_the_same_client_and_nothing_else(pytestconfig, unpacked, tmp_path):
+    def contents(folder):
+        return {it.relative_to(folder): it.read_bytes() for it in folder.rglob("*") if it.is_file()}
+
+    alone = unpack(pytestconfig.rootpath / "client", tmp_path)
+    version = tomllib.loads((pytestconfig.rootpath / "pyproject.toml").read_text())["project"][
+        "version"
+    ]
+    assert {it.name for it in alone.iterdir()} == {
+        "stepwell_client",
+        f"stepwell_client-{version}.dist-info",
+    }
+    assert contents(alone / "stepwell_client") == contents(unpacked / "stepwell_client")
+    assert (payloads.MAX_DIGITS, payloads.MAX_NESTING) == (values.MAX_DIGITS, values.MAX_NESTING)
+
+
+def test_the_packages_that_hold_public_names_say_that_they_are_typed(unpacked):
+    typed = {marker.parent.name for marker in unpacked.glob("*/py.typed")}
+    assert typed == {"stepwell", "stepwell_client", "stepwell_engine", "stepwell_schema"}
 
 
 def test_the_wheel_serves_the_console(unpacked, client):

@@ -7,12 +7,17 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
+from decimal import Decimal
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import parse_qsl
 
-from stepwell_schema import values
+import msgspec
+
+# Only what the oldest msgspec that the client allows has, since its tests run on that too.
+_decoder = msgspec.json.Decoder(float_hook=Decimal)
+_encoder = msgspec.json.Encoder(decimal_format="number")
 
 _NO_JSON = object()
 
@@ -52,7 +57,7 @@ class Call:
 
     @property
     def json(self):
-        return values.decode(self.body)
+        return _decoder.decode(self.body)
 
 
 class Remote:
@@ -145,7 +150,7 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {}
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body
         if reply.echo or reply.json is not _NO_JSON:
-            body = call.body if reply.echo else values.encode(reply.json)
+            body = call.body if reply.echo else _encoder.encode(reply.json)
             headers["Content-Type"] = "application/json"
         headers["Content-Length"] = str(len(body))
         headers |= {name.title(): value for name, value in reply.headers.items()}
