@@ -13,7 +13,6 @@ from pathlib import Path
 
 from stepwell.local.processes import Process, Supervisor
 from tests.support.stack import clean_environ
-from tests.support.waiting import wait_until
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
@@ -50,10 +49,9 @@ def use(folder, main, client):
     with Supervisor() as supervisor:
         command = [str(stepwell), "dev", "--port=0", "--watch", "."]
         dev = Process(
-            supervisor, "dev", command, ready_text="Stepwell is ready", env=ENVIRON, cwd=project
+            supervisor, "dev", command, ready_text="open the console", env=ENVIRON, cwd=project
         )
-        dev.wait_until_ready(timeout_seconds=300)
-        wait_until(lambda: "Open the console at " in dev.output())
+        dev.wait_until_ready()
         url = dev.output().partition("Open the console at ")[2].split()[0]
         order = ["--set", "item=tea", "--set", "quantity=3"]
         assert "13.50" in run(
