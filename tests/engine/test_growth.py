@@ -9,10 +9,10 @@ import pytest
 from stepwell_engine.machine import log, loops, step
 from stepwell_engine.machine.actions import children
 from stepwell_engine.machine.scrubbing import Scrubber
-from stepwell_engine.operations import growth, lifecycle, repairs
+from stepwell_engine.operations import exports, growth, lifecycle, repairs
 from stepwell_engine.operations.why import explain
 from stepwell_engine.store import logs, tree_room
-from stepwell_schema.values import loads
+from stepwell_schema.values import dumps, loads
 from tests.support.machine import Driver, response
 
 ECHO = """
@@ -141,18 +141,28 @@ def test_a_long_log_keeps_its_ends_and_its_commands_and_counts_the_rest(rig, sho
             lifecycle.resume(rig.engine, UUID(first.instance_id))
 
     events = rig.events(first)
-    assert events[:8] == [
+    assert events[:10] == [
         "inst_created",
         *["task_completed"] * 4,
-        *["inst_pause_requested"] * 2,
+        *["inst_pause_requested", "inst_resumed"] * 2,
         "entries_dropped",
     ]
-    assert set(events[8:]) == {"task_completed"}
-    assert 20 <= len(events[8:]) <= 30
+    assert set(events[10:]) == {"task_completed"}
+    assert 20 <= len(events[10:]) <= 30
     dropped = 1 + len(written) - (len(events) - 1)
     assert rig.get(first)["dropped_log_entries"] == dropped
     [(meta,)] = rig.sql("SELECT meta FROM stepwell.logs WHERE event = 'entries_dropped'")
     assert loads(meta) == {"dropped": dropped}
+
+
+def test_an_export_names_what_trimming_has_dropped(rig, short_logs):
+    call = {"action": {"type": "fetch", "url": "http://a.invalid"}, "switch": "next"}
+    tasks = [call | {"id": f"t{n}"} for n in range(25)]
+    rig.define(dumps({"name": "p", "tasks": [*tasks, {"id": "z", "switch": "end"}]}))
+    (first,) = rig.start()
+    rig.drain(first)
+    gaps = exports.export_run(rig.engine, UUID(first.instance_id)).not_recorded
+    assert sum("the middle of its log" in gap for gap in gaps) == 1
 
 
 def test_racing_trims_leave_one_gap_and_a_true_count(rig, short_logs, monkeypatch):

@@ -22,8 +22,8 @@ ASK = "{name: ask, tasks: [{id: ask, action: {type: external}, switch: end}]}"
 CALL = "{name: call, tasks: [{id: a, action: {type: fetch, url: 'http://a.invalid'}, switch: end}]}"
 
 
-def parent_of(child, count, name="p"):
-    action = f"{{type: child_list, name: {child}, over: {[{}] * count}}}"
+def parent_of(child, count, name="p", join="all"):
+    action = f"{{type: child_list, name: {child}, over: {[{}] * count}, join: {join}}}"
     return f"{{name: {name}, tasks: [{{id: all, action: {action}, switch: end}}]}}"
 
 
@@ -46,9 +46,9 @@ def statuses(rig):
 
 
 @contextmanager
-def under_way(monkeypatch, threads, command):
+def under_way(monkeypatch, threads, command, after=(rosters, "lock_unsettled")):
     """Hold a command up once it has locked its tree, until the block ends."""
-    locked, go_on, lock = Event(), Event(), rosters.lock_unsettled
+    locked, go_on, lock = Event(), Event(), getattr(*after)
 
     def lock_and_wait(*arguments):
         roster = lock(*arguments)
@@ -56,7 +56,7 @@ def under_way(monkeypatch, threads, command):
         assert go_on.wait(30)
         return roster
 
-    monkeypatch.setattr(rosters, "lock_unsettled", lock_and_wait)
+    monkeypatch.setattr(*after, lock_and_wait)
     running = threads.submit(command)
     try:
         assert locked.wait(30)
@@ -122,6 +122,65 @@ def test_a_group_of_steps_is_saved_without_those_of_a_busy_tree(rig, monkeypatch
         assert steps.in_busy_trees(rig.engine, ids) == [True, False]
     assert steps.in_busy_trees(rig.engine, ids) == [False, False]
     assert rig.commit(rig.decide(steps.reread(rig.engine, claims[0]))) == [True]
+
+
+@pytest.mark.parametrize(("join", "status"), [("first", 200), ("fail_fast", 400)])
+@pytest.mark.parametrize(("count", "answer"), [(PART - 1, True), (20, None)])
+def test_a_step_that_decides_a_large_join_is_left_out_of_its_group(
+    rig, join, status, count, answer
+):
+    _, children = start(rig, CALL, parent_of("call", count, join=join))
+    claims = rig.claim(children[0], *rig.start("call"))
+    group = [rig.decide(claim, response(status)) for claim in claims]
+    assert steps.commit_steps(rig.engine, group, horizon_ms=0) == [answer, True]
+
+
+def test_a_large_join_makes_its_tree_busy_and_extends_the_losers_leases(rig, monkeypatch):
+    monkeypatch.setattr(changes, "SLOW_COMMAND_S", 0)
+    _, children = start(rig, CALL, parent_of("call", 20, join="first"))
+    winner, loser, bystander = map(rig.decide, rig.claim(*children[:2], *rig.start("call")))
+    lease = f"SELECT lease_until FROM stepwell.instances WHERE id = '{loser.before.id}'"
+    before, win = rig.sql(lease), partial(rig.commit, winner)
+    marked = (tree_locks, "try_mark_busy")
+    with ThreadPoolExecutor() as threads, under_way(monkeypatch, threads, win, marked):
+        assert rig.commit(loser, bystander) == [False, True]
+    assert rig.sql(lease) > before
+    assert statuses(rig) == {"completed": 2, "cancelled": 18, "cancelling": 1, "running": 1}
+
+
+def test_a_step_that_undoes_many_children_is_left_out_of_its_group(rig, monkeypatch):
+    undone = CALL.replace(
+        "switch:", "undo: {action: {type: fetch, url: 'http://b.invalid'}}, switch:"
+    )
+    failing = "switch: [{raise: {code: late, message: late}}]"
+    _, children = start(rig, undone, parent_of("call", 20).replace("switch: end", failing))
+    swept, sweep = [], steps.commit_sweeping_step
+
+    def noted(engine, step, **more):
+        swept.append(step.undoes_children)
+        return sweep(engine, step, **more)
+
+    monkeypatch.setattr(steps, "commit_sweeping_step", noted)
+    rig.drain(*children)
+    assert (swept, statuses(rig)["raised"], rig.stranded()) == ([True], 1, [])
+    assert rig.sql("SELECT count(*) FROM stepwell.logs WHERE event = 'undo_completed'") == [(20,)]
+
+
+def test_a_command_that_waited_for_a_large_spawn_makes_the_tree_busy(rig, monkeypatch):
+    rig.define(CALL)
+    rig.define(parent_of("call", 20))
+    [root] = rig.start()
+    pause = partial(lifecycle.pause, rig.engine, UUID(root.instance_id))
+
+    def pause_during_spawn():
+        with under_way(monkeypatch, threads, partial(rig.work, root), (instances, "insert")):
+            pausing = threads.submit(pause)
+            wait_until(lambda: rig.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
+        pausing.result()
+
+    with ThreadPoolExecutor() as threads, under_way(monkeypatch, threads, pause_during_spawn):
+        assert steps.in_busy_trees(rig.engine, [root.instance_id]) == [True]
+    assert statuses(rig) == {"paused": 21}
 
 
 def test_a_slow_command_extends_the_leases_that_it_kept_from_being_renewed(rig, monkeypatch):

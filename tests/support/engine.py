@@ -91,7 +91,13 @@ class Rig:
         return decision
 
     def commit(self, *commits):
-        return steps.commit_steps(self.engine, commits, horizon_ms=HORIZON_MS)
+        answers = steps.commit_steps(self.engine, commits, horizon_ms=HORIZON_MS)
+        return [
+            steps.commit_sweeping_step(self.engine, commit, horizon_ms=HORIZON_MS)
+            if answer is None
+            else answer
+            for commit, answer in zip(commits, answers, strict=True)
+        ]
 
     def work(self, *messages, answer=None):
         """Run the messages as one group, and give the messages that follow."""

@@ -3,6 +3,7 @@
 import threading
 
 import pytest
+import requests
 
 from stepwell import Client
 from stepwell_workers.shared import lanes
@@ -27,6 +28,11 @@ def define(client, name, url, **more):
             {"name": f"{name}-batch", "input_schema": {"type": "integer"}, "tasks": tasks},
         ]
     )
+
+
+def held_back_metrics(stack):
+    lines = requests.get(f"{stack.url}/metrics", timeout=30).text.splitlines()
+    return [line for line in lines if line.startswith("stepwell_steps_held_back")]
 
 
 def completes(client, instance):
@@ -59,6 +65,7 @@ def test_a_host_that_hangs_leaves_slots_and_what_is_held_back_spends_nothing(sta
 
     wait_until(lambda: waits() == {"in_flight": 19, "held_back": 41})
     assert len(remote.calls("/hang")) == 19
+    assert 'stepwell_steps_held_back{pool="default"} 41.0' in held_back_metrics(stack)
     # Even another process that calls the same host has room.
     assert completes(client, client.start("pay"))
     answer.set()

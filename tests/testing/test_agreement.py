@@ -6,7 +6,7 @@ import os
 import pytest
 
 from stepwell.testing import Failure
-from stepwell_engine.store import rosters
+from stepwell_engine.store import rosters, tree_locks
 from tests.support.mirror import MirroredRun
 from tests.support.random_runs import RandomLocks, RandomNotices, RandomSaga, RandomTest
 
@@ -22,6 +22,7 @@ def play(rig, monkeypatch, tmp_path):
         for seed in range(FIRST, LAST + 1, stride):
             # Offline a tree is decided whole. The store may take it in parts.
             monkeypatch.setattr(rosters, "PART_SIZE", (1000, 1, 2, 3)[seed % 4])
+            monkeypatch.setattr(tree_locks, "LARGE_TREE", rosters.PART_SIZE)
             test = make(seed)
             for definition in reversed(test.definitions):
                 rig.define(json.dumps(definition))

@@ -3,10 +3,15 @@
 import gevent
 import pytest
 
+from stepwell_engine.machine.call_queues import HeldBack
+from stepwell_engine.machine.events import Woken
 from stepwell_schema import work
 from stepwell_schema.values import decode
 from stepwell_workers.stepping import computing
 from stepwell_workers.stepping.computing import Computing
+from stepwell_workers.stepping.shares import Place, Shares
+from stepwell_workers.stepping.stepper import Stepper
+from tests.support.machine import Driver
 
 
 @pytest.fixture
@@ -71,3 +76,14 @@ def test_a_meter_pauses_regularly_and_still_stops_at_its_limit():
     assert len(pauses) == 3
     with pytest.raises(work.OutOfWork):
         meter.spend(1)
+
+
+def test_steps_that_compute_for_long_before_a_call_get_only_a_share_of_the_slots():
+    task = "{id: t, action: {type: fetch, url: 'http://a.invalid'}, switch: end}"
+    instance, shares = Driver(f"tasks: [{task}]").instance, Shares(20)
+    stepper = Stepper(None, name="w", leases=None, publisher=None, caller=None, shares=shares)
+    stepper._computing.heavy.add((instance.process, instance.task, Woken))
+    events = [type(stepper._first_event(instance, Place(shares))) for _ in range(20)]
+    assert events == [Woken] * 19 + [HeldBack]
+    instance.call_queue = f"origin {instance.process}"
+    assert stepper._first_event(instance, Place(shares)) == Woken(0)

@@ -22,6 +22,7 @@ ALWAYS_KEPT = ANSWERS | {
     "outcome_supplied",
     "inst_pause_requested",
     "inst_resume_requested",
+    "inst_resumed",  # A resume with no actor logs nothing else.
     "inst_cancel_requested",
     "inst_retried",
     "inst_abandoned",

@@ -173,6 +173,8 @@ class Tree:
         """Count a child off its parent, and pass on what follows from the way it ended."""
         arrived = [child]
         while arrived:
+            if len(arrived) % _CHANGES_BETWEEN_RESTS == 0:
+                self._rest()
             child = self.current(arrived.pop())
             parent = self.get(child.parent_id or "")
             if _is_given_up(parent, child) and not self._give_up(parent, child):
@@ -213,7 +215,7 @@ class Tree:
         assert parent.joining, "only a join is decided"
         parent.joining = replace(parent.joining, decided_by=child.position)
         if parent.joining.kind == "first":
-            for loser in self._relatives.members(parent.id, [parent.status, "failed"]):
+            for loser in self.paced(self._relatives.members(parent.id, [parent.status, "failed"])):
                 loser = self.current(loser)
                 is_counted_off = loser.parent_id == parent.id and loser.status == "failed"
                 if is_counted_off and not self._give_up(parent, loser):

@@ -91,7 +91,9 @@ class Changes:
         """By the ids of the instances whose entry in a lock has yet to be brought up to date."""
         self._slept_on: set[str] = set()
         """The rate limits that have gained sleepers."""
-        self._commanded: trees.LockedRelatives | None = None
+        self._has_tree_lock = False
+        self._commanded: list[trees.LockedRelatives] = []
+        """All that was read under a tree's lock, which may be held for long."""
 
     def insert(self, placed: Sequence[Placed]) -> None:
         """Store new instances."""
@@ -137,10 +139,15 @@ class Changes:
         if followed := [one for one in saved if one.settles_a_child or one.undoes_children]:
             # Read again, for the revisions that saving has given them.
             undoing = {one.instance.id for one in followed if one.undoes_children}
-            tree = self._tree_of(above | undoing)
+            tree = self._tree_of(above | undoing, has_tree_lock=self._has_tree_lock)
             tree.follow(followed)
             self.save_tree(tree)
         return saved
+
+    def try_mark_busy(self, root_id: str) -> bool:
+        """Lock a large tree for a step. Return False if it is busy already."""
+        self._has_tree_lock = tree_locks.try_mark_busy(self.connection, root_id)
+        return self._has_tree_lock
 
     def lock_tree(self, instance: Instance, *, with_unsettled: bool = False) -> Tree:
         """Lock an instance and its ancestors for a command. The tree locks more when needed.
@@ -167,8 +174,9 @@ class Changes:
             members = roster if roster and is_locked else rosters.lock_unsettled(connection, top_id)
             return self._parts(tree, relatives, members)
 
-        relatives = self._commanded = trees.LockedRelatives(connection, locked, has_tree_lock=True)
-        tree = Tree(relatives, now, parts, rest=partial(time.sleep, 0.001))
+        relatives = trees.LockedRelatives(connection, locked, has_tree_lock=True)
+        self._commanded.append(relatives)
+        tree = Tree(relatives, now, parts, rest=_rest)
         return tree
 
     def _parts(
@@ -238,9 +246,12 @@ class Changes:
         queues.close()
         self._lock_digests = {}
 
-    def _tree_of(self, locked_ids: Collection[str]) -> Tree:
+    def _tree_of(self, locked_ids: Collection[str], *, has_tree_lock: bool = False) -> Tree:
         locked, now = instances.read(self.connection, locked_ids)
-        return Tree(trees.LockedRelatives(self.connection, locked, has_tree_lock=False), now)
+        relatives = trees.LockedRelatives(self.connection, locked, has_tree_lock=has_tree_lock)
+        if has_tree_lock:
+            self._commanded.append(relatives)
+        return Tree(relatives, now, rest=_rest)
 
     def note_sleepers(self) -> None:
         """Tell rate limits of their new sleepers. It locks them, so it comes late."""
@@ -249,8 +260,9 @@ class Changes:
 
     def make_up_for_leases(self, locked_for_s: float) -> None:
         """After a slow command, keep live workers from losing the steps that it had locked."""
-        if self._commanded and self._commanded.claimed and locked_for_s > SLOW_COMMAND_S:
-            tree_locks.extend_leases(self.connection, self._commanded.claimed)
+        claimed = {id for relatives in self._commanded for id in relatives.claimed}
+        if claimed and locked_for_s > SLOW_COMMAND_S:
+            tree_locks.extend_leases(self.connection, claimed)
 
     def follow_side_runs(self) -> None:
         """Begin, pause, resume and stop side runs, as all that has been saved calls for."""
@@ -263,6 +275,11 @@ class Changes:
                 tree = self._tree_of(ids)
                 following.follow(tree, followed, partial(side_runs.owing_below, connection))
                 self.save_tree(tree)
+
+
+def _rest() -> None:
+    """Let the server's other work run."""
+    time.sleep(0.001)
 
 
 def commit(

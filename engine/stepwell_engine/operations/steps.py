@@ -176,28 +176,43 @@ def _look_up(engine: Engine, claim: Claim, need: Need, facts: Facts) -> None:
 
 def commit_steps(
     engine: Engine, transitions: Sequence[Transition], *, horizon_ms: int
-) -> list[bool]:
+) -> list[bool | None]:
     """Save the steps, and say of each whether it was saved.
 
-    If not, its instance had changed, or its tree is busy with a command.
+    If not, its instance had changed, or its tree is busy with a command. None means that it would
+    stop or undo very many children, and has been left for `commit_sweeping_step`.
     """
-    in_trees = {one.before.root_id for one in transitions if _is_in_a_tree(one.before)}
+    in_trees = [one for one in transitions if _is_in_a_tree(one.before) or one.undoes_children]
     with_relatives = any(one.concerns_relatives for one in transitions)
     save: Save = Changes.save_with_relatives if with_relatives else Changes.save
     if awaits_events := any(map(begun_by, transitions)):
         save = partial(save_and_take_unread, save)
 
-    def work(changes: Changes) -> list[Transition]:
+    def work(changes: Changes) -> tuple[list[Transition], set[str]]:
+        if not in_trees:
+            return save(changes, transitions), set()
         # Waiting for a busy tree would hold up the whole group, and the groups behind it.
-        busy = tree_locks.busy_trees(changes.connection, in_trees) if in_trees else set()
-        return save(changes, [one for one in transitions if one.before.root_id not in busy])
+        busy, large = tree_locks.sort_out(changes.connection, in_trees)
+        left_out = busy | large
+        return save(changes, [one for one in transitions if one.before.id not in left_out]), large
 
     atomic = bool(in_trees) or with_relatives or awaits_events
     atomic = atomic or any(following.concerns(one) or locks.concerns(one) for one in transitions)
     atomic = atomic or any(map(sleepers.falls_asleep, transitions))
-    saved = commit(engine, work, horizon_ms=horizon_ms, atomic=atomic)
+    saved, large = commit(engine, work, horizon_ms=horizon_ms, atomic=atomic)
     identities = set(map(id, saved))
-    return [id(transition) in identities for transition in transitions]
+    return [None if one.before.id in large else id(one) in identities for one in transitions]
+
+
+def commit_sweeping_step(engine: Engine, transition: Transition, *, horizon_ms: int) -> bool:
+    """Save a step that changes much of a large tree, which is busy meanwhile, as for a command."""
+
+    def work(changes: Changes) -> bool:
+        if not changes.try_mark_busy(transition.before.root_id):
+            return False
+        return bool(changes.save_with_relatives([transition]))
+
+    return commit(engine, work, horizon_ms=horizon_ms)
 
 
 def _is_in_a_tree(instance: Instance) -> bool:

@@ -1,15 +1,16 @@
 """The two advisory locks of a tree, which are taken in this order, and before any row.
 
-1. A command on a large tree may take many seconds, and marks the tree as busy. Whoever else would
-   change a member shares that lock or stands aside, and so never waits for the command's rows.
+1. A command on a large tree may take many seconds, and marks the tree as busy. So does a step that
+   stops or undoes very many children. Whoever else would change a member shares that lock or
+   stands aside, and so never waits for the tree's rows.
 2. Every command holds the tree's own lock, which spawns share, so that no child is missed.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
-from stepwell_engine.machine.state import STATUSES, UNSETTLED, Instance
+from stepwell_engine.machine.state import STATUSES, UNSETTLED, Instance, Transition
 from stepwell_engine.store.database import Connection
-from stepwell_engine.store.trees import WALK
+from stepwell_engine.store.trees import IS_DECIDED, WALK_FROM, deciding
 
 LARGE_TREE = 1000
 """A tree is large if its current tasks have more instances than this."""
@@ -21,18 +22,25 @@ class TreeBusy(Exception):
 
 _BUSY_KEY = "hashtextextended(%(tree)s, 1)"
 
+_TREE_KEY = "hashtextextended(%(tree)s, 0)"
+_WALK_IS_LARGE = f"(SELECT count(*) FROM ({WALK_FROM} LIMIT %(large)s + 1) members) > %(large)s"
+_IS_LARGE = _WALK_IS_LARGE.format(tops="id = %(top)s")
+
 # Trying for the exclusive lock could fail for ever among steps. So it is waited for, once a share
 # that is given back at once has shown that no other command has it.
+_MARK_BUSY = f"""CASE
+    WHEN NOT pg_try_advisory_lock_shared({_BUSY_KEY}) THEN 'busy'
+    WHEN NOT pg_advisory_unlock_shared({_BUSY_KEY}) THEN 'busy'
+    WHEN pg_advisory_xact_lock({_BUSY_KEY})::text <> '' THEN 'busy'
+    WHEN pg_advisory_xact_lock({_TREE_KEY})::text = '' THEN 'locked'
+END"""
+
 _LOCK_FOR_COMMAND = f"""
 SELECT CASE
-    WHEN CASE
-        WHEN (SELECT count(*) FROM ({WALK} LIMIT %(large)s + 1) members) <= %(large)s
-            THEN pg_try_advisory_xact_lock_shared({_BUSY_KEY})
-        WHEN NOT pg_try_advisory_lock_shared({_BUSY_KEY}) THEN false
-        WHEN pg_advisory_unlock_shared({_BUSY_KEY})
-            THEN pg_advisory_xact_lock({_BUSY_KEY})::text = ''
-    END
-    THEN pg_advisory_xact_lock(hashtextextended(%(tree)s, 0))::text = ''
+    WHEN {_IS_LARGE} THEN {_MARK_BUSY}
+    WHEN NOT pg_try_advisory_xact_lock_shared({_BUSY_KEY}) THEN 'busy'
+    WHEN pg_try_advisory_xact_lock({_TREE_KEY}) THEN 'locked'
+    WHEN pg_advisory_xact_lock({_TREE_KEY})::text = '' THEN 'waited'
 END
 """
 
@@ -41,9 +49,20 @@ def lock_for_command(connection: Connection, instance: Instance) -> None:
     """Keep other commands off the tree until the commit, and let no child be spawned in it."""
     # The repair of a settled instance reopens its ancestors, and may restart their other children.
     top_id = instance.id if instance.status in UNSETTLED else instance.root_id
-    params = {"tree": instance.root_id, "root": top_id, "statuses": list(STATUSES)}
-    if not connection.execute(_LOCK_FOR_COMMAND, params | {"large": LARGE_TREE}).fetchall()[0][0]:
+    params = {"tree": instance.root_id, "top": top_id}
+    walk = params | {"statuses": list(STATUSES), "large": LARGE_TREE}
+    [(answer,)] = connection.execute(_LOCK_FOR_COMMAND, walk).fetchall()
+    if answer == "busy":
         raise TreeBusy
+    # It may have waited for a spawn that made the tree large. Only a new transaction can mark it.
+    if answer == "waited" and connection.execute(f"SELECT {_IS_LARGE}", walk).fetchall()[0][0]:
+        raise TreeBusy
+
+
+def try_mark_busy(connection: Connection, root_id: str) -> bool:
+    """Lock a tree as a command locks a large one. Return False if it is busy already."""
+    [(answer,)] = connection.execute(f"SELECT {_MARK_BUSY}", {"tree": root_id}).fetchall()
+    return bool(answer == "locked")
 
 
 _SHARE = """
@@ -58,14 +77,48 @@ def share(connection: Connection, root_ids: Collection[str]) -> None:
 
 
 _BUSY = """
-SELECT root FROM unnest(%s::text[]) root
+SELECT 'busy', root FROM unnest(%(roots)s::text[]) root
 WHERE NOT pg_try_advisory_xact_lock_shared(hashtextextended(root, 1))
+"""
+_LARGE_JOINS = f"""UNION ALL
+SELECT 'large', id::text FROM stepwell.instances parent
+WHERE {IS_DECIDED} AND status <> 'cancelling' AND {_WALK_IS_LARGE.format(tops="id = parent.id")}
+"""
+_LARGE_UNDOS = """UNION ALL
+SELECT 'large', parent.id::text
+FROM unnest(%(undoing)s::uuid[], %(spawn_steps)s::bigint[]) AS parent(id, spawn_step)
+WHERE EXISTS (
+    SELECT FROM stepwell.instances
+    WHERE parent_id = parent.id AND parent_step = parent.spawn_step OFFSET %(large)s)
 """
 
 
-def busy_trees(connection: Connection, root_ids: Collection[str]) -> set[str]:
-    """Return the roots of those that are busy. The others cannot become so before the commit."""
-    return {row[0] for row in connection.execute(_BUSY, [list(root_ids)]).fetchall()}
+def sort_out(connection: Connection, steps: Sequence[Transition]) -> tuple[set[str], set[str]]:
+    """Find the steps that would hold up their group, and return the ids of their instances.
+
+    The first are in busy trees. The second would stop or undo the children of a large tree.
+    No other tree of these steps can become busy before the commit.
+    """
+    joins = deciding([one.instance for one in steps if one.settles_a_child])
+    undoing = [one.instance for one in steps if one.undoes_children]
+    params = {
+        "roots": list({one.before.root_id for one in steps}),
+        "undoing": [one.id for one in undoing],
+        "spawn_steps": [one.spawn_step for one in undoing],
+        "statuses": [*UNSETTLED, "failed"],
+        "large": LARGE_TREE,
+    }
+    query = _BUSY + _LARGE_JOINS * any(joins.values()) + _LARGE_UNDOS * bool(undoing)
+    found = set(connection.execute(query, params | joins).fetchall())
+    busy, large = set[str](), set[str]()
+    for step in steps if found else ():
+        instance = step.instance
+        parent_id = instance.parent_id if step.settles_a_child else instance.id
+        if ("busy", instance.root_id) in found:
+            busy.add(instance.id)
+        elif ("large", parent_id) in found:
+            large.add(instance.id)
+    return busy, large
 
 
 _IS_BUSY = """CASE WHEN parent_id IS NULL AND spawn_step IS NULL THEN false

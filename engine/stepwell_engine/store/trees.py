@@ -112,13 +112,25 @@ class LockedRelatives:
         return sorted(children, key=lambda child: child.position or 0)
 
 
-_LOCK_WITH_LOSERS = """
+IS_DECIDED = """
+    id = ANY(%(won)s::uuid[] || %(lost)s::uuid[]) AND NOT joining ? 'decided_by'
+    AND CASE joining ->> 'kind'
+        WHEN 'first' THEN id = ANY(%(won)s::uuid[])
+        WHEN 'fail_fast' THEN id = ANY(%(lost)s::uuid[]) END
+"""
+"""Whether the instance's join is decided by a child that is settling. See `deciding`."""
+
+
+def deciding(settling: Sequence[Instance]) -> dict[str, list[str | None]]:
+    """Return the parameters of `IS_DECIDED` for these children."""
+    won = {child.parent_id for child in settling if child.status == "completed"}
+    lost = {child.parent_id for child in settling if child.status in ("failed", "raised")}
+    return {"won": list(won), "lost": list(lost)}
+
+
+_LOCK_WITH_LOSERS = f"""
 WITH RECURSIVE stopped AS (
-    SELECT id, spawn_step FROM stepwell.instances
-    WHERE id = ANY(%(won)s::uuid[] || %(lost)s::uuid[]) AND NOT joining ? 'decided_by'
-        AND CASE joining ->> 'kind'
-            WHEN 'first' THEN id = ANY(%(won)s::uuid[])
-            WHEN 'fail_fast' THEN id = ANY(%(lost)s::uuid[]) END
+    SELECT id, spawn_step FROM stepwell.instances WHERE {IS_DECIDED}
     UNION ALL
     SELECT child.id, child.spawn_step FROM stopped, LATERAL (
         SELECT id, spawn_step, status FROM stepwell.instances
@@ -138,9 +150,7 @@ def lock_with_losers(
 
     Locked later, out of order, the losers would deadlock with another worker's group of steps.
     """
-    won = {child.parent_id for child in settling if child.status == "completed"}
-    lost = {child.parent_id for child in settling if child.status in ("failed", "raised")}
-    connection.execute(_LOCK_WITH_LOSERS, {"ids": list(ids), "won": list(won), "lost": list(lost)})
+    connection.execute(_LOCK_WITH_LOSERS, {"ids": list(ids), **deciding(settling)})
 
 
 # Above a failing instance nothing changes, so the walk may stop at the first.

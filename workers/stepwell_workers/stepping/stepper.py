@@ -181,7 +181,10 @@ class Stepper:
     def _first_event(self, instance: Instance, place: Place) -> StepEvent:
         """Wake the step, unless it is heavy and steps like it have their share of slots."""
         woken = Woken(instance.expiries)
-        if _kind(instance, woken) not in self._computing.heavy or instance.calls:
+        if _kind(instance, woken) not in self._computing.heavy:
+            return woken
+        # One that was woken for its origin must get there, or it could go to and fro for ever.
+        if instance.call_queue and not instance.call_queue.startswith(COMPUTING):
             return woken
         # Being parked would make it forget any other phase.
         can_wait = instance.phase == "ready" and instance.status == "running" and not woken.expiries
@@ -331,13 +334,17 @@ class Stepper:
                 else:
                     with self.workload:
                         stored = self._commits.submit(transition)
+                if stored is None:
+                    stored = steps.commit_sweeping_step(
+                        self._engine, transition, horizon_ms=self._publisher.horizon_ms()
+                    )
                 return _Commit.STORED if stored else if_refused
             except Unavailable:
                 # Alone from now on, in case it is this commit that the database cannot take.
                 alone, if_refused = True, _Commit.UNKNOWN
                 time.sleep(OUTAGE_WAIT_S)
 
-    def _commit_group(self, commits: Sequence[Transition]) -> list[bool]:
+    def _commit_group(self, commits: Sequence[Transition]) -> list[bool | None]:
         return steps.commit_steps(self._engine, commits, horizon_ms=self._publisher.horizon_ms())
 
     def _count(self, claimed: Snapshot, fetch_s: float | None) -> None:
