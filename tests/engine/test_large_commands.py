@@ -10,6 +10,7 @@ from uuid import UUID
 
 import pytest
 
+from stepwell_engine.errors import Conflict
 from stepwell_engine.machine import tree
 from stepwell_engine.operations import changes, external, lifecycle, recovery, repairs, steps
 from stepwell_engine.store import instances, rosters, tree_locks, writer
@@ -183,13 +184,20 @@ def test_a_command_that_waited_for_a_large_spawn_makes_the_tree_busy(rig, monkey
     assert statuses(rig) == {"paused": 21}
 
 
-def test_a_slow_command_extends_the_leases_that_it_kept_from_being_renewed(rig, monkeypatch):
+@pytest.mark.parametrize("is_refused", [False, True])
+def test_a_slow_command_extends_the_leases_that_it_kept_from_being_renewed(
+    rig, monkeypatch, is_refused
+):
     monkeypatch.setattr(changes, "SLOW_COMMAND_S", 0)
     root, children = start(rig, CALL, parent_of("call", 20))
     rig.claim(children[0], children[-1])
     leases = "SELECT lease_until FROM stepwell.instances WHERE claim IS NOT NULL ORDER BY id"
     before = rig.sql(leases)
-    lifecycle.pause(rig.engine, root)
+    if is_refused:
+        with pytest.raises(Conflict, match="nothing to resume"):
+            lifecycle.resume(rig.engine, root)
+    else:
+        lifecycle.pause(rig.engine, root)
     assert [new > old for old, new in zip(before, rig.sql(leases), strict=True)] == [True, True]
 
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from stepwell_engine.counts import Counts
 from stepwell_engine.engine import Engine
-from stepwell_engine.errors import NotFound
+from stepwell_engine.errors import Conflict, Invalid, NotFound
 from stepwell_engine.ids import new_id
 from stepwell_engine.machine import creation, following, locks, sleepers
 from stepwell_engine.machine.creation import Placed
@@ -78,10 +78,29 @@ class _News:
         engine.notifier.announce([*self._topics, *offered])
 
 
+class _HeldLeases:
+    """The leases on rows that a command has locked, which their workers cannot renew meanwhile."""
+
+    def __init__(self) -> None:
+        self.relatives: list[trees.LockedRelatives] = []
+        self._began = time.monotonic()
+
+    def are_overdue(self) -> bool:
+        is_slow = time.monotonic() - self._began > SLOW_COMMAND_S
+        return is_slow and any(one.claimed for one in self.relatives)
+
+    def extend(self, connection: Connection) -> None:
+        """Add the command's time to them, so that live workers do not lose their steps."""
+        claimed = {id for one in self.relatives for id in one.claimed}
+        tree_locks.extend_leases(connection, claimed, by_s=time.monotonic() - self._began)
+
+
 class Changes:
     """Saves transitions, and remembers what others must be told after the commit."""
 
-    def __init__(self, connection: Connection, horizon_ms: int, news: _News) -> None:
+    def __init__(
+        self, connection: Connection, horizon_ms: int, news: _News, leases: _HeldLeases
+    ) -> None:
         self.connection = connection
         self._horizon_ms = horizon_ms
         self._news = news
@@ -92,8 +111,7 @@ class Changes:
         self._slept_on: set[str] = set()
         """The rate limits that have gained sleepers."""
         self._has_tree_lock = False
-        self._commanded: list[trees.LockedRelatives] = []
-        """All that was read under a tree's lock, which may be held for long."""
+        self._leases = leases
 
     def insert(self, placed: Sequence[Placed]) -> None:
         """Store new instances."""
@@ -175,7 +193,7 @@ class Changes:
             return self._parts(tree, relatives, members)
 
         relatives = trees.LockedRelatives(connection, locked, has_tree_lock=True)
-        self._commanded.append(relatives)
+        self._leases.relatives.append(relatives)
         tree = Tree(relatives, now, parts, rest=_rest)
         return tree
 
@@ -250,19 +268,13 @@ class Changes:
         locked, now = instances.read(self.connection, locked_ids)
         relatives = trees.LockedRelatives(self.connection, locked, has_tree_lock=has_tree_lock)
         if has_tree_lock:
-            self._commanded.append(relatives)
+            self._leases.relatives.append(relatives)
         return Tree(relatives, now, rest=_rest)
 
     def note_sleepers(self) -> None:
         """Tell rate limits of their new sleepers. It locks them, so it comes late."""
         if self._slept_on:
             rate_limits.note_sleepers(self.connection, self._slept_on)
-
-    def make_up_for_leases(self, locked_for_s: float) -> None:
-        """After a slow command, keep live workers from losing the steps that it had locked."""
-        claimed = {id for relatives in self._commanded for id in relatives.claimed}
-        if claimed and locked_for_s > SLOW_COMMAND_S:
-            tree_locks.extend_leases(self.connection, claimed)
 
     def follow_side_runs(self) -> None:
         """Begin, pause, resume and stop side runs, as all that has been saved calls for."""
@@ -292,20 +304,32 @@ def commit(
     later, and holds no connection meanwhile.
     """
 
-    def attempt(connection: Connection) -> tuple[_News, T]:
-        began, news = time.monotonic(), _News(engine)
-        changes = Changes(connection, horizon_ms, news)
+    def attempt(leases: _HeldLeases, connection: Connection) -> tuple[_News, T]:
+        news = _News(engine)
+        changes = Changes(connection, horizon_ms, news, leases)
         result = work(changes)
         changes.follow_up()
         changes.note_sleepers()
-        changes.make_up_for_leases(time.monotonic() - began)
+        if leases.are_overdue():
+            leases.extend(connection)
         return news, result
 
+    def attempt_atomically() -> tuple[_News, T]:
+        leases = _HeldLeases()
+        try:
+            return engine.database.transaction(partial(attempt, leases))
+        except (Conflict, Invalid):
+            # A command that is refused may have had its tree locked for just as long.
+            if leases.are_overdue():
+                with engine.database.connection() as connection:
+                    leases.extend(connection)
+            raise
+
     if atomic:
-        news, result = when_not_busy(lambda: engine.database.transaction(attempt))
+        news, result = when_not_busy(attempt_atomically)
     else:
         with engine.database.connection() as connection:
-            news, result = attempt(connection)
+            news, result = attempt(_HeldLeases(), connection)
     news.tell()
     if news.long_logs:
         growth.trim_logs(engine, news.long_logs)

@@ -165,12 +165,12 @@ def give_up_claims(connection: Connection, claimed: Collection[Instance]) -> Non
 
 
 _EXTEND_LEASES = """
-UPDATE stepwell.instances
-SET lease_until = lease_until + (statement_timestamp() - transaction_timestamp())
-WHERE id = ANY(%s::uuid[]) AND claim IS NOT NULL
+UPDATE stepwell.instances SET lease_until = lease_until + %s * interval '1 second'
+WHERE id = ANY(ARRAY(
+    SELECT id FROM stepwell.instances WHERE id = ANY(%s::uuid[]) AND claim IS NOT NULL
+    FOR NO KEY UPDATE SKIP LOCKED))
 """
 
 
-def extend_leases(connection: Connection, locked_ids: Collection[str]) -> None:
-    """Add this transaction's time to the leases on rows that it locked, which none could renew."""
-    connection.execute(_EXTEND_LEASES, [list(locked_ids)])
+def extend_leases(connection: Connection, ids: Collection[str], *, by_s: float) -> None:
+    connection.execute(_EXTEND_LEASES, [by_s, list(ids)])
