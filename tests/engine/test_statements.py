@@ -38,7 +38,8 @@ def cancel(rig):
 
 
 # Each group of steps within a tree also asks, once, whether that tree is busy with a command.
-@pytest.mark.parametrize(("play", "most"), [(chain, 6), (fan_out, 21), (failure, 18), (cancel, 13)])
+# A spawn takes room from its tree.
+@pytest.mark.parametrize(("play", "most"), [(chain, 6), (fan_out, 22), (failure, 19), (cancel, 14)])
 def test_a_process_without_undos_sends_no_more_than_it_did_before_there_were_any(
     rig, monkeypatch, play, most
 ):
