@@ -5,8 +5,10 @@ from uuid import UUID
 import pytest
 
 from stepwell_engine.errors import Forbidden, TooLarge
-from stepwell_engine.operations import exports
+from stepwell_engine.machine import log
+from stepwell_engine.operations import exports, lifecycle
 from stepwell_engine.principal import Principal
+from stepwell_engine.store import logs
 
 CONFIGURED = """
 name: p
@@ -66,6 +68,69 @@ def test_stand_ins_follow_a_condition_on_secrets(rig, pin):
     assert "pin: stand-in" in export.files[0].text
 
 
+def test_no_secret_that_is_written_in_a_definition_is_exported(rig):
+    rig.define("""
+        name: p
+        config_schema:
+          type: object
+          properties:
+            key: {type: string, secret: true, default: hush-1}
+            token: {type: string, default: hush-2}
+            region: {type: string, default: north}
+        input_schema:
+          $defs: {pin: {type: integer, minimum: 1000, secret: true}}
+          properties:
+            pin: {$ref: "#/$defs/pin", default: 987654321}
+            card: {properties: {cvc: {type: string, format: password}}, default: {cvc: hush-3}}
+            login: {secret: true, properties: {word: {type: string, default: hush-4}}}
+        vars_schema: {properties: {seed: {type: string, secret: true, default: hush-5}}}
+        tasks:
+          - id: one
+            action:
+              type: fetch
+              url: https://bank.invalid
+              auth: {bearer: "$: config.token"}
+              body: ["$: vars.seed", "$: config.key", "$: input"]
+            switch: next
+          - id: two
+            action: {type: fetch, url: "https://bank.invalid", auth: {basic: {user: ida, password: hush-6}}}
+            switch: end
+    """)  # noqa: E501
+    export = exports.export_run(rig.engine, finished(rig, input={"login": {}}))
+    assert (export.passes, export.not_recorded) == (True, [])
+    text = "".join(file.text for file in export.files)
+    assert not any(word in text for word in ("hush", "987654321", "as_stored")), text
+    assert "default: north" in text and "user: ida" in text
+
+
+@pytest.mark.parametrize("ending", ["completed", "cancelled", "failed"])
+def test_a_run_that_waited_for_another_ones_lock_is_replayed(rig, ending):
+    rig.define("""
+        name: holder
+        lock: {key: bank}
+        tasks: [{id: rest, action: {type: delay, for: 1h}, switch: end}]
+    """)
+    rig.define("""
+        name: p
+        lock: {key: bank}
+        priority: high
+        timeout: 2h
+        tasks: [{id: pay, action: {type: fetch, url: "https://bank.invalid"}, switch: end}]
+    """)
+    rig.start("holder")
+    rig.settle()
+    rig.start("p")
+    [(id,)] = rig.sql("SELECT id FROM stepwell.instances WHERE phase = 'lock'")
+    if ending == "cancelled":
+        lifecycle.cancel(rig.engine, id)
+    rig.advance_clock(minutes=130 if ending == "failed" else 61)
+    lifecycle.stop_timed_out(rig.engine)
+    rig.settle()
+    export = exports.export_run(rig.engine, id)
+    assert (export.difference, export.not_recorded) == (None, [])
+    assert f"status: {ending}" in export.files[0].text
+
+
 @pytest.fixture
 def tree(rig):
     rig.define("{name: c, tasks: [{id: t, switch: end}]}")
@@ -90,7 +155,20 @@ def test_a_run_over_a_limit_is_refused(rig, tree, monkeypatch, limit, value, wor
         exports.export_run(rig.engine, tree)
 
 
-def test_dropped_entries_are_named(rig, tree):
-    rig.sql("UPDATE stepwell.logs SET event = 'entries_dropped' WHERE event = 'child_collected'")
-    (gap,) = exports.export_run(rig.engine, tree).not_recorded
-    assert "the middle of its log" in gap
+def test_dropped_entries_are_named(rig, monkeypatch):
+    rig.define("""
+        name: p
+        vars_schema: {properties: {n: {type: integer, default: 0}}}
+        tasks:
+          - id: poll
+            action: {type: fetch, url: "https://bank.invalid"}
+            set: {n: "$: vars.n + 1"}
+            switch: [{case: vars.n < 8, goto: $poll}, {goto: end}]
+    """)
+    id = finished(rig)
+    monkeypatch.setattr(log, "FIRST_KEPT", 3)
+    monkeypatch.setattr(log, "NEWEST_KEPT", 5)
+    rig.engine.database.transaction(lambda connection: logs.trim(connection, str(id)))
+    export = exports.export_run(rig.engine, id)
+    assert not export.passes
+    assert "the middle of its log" in export.not_recorded[0]

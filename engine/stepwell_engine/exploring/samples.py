@@ -26,7 +26,10 @@ MAX_LENGTH = 1000
 MAX_TRIED_ITEMS = 12
 MAX_STEPS_PER_CHECK = 50_000
 MAX_STEPS = 5_000_000
-"""Of checking, for all the values of one search."""
+"""Of checking, for all the values of one search. Their size counts too."""
+MAX_SIZE = 64 * 1024
+"""Of one value, in characters of JSON, roughly."""
+_SIZE_PER_STEP = 10
 
 _TEXTS = {
     "url": "https://example.invalid",
@@ -48,24 +51,36 @@ class NoSample(Exception):
 
 
 def sample_of(node: Node) -> Json:
-    """Return one plain value that fits, or raise `NoSample`."""
-    for value in Samples(Clues([])).of(node, ""):
+    """Return a plain value that fits, or raise `NoSample`. Defaults may be secret, so not those."""
+    for value in Samples(Clues([]), uses_defaults=False).of(node, ""):
         return value
     raise NoSample
 
 
 class Samples:
-    def __init__(self, clues: Clues, *, is_trusted: bool = False) -> None:
+    def __init__(
+        self, clues: Clues, *, is_trusted: bool = False, uses_defaults: bool = True
+    ) -> None:
         """A trusted source, as config is, never gives other text where a duration is meant."""
-        self._clues, self._is_trusted = clues, is_trusted
+        self._clues, self._is_trusted, self._uses_defaults = clues, is_trusted, uses_defaults
         self._conformers = Conformers()
         self._made: dict[tuple[Node | None, str], list[Json]] = {}
         self._open: list[Node | None] = []
         self._steps_left = MAX_STEPS
+        self._has_passed_over = False
 
     @property
     def is_spent(self) -> bool:
         return self._steps_left <= 0
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether no value has been left out for its cost or its size."""
+        return not (self.is_spent or self._has_passed_over)
+
+    def spend(self, size: int) -> None:
+        """Count so many characters that are kept in memory."""
+        self._steps_left -= size // _SIZE_PER_STEP
 
     def of(self, node: Node | None, name: str) -> list[Json]:
         """Return the values to try for a value of this name. There may be none."""
@@ -106,9 +121,18 @@ class Samples:
             if self.is_spent or len(found) >= most:
                 break
             run = Conforming(MAX_STEPS_PER_CHECK, checks_formats=True)
-            with suppress(Mismatch, OutOfWork):
-                conform(value, run)
+            try:
+                # Defaults make the conformed value larger, and dropped keys make it smaller.
+                size = max(_size(conform(value, run)), _size(value))
+            except Mismatch:
+                size = 0
+            except OutOfWork:
+                size = MAX_SIZE + 1
+            if size > MAX_SIZE:
+                self._has_passed_over = True
+            elif size:
                 found.setdefault(dumps(value), value)
+            self.spend(size)
             self._steps_left -= MAX_STEPS_PER_CHECK - run.left + 10
         return list(found.values())
 
@@ -120,11 +144,12 @@ class Samples:
             plain: list[Json] = [_TEXTS[use] for use in _TEXTS if use in clue.uses] or [{}]
             return self._fitting(shape, [*plain, *clue.literals, None])
         values: list[Json] = []
+        default = shape.default if self._uses_defaults else None
         for kind in shape.types:
             if kind == "string":
-                values += self._strings(shape, clue)
+                values += self._strings(shape, clue, default)
             elif kind in ("integer", "number"):
-                values += self._fitting(shape, _plain_numbers(shape), most=1)
+                values += self._fitting(shape, _plain_numbers(shape, default), most=1)
                 values += self._fitting(shape, _telling_numbers(shape, clue))
             elif kind == "array":
                 values += self._fitting(shape, self._arrays(shape, name))
@@ -134,10 +159,10 @@ class Samples:
                 values += self._fitting(shape, [True, False] if kind == "boolean" else [None])
         return list({dumps(one): one for one in values}.values())
 
-    def _strings(self, shape: Shape, clue: Clue) -> list[Json]:
+    def _strings(self, shape: Shape, clue: Clue, default: Json) -> list[Json]:
         meant = [text for use, text in _TEXTS.items() if use in clue.uses]
         plain = self._fitting(shape, _plain_strings(shape), most=1)
-        first = self._fitting(shape, [shape.default, *meant], most=1)
+        first = self._fitting(shape, [default, *meant], most=1)
         first = [one for one in first if one is not None] or plain
         if self._is_trusted and meant:
             return first
@@ -184,6 +209,17 @@ class Samples:
             yield {name: one for name, one in members if one is not _ABSENT}
         if shape.assertions.keywords or shape.assertions.conditionals:
             yield {name: values[0] for name, values in present.items() if values}
+
+
+def _size(value: Json) -> int:
+    """Measure a value, up to just over `MAX_SIZE`. Its parts may be shared many times over."""
+    size, waiting = 0, [value]
+    while waiting and size <= MAX_SIZE:
+        one = waiting.pop()
+        if isinstance(one, list | dict):
+            waiting += [*one, *one.values()] if isinstance(one, dict) else one
+        size += 2 + (len(one) if isinstance(one, str | list | dict) else len(str(one)))
+    return min(size, MAX_SIZE + 1)
 
 
 def combinations(columns: Sequence[Sequence[Any]]) -> Iterator[Sequence[Any]]:
@@ -244,9 +280,9 @@ def _around(shape: Shape, number: Number) -> Iterator[Number]:
             yield int(one) if is_integer(one) and -(10**30) < one < 10**30 else one
 
 
-def _plain_numbers(shape: Shape) -> Iterator[Json]:
-    if is_number(shape.default):
-        yield shape.default
+def _plain_numbers(shape: Shape, default: Json) -> Iterator[Json]:
+    if is_number(default):
+        yield default
     bounds = _bounds(shape)
     for number in (1, *bounds):
         yield from _around(shape, number)

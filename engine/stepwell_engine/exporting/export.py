@@ -1,9 +1,10 @@
 """Makes the files of an export, and replays the test to find out whether it passes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
+from stepwell_engine.exporting.definitions import without_secrets
 from stepwell_engine.exporting.expecting import expectation
 from stepwell_engine.exporting.history import History, read_history
 from stepwell_engine.exporting.recorded import RecordedRun
@@ -53,6 +54,11 @@ class _Trial:
 
 
 def export(run: RecordedRun) -> Export:
+    # The replay runs what is written, so that no secret default gets into `expect` either.
+    shown = {
+        name: (number, without_secrets(one)) for name, (number, one) in run.definitions.items()
+    }
+    run = replace(run, definitions=shown)
     top = run.instances[0]
     trial = _best_trial(run)
     gaps, difference = [*run.gaps, *trial.gaps], trial.difference

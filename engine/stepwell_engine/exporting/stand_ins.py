@@ -24,6 +24,11 @@ def filled(value: Json, schema: Schema | None, variant: int) -> Json:
     return _filled(value, schema.node if schema else None, variant, crc32(place.encode()))
 
 
+def filled_part(value: Json, node: Node) -> Json:
+    """Do the same for a value that one part of a schema describes."""
+    return _filled(value, node, 0, 0)
+
+
 def _filled(value: Json, node: Node | None, variant: int, place: int) -> Json:
     """`place` is a number that tells one part of one schema from the others."""
     if value == MASK:
@@ -31,10 +36,10 @@ def _filled(value: Json, node: Node | None, variant: int, place: int) -> Json:
     if isinstance(value, str):
         return value.replace(MASK, TEXT)
     if isinstance(value, list):
-        shape = _shape_of(node, value) or Shape()
+        shape = shape_of(node, value) or Shape()
         return [_filled(one, shape.element(n), variant, place + n) for n, one in enumerate(value)]
     if isinstance(value, dict):
-        shape = _shape_of(node, value) or Shape()
+        shape = shape_of(node, value) or Shape()
         return {
             key: _filled(one, [*shape.members(key), None][0], variant, crc32(key.encode(), place))
             for key, one in value.items()
@@ -42,11 +47,11 @@ def _filled(value: Json, node: Node | None, variant: int, place: int) -> Json:
     return value
 
 
-def _shape_of(node: Node | None, value: Json) -> Shape | None:
+def shape_of(node: Node | None, value: Json) -> Shape | None:
     """Return the arm of a schema that describes this list or object."""
     if not isinstance(node, Choice):
         return node
-    shapes = filter(None, (_shape_of(arm, value) for arm in node.arms))
+    shapes = filter(None, (shape_of(arm, value) for arm in node.arms))
     return next((shape for shape in shapes if _may_describe(shape, value)), None)
 
 

@@ -333,7 +333,7 @@ class Memory:
         node.side_run = self.nodes[placed.parent_id].side_run if placed.parent_id else None
         self._put(node, instance)
         if new.lock and placed.phase != "window":
-            self._lock_concerns.append(placed.id)
+            self._lock_concerns.append(id)
         return node
 
     def _insert_side_run(self, owner: Node, new: NewSideRun) -> None:
