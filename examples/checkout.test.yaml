@@ -1,9 +1,5 @@
 # stepwell test examples/checkout.test.yaml
 definitions: [checkout.yaml]
-accept:
-  - kind: in_doubt
-    task: pay
-    reason: Only the provider knows, so the order is held for a person, with its stock reserved.
 x-order: &order {order_id: B-1, sku: tea, card: visa}
 x-reserved: &reserved [{result: {total: 4.10}}]
 x-begun: &begun [{result: {id: pay_1}}]
@@ -83,7 +79,7 @@ tests:
       reserve: *reserved
       pay: [{error: http.disconnected}]
     expect:
-      status: failed
+      error_code: payment_unknown
       held: true
       requests: {pay: {count: 1}}
 

@@ -29,7 +29,11 @@ tasks:
       result_schema: {required: [id], properties: {id: {type: string}}}
     undo:  # The provider stops the payment, or refunds it if it has gone through.
       action: {type: fetch, method: DELETE, url: "${ config.shop_url }/payments?id=${ self.result.id }"}
-    on_error: [{code: ["pre.%"], retry: 5}]
+    on_error:
+      - {code: ["pre.%"], retry: 5}
+      # Only the provider knows. A panic is held for a person, where a raise would release the stock.
+      - code: [http.timeout, http.disconnected, only_once.interrupted]
+        panic: {code: payment_unknown, message: The provider did not say whether the payment began}
     switch: next
 
   - id: settled

@@ -1,9 +1,5 @@
 # stepwell test examples/payout.test.yaml
 definitions: [payout.yaml]
-accept:
-  - kind: in_doubt
-    task: transfer
-    reason: Only the bank knows, so the payout is held for a person, and the debit stands meanwhile.
 tests:
   - name: every seller is paid
     process: pay-sellers
@@ -30,7 +26,7 @@ tests:
         paid: 1
         failures:
           - {seller: S-2, status: raised, code: account_refused, instance: 00000000-0000-7000-8000-000000000003}
-          - {seller: S-3, status: failed, code: http.disconnected, instance: 00000000-0000-7000-8000-000000000004}
+          - {seller: S-3, status: failed, code: transfer_unknown, instance: 00000000-0000-7000-8000-000000000004}
       undone: [pay-seller.debit]
       held: true
       pending_undos: 1

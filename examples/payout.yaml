@@ -65,8 +65,6 @@ tasks:
         retry: 5
     switch: next
 
-  # No rule catches a transfer that gets no answer. That failure is held, and the debit stands
-  # until somebody has asked the bank.
   - id: transfer
     only_once: true
     action:
@@ -85,5 +83,8 @@ tasks:
         retry: 5
       - code: [http.422]
         raise: {code: account_refused, message: "${ error.message }"}
+      # A panic after an unknown outcome is held, so the debit stands until somebody has asked the bank.
+      - code: [http.timeout, http.disconnected, only_once.interrupted]
+        panic: {code: transfer_unknown, message: The bank did not say whether it made the transfer}
     switch: end
 output: "$: outputs.transfer"

@@ -7,9 +7,6 @@ accept:
   - kind: effect_left
     task: charge
     reason: A month that has been paid for is not refunded when the subscription ends.
-  - kind: in_doubt
-    task: charge
-    reason: Every error but a declined card is looked up before the card is charged again.
 tests:
   - name: one month is charged at once, with both decimal places
     process: subscription
@@ -89,6 +86,15 @@ tests:
       ask_staff: [{result: {charged: false}}]
     expect:
       path: [wait, charge, find_charge, ask_staff, charge, paid]
+
+  - name: a request that the shop refuses goes to staff
+    process: subscription
+    input: *one_month
+    outcomes:
+      charge: [{status: 400}, {status: 200}]
+      ask_staff: [{result: {charged: false}}]
+    expect:
+      path: [wait, charge, ask_staff, charge, paid]
 
   - name: nothing is charged in a zone that does not exist
     process: subscription

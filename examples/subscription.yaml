@@ -31,6 +31,7 @@ tasks:
     on_error:
       - {code: ["pre.%"], retry: {attempts: 30, delay: 1m, max_delay: 1h}}
       - {code: [http.402], goto: $declined}
+      - {code: ["http.4%"], goto: $ask_staff}  # The request itself was refused.
       - goto: $find_charge  # After any other error, the money may have moved.
     switch: $paid
   - id: find_charge

@@ -112,7 +112,7 @@ def test_the_wheel_loads_the_examples_and_runs_their_shop(unpacked, dev, client)
     wait_until(lambda: client.get_instance(billing).vars == {"paid": 1, "day": 0})
     wait_until(lambda: client.get_instance(dunning).vars == {"paid": 0, "day": 3})
     report = client.get_instance(shown(client)["batch"].id).output
-    assert [one["code"] for one in report["failures"]] == ["account_refused", "http.disconnected"]
+    assert [one["code"] for one in report["failures"]] == ["account_refused", "transfer_unknown"]
     waiting = {task.task for task in client.list_tasks()}
     assert waiting == {"approval", "manager_approval", "analyst", "manager"}
     assert shown(client)["delay"].task == "pause"
