@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from stepwell_schema.definition import Definition, ErrorRule, External, Fetch, Goto, Rules, Task
-from stepwell_schema.definition.model import Delay, Stop, status_patterns
+from stepwell_schema.definition.model import status_patterns
 from stepwell_schema.problems import Path, place_text
 from stepwell_schema.work import Meter
 
@@ -40,7 +40,7 @@ def find_warnings(definition: Definition) -> list[DefinitionWarning]:
             found.append(DefinitionWarning("in_doubt", task.id, task.path, doubt))
         if task.id in exposed:
             message = (
-                "it is only_once, and its effect stands if a later task fails, while others are "
+                "it is only_once, and its effect stands if the run fails later, while others are "
                 "undone; give it an `undo`, or mark a `commit`"
             )
             found.append(DefinitionWarning("effect_left", task.id, task.path, message))
@@ -120,7 +120,7 @@ def _refusals(task: Task) -> Iterator[str]:
 def _exposed_tasks(definition: Definition) -> set[str]:
     """Return the `only_once` tasks that have no undo and no later commit, in a saga.
 
-    One after which nothing can go wrong, such as the last task, leaves nothing behind.
+    Even the last task counts: the output may still fail, or a parent.
     """
     tasks = definition.tasks.values()
     if not any(task.undo for task in tasks):
@@ -130,13 +130,11 @@ def _exposed_tasks(definition: Definition) -> set[str]:
         for target in _targets(task, with_errors=True):
             sources[target].append(task.id)
     before_commit = _leading_to([task.id for task in tasks if task.commit], sources)
-    before_trouble = _leading_to([task.id for task in tasks if _may_go_wrong(task)], sources)
     exposed = set()
     for task in tasks:
         following = set(_targets(task, with_errors=False))
         has_effect = task.only_once and task.action and not (task.undo or task.commit)
-        may_fail_later = _may_stop(task) or following & before_trouble
-        if has_effect and may_fail_later and not following & before_commit:
+        if has_effect and not following & before_commit:
             exposed.add(task.id)
     return exposed
 
@@ -155,11 +153,3 @@ def _leading_to(ends: list[str], sources: Mapping[str, list[str]]) -> set[str]:
         found |= new
         pending += new
     return found
-
-
-def _may_stop(task: Task) -> bool:
-    return any(isinstance(arm.route, Stop) for arm in task.switch)
-
-
-def _may_go_wrong(task: Task) -> bool:
-    return _may_stop(task) or not (task.action is None or isinstance(task.action, Delay))

@@ -164,12 +164,12 @@ a count of tries between two charges:
         set: {tries: "$: vars.tries + 1"}
         switch: [{case: vars.tries < 3, goto: $charge}, {RAISE}]
 
-a pause between two charges:
+a route between two charges:
   finds: repeated charge
   text: |
     tasks:
       - {id: charge, ONCE, on_error: [{code: UNKNOWN, goto: $rest}], commit: true, switch: end}
-      - {id: rest, action: {type: «delay, for: 1m¦external»}, switch: $charge}
+      - {id: rest, «¦action: {type: delay, for: 1m}, »switch: $charge}
 
 a repeat in a child for one of the codes:
   finds: repeated kid.charge

@@ -82,6 +82,34 @@ def test_a_cut_search_says_so_and_names_what_it_did_not_reach(tmp_path):
             "tasks: [{id: a, switch: [{case: now < instance.started_at + 5, goto: $a}, {goto: end}]}]",  # noqa: E501
             "reads `now`",
         ),
+        (
+            """
+            tasks: [{id: a, action: {type: fetch, url: URL, body: "$: range(60000)"}, switch: end}]
+            """,
+            "256 KiB",
+        ),
+        (
+            """
+            input_schema: {type: array, minItems: 900, items: {type: string, minLength: 900}}
+            tasks: [{id: a, switch: end}]
+            """,
+            "the schemas are too large",
+        ),
+        (
+            """
+            tasks:
+              - {id: t, action: {type: child_map, children: {a: {name: a}, b: {name: b}}}, switch: end}
+            ---
+            {name: a, lock: {key: x}, tasks: [{id: t, action: {type: child, name: y}, switch: end}]}
+            ---
+            {name: b, lock: {key: y}, tasks: [{id: t, action: {type: child, name: x}, switch: end}]}
+            ---
+            {name: x, lock: {key: x}, tasks: [{id: t, switch: end}]}
+            ---
+            {name: y, lock: {key: y}, tasks: [{id: t, switch: end}]}
+            """,  # noqa: E501
+            "each other's locks",
+        ),
     ],
 )
 def test_a_run_that_cannot_be_followed_is_a_limit_and_no_finding(
@@ -90,6 +118,41 @@ def test_a_run_that_cannot_be_followed_is_a_limit_and_no_finding(
     monkeypatch.setattr(world, "MAX_INSTANCES", 30)
     result = explore(write(tmp_path, text))
     assert not result.findings and any(limit in one for one in result.limits), result
+
+
+@pytest.mark.parametrize(
+    ("in_process", "in_task"),
+    [("lock: {key: bank}", ""), ("priority: low", "rate_limit: {key: bank, calls: 1, per: 1h},")],
+    ids=["lock", "rate limit"],
+)
+def test_each_copy_of_a_run_has_its_own_queues(tmp_path, in_process, in_task):
+    text = f"""
+        tasks: [{{id: all, action: {{type: child_list, name: kid, over: [1, 2, 3]}}, switch: end}}]
+        ---
+        name: kid
+        {in_process}
+        tasks: [{{id: ask, CALL, {in_task} switch: end}}]
+    """
+    always = [
+        'status != "completed" || effects.ask == 3',
+        'status != "cancelled" || effects.ask != 2',
+    ]
+    result = explore(write(tmp_path, text, always=always))
+    assert (named(result.findings), result.limits) == (["broken"], [])
+    assert "effects.ask is 2" in result.findings[0].trace[-1]
+
+
+def test_a_value_that_makes_no_key_for_a_childs_lock_is_tried(tmp_path):
+    text = """
+        input_schema: {required: [who], properties: {who: {type: string}}}
+        tasks: [{id: pay, action: {type: child, name: kid, input: "$: input"}, switch: end}]
+        ---
+        name: kid
+        input_schema: {required: [who], properties: {who: {type: string}}}
+        lock: {key: "$: input.who"}
+        tasks: [{id: ask, CALL, switch: end}]
+    """
+    assert named(explore(write(tmp_path, text)).findings) == ["crash pay"]
 
 
 def test_a_test_lends_the_value_that_no_sample_would_hit(tmp_path):

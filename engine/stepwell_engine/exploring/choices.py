@@ -70,6 +70,9 @@ class Choices:
                     timed["after"] = TICK
                 if choice := choice_of(timed, task, is_fault=_is_fault(one, task) or one in faults):
                     found.setdefault(choice.identity, choice)
+                    self._samples.spend(len(choice.identity))
+                if found and self._samples.is_spent:
+                    break
             self._made[key] = sorted(found.values(), key=lambda one: one.is_fault)
         return self._made[key]
 

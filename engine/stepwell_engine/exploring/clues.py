@@ -228,6 +228,8 @@ class Clues:
         self._sources[result].add("output")
         if schema := self._family[process].input_schema:
             self._read_limits(schema, "input")
+        if lock := self._family[process].lock:
+            self._decide(lock.key, "computed")
 
     def _read_limits(self, schema: Schema, name: str) -> None:
         """Note the limits that computed values must keep, and that the checker cannot prove."""

@@ -159,6 +159,11 @@ class _Told(Watched):
         super()._spot(fault, detail)
         self._told_until.setdefault(fault, len(self._clauses))
 
+    def _run_next(self) -> None:
+        if self.subject.is_late:
+            raise Failure("the time for the search ran out")
+        super()._run_next()
+
     def _carry_out(self, command: TimedCommand) -> None:
         busy = [
             self._label(node, node.instance.task)

@@ -112,7 +112,7 @@ class _Search:
         self._queue.clear()
         for process, task in self._choices.lacking:
             self._lack(f"result that fits task {dumps(task)} of {dumps(process)}")
-        if self._samples.is_spent:
+        if not self._samples.is_complete:
             self.limits["the schemas are too large to make all their values"] = None
 
     def _begin(self) -> None:
@@ -173,6 +173,8 @@ class _Search:
             best = self._shortest.setdefault(fault, world)
             if _size(world) < _size(best):
                 self._shortest[fault] = world
+        if world.pause == "stuck":
+            self.limits["a run can never end, as when children wait for each other's locks"] = None
         places, whole, burdens = world.key()
         # A long run is on its way somewhere, though no part of its key may show that.
         if world.pause != "long":

@@ -16,7 +16,7 @@ from stepwell_engine.offline.memory import Node
 from stepwell_engine.offline.scenario import Scenario
 from stepwell_engine.offline.simulation import Simulation
 from stepwell_engine.warnings import mishandles, unknown_codes
-from stepwell_schema.definition import Definition, Delay, Task
+from stepwell_schema.definition import Definition, Task
 from stepwell_schema.expressions import Template
 from stepwell_schema.values import Json, loads
 
@@ -82,8 +82,7 @@ class Watched(Simulation):
         elif isinstance(what, EngineFailure):
             self._spot(Fault("crash", process, task.id), what.message)
         elif isinstance(what, Succeeded | Failed):
-            # A delay finds nothing out, so a repeat after one is as blind as without it.
-            if id in self.doubts and task.action and not isinstance(task.action, Delay):
+            if id in self.doubts and task.action:
                 self.doubts = {other: one for other, one in self.doubts.items() if other != id}
             if isinstance(what, Succeeded):
                 self._note_success(node, task)

@@ -28,7 +28,7 @@ from stepwell_schema.values import Json, dumps
 
 MAX_INSTANCES = 500
 MAX_VALUE_BYTES = 256 * 1024
-"""Of the values that one step writes."""
+"""Of the values that one step writes, and of a request."""
 FAULTY_CHILDREN = 2
 
 _STEPS_AT_ONCE = 200
@@ -215,18 +215,29 @@ class World(Watched):
         if len(self._memory.nodes) + len(transition.spawn) > MAX_INSTANCES:
             raise TooLarge(f"a run has over {MAX_INSTANCES} instances")
         texts = [*transition.values.values(), *(one.input for one in transition.spawn)]
-        if (size := sum(map(len, texts))) > MAX_VALUE_BYTES:
-            raise TooLarge(f"a step writes over {MAX_VALUE_BYTES // 1024} KiB of values")
-        self.work += size // 1000 + len(node.undos) // 20 + len(node.values) // 50
+        self._count_size(sum(map(len, texts)))
+        scopes = sum(len(one.scope or "") for one in transition.new_undos.values())
+        self.work += scopes // 1000 + len(node.undos) // 20 + len(node.values) // 50
         instance = transition.instance
         if instance.phase in _WAITS:
             self._idle, self._idle_keys = 0, frozenset()
             self._may_cancel |= instance.retry_count <= 1 and not node.only_reminds
         super()._commit(node, transition)
 
+    def _count_size(self, size: int) -> None:
+        """Charge the budget for text that this state keeps in memory."""
+        if size > MAX_VALUE_BYTES:
+            raise TooLarge(f"a step writes or sends over {MAX_VALUE_BYTES // 1024} KiB of values")
+        self.work += size // 1000
+
     # Attempts
 
     def _call(self, node: Node, call: Call) -> None:
+        if isinstance(request := call.request, http.Request):
+            parts = (request.url, request.body or "", *request.headers.values())
+            self._count_size(sum(map(len, parts)))
+        else:
+            self._count_size(len(dumps(request.message)))
         self._asking = node.instance.id, call
         self._idle, self._idle_keys = 0, frozenset()
 
