@@ -251,6 +251,20 @@ def test_stored_definitions_are_searched_with_no_files_and_within_a_time(tmp_pat
     assert library.taken == set()
 
 
+def test_a_replay_stops_at_the_deadline_too(tmp_path, monkeypatch):
+    text = "tasks: [{id: a, switch: [{case: 1 == 1, goto: $a}, {goto: end}]}]"
+    definition = load_definition(read_file(write(tmp_path, text))[0].value)
+    replay = search.replay
+
+    def late_replay(subject, *arguments):
+        subject.deadline = 0
+        return replay(subject, *arguments)
+
+    monkeypatch.setattr(search, "replay", late_replay)
+    result = search.explore(Library({"p": definition}, {}), "p")
+    assert result.limits == ["a run that may show endless could not be replayed"]
+
+
 @pytest.mark.parametrize(
     "schema",
     [
