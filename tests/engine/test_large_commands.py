@@ -112,6 +112,14 @@ def test_a_resume_sends_only_so_many_messages_and_the_reconciler_sends_the_rest(
     assert sent == sorted(message.instance_id for message in children)
 
 
+def test_no_step_of_a_busy_tree_is_claimed_before_its_row_is_locked(rig, monkeypatch):
+    root, children = start(rig, CALL, parent_of("call", 20))
+    pause, marked = partial(lifecycle.pause, rig.engine, root), (tree_locks, "lock_for_command")
+    with ThreadPoolExecutor() as threads, under_way(monkeypatch, threads, pause, marked):
+        answers = rig.claim(children[0], *rig.start("call"))
+    assert [type(answer) for answer in answers] == [steps.Unclaimed, steps.Claim]
+
+
 def test_a_group_of_steps_is_saved_without_those_of_a_busy_tree(rig, monkeypatch):
     root, children = start(rig, CALL, parent_of("call", 20))
     [bystander] = rig.start("call")

@@ -6,6 +6,8 @@ import pytest
 import requests
 
 from stepwell import Client
+from stepwell_engine.engine import connect
+from stepwell_engine.store import tree_locks
 from stepwell_workers.shared import lanes
 from tests.support.remote import Reply
 from tests.support.waiting import wait_until
@@ -72,6 +74,22 @@ def test_a_host_that_hangs_leaves_slots_and_what_is_held_back_spends_nothing(sta
     assert completes(client, batch)
     callers = [call.headers["x-stepwell-instance-id"] for call in remote.calls("/hang")]
     assert len(callers) == len(set(callers)) == 60
+
+
+def test_a_step_that_waits_for_its_busy_tree_lends_its_slot(stack, client, remote):
+    answer = threading.Event()
+    define(client, "item", remote.script("/item", Reply(hold=answer)))
+    client.put_definition({"name": "other", "tasks": [{"id": "t", "switch": "end"}]})
+    stack.start_worker(args=["--concurrency", "1"])
+    batch = client.start("item-batch", input=1)
+    wait_until(lambda: remote.calls("/item"))
+    with connect(stack.database_url) as command, command.transaction():
+        command.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+        assert tree_locks.try_mark_busy(command, batch.id)
+        answer.set()
+        assert completes(client, client.start("other"))
+    assert completes(client, batch)
+    assert len(remote.calls("/item")) == 1
 
 
 def test_timers_that_fall_due_in_a_full_worker_wait_in_redis(stack, client, remote):

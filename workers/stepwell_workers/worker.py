@@ -84,6 +84,7 @@ def run_worker(
 
     app = celery_app(settings.redis_url)
     worker = CeleryWorker(app, name=name, concurrency=concurrency, workload=stepper.workload)
+    stepper.lend_slot = worker.lend_slot
     if not settings.stock_transport:
         worker.use_batched_reads(is_stopping=lambda: stepper.stopping, put_back=publisher.put_back)
 

@@ -11,6 +11,7 @@ from stepwell_engine.machine.state import Instance
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.hold import NOT_ON_HOLD
 from stepwell_engine.store.instances import INSTANCE, WAKE_UP
+from stepwell_engine.store.tree_locks import IS_BUSY
 from stepwell_engine.wake_ups import WakeUp
 from stepwell_schema.values import dumps
 
@@ -80,6 +81,7 @@ _SKIP_SYNC_IF_SAFE = f"""CASE WHEN NOT EXISTS (
 
 # Locking follows a row to its newest version, but its wait is read as of the statement's start.
 # So a row with a wait is claimed only if it has not changed since then.
+# A command takes long to lock all of a busy tree, and steps claimed meanwhile could only wait.
 _CLAIM_IF_DUE = f"""
 WITH won AS (
     SELECT i.id, request.claim, i.expiries
@@ -93,6 +95,7 @@ WITH won AS (
                 AND {_EXPIRIES_AFTER} <= request.max_expiries
                 AND (i.waits = 0
                     OR i.revision = (SELECT revision FROM stepwell.instances WHERE id = request.id))
+                AND NOT {IS_BUSY}
             FOR NO KEY UPDATE SKIP LOCKED
         ) i
     WHERE {NOT_ON_HOLD}

@@ -121,11 +121,11 @@ def sort_out(connection: Connection, steps: Sequence[Transition]) -> tuple[set[s
     return busy, large
 
 
-_IS_BUSY = """CASE WHEN parent_id IS NULL AND spawn_step IS NULL THEN false
+IS_BUSY = """CASE WHEN parent_id IS NULL AND spawn_step IS NULL THEN false
     ELSE NOT pg_try_advisory_xact_lock_shared(hashtextextended(root_id::text, 1)) END"""
 _IN_BUSY_TREES = f"""
 SELECT id::text FROM (SELECT * FROM stepwell.instances WHERE id = ANY(%(ids)s::uuid[]) OFFSET 0) i
-WHERE {_IS_BUSY}
+WHERE {IS_BUSY}
 """
 
 

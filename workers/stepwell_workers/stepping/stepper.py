@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import replace
 from datetime import timedelta
 from enum import Enum, auto
@@ -91,6 +91,7 @@ class Stepper:
         self._given_up = Batcher(partial(steps.give_up_claims, engine))
         self._suspects = Suspects()
         self.workload = Workload()
+        self.lend_slot: Callable[[], AbstractContextManager[None]] = nullcontext
 
     def run(self, instance_id: str, step: int, *, repeater: Callable[[], Start]) -> None:
         """Run the step, unless the message is stale or another worker has claimed it.
@@ -240,14 +241,17 @@ class Stepper:
 
     def _outwait_command(self, instance: Instance) -> bool:
         """Wait while the instance's tree is busy. Return False if the step was given up instead."""
-        waited = False
-        while self._is_in_busy_tree(instance.id):
-            # With no outcome to keep, the slot is better spent on other work.
-            if waited and not instance.calls:
-                _retry_until_available(self._given_up.submit, instance)
-                return False
-            waited = True
+        if not self._is_in_busy_tree(instance.id):
+            return True
+        # The tree's steps may have all the slots, and the command may take many seconds.
+        with self.lend_slot():
             time.sleep(BUSY_TREE_WAIT_S)
+            while self._is_in_busy_tree(instance.id):
+                # With no outcome to keep, it need not stay in memory.
+                if not instance.calls:
+                    _retry_until_available(self._given_up.submit, instance)
+                    return False
+                time.sleep(BUSY_TREE_WAIT_S)
         return True
 
     def _decide(self, claim: Claim, event: StepEvent, room: Reservation) -> Transition | Call:

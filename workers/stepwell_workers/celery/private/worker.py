@@ -1,6 +1,7 @@
 """Celery's gevent worker, behind the few methods that the rest of Stepwell needs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 from weakref import WeakSet
@@ -72,6 +73,15 @@ class CeleryWorker:
             return 0
         starting = max(len(state.reserved_requests) - len(state.active_requests), 0)
         return max(min(int(slots.free_count()), self._workload.room - starting + beyond), 0)
+
+    @contextmanager
+    def lend_slot(self) -> Iterator[None]:
+        """Let one more step run until the block ends, in place of one that only waits."""
+        self._worker.pool.grow(1)
+        try:
+            yield
+        finally:
+            self._worker.pool.shrink(1)
 
     def _wait_for_room(self, timeout_s: float) -> None:
         self._worker.pool._pool.wait_available(timeout_s)
