@@ -9,7 +9,7 @@ from stepwell_engine.store import steps, writer
 
 
 def without_fence():
-    _cut(writer, "_SAVE", "AND i.claim IS NOT DISTINCT FROM c.claim AND i.revision = c.revision")
+    _cut(writer, "_SAVE", "AND (i.claim IS NULL OR i.claim = c.claim) AND i.revision = c.revision")
 
 
 def without_attempt_record():

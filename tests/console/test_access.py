@@ -31,6 +31,7 @@ NEEDS = {
     "POST /console/start": "operate",
     "GET /console/instances": "read",
     "GET /console/instances/<id>": "read",
+    "GET /console/instances/<id>/export": "read",
     "POST /console/instances/<id>/pause": "operate",
     "POST /console/instances/<id>/resume": "operate",
     "GET /console/instances/<id>/cancel": "operate",

@@ -100,7 +100,7 @@ def test_a_refresh_keeps_the_focus_and_what_is_typed(client, page):
 def test_no_page_is_wider_than_a_phone(client, failed, page):
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto(f"{client.url}/console/instances/{failed}")
-    links = page.locator("nav a, main a[href^='/console']")
+    links = page.locator("nav a, main a[href^='/console']:not([href$='/export'])")
     for url in {page.url, *links.evaluate_all("links => links.map(link => link.href)")}:
         assert page.goto(url).ok, url
         assert page.evaluate("document.documentElement.scrollWidth") == 390, url
