@@ -3,8 +3,11 @@
 import threading
 
 import pytest
+import requests
 
 from stepwell import Client
+from stepwell_engine.engine import connect
+from stepwell_engine.store import tree_locks
 from stepwell_workers.shared import lanes
 from tests.support.remote import Reply
 from tests.support.waiting import wait_until
@@ -27,6 +30,11 @@ def define(client, name, url, **more):
             {"name": f"{name}-batch", "input_schema": {"type": "integer"}, "tasks": tasks},
         ]
     )
+
+
+def held_back_metrics(stack):
+    lines = requests.get(f"{stack.url}/metrics", timeout=30).text.splitlines()
+    return [line for line in lines if line.startswith("stepwell_steps_held_back")]
 
 
 def completes(client, instance):
@@ -59,12 +67,29 @@ def test_a_host_that_hangs_leaves_slots_and_what_is_held_back_spends_nothing(sta
 
     wait_until(lambda: waits() == {"in_flight": 19, "held_back": 41})
     assert len(remote.calls("/hang")) == 19
+    assert 'stepwell_steps_held_back{pool="default"} 41.0' in held_back_metrics(stack)
     # Even another process that calls the same host has room.
     assert completes(client, client.start("pay"))
     answer.set()
     assert completes(client, batch)
     callers = [call.headers["x-stepwell-instance-id"] for call in remote.calls("/hang")]
     assert len(callers) == len(set(callers)) == 60
+
+
+def test_a_step_that_waits_for_its_busy_tree_lends_its_slot(stack, client, remote):
+    answer = threading.Event()
+    define(client, "item", remote.script("/item", Reply(hold=answer)))
+    client.put_definition({"name": "other", "tasks": [{"id": "t", "switch": "end"}]})
+    stack.start_worker(args=["--concurrency", "1"])
+    batch = client.start("item-batch", input=1)
+    wait_until(lambda: remote.calls("/item"))
+    with connect(stack.database_url) as command, command.transaction():
+        command.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+        assert tree_locks.try_mark_busy(command, batch.id)
+        answer.set()
+        assert completes(client, client.start("other"))
+    assert completes(client, batch)
+    assert len(remote.calls("/item")) == 1
 
 
 def test_timers_that_fall_due_in_a_full_worker_wait_in_redis(stack, client, remote):

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from stepwell_engine.counts import Counts
 from stepwell_engine.engine import Engine
-from stepwell_engine.errors import NotFound
+from stepwell_engine.errors import Conflict, Invalid, NotFound
 from stepwell_engine.ids import new_id
 from stepwell_engine.machine import creation, following, locks, sleepers
 from stepwell_engine.machine.creation import Placed
@@ -84,10 +84,29 @@ class _News:
         engine.notifier.announce([*self._topics, *offered])
 
 
+class _HeldLeases:
+    """The leases on rows that a command has locked, which their workers cannot renew meanwhile."""
+
+    def __init__(self) -> None:
+        self.relatives: list[trees.LockedRelatives] = []
+        self._began = time.monotonic()
+
+    def are_overdue(self) -> bool:
+        is_slow = time.monotonic() - self._began > SLOW_COMMAND_S
+        return is_slow and any(one.claimed for one in self.relatives)
+
+    def extend(self, connection: Connection) -> None:
+        """Add the command's time to them, so that live workers do not lose their steps."""
+        claimed = {id for one in self.relatives for id in one.claimed}
+        tree_locks.extend_leases(connection, claimed, by_s=time.monotonic() - self._began)
+
+
 class Changes:
     """Saves transitions, and remembers what others must be told after the commit."""
 
-    def __init__(self, connection: Connection, horizon_ms: int, news: _News) -> None:
+    def __init__(
+        self, connection: Connection, horizon_ms: int, news: _News, leases: _HeldLeases
+    ) -> None:
         self.connection = connection
         self._horizon_ms = horizon_ms
         self._news = news
@@ -97,7 +116,8 @@ class Changes:
         """By the ids of the instances whose entry in a lock has yet to be brought up to date."""
         self._slept_on: set[str] = set()
         """The rate limits that have gained sleepers."""
-        self._commanded: trees.LockedRelatives | None = None
+        self._has_tree_lock = False
+        self._leases = leases
 
     def insert(self, placed: Sequence[Placed]) -> None:
         """Store new instances."""
@@ -147,10 +167,15 @@ class Changes:
         if followed := [one for one in saved if one.settles_a_child or one.undoes_children]:
             # Read again, for the revisions that saving has given them.
             undoing = {one.instance.id for one in followed if one.undoes_children}
-            tree = self._tree_of(above | undoing)
+            tree = self._tree_of(above | undoing, has_tree_lock=self._has_tree_lock)
             tree.follow(followed)
             self.save_tree(tree)
         return saved
+
+    def try_mark_busy(self, root_id: str) -> bool:
+        """Lock a large tree for a step. Return False if it is busy already."""
+        self._has_tree_lock = tree_locks.try_mark_busy(self.connection, root_id)
+        return self._has_tree_lock
 
     def lock_tree(self, instance: Instance, *, with_unsettled: bool = False) -> Tree:
         """Lock an instance and its ancestors for a command. The tree locks more when needed.
@@ -177,8 +202,9 @@ class Changes:
             members = roster if roster and is_locked else rosters.lock_unsettled(connection, top_id)
             return self._parts(tree, relatives, members)
 
-        relatives = self._commanded = trees.LockedRelatives(connection, locked, has_tree_lock=True)
-        tree = Tree(relatives, now, parts, rest=partial(time.sleep, 0.001))
+        relatives = trees.LockedRelatives(connection, locked, has_tree_lock=True)
+        self._leases.relatives.append(relatives)
+        tree = Tree(relatives, now, parts, rest=_rest)
         return tree
 
     def _parts(
@@ -248,19 +274,17 @@ class Changes:
         queues.close()
         self._lock_digests = {}
 
-    def _tree_of(self, locked_ids: Collection[str]) -> Tree:
+    def _tree_of(self, locked_ids: Collection[str], *, has_tree_lock: bool = False) -> Tree:
         locked, now = instances.read(self.connection, locked_ids)
-        return Tree(trees.LockedRelatives(self.connection, locked, has_tree_lock=False), now)
+        relatives = trees.LockedRelatives(self.connection, locked, has_tree_lock=has_tree_lock)
+        if has_tree_lock:
+            self._leases.relatives.append(relatives)
+        return Tree(relatives, now, rest=_rest)
 
     def note_sleepers(self) -> None:
         """Tell rate limits of their new sleepers. It locks them, so it comes late."""
         if self._slept_on:
             rate_limits.note_sleepers(self.connection, self._slept_on)
-
-    def make_up_for_leases(self, locked_for_s: float) -> None:
-        """After a slow command, keep live workers from losing the steps that it had locked."""
-        if self._commanded and self._commanded.claimed and locked_for_s > SLOW_COMMAND_S:
-            tree_locks.extend_leases(self.connection, self._commanded.claimed)
 
     def follow_side_runs(self) -> None:
         """Begin, pause, resume and stop side runs, as all that has been saved calls for."""
@@ -275,6 +299,11 @@ class Changes:
                 self.save_tree(tree)
 
 
+def _rest() -> None:
+    """Let the server's other work run."""
+    time.sleep(0.001)
+
+
 def commit(
     engine: Engine, work: Callable[[Changes], T], *, horizon_ms: int = 0, atomic: bool = True
 ) -> T:
@@ -285,20 +314,32 @@ def commit(
     later, and holds no connection meanwhile.
     """
 
-    def attempt(connection: Connection) -> tuple[_News, T]:
-        began, news = time.monotonic(), _News(engine)
-        changes = Changes(connection, horizon_ms, news)
+    def attempt(leases: _HeldLeases, connection: Connection) -> tuple[_News, T]:
+        news = _News(engine)
+        changes = Changes(connection, horizon_ms, news, leases)
         result = work(changes)
         changes.follow_up()
         changes.note_sleepers()
-        changes.make_up_for_leases(time.monotonic() - began)
+        if leases.are_overdue():
+            leases.extend(connection)
         return news, result
 
+    def attempt_atomically() -> tuple[_News, T]:
+        leases = _HeldLeases()
+        try:
+            return engine.database.transaction(partial(attempt, leases))
+        except (Conflict, Invalid):
+            # A command that is refused may have had its tree locked for just as long.
+            if leases.are_overdue():
+                with engine.database.connection() as connection:
+                    leases.extend(connection)
+            raise
+
     if atomic:
-        news, result = when_not_busy(lambda: engine.database.transaction(attempt))
+        news, result = when_not_busy(attempt_atomically)
     else:
         with engine.database.connection() as connection:
-            news, result = attempt(connection)
+            news, result = attempt(_HeldLeases(), connection)
     news.tell()
     if news.long_logs:
         growth.trim_logs(engine, news.long_logs)

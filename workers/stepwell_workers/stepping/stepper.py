@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import replace
 from datetime import timedelta
 from enum import Enum, auto
@@ -91,6 +91,7 @@ class Stepper:
         self._given_up = Batcher(partial(steps.give_up_claims, engine))
         self._suspects = Suspects()
         self.workload = Workload()
+        self.lend_slot: Callable[[], AbstractContextManager[None]] = nullcontext
 
     def run(self, instance_id: str, step: int, *, repeater: Callable[[], Start]) -> None:
         """Run the step, unless the message is stale or another worker has claimed it.
@@ -181,7 +182,10 @@ class Stepper:
     def _first_event(self, instance: Instance, place: Place) -> StepEvent:
         """Wake the step, unless it is heavy and steps like it have their share of slots."""
         woken = Woken(instance.expiries)
-        if _kind(instance, woken) not in self._computing.heavy or instance.calls:
+        if _kind(instance, woken) not in self._computing.heavy:
+            return woken
+        # One that was woken for its origin must get there, or it could go to and fro for ever.
+        if instance.call_queue and not instance.call_queue.startswith(COMPUTING):
             return woken
         # Being parked would make it forget any other phase.
         can_wait = instance.phase == "ready" and instance.status == "running" and not woken.expiries
@@ -242,14 +246,17 @@ class Stepper:
 
     def _outwait_command(self, instance: Instance) -> bool:
         """Wait while the instance's tree is busy. Return False if the step was given up instead."""
-        waited = False
-        while self._is_in_busy_tree(instance.id):
-            # With no outcome to keep, the slot is better spent on other work.
-            if waited and not instance.calls:
-                _retry_until_available(self._given_up.submit, instance)
-                return False
-            waited = True
+        if not self._is_in_busy_tree(instance.id):
+            return True
+        # The tree's steps may have all the slots, and the command may take many seconds.
+        with self.lend_slot():
             time.sleep(BUSY_TREE_WAIT_S)
+            while self._is_in_busy_tree(instance.id):
+                # With no outcome to keep, it need not stay in memory.
+                if not instance.calls:
+                    _retry_until_available(self._given_up.submit, instance)
+                    return False
+                time.sleep(BUSY_TREE_WAIT_S)
         return True
 
     def _decide(self, claim: Claim, event: StepEvent, room: Reservation) -> Transition | Call:
@@ -336,13 +343,17 @@ class Stepper:
                 else:
                     with self.workload:
                         stored = self._commits.submit(transition)
+                if stored is None:
+                    stored = steps.commit_sweeping_step(
+                        self._engine, transition, horizon_ms=self._publisher.horizon_ms()
+                    )
                 return _Commit.STORED if stored else if_refused
             except Unavailable:
                 # Alone from now on, in case it is this commit that the database cannot take.
                 alone, if_refused = True, _Commit.UNKNOWN
                 time.sleep(OUTAGE_WAIT_S)
 
-    def _commit_group(self, commits: Sequence[Transition]) -> list[bool]:
+    def _commit_group(self, commits: Sequence[Transition]) -> list[bool | None]:
         return steps.commit_steps(self._engine, commits, horizon_ms=self._publisher.horizon_ms())
 
     def _count(self, claimed: Snapshot, fetch_s: float | None) -> None:
