@@ -15,7 +15,7 @@ _OPENS_AS_JSON = re.compile(r'\s*+(?:/[/*]|[\[{][\s\[{]*+["“])')
 
 
 def find_files(path: Path) -> list[Path]:
-    """The file itself, or the YAML and JSON files below a folder, sorted, without hidden ones."""
+    """The file itself, or the YAML and JSON files in a folder and its own folders, sorted."""
     if not path.is_dir():
         return [path]
 
@@ -24,13 +24,20 @@ def find_files(path: Path) -> list[Path]:
 
     found = []
     for folder, subfolders, names in os.walk(path, onerror=refuse):
-        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        subfolders[:] = [name for name in subfolders if is_own_folder(Path(folder, name))]
         found += [
             Path(folder, name)
             for name in names
             if name.lower().endswith(SUFFIXES) and not name.startswith(".")
         ]
     return sorted(found)
+
+
+def is_own_folder(folder: Path) -> bool:
+    """Whether it is neither hidden nor a place where a package manager installs."""
+    if folder.name.startswith(".") or folder.name in ("node_modules", "site-packages"):
+        return False
+    return not any(os.path.lexists(folder / mark) for mark in ("pyvenv.cfg", "conda-meta"))
 
 
 def read_file(path: Path) -> list[Document]:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
-from stepwell.documents.files import MAX_FILE_MIB, SUFFIXES
+from stepwell.documents.files import MAX_FILE_MIB, SUFFIXES, is_own_folder
 from stepwell_client.errors import SetupError
 
 MAX_ENTRIES = 5000
@@ -20,8 +20,7 @@ MAX_ENTRIES = 5000
 Stamps: TypeAlias = dict[Path, tuple[int, int, int]]
 """For each file, something that changes when it is saved."""
 
-_NOT_OWN_FOLDERS = ("__pycache__", "node_modules", "site-packages", "build", "dist")
-_ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
+_GENERATED = ("__pycache__", "build", "dist")
 _PYTHON_TEST = re.compile(r"test_.*|.*_test|conftest")
 _PACKAGES = ("stepwell", "stepwell_client")
 
@@ -41,16 +40,13 @@ def counts(name: str) -> bool:
 
 def scan(root: Path, data_dir: Path) -> Listing:
     """List what is below the folder. Raises `SetupError` if that is too much."""
-    found, data_dir = Listing(), data_dir.resolve()
+    found, data = Listing(), os.path.realpath(data_dir)
     for place, subfolders, names in os.walk(root):
         folder = Path(place)
-        is_environment = not _ENVIRONMENT_MARKS.isdisjoint([*subfolders, *names])
-        if folder != root and (is_environment or folder.resolve() == data_dir):
-            subfolders.clear()
-            continue
-        subfolders[:] = sorted(
-            name for name in subfolders if not name.startswith(".") and name not in _NOT_OWN_FOLDERS
-        )
+        below = (folder / name for name in sorted(subfolders) if name not in _GENERATED)
+        subfolders[:] = [
+            one.name for one in below if is_own_folder(one) and os.path.realpath(one) != data
+        ]
         found.folders.append(folder)
         for file in (folder / name for name in sorted(filter(counts, names))):
             # An editor may be replacing it at this moment.

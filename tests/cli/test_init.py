@@ -20,6 +20,9 @@ def test_the_project_is_valid_passes_its_tests_and_explores_clean(cli, monkeypat
     printed = cli("init", "my shop/new").stdout
     assert "  cd 'my shop/new'\n  stepwell test .\n" in printed
     monkeypatch.chdir("my shop/new")
+    for installed in ("venv/pyvenv.cfg", "venv/data.json", "node_modules/a.test.yaml"):
+        Path(installed).parent.mkdir(exist_ok=True)
+        Path(installed).write_text("{")
 
     assert cli("validate", ".").stdout == "1 definition checked, no problems.\n"
     assert cli("test", ".").stdout.endswith("rule was taken.\n2 passed, 0 failed.\n")
