@@ -14,6 +14,8 @@ from stepwell_client.errors import Forbidden
 _WHOLE_ID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 # The end of an id, since ids made together start alike. The console may put "…" before it.
 _SHORT_ID = re.compile(r"…?([0-9a-fA-F-]{0,27}[0-9a-fA-F]{8})")
+_TOO_SHORT = re.compile(r"[0-9a-fA-F]{4,7}")
+_ADVICE = "a short id is the last 8 characters, or more"
 _CANDIDATES_SHOWN = 10
 _STDIN_OPTIONS = {"result_text": "--result", "data_text": "--data"}
 
@@ -56,6 +58,8 @@ def _read_stdin() -> list[str]:
 
 def _look_up(client: Client, text: str) -> str:
     """Find the instance that a short id names. Any other text is for the server to judge."""
+    if _TOO_SHORT.fullmatch(text):
+        raise click.ClickException(f"{text} is too short; {_ADVICE}")
     if not (match := _SHORT_ID.fullmatch(text)):
         return text
     short_id = match[1].lower()
@@ -69,9 +73,7 @@ def _look_up(client: Client, text: str) -> str:
     if not all(one.id.endswith(short_id) for one in found):
         raise click.ClickException("this server cannot look up short ids; give the whole id")
     if not found:
-        raise click.ClickException(
-            f"no instance's id ends in {short_id}; a short id is the last 8 characters, or more"
-        )
+        raise click.ClickException(f"no instance's id ends in {short_id}; {_ADVICE}")
     lines = [f"{one.id}  {terminal.plain(one.process)}, {one.status}" for one in found]
     if len(found) > 1:
         lines[_CANDIDATES_SHOWN:] = ["and more"] if len(found) > _CANDIDATES_SHOWN else []

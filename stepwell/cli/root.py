@@ -48,8 +48,7 @@ class _Stepwell(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, self.commands))
         for title, names in SECTIONS.items():
-            found = ((name, self.commands.get(name)) for name in names)
-            rows = [(name.ljust(width), it.get_short_help_str(160)) for name, it in found if it]
+            rows = [(it.ljust(width), self.commands[it].get_short_help_str(160)) for it in names]
             with formatter.section(title):
                 formatter.write_dl(rows)
 

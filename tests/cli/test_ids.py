@@ -78,7 +78,8 @@ def test_no_command_acts_on_an_ambiguous_or_unknown_short_id(cli, client, name, 
         assert f"{id}  {name}, running" in result.stderr
         assert f"{twin}  {name}, completed" in result.stderr
     assert "Nothing was changed" in cli("cancel", other, id[-8:], status=1).stderr
-    assert "the last 8 characters" in cli("cancel", other, id[:8], status=1).stderr
+    for wrong in (id[:8], other[-6:]):
+        assert "the last 8 characters" in cli("cancel", other, wrong, status=1).stderr
     assert [client.get_instance(one).wait_state for one in (id, other)] == ["external"] * 2
 
 
