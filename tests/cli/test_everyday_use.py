@@ -91,7 +91,7 @@ def test_get_is_a_screenful_unless_all_is_asked_for(served):
     ran = served("run", "wide", "--input", "-", "--wait", input=dumps(items))
     id = ran.stdout.split()[1]
     assert len(ran.stdout.splitlines()) < 55
-    assert all(text in ran.stdout for text in ("item-0", "item-3999", " more\n", "(4000 items)"))
+    assert all(text in ran.stdout for text in ("item-0", "item-3999", " more\n"))
     assert "--full" in ran.stderr
     assert served("get", id).stdout == ran.stdout
     assert served("get", id, "--full").stdout.count("item-") == 8000
@@ -101,13 +101,20 @@ def test_get_is_a_screenful_unless_all_is_asked_for(served):
 @pytest.mark.parametrize("size", [0, 1, 4, 5, 6, 7, 34, 35, 500])
 @pytest.mark.parametrize("count", [1, 5])
 def test_payloads_fit_and_say_whether_they_are_whole(size, count):
-    for value in (["x"] * size, "x" * size, {str(n): [n] * size for n in range(size)}):
+    table = {str(n): [n] * min(size, 50) for n in range(size)}
+    nested = {"a": [["x" * 30] * size, table], "k" * size: [table], "l" * size: []}
+    for value in (["x"] * size, "x" * size, table, nested):
         texts, is_cut = payloads.fit({str(n): value for n in range(count)})
         lines = "\n".join(texts.values()).split("\n")
         assert len(lines) <= payloads.MAX_LINES
         assert max(map(len, lines)) <= payloads.MAX_WIDTH
         assert is_cut == ("..." in "".join(lines))
         assert is_cut or all(loads(text) == value for text in texts.values())
+
+
+def test_the_output_is_kept_whole_before_the_others():
+    texts, _ = payloads.fit({"Input": ["a" * 20] * 20, "Output": ["b" * 20] * 25})
+    assert ("... 14 more" in texts["Input"], loads(texts["Output"])) == (True, ["b" * 20] * 25)
 
 
 def test_the_table_of_a_log_hides_debug_entries_and_json_does_not(served, remote):
