@@ -63,6 +63,8 @@ class Reservation:
 
     def try_resize(self, size_bytes: int) -> bool:
         """Hold this much if that needs no wait, and return whether it does."""
+        if size_bytes <= SMALL_BYTES and not self._held_bytes:
+            return True
         more_bytes = self._counted(size_bytes) - self._held_bytes
         if more_bytes < 0:
             self._budget.give_back(-more_bytes)

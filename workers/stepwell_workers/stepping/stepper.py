@@ -354,7 +354,10 @@ class Stepper:
                 time.sleep(OUTAGE_WAIT_S)
 
     def _commit_group(self, commits: Sequence[Transition]) -> list[bool | None]:
-        return steps.commit_steps(self._engine, commits, horizon_ms=self._publisher.horizon_ms())
+        stored = steps.commit_steps(self._engine, commits, horizon_ms=self._publisher.horizon_ms())
+        # The next messages leave before Celery winds these steps up.
+        time.sleep(0)
+        return stored
 
     def _count(self, claimed: Snapshot, fetch_s: float | None) -> None:
         counts = self._engine.counts
