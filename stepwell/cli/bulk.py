@@ -5,7 +5,6 @@ import signal
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
@@ -61,6 +60,8 @@ class Job:
         summarise: Callable[[Groups], None] | None = None,
     ) -> int:
         """Act, print the summary and give the exit status. Raises an error that stopped it."""
+        from concurrent.futures import ThreadPoolExecutor
+
         with (
             self._stopping_on_interrupt(),
             progress(done, total=len(self._results)) as advance,
