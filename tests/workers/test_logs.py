@@ -33,7 +33,7 @@ from stepwell_workers.shared.logs import about, configure_logging
 
 name = sys.argv[1]
 configure_logging(types.SimpleNamespace(log_level="info", log_format=sys.argv[2]))
-instance = types.SimpleNamespace(id="i-1", process=name, task=name)
+instance = types.SimpleNamespace(id="i-1", process=name, task=name, trace=None)
 logging.getLogger("stepwell.worker").info("of %s", name, extra=about(instance))
 warnings.warn("careful")
 threading.Thread(target=int, args=["otter"]).start()
