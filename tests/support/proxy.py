@@ -20,10 +20,15 @@ def proxy_environ(url, *, no_proxy=""):
 class ForwardProxy:
     def __init__(self):
         self._log = []
-        ready = threading.Event()
-        self._thread = threading.Thread(target=asyncio.run, args=[self._serve(ready)], daemon=True)
+        self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+        # It binds in the test's own thread, where `--pure` can skip the test.
+        try:
+            self._server = self._runner.run(self._listen())
+        except BaseException:
+            self._runner.close()
+            raise
+        self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
-        assert ready.wait(20)
 
     def url(self, password=PASSWORD):
         return f"http://{USER}:{quote(password, safe='')}@127.0.0.1:{self.port}"
@@ -35,7 +40,7 @@ class ForwardProxy:
         self._loop.call_soon_threadsafe(self._closing.set)
         self._thread.join()
 
-    async def _serve(self, ready):
+    async def _listen(self):
         self._loop, self._closing = asyncio.get_running_loop(), asyncio.Event()
         proxy = pproxy.Server("http://127.0.0.1:1")
         proxy.port, proxy.users = 0, [f"{USER}:{PASSWORD}".encode()]
@@ -43,6 +48,9 @@ class ForwardProxy:
         options = {"rserver": [], "verbose": self._log.append, "authtime": -1}
         server = await proxy.start_server(options)
         self.port = server.sockets[0].getsockname()[1]
-        ready.set()
-        await self._closing.wait()
-        server.close()
+        return server
+
+    def _serve(self):
+        with self._runner:
+            self._runner.run(self._closing.wait())
+            self._server.close()
