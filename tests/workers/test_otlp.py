@@ -1,6 +1,8 @@
 """What the `OTEL_*` variables do to the export of spans."""
 
 import logging
+import subprocess
+import sys
 
 import pytest
 
@@ -81,3 +83,14 @@ def test_a_bad_value_turns_the_export_off(collector, monkeypatch, caplog):
     with span_exporter("api") as exporter:
         assert exporter is None
     assert "check the OTEL_* variables" in caplog.text
+
+
+def test_a_bad_value_that_the_sdk_reads_on_import_stops_no_server(collector, monkeypatch):
+    monkeypatch.setenv("OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT", "many")
+    script = (
+        "from stepwell_workers.shared.tracing import span_exporter\n"
+        "with span_exporter('api') as exporter: print(exporter)"
+    )
+    ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert ran.stdout == "None\n", ran.stderr
+    assert "check the OTEL_* variables" in ran.stderr

@@ -16,12 +16,13 @@ def span_exporter(service_name: str) -> Iterator[Exporter | None]:
     if not is_asked_for(os.environ):
         yield None
         return
-    # Imported here, so that a server that exports nothing pays nothing.
-    from stepwell_workers.shared.otlp import OtlpExporter
-
     try:
+        # Imported here, so that a server that exports nothing pays nothing. The SDK reads some
+        # variables as it is imported.
+        from stepwell_workers.shared.otlp import OtlpExporter
+
         exporter = OtlpExporter(service_name)
-    except (ValueError, OSError, RuntimeError) as error:
+    except Exception as error:
         # Its text may quote a variable, and some of those hold credentials.
         logger.warning("spans are not exported: check the OTEL_* variables", exc_info=error)
         yield None
