@@ -168,10 +168,11 @@ class Tracer:
         instance = decided.before
         if not (instance.calls and instance.trace) or isinstance(event, Withheld):
             return
-        # A fetch can fail with no call: it was interrupted earlier, or its URL is refused.
+        # An action can fail with no call: it was interrupted earlier, or its URL is refused.
         has_failed = any(entry.event == "action_failed" for entry in decided.log)
         if span is None and has_failed and self._records(instance.trace):
-            span = _task_span("fetch", instance, instance.task, instance.trace, _new_span_id())
+            action = "rules" if decided.found_rules_interrupted else "fetch"
+            span = _task_span(action, instance, instance.task, instance.trace, _new_span_id())
         if span:
             if isinstance(event, Response):
                 span.attributes["http.response.status_code"] = event.status

@@ -9,9 +9,11 @@ from stepwell_engine.ids import new_id
 from stepwell_engine.machine.events import Woken
 from stepwell_engine.machine.traces import Trace, read_trace
 from stepwell_engine.operations import external, lifecycle, steps
+from stepwell_engine.operations.rulesets import put_ruleset
 from stepwell_engine.operations.start import StartRequest, start_or_replay
 from stepwell_engine.tracing import Tracer
 from stepwell_workers.shared.logs import about
+from tests.support.rulesets import mapping, rule
 
 TRACE_ID, SPAN_ID = "a1" * 16, "b2" * 8
 HEADER = f"00-{TRACE_ID}-{SPAN_ID}-01"
@@ -230,14 +232,18 @@ def test_children_past_the_limit_stay_in_the_trace_with_no_span(rig, recorder, m
     assert rig.sql("SELECT trace ->> 'id' FROM stepwell.instances") == [(TRACE_ID,)] * 4
 
 
-def test_an_interrupted_call_has_a_span_and_a_log_line_has_the_trace(rig, recorder):
-    rig.define("""
+@pytest.mark.parametrize(
+    ("kind", "fields"), [("fetch", "url: 'http://a'"), ("rules", "name: fees, input: {data: {}}")]
+)
+def test_an_interrupted_call_has_a_span_and_a_log_line_has_the_trace(rig, recorder, kind, fields):
+    put_ruleset(rig.engine, name="fees", rules=[rule(mapping("data.fee", 1))])
+    rig.define(f"""
         name: p
-        tasks: [{id: a, only_once: true, action: {type: fetch, url: "http://a"}, switch: end}]
+        tasks: [{{id: a, only_once: true, action: {{type: {kind}, {fields}}}, switch: end}}]
     """)
     [claimed] = rig.claim(*rig.start())
     decided = steps.decide(rig.engine, claimed, Woken(1))
     rig.engine.tracer.end_call(None, Woken(1), decided)
     rig.commit(decided)
-    assert recorder.outcomes() == [("start p", None), ("fetch p/a", "only_once.interrupted")]
+    assert recorder.outcomes() == [("start p", None), (f"{kind} p/a", "only_once.interrupted")]
     assert about(decided.instance)["about"]["trace_id"] == recorder.spans[0].trace.id

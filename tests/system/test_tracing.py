@@ -17,6 +17,7 @@ from tests.support.api import Api
 from tests.support.collector import PATH, Collector
 from tests.support.machine import document
 from tests.support.remote import Remote, Reply
+from tests.support.rulesets import mapping, rule
 from tests.support.stack import clean_environ, started_stack
 from tests.support.waiting import wait_until
 
@@ -190,6 +191,33 @@ def test_no_span_holds_a_secret_or_a_payload(exporting, collector, remote):
     assert collector.named("fetch leaky/odd")[0].attributes["http.request.method"] == "_OTHER"
     exported = b"".join(collector.bodies()).lower()
     assert b"planted" not in exported and b"localhost" not in exported
+
+
+def test_a_rules_action_has_a_span_with_its_code_and_none_of_its_data(exporting, collector):
+    check = {"name": "validation", "input": {"rules": [{"logic": False, "message": PAYLOAD}]}}
+    rules = {"fees": rule(mapping("data.fee", PAYLOAD)), "checks": rule(check)}
+    rules["checks"]["tasks"][0]["halt_on"] = "failure"
+    for name, one in rules.items():
+        Api(exporting).ok("PUT", "/rulesets", {"name": name, "rules": [one]})
+    define(
+        exporting,
+        f"""
+        name: judge
+        tasks:
+          - id: fee
+            action: {{type: rules, name: fees, input: {{data: {{note: {PAYLOAD}}}}}}}
+            switch: next
+          - {{id: check, action: {{type: rules, name: checks, input: {{data: {{}}}}}}, switch: end}}
+        """,
+    )
+    instance = run(exporting, "judge")
+    wait_until(lambda: collector.named("start judge") and collector.named("rules judge/check"))
+    [start], [fee] = collector.named("start judge"), collector.named("rules judge/fee")
+    [failed] = collector.named("rules judge/check")
+    assert (fee.trace_id, fee.parent_id, failed.parent_id) == (TRACE_ID, start.id, start.id)
+    assert fee.attributes == start.attributes | {"stepwell.task": "fee", "stepwell.attempt": 1}
+    assert failed.attributes["error.type"] == instance["error_code"] == "rules.rejected"
+    assert b"planted" not in b"".join(collector.bodies())
 
 
 def test_a_collector_that_hangs_holds_up_no_step_and_a_stop_sends_the_last_spans(stack, remote):

@@ -66,6 +66,7 @@ class Run:
         self.new_undos: dict[int, Undo] = {}
         self.drops_children_from: int | None = None
         self.undoes_children = False
+        self.found_rules_interrupted = False
         self.has_pushed_undo = False
         """Whether this entry into the current task has made its undo pending already."""
         self._side: SideScope | None = None
@@ -408,4 +409,5 @@ class Run:
             new_undos=self.new_undos,
             drops_children_from=self.drops_children_from,
             undoes_children=self.undoes_children,
+            found_rules_interrupted=self.found_rules_interrupted,
         )

@@ -399,6 +399,8 @@ class Transition:
     """Drop the pending undos of the children that were spawned at this step or later."""
     undoes_children: bool = False
     """The children of its current task are to be opened again, to run their undos."""
+    found_rules_interrupted: bool = False
+    """The step began at an `only_once` ruleset's run that was cut short. Its span needs this."""
 
     @property
     def settles_a_child(self) -> bool:

@@ -187,6 +187,7 @@ def _judge(run: Run, action: Fetch | Rules, answer: CallResult) -> Outcome:
 def _interrupted(run: Run) -> Failed:
     message = "the worker stopped during this attempt, so it may or may not have taken effect"
     run.log("action_failed", code="only_once.interrupted", message=message)
+    run.found_rules_interrupted = isinstance(run.task.action, Rules)
     return Failed("only_once.interrupted", message)
 
 
