@@ -33,9 +33,10 @@ from stepwell_engine.machine.tree import Tree
 from stepwell_engine.machine.waits import TAKES_ANSWERS, accept
 from stepwell_engine.offline.addressing import NoAddressee, addressee
 from stepwell_engine.offline.agenda import Due
+from stepwell_engine.offline.attempts import end_of_fetch, recorded
 from stepwell_engine.offline.commands import Addressee, TimedCommand
 from stepwell_engine.offline.events import Events
-from stepwell_engine.offline.forms import sent_body, sent_form
+from stepwell_engine.offline.forms import sent_body
 from stepwell_engine.offline.library import Branch, Library
 from stepwell_engine.offline.memory import Memory, Node
 from stepwell_engine.offline.outcomes import Outcome, Reply, Resolution
@@ -354,17 +355,7 @@ class Simulation:
         """Record the attempt, and give the test's outcome for it."""
         process, task = node.instance.process, node.instance.task
         self._cover_side_task(node.instance)
-        audience = node.instance.audience or people.Audience()
-        request = Request(
-            elapsed=self._now - self._scenario.now,
-            body=body,
-            method=sent.method if sent else None,
-            url=sent.url if sent else None,
-            headers={name.lower(): text for name, text in sent.headers.items()} if sent else {},
-            form=sent_form(sent) if sent else None,
-            assignee=None if audience.assignee is None else list(audience.assignee),
-            exclude=None if audience.exclude is None else list(audience.exclude),
-        )
+        request = recorded(node.instance, self._now - self._scenario.now, body, sent)
         for name in (task, f"{process}.{task}"):
             self._requests[name].append(request)
         script = self._scenario.scripts.get((process, task))
@@ -385,19 +376,7 @@ class Simulation:
         reply = self._attempt(node, sent_body(request), request)
         if not isinstance(reply, Reply):
             raise self._failure(node, "is a fetch that was reached without an outcome")
-        deadline = self._now + timedelta(milliseconds=request.timeout_ms)
-        if reply.after is None:
-            self._reply(node, deadline, reply.event)
-        elif (at := reply.after.after(self._now, UTC)) < deadline or reply.outlasts_timeout:
-            self._reply(node, at, reply.event)
-        elif isinstance(reply.event, http.NoResponse) and reply.event.code == "pre.auth":
-            self._reply(node, deadline, reply.event)
-        elif isinstance(reply.event, http.NoResponse) and reply.event.code == "pre.error":
-            message = f"no connection within {request.timeout_ms} ms"
-            self._reply(node, deadline, http.NoResponse("pre.timeout", message))
-        else:
-            message = f"no complete response within {request.timeout_ms} ms"
-            self._reply(node, deadline, http.NoResponse("http.timeout", message))
+        self._reply(node, *end_of_fetch(reply, self._now, request.timeout_ms))
 
     def _run_rules(self, node: Node, run: RuleRun) -> None:
         reply, rulesets = self._attempt(node, dict(run.message)), self._library.rulesets
