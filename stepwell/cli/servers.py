@@ -16,6 +16,12 @@ from stepwell.cli.root import main
 DEFAULT_PORT = 8448
 DEFAULT_FLOWER_PORT = 5555
 
+_WATCHING_OWN_DATABASE = (
+    "watch | warning: STEPWELL_DATABASE_URL is set, so every save goes to that database, and the "
+    "handlers take its tasks. If it holds real work, press Ctrl-C, and unset it and "
+    "STEPWELL_REDIS_URL."
+)
+
 host_option = click.option(
     "--host", default="127.0.0.1", show_default=True, help="The address to listen on."
 )
@@ -127,6 +133,8 @@ def dev(port: int, data_dir: Path, flower: bool, examples: bool, folder: Path | 
         from stepwell.watching.scanning import scan
 
         scan(folder, data_dir)  # Refuses one that is too large, before anything has started.
+        if os.environ.get("STEPWELL_DATABASE_URL", "").strip():
+            click.echo(_WATCHING_OWN_DATABASE, err=True)
     with suppress(KeyboardInterrupt):
         _interrupt_on_signals()
         from stepwell.local.stack import local_stack, print_line

@@ -4,6 +4,7 @@ import ast
 import os
 import re
 import stat
+import traceback
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -68,6 +69,8 @@ class HandlerFiles:
     """Each file that makes a `Worker` at its top level, and the files that add handlers to it."""
     nested: list[Path] = field(default_factory=list)
     """Those that make one only in a function or a block, which importing may not run."""
+    broken: dict[Path, str] = field(default_factory=dict)
+    """Those that may have handlers but are not valid Python, each with its mistake."""
 
 
 def find_handlers(files: Iterable[Path]) -> HandlerFiles:
@@ -78,11 +81,11 @@ def find_handlers(files: Iterable[Path]) -> HandlerFiles:
             continue
         try:
             with warnings.catch_warnings(action="ignore"):
-                tree = ast.parse(source)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            # Importing it runs none of it, and shows the mistake.
+                tree = ast.parse(source, file)
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            # Not imported to show the mistake: it may be half saved, and be any script when whole.
             if b"stepwell" in source or b"@worker.task(" in source:
-                found.workers[file] = []
+                found.broken[file] = "".join(traceback.format_exception_only(error)).rstrip()
             continue
         assigned = [one.value for one in tree.body if isinstance(one, ast.Assign | ast.AnnAssign)]
         calls = list(_worker_calls(tree))
@@ -92,10 +95,18 @@ def find_handlers(files: Iterable[Path]) -> HandlerFiles:
             found.nested.append(file)
         elif any(map(_is_handler, tree.body)):
             additions[file] = {name for full in _imports(tree).values() for name in full.split(".")}
-    for file, others in found.workers.items():
-        name = file.parent.name if file.stem == "__init__" else file.stem
-        others += [other for other, imported in additions.items() if name in imported]
+    for other, imported in additions.items():
+        named = [file for file in found.workers if _module_name(file) in imported]
+        # Two projects in one folder may each have an `app.py`.
+        shared = {file: len({*file.parents} & {*other.parents}) for file in named}
+        for file in named:
+            if shared[file] == max(shared.values()):
+                found.workers[file].append(other)
     return found
+
+
+def _module_name(file: Path) -> str:
+    return file.parent.name if file.stem == "__init__" else file.stem
 
 
 def _source(file: Path) -> bytes:

@@ -1,37 +1,28 @@
 """The program that runs one file's handlers: `python -m stepwell.watching.serve FILE [OTHER...]`.
 
-The other files add handlers to the first one's `Worker`. The watched folder is the current one.
+The other files add handlers to the first one's `Worker`. The watched folder is the current one,
+and `STEPWELL_URL` names the stack.
 """
 
 import logging
-import os
 import signal
 import sys
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from pathlib import Path
-from typing import Any
-from unittest import mock
 
 from stepwell.documents.python_files import import_file, import_name, traceback_text
-from stepwell_client.worker import Worker
+from stepwell_client.worker import Worker, hosting
 
 
 def main(files: list[Path]) -> None:
-    url, workers, make = os.environ["STEPWELL_URL"], list[Worker](), Worker.__init__
-
-    def make_for_this_stack(worker: Worker, *_: object, **options: Any) -> None:
-        # Code that is half written must not claim the tasks of a server that the file names.
-        options["url"] = url
-        make(worker, **options)
-        workers.append(worker)
-
+    # Code that is half written must not claim the tasks of a server that the file names.
+    host = hosting.host = hosting.Host()
     sys.path[:0] = [*(str(import_name(file)[0]) for file in files), str(Path.cwd())]
-    with mock.patch.object(Worker, "__init__", make_for_this_stack):
-        for file in files:
-            import_file(file)
+    for file in files:
+        import_file(file)
     # A file may have run its worker itself, in which case that has now stopped.
-    if not any(worker._started for worker in workers):
-        _run([worker for worker in workers if worker.handlers] or workers)
+    if not host.has_run_one:
+        _run([worker for worker in host.workers if worker.handlers] or [*host.workers])
 
 
 def _run(workers: list[Worker]) -> None:

@@ -46,6 +46,8 @@ class Workers:
         self._running = []
 
         found = find_handlers(code)
+        for file, mistake in found.broken.items():
+            self._say(f"{file}: not run, since it is not valid Python:\n{mistake}")
         for file in found.nested:
             if file not in self._passed_over:
                 self._say(f"{file}: not run, since it makes no Worker at its top level")

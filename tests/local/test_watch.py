@@ -82,8 +82,28 @@ def test_handlers_are_found_by_reading_the_code():
     )
     found = find_handlers(listing().code)
     workers = {str(file): [*map(str, others)] for file, others in found.workers.items()}
-    assert workers == {"aliased.py": [], "app.py": ["steps.py"], "broken.py": []}
+    assert workers == {"aliased.py": [], "app.py": ["steps.py"]}
+    assert [*found.broken] == [Path("broken.py")]
     assert found.nested == [Path("demo.py")]
+
+
+def test_handlers_join_the_nearest_worker_of_the_name_that_they_import():
+    steps = f"from app import worker\n{HANDLER}"
+    write({"a/app.py": WORKER, "a/steps.py": steps, "b/app.py": WORKER, "b/more/steps.py": steps})
+    assert find_handlers(listing().code).workers == {
+        Path("a/app.py"): [Path("a/steps.py")],
+        Path("b/app.py"): [Path("b/more/steps.py")],
+    }
+
+
+def test_a_script_that_is_half_saved_is_reported_and_not_imported():
+    write({"pay_everyone.py": "import stepwell\nstepwell.Client().start('Worker'"})
+    said = []
+    with Supervisor() as supervisor:
+        Workers(Path(), "", supervisor, print, said.append).update(listing().code)
+        assert not supervisor.processes
+    [text] = said
+    assert 'File "pay_everyone.py", line 2' in text and "SyntaxError" in text
 
 
 # Applying
@@ -198,7 +218,7 @@ def test_what_a_server_that_is_down_missed_is_applied_later(save, client, monkey
 def test_each_file_of_handlers_serves_this_stack_and_one_that_breaks_stops_no_other(client):
     external = {"type": "external"}
     client.apply_definitions([process(name, external) for name in ("p", "q")])
-    elsewhere = WORKER.replace("()", "('http://127.0.0.1:1')")
+    elsewhere = WORKER.replace("()", "('http://127.0.0.1:1', token='not for this stack')")
     write(
         {
             "shop/__init__.py": "",
@@ -259,4 +279,5 @@ def test_a_new_project_runs_follows_each_save_and_leaves_no_process(database_url
         assert psutil.wait_procs(family, timeout=0)[1] == []
     assert "\x1b" not in dev.output()
     assert "cannot keep up" not in dev.output()
+    assert "watch | warning: STEPWELL_DATABASE_URL is set" in dev.output()
     assert not list(Path().rglob("imported"))

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from stepwell_client.client import Client
 from stepwell_client.errors import Invalid
+from stepwell_client.worker import hosting
 from stepwell_client.worker.calling import Awaiter
 from stepwell_client.worker.claims import ClaimedTask, HeldClaims
 from stepwell_client.worker.handling import Handler
@@ -45,6 +46,8 @@ class Worker:
         _check_range("concurrency", concurrency, 1, _MAX_CONCURRENCY)
         _check_range("lease_ms", lease_ms, _SHORTEST_LEASE_MS, _LONGEST_LEASE_MS)
         self.worker_id = worker_id or f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(2)}"
+        if hosting.host:
+            url = token = None
         self._client = Client(url, token=token)
         # A renewal that hangs must leave time for another before the lease ends.
         renewing = Client(url, token=token, timeout_s=min(max(lease_ms / 3000, 2), 30))
@@ -55,6 +58,8 @@ class Worker:
         self._stopping = threading.Event()
         # Unlike an Event, this may be written from a signal handler.
         self._stop_reasons: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
+        if hosting.host:
+            hosting.host.workers.append(self)
 
     @property
     def handlers(self) -> tuple[Handler, ...]:
@@ -114,6 +119,8 @@ class Worker:
         if self._started:
             raise Invalid("a worker runs only once; make a new one")
         self._started = True
+        if hosting.host:
+            hosting.host.has_run_one = True
         pollers = [
             Poller(
                 handler=handler,
