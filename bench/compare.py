@@ -73,6 +73,10 @@ def one_round(lab: Lab) -> dict[str, Figures]:
     return figures
 
 
+def with_spread(values: list[float], style: str) -> str:
+    return f"{statistics.median(values):{style}} ({min(values):{style}} to {max(values):{style}})"
+
+
 @click.command()
 @click.option("--rounds", type=click.IntRange(1), default=3, show_default=True)
 def main(rounds: int) -> None:
@@ -84,15 +88,14 @@ def main(rounds: int) -> None:
                 for name, value in figures.items():
                     samples[name][engine].append(value)
 
-    print(f"{'medians':24}{'DBOS':>10}{'Stepwell':>10}{'ratio':>7}{'with Flower':>14}{'ratio':>7}")
+    print(f"{'median (least to most)':24}{'':12}{'figure':>26}{'as a ratio to DBOS':>26}")
     for name, by_engine in sorted(samples.items()):
-        medians = {engine: statistics.median(values) for engine, values in by_engine.items()}
-        base = medians.pop("DBOS")
-        columns = (
-            f"{value:{width}.5g}{value / base:7.2f}"
-            for width, value in zip((10, 14), medians.values(), strict=False)
-        )
-        print(f"{name:24}{base:10.5g}{''.join(columns)}")
+        base = by_engine.pop("DBOS")
+        print(f"{name:24}{'DBOS':12}{with_spread(base, '.4g'):>26}")
+        for engine, values in by_engine.items():
+            ratios = [value / peers for value, peers in zip(values, base, strict=True)]
+            print(f"{'':24}{engine:12}{with_spread(values, '.4g'):>26}", end="")
+            print(f"{with_spread(ratios, '.2f'):>26}")
 
 
 if __name__ == "__main__":

@@ -35,6 +35,14 @@ class FrozenClaim:
         return self.now, timedelta()
 
 
+# The time is in a table, since a new function would have every statement planned again.
+STILL_CLOCK = """
+CREATE TABLE public.still_clock AS SELECT now();
+CREATE OR REPLACE FUNCTION stepwell.now() RETURNS timestamptz LANGUAGE plpgsql STABLE
+AS $$ BEGIN RETURN (SELECT now FROM public.still_clock); END $$
+"""
+
+
 class MirroredMemory(Memory):
     """Keeps the log too, and hands the ids that it gives children on to the store."""
 
@@ -89,6 +97,8 @@ class MirroredRun(AnyAddressee, simulation.Simulation):
     def __init__(self, rig, patch, library, scenario):
         self.rig, self.engine, self.seen = rig, rig.engine, set()
         self._now, self._store_now, self._claims = scenario.now, None, {}
+        if rig.sql("SELECT to_regclass('public.still_clock')") == [(None,)]:
+            rig.sql(STILL_CLOCK)
         self.sync_clock()
         self._messages = rig.start(scenario.root.process)
         root_id = self._messages[0].instance_id
@@ -101,10 +111,7 @@ class MirroredRun(AnyAddressee, simulation.Simulation):
     def sync_clock(self):
         if self._store_now != self._now:
             self._store_now = self._now
-            self.rig.sql(f"""
-                CREATE OR REPLACE FUNCTION stepwell.now() RETURNS timestamptz LANGUAGE sql STABLE
-                AS $$ SELECT '{self._now.isoformat()}'::timestamptz $$
-            """)
+            self.rig.sql("UPDATE public.still_clock SET now = %s", self._now)
         return self._now
 
     def claim_in_store(self, node, step):
