@@ -17,6 +17,8 @@ from lab import Lab, open_lab
 from stepwell.local.ports import HOST, reserve_port
 from stepwell.local.processes import Process, Supervisor, stop_together
 
+IDLE_INSTANCES = 200
+
 Figures = dict[str, float]
 
 
@@ -42,11 +44,17 @@ async def measure(url: str, *, is_peer: bool = False, rates_only: bool = False) 
         rates["slow"] = await workloads.chain(api, delay_s=0.1)
         figures = {}
         if not rates_only:
-            figures["latency p50, ms"], figures["latency p99, ms"] = await workloads.latency_ms(api)
+            read = workloads.meter()
+            median_ms, p99_ms = await workloads.latency_ms(api, count=IDLE_INSTANCES)
+            idle = read(IDLE_INSTANCES * workloads.CALLS)
+            figures = {"idle, median ms": median_ms, "idle, p99 ms": p99_ms}
+            figures["idle, CPU ms/step"] = idle.cpu_ms_per_step
+            figures["idle, Postgres ms/step"] = idle.postgres_ms_per_step
             rates["fan-out"] = await workloads.fan_out(api)
     for name, rate in rates.items():
         figures[f"{name}, steps/s"] = rate.steps_per_s
         figures[f"{name}, CPU ms/step"] = rate.cpu_ms_per_step
+        figures[f"{name}, Postgres ms/step"] = rate.postgres_ms_per_step
     return figures
 
 
@@ -88,13 +96,13 @@ def main(rounds: int) -> None:
                 for name, value in figures.items():
                     samples[name][engine].append(value)
 
-    print(f"{'median (least to most)':24}{'':12}{'figure':>26}{'as a ratio to DBOS':>26}")
+    print(f"{'median (least to most)':28}{'':12}{'figure':>26}{'as a ratio to DBOS':>26}")
     for name, by_engine in sorted(samples.items()):
         base = by_engine.pop("DBOS")
-        print(f"{name:24}{'DBOS':12}{with_spread(base, '.4g'):>26}")
+        print(f"{name:28}{'DBOS':12}{with_spread(base, '.4g'):>26}")
         for engine, values in by_engine.items():
             ratios = [value / peers for value, peers in zip(values, base, strict=True)]
-            print(f"{'':24}{engine:12}{with_spread(values, '.4g'):>26}", end="")
+            print(f"{'':28}{engine:12}{with_spread(values, '.4g'):>26}", end="")
             print(f"{with_spread(ratios, '.2f'):>26}")
 
 

@@ -92,10 +92,11 @@ def open_lab() -> Iterator[Lab]:
         yield Lab(servers)
 
 
-def servers_cpu_s() -> float:
-    """The CPU time so far of everything that this process has started."""
+def servers_cpu_s(name: str | None = None) -> float:
+    """The CPU time so far of everything that this process has started, or of one program."""
     total = 0.0
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.NoSuchProcess):
-            total += sum(process.cpu_times()[:4])
+            if name in (None, process.name()):
+                total += sum(process.cpu_times()[:4])
     return total

@@ -160,14 +160,20 @@ async def by_clients(work: Callable[[Any], Awaitable[Any]], items: Iterable[Any]
 class Rate:
     steps_per_s: float
     cpu_ms_per_step: float
+    postgres_ms_per_step: float
 
 
-def _meter() -> Callable[[int], Rate]:
-    cpu_s, began = servers_cpu_s(), time.perf_counter()
+def meter() -> Callable[[int], Rate]:
+    """Begin to measure. The function that is returned takes the number of steps since."""
+    cpu_s, postgres_s, began = servers_cpu_s(), servers_cpu_s("postgres"), time.perf_counter()
 
     def read(steps: int) -> Rate:
         elapsed_s = time.perf_counter() - began
-        return Rate(steps / elapsed_s, (servers_cpu_s() - cpu_s) * 1000 / steps)
+        return Rate(
+            steps / elapsed_s,
+            (servers_cpu_s() - cpu_s) * 1000 / steps,
+            (servers_cpu_s("postgres") - postgres_s) * 1000 / steps,
+        )
 
     return read
 
@@ -175,7 +181,7 @@ def _meter() -> Callable[[int], Rate]:
 async def chain(api: Api, *, count: int = 1000, delay_s: float = 0) -> Rate:
     """From the first start until the instances that called last have completed."""
     async with serving(delay_s) as service:
-        read = _meter()
+        read = meter()
         ids = await by_clients(lambda n: api.start("chain", url=service.url, order=n), range(count))
         await service.until(count * CALLS)
         await by_clients(api.finish, [ids[order] for order, _ in list(service.arrivals)[-8:]])
@@ -186,7 +192,7 @@ async def chain(api: Api, *, count: int = 1000, delay_s: float = 0) -> Rate:
 
 async def fan_out(api: Api, *, count: int = 1000) -> Rate:
     async with serving() as service:
-        read = _meter()
+        read = meter()
         parent = await api.start("fan_out", url=service.url, orders=list(range(count)))
         await service.until(count)
         await api.finish(parent)

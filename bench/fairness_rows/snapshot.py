@@ -3,9 +3,7 @@
 import asyncio
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 
-import psutil
 import psycopg
 import workloads
 
@@ -15,22 +13,13 @@ OPEN_S = 40
 INSTANCES = 1000
 
 
-def _postgres_cpu_s() -> float:
-    total = 0.0
-    for process in psutil.Process().children(recursive=True):
-        with suppress(psutil.NoSuchProcess):
-            total += sum(process.cpu_times()[:4]) if process.name() == "postgres" else 0
-    return total
-
-
 async def _measure(trial: Trial) -> tuple[float, float]:
     """Return the milliseconds of CPU for a step of the chain: before, and as the snapshot ends."""
     async with workloads.calling(trial.stack.url) as api:
 
         async def cpu_ms() -> float:
-            began, count = _postgres_cpu_s(), trial.scaled(INSTANCES)
-            await workloads.chain(api, count=count)
-            return (_postgres_cpu_s() - began) * 1000 / (count * workloads.CALLS)
+            rate = await workloads.chain(api, count=trial.scaled(INSTANCES))
+            return rate.postgres_ms_per_step
 
         await api.apply(*workloads.DEFINITIONS)
         await cpu_ms()
