@@ -1,6 +1,8 @@
 """The worker against a scripted server, for answers that are hard to get from a real one."""
 
 import asyncio
+import subprocess
+import sys
 import threading
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
@@ -231,7 +233,10 @@ def test_an_async_handler_is_woken_by_a_cancel_and_its_claim_is_released(remote,
     assert (seen, remote.calls(RESOLVE)) == ([False, True, True], [])
 
 
-def test_a_worker_on_the_callers_loop_finishes_its_task_when_it_is_cancelled(remote, worker):
+@pytest.mark.parametrize("cancels", [1, 3])
+def test_a_worker_on_the_callers_loop_finishes_its_task_when_it_is_cancelled(
+    remote, worker, cancels
+):
     async def main():
         begun, go_on, loop = asyncio.Event(), asyncio.Event(), asyncio.get_running_loop()
 
@@ -243,13 +248,55 @@ def test_a_worker_on_the_callers_loop_finishes_its_task_when_it_is_cancelled(rem
 
         running = asyncio.create_task(worker.run_async())
         await begun.wait()
-        running.cancel()
+        for _ in range(cancels):
+            running.cancel()
+            await asyncio.sleep(0)
         loop.call_later(0.05, go_on.set)
         with pytest.raises(asyncio.CancelledError):
             await running
         return [call.json for call in remote.calls(RESOLVE)]
 
     assert asyncio.run(asyncio.wait_for(main(), 30)) == [{"token": TOKEN, "result": True}]
+
+
+def test_a_worker_whose_loop_was_left_does_not_keep_the_program_alive(remote, worker):
+    script = f"""
+import asyncio, stepwell
+worker, loop = stepwell.Worker({remote.url()!r}, token=""), asyncio.new_event_loop()
+
+@worker.task("p", "t")
+async def handler(task):
+    loop.stop()
+    await asyncio.Event().wait()
+
+running = loop.create_task(worker.run_async())
+loop.run_forever()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=30)
+    assert remote.calls(RESOLVE) == remote.calls(RELEASE) == []
+
+
+def test_an_exit_in_a_handlers_subtask_spares_the_other_handlers(remote, run):
+    remote.script(CLAIM, grant("i.1.1"), grant("i.2.1"), grant())
+    remote.script(RENEW, renewal("renewed"))
+    remote.script(RESOLVE, DONE)
+    remote.script(CRASH, DONE)
+    worker = stepwell.Worker(remote.url(), token="", concurrency=2)
+    together = asyncio.Barrier(2)
+
+    async def leave():
+        raise SystemExit("enough")
+
+    @worker.task("p", "t")
+    async def handler(task):
+        await together.wait()
+        await asyncio.create_task(leave() if task.token == "i.1.1" else asyncio.sleep(0.01))
+        return "paid"
+
+    run(worker)
+    wait_until(lambda: len(remote.calls(RESOLVE) + remote.calls(CRASH)) == 2)
+    assert [call.json for call in remote.calls(RESOLVE)] == [{"token": "i.2.1", "result": "paid"}]
+    assert remote.calls(CRASH)[0].json == {"token": "i.1.1", "message": "SystemExit: enough"}
 
 
 @dataclass

@@ -3,8 +3,8 @@
 import asyncio
 import threading
 from collections.abc import Awaitable, Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
 from stepwell_client.worker.calling import Awaiter
@@ -44,36 +44,48 @@ def own_loop() -> Iterator[Awaiter]:
 @contextmanager
 def _background_loop() -> Iterator[asyncio.AbstractEventLoop]:
     """An event loop that runs in a thread of its own until the block ends."""
-    started: Future[asyncio.AbstractEventLoop] = Future()
-    ended: Future[None] = Future()
-
-    async def stay() -> None:
-        started.set_result(asyncio.get_running_loop())
-        await asyncio.wrap_future(ended)
-
-    def run(loop: asyncio.AbstractEventLoop) -> None:
-        with asyncio.Runner(loop_factory=lambda: loop) as runner:
-            runner.run(stay())
-
     # Made here, so that a failure to make it reaches the caller.
-    thread = threading.Thread(target=run, args=[asyncio.new_event_loop()], daemon=True)
+    loop = asyncio.new_event_loop()
+    ended = loop.create_future()
+
+    def run() -> None:
+        with asyncio.Runner(loop_factory=lambda: loop):
+            while not ended.done():
+                # These stop a loop when they end any task, such as one that a handler made.
+                with suppress(SystemExit, KeyboardInterrupt):
+                    loop.run_until_complete(ended)
+
+    thread = threading.Thread(target=run, daemon=True)
     thread.start()
     try:
-        yield started.result()
+        yield loop
     finally:
-        ended.set_result(None)
+        loop.call_soon_threadsafe(ended.set_result, None)
     thread.join()
 
 
 async def run_in_thread(work: Callable[[Awaiter], None], *, stop: Callable[[], None]) -> None:
     """Let `work` wait on the running loop. On a cancel, call `stop` and wait for `work` to end."""
-    # Not the loop's own executor, where it would take a thread from the program for good.
-    executor, loop = ThreadPoolExecutor(1), asyncio.get_running_loop()
-    working = loop.run_in_executor(executor, work, partial(_wait_on, loop))
-    executor.shutdown(wait=False)
-    try:
-        await asyncio.shield(working)
-    except asyncio.CancelledError:
-        stop()
-        await working
-        raise
+    loop = asyncio.get_running_loop()
+    outcome: Future[None] = Future()
+
+    def run() -> None:
+        try:
+            work(partial(_wait_on, loop))
+            outcome.set_result(None)
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    # An executor's thread would keep a program alive that has left its loop, and go on claiming.
+    threading.Thread(target=run, daemon=True).start()
+    working, cancel = asyncio.wrap_future(outcome), None
+    # A task may be cancelled many times: anyio does so until the task ends.
+    while not working.done():
+        try:
+            await asyncio.wait([working])
+        except asyncio.CancelledError as error:
+            stop()
+            cancel = error
+    working.result()
+    if cancel:
+        raise cancel
