@@ -1,7 +1,9 @@
 """Stepwell, a durable process engine. Start with `Client`, and `Worker` for external tasks."""
 
+from typing import TYPE_CHECKING
+
 try:
-    from stepwell_client import *  # noqa: F403
+    import stepwell_client
     from stepwell_client import __all__ as __all__
 except ImportError as error:
     if error.name == "stepwell_client":
@@ -10,3 +12,15 @@ except ImportError as error:
             "Install stepwell again, with --force-reinstall."
         )
     raise
+
+if TYPE_CHECKING:
+    from stepwell_client import *  # noqa: F403
+else:
+    # Importing `*` would load the names that the client puts off until they are used.
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(stepwell_client, name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

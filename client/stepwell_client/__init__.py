@@ -3,7 +3,9 @@
 Start with `Client` or `AsyncClient`, and `Worker` for external tasks.
 """
 
-from stepwell_client.async_client import AsyncClient
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from stepwell_client.client import Client
 from stepwell_client.errors import (
     BadReply,
@@ -71,7 +73,28 @@ from stepwell_client.records import (
     Webhook,
     WebhookDelivery,
 )
-from stepwell_client.worker import ClaimedTask, HandlerOutcome, Worker, call_handler
+
+if TYPE_CHECKING:
+    from stepwell_client.async_client import AsyncClient
+    from stepwell_client.worker import ClaimedTask, HandlerOutcome, Worker, call_handler
+else:
+    # These are loaded when first used, so that commands and servers start without them.
+    _MODULES = {
+        "AsyncClient": "async_client",
+        "ClaimedTask": "worker",
+        "HandlerOutcome": "worker",
+        "Worker": "worker",
+        "call_handler": "worker",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 __all__ = [
     "Abandonment",

@@ -165,9 +165,10 @@ print(*sys.modules, file=sys.stderr)
     loaded = {name.split(".")[0] for name in done.stderr.split()}
     servers = {"stepwell_api", "stepwell_engine", "stepwell_workers", "stepwell_migrations"}
     theirs = {"flask", "celery", "gevent", "psycopg", "redis", "alembic", "rattler"}
-    slow = {"urllib3", "requests", "ruamel", "jsonschema", "rich"}
+    slow = {"urllib3", "requests", "ruamel", "jsonschema", "rich", "greenlet", "httpx", "asyncio"}
     assert "apply" in done.stdout
     assert not loaded & (servers | theirs | slow)
+    assert "stepwell_client.worker" not in done.stderr.split()
 
 
 TYPED = """\

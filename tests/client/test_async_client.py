@@ -11,6 +11,7 @@ import pytest
 import trustme
 
 import stepwell
+import stepwell_client
 from stepwell import AsyncClient, Client
 from tests.support.raw_server import Server, reply
 from tests.support.remote import Reply
@@ -31,6 +32,15 @@ def test_it_has_exactly_the_methods_of_client():
         assert awaited.__wrapped__ is blocking
         iterates = get_origin(inspect.signature(blocking).return_annotation) is Iterator
         assert inspect.iscoroutinefunction(awaited) != iterates, name
+
+
+def test_both_packages_give_every_name_though_some_are_loaded_late():
+    for name in stepwell_client.__all__:
+        assert getattr(stepwell, name) is getattr(stepwell_client, name)
+    for package in (stepwell, stepwell_client):
+        assert set(package.__all__) <= set(dir(package))
+        with pytest.raises(AttributeError, match=f"'{package.__name__}' has no attribute 'Wrker'"):
+            _ = package.Wrker
 
 
 def test_no_method_blocks_the_loop_by_sleeping():
