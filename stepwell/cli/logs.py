@@ -12,6 +12,8 @@ from stepwell_client.client import Client
 from stepwell_client.records import LEVELS, LogEntry
 
 _DATA_CHARS = 60
+# Their level is debug, but no other entry says why a call failed or that a command took effect.
+_ALWAYS_SHOWN = {"action_failed", "inst_paused", "inst_resumed", "inst_cancelled"}
 
 
 @main.command(cls=Plural)
@@ -19,7 +21,7 @@ _DATA_CHARS = 60
 @click.option("-f", "--follow", is_flag=True, help="Keep printing until the instance settles.")
 @click.option("-r", "--recursive", is_flag=True, help="Include its children and theirs.")
 @click.option("--level", type=click.Choice(LEVELS), help="Only entries of exactly this level.")
-@click.option("--debug", is_flag=True, help="Show debug entries too, such as calls and replies.")
+@click.option("--debug", is_flag=True, help="Show every debug entry, such as calls and replies.")
 @options.json_option
 @options.with_client
 def logs(
@@ -27,8 +29,8 @@ def logs(
 ) -> None:
     """Print an instance's trail, oldest first.
 
-    The table hides debug entries and shortens long payloads. --json has all that the log kept, and
-    with --follow prints an entry a line.
+    The table shortens long payloads. Of the debug entries it shows only failed actions, pauses,
+    resumes and cancels. --json has all that the log kept, and with --follow prints an entry a line.
     """
     read = client.follow_logs if follow else client.list_logs
     entries = read(whole_id(client, instance_id), **which)
@@ -45,7 +47,7 @@ def logs(
 def _without_debug(entries: Iterable[LogEntry]) -> Iterator[LogEntry]:
     hidden = 0
     for entry in entries:
-        if entry.level == "debug":
+        if entry.level == "debug" and entry.event not in _ALWAYS_SHOWN:
             hidden += 1
         else:
             yield entry

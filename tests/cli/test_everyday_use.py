@@ -128,3 +128,18 @@ def test_the_table_of_a_log_hides_debug_entries_and_json_does_not(served, remote
     for options in (["--debug"], ["--level", "debug"], ["--json"], ["--json", "--follow"]):
         result = served("logs", id, *options)
         assert ("action_started" in result.stdout, result.stderr) == (True, "")
+
+
+def test_the_table_of_a_log_says_why_a_call_failed(served, remote):
+    url = remote.script("/", Reply(status=502, body="the bank is shut"))
+    handled = [{"code": ["http.502"], "goto": "end"}]
+    apply(served, "shut", action={"type": "fetch", "url": url}, on_error=handled)
+    id = loads(served("run", "shut", "--wait", "--json").stdout)["id"]
+    assert re.search(r"debug +action_failed .*the bank is shut", served("logs", id).stdout)
+
+
+def test_the_table_of_a_log_says_that_a_command_took_effect(served):
+    apply(served, "stopped", action={"type": "external"})
+    id = served("run", "stopped").stdout.strip()
+    served("cancel", id)
+    assert "inst_cancelled" in served("logs", id, "--follow").stdout
