@@ -4,9 +4,11 @@ import dataclasses
 import json
 import re
 from collections.abc import Callable, Mapping
+from datetime import date
 from decimal import Decimal
 from enum import Enum
 from typing import Any, TypeAlias, cast
+from uuid import UUID
 
 import msgspec
 
@@ -42,13 +44,21 @@ def to_json(value: object, path: Path = ()) -> Json:
     return cast(Json, _plain(value, path, Decimal))
 
 
-def _plain(value: object, path: Path, write_decimal: Callable[[Decimal], object]) -> object:
+def _plain(
+    value: object,
+    path: Path,
+    write_decimal: Callable[[Decimal], object],
+    in_dataclass: bool = False,
+) -> object:
     if isinstance(value, Enum):
         value = value.value
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, str):
         return str.__str__(value)  # The encoder takes no subclass.
+    # A handler gets these in a dataclass, so it must be able to give them back in one.
+    if in_dataclass and isinstance(value, (date, UUID)):
+        return msgspec.to_builtins(value)
     if isinstance(value, float):
         value = Decimal(float.__repr__(value))
     if isinstance(value, (int, Decimal)):
@@ -60,15 +70,19 @@ def _plain(value: object, path: Path, write_decimal: Callable[[Decimal], object]
     if len(path) >= MAX_NESTING:
         raise _refusal(path[:3], f"nested deeper than the limit of {MAX_NESTING} levels")
     if isinstance(value, (list, tuple)):
-        return [_plain(member, (*path, index), write_decimal) for index, member in enumerate(value)]
+        return [
+            _plain(member, (*path, index), write_decimal, in_dataclass)
+            for index, member in enumerate(value)
+        ]
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        in_dataclass = True
     if isinstance(value, Mapping):
         for key in value:
             if not isinstance(key, str):
                 raise _refusal(path, f"the key {key!r} is not a string")
         return {
-            str.__str__(key): _plain(member, (*path, key), write_decimal)
+            str.__str__(key): _plain(member, (*path, key), write_decimal, in_dataclass)
             for key, member in value.items()
         }
     raise _refusal(path, f"a value of type {type(value).__name__} is not JSON; convert it first")

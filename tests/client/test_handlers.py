@@ -4,9 +4,10 @@ import asyncio
 import enum
 import functools
 from dataclasses import dataclass, field, make_dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Any, Literal
+from uuid import UUID
 
 import pytest
 
@@ -74,6 +75,20 @@ def test_nested_dataclasses_get_defaults_and_ignore_other_keys():
 )
 def test_a_field_gets_the_type_that_it_declares(kind, value, expected):
     assert repr(built(kind, value)) == repr(expected)
+
+
+def test_a_handler_can_give_back_the_times_and_ids_that_it_got():
+    @dataclass
+    class Receipt:
+        id: UUID
+        at: datetime
+        due: list[date]
+
+    def echo(receipt: Receipt) -> Receipt:
+        return receipt
+
+    given = {"id": str(UUID(int=7)), "at": "2026-01-02T03:04:05Z", "due": ["2026-02-01"]}
+    assert call_handler(echo, given).result == given
 
 
 @pytest.mark.parametrize(
