@@ -13,7 +13,8 @@ from ruamel.yaml import YAML
 
 from stepwell import Conflict, Unavailable
 
-MAX_CUSTOMERS = 200
+MAX_CUSTOMERS = 80
+"""Each one polls. On a busy machine more would take the workers' CPU, and so pile up further."""
 MAX_STAFF = 20
 
 
