@@ -98,6 +98,11 @@ class Session(requests.Session):
             response = self.send(request, timeout=(attempt.connect_s, attempt.silence_s))
         except (OSError, HTTPError) as error:
             raise Broken(_reason(error)) from error
+        except ValueError as error:
+            # http.client raises this when a connection was closed under it.
+            if not attempt.sent:
+                raise
+            raise Broken(error) from error
         return response.status_code, response.content
 
     def sleep(self, seconds: float) -> None:

@@ -232,6 +232,17 @@ def test_what_is_unsafe_to_repeat_is_sent_once(remote, client, path, send):
 on_requests = pytest.mark.parametrize("connect", [Client])
 
 
+@on_requests
+def test_a_connection_that_is_closed_under_a_reply_gives_no_reply(remote, client, monkeypatch):
+    def closed(*_, **__):
+        raise ValueError("I/O operation on closed file.")
+
+    remote.script("/api/instances", Reply(json=STARTED))
+    monkeypatch.setattr("http.client.HTTPResponse.read", closed)
+    with pytest.raises(stepwell.NoReply, match="may have taken effect"):
+        client.start("p")
+
+
 @pytest.fixture
 def network(monkeypatch):
     """The sockets that the client has opened, and the clock by which they are idle."""
