@@ -155,7 +155,10 @@ class Sagas(Work):
             refusal = self._operator.refusals.get(row.id)
             yield Finding("stuck", f"{row.id} was not repaired: {row.error}; refused: {refusal}")
         told = [ending.status for ending in self._bank.shop.endings[row.id]]
-        if row.process == "saga" and row.status in SETTLED and row.status not in told:
+        # A child that has told of its completion does not tell again when its undo fails.
+        is_only_undone = row.parent_id and row.error_code == "undo.failed" and "completed" in told
+        is_untold = row.status in SETTLED and row.status not in told and not is_only_undone
+        if row.process == "saga" and is_untold:
             yield Finding("lost", f"{row.id} is {row.status}, but its on_end told {told}")
         if row.status == "completed" and row.process in ("saga", "leg"):
             effects = self._ledger.effects_of(row.id)
