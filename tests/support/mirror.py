@@ -89,6 +89,16 @@ class AnyAddressee:
         nodes = [node for node in failed if node.instance.task == to.task] or failed or nodes
         return nodes[(to.instance or 0) % len(nodes)]
 
+    def _try_command(self, command):
+        """Return whether it was carried out. It may have no addressee, or be refused."""
+        if command.to and not any(n.instance.process == command.to.process for n in self._nodes()):
+            return False
+        try:
+            self._carry_out(command)
+        except Conflict:
+            return False
+        return True
+
     def _nodes(self):
         return [node for node in self._memory.nodes.values() if not node.instance.side]
 

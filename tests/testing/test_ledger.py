@@ -4,7 +4,6 @@ import os
 from collections import defaultdict
 
 from stepwell.testing import Failure
-from stepwell_engine.errors import Conflict
 from stepwell_engine.machine.http import Response
 from stepwell_engine.machine.state import SETTLED
 from stepwell_engine.offline.simulation import Simulation
@@ -24,11 +23,7 @@ class LedgerRun(AnyAddressee, Simulation):
         self.sent, self.undone, self.excused, self.forced = set(), 0, set(), False
 
     def _send(self, command):
-        if command.to and not any(n.instance.process == command.to.process for n in self._nodes()):
-            return
-        try:
-            self._carry_out(command)
-        except Conflict:
+        if not self._try_command(command):
             return
         self.forced |= command.force
         if not command.undo:

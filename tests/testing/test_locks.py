@@ -8,7 +8,6 @@ import pytest
 
 from stepwell.testing import Failure
 from stepwell.testing.library import read_library
-from stepwell_engine.errors import Conflict
 from stepwell_engine.machine.lock_state import is_lacking
 from stepwell_engine.machine.state import SETTLED, Call
 from stepwell_engine.offline.scenario import read_scenario
@@ -26,13 +25,8 @@ class WatchedRun(AnyAddressee, Simulation):
     waited = False
 
     def _send(self, command):
-        if command.to and not any(n.instance.process == command.to.process for n in self._nodes()):
-            return
-        try:
-            self._carry_out(command)
-        except Conflict:
-            return
-        self._check()
+        if self._try_command(command):
+            self._check()
 
     def _decide(self, node, event):
         decision = super()._decide(node, event)
