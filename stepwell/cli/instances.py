@@ -47,9 +47,7 @@ full_option = click.option(
     metavar="KEY",
     help="Start it only once: the same command again gives the first instance.",
 )
-@click.option(
-    "--priority",
-    type=click.Choice(["high", "normal", "low"]),
+@options.priority_option(
     help="How urgent it is. [default: the definition's]",
 )
 @wait_option

@@ -84,6 +84,9 @@ input_option = click.option(
 set_option = functools.partial(
     click.option, "--set", "settings", metavar="FIELD=VALUE", multiple=True, callback=_settings
 )
+priority_option = functools.partial(
+    click.option, "--priority", type=click.Choice(["high", "normal", "low"])
+)
 label_option = functools.partial(
     click.option, "--label", "labels", metavar="KEY:VALUE", multiple=True, callback=_labels
 )

@@ -59,9 +59,7 @@ def get(client: Client, name: str, as_json: bool) -> None:
 @options.input_option
 @click.option("--channel", metavar="NAME", help="Run the version on it. [default: latest]")
 @options.label_option(help="A label for each instance. Repeatable.")
-@click.option(
-    "--priority",
-    type=click.Choice(["high", "normal", "low"]),
+@options.priority_option(
     help="How urgent its instances are. [default: the definition's]",
 )
 @click.option(
