@@ -9,7 +9,7 @@ from stepwell_schema.values import dumps, loads
 from tests.support.guides import run_shell_blocks
 from tests.support.registry import plain
 
-GUIDE = (Path(__file__).parents[2] / "docs/channels.md").read_text(encoding="utf-8")
+GUIDE = (Path(__file__).parents[2] / "docs/deploying.md").read_text(encoding="utf-8")
 SIZED = {"type": "object", "properties": {"size": {"type": "integer", "default": 1}}}
 
 

@@ -6,7 +6,7 @@ import pytest
 from stepwell_schema.values import loads
 from tests.support.guides import run_shell_blocks
 
-GUIDE = (Path(__file__).parents[2] / "docs/schedules.md").read_text(encoding="utf-8")
+GUIDE = (Path(__file__).parents[2] / "docs/time.md").read_text(encoding="utf-8")
 
 
 @pytest.fixture

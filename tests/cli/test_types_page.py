@@ -1,4 +1,4 @@
-"""The examples of docs/types.md, and the messages that it shows."""
+"""The examples of docs/schemas.md, and the messages that it shows."""
 
 import re
 from pathlib import Path
@@ -8,7 +8,7 @@ import pytest
 from stepwell_schema.values import dumps
 from tests.support.schemas import table_rows
 
-PAGE = (Path(__file__).parents[2] / "docs/types.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/schemas.md").read_text(encoding="utf-8")
 ORDER, LABEL = re.findall(r"(?ms)^```yaml\n(name:.*?)^```", PAGE)
 # A list of tasks, and the refusal under it if there is one.
 EXAMPLES = re.findall(r"(?ms)^```yaml\n(tasks:.*?)^```\n(?:\n```text\n(.*?)^```)?", PAGE)
@@ -27,7 +27,7 @@ def test_an_example_passes_or_gets_the_refusal_shown(cli, tasks, refusal):
     )
 
 
-@pytest.mark.parametrize("row", table_rows("types.md", "Refused", "Why", "Accepted"))
+@pytest.mark.parametrize("row", table_rows("schemas.md", "Refused", "Why", "Accepted"))
 def test_an_expression_is_refused_and_its_fix_accepted(cli, row):
     refused, _, accepted = row
     for expression, status in ((refused, 1), (accepted, 0)):

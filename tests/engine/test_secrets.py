@@ -39,7 +39,7 @@ def test_a_definition_without_secrets_is_never_checked(monkeypatch):
     assert Driver("tasks: [{id: a, switch: end}]\noutput: secret").step().output == "secret"
 
 
-@pytest.mark.parametrize("row", table_rows("secrets.md", "Template", "Shows", "Because"))
+@pytest.mark.parametrize("row", table_rows("config.md", "Template", "Shows", "Because"))
 def test_marks_travel_as_the_manual_says(row):
     template, shown, _ = row
     driver = Driver(f"{HEAD}tasks: [{{id: a, switch: end}}]\noutput: {template}", LOGIN)

@@ -85,7 +85,7 @@ def test_an_interval_keeps_its_phase():
 
 
 def test_the_expressions_of_the_guide_fire_when_it_says():
-    guide = (Path(__file__).parents[2] / "docs/schedules.md").read_text(encoding="utf-8")
+    guide = (Path(__file__).parents[2] / "docs/time.md").read_text(encoding="utf-8")
     texts = re.findall(r"(?m)^\| `((?:[^ `]+ ){4}[^ `]+)` \|", guide)
     found = [occurrences(text, "UTC", at("2027-01-09T00:00Z"), 1)[0] for text in texts]
     assert [f"{moment:%m-%d %H:%M}" for moment in found] == [
