@@ -69,3 +69,12 @@ def test_a_process_that_stalls_in_a_transaction_loses_its_locks(database, databa
     with pytest.raises(Unavailable):
         database.transaction(stall)
     assert taken == [(True,)]
+
+
+def test_the_connection_that_was_given_back_last_is_lent_first(database):
+    with database.connection() as outer, database.connection() as inner:
+        assert inner is not outer
+
+    for _ in range(3):
+        with database.connection() as connection:
+            assert connection is outer

@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Iterable
-from copy import copy
 from datetime import datetime
 from functools import partial
 from uuid import UUID, uuid5
@@ -30,7 +29,7 @@ from stepwell_engine.machine.state import (
 )
 from stepwell_engine.machine.undo_state import Hold, Undo
 from stepwell_schema.checker.actions import fields_of
-from stepwell_schema.definition import Definition, External, Stop, Task
+from stepwell_schema.definition import Definition, External, Task
 from stepwell_schema.expressions import EvaluationError, Template
 from stepwell_schema.problems import Path, place_text
 from stepwell_schema.time import to_unix_ms
@@ -54,7 +53,7 @@ class Run:
     def __init__(self, definition: Definition, instance: Instance, facts: Facts) -> None:
         self.definition = definition
         self.before = instance
-        self.instance = copy(instance)
+        self.instance = replace(instance)
         self.instance.expiries, self.instance.lacks_room = 0, False
         self.facts = facts
         self.config: dict[str, Json] = {}
@@ -192,11 +191,7 @@ class Run:
 
     def reads_self(self, member: str) -> bool:
         """Whether the current task's output, set, switch or undo may read `self.<member>`."""
-        templates = [self.task.output, self.task.assignments]
-        for arm in self.task.switch:
-            templates += [arm.case, arm.route.message if isinstance(arm.route, Stop) else None]
-        readers = [one for one in (*templates, self.task.undo) if one]
-        return any(not one.reads.isdisjoint([("self", member), ("self", None)]) for one in readers)
+        return not self.task.later_reads.isdisjoint([("self", member), ("self", None)])
 
     def unusable(self, path: Path, message: str) -> EngineFailure:
         """Return the error to raise for a template that failed, or gave an unusable value."""

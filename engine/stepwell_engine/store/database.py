@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
@@ -52,6 +53,16 @@ class _PoolConnection(WatchedConnection):
         return connection
 
 
+class _Stack(deque[T]):
+    """Takes the place of the pool's queue, so that the connection used last is lent first.
+
+    Its server process has the statements prepared and the caches warm. The pool has no such option.
+    """
+
+    def popleft(self) -> T:
+        return self.pop()
+
+
 class Database:
     """A pool of autocommit connections. Open it after any fork."""
 
@@ -72,8 +83,10 @@ class Database:
             max_size=max_connections,
             timeout=5,
             reconnect_timeout=3,
-            open=True,
+            open=False,
         )
+        self._pool._pool = _Stack()
+        self._pool.open()
 
     @contextmanager
     def connection(self, *, timeout: float | None = None) -> Iterator[Connection]:

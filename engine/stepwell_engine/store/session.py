@@ -64,4 +64,5 @@ def connect_options(url: str) -> dict[str, Any]:
     """Return the options to connect with. A default gives way to what the URL says."""
     given = conninfo_to_dict(url)
     defaults = {name: value for name, value in _DEFAULT_OPTIONS.items() if name not in given}
-    return {**defaults, "autocommit": True, "client_encoding": "UTF8"}
+    # Planning a step's statement takes longer than running it, so it is prepared on its second use.
+    return {**defaults, "autocommit": True, "client_encoding": "UTF8", "prepare_threshold": 1}

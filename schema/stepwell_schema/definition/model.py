@@ -284,9 +284,16 @@ class Task:
     """This and `every` say how often a `notify` runs. None is until the wait ends."""
     reads: frozenset[Read] = field(init=False)
     """What its action, timeout, rate limit, retries and `when` read."""
+    later_reads: frozenset[Read] = field(init=False)
+    """What its output, set, switch and undo read, once the action has succeeded."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "reads", reads_of(self._action_parts()))
+        later = [self.output, self.assignments, self.undo]
+        for arm in self.switch:
+            later += [arm.case, arm.route.message if isinstance(arm.route, Stop) else None]
+        later_reads = frozenset[Read]().union(*(one.reads for one in later if one))
+        object.__setattr__(self, "later_reads", later_reads)
 
     def _action_parts(self) -> list[object]:
         retries = [rule.retry for rule in self.on_error]
