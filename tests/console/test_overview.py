@@ -41,6 +41,10 @@ def words(markup):
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup)).split())
 
 
+def in_words(time):
+    return f"{datetime.fromisoformat(time):%-d %b %Y, %H:%M:%S} UTC"
+
+
 def links(markup):
     found = re.findall(r'href="([^"]*)"[^>]*>(.*?)</a>', markup, re.S)
     return {words(text): html.unescape(href) for href, text in found}
@@ -70,7 +74,7 @@ def test_a_new_server_offers_a_first_step_and_then_shows_a_pool_that_lacks_a_wor
         started = [client.start("pay").id for _ in range(3)]
         page = visit.page("/")
         assert "stepwell worker --pool bank" in part(page, "stuck-bank")
-        assert re.fullmatch(r"bank No worker \S+ 3", words(part(page, "pool-bank")))
+        assert re.fullmatch(r"bank No worker .+ UTC 3", words(part(page, "pool-bank")))
 
         stack.start_worker(args=["--pool=bank"])
         for instance_id in started:
@@ -111,7 +115,8 @@ def test_schedules_show_their_next_time_and_never_their_input(client, visit):
 
     page = visit.page("/")
     assert (
-        words(part(page, "schedule-leap")) == f"leap {process} 0 0 29 2 * UTC {due.raw['next_at']}"
+        words(part(page, "schedule-leap"))
+        == f"leap {process} 0 0 29 2 * UTC {in_words(due.raw['next_at'])}"
     )
     assert words(part(page, "schedule-resting")) == f"resting {process} Every 1h paused"
     assert "s3cret" not in page
@@ -125,7 +130,7 @@ def test_a_schedule_that_has_skipped_says_so(client, visit):
     paused = client.put_schedule("eager", "overlapping", every="1s", paused=True)
 
     shown = words(part(visit.page("/"), "schedule-eager"))
-    assert f"Skipped {paused.skipped}, last {paused.raw['last_skipped_at']}" in shown
+    assert f"Skipped {paused.skipped}, last {in_words(paused.raw['last_skipped_at'])}" in shown
     client.cancel(paused.last_instance)
 
 

@@ -192,6 +192,19 @@ def test_paused_children_ask_for_a_resume_of_the_root(rig):
     assert root.instance_id in only(rig, children[0], "paused")["detail"]
 
 
+def test_a_paused_wait_still_says_when_it_ends(rig):
+    for task in (DELAY, f"{EXTERNAL}, timeout: 1h"):
+        message = parked(rig, task)
+        (before,) = why(rig, message)["waits"]
+        lifecycle.pause(rig.engine, UUID(message.instance_id))
+        (wait,) = why(rig, message)["waits"]
+        assert (wait["reason"], wait.get("until")) == ("paused", before.get("until"))
+        assert (
+            wait["detail"].partition("times out")[2] == before["detail"].partition("times out")[2]
+        )
+        assert ("until" in wait) != ("It times out at" in wait["detail"])
+
+
 def test_a_paused_parent_asks_for_the_resume_when_no_child_does(rig):
     root, (child,) = spawned(rig, FETCH, 1)
     (claim,) = rig.claim(child)

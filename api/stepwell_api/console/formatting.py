@@ -8,6 +8,7 @@ import msgspec
 from flask import request
 from markupsafe import Markup
 
+from stepwell_api.console import times
 from stepwell_schema.values import Json, encode
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
@@ -41,6 +42,9 @@ FILTERS: dict[str, Callable[..., object]] = {
     "sentence": lambda text: text[:1].upper() + text[1:] + "." * (not text.endswith((".", "?"))),
     # Words and the ids that they name, by turns.
     "split_at_ids": _NAMED_INSTANCE.split,
+    "split_at_times": times.split_at_times,
+    "in_utc": times.in_utc,
+    "duration": times.duration,
     # The start of an id is its time, which neighbours share.
     "short_id": lambda id: id[-8:],
 }

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from datetime import datetime
 
 import msgspec
 
+from stepwell_api.console.times import INSTANT, span
 from stepwell_engine.operations.progress import ENDS_ROUND, ENDS_VISIT
 from stepwell_engine.operations.reading import LogEntry
 from stepwell_engine.records import Object
@@ -88,8 +88,7 @@ _FOLLOWS_AN_END = ("undos_held", "inst_undoing")
 _CLOSES_A_CHAPTER = (*ENDS_VISIT, *_FOLLOWS_AN_END, *ENDS_ROUND, "on_end_skipped")
 # These end their message with an instant, which reads better as a span.
 _SPAN_WORDS = {"delay_armed": "for", "extern_armed": "within", "retry_scheduled": "in"}
-_ENDS_IN_INSTANT = re.compile(r"(.*)(?:until|at) (\d{4}-\d\d-\d\dT[\d:.]+Z)")
-_UNITS = (("days", 86400, 2), ("h", 3600, 1), ("min", 60, 1), ("s", 1, 1))
+_ENDS_IN_INSTANT = re.compile(f"(.*)(?:until|at) ({INSTANT})")
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,14 +149,6 @@ def tell(entries: Iterable[LogEntry], beside: Collection[str] = ()) -> list[Chap
         chapter.lines.append(_line(entry))
         chapter.is_over = entry.event in _CLOSES_A_CHAPTER
     return chapters
-
-
-def span(start: str, end: str) -> str:
-    seconds = max((datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds(), 0)
-    for unit, size, least in _UNITS:
-        if seconds >= size * least:
-            return f"{seconds / size:,.1f}".removesuffix(".0") + f" {unit}"
-    return f"{seconds * 1000:.0f} ms"
 
 
 def _line(entry: LogEntry) -> Line:

@@ -5,6 +5,7 @@ Nothing here holds a value or an error's text, so there is no secret to mask.
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import timedelta
 from uuid import UUID
 
 from msgspec import convert
@@ -76,6 +77,12 @@ def get_parent_process(engine: Engine, instance: Instance) -> str | None:
         return None
     with engine.database.connection() as connection:
         return progress.read_process(connection, instance.parent_id)
+
+
+def get_duration(engine: Engine, instance_id: UUID) -> timedelta | None:
+    """Measure from its start to its last change, which the API gives only to the second."""
+    with engine.database.connection() as connection:
+        return progress.read_duration(connection, instance_id)
 
 
 def get_path(engine: Engine, instance_id: UUID) -> Path:

@@ -94,7 +94,9 @@ def explain(engine: Engine, instance_id: UUID, caller: Principal = EVERYONE) -> 
 def _wait(
     waiters: Waiters, root_id: str, caller: Principal, holders: Mapping[str, Sequence[Holder]]
 ) -> WaitGroup:
-    until = waiters.due_at if waiters.reason in _TIMED else None
+    # A pause does not stop the clock of a delay or a backoff.
+    has_paused_timer = waiters.reason == "paused" and waiters.phase in ("delay", "backoff")
+    until = waiters.due_at if waiters.reason in _TIMED or has_paused_timer else None
     sentences = ["This is an undo, and older ones wait for it."] if waiters.is_undo else []
     is_task = waiters.reason in ("external_claimed", "external_unclaimed")
     refusal = people.refusal(waiters.audience, caller) if is_task else None
@@ -235,4 +237,4 @@ def _cause(waiters: Waiters, root_id: str) -> str:
         case "restored":
             return hold.EXPLANATION
         case "paused":
-            return f"It is paused; resume its tree with `stepwell resume {root_id}`."
+            return f"It is paused; resume its tree with `stepwell resume {root_id}`.{timeout}"

@@ -58,6 +58,7 @@ class Waiters(Struct, frozen=True):
     owner: str | None
     """If it is a side run, the instance that it runs for."""
     since: datetime
+    phase: Phase
     due_at: datetime | None
     deadline: datetime | None
     claimed_by: str | None
@@ -197,7 +198,7 @@ WITH member AS MATERIALIZED (
     FROM waiter GROUP BY reason, process, task
 ), waiters AS (
     SELECT grouped.*, longest.* FROM grouped, LATERAL (
-        SELECT CASE WHEN side IS NOT NULL THEN parent_id END AS owner,
+        SELECT CASE WHEN side IS NOT NULL THEN parent_id END AS owner, phase,
             coalesce(due_at, (
                 SELECT greatest(tail, stepwell.now()) FROM stepwell.rate_limits
                 WHERE digest = rate_key)) AS due_at,

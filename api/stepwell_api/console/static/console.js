@@ -1,28 +1,8 @@
 // Every page works without this. It keeps pages fresh, and shows times by the reader's clock.
 
+import { showTimes } from "./times.js";
+
 const REFRESH_MS = 1500;
-
-// Times
-
-const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60], ["second", 1]];
-const relative = new Intl.RelativeTimeFormat("en", { style: "short" });
-const clock = new Intl.DateTimeFormat(undefined, {
-  hour: "2-digit", minute: "2-digit", second: "2-digit", fractionalSecondDigits: 3, hourCycle: "h23",
-});
-
-function fromNow(moment) {
-  const seconds = (moment - Date.now()) / 1000;
-  const [unit, size] = UNITS.find(([, size]) => Math.abs(seconds) >= size) ?? [];
-  return unit ? relative.format(Math.round(seconds / size), unit) : "now";
-}
-
-function showTimes(root) {
-  for (const time of root.querySelectorAll("time[datetime]")) {
-    const moment = new Date(time.dateTime);
-    time.title = `${moment.toLocaleString()} (${time.dateTime})`;
-    time.textContent = "clock" in time.dataset ? clock.format(moment) : fromNow(moment);
-  }
-}
 
 // Commands
 

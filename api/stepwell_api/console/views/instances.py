@@ -125,7 +125,7 @@ def show(id: str) -> str | Response:
         instance=instance,
         is_settled=is_settled,
         has_output=instance.context.output is not UNSET,
-        took=timeline.span(instance.created_at, instance.updated_at),
+        took=progress.get_duration(engine, instance_id) if is_settled else None,
         stored=stored,
         parent_process=progress.get_parent_process(engine, stored),
         commands=_commands(stored, offers, reasons) if offers else [],

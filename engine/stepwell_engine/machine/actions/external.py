@@ -109,7 +109,8 @@ def _begin_wait(run: Run, action: External) -> Wait:
         run.write_from(slots.EXTERNAL_INPUT, action.input)
     else:
         run.write(slots.EXTERNAL_INPUT, {}, marks=False)
-    run.log("extern_armed", message=f"until {time_text(deadline)}" if deadline else None)
+    until = f"until {time_text(deadline, milliseconds=True)}" if deadline else None
+    run.log("extern_armed", message=until)
     run.instance.waits += 1
     run.instance.risk = holds.risk_of(task)
     return Wait(
