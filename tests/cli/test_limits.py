@@ -41,5 +41,9 @@ def test_a_stuck_queue_is_listed_and_reset(cli, running_stack, remote, monkeypat
             assert "Reset the rate limit" in cli("limits", "--reset", key).stdout
             assert client.wait(instance_id, timeout_s=60).status == "completed"
         assert len(remote.calls("/send")) == 3
-        visit.submit(f"/console/limits/{digest_of('hush')}/reset", form="/console/limits")
+        question = f"/console/limits/{digest_of('hush')}/reset"
+        assert f'href="{question}"' in page
+        assert "sends its next call now" in visit.page(question)
+        assert client.get_instance(fourth).status == "running"
+        visit.submit(question, form=question)
         assert client.wait(fourth, timeout_s=60).status == "completed"

@@ -195,7 +195,8 @@ def test_a_childs_panic_is_not_drawn_as_its_parents(client, visit):
 
 
 def test_every_event_of_the_log_has_its_own_words():
-    chapters = timeline.tell(LogEntry("2027-01-04T09:00:00Z", "", 0, "info", it) for it in LEVELS)
+    entries = (LogEntry("2027-01-04T09:00:00Z", "", 0, "info", it) for it in LEVELS)
+    chapters = timeline.tell(enumerate(entries))
     words = [line.words for chapter in chapters for line in chapter.lines]
     assert len(words) == len(LEVELS)
     assert not set(words) & set(LEVELS)
@@ -349,3 +350,10 @@ def test_names_labels_and_payloads_stay_text(client, visit, remote):
 def test_an_unknown_instance_is_not_found(visit, id):
     assert visit.get(f"{LIST}/{id}").status_code == 404
     assert command(visit, id, "pause").status_code == 404
+
+
+def test_a_body_that_the_log_did_not_keep_still_has_its_size():
+    meta = {"bytes": 70_000, "truncated": True}
+    entry = LogEntry("2027-01-04T09:00:00Z", "", 0, "info", "action_started", meta=meta)
+    (line,) = timeline.tell([(1, entry)])[0].lines
+    assert (line.is_cut, line.true_bytes, line.kept_bytes) == (True, 70_000, 0)

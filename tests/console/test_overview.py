@@ -97,10 +97,18 @@ def test_each_count_links_to_the_instances_that_it_counts(client, visit):
     assert words(part(page, "count-inbox")) == "1 In the inbox"
     for status, count in {"completed": 3, "failed": 2, "running": 1, "paused": 0}.items():
         ((text, link),) = links(part(page, f"count-{status}")).items()
-        assert (text, listed(visit, link)) == (f"{count} {status.capitalize()}", count)
+        name = "Needing attention" if status == "failed" else status.capitalize()
+        assert (text, listed(visit, link)) == (f"{count} {name}", count)
     rows = {text: listed(visit, link) for text, link in links(part(page, "by-process")).items()}
     assert rows.pop("All processes")
-    assert rows == {"fine": 3, "3 completed": 3, NASTY: 2, "2 failed": 2, "asks": 1, "1 running": 1}
+    assert rows == {
+        "fine": 3,
+        "3 completed": 3,
+        NASTY: 2,
+        "2 needing attention": 2,
+        "asks": 1,
+        "1 running": 1,
+    }
     failures = part(page, "failures")
     assert f"out_of_tea {NASTY}" in words(failures)
     assert listed(visit, links(failures)["out_of_tea"]) == 2

@@ -64,7 +64,7 @@ def needing_attention(visit):
     """Their ids. The overview must count the same, in its tile and among the recent failures."""
     ids = set(rows(visit.page(LIST, needs_attention="true")))
     page = visit.page("/")
-    tile = re.findall(r'id="count-attention".*?<strong>(\d+)', page)
+    tile = re.findall(r'id="count-failed".*?<strong>(\d+)', page)
     recent = re.findall(r'<td class="count">(\d+)', section(page, "failures"))
     assert sum(map(int, tile)) == sum(map(int, recent)) == len(ids)
     return ids
@@ -249,6 +249,19 @@ def test_the_timeline_says_who_asked(guarded):
         visit.sign_in(token)
         page = choose(visit, visit.page(f"{LIST}/{instance}"), "Pause").text
     assert "Told to pause · asked by night shift" in text_of(page)
+
+
+def test_a_token_that_only_reads_is_advised_no_command(guarded):
+    url, database = guarded
+    admin, reader = (tokens.create_token(database, [perm]).token for perm in ("admin", "read"))
+    with Client(url, token=admin) as client, Client(url, token=reader) as watcher:
+        instance = start(client, "resting", ASK)
+        client.pause(instance)
+        assert "stepwell resume" in client.why(instance).waits[0].detail
+        assert "stepwell resume" not in watcher.why(instance).waits[0].detail
+    with Visit(url) as visit:
+        visit.sign_in(reader)
+        assert "a resume needs the permission" in visit.page(f"{LIST}/{instance}")
 
 
 def test_in_a_browser_a_doubtful_charge_is_supplied_in_place_of_a_retry(client, remote, page):

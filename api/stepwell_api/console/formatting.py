@@ -9,6 +9,7 @@ from flask import request
 from markupsafe import Markup
 
 from stepwell_api.console import times
+from stepwell_schema.time import time_text
 from stepwell_schema.values import Json, encode
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
@@ -43,6 +44,7 @@ FILTERS: dict[str, Callable[..., object]] = {
     # Words and the ids that they name, by turns.
     "split_at_ids": _NAMED_INSTANCE.split,
     "split_at_times": times.split_at_times,
+    "time_text": time_text,
     "in_utc": times.in_utc,
     "duration": times.duration,
     # The start of an id is its time, which neighbours share.

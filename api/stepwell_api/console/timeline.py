@@ -93,6 +93,7 @@ _ENDS_IN_INSTANT = re.compile(f"(.*)(?:until|at) ({INSTANT})")
 
 @dataclass(frozen=True, slots=True)
 class Line:
+    number: int
     time: str
     words: str
     tone: str
@@ -102,8 +103,11 @@ class Line:
     message: str
     payload_name: str
     payload: str
-    cut: str
-    """How much of the payload the log holds, if not all."""
+    kept_bytes: int
+    is_cut: bool
+    """Whether the log holds less than the whole payload."""
+    true_bytes: int | None
+    """Entries from before the size was logged have none."""
     role: str
     """The words before the actor's name."""
     actor: str
@@ -127,8 +131,8 @@ class Chapter:
         return span(first, last) if self.is_over and first != last else ""
 
 
-def tell(entries: Iterable[LogEntry], beside: Collection[str] = ()) -> list[Chapter]:
-    """Group log entries, which come oldest first, into a chapter for each visit to a task.
+def tell(entries: Iterable[tuple[int, LogEntry]], beside: Collection[str] = ()) -> list[Chapter]:
+    """Group numbered log entries, which come oldest first, into a chapter for each visit to a task.
 
     `beside` are the ids of the definition's `notify` and `on_end` tasks.
     """
@@ -136,7 +140,7 @@ def tell(entries: Iterable[LogEntry], beside: Collection[str] = ()) -> list[Chap
     begun: Counter[str] = Counter()
     # What runs beside the instance has chapters of its own, and does not cut the instance's short.
     latest: dict[str | None, Chapter] = {}
-    for entry in entries:
+    for number, entry in entries:
         task, time = entry.task, entry.time
         lane = task if task in beside else None
         chapter = latest.get(lane)
@@ -146,12 +150,12 @@ def tell(entries: Iterable[LogEntry], beside: Collection[str] = ()) -> list[Chap
             begun[time] += 1
             chapter = latest[lane] = Chapter(f"{time}-{begun[time]}", task)
             chapters.append(chapter)
-        chapter.lines.append(_line(entry))
+        chapter.lines.append(_line(number, entry))
         chapter.is_over = entry.event in _CLOSES_A_CHAPTER
     return chapters
 
 
-def _line(entry: LogEntry) -> Line:
+def _line(number: int, entry: LogEntry) -> Line:
     event, meta = entry.event, entry.meta or {}
     words, tone, payload_name = _TELLING.get(event, (event, "plain", ""))
     if "children" in meta:
@@ -168,6 +172,7 @@ def _line(entry: LogEntry) -> Line:
     if event in _SPAN_WORDS and (timed := _ENDS_IN_INSTANT.fullmatch(message)):
         message = f"{timed[1]}{_SPAN_WORDS[event]} {span(entry.time, timed[2])}"
     return Line(
+        number=number,
         time=entry.time,
         words=words,
         tone=tone,
@@ -176,18 +181,14 @@ def _line(entry: LogEntry) -> Line:
         message=message,
         payload_name=payload_name or "Data",
         payload=_indented(entry.data or ""),
-        cut=_cut(entry.data or "", meta) if meta.get("truncated") else "",
+        kept_bytes=len((entry.data or "").encode()),
+        is_cut=bool(meta.get("truncated")),
+        true_bytes=meta.get("bytes"),
         role=_ROLES.get(event, "asked by"),
         actor=meta.get("actor", ""),
         reason=meta.get("reason", ""),
         winner=meta.get("winner", ""),
     )
-
-
-def _cut(kept: str, meta: Object) -> str:
-    if "bytes" not in meta:
-        return "only its start was kept"
-    return f"{len(kept.encode()):,} of {meta['bytes']:,} bytes were kept"
 
 
 def _subject(meta: Object, code: str | None) -> str:

@@ -207,7 +207,7 @@ def why(id: str) -> Explanation:
 
     There is one entry for each reason, process and task, longest wait first.
     """
-    asked = reading.instance_uuid(id), principal()
+    asked = reading.instance_uuid(id), principal(), may("operate")
     return services().explanations.read(asked, partial(explain, services().engine, *asked))
 
 

@@ -286,6 +286,15 @@ class _Plan:
         return commands
 
 
+def blocks_up_to(tree: Tree, instance: Instance) -> Instance | None:
+    """Return the highest instance that a repair of this one reaches, or None if it is too late."""
+    try:
+        *_, highest = _line(tree, instance, None)
+    except Conflict:
+        return None
+    return highest
+
+
 def _line(tree: Tree, instance: Instance, top: Instance | None) -> Iterator[Instance]:
     """Yield the instance and the ancestors that are blocked with it, and the first that is not."""
     yield instance

@@ -62,6 +62,7 @@ class Offers:
         self._engine, self._caller = engine, caller
         self._instance = instance
         self._snapshot = _Snapshot(engine, instance)
+        self._need_of_force = ""
         with engine.database.connection() as connection:
             self._now = instances.read(connection, []).now
 
@@ -70,6 +71,13 @@ class Offers:
         if not top.is_top:
             return None
         return self._try(lambda tree: repair.retry(tree, top, self._definition, None, force=False))
+
+    def why_retry_needs_force(self) -> str | None:
+        """Give the words with which a plain retry would be refused, if force would overcome it."""
+        return self._need_of_force if self.retry() == "needs_force" else None
+
+    def blocks_up_to(self) -> Instance | None:
+        return repair.blocks_up_to(Tree(self._snapshot, self._now), self._instance)
 
     def abandon(self, *, undo: bool) -> bool:
         top = self._instance
@@ -119,7 +127,8 @@ class Offers:
         with suppress(Conflict, Forbidden):
             try:
                 decide(Tree(self._snapshot, self._now))
-            except repair.NeedsForce:
+            except repair.NeedsForce as refusal:
+                self._need_of_force = str(refusal)
                 return "needs_force"
             return "accepted"
         return None

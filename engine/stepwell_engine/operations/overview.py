@@ -36,11 +36,11 @@ class Overview:
     since: datetime
     """When the window began."""
     by_status: Counter[str]
+    """Under "failed" are only those that need attention, here and in `by_process`."""
     by_process: Mapping[str, Counter[str]]
     """The process with most instances comes first."""
     failures: Sequence[overview.Tally]
     """Those within the window that need attention, latest first."""
-    needing_attention: int
     pools: Sequence[Pool]
     """The stuck ones come first. A caller with `processes` gets none, as they are shared."""
     has_definitions: bool
@@ -57,6 +57,7 @@ def read_overview(
         now = metrics.now(connection).replace(second=0, microsecond=0)
         since = now - timedelta(hours=WINDOW_HOURS)
         bounds = {str(status): since if status in WINDOWED else None for status in STATUSES}
+        del bounds["failed"]
         tallies = overview.tally(connection, bounds, updated_since=since, most=most, processes=only)
         unattended = overview.needing_attention(
             connection, updated_since=since, most=most, processes=only
@@ -67,7 +68,7 @@ def read_overview(
 
     by_status: Counter[str] = Counter()
     by_process: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for tally in tallies:
+    for tally in (*tallies, *unattended):
         by_status[tally.status] += tally.instances
         by_process[tally.process][tally.status] += tally.instances
     failures = [tally for tally in unattended if tally.updated_lately]
@@ -76,7 +77,6 @@ def read_overview(
         by_status=by_status,
         by_process=dict(sorted(by_process.items(), key=lambda row: (-row[1].total(), row[0]))),
         failures=sorted(failures, key=lambda group: group.last_updated_at, reverse=True),
-        needing_attention=sum(tally.instances for tally in unattended),
         pools=pools,
         has_definitions=has_definitions,
         on_hold=on_hold,

@@ -11,7 +11,7 @@ from uuid import UUID
 from msgspec import convert
 
 from stepwell_engine.engine import Engine
-from stepwell_engine.machine.state import STATUSES, Instance
+from stepwell_engine.machine.state import STATUSES
 from stepwell_engine.pages import PageOf, PageRequest
 from stepwell_engine.records import (
     Record,
@@ -70,13 +70,6 @@ class Child(Record):
     abandoned: bool
     was_undone: bool
     has_undos: bool
-
-
-def get_parent_process(engine: Engine, instance: Instance) -> str | None:
-    if instance.parent_id is None:
-        return None
-    with engine.database.connection() as connection:
-        return progress.read_process(connection, instance.parent_id)
 
 
 def get_duration(engine: Engine, instance_id: UUID) -> timedelta | None:

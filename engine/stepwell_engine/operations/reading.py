@@ -185,11 +185,19 @@ def list_instances(
 def list_log(
     engine: Engine, instance_id: UUID, keep: LogFilter, request: PageRequest
 ) -> PageOf[LogEntry]:
+    numbered = list_numbered_log(engine, instance_id, keep, request)
+    return PageOf([entry for _, entry in numbered.items], numbered.page)
+
+
+def list_numbered_log(
+    engine: Engine, instance_id: UUID, keep: LogFilter, request: PageRequest
+) -> PageOf[tuple[int, LogEntry]]:
+    """List the log, each entry with the number by which it can be found again."""
     with engine.database.connection() as connection:
         page = reading.list_log(connection, instance_id, keep, request)
         if not page.rows and not reading.read_statuses(connection, [instance_id]):
             raise no_instance(str(instance_id))
-    return page.of(_entry)
+    return page.of(lambda row: (row["id"], _entry(row)))
 
 
 def no_instance(text: str) -> NotFound:

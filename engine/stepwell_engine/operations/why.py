@@ -8,6 +8,7 @@ from stepwell_engine.engine import Engine
 from stepwell_engine.machine import people
 from stepwell_engine.machine.loops import FREE_TASKS
 from stepwell_engine.operations import hold
+from stepwell_engine.operations.commands import find
 from stepwell_engine.operations.diagnosis import Diagnosis, diagnose
 from stepwell_engine.operations.reading import no_instance
 from stepwell_engine.principal import EVERYONE, Principal
@@ -73,7 +74,10 @@ class Explanation(Record):
     ] = None
 
 
-def explain(engine: Engine, instance_id: UUID, caller: Principal = EVERYONE) -> Explanation:
+def explain(
+    engine: Engine, instance_id: UUID, caller: Principal = EVERYONE, may_operate: bool = True
+) -> Explanation:
+    """Explain the instance. No command is advised to a caller who may not operate."""
     with engine.database.connection() as connection:
         found = read_report(connection, instance_id)
         if found is None:
@@ -82,17 +86,25 @@ def explain(engine: Engine, instance_id: UUID, caller: Principal = EVERYONE) -> 
         beside = read_side_waiters(connection, instance_id, found.root_id) if has_any else []
         locks = (one.lock for one in (*found.waiters, *beside) if one.reason == "lock")
         holders = {lock.digest: read_holders(connection, lock.digest) for lock in locks if lock}
-    waits = [_wait(waiters, found.top_id, caller, holders) for waiters in found.waiters]
-    has_failed = found.status in ("failed", "failing")
-    failure = diagnose(engine, instance_id, found.top_id, caller) if has_failed else None
-    side_tasks = [_wait(waiters, found.top_id, caller, holders) for waiters in beside]
+    waits, side_tasks = (
+        [_wait(waiters, found.top_id, caller, may_operate, holders) for waiters in group]
+        for group in (found.waiters, beside)
+    )
+    failure = None
+    if found.status in ("failed", "failing"):
+        instance, top = find(engine, instance_id), find(engine, UUID(found.top_id))
+        failure = diagnose(engine, instance, top, caller, may_operate=may_operate)
     return Explanation(
         found.status, waits, found.unread_signals, found.undos or None, failure, side_tasks or None
     )
 
 
 def _wait(
-    waiters: Waiters, root_id: str, caller: Principal, holders: Mapping[str, Sequence[Holder]]
+    waiters: Waiters,
+    root_id: str,
+    caller: Principal,
+    may_operate: bool,
+    holders: Mapping[str, Sequence[Holder]],
 ) -> WaitGroup:
     # A pause does not stop the clock of a delay or a backoff.
     has_paused_timer = waiters.reason == "paused" and waiters.phase in ("delay", "backoff")
@@ -104,7 +116,7 @@ def _wait(
     if refusal:
         sentences.append(f"It waits for an answer that you may not give: {refusal}.")
     else:
-        sentences.append(_cause(waiters, root_id))
+        sentences.append(_cause(waiters, root_id, may_operate))
     if is_task and not refusal:
         until = waiters.offer_at
         sentences += [*_who_may_answer(audience or people.Audience()), *_failed_claims(waiters)]
@@ -174,7 +186,7 @@ def _failed_claims(waiters: Waiters) -> Iterator[str]:
         yield f"Its holder crashed: {waiters.crash}"
 
 
-def _cause(waiters: Waiters, root_id: str) -> str:
+def _cause(waiters: Waiters, root_id: str, may_operate: bool) -> str:
     pools = " or ".join(map(dumps, waiters.pools))
     timeout = f" It times out at {time_text(waiters.deadline)}." if waiters.deadline else ""
     match waiters.reason:
@@ -192,7 +204,7 @@ def _cause(waiters: Waiters, root_id: str) -> str:
         case "slowed":
             return (
                 f"It has run over {FREE_TASKS:,} tasks with no wait or call, so it rests between "
-                "steps. If the loop is not meant to go on, cancel it."
+                "steps. If the loop is not meant to go on, it has to be cancelled."
             )
         case "external_unclaimed":
             lost = (
@@ -236,5 +248,7 @@ def _cause(waiters: Waiters, root_id: str) -> str:
             return "Its parent's concurrency window is full, so a sibling has to settle first."
         case "restored":
             return hold.EXPLANATION
+        case "paused" if not may_operate:
+            return f'It is paused, and a resume needs the permission "operate".{timeout}'
         case "paused":
             return f"It is paused; resume its tree with `stepwell resume {root_id}`.{timeout}"

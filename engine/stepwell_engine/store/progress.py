@@ -71,12 +71,6 @@ _CHILD_FILTERS = {
 }
 
 
-def read_process(connection: Connection, instance_id: str) -> str | None:
-    query = "SELECT process FROM stepwell.instances WHERE id = %s"
-    row = connection.execute(query, [instance_id]).fetchone()
-    return row[0] if row else None
-
-
 def read_duration(connection: Connection, instance_id: UUID) -> timedelta | None:
     query = "SELECT updated_at - created_at FROM stepwell.instances WHERE id = %s"
     row = connection.execute(query, [instance_id]).fetchone()

@@ -176,10 +176,37 @@ def save(connection: Connection, decision: Decision) -> None:
         connection.execute(_CHANGE_SIGNALS, {"id": instance_id, "signals": dumps(signals)})
 
 
-_IS_LIVE = """status || '' NOT IN ('completed', 'raised', 'cancelled')
-    AND NOT (status = 'failed' AND closed AND ending IS NULL) AND side IS NULL"""
+def _is_open(row: str) -> str:
+    """The condition that the row is unsettled, or has failed and is not final."""
+    return f"""{row}.status || '' NOT IN ('completed', 'raised', 'cancelled')
+        AND NOT ({row}.status = 'failed' AND {row}.closed AND {row}.ending IS NULL)"""
+
+
+# As `_does_without` in stepwell_engine.machine.repair.
+_DOES_WITHOUT = """(walked.hold IS NULL AND CASE parent.joining ->> 'kind'
+    WHEN 'settled' THEN parent.status = 'failed'
+    WHEN 'first' THEN parent.joining ->> 'decided_by' IS NOT NULL
+END)"""
+# A failed child can be repaired while its parent waits for it or may undo it, and a command can
+# still reach it: from its root, or from a child that was set apart.
+_IS_REPAIRABLE_CHILD = f"""
+    (walked.{undos.HAS_UNDOS} OR EXISTS (
+        SELECT FROM stepwell.instances parent
+        WHERE parent.id = walked.parent_id AND parent.spawn_step = walked.parent_step
+            AND {_is_open("parent")} AND {_DOES_WITHOUT} IS NOT true OFFSET 0))
+    AND (EXISTS (
+        SELECT FROM stepwell.instances root
+        WHERE root.id = walked.root_id AND {_is_open("root")} OFFSET 0
+    ) OR EXISTS (
+        SELECT FROM stepwell.instances top
+        WHERE top.root_id = walked.root_id AND top.apart AND top.depth < walked.depth
+            AND {_is_open("top")} OFFSET 0))
+"""
+_IS_LIVE = f"""{_is_open("walked")} AND side IS NULL
+    AND (status <> 'failed' OR is_root OR apart OR ({_IS_REPAIRABLE_CHILD}))"""
 _LIVE_COLUMNS = """
-    id, version, parent_id IS NULL AS is_root, process, root_process, status, closed, ending, side
+    id, version, parent_id IS NULL AS is_root, process, root_process, status, closed, ending, side,
+    root_id, parent_id, parent_step, depth, apart, undos, hold
 """
 
 # No index has both the process and the status, so each of the two is walked for a bounded stretch.

@@ -250,6 +250,12 @@ def read_side_waiters(connection: Connection, instance_id: UUID, root_id: str) -
     return _report.decode(row[0]).waiters if row else []
 
 
+def read_top_id(connection: Connection, instance_id: str) -> str | None:
+    """Find the instance's root, or the nearest ancestor that has been set apart."""
+    row = connection.execute(_TOP, {"root": instance_id}).fetchone()
+    return str(row[0]) if row else None
+
+
 def read_report(connection: Connection, instance_id: UUID) -> WaitReport | None:
     """Read what the instance and its descendants wait for. None if it does not exist."""
     params = {"root": instance_id, "statuses": list(UNSETTLED)}

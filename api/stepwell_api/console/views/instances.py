@@ -1,5 +1,6 @@
 """The list of instances, and the page of one."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from io import BytesIO
@@ -8,25 +9,27 @@ from uuid import UUID
 from zipfile import ZipFile
 
 from flask import render_template, send_file
-from marshmallow import Schema, fields
+from marshmallow import Schema, fields, validate
 from msgspec import UNSET
 from werkzeug import Response
 
 from stepwell_api.authentication import principal
 from stepwell_api.console import drawing, instance_filters, timeline
 from stepwell_api.console.access import visitor
+from stepwell_api.console.formatting import json_text
 from stepwell_api.console.pages import PREFIX, Pages, go_to
 from stepwell_api.console.views import repairs, upgrades
-from stepwell_api.fields import one_of, take_page
+from stepwell_api.fields import QueryInteger, one_of, take_page
 from stepwell_api.routing import read_query
 from stepwell_api.services import services
 from stepwell_engine.engine import Engine
-from stepwell_engine.errors import Invalid
+from stepwell_engine.errors import Invalid, NotFound
 from stepwell_engine.machine import state
 from stepwell_engine.machine.state import SETTLED, STATUSES, UNSETTLED
-from stepwell_engine.operations import commands, exports, progress, reading, why
+from stepwell_engine.operations import commands, exports, history, progress, reading, why
+from stepwell_engine.operations.diagnosis import Diagnosis, diagnose, find_top_above
 from stepwell_engine.operations.offers import Offers
-from stepwell_engine.operations.reading import Instance, InstanceFilter, LogFilter
+from stepwell_engine.operations.reading import Context, Instance, InstanceFilter, LogFilter
 from stepwell_engine.operations.standing import get_standing
 from stepwell_engine.pages import ORDERS, PageOf, PageRequest
 from stepwell_schema.definition import Definition
@@ -51,6 +54,15 @@ class InstanceQuery(Schema):
     log_order = one_of(ORDERS)
     log_after = fields.String()
     log_before = fields.String()
+
+
+class ValueQuery(Schema):
+    part = fields.String(load_default="input", validate=validate.OneOf(Context.__struct_fields__))
+    task = fields.String()
+
+
+class KeptQuery(Schema):
+    number = QueryInteger(most=2**53)
 
 
 @pages.route("GET", f"{PREFIX}/instances", permission="read", scope="caller")
@@ -108,15 +120,25 @@ def show(id: str) -> str | Response:
     # Counting and explaining read every child, so a wide instance does them only when asked.
     counts = progress.count_children(engine, instance_id, however_many="children" in query)
     is_too_wide = counts is None and instance.children is not None
+    may_operate = visitor().may("operate")
     is_over = is_settled and not stored.on_end
-    reasons = None if is_over or is_too_wide else why.explain(engine, instance_id, principal())
+    reasons = (
+        None
+        if is_over or is_too_wide
+        else why.explain(engine, instance_id, principal(), may_operate)
+    )
     # If it has changed between the two reads, the next refresh offers what applies then.
     has_changed = stored.status != instance.status
-    offers = (
-        Offers(engine, stored, principal())
-        if visitor().may("operate") and not has_changed
+    offers = Offers(engine, stored, principal()) if may_operate and not has_changed else None
+    top = find_top_above(engine, stored)
+    # The page of a root that needs attention shows by its buttons what can be done.
+    diagnosis = (
+        diagnose(engine, stored, top, principal(), may_operate=may_operate)
+        if stored.status in ("failed", "failing") and (not stored.is_top or stored.abandoned)
         else None
     )
+    children = None if counts == {} else _children(engine, instance_id, query)
+    parent = commands.find(engine, UUID(stored.parent_id)) if stored.parent_id else None
     standing = get_standing(engine, stored)
     # Someone may yet repair a failed one, or a child that is set apart, and undos may yet run.
     may_reopen = instance.status == "failed" or stored.has_undos or standing.set_apart.number > 0
@@ -127,8 +149,13 @@ def show(id: str) -> str | Response:
         has_output=instance.context.output is not UNSET,
         took=progress.get_duration(engine, instance_id) if is_settled else None,
         stored=stored,
-        parent_process=progress.get_parent_process(engine, stored),
+        parent=parent,
+        place=_place(engine, parent, stored) if parent else None,
         commands=_commands(stored, offers, reasons) if offers else [],
+        top=top,
+        commands_at_top=_commands_at_top(stored, top, reasons, diagnosis) if offers else [],
+        diagnosis=diagnosis,
+        retries=history.get_failed_retries(engine, stored),
         to_supply=offers.to_supply(most=repairs.MAX_SUPPLY_LINKS) if offers else [],
         # The version that a start would run, if this instance could move at all.
         newest=upgrades.starting_version(stored.process)
@@ -141,19 +168,67 @@ def show(id: str) -> str | Response:
         drawing=drawing.draw(definition, _on_graph(instance, stored, path)),
         counts=counts,
         kept=query.get("children", "all"),
-        children=None if counts == {} else _children(engine, instance_id, query),
+        children=children,
+        places=_places(engine, stored, children.items) if children else {},
         log=_log(engine, instance_id, query, definition),
         most_characters=timeline.MAX_PAYLOAD_CHARACTERS,
         path_entries=progress.PATH_ENTRIES,
     )
 
 
+@pages.route("GET", f"{PREFIX}/instances/<id>/value", permission="read", scope="instance")
+def value(id: str) -> Response:
+    """Give the whole of a value that the instance's page cuts short."""
+    query = read_query(ValueQuery())
+    context = reading.get_instance(services().engine, reading.instance_uuid(id)).context
+    found = getattr(context, query["part"])
+    if "task" in query:
+        found = context.outputs.get(query["task"], UNSET)
+    if found is UNSET:
+        raise NotFound("the instance has no such value now")
+    return Response(json_text(found), mimetype="text/plain")
+
+
+@pages.route("GET", f"{PREFIX}/instances/<id>/kept", permission="read", scope="instance")
+def kept_data(id: str) -> Response:
+    """Give all that the log kept of a request, a response or another payload."""
+    number = read_query(KeptQuery())["number"]
+    data = history.get_kept_data(services().engine, reading.instance_uuid(id), number)
+    return Response(data, mimetype="text/plain")
+
+
 def _commands(stored: state.Instance, offers: Offers, reasons: why.Explanation | None) -> list[str]:
     """List the commands for the whole tree that the engine would accept."""
     if not stored.is_top:
         return []
-    names = ["retry"] if offers.retry() else []
-    match stored.status:
+    return [
+        *(["retry"] if offers.retry() else []),
+        *_pause_and_cancel(stored, offers, reasons),
+        *(["abandon"] if offers.abandon(undo=False) else []),
+    ]
+
+
+def _commands_at_top(
+    child: state.Instance,
+    top: state.Instance,
+    reasons: why.Explanation | None,
+    diagnosis: Diagnosis | None,
+) -> list[str]:
+    """List the commands that the top of a child's tree would accept, and that would reach it."""
+    if child.is_top:
+        return []
+    offered = diagnosis.repairs if diagnosis else []
+    names: list[str] = [repair.command for repair in offered if repair.command != "supply"]
+    if child.status in SETTLED:
+        return names
+    return names + _pause_and_cancel(top, Offers(services().engine, top), reasons)
+
+
+def _pause_and_cancel(
+    top: state.Instance, offers: Offers, reasons: why.Explanation | None
+) -> list[str]:
+    names = []
+    match top.status:
         case "running" | "undoing":
             names += ["pause"]
         case "pausing" | "paused":
@@ -164,9 +239,19 @@ def _commands(stored: state.Instance, offers: Offers, reasons: why.Explanation |
             names += ["resume" if is_paused else "pause"]
         case "failing":
             names += ["pause", "resume"]
-    if repairs.can_cancel(stored, offers.may_undo):
-        names += ["drop_undos" if repairs.is_stopping(stored) else "cancel"]
-    return names + (["abandon"] if offers.abandon(undo=False) else [])
+    if repairs.can_cancel(top, offers.may_undo):
+        names += ["drop_undos" if repairs.is_stopping(top) else "cancel"]
+    return names
+
+
+def _place(engine: Engine, parent: state.Instance, child: state.Instance) -> history.Place | None:
+    return history.get_places(engine, parent, [(child.id, child.position or 0)]).get(child.id)
+
+
+def _places(
+    engine: Engine, parent: state.Instance, children: Sequence[progress.Child]
+) -> dict[str, history.Place]:
+    return history.get_places(engine, parent, [(child.id, child.position) for child in children])
 
 
 def _on_graph(instance: Instance, stored: state.Instance, path: progress.Path) -> drawing.Progress:
@@ -204,7 +289,7 @@ def _log(
         after=query.get("log_after"),
         before=query.get("log_before"),
     )
-    listed = reading.list_log(engine, instance_id, LogFilter(), paging)
+    listed = reading.list_numbered_log(engine, instance_id, LogFilter(), paging)
     entries, earlier, later = listed.items, "before", "after"
     if paging.order == "desc":
         entries, earlier, later = entries[::-1], later, earlier

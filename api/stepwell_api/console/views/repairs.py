@@ -81,6 +81,16 @@ def resume(id: str) -> Page:
     return command(id, lifecycle.resume, done="resumed")
 
 
+@pages.route("GET", f"{_INSTANCE}/retry", permission="operate", scope="instance")
+def ask_to_force(id: str) -> Page:
+    """Show what a retry would repeat. If nothing, the instance's page tells what applies."""
+    instance = find(id)
+    reason = Offers(services().engine, instance).why_retry_needs_force()
+    if reason is None:
+        return go_to("instances.show", id=id)
+    return _force_page(instance, reason, {"state": commands.state_tag(instance)}), 200
+
+
 @pages.route("POST", f"{_INSTANCE}/retry", permission="operate", scope="instance")
 def retry(id: str) -> Page:
     return command(id, partial(repairs.retry, **read_query(RetryQuery())), done="retried")
@@ -147,14 +157,19 @@ def command(id: str, act: Callable[..., object], *, done: str) -> Page:
     try:
         act(engine, reading.instance_uuid(id), actor=actor(), if_state=state)
     except NeedsForce as refusal:
-        targets = Offers(engine, find(id), principal()).to_supply(most=MAX_SUPPLY_LINKS)
-        page = render_template(
-            "instances/force.html", id=id, reason=str(refusal), to_supply=targets
-        )
-        return page, 409
+        sent = {name: text for name, text in request.form.items() if name != "csrf"}
+        return _force_page(find(id), str(refusal), sent), 409
     except (Conflict, Invalid) as refusal:
         return _refused(id, str(refusal), done), STATUS_BY_CODE[refusal.code]
     return go_to("instances.show", id=id)
+
+
+def _force_page(instance: Instance, reason: str, fields: dict[str, str]) -> str:
+    """`fields` are those that the forced command is sent with."""
+    targets = Offers(services().engine, instance, principal()).to_supply(most=MAX_SUPPLY_LINKS)
+    return render_template(
+        "instances/force.html", id=instance.id, reason=reason, to_supply=targets, fields=fields
+    )
 
 
 def refuse_old_page(instance: Instance, *, done: str) -> tuple[str, int]:

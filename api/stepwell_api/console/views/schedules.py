@@ -1,6 +1,6 @@
 """The schedules, with their buttons to pause, resume and run."""
 
-from flask import render_template, request
+from flask import render_template, request, url_for
 from werkzeug import Response
 from werkzeug.exceptions import Forbidden
 
@@ -33,6 +33,21 @@ def pause(name: str) -> Response:
 def resume(name: str) -> Response:
     schedules.set_paused(services().engine, name, paused=False, caller=principal())
     return _back_to_the_list()
+
+
+@pages.route("GET", f"{PREFIX}/schedules/<name>/run", permission="operate", scope="caller")
+def ask_to_run(name: str) -> str:
+    schedule = schedules.get_schedule(services().engine, name, caller=principal())
+    return render_template(
+        "confirm.html",
+        question=f"Run {name} now?",
+        consequence=(
+            f"This starts an instance of {schedule.process} at once, even if the schedule is "
+            "paused or its previous instance has not ended."
+        ),
+        label="Run now",
+        back=url_for("schedules.index"),
+    )
 
 
 @pages.route("POST", f"{PREFIX}/schedules/<name>/run", permission="operate", scope="caller")
