@@ -12,6 +12,7 @@ from stepwell_api.availability import OutageGate
 from stepwell_api.bodies import read_form_ahead
 from stepwell_api.console import formatting
 from stepwell_api.console.access import Access, is_link, visitor
+from stepwell_api.console.near_misses import redirect_near_miss
 from stepwell_api.console.pages import PREFIX, REFERENCE_PATH, server_origin
 from stepwell_api.console.views import (
     events,
@@ -74,7 +75,7 @@ def add_console(api: Flask, sharing: Sharing, *, auth: bool, keep_out: Callable[
 
     def dispatch(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         path = environ.get("PATH_INFO", "")
-        is_page = path in ("/", REFERENCE_PATH) or path.startswith(PREFIX + "/")
+        is_page = path.rstrip("/") in ("", PREFIX, REFERENCE_PATH) or path.startswith(PREFIX + "/")
         return (console if is_page else serve_api)(environ, start_response)
 
     api.wsgi_app = dispatch  # type: ignore[method-assign]
@@ -115,6 +116,7 @@ def _create(api: Flask, sharing: Sharing, *, auth: bool, keep_out: Callable[[], 
         app.before_request(
             lambda: None if is_link() or request.endpoint == "static" else keep_out()
         )
+    app.before_request(redirect_near_miss)
     app.before_request(read_form_ahead)
     app.before_request(access.refuse_forgery)
     app.before_request(
