@@ -97,7 +97,7 @@ def test_each_count_links_to_the_instances_that_it_counts(client, visit):
     assert words(part(page, "count-inbox")) == "1 In the inbox"
     for status, count in {"completed": 3, "failed": 2, "running": 1, "paused": 0}.items():
         ((text, link),) = links(part(page, f"count-{status}")).items()
-        name = "Needing attention" if status == "failed" else status.capitalize()
+        name = "Need attention" if status == "failed" else status.capitalize()
         assert (text, listed(visit, link)) == (f"{count} {name}", count)
     rows = {text: listed(visit, link) for text, link in links(part(page, "by-process")).items()}
     assert rows.pop("All processes")

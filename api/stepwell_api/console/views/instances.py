@@ -142,12 +142,14 @@ def show(id: str) -> str | Response:
     standing = get_standing(engine, stored)
     # Someone may yet repair a failed one, or a child that is set apart, and undos may yet run.
     may_reopen = instance.status == "failed" or stored.has_undos or standing.set_apart.number > 0
+    # The last change of an abandoned one may have come days after its failure.
+    has_ended_by_itself = is_settled and not stored.abandoned
     return render_template(
         "instances/show.html",
         instance=instance,
         is_settled=is_settled,
         has_output=instance.context.output is not UNSET,
-        took=progress.get_duration(engine, instance_id) if is_settled else None,
+        took=progress.get_duration(engine, instance_id) if has_ended_by_itself else None,
         stored=stored,
         parent=parent,
         place=_place(engine, parent, stored) if parent else None,
