@@ -92,8 +92,10 @@ def test_the_code_of_a_page_runs(running_stack, tmp_path, page, language, interp
     (tmp_path / "examples").symlink_to(EXAMPLES)
     (tmp_path / "label.yaml").write_text("---\n".join(definitions_on(page)))
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    # These serve until they are stopped, so the tests of the worker run them.
+    code = [block for block in blocks(page, language) if "stepwell.Worker(" not in block]
     done = subprocess.run(
-        [*interpreter, "-c", "\n".join(blocks(page, language))],
+        [*interpreter, "-c", "\n".join(code)],
         env=clean_environ() | {"STEPWELL_URL": running_stack.url, "PATH": path},
         cwd=tmp_path,
         capture_output=True,

@@ -19,7 +19,7 @@ from tests.support.stack import clean_environ
 from tests.support.waiting import wait_until
 
 ROOT = Path(__file__).parents[2]
-PAGE = (ROOT / "docs/client.md").read_text(encoding="utf-8")
+_, PAGE = (ROOT / "docs/client.md").read_text(encoding="utf-8").split("## The Python worker")
 *SERVING_EXAMPLES, THREAD_EXAMPLE = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 
 
