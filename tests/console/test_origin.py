@@ -1,4 +1,4 @@
-"""The address in the commands that the console prints, behind a proxy that ends TLS."""
+"""The console behind a proxy that ends TLS: signing in, forms, and the commands that it prints."""
 
 import re
 import select
@@ -12,7 +12,9 @@ import pytest
 import trustme
 from playwright.sync_api import expect
 
+from stepwell import Client
 from stepwell.local.processes import Supervisor
+from stepwell_api.console.access import COOKIE
 from stepwell_engine.errors import SetupError
 from stepwell_engine.operations import tokens
 from stepwell_engine.settings import read_flower_settings
@@ -67,6 +69,33 @@ def test_commands_have_the_origin_that_the_browser_sees(guarded, open_page):
         page.evaluate("document.addEventListener('refreshed', () => document.title = 'fresh')")
         expect(page).to_have_title("fresh")
         assert f"STEPWELL_URL={origin}\n" in page.locator("#welcome").text_content()
+
+
+def test_an_operator_signs_in_and_gives_commands_through_the_proxy(guarded, open_page):
+    url, database = guarded
+    token = tokens.create_token(database, ["admin"], subject="operator").token
+    page = open_page(ignore_https_errors=True)
+    with Client(url, token=token) as client, tls_proxy(url) as origin:
+        client.put_definition({"name": "proxied", "tasks": [{"id": "only", "switch": "end"}]})
+        instance = client.start("proxied").id
+        address = f"{origin}/console/instances/{instance}"
+        page.goto(address)
+        page.get_by_label("Token").fill(token)
+        page.keyboard.press("Enter")
+        expect(page).to_have_url(address)
+        (cookie,) = [it for it in page.context.cookies() if it["name"] == COOKIE]
+        assert (cookie["secure"], cookie["httpOnly"]) == (True, True)
+
+        for width, command, status in [(1280, "Pause", "paused"), (390, "Resume", "running")]:
+            page.set_viewport_size({"width": width, "height": 800})
+            page.get_by_role("button", name=command).click()
+            expect(page.locator("main .badge").first).to_have_text(status)
+            assert page.url.startswith(address)
+            assert client.get_instance(instance).status == status
+
+        page.get_by_role("button", name="Sign out").click()
+        expect(page.get_by_label("Token")).to_be_visible()
+        assert page.url.startswith(f"{origin}/console/sign-in")
 
 
 def test_without_scripts_the_proxys_headers_give_the_origin(guarded):
