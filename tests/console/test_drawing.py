@@ -177,5 +177,6 @@ def test_the_edge_that_goes_back_is_the_loop_though_a_shortcut_enters_it():
 def test_a_large_flow_is_a_short_list_that_keeps_the_current_task():
     assert draw(chain(MAX_DRAWN_TASKS)).geometry
     assert draw(chain(MAX_DRAWN_TASKS + 1)).geometry is None
-    listed = list(draw(chain(MAX_LISTED_TASKS + 50), Progress(current="last")).listed)
+    listed = list(draw(chain(MAX_LISTED_TASKS + 50), Progress(current="last")).listed())
     assert (len(listed), listed[-1].name) == (MAX_LISTED_TASKS + 1, "last")
+    assert [*draw(chain(MAX_LISTED_TASKS + 50)).listed(also={"last"})] == listed

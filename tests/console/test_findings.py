@@ -14,7 +14,7 @@ PAY = {"type": "fetch", "url": "https://bank.invalid"}
 def searched(visit, name):
     def page():
         text = visit.page("/console/process", name=name)
-        return "data-live" not in text and text
+        return "are being searched" not in text and text
 
     return wait_until(page, 60)
 

@@ -1,7 +1,7 @@
 """What the template needs to show a definition, and an instance's way through it."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Set
+from collections.abc import Container, Mapping, Set
 from dataclasses import dataclass
 from itertools import pairwise
 from weakref import WeakKeyDictionary
@@ -45,16 +45,15 @@ class Drawing:
     def tasks(self) -> list[Node]:
         return [node for node in self.chart.nodes if node.is_task]
 
-    @property
-    def listed(self) -> dict[Node, list[Edge]]:
-        """The first tasks and the current one, each with the edges that leave it."""
+    def listed(self, also: Container[str | None] = ()) -> dict[Node, list[Edge]]:
+        """The first tasks, the current one and those named, each with the edges that leave it."""
         leaving = defaultdict(list)
         for edge in self.chart.edges:
             leaving[edge.source.task].append(edge)
         return {
             node: leaving[node.task]
             for index, node in enumerate(self.tasks)
-            if index < MAX_LISTED_TASKS or self.states.get(node) == "current"
+            if index < MAX_LISTED_TASKS or self.states.get(node) == "current" or node.task in also
         }
 
 

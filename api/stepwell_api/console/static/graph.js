@@ -1,4 +1,5 @@
 // A graph that is larger than its frame keeps the current task in view, or else opens on the start.
+// One that is wider says so.
 
 let centred;
 
@@ -14,5 +15,13 @@ function centre() {
   );
 }
 
+function markCut() {
+  const frame = document.querySelector(".graph");
+  document.querySelector(".graph-more").classList.toggle("cut", frame.scrollWidth > frame.clientWidth);
+}
+
 centre();
+markCut();
 document.addEventListener("refreshed", centre);
+for (const event of ["refreshed", "change"]) document.addEventListener(event, markCut);
+addEventListener("resize", markCut);
