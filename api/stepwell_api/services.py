@@ -9,6 +9,7 @@ from stepwell_api.scraping import Scraper
 from stepwell_api.sharing import JoinedReads
 from stepwell_api.waiters import Waiters
 from stepwell_engine.engine import Engine
+from stepwell_engine.operations.activity import ActivityCounter
 from stepwell_engine.operations.webhook_deliveries import HookReceiver
 from stepwell_workers.shared.trouble_watcher import TroubleWatcher
 
@@ -25,6 +26,7 @@ class Services:
     hooks: HookReceiver
     watcher: TroubleWatcher
     explanations: JoinedReads = field(default_factory=JoinedReads)
+    activity: ActivityCounter = field(default_factory=ActivityCounter)
 
 
 def services() -> Services:

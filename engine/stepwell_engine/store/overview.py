@@ -77,7 +77,7 @@ def tally(
         "since": updated_since,
         "most": most,
     }
-    return [Tally(*row) for row in _walk(connection, _TALLY, values, processes)]
+    return [Tally(*row) for row in walk(connection, _TALLY, values, processes)]
 
 
 def needing_attention(
@@ -85,18 +85,18 @@ def needing_attention(
 ) -> list[Tally]:
     """Count the `most` newest instances that need attention, by process and code."""
     values = {"since": updated_since, "most": most}
-    return [Tally(*row) for row in _walk(connection, _NEEDING_ATTENTION, values, processes)]
+    return [Tally(*row) for row in walk(connection, _NEEDING_ATTENTION, values, processes)]
 
 
 def backlogs(
     connection: Connection, pools: Sequence[str], *, most: int
 ) -> dict[str, tuple[int, datetime]]:
     """Count each pool's due steps that no worker has claimed, and say since when they wait."""
-    rows = _walk(connection, _BACKLOGS, {"pools": list(pools), "most": most})
+    rows = walk(connection, _BACKLOGS, {"pools": list(pools), "most": most})
     return {pool: (min(steps, most), since) for pool, steps, since in rows}
 
 
-def _walk(
+def walk(
     connection: Connection, query: str, values: Mapping[str, object], processes: reach.Reach = None
 ) -> list[Any]:
     """Run a query along its index. A planner that expects few rows would sort them all."""

@@ -30,6 +30,7 @@ function fromNow(moment) {
 function wordsFor(time) {
   const moment = new Date(time.dateTime);
   const { style, after } = time.dataset;
+  if (style === "minute") return [clocks.format(moment).slice(0, 5)];
   const day = after && dayOf(new Date(after)) === dayOf(moment) ? [] : [`${dayOf(moment)},`];
   const clock = (style === "exact" ? exactClocks : clocks).format(moment);
   return [...day, clock, ...(style ? [] : [`(${fromNow(moment)})`])];

@@ -1,12 +1,15 @@
 """The first page: what runs, what failed, and what waits for a worker or a person."""
 
+from datetime import timedelta
+
 from flask import render_template
 
 from stepwell_api.authentication import principal
+from stepwell_api.console.charts import axis_label, chart
 from stepwell_api.console.pages import Pages
 from stepwell_api.services import services
 from stepwell_engine.machine.state import STATUSES
-from stepwell_engine.operations import inbox, overview, schedules
+from stepwell_engine.operations import activity, inbox, overview, schedules
 from stepwell_engine.operations.external import TaskFilter
 from stepwell_engine.pages import MAX_COUNT, PageRequest
 from stepwell_engine.principal import EVERYONE
@@ -25,6 +28,7 @@ def index() -> str:
     seen = overview.read_overview(engine, caller=principal())
     shown = [status for status in STATUSES if status in _ALWAYS_SHOWN or seen.by_status[status]]
     waiting_tasks, has_more_tasks = _count_inbox()
+    lately = services().activity.read(engine, caller=principal())
     return render_template(
         "overview/index.html",
         seen=seen,
@@ -37,7 +41,12 @@ def index() -> str:
         hours=overview.WINDOW_HOURS,
         most=overview.MAX_COUNT,
         max_rows=MAX_ROWS,
+        last_hour=chart(lately.hour, tick_every=timedelta(minutes=10)),
+        last_day=chart(lately.day, tick_every=timedelta(hours=4)),
+        most_failures=activity.MAX_ROWS,
+        axis_label=axis_label,
         time_text=time_text,
+        unix_ms=to_unix_ms,
     )
 
 
