@@ -52,5 +52,6 @@ def table_rows(page, *header):
 
 
 def example_definition(page):
-    [text] = re.findall(r"```yaml\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
+    """The first one on the page."""
+    text, *_ = re.findall(r"```yaml\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
     return YAML(typ="safe").load(text)
