@@ -8,7 +8,7 @@ import psycopg
 import pytest
 from playwright.sync_api import expect
 
-from stepwell_api.console.times import duration
+from stepwell_api.console.times import duration, split_at_times
 from stepwell_engine.machine.log import EXCERPT_BYTES
 from tests.console.test_instances import ASK, LIST, fan_out, fetch, page_with, settled, start
 from tests.support.console import NASTY
@@ -61,6 +61,13 @@ def press_without_scripts(page, name):
 )
 def test_a_duration_keeps_its_two_largest_units(seconds, words):
     assert duration(timedelta(seconds=seconds)) == words
+
+
+def test_only_real_times_in_the_engines_phrases_are_written_out():
+    time = "2027-01-04T09:00:00Z"
+    assert split_at_times(f"It times out at {time}.") == ["It times out at ", time, "."]
+    for message in (f"the card expired at {time}", "It times out at 2027-02-30T09:00:00Z."):
+        assert split_at_times(message) == [message]
 
 
 @WIDTHS

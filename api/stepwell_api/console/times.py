@@ -1,14 +1,15 @@
 """Times and durations in words. static/times.js writes them alike, in the reader's zone."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-INSTANT = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z"
+INSTANT = r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?Z"
 """A time as the API writes it."""
 
-split_at_times = re.compile(f"(?:(?<=at )|(?<=until ))({INSTANT})").split
-"""Give a message's words and the times that it names, by turns."""
+# Only the engine's own phrases, so that a time in a service's message stays as it was sent.
+_NAMED_TIME = re.compile(f"(?:times out at|its timeout, at|offered again until) ({INSTANT})")
 
 
 class InUtc(NamedTuple):
@@ -22,6 +23,18 @@ def in_utc(text: str) -> InUtc:
     moment = datetime.fromisoformat(text).astimezone(UTC)
     clock = moment.time().isoformat
     return InUtc(f"{moment.day} {moment:%b %Y}", clock("seconds"), clock("milliseconds"))
+
+
+def split_at_times(message: str) -> list[str]:
+    """Give a message's words and the times that it names, by turns."""
+    parts, start = [], 0
+    for found in _NAMED_TIME.finditer(message):
+        # Anyone can write such a phrase, with a day that does not exist.
+        with suppress(ValueError):
+            in_utc(found[1])
+            parts += [message[start : found.start(1)], found[1]]
+            start = found.end()
+    return [*parts, message[start:]]
 
 
 def span(start: str, end: str) -> str:
