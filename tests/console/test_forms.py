@@ -5,6 +5,8 @@ import pytest
 from stepwell_api.console import layout
 from stepwell_api.console.forms import Form, fixed_schema
 from stepwell_api.console.forms.fields import MAX_DEPTH, MAX_FIELDS, MAX_OPTIONS
+from stepwell_api.console.forms.rows import MAX_ROWS
+from stepwell_engine.errors import Invalid
 from stepwell_schema.values import dumps, loads
 
 TEXT, NUMBER, INTEGER, BOOLEAN = ({"type": t} for t in ("string", "number", "integer", "boolean"))
@@ -22,6 +24,12 @@ def form_of(document, typed=None):
 def one(schema, typed=None, *, required=True):
     document = {"properties": {"a": schema}, "required": ["a"] if required else []}
     return form_of(document, typed if isinstance(typed, dict | None) else {"f.0": typed})
+
+
+def rows(*texts):
+    """The rows of the list that `one` makes."""
+    numbers = [str(number) for number in range(len(texts))]
+    return {"f.0": numbers} | {f"f.0.{n}": text for n, text in zip(numbers, texts, strict=True)}
 
 
 def as_json(form):
@@ -44,11 +52,21 @@ def as_json(form):
         ({"const": "v2"}, "other", '"v2"'),
         ({"anyOf": [NUMBER, {"type": "null"}]}, "", "null"),
         ({"anyOf": [NUMBER, {"type": "null"}]}, "3", "3"),
-        ({"items": TEXT}, "a\r\n\r\nb, c\r\n", '["a","b, c"]'),
-        ({"items": NUMBER}, "1.10\r\n2", "[1.10,2]"),
-        ({"items": NUMBER}, "", "[]"),
+        (NUMBER, ".5", "0.5"),
+        (NUMBER, "+5", "5"),
+        (NUMBER, "-.50", "-0.50"),
+        (NUMBER, "5.", "5"),
+        (NUMBER, "+.1e2", "10"),
+        (NUMBER, "\N{MINUS SIGN}3", "-3"),
+        ({"items": TEXT}, rows("a", "", "b, c"), '["a","b, c"]'),
+        ({"items": NUMBER}, rows("1.10", "2"), "[1.10,2]"),
+        ({"items": BOOLEAN}, rows("1", "0"), "[false,true]"),
+        ({"items": NUMBER}, rows(""), "[]"),
+        ({"items": NUMBER}, {"f.0": ["7", "2", "7", "x"], "f.0.2": "1", "f.0.7": "3"}, "[3,1]"),
+        ({"items": {"items": NUMBER}}, rows(["0", "1"]) | {"f.0.0.1": "4"}, "[[4]]"),
+        ({"items": {}}, "[1, null]", "[1,null]"),
         ({"items": {"enum": ["a", "b", "c"]}}, ["0", "2"], '["a","c"]'),
-        ({"items": PAIR}, '[{"x": "1"}]', '[{"x":"1"}]'),
+        ({"items": PAIR}, {"f.0": ["0", "1"], "f.0.1.0": "1"}, '[{"x":"1"}]'),
         ({}, "1.0", "1.0"),
         (PAIR, {"f.0.0": "1"}, '{"x":"1"}'),
         (PAIR | {"nullable": True}, {}, "null"),
@@ -78,20 +96,30 @@ def test_an_optional_field_that_is_empty_is_left_out(schema):
     [
         *[
             (NUMBER, text, "f.0", "must be a plain number")
-            for text in ("12,50", "1 000", "1_0", "NaN", "€5", "٣", "010", "true")
+            for text in ("1 000", "1_0", "NaN", "€5", "٣", "010", "true", ".", "+", "+-1", "e5")
         ],
+        *[(NUMBER, text, "f.0", "a comma could mark") for text in ("1,5", "1,500", "-1.000,50")],
         (NUMBER, "1e99999999999999999999", "f.0", "a number is longer than the limit"),
-        (INTEGER, "1.5", "f.0", "must be an integer"),
+        (INTEGER, "1.5", "f.0", "must be a whole number"),
         (NUMBER | {"minimum": 0}, "-1", "f.0", "must be at least 0"),
         (TEXT, "", "f.0", "needs an answer"),
         (BOOLEAN | {"default": True}, "", "f.0", "needs an answer"),
         ({"const": True}, "", "f.0", "needs an answer"),
         (BOOLEAN, "-1", "f.0", "must be one of the choices"),
         ({"const": "key", "secret": True}, "guess", "f.0", "must be one of the values"),
-        ({"items": NUMBER}, "1\n\nx", "f.0", "line 3 must be a plain number"),
-        ({"items": INTEGER}, "1\n2.5", "f.0", "entry 2 must be an integer"),
-        ({"items": PAIR}, "[{}]", "f.0", "at [0].x: is required"),
-        ({}, "{", "f.0", "cannot be read"),
+        ({"items": NUMBER}, rows("1", "", "x"), "f.0.2", "must be a plain number"),
+        ({"items": INTEGER}, rows("", "1", "2.5"), "f.0.2", "must be a whole number"),
+        ({"items": PAIR, "minItems": 1}, {"f.0": ["0", "1"]}, "f.0.0.0", "needs an answer"),
+        ({"items": TEXT, "minItems": 2}, rows("a"), "f.0", "needs at least 2 rows"),
+        ({"items": TEXT, "maxItems": 1}, rows("a", "b"), "f.0", "can have at most 1 row"),
+        ({"items": TEXT, "uniqueItems": True}, rows("a", "a"), "f.0", "has the same entry twice"),
+        ({"items": {"enum": [1, 2]}, "minItems": 1}, [], "f.0", "needs at least 1 choice"),
+        (TEXT | {"minLength": 3}, "a", "f.0", "needs at least 3 characters"),
+        ({"prefixItems": [PAIR]}, "[{}]", "f.0", "at [0].x: is required"),
+        ({}, "{", "f.0", "is not JSON: it ends too soon"),
+        ({}, '["é",\n 1,]', "f.0", "is not JSON near line 2, column 4: take out the comma"),
+        ({}, "{a: 1}", "f.0", "is not JSON near line 1, column 2: put double quotes"),
+        ({}, "tea", "f.0", "is not JSON"),
         ({}, "[" * 128 + "]" * 128, "f", "nested deeper"),
         (PAIR, {"f.0.1": "y"}, "f.0.0", "needs an answer"),
         ({"properties": {"x": TEXT | {"pattern": "^a"}}}, {"f.0.0": "b"}, "f.0.0", "must match"),
@@ -102,6 +130,90 @@ def test_a_fault_is_shown_by_its_field(schema, typed, field, fault):
     form.value()
     assert list(form.faults) == [field]
     assert form.faults[field].startswith(fault)
+
+
+def test_all_faults_are_found_at_once():
+    line = {"properties": {"sku": TEXT, "count": INTEGER | {"minimum": 1}}, "required": ["sku"]}
+    properties = {
+        "lines": {"items": line, "maxItems": 5},
+        "mail": TEXT | {"format": "email"},
+        "price": NUMBER,
+        "tags": {"items": TEXT | {"maxLength": 1}, "uniqueItems": True},
+        "more": {"prefixItems": [PAIR]},
+    }
+    lines = {"f.0": ["0", "1", "2"], "f.0.0.1": "0", "f.0.2.0": "mug", "f.0.2.1": "1.5"}
+    tags = {"f.3": ["0", "1"], "f.3.0": "ab", "f.3.1": "ab"}
+    others = {"f.1": "nobody", "f.2": "1,5", "f.4": '[{"x": "", "colour": 1}]'}
+    form = form_of({"properties": properties}, lines | tags | others)
+    form.value()
+    assert sorted(form.faults) == [
+        *("f.0.0.0", "f.0.0.1", "f.0.2.1", "f.1", "f.2", "f.3", "f.3.0", "f.3.1", "f.4")
+    ]
+
+
+def test_a_field_that_cannot_be_read_causes_no_fault_in_what_holds_it():
+    form = form_of({"properties": {"a": NUMBER, "b": TEXT}, "minProperties": 1}, {"f.0": "x"})
+    form.value()
+    assert list(form.faults) == ["f.0"]
+
+
+def test_a_fault_within_a_secret_tells_none_of_its_keys():
+    inner = {"properties": {"by": {"additionalProperties": NUMBER}, "n": NUMBER}, "secret": True}
+    form = one(inner, {"f.0.0": '{"hush": "x"}', "f.0.1": "x"})
+    form.value()
+    assert (sorted(form.faults), "hush" in str(form.faults)) == (["f.0.0", "f.0.1"], False)
+
+
+def test_rows_are_added_and_removed_within_rows():
+    line = {"properties": {"unit": TEXT | {"default": "kg"}, "tags": {"items": TEXT}}}
+    schema = {"items": line | {"required": ["unit"]}}
+    typed = {
+        "f.0": ["1"],
+        "f.0.1.0": "g",
+        "f.0.1.1": ["0", "1"],
+        "f.0.1.1.0": "a",
+        "f.0.1.1.1": "b",
+    }
+    added = one(schema, typed | {"add_row": "f.0"})
+    assert added.value() == {"a": [{"unit": "g", "tags": ["a", "b"]}, {"unit": "kg"}]}
+    assert added.focus == "f.0.0.0"
+    removed = one(schema, typed | {"remove_row": "f.0.1.1.0"})
+    assert (removed.value(), removed.focus) == ({"a": [{"unit": "g", "tags": ["b"]}]}, "f.0.1.1")
+    assert one(schema).value() == {"a": []}, "a new form's row is empty unless it is needed"
+    assert one(schema | {"minItems": 1}).value() == {"a": [{"unit": "kg"}]}
+
+
+def test_rows_are_bounded_and_none_is_lost():
+    full = rows(*["a"] * MAX_ROWS)
+    assert 'choose "Edit as JSON"' in one({"items": TEXT}, full | {"add_row": "f.0"}).faults["f.0"]
+    with pytest.raises(Invalid, match="at most 100 rows"):
+        one({"items": TEXT}, rows(*["a"] * (MAX_ROWS + 1)))
+    for many in ([["a"]] * (MAX_ROWS + 1), [["a"] * MAX_ROWS] * MAX_ROWS):
+        schema = {"items": {"items": TEXT}}
+        form = one(schema, {"f.json": "1", "f": dumps({"a": many})})
+        form.switch()
+        assert form.faults["f"].startswith("has more rows")
+        assert form.value() == {"a": many}
+        assert one(schema | {"default": many}).root.kind == "json"
+
+
+def test_a_list_of_itself_is_json():
+    document = {"$defs": {"list": {"items": {"$ref": "#/$defs/list"}}}, "$ref": "#/$defs/list"}
+    assert form_of(document).root.kind == "json"
+
+
+@pytest.mark.parametrize(
+    ("schema", "keypad", "may_be_negative"),
+    [
+        (INTEGER | {"minimum": 0}, "numeric", False),
+        (NUMBER | {"exclusiveMinimum": 0, "nullable": True}, "decimal", False),
+        (NUMBER | {"minimum": -1}, "decimal", True),
+        (INTEGER, "numeric", True),
+    ],
+)
+def test_a_number_knows_its_keypad(schema, keypad, may_be_negative):
+    (field,) = one(schema).root.children
+    assert (field.keypad, field.may_be_negative) == (keypad, may_be_negative)
 
 
 def test_property_names_may_be_anything():
@@ -231,13 +343,15 @@ def test_a_field_of_json_shows_the_outline_of_its_value(schema, expected):
     ],
 )
 def test_json_in_a_field_may_hold_no_key_that_would_be_dropped(typed, fault):
-    form = one({"items": PAIR}, typed)
+    form = one({"prefixItems": [PAIR, PAIR]}, typed)
     form.value()
     assert form.faults == {"f.0": fault}
 
 
 def test_json_in_a_field_may_hold_keys_that_are_kept():
-    form = one({"items": PAIR | {"additionalProperties": True}}, '[{"x": "a", "colour": 1}]')
+    form = one(
+        {"prefixItems": [PAIR | {"additionalProperties": True}]}, '[{"x": "a", "colour": 1}]'
+    )
     assert (form.value(), form.faults) == ({"a": [{"x": "a", "colour": 1}]}, {})
 
 

@@ -37,7 +37,7 @@ def asked(server, remote, request):
         "assignee": "ann",
         "input": {"note": NASTY},
         "result_schema": {
-            "properties": {"approved": {"type": "boolean"}},
+            "properties": {"approved": {"type": "boolean"}, "notes": {"items": {"type": "string"}}},
             "required": ["approved"],
         },
     }
@@ -56,6 +56,19 @@ def send(method, url, **options):
     with requests.Session() as session:
         session.trust_env = False
         return session.request(method, url, timeout=30, **options)
+
+
+def test_a_row_is_added_without_answering(server, asked, open_page):
+    (_, client), (instance, link) = server, asked
+    page = open_page(viewport={"width": 390, "height": 800}, java_script_enabled=False)
+    page.goto(link)
+    page.get_by_role("radio", name="Yes").check()
+    page.get_by_label("Notes, Row 1").fill("first")
+    page.get_by_role("button", name="Add a row").click()
+    expect(page.get_by_label("Notes, Row 1")).to_have_value("first")
+    assert client.get_instance(instance).status == "running"
+    page.get_by_label("Notes, Row 2").press("Enter")
+    assert client.wait(instance).output == [True, "link"]
 
 
 def test_the_first_link_answers_once_after_two_more_reminders(server, asked, remote, open_page):

@@ -1,5 +1,6 @@
 """The start form."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from decimal import Decimal
@@ -49,7 +50,8 @@ def started(client, name):
 
 def test_the_form_starts_the_version_that_it_showed(client, visit, name, form):
     client.put_definition(definition(name, {"type": "string"}))
-    reply = form.send(visit, {"input.0": "12.50", "labels": "order: 7\r\nurl:a:b\r\n"})
+    labels = {"labels": ["0", "1", "2"], "labels.0": "order: 7", "labels.1": "url:a:b"}
+    reply = form.send(visit, {"input.0": "12.50"} | labels)
     (instance,) = started(client, name)
     assert reply.request.path_url == f"/console/instances/{instance.id}"
     assert instance.input == {"amount": Decimal("12.50"), "note": "none given", "pin": "***"}
@@ -75,12 +77,11 @@ def test_a_form_that_is_sent_again_starts_one_instance(client, visit, name, form
 @pytest.mark.parametrize(
     ("changes", "fault"),
     [
-        ({"input.0": "12,50"}, "Must be a plain number"),
+        ({"input.0": "12,50"}, "A comma could mark"),
         ({"input.0": "0"}, "Must be at least 1."),
-        ({"labels": "order"}, "key:value"),
-        ({"labels": "a:1\na:2"}, "is there twice"),
-        ({"labels": "a b:1"}, "of the characters"),
-        ({"labels": "a:\x00"}, "control character"),
+        ({"labels.0": "order"}, "key:value"),
+        ({"labels.0": "a b:1"}, "of the characters"),
+        ({"labels.0": "a:\x00"}, "control character"),
     ],
 )
 def test_a_refusal_keeps_all_but_the_secret(client, visit, name, form, changes, fault):
@@ -90,6 +91,16 @@ def test_a_refusal_keeps_all_but_the_secret(client, visit, name, form, changes, 
     assert fault in reply.text
     assert form_with(reply.text, "nonce").fields == form.fields | typed | {"input.2": ""}
     assert not any(text in reply.text for text in ("typed-pin", "default-pin", "<script>alert"))
+
+
+def test_each_bad_label_is_marked(visit, form):
+    labels = {"labels": ["0", "1", "2"], "labels.0": "a:1", "labels.1": "b", "labels.2": "a:2"}
+    page = form.send(visit, labels).text
+    faults = re.findall(r'id="([\w.]+)-notes"><p class="fault bad">(.*?)<', page)
+    assert faults == [
+        ("labels.1", "Must be written as key:value."),
+        ("labels.2", "The key &#34;a&#34; is there twice."),
+    ]
 
 
 def test_the_form_can_be_edited_as_json(client, visit, name, form):

@@ -5,7 +5,7 @@ from typing import Any
 
 from flask import request
 
-from stepwell_api.console.forms import Form, fixed_schema, label_of
+from stepwell_api.console.forms import Form, fixed_schema, is_edit, label_of
 from stepwell_api.routes.external import MAX_MESSAGE_LENGTH
 from stepwell_engine.errors import Invalid
 from stepwell_engine.operations import external
@@ -45,6 +45,12 @@ class Outcome:
     @property
     def has_faults(self) -> bool:
         return any(form.faults for form in self.forms)
+
+    def edit(self) -> bool:
+        """Say whether the button that was pressed only changes the form, and see that it has."""
+        if "switch" in request.form and self.data:
+            self.data.switch()
+        return is_edit(request.form)
 
     def read(self) -> dict[str, Any]:
         """Return what was typed, as `resolve` and `supply` take it."""

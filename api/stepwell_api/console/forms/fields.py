@@ -1,10 +1,17 @@
 """From a schema to the fields of its form."""
 
 import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
-from stepwell_api.console.forms.shapes import filled_shapes, shapes_of, sketch, without_secrets
+from stepwell_api.console.forms.shapes import (
+    admits_negatives,
+    filled_shapes,
+    shapes_of,
+    sketch,
+    without_secrets,
+)
 from stepwell_schema.schemas import Node, Note, Shape
 from stepwell_schema.values import Json, canonical, dumps, scalar_text
 
@@ -18,9 +25,10 @@ MAX_DESCRIPTION_LENGTH = 2000
 _LONGEST_LINE = 200
 _WORD_BREAK = re.compile(r"(?<=[^\W_])_(?=[^\W_])")
 
-Kind: TypeAlias = Literal[
-    "text", "number", "choice", "fixed", "group", "texts", "numbers", "choices", "json"
-]
+Kind: TypeAlias = Literal["text", "number", "choice", "fixed", "group", "rows", "choices", "json"]
+
+Typed: TypeAlias = Mapping[str, Sequence[str]]
+"""What a form holds, by the name of a field. An option is given by its position."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -38,6 +46,17 @@ class Field:
     multiline: bool = False
     options: tuple[Json, ...] = ()
     children: tuple["Field", ...] = ()
+    """The members of a group, or the rows of a list."""
+    row: "Field | None" = None
+    """For a list: what each of its rows is a copy of."""
+    min_rows: int = 0
+    max_rows: int | None = None
+
+    def walk(self) -> Iterator["Field"]:
+        """Yield this field and all within it, in the order of the page."""
+        yield self
+        for child in self.children:
+            yield from child.walk()
 
     @property
     def nullable(self) -> bool:
@@ -63,14 +82,21 @@ class Field:
 
     @property
     def format_text(self) -> str:
-        """The form that its text, or each line of it, must have."""
+        """The form that its text must have."""
         shapes = filled_shapes(self.node)
-        if self.kind == "texts" and shapes[0].items:
-            shapes = filled_shapes(shapes[0].items)
         if not all(shape.assertions.formats for shape in shapes):
             return ""
         words = "; or ".join(dict.fromkeys(one.assertions.formats[0].words for one in shapes))
         return words and f"{words[0].upper()}{words[1:]}."
+
+    @property
+    def keypad(self) -> str:
+        """The `inputmode` of a number. Neither of these keypads need have a minus."""
+        return "numeric" if _types(self.node) == {"integer"} else "decimal"
+
+    @property
+    def may_be_negative(self) -> bool:
+        return any(map(admits_negatives, filled_shapes(self.node)))
 
     @property
     def sketch(self) -> str:
@@ -120,13 +146,13 @@ class _Layout:
         if types == {"string"}:
             is_long = any((shape.max_length or 0) > _LONGEST_LINE for shape in shapes)
             return replace(field, kind="text", multiline=is_long)
-        if _is_numeric(types):
+        if types in ({"integer"}, {"number"}):
             return replace(field, kind="number")
         if len(shapes) == 1 and shapes[0].enum is None:
             if types == {"object"}:
                 return self._object(field, shapes[0], above)
             if types == {"array"} and shapes[0].items and not shapes[0].prefix:
-                return _array(field, shapes[0].items)
+                return self._array(field, shapes[0], shapes[0].items, above)
         return field
 
     def _object(self, field: Field, shape: Shape, above: tuple[Shape, ...]) -> Field:
@@ -147,24 +173,22 @@ class _Layout:
             children.append(self.refined(child, above=(*above, shape)))
         return replace(field, kind="group", children=tuple(children))
 
-
-def _array(field: Field, items: Node) -> Field:
-    if field.secret or items.secret:
-        return replace(field, secret=True)
-    types = _types(items)
-    if types != {"boolean"} and (options := _options(items)):
-        return replace(field, kind="choices", options=options)
-    if types == {"string"}:
-        return replace(field, kind="texts")
-    return replace(field, kind="numbers") if _is_numeric(types) else field
+    def _array(self, field: Field, shape: Shape, items: Node, above: tuple[Shape, ...]) -> Field:
+        field = replace(field, secret=field.secret or items.secret)
+        if not field.secret and _types(items) != {"boolean"} and (options := _options(items)):
+            return replace(field, kind="choices", options=options)
+        if shape in above or len(above) >= MAX_DEPTH:
+            return field
+        row = Field(name=f"{field.name}.0", label=field.label, node=items, secret=field.secret)
+        row = self.refined(row, above=(*above, shape))
+        if row.kind == "json":
+            return field
+        least, most = shape.min_items or 0, shape.max_items
+        return replace(field, kind="rows", row=row, min_rows=least, max_rows=most)
 
 
 def _types(node: Node) -> set[str]:
     return set(node.types or ()) - {"null"}
-
-
-def _is_numeric(types: set[str]) -> bool:
-    return types in ({"integer"}, {"number"})
 
 
 def _options(node: Node) -> tuple[Json, ...]:

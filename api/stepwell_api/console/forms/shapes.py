@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 from stepwell_schema.schemas import Node, Shape
-from stepwell_schema.values import Json, dumps
+from stepwell_schema.values import Json, dumps, is_number
 
 _SKETCHED_DEPTH = 3
 _SKETCHED_PARTS = 8
@@ -25,6 +25,11 @@ def shapes_of(nodes: Iterable[Node]) -> list[Shape]:
 def filled_shapes(node: Node) -> list[Shape]:
     """Its shapes that admit some value other than null."""
     return [shape for shape in shapes_of([node]) if shape.types not in ((), ("null",))]
+
+
+def admits_negatives(shape: Shape) -> bool:
+    bounds = [shape.minimum, *(one.get("exclusiveMinimum") for one in shape.assertions.keywords)]
+    return not any(is_number(bound) and bound >= 0 for bound in bounds)
 
 
 def without_secrets(nodes: Iterable[Node], value: Json) -> Json:

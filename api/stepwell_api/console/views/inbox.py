@@ -1,8 +1,11 @@
 """The external tasks that wait, and answering one."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
-from flask import render_template, request
+from flask import render_template
 from marshmallow import Schema, fields, validate
 from werkzeug import Response
 
@@ -103,19 +106,10 @@ def answer(id: str, wait: int) -> Response | tuple[str, int]:
             task = inbox.get_waiting(engine, id, wait=wait, caller=principal())
         except Conflict as reason:
             return _gone(id, reason), 409
-        outcomes = outcomes_of(task)
-        used = take_typed(outcomes)
-        if "switch" in request.form and used.data:
-            used.data.switch()
-            return task_page(task, outcomes, used), 400 if used.has_faults else 200
-        given = used.read()
-        if used.has_faults or task.claimed_by:
-            return task_page(task, outcomes, used), 400 if used.has_faults else 409
-        try:
-            external.resolve(engine, task.token, caller=principal(), **given)
-        except Conflict:
-            continue
-        return go_to("inbox.index", answered=task.instance_id, **keep)
+        send = partial(external.resolve, engine, task.token, caller=principal())
+        with suppress(Conflict):
+            page = take_answer(task, send, task_page)
+            return page or go_to("inbox.index", answered=task.instance_id, **keep)
 
 
 @pages.unsent(answer)
@@ -126,6 +120,23 @@ def bring_back(id: str, wait: int) -> str:
         return _gone(id, reason)
     outcomes = outcomes_of(task)
     return task_page(task, outcomes, take_typed(outcomes))
+
+
+def take_answer(
+    task: WaitingTask,
+    send: Callable[..., object],
+    page: Callable[[WaitingTask, list[Outcome], Outcome], str],
+) -> tuple[str, int] | None:
+    """Pass the answer in this request to `send`, or else return the page with its form again."""
+    outcomes = outcomes_of(task)
+    used = take_typed(outcomes)
+    if used.edit():
+        return page(task, outcomes, used), 400 if used.has_faults else 200
+    given = used.read()
+    if used.has_faults or task.claimed_by:
+        return page(task, outcomes, used), 400 if used.has_faults else 409
+    send(**given)
+    return None
 
 
 def outcomes_of(task: WaitingTask) -> list[Outcome]:

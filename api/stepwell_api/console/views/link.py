@@ -1,10 +1,13 @@
 """The page behind `wait.url`: one task's form, for whoever has the link."""
 
+from contextlib import suppress
+from functools import partial
+
 from flask import render_template, request
 
-from stepwell_api.console.outcomes import Outcome, take_typed
+from stepwell_api.console.outcomes import Outcome
 from stepwell_api.console.pages import Pages
-from stepwell_api.console.views.inbox import outcomes_of, task_page
+from stepwell_api.console.views.inbox import outcomes_of, take_answer, task_page
 from stepwell_api.services import services
 from stepwell_engine.errors import Conflict
 from stepwell_engine.machine import links
@@ -25,19 +28,10 @@ def answer(key: str) -> tuple[str, int]:
     engine = services().engine
     # A refusal means that the task changed since it was read, and the next look tells how.
     while task := inbox.get_linked(engine, key):
-        outcomes = outcomes_of(task)
-        used = take_typed(outcomes)
-        if "switch" in request.form and used.data:
-            used.data.switch()
-            return _page(task, outcomes, used), 400 if used.has_faults else 200
-        given = used.read()
-        if used.has_faults or task.claimed_by:
-            return _page(task, outcomes, used), 400 if used.has_faults else 409
-        try:
-            inbox.answer_by_link(engine, task.instance_id, task.wait, **given)
-        except Conflict:
-            continue
-        return render_template("link/over.html", is_answered=True), 200
+        send = partial(inbox.answer_by_link, engine, task.instance_id, task.wait)
+        with suppress(Conflict):
+            page = take_answer(task, send, _page)
+            return page or (render_template("link/over.html", is_answered=True), 200)
     return _dead()
 
 

@@ -211,8 +211,7 @@ def supply(id: str) -> Page:
         return refuse_old_page(instance, done="supplied")
     outcomes = _outcomes(instance)
     used = take_typed(outcomes)
-    if "switch" in request.form and used.data:
-        used.data.switch()
+    if used.edit():
         return _supply_page(instance, outcomes, used)
     given = used.read()
     if used.typed_code and not used.has_faults and (fault := name_fault(given["error"].code)):

@@ -9,7 +9,7 @@ from werkzeug import Response
 
 from stepwell_api.authentication import principal
 from stepwell_api.console.access import visitor
-from stepwell_api.console.forms import Form, fixed_schema
+from stepwell_api.console.forms import Form, fixed_schema, is_edit
 from stepwell_api.console.pages import PREFIX, Pages, go_to
 from stepwell_api.fields import MAX_VERSION, Name, QueryInteger
 from stepwell_api.labels import Labels
@@ -90,6 +90,7 @@ def start() -> Response | str | tuple[str, int]:
     page.take_typed()
     if "switch" in request.form:
         page.input.switch()
+    if is_edit(request.form):
         return page.render()
     value, labels = page.input.value(), _read_labels(page.labels)
     chosen = page.priority.value()
@@ -143,16 +144,26 @@ def _idempotency_key(page: StartPage, value: Json, labels: dict[str, str]) -> st
 
 
 def _read_labels(form: Form) -> dict[str, str]:
-    lines, labels = form.value(), {}
-    try:
-        for line in lines if isinstance(lines, list) else ():
-            key, colon, text = (part.strip() for part in str(line).partition(":"))
-            if not colon:
-                raise ValidationError("must each be written as key:value")
-            if key in labels:
-                raise ValidationError(f"the key {dumps(key[:64])} is there twice")
+    rows = form.value()
+    labels: dict[str, str] = {}
+    for index, row in enumerate(rows if isinstance(rows, list) else ()):
+        key, colon, text = (part.strip() for part in str(row).partition(":"))
+        if not colon:
+            form.refuse("must be written as key:value", (index,))
+        elif key in labels:
+            form.refuse(f"the key {dumps(key[:64])} is there twice", (index,))
+        elif fault := _labels_fault({key: text}):
+            form.refuse(fault, (index,))
+        else:
             labels[key] = text
+    if fault := _labels_fault(labels):
+        form.refuse(fault)
+    return labels
+
+
+def _labels_fault(labels: dict[str, str]) -> str | None:
+    try:
         Labels().deserialize(labels)
     except ValidationError as error:
-        form.refuse(error.args[0])
-    return labels
+        return str(error.args[0])
+    return None
