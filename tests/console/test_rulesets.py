@@ -7,9 +7,11 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
 from stepwell import Client
 from stepwell_api.console.rule_outline import MAX_LINES, logic_text, outline
+from stepwell_api.console.rule_words import Names, error_text
 from stepwell_engine.operations import tokens
 from tests.support.console import ESCAPES, NASTY, Visit
 from tests.support.rulesets import mapping, rule
@@ -54,8 +56,8 @@ def test_the_rules_are_outlined_in_the_order_that_they_run(visit, client):
     client.put_ruleset("reversed", CARD_RISK[::-1])
     page = visit.page(f"{LIST}/reversed")
     lines = [words(line) for line in re.findall(r'(?s)<li class="depth.*?</li>', page)]
-    assert lines[0] == "intake Read the payment priority 0"
-    assert lines[2] == "check Insist on an amount halts on failure validation"
+    assert lines[0] == "Read the payment intake priority 0"
+    assert lines[2] == "Insist on an amount check halts on failure validation"
     assert lines[4].endswith("priority 1 if metadata.progress.status_code == 200")
     assert json.loads(words(re.search(r"(?s)<pre.*</pre>", page)[0])) == {
         "name": "reversed",
@@ -91,20 +93,23 @@ def test_a_try_shows_its_trace_errors_and_data_and_keeps_what_was_typed(visit, c
     assert "Outcome: ok" in page
     assert '"shop": "north", "processed_at"' in words(page)
     assert [row.partition(" › ")[2] for row in rows(page)] == [
-        'read ran 200 data.payment = {"amount_cents":90000}',
-        "check ran 200",
-        "start ran 200 data.score = 0 (was 5)",
-        "large ran 200 data.score = 40 (was 0)",
-        "abroad skipped",
-        "decide ran 200",
+        'Copy the payload to data.payment Done data.payment = {"amount_cents":90000}',
+        "Insist on an amount Done",
+        "Start the score Done data.score = 0 (was 5)",
+        "500.00 or more Done data.score = 40 (was 0)",
+        "Shipped outside the card's country Skipped Its condition, or that of its group, does "
+        "not hold.",
+        "Reject from 70 points Done",
     ]
 
     page = attempt(visit, "card-risk", payload='{"amount_cents": 0}').text
     assert "Outcome: rejected" in page
-    assert "amount_cents must be above 0 VALIDATION_ERROR intake › check" in words(page)
+    assert "amount_cents must be above 0 Read the payment › Insist on an amount" in words(page)
     assert rows(page)[1:] == [
-        "intake › check ran, halted (halt_on) 400",
-        "risk › the whole rule skipped",
+        "Read the payment › Insist on an amount Rejected It rejected the message, so the rest of "
+        "its rule did not run.",
+        "Score a payment that passed intake › The whole rule Skipped The rule does not apply to "
+        "this message.",
     ]
 
 
@@ -122,10 +127,51 @@ def test_a_trial_shows_a_removal_a_failed_condition_and_a_missing_bucket(visit, 
     unclear = rule(remove, id="u", condition=1, rollout={"bucket_start": 0, "bucket_end": 1})
     client.put_ruleset("unclear", [rule(remove), unclear])
     assert rows(attempt(visit, "unclear", data='{"a": 1}', bucket="0").text) == [
-        "r › t0 ran 200 data.a removed (was 1)",
-        "u › the whole rule failed to start",
+        "Rule › Task Done data.a removed (was 1)",
+        "Rule › The whole rule Failed Its condition, or the counter of its loop, could not be "
+        "worked out.",
     ]
     assert re.search('id="bucket-hint".*is required', attempt(visit, "unclear").text)
+
+
+def test_errors_are_told_in_sentences(visit, client):
+    logics = [{"throw": "NaN"}, {"throw": "no_stock"}, {"/": [1, {"var": "data.none"}]}]
+    check = {"name": "validation", "input": {"rules": [{"logic": {"<": ["a", 1]}, "message": "m"}]}}
+    functions = [check, *(mapping("data.a", logic) for logic in logics)]
+    client.put_ruleset("throws", [rule(one, continue_on_error=True) for one in functions])
+    said = map(words, re.findall(r"<li>\s*<p>(.*?)</p>", attempt(visit, "throws").text))
+    assert [text for text in said if text != "The rule stopped at “Task”."] == [
+        "In check 1: cannot compare a number with a text that is not one.",
+        "In mapping 1: a value is not a number.",
+        "In mapping 1: the logic raised the error “no_stock”.",
+        "In mapping 1: division by zero.",
+    ]
+
+
+def test_an_authors_message_is_kept_and_a_doubtful_name_is_not_guessed():
+    error = {"code": "VALIDATION_ERROR", "message": "rules[0]: NaN: Thrown"}
+    assert error_text(error, Names([])) == error["message"]
+    names = Names([rule(mapping("data.a", 1), name=name) for name in ("One", "Other")])
+    assert (names.of("r"), names.of("r", "t0")) == ("r", "Task")
+
+
+@pytest.mark.parametrize(("width", "scripts"), [(1280, True), (390, False)])
+def test_in_a_browser_another_version_keeps_the_message(client, open_page, width, scripts):
+    name = f"versions-{width}"
+    for rules in (CARD_RISK, CARD_RISK[:1]):
+        client.put_ruleset(name, rules)
+    page = open_page(viewport={"width": width, "height": 800}, java_script_enabled=scripts)
+    page.goto(f"{client.url}{LIST}/{name}")
+    payload = page.get_by_label("Payload", exact=True)
+    payload.fill('{"amount_cents": 0}')
+    page.get_by_label("Version").select_option("1")
+    page.get_by_role("button", name="Show").click()
+    expect(page).to_have_url(f"{client.url}{LIST}/{name}?version=1")
+    expect(payload).to_have_value('{"amount_cents": 0}')
+    page.get_by_label("Bucket").press("Enter")
+    expect(page.get_by_role("row", name="Insist on an amount")).to_contain_text("It rejected")
+    expect(page.get_by_role("row", name="Score a payment")).to_contain_text("does not apply")
+    assert page.evaluate("document.documentElement.scrollWidth") == width
 
 
 def test_a_payload_may_be_text(visit, client):
@@ -135,7 +181,8 @@ def test_a_payload_may_be_text(visit, client):
     assert typed(page)["payload_is"] == "text"
     failed = attempt(visit, "xml", payload="<o>", payload_is="text").text
     assert "Outcome: error" in failed
-    assert "ran, failed the rule" in rows(failed)[0]
+    assert "Failed It ended in an error, so the rest" in rows(failed)[0]
+    assert "The rule stopped at “Task”." in failed
 
 
 @pytest.mark.parametrize(
@@ -144,7 +191,7 @@ def test_a_payload_may_be_text(visit, client):
         ("payload", "<order/>", 'choose "Text"'),
         ("payload", '{"a": ', "is not JSON"),
         ("payload", "[" * 150 + "]" * 150, "128"),
-        ("payload", "[" * 100_000, "is not JSON"),
+        ("payload", "[" * 100_000, "nested deeper"),
         ("data", "[1]", "must be an object"),
         ("data", '{"a": 1e999}', "data.a: "),
         ("metadata", "NaN", "is not JSON"),
@@ -189,7 +236,7 @@ def test_users_text_stays_text(visit, client):
     assert not re.search("<script>|<img src=x", page)
     results = page.partition('id="result"')[2]
     assert "\x1b" not in results
-    assert f"{NASTY}␛[31m␛]0;title␇ VALIDATION_ERROR" in words(results)
+    assert f"{NASTY}␛[31m␛]0;title␇ </textarea>" in words(results)
 
 
 def test_a_huge_run_shows_its_start_and_its_end(visit, client):
@@ -202,7 +249,10 @@ def test_a_huge_run_shows_its_start_and_its_end(visit, client):
     shown = rows(page)
     assert shown[0].endswith("and 20 more")
     assert shown[200].startswith("Steps left out here: 4,752.")
-    assert shown[-2:] == ["r[4999] › t0 ran 400", "last › t0 ran 200 data.done = true"]
+    assert shown[-2:] == [
+        "Rule, loop count 4999 › Task Objected It found fault with the message.",
+        "Rule › Task Done data.done = true",
+    ]
     assert "the last 50 of 5,000 errors" in page
     assert len(page) < 300_000
 

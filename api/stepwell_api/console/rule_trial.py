@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
+from stepwell_api.console.forms.wording import json_fault
 from stepwell_engine.engine import Engine
 from stepwell_engine.errors import Invalid
 from stepwell_engine.operations import rulesets
@@ -78,8 +79,9 @@ def _read_message(trial: Trial) -> dict[str, Any]:
                 message[name] = decode(typed[name].encode())
             except InvalidJson as error:
                 is_xml = name == "payload" and typed[name].lstrip().startswith("<")
-                reason = 'choose "Text" for XML' if is_xml else error
-                trial.faults[name] = f"{name}: is not JSON; {reason}"
+                as_text = 'is not JSON; choose "Text" for XML'
+                reason = as_text if is_xml else json_fault(typed[name], error)
+                trial.faults[name] = f"{name}: {reason}"
     if bucket := typed["bucket"].strip():
         # The engine refuses what is not a bucket.
         message["bucket"] = int(bucket) if re.fullmatch("[0-9]{1,9}", bucket) else bucket

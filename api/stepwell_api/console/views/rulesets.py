@@ -1,6 +1,9 @@
-from flask import render_template, request
+from flask import redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
 from msgspec.structs import asdict
 
+from stepwell_api.console import rule_words
+from stepwell_api.console.access import visitor
 from stepwell_api.console.pages import PREFIX, Pages
 from stepwell_api.console.rule_outline import outline
 from stepwell_api.console.rule_trial import Trial, try_message, typed_trial
@@ -26,8 +29,14 @@ def show(name: str) -> str:
 
 
 @pages.route("POST", f"{PREFIX}/rulesets/<name>", permission="operate", scope="shared")
-def evaluate(name: str) -> tuple[str, int]:
+def evaluate(name: str) -> ResponseReturnValue:
     ruleset = _read(name)
+    if "show" in request.form:
+        chosen = request.form.get("version", ruleset.version, type=int)
+        if chosen == ruleset.version:
+            return _page(ruleset, typed_trial(request.form))
+        # A 307 sends the message on, so that the address names the version that is shown.
+        return redirect(url_for("rulesets.evaluate", name=name, version=chosen), 307)
     trial = try_message(services().engine, ruleset, request.form)
     return _page(ruleset, trial), 400 if trial.faults else 200
 
@@ -55,4 +64,7 @@ def _page(ruleset: rulesets.Ruleset, trial: Trial) -> str:
         versions=sorted({one.version for one in (ruleset, *listed)}, reverse=True),
         outline=outline(ruleset.rules),
         trial=trial,
+        # The names are part of the ruleset, which takes `read` to see.
+        names=rule_words.Names(ruleset.rules if visitor().may("read") else []),
+        words=rule_words,
     )
