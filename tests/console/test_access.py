@@ -181,7 +181,7 @@ def test_each_page_needs_the_permission_that_the_api_does(stranger, new_token, h
             assert reply.headers["Location"].startswith(SIGN_IN), route
         elif held in (needed, "admin"):
             assert reply.status_code in (200, 400, 404), route
-        elif (route, held) != ("GET /", "worker"):
+        elif route != "GET /":
             assert reply.status_code == 403, route
 
 

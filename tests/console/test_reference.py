@@ -80,6 +80,13 @@ def test_every_link_within_the_page_leads_to_one_place(reference):
     assert 'href="/api/openapi.json"' in reference
 
 
+def test_an_example_that_must_run_first_is_called_by_its_route(reference):
+    named = set(re.findall(r'First run the example of <a href="#(\w+)">(.*?)</a>', reference))
+    assert len(named) == 5
+    for name, route in named:
+        assert route == f"{OPERATIONS[name].method} {OPERATIONS[name].path}"
+
+
 def test_no_markdown_is_left_unrendered(reference):
     prose = re.sub(r"(?s)<(pre|code)\b.*?</\1>", "", reference)
     assert re.findall(r"`|\*\w|\]\(", prose) == []
@@ -159,11 +166,20 @@ def test_the_commands_work_as_they_are_shown(stack, database):
         assert f" {stack.url}/" in script.replace("'", "")
         return json.loads(shell(script, STEPWELL_TOKEN=token))
 
+    def run_first(name):
+        return re.findall(r'First run the example of <a href="#(\w+)"', article(page, name))
+
     assert paste("health")["status"] == "ok"
-    assert paste("put_ruleset")["saved"]
+    for name in ("evaluate", "start_instance"):
+        assert paste(name)["code"] == "not_found"
+        (first,) = run_first(name)
+        assert (run_first(first), paste(first)["saved"]) == ([], True)
     assert paste("evaluate")["data"] == {"amount_cents": 4200, "needs_review": False}
-    assert paste("apply_batch")[0]["saved"]
     started = paste("start_instance")["id"]
+    assert run_first("promote_channel") == ["apply_batch"]
+    assert paste("apply_batch")[0]["name"] == "refund"
+    assert "error" not in paste("promote_channel")
+    assert run_first("get_schedule") == ["put_schedule"]
     assert [item["id"] for item in paste("list_instances")["items"]] == [started]
     assert paste("cancel", started)["status"] == "cancelled"
     assert paste("put_schedule")["name"] == paste("get_schedule")["name"]

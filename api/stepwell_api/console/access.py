@@ -4,6 +4,7 @@ Each browser has a random key in a cookie. Forms carry a digest of it, which no 
 know. Signing in ties a new key to a token, so the token itself is never kept in the browser.
 
 A form with the digest of an earlier key is stale: it is never acted on, and comes back filled in.
+Signing in and out are the exception, where the browser vouches for the form's origin.
 """
 
 import hashlib
@@ -12,7 +13,7 @@ import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from flask import g, request
+from flask import g, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug import Response
 from werkzeug.exceptions import Forbidden
@@ -88,6 +89,9 @@ class Access:
         is_foreign = request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin"
         given = request.form.get("csrf", "").encode()
         is_stale = not hmac.compare_digest(given, visitor().csrf.encode())
+        # Signing in from one tab changes the key under the others, which must still get in and out.
+        if request.blueprint == "sign_in" and _names_own_origin():
+            is_stale = False
         may_come_back = request.endpoint in self.unsent_pages and not _names_other_origin()
         if is_foreign or (is_stale and not may_come_back):
             raise Forbidden("this form is out of date or came from another site; load it again")
@@ -112,8 +116,9 @@ class Access:
         if request.endpoint is None:
             return None
         needed = self.permissions[request.endpoint]
-        if request.path == "/" and not who.may(needed) and who.may("worker"):
-            return go_to("inbox.index")
+        if request.path == "/" and not who.may(needed):
+            is_worker = who.may("worker")
+            return go_to("inbox.index") if is_worker else render_template("without_read.html")
         if not who.may(needed):
             raise Forbidden(f'your token lacks the permission "{needed}"')
         check_scope(self.scopes.get(request.endpoint))
@@ -135,3 +140,10 @@ def _names_other_origin() -> bool:
     origin = request.headers.get("Origin")
     is_own = origin is None or origin.partition("://")[2] == request.host
     return not is_own and "Sec-Fetch-Site" not in request.headers
+
+
+def _names_own_origin() -> bool:
+    """Whether the browser itself says that the form was on a page of this server."""
+    if "Sec-Fetch-Site" in request.headers:
+        return request.headers["Sec-Fetch-Site"] == "same-origin"
+    return "Origin" in request.headers and not _names_other_origin()

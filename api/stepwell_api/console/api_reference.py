@@ -1,5 +1,6 @@
 """The OpenAPI document, arranged for reading."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -7,6 +8,24 @@ from stepwell_api.console.curl import curl_command
 from stepwell_api.console.formatting import json_text
 from stepwell_api.console.schema_tables import Field, Table, field, link_of, tables
 from stepwell_engine.records import Object
+
+
+class Maker(NamedTuple):
+    """An operation whose example stores something that other examples name."""
+
+    operation_id: str
+    route: str
+    stores: str
+
+
+_MAKERS = {
+    "staging": Maker("apply_batch", "PUT /api/definitions/batch", "channel"),
+    "monthly-rebate": Maker("put_schedule", "PUT /api/schedules", "schedule"),
+    "refund": Maker("put_definition", "PUT /api/definitions", "process"),
+    "refund-review": Maker("put_ruleset", "PUT /api/rulesets", "ruleset"),
+    "shop": Maker("put_webhook", "PUT /api/webhooks", "webhook"),
+}
+_NEED_NOTHING = ("apply_batch", "put_definition", "put_ruleset", "validate_definitions")
 
 
 class Answer(NamedTuple):
@@ -27,6 +46,18 @@ class Operation(NamedTuple):
     answers: list[Answer]
     refusals: list[Answer]
     command: str
+
+    @property
+    def needs(self) -> dict[str, Maker]:
+        """What must be stored before the command is run, by its name."""
+        own = self.spec["operationId"]
+        # The address of the server may hold any word.
+        words = re.findall(r"[\w-]+", re.sub(r"://[^/]*", "", self.command))
+        return {
+            name: maker
+            for name, maker in _MAKERS.items()
+            if name in words and own not in (maker.operation_id, *_NEED_NOTHING)
+        }
 
 
 class Reference(NamedTuple):
