@@ -14,12 +14,13 @@ CONFORMANCE_FOLDERS := core external operate rules types extensions defaults cal
 # Without bytecode, each of the many processes that the tests start would compile everything again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help install demo check test test-lowest test-lowest-client wheels installs lint conformance bench chaos fuzz
+.PHONY: help install demo check test test-firefox test-lowest test-lowest-client wheels installs lint conformance bench chaos fuzz
 
 help:
 	@echo "make demo         run an example process on a throwaway stack"
 	@echo "make check        lint, and run the tests that need no server, in under a minute"
 	@echo "make test         lint, and run all the tests"
+	@echo "make test-firefox run the console's main journeys in the installed Firefox"
 	@echo "make test-lowest  run the tests on the lowest versions that pyproject.toml allows"
 	@echo "make test-lowest-client  the same for stepwell-client, which allows older ones"
 	@echo "make wheels       check that every dependency has a wheel for Linux and macOS 14"
@@ -62,6 +63,10 @@ PYTEST_OPTIONS := -q -rfEs -n 3 --dist loadfile --no-loadscope-reorder
 
 test: lint
 	$(BIN)/pytest $(PYTEST_OPTIONS)
+
+test-firefox: $(INSTALLED)
+	$(PIP_INSTALL) -e '.[firefox]'
+	$(BIN)/pytest -q tests/console/firefox_journeys.py
 
 # Stepwell's own dependencies are at their lowest. The test tools are the newest that fit beside them.
 $(LOWEST)/.installed: pyproject.toml
