@@ -1,4 +1,4 @@
-"""The filters of the list of instances: the API's, with times that a form can send as well."""
+"""The filters of the list of instances: the API's and two more, with times that a form can send."""
 
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -8,7 +8,7 @@ from flask import request
 from marshmallow import ValidationError
 from werkzeug.datastructures import MultiDict
 
-from stepwell_api.fields import QueryInteger
+from stepwell_api.fields import Name, QueryInteger, query_boolean
 from stepwell_api.routes.instances import InstancesQuery
 from stepwell_schema.time import TimeError, from_unix_ms, to_unix_ms
 
@@ -28,6 +28,8 @@ class Moment(QueryInteger):
 
 
 class ListQuery(InstancesQuery):
+    task = Name()
+    settled = query_boolean("Keeps those that have settled, or those that have not.")
     created_after_ms = Moment(key="created_after")
     created_before_ms = Moment(key="created_before")
     updated_after_ms = Moment(key="updated_after")

@@ -80,6 +80,8 @@ class Listing:
     """
     by_reach: str | None = None
     """In place of `within`, walk the indexes of each process in `reach`. It is the rows' alias."""
+    by_statuses: Sequence[str] = ()
+    """In place of `within`, walk the index on status once for each of these."""
 
 
 class Page(NamedTuple):
@@ -129,6 +131,14 @@ def read_page(
 
     def rows_on(side: str, *, ascending: bool, most: int) -> str:
         kept = " AND ".join([*where, side])
+        if listing.by_statuses:
+            order_by = _order_by(["status", *key], ascending=ascending)
+            walks = " UNION ALL ".join(
+                f"(SELECT * FROM {listing.source} WHERE status = ANY(ARRAY['{status}']) AND {kept}"
+                f" {order_by} LIMIT {most})"
+                for status in listing.by_statuses
+            )
+            return f"({walks}) AS by_status"
         if not listing.by_reach:
             return f"{listing.source} WHERE {kept}"
         way = "ASC" if ascending else "DESC"

@@ -8,6 +8,7 @@ from uuid import UUID
 from psycopg.rows import dict_row
 
 from stepwell_engine.machine import slots
+from stepwell_engine.machine.state import UNSETTLED
 from stepwell_engine.store import reach
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.paging import (
@@ -103,6 +104,8 @@ _INSTANCE_FILTERS = {
     "short_id": "right(id::text, length(%(short_id)s)) = lower(%(short_id)s)",
     "parent_id": "parent_id = %(parent_id)s",
     "status": "status = %(status)s",
+    "settled": f"(status NOT IN {UNSETTLED}) = %(settled)s",
+    "task": "task = %(task)s",
     "error_code": "error_code = %(error_code)s",
     "needs_attention": f"{NEEDS_ATTENTION} = %(needs_attention)s",
     "process": "process = %(process)s",
@@ -167,6 +170,9 @@ class InstanceFilter:
     short_id: str | None = None
     """The end of an id."""
     status: str | None = None
+    settled: bool | None = None
+    task: str | None = None
+    """The task that it is at, or that it settled at."""
     error_code: str | None = None
     needs_attention: bool | None = None
     process: str | None = None
@@ -211,6 +217,8 @@ def list_instances(
         listing = _CHILDREN
     elif keep.labels and (label := _label_to_walk(connection, keep, request)):
         listing = _LABELLED
+    elif keep.settled is False and request.sort != "updated" and not keep.error_code:
+        listing = replace(listing, by_statuses=UNSETTLED)
     elif processes is not None and request.sort != "updated" and _is_broad(keep):
         listing = replace(listing, by_reach="instances")
     elif request.sort != "updated" and (column := _narrowest_index(keep)):

@@ -2,12 +2,14 @@ from flask import render_template
 
 from stepwell_api.authentication import principal
 from stepwell_api.console.drawing import draw
+from stepwell_api.console.drawing.badges import badges_by_task
 from stepwell_api.console.formatting import json_text
 from stepwell_api.console.pages import PREFIX, Pages
 from stepwell_api.fields import MAX_VERSION, Name, PageQuery, QueryInteger, take_page
 from stepwell_api.routing import read_query
 from stepwell_api.services import services
 from stepwell_engine.operations import channels, definitions, findings, upgrade_preview
+from stepwell_engine.operations.task_counts import count_by_task
 from stepwell_engine.pages import MAX_PAGE_SIZE, PageRequest
 from stepwell_engine.yaml_writing import yaml_text
 from stepwell_schema.values import Json, encode
@@ -43,10 +45,13 @@ def show() -> str:
     registered = engine.catalog.choose(name, version=process.version)
     exploration = findings.findings_of(engine, registered, principal())
     found = exploration.findings if exploration else []
+    counts = count_by_task(engine, name, process.version, caller=principal())
     return render_template(
         "processes/show.html",
         process=process,
         drawing=draw(registered.definition),
+        badges=badges_by_task(counts, name, process.version),
+        has_all_counts=counts.is_whole,
         exploration=exploration,
         flagged={one.task for one in found if one.task and one.process == name},
         source=_source(process.definition),
