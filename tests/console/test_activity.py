@@ -1,15 +1,19 @@
 """The overview's charts of the last hour and day, and the counting behind them."""
 
 import re
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from flask import Flask, render_template_string
 from playwright.sync_api import expect
 
-from stepwell_api.console.charts import Plot, axis_label, round_up
-from stepwell_engine.operations.activity import ActivityCounter
+from stepwell_api.console import formatting
+from stepwell_api.console.charts import Plot, axis_label, chart, round_up
+from stepwell_engine.operations.activity import HOUR, ActivityCounter, Count, Period
 from stepwell_engine.principal import Principal
 from stepwell_engine.store import activity
+from stepwell_schema.time import time_text, to_unix_ms
 from tests.support.api import Api
 
 NOW = datetime(2031, 5, 4, 12, 31, tzinfo=UTC)
@@ -148,6 +152,33 @@ def test_a_scale_ends_at_a_round_number_and_hides_no_bar():
     assert [Plot(100, 80, 10**6).y(it) for it in (0, 1, 500_000)] == [100, 98, 60]
 
 
+def test_a_chart_marks_and_explains_the_numbers_that_may_be_higher():
+    app = Flask(formatting.__name__)
+    app.jinja_env.filters.update(formatting.FILTERS)
+    app.add_url_rule("/instances", "instances.index")
+    periods = [Period(*span, *[Count(1, is_whole=True)] * 3) for span in HOUR.spans(NOW)]
+
+    def render(first):
+        drawn = chart([first, *periods[1:]], tick_every=HOUR.period)
+        with app.test_request_context():
+            return render_template_string(
+                '{% import "parts.html" as parts %}{% include "overview/activity.html" %}',
+                last_hour=drawn,
+                last_day=drawn,
+                most_failures=30,
+                axis_label=axis_label,
+                time_text=time_text,
+                unix_ms=to_unix_ms,
+            )
+
+    assert "+" not in render(periods[0])
+    for series, note in [("ended", "Still counting"), ("failed", "Only the newest 30 failures")]:
+        page = render(replace(periods[0], **{series: Count(1, is_whole=False)}))
+        assert f"<strong>30+</strong> {series}" in page
+        assert note in page
+        assert page.count('class="plus"') == 2
+
+
 def test_the_charts_are_read_in_the_readers_zone_at_any_width(
     client, running_stack, open_page, visit
 ):
@@ -163,14 +194,14 @@ def test_the_charts_are_read_in_the_readers_zone_at_any_width(
         page.set_viewport_size({"width": width, "height": 800})
         page.goto(client.url)
         hour, day = (page.get_by_role("region", name=f"Last {it}") for it in ("hour", "day"))
-        for chart, (roots, failed) in [(hour, (3, 1)), (day, (4, 2))]:
+        for card, (roots, failed) in [(hour, (3, 1)), (day, (4, 2))]:
             key = [f"{roots} started", f"{roots} ended", f"{failed} failed and not repaired"]
-            expect(chart.get_by_role("listitem")).to_have_text(key)
-            expect(chart.get_by_role("img").locator(".failures")).to_have_count(failed)
+            expect(card.get_by_role("listitem")).to_have_text(key)
+            expect(card.get_by_role("img").locator(".failures")).to_have_count(failed)
         # That zone is 5 hours and 45 minutes ahead.
         assert {text[-3:] for text in day.locator(".tick").all_inner_texts()} == {":45"}
-        for chart in (hour, day):
-            boxes = [tick.bounding_box() for tick in chart.locator(".tick").all()]
+        for card in (hour, day):
+            boxes = [tick.bounding_box() for tick in card.locator(".tick").all()]
             edges = [edge for box in boxes for edge in (box["x"], box["x"] + box["width"])]
             assert [0, *edges, width] == sorted([0, *edges, width])
         assert page.evaluate("document.documentElement.scrollWidth") == width
