@@ -13,6 +13,7 @@ import stepwell_workers
 from stepwell_workers.celery.private import connections
 from stepwell_workers.celery.private.consumer import consumer_class
 from stepwell_workers.celery.private.events import BufferedDispatcher
+from stepwell_workers.celery.private.pool import GreenletPool
 from stepwell_workers.celery.private.transport import Channel, Transport
 
 CONSUMER = consumer_class(
@@ -22,6 +23,7 @@ ADDED = {
     CONSUMER: {"_in_outage", "_until_outage", "_note_outage", "_on_refused"},
     BufferedDispatcher: {"_flush_soon"},
     Channel: {"room", "wait_for_room", "read_backlog", "_read_batch", "is_stopping", "on_unheard"},
+    GreenletPool: {"free_slots", "wait_for_slot", "_add_greenlet", "_serve", "_run"},
     Transport: set(),
     connections.Channel: set(),
     connections.Transport: {"_pinged_at"},
@@ -39,7 +41,6 @@ def test_every_override_has_an_original(subclass):
     [
         "celery.app.events:Events.dispatcher_cls",
         "celery.apps.worker:safe_say",
-        "celery.concurrency.gevent:TaskPool._pool",
         "celery.worker.control:conf",
         "celery.worker.control:report",
         "celery.worker.control:revoke",

@@ -3,11 +3,12 @@ from functools import partial
 import gevent
 from gevent.event import Event
 
+from stepwell_workers.celery.private.pool import GreenletPool
 from stepwell_workers.stepping.suspects import Suspects
 
 
 def add(suspects, run, instance_id, *, expiries):
-    start = partial(gevent.spawn, run, instance_id, 0)
+    start = partial(GreenletPool(1).apply_async, run, (instance_id, 0), callback=bool)
     suspects.add(instance_id, 0, expiries=expiries, start=start)
 
 

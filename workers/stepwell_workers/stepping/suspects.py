@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-import gevent
+from gevent.event import Event
 from gevent.pool import Group
 
 from stepwell_engine.machine.advance import MAX_EXPIRIES
@@ -12,8 +12,8 @@ EXPIRIES_TO_RUN_ALONE = 2
 
 _FIRST_TURN_S = 0.25
 
-Start: TypeAlias = Callable[[], gevent.Greenlet]
-"""Starts a step's task again, and returns the greenlet that runs it."""
+Start: TypeAlias = Callable[[], Event]
+"""Starts a step's task again, and returns an event that is set when it ends."""
 
 
 class Suspects:
@@ -45,6 +45,5 @@ class Suspects:
         while self._waiting:
             key, (expiries, start) = next(iter(self._waiting.items()))
             turn_s = _FIRST_TURN_S * 4 ** (min(expiries, MAX_EXPIRIES) - EXPIRIES_TO_RUN_ALONE)
-            self._greenlets.add(running := start())
-            gevent.wait([running], timeout=turn_s)
+            self._greenlets.spawn(start().wait).join(turn_s)
             del self._waiting[key]

@@ -10,11 +10,13 @@ import celery.apps.worker
 import celery.worker.worker
 from celery import Celery
 from celery.worker import state
-from gevent import Greenlet, sleep
+from gevent import sleep
+from gevent.event import Event
 
 from stepwell_workers.celery.private import control, transport
 from stepwell_workers.celery.private.consumer import consumer_class
 from stepwell_workers.celery.private.events import BufferedDispatcher
+from stepwell_workers.celery.private.pool import GreenletPool
 from stepwell_workers.stepping.workload import MAX_AT_DATABASE, Workload
 
 
@@ -55,7 +57,7 @@ class CeleryWorker:
         celery.worker.worker.SHUTDOWN_SOCKET_TIMEOUT = None
         self._worker = self._app.Worker(
             hostname=self._name,
-            pool="gevent",
+            pool=GreenletPool,
             consumer_cls=consumer_class(**callbacks, put_back_if_busy=self._put_back_if_busy),
             concurrency=self._concurrency,
             queues=list(queues),
@@ -68,11 +70,11 @@ class CeleryWorker:
 
     def room(self, *, beyond: int = 0) -> int:
         """Return how many more steps should begin now, or could if `beyond` more were allowed."""
-        slots = self._worker and self._worker.pool._pool
-        if slots is None:
+        if self._worker is None:
             return 0
         starting = max(len(state.reserved_requests) - len(state.active_requests), 0)
-        return max(min(int(slots.free_count()), self._workload.room - starting + beyond), 0)
+        pool: GreenletPool = self._worker.pool
+        return max(min(pool.free_slots, self._workload.room - starting + beyond), 0)
 
     @contextmanager
     def lend_slot(self) -> Iterator[None]:
@@ -84,7 +86,7 @@ class CeleryWorker:
             self._worker.pool.shrink(1)
 
     def _wait_for_room(self, timeout_s: float) -> None:
-        self._worker.pool._pool.wait_available(timeout_s)
+        self._worker.pool.wait_for_slot(timeout_s)
         self._workload.wait_for_room(timeout_s)
         # The rest of a group ends in this turn of the loop too, and makes room for a full read.
         sleep(0)
@@ -108,7 +110,7 @@ class CeleryWorker:
             consumer.call_soon(consumer.cancel_task_queue, queue)
         self._queues = queues
 
-    def repeater(self) -> Callable[[], Greenlet]:
+    def repeater(self) -> Callable[[], Event]:
         """Return a function that runs the current task again here. Call it from a task."""
         task_id = self._app.current_task.request.id
         # Not from `state.requests`, where a repeated message replaces and then removes the entry.
