@@ -9,7 +9,7 @@ from stepwell_schema.values import dumps
 from tests.support.schemas import table_rows
 
 PAGE = (Path(__file__).parents[2] / "docs/schemas.md").read_text(encoding="utf-8")
-ORDER, LABEL = re.findall(r"(?ms)^```yaml\n(name:.*?)^```", PAGE)
+*_, ORDER, LABEL = re.findall(r"(?ms)^```yaml\n(name:.*?)^```", PAGE)
 # A list of tasks, and the refusal under it if there is one.
 EXAMPLES = re.findall(r"(?ms)^```yaml\n(tasks:.*?)^```\n(?:\n```text\n(.*?)^```)?", PAGE)
 
