@@ -37,6 +37,7 @@ from stepwell_migrations import head_revision
 from tests.support.engine import Rig, as_json
 from tests.support.machine import response
 from tests.support.rulesets import mapping, rule
+from tests.upgrade import sagas
 
 HERE = Path(__file__).parent
 # So long ago that every timer and lease has run out, whenever the dump is opened.
@@ -150,12 +151,13 @@ def fill(rig):
     park_calls(parker)
     park_trees(parker)
     park_questions(parker)
+    held_for_sagas = sagas.park(rig)
 
     # Newer versions, which nothing that is pinned may take up.
     rulesets.put_ruleset(engine, name="points", rules=[rule(mapping("data.points", 2))])
     registration.put_definition(engine, processes[0] | {"output": "v2 ${ outputs.send }"})
     assert rig.stranded() == []
-    return {"ids": parker.ids, "claims": parker.claims}
+    return {"ids": parker.ids, "claims": parker.claims, "sagas": held_for_sagas}
 
 
 def plain_sql(database_url):

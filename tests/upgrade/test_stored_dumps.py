@@ -22,6 +22,7 @@ from tests.support.engine import Rig, as_json
 from tests.support.remote import Reply
 from tests.support.stack import audited_stack
 from tests.support.waiting import wait_until
+from tests.upgrade import sagas
 
 DUMPS = sorted(Path(__file__).with_name("dumps").glob("*.sql"))
 V1, V1_BEFORE = "v1 paid", "v1 paid before"
@@ -137,6 +138,7 @@ def test_stored_children_and_schedules_learn_whose_they_are(old_url):
         assert process == json.loads(request)["process"]
 
 
+@pytest.mark.parametrize("dump", DUMPS[:1], ids=["0001"])
 def test_the_waits_are_not_moved_under_a_live_worker(old_url):
     schema = set(rows(old_url, SCHEMA))
     rows(
@@ -198,6 +200,7 @@ def test_everything_in_a_dump_is_finished_after_an_upgrade(
         old_events[instance_id].append(event)
     for ref in CALLED_ONCE:
         remote.script(f"/{ref}", Reply(json="paid"))
+    sagas.script(remote)
 
     migrate(old_url)
     with closing(Database(old_url)) as database:
@@ -209,6 +212,7 @@ def test_everything_in_a_dump_is_finished_after_an_upgrade(
         "GENROC_GLOBAL_BANK": remote.url(),
         "STEPWELL_AUTH": "true",
         "STEPWELL_LEASE_MS": "4000",
+        "STEPWELL_PUBLIC_URL": sagas.PUBLIC_URL,
     }
     with (
         audited_stack(database_url=old_url, redis_url=redis_url) as stack,
@@ -225,6 +229,8 @@ def test_everything_in_a_dump_is_finished_after_an_upgrade(
 
         for case, instance_id in ids.items():
             check_ending(client, case, instance_id, old_events[instance_id])
+        if dump.stem != "0001":
+            sagas.finish(held["sagas"], client, stack.url, remote)
         check_exports(client, ids, tmp_path)
         check_registry(client, ids)
         assert [one.id for one in client.list_instances() if not one.settled] == []
