@@ -1,5 +1,6 @@
 """Fixtures for every test. Servers and processes start only when a test asks for them."""
 
+import gc
 from contextlib import closing
 
 import pytest
@@ -10,7 +11,7 @@ from tests.support.databases import Databases
 from tests.support.engine import Rig
 from tests.support.pure import OnlyPure
 from tests.support.remote import Remote
-from tests.support.shared_stack import SharedStack
+from tests.support.shared_stack import SharedStack, StopWhenUnused
 from tests.support.stack import Stack, audited_stack
 
 
@@ -19,8 +20,15 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    # As in the API and the workers. The default has the collector run after every 700 objects.
+    gc.set_threshold(20_000)
     if config.getoption("pure"):
         config.pluginmanager.register(OnlyPure())
+
+
+def pytest_collection_finish():
+    """The modules and the collected tests stay to the end, so no collection need look at them."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -88,12 +96,13 @@ def stack(database_url, redis_url):
 
 
 @pytest.fixture(scope="session")
-def shared_stack(tmp_path_factory):
+def shared_stack(request, tmp_path_factory):
     """It has servers of its own, since some tests count all that reaches their Redis."""
     with (
         private_servers(tmp_path_factory.mktemp("shared")) as servers,
         closing(SharedStack(Databases(servers))) as shared,
     ):
+        request.config.pluginmanager.register(StopWhenUnused(shared, request.session.items))
         yield shared
 
 

@@ -67,6 +67,17 @@ def test_the_shared_stack_forgets_the_definitions_of_its_last_borrower(shared_st
     assert len(pids) == 1
 
 
+def test_the_shared_stack_starts_again_after_it_was_stopped(shared_stack):
+    with shared_stack.lend() as first:
+        pass
+    shared_stack.close()
+    assert None not in (first.api.poll(), first.workers[0].poll())
+
+    with shared_stack.lend() as second, Client(second.url, token="") as client:
+        client.apply_definitions([{"name": "p", "tasks": [{"id": "t", "switch": "end"}]}])
+        assert client.wait(client.start("p").id).status == "completed"
+
+
 def test_the_remote_plays_its_script_and_repeats_the_last_reply(remote):
     url = remote.script("/pay", Reply(status=500), Reply(json={"sum": Decimal("0.10")}))
 

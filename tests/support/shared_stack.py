@@ -3,6 +3,8 @@
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import pytest
+
 from stepwell_engine.operations.hold import EXPLANATION
 from stepwell_engine.store import hold
 from stepwell_engine.store.audit import stranded_instances
@@ -27,6 +29,8 @@ class SharedStack:
         self._stack = None
 
     def close(self):
+        """Stop the API and the worker. The next loan starts new ones."""
+        self._stack = None
         self._cleanup.close()
 
     @contextmanager
@@ -48,6 +52,22 @@ class SharedStack:
             hold.hold(connection)
         self._stack = stack
         assert stranded == [], f"instances with no reason to move: {stranded}"
+
+
+class StopWhenUnused:
+    """A pytest plugin that stops the stack in each folder of tests that has no use for it.
+
+    An idle stack polls, which takes about 7% of a core. Starting one costs as much as 25 s of that.
+    """
+
+    def __init__(self, shared, items):
+        self._shared = shared
+        self._folders = {item.path.parent for item in items if "shared_stack" in item.fixturenames}
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item):
+        if item.path.parent not in self._folders:
+            self._shared.close()
 
 
 def _wait_until_noticed(stack, *, on_hold):
