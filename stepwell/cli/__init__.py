@@ -5,6 +5,9 @@ To add a command, write it in the module of its topic under `@main.command()`, a
 anything heavy inside the command, so that `--help` stays quick and loads no server code.
 """
 
+import atexit
+import gc
+
 from stepwell.cli import (  # noqa: F401 (importing a module adds its commands)
     channels,
     completion,
@@ -31,3 +34,7 @@ from stepwell.cli import (  # noqa: F401 (importing a module adds its commands)
     why,
 )
 from stepwell.cli.root import main as main
+
+# Python's last garbage collections take a tenth of a short command's time, to free memory that
+# the system is about to take back.
+atexit.register(gc.freeze)
