@@ -104,6 +104,32 @@ def test_back_brings_every_row_so_that_nothing_starts_twice(client, name, page):
     expect(page.get_by_role("alert")).to_contain_text("Already started")
 
 
+def test_a_row_that_is_being_removed_cannot_be_sent(client, name, page):
+    open_order(client, name, page)
+    page.get_by_label("Sku").fill("tea")
+    button(page, "Add a row to Items").click()
+    row(page, 2).get_by_label("Sku").fill("mug")
+
+    held = []
+    page.route("**/console/start?*", lambda route: held.append(route), times=1)
+    with page.expect_request("**/console/start?*"):
+        button(page, "Remove row 2 of Items").press("Enter")
+    page.locator("button.primary").click(force=True, no_wait_after=True)
+    assert page.evaluate("[...document.forms].some((form) => form.hasBeenSent)") is False
+    wait_until(lambda: page.evaluate("true") and held)[0].continue_()
+    expect(row(page, 2)).to_have_count(0)
+    button(page, "Start").click()
+    page.wait_for_url("**/console/instances/*")
+    (instance,) = client.list_instances(process=name)
+    assert client.get_instance(instance.id).input == {"items": [{"sku": "tea"}]}
+
+    # After a reload the form is a new one, and Back must not bring the older rows.
+    page.go_back()
+    expect(page.get_by_label("Sku")).to_have_value("tea")
+    page.reload()
+    assert page.evaluate("history.state") is None
+
+
 def test_a_phone_gets_a_keypad_and_a_minus_and_a_new_row_loses_no_secret(client, name, open_page):
     page = open_page(**PHONE)
     open_order(client, name, page)

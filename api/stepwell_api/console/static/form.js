@@ -2,15 +2,20 @@
 
 // Rows
 
-let isChanging = false;
 let changedForm = null;
 
 // Given the name of a button for rows, the server only draws the page again.
 async function drawn(form, fields, button) {
   const body = new URLSearchParams([...fields, button]);
-  const response = await fetch(form.action, { method: "POST", body, signal: AbortSignal.timeout(15000) });
-  if (!response.ok) throw new Error(response.statusText);
-  return new DOMParser().parseFromString(await response.text(), "text/html");
+  // Meanwhile a removed row could still be sent, and a changed choice would be put back.
+  form.inert = true;
+  try {
+    const response = await fetch(form.action, { method: "POST", body, signal: AbortSignal.timeout(15000) });
+    if (!response.ok) throw new Error(response.statusText);
+    return new DOMParser().parseFromString(await response.text(), "text/html");
+  } finally {
+    form.inert = false;
+  }
 }
 
 // The inputs that were there stay, so no secret is lost.
@@ -36,15 +41,13 @@ function keepNotes(page, name) {
   page.getElementById(`${name}-notes`).replaceWith(document.getElementById(`${name}-notes`));
 }
 
-document.addEventListener("click", async (event) => {
+document.addEventListener("click", (event) => {
   const button = event.target.closest("[name=add_row], [name=remove_row]");
   if (!button) return;
   event.preventDefault();
-  if (isChanging) return;
-  isChanging = true;
+  if (button.form.inert) return;
   // Whatever went wrong, such as a sign-in that has ended, the whole page will say.
-  await changeRows(button).catch(() => button.form.requestSubmit(button));
-  isChanging = false;
+  changeRows(button).catch(() => button.form.requestSubmit(button));
 });
 
 // Back may load the page anew. With fewer rows than were sent, it would start a different instance.
@@ -60,8 +63,7 @@ document.addEventListener("submit", ({ target: form }) => {
 
 async function bringRowsBack({ position, typed }) {
   const form = formsOf(document)[position];
-  form.inert = true;
-  const page = await drawn(form, typed, ["remove_row", ""]).finally(() => (form.inert = false));
+  const page = await drawn(form, typed, ["remove_row", ""]);
   changedForm = formsOf(page)[position];
   form.replaceWith(changedForm);
   offerKeypads(changedForm);
@@ -70,6 +72,8 @@ async function bringRowsBack({ position, typed }) {
 if (history.state?.typed && performance.getEntriesByType("navigation")[0].type === "back_forward") {
   // The form may be gone, as that of a task is once it is answered.
   bringRowsBack(history.state).catch(() => {});
+} else {
+  history.replaceState(null, "");
 }
 
 // Numbers
