@@ -77,11 +77,11 @@ def test_run_shows_what_ran_changed_was_skipped_and_halted(cli):
         "b - skipped",
         "c pass ran, not recorded",
         "c t 200 ran data.n = 1 (was 2)",
-        "d gate 299 ran, halted",
+        "d gate 299 ran, halted the rule",
         "e warn 400 ran",
-        "e stop 400 ran, halted (halt_on)",
-        "f last 200 ran, halted (terminal)",
-        "g in 200 ran, halted (terminal group)",
+        "e stop 400 ran, rejected the message",
+        "f last 200 ran, ended the rule (terminal task)",
+        "g in 200 ran, ended the rule (terminal group)",
     ]
     summary, _, data = result.stdout.partition("Data:\n")
     assert "Outcome: rejected\n" in summary

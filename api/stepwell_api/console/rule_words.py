@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from stepwell_engine.rules.explanation import Step
+from stepwell_engine.rules.explanation import Ending, Step
 from stepwell_engine.rules.results import HALT_STATUS, Record
 
 _STOPPED = re.compile(r'rule ".*" stopped at task "(.*)"', re.DOTALL)
@@ -58,13 +58,13 @@ def verdict(step: Step) -> Verdict:
     if status >= 500:
         return Verdict("bad", "Failed", f"It ended in an error{own}{stop}")
     if status >= 400:
-        if step.ending in ("halted (halt_on)", "halted (terminal)"):
+        if step.ending is Ending.REJECTED:
             return Verdict("warn", "Rejected", f"It rejected the message{own}{stop}")
         return Verdict("warn", "Objected", f"It found fault with the message{own}{stop}")
     if status == HALT_STATUS:
         return Verdict("other", "Stopped", f"It called a halt{stop}")
     if ends_rule:
-        what = "group" if step.ending == "halted (terminal group)" else "task"
+        what = "group" if step.ending is Ending.TERMINAL_GROUP else "task"
         return Verdict("other", "Done", f"The {what} is marked as terminal{stop}")
     return Verdict("good", "Done", own and f"It ended{own}.")
 

@@ -2,10 +2,21 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from enum import Enum
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 from stepwell_engine.rules.results import HALT_STATUS, Record
+
+
+class Ending(Enum):
+    """How a task ended its rule, in the words of the command line."""
+
+    FAILED = "failed the rule"
+    HALTED = "halted the rule"
+    REJECTED = "rejected the message"
+    TERMINAL_TASK = "ended the rule (terminal task)"
+    TERMINAL_GROUP = "ended the rule (terminal group)"
 
 
 class Step(NamedTuple):
@@ -19,7 +30,7 @@ class Step(NamedTuple):
     ran: bool
     status: int | None
     """None unless the task ran and was recorded."""
-    ending: str | None
+    ending: Ending | None
     """How it ended its rule, if it did."""
     changes: list[Record]
     failed_to_start: bool = False
@@ -32,7 +43,7 @@ class Step(NamedTuple):
             said = "failed to start"
         elif self.ran and self.status is None:
             said = "ran, not recorded"
-        return f"{said}, {self.ending}" if self.ending else said
+        return f"{said}, {self.ending.value}" if self.ending else said
 
 
 class _Task(NamedTuple):
@@ -63,19 +74,19 @@ def _place(entry: Record) -> tuple[Any, Any, int | None]:
     return entry["workflow_id"], entry["task_id"], entry.get("loop_counter")
 
 
-def _ending(task: _Task, status: int | None, *, is_last: bool) -> str | None:
+def _ending(task: _Task, status: int | None, *, is_last: bool) -> Ending | None:
     """Say how a task ended its rule, if it did. `is_last` marks the rule's last trace entry."""
     if status is not None:
         if status >= 500 and not task.continues_on_error:
-            return "failed the rule"
+            return Ending.FAILED
         if status == HALT_STATUS:
-            return "halted"
+            return Ending.HALTED
+        if status >= 400 and (task.terminal or task.halts_on_failure):
+            return Ending.REJECTED
         if task.terminal:
-            return "halted (terminal)"
-        if status >= 400 and task.halts_on_failure:
-            return "halted (halt_on)"
+            return Ending.TERMINAL_TASK
     if task.ends_terminal_group and is_last and (status is not None or not task.ends_rule):
-        return "halted (terminal group)"
+        return Ending.TERMINAL_GROUP
     return None
 
 
