@@ -46,6 +46,10 @@ NEEDS = {
     "POST /console/instances/<id>/retry": "operate",
     "GET /console/instances/<id>/upgrade": "operate",
     "POST /console/instances/<id>/upgrade": "operate",
+    "POST /console/instances/bulk": "operate",
+    "POST /console/instances/bulk/run": "operate",
+    "GET /console/instances/bulk": "read",
+    "GET /console/instances/bulk/run": "read",
     "GET /console/process/upgrade": "read",
     "GET /console/inbox": "worker",
     "GET /console/inbox/<id>": "worker",
@@ -179,6 +183,10 @@ def test_each_page_needs_the_permission_that_the_api_does(stranger, new_token, h
             assert (reply.status_code, "was not sent" in reply.text) == (403, True), route
         elif held is None:
             assert reply.headers["Location"].startswith(SIGN_IN), route
+        elif held == "operate" and route.startswith("POST /console/instances/bulk"):
+            assert (reply.status_code, "&#34;read&#34;" in reply.text) == (403, True), route
+        elif held in (needed, "admin") and route.startswith("GET /console/instances/bulk"):
+            assert reply.headers["Location"] == "/console/instances", route
         elif held in (needed, "admin"):
             assert reply.status_code in (200, 400, 404), route
         elif route != "GET /":

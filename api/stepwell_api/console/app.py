@@ -15,6 +15,7 @@ from stepwell_api.console.access import Access, is_link, visitor
 from stepwell_api.console.near_misses import redirect_near_miss
 from stepwell_api.console.pages import PREFIX, REFERENCE_PATH, server_origin
 from stepwell_api.console.views import (
+    bulk,
     events,
     inbox,
     instances,
@@ -50,6 +51,7 @@ _VIEWS = (
     instances,
     repairs,
     upgrades,
+    bulk,
     inbox,
     link,
     events,

@@ -1,6 +1,6 @@
 """What all commands on a tree share: find the instance, lock it, decide, and save."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 from uuid import UUID
@@ -13,7 +13,8 @@ from stepwell_engine.machine.state import Instance
 from stepwell_engine.machine.tree import Tree
 from stepwell_engine.operations.changes import Changes, commit
 from stepwell_engine.operations.reading import no_instance
-from stepwell_engine.store import instances, side_runs
+from stepwell_engine.principal import Principal
+from stepwell_engine.store import instances, reach, side_runs
 from stepwell_engine.store.database import Connection
 from stepwell_schema.definition import Definition
 
@@ -22,6 +23,10 @@ T = TypeVar("T")
 
 class _NotLoaded(Exception):
     """Raised inside a transaction for a version that has to be loaded outside it."""
+
+
+class Changed(Conflict):
+    """The instance is no longer in the state in which the command's sender saw it."""
 
 
 class Locked:
@@ -71,7 +76,7 @@ def run_command(
         tree = changes.lock_tree(seen, with_unsettled=with_unsettled)
         instance = tree.get(seen.id)
         if if_state not in (None, state_tag(instance)):
-            raise Conflict(
+            raise Changed(
                 f"instance {instance.id} has changed since you saw it, and is {instance.status} now"
             )
         result = decide(Locked(changes.connection, tree, instance, versions))
@@ -100,6 +105,14 @@ def find(engine: Engine, instance_id: UUID) -> Instance:
     if not found:
         raise no_instance(str(instance_id))
     return found[0]
+
+
+def find_all(engine: Engine, ids: Sequence[UUID], caller: Principal) -> list[Instance]:
+    """Find those of the instances that exist and are in the caller's reach."""
+    with engine.database.connection() as connection:
+        if caller.processes is not None:
+            ids = [id for id in ids if reach.has_instance(connection, id, caller.processes)]
+        return list(instances.read(connection, [str(id) for id in ids]).instances)
 
 
 def find_addressee(engine: Engine, named: Instance, task: str) -> Instance:

@@ -57,7 +57,7 @@ def preview() -> Page:
         render_template, "processes/upgrade.html", name=name, version=version, tasks=query["tasks"]
     )
     try:
-        renames = _renames(query["tasks"])
+        renames = read_renames(query["tasks"])
         found = upgrade_preview.preview_upgrade(
             services().engine, name, version=version, tasks=renames, caller=principal()
         )
@@ -81,7 +81,7 @@ def check(id: str) -> Page:
         tasks=query["tasks"],
     )
     try:
-        renames = _renames(query["tasks"])
+        renames = read_renames(query["tasks"])
         tried = upgrade.upgrade(
             engine, UUID(instance.id), version=version, tasks=renames, dry_run=True
         )
@@ -113,13 +113,17 @@ def can_move(instance: Instance) -> bool:
 
 
 def _sent_target() -> dict[str, Any]:
+    return {"version": sent_version(), "tasks": read_renames(request.form.get("tasks", ""))}
+
+
+def sent_version() -> int:
     version = request.form.get("version", 0, type=int)
     if not 0 < version <= MAX_VERSION:
         raise Invalid("version: must be the number of a version")
-    return {"version": version, "tasks": _renames(request.form.get("tasks", ""))}
+    return version
 
 
-def _renames(text: str) -> dict[str, str]:
+def read_renames(text: str) -> dict[str, str]:
     lines = [line for line in text.splitlines() if line.strip()]
     if len(lines) > MAX_RENAMED_TASKS:
         raise Invalid(f"at most {MAX_RENAMED_TASKS:,} tasks may be renamed")

@@ -1,0 +1,1 @@
+"""One command for many instances: choosing them, and working through them in batches."""
