@@ -25,6 +25,7 @@ def test_a_finding_is_marked_on_the_graph_and_told_as_text(client, visit):
     page = searched(visit, NASTY)
     assert 'class="mark finding"' in page
     assert "in_doubt" in page
+    assert "`" not in page
     assert NASTY not in page
     assert NASTY in unescape(page)
 

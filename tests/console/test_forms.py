@@ -123,6 +123,7 @@ def test_an_optional_field_that_is_empty_is_left_out(schema):
         ({}, "[" * 128 + "]" * 128, "f", "nested deeper"),
         (PAIR, {"f.0.1": "y"}, "f.0.0", "needs an answer"),
         ({"properties": {"x": TEXT | {"pattern": "^a"}}}, {"f.0.0": "b"}, "f.0.0", "must match"),
+        (TEXT | {"pattern": "^a", "default": "ab"}, "b", "f.0", "must be written like ab; it"),
     ],
 )
 def test_a_fault_is_shown_by_its_field(schema, typed, field, fault):

@@ -51,7 +51,7 @@ def plainly(message: str, field: Field) -> str:
         bound = too_few if found[1] == "fewer" else too_many
         return bound(int(found[3]), unit) + message[found.end() :]
     if message.startswith("must match the pattern") and field.default_text:
-        return f"is not written the right way, such as {field.default_text}; it {message}"
+        return f"must be written like {field.default_text}; it {message}"
     return message
 
 
