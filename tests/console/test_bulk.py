@@ -20,6 +20,7 @@ from tests.console.test_repairs import call, choose, order
 from tests.support.console import NASTY, Visit
 from tests.support.forms import form_with
 from tests.support.remote import Reply
+from tests.support.waiting import wait_until
 
 BULK = f"{LIST}/bulk"
 
@@ -32,7 +33,7 @@ def post(visit, path, fields, filters=None):
 
 def ask(visit, command, ids=None, fields=None, **filters):
     """The confirmation for these ids, or else for all that match."""
-    chosen = {"all": "on"} if ids is None else {"id": ids}
+    chosen = {"all": "on"} if ids is None else {"instance": ids}
     return post(visit, BULK, {"command": command, **chosen, **(fields or {})}, filters).text
 
 
@@ -165,8 +166,8 @@ def test_bad_forms_are_refused_with_the_reason(visit):
     for path, fields, status, words in [
         (BULK, {"command": "retry"}, 400, "no instance is selected"),
         (BULK, {"command": "delete", "all": "on"}, 400, "must be retry"),
-        (BULK, {"command": "retry", "id": [nobody] * 1001}, 400, "at most 1,000"),
-        (BULK, {"command": "retry", "id": "x"}, 404, "there is no instance"),
+        (BULK, {"command": "retry", "instance": [nobody] * 1001}, 400, "at most 1,000"),
+        (BULK, {"command": "retry", "instance": "x"}, 404, "there is no instance"),
         (BULK, {"command": "retry", "all": "on", "after": "x"}, 400, "cursor is garbled"),
         (f"{BULK}/run", {"job": "{"}, 400, "damaged"),
         (f"{BULK}/run", {"job": too_long}, 400, "damaged"),
@@ -215,3 +216,13 @@ def test_a_batch_that_meets_an_outage_or_takes_long_leaves_the_rest_pending(rig,
     batch.run(3)
     batch.run(3)
     assert ([one.kind for one in job.outcomes], len(job.pending)) == (["changed", "done"], 1)
+
+
+def test_a_child_is_left_out_and_its_root_is_named(client, visit):
+    client.put_definition({"name": "bulk-part", "tasks": [ASK]})
+    part = {"id": "part", "action": {"type": "child", "name": "bulk-part"}, "switch": "end"}
+    root = start(client, "bulk-whole", part)
+    [child] = wait_until(lambda: list(client.list_instances(process="bulk-part")))
+    question = ask(visit, "cancel", [child.id])
+    assert heading(question) == "Nothing to cancel"
+    assert f"for its root, instance {root[-8:]}" in text_of(question)

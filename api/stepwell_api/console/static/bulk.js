@@ -7,7 +7,7 @@ const byId = (id) => document.getElementById(id);
 
 // The list
 
-const ticks = () => [...document.querySelectorAll('[form="selection"][name="id"]')];
+const ticks = () => [...document.querySelectorAll('[form="selection"][name="instance"]')];
 
 function showSelection() {
   const form = byId("selection");
@@ -25,7 +25,7 @@ function showSelection() {
 document.addEventListener("change", ({ target }) => {
   const all = byId("selection")?.elements.all;
   if (!all || !(target.id === "tick-page" || target.form === all.form)) return;
-  if (target.name !== "id") for (const tick of ticks()) tick.checked = target.checked;
+  if (target.name !== "instance") for (const tick of ticks()) tick.checked = target.checked;
   if (!target.checked) all.checked = false;
   showSelection();
 });

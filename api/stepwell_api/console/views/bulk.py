@@ -113,7 +113,7 @@ def _filter() -> InstanceFilter:
 def _select(command: Command) -> Selection:
     engine, form = services().engine, request.form
     if "all" not in form:
-        return selection.by_ids(engine, form.getlist("id"), principal())
+        return selection.by_ids(engine, form.getlist("instance"), principal())
     start = Place(form.get("search", 0, type=int), form.get("after") or None)
     return selection.by_filter(engine, command, _filter(), start, principal())
 
