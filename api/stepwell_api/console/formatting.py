@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 import msgspec
 from flask import request
+from jinja2 import pass_context
 from markupsafe import Markup
 
 from stepwell_api.console import times
@@ -29,7 +30,9 @@ def json_text(value: Json) -> str:
     return msgspec.json.format(encode(value), indent=2).decode()
 
 
-def with_query(changes: dict[str, object]) -> str:
+# Without this, Jinja works out constant changes once, for the first request to load the template.
+@pass_context
+def with_query(_: object, changes: dict[str, object]) -> str:
     """This page's address with other parameters. None takes one out."""
     query = {**request.args.to_dict(flat=False), **changes}
     return "?" + urlencode({name: value for name, value in query.items() if value}, doseq=True)

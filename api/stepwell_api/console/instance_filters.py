@@ -1,16 +1,31 @@
-"""The filters of the list of instances: the API's and two more, with times that a form can send."""
+"""The filters of the list of instances: the API's and a few more, as a form sends them."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
 from flask import request
-from marshmallow import ValidationError
+from marshmallow import ValidationError, pre_load
 from werkzeug.datastructures import MultiDict
 
-from stepwell_api.fields import Name, QueryInteger, query_boolean
+from stepwell_api.fields import Name, QueryInteger, query_boolean, take_page
 from stepwell_api.routes.instances import InstancesQuery
+from stepwell_api.routing import read_query
+from stepwell_engine.operations.reading import InstanceFilter
+from stepwell_engine.pages import PageRequest
 from stepwell_schema.time import TimeError, from_unix_ms, to_unix_ms
+
+# Whoever filters by one of these wants what matches, wherever it is in its tree.
+_FINDS_CHILDREN = [
+    "process",
+    "task",
+    "error_code",
+    "needs_attention",
+    "parent_id",
+    "labels",
+    "short_id",
+]
 
 
 class Moment(QueryInteger):
@@ -28,6 +43,7 @@ class Moment(QueryInteger):
 
 
 class ListQuery(InstancesQuery):
+    children = query_boolean("Lists children too, or only roots.")
     task = Name()
     settled = query_boolean("Keeps those that have settled, or those that have not.")
     created_after_ms = Moment(key="created_after")
@@ -35,14 +51,34 @@ class ListQuery(InstancesQuery):
     updated_after_ms = Moment(key="updated_after")
     updated_before_ms = Moment(key="updated_before")
 
+    @pre_load
+    def trim(self, given: Mapping[str, Any], **_: Any) -> dict[str, Any]:
+        """Drop the spaces around each value, which pasting often brings along."""
+        trimmed = {
+            name: [text.strip() for text in value if text.strip()]
+            if isinstance(value, list)
+            else value.strip()
+            for name, value in given.items()
+        }
+        return {name: value for name, value in trimmed.items() if value}
+
 
 _FILTERS = {it.data_key or name for name, it in ListQuery().fields.items()} - {"after", "before"}
+
+
+def read_filter() -> tuple[InstanceFilter, PageRequest]:
+    """Read which instances the query string asks for, and which page of them."""
+    query = read_query(ListQuery())
+    paging, with_children = take_page(query), query.pop("children", None)
+    if with_children is None:
+        with_children = any(query.get(name) for name in _FINDS_CHILDREN)
+    return InstanceFilter(**query, is_root=None if with_children else True), paging
 
 
 def as_typed() -> MultiDict[str, str]:
     """Return the filters in the query string, valid or not, without the cursors."""
     try:
-        given = request.args.items(multi=True)
+        given = [(name, text.strip()) for name, text in request.args.items(multi=True)]
         return MultiDict([(name, text) for name, text in given if text and name in _FILTERS])
     except UnicodeError:
         return MultiDict()

@@ -182,6 +182,13 @@ def list_instances(
     return page.of(lambda row: _summary(InstanceSummary, row))
 
 
+def get_phases(engine: Engine, ids: list[str]) -> dict[str, tuple[str, str | None]]:
+    """Read how far each instance is with its task, and when it is due to go on."""
+    with engine.database.connection() as connection:
+        rows = reading.read_phases(connection, ids)
+    return {id: (phase, time_text(due_at) if due_at else None) for id, phase, due_at in rows}
+
+
 def list_log(
     engine: Engine, instance_id: UUID, keep: LogFilter, request: PageRequest
 ) -> PageOf[LogEntry]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
@@ -57,6 +58,8 @@ _READ_INSTANCE = f"""
 
 _READ_STATUSES = "SELECT id, status FROM stepwell.instances WHERE id = ANY(%(ids)s::uuid[])"
 
+_READ_PHASES = "SELECT id::text, phase, due_at FROM stepwell.instances WHERE id = ANY(%s::uuid[])"
+
 _INSTANCES = Listing(
     name="instances",
     columns=_COLUMNS,
@@ -102,6 +105,11 @@ _WITH_SHORT_ID = replace(
 )
 _INSTANCE_FILTERS = {
     "short_id": "right(id::text, length(%(short_id)s)) = lower(%(short_id)s)",
+    "ids": "id = ANY(%(ids)s::uuid[])",
+    "idempotency_key": """
+        id = (SELECT instance_id FROM stepwell.idempotency_keys WHERE key = %(idempotency_key)s)
+    """,
+    "is_root": "(parent_id IS NULL) = %(is_root)s",
     "parent_id": "parent_id = %(parent_id)s",
     "status": "status = %(status)s",
     "settled": f"(status NOT IN {UNSETTLED}) = %(settled)s",
@@ -169,6 +177,9 @@ _LOG_FILTERS = {
 class InstanceFilter:
     short_id: str | None = None
     """The end of an id."""
+    ids: list[UUID] | None = None
+    idempotency_key: str | None = None
+    is_root: bool | None = None
     status: str | None = None
     settled: bool | None = None
     task: str | None = None
@@ -204,6 +215,11 @@ def read_statuses(connection: Connection, ids: list[UUID]) -> dict[UUID, str]:
     return dict(connection.execute(_READ_STATUSES, {"ids": ids}).fetchall())
 
 
+def read_phases(connection: Connection, ids: list[str]) -> list[tuple[str, str, datetime | None]]:
+    """Read the id, the phase and the due time of each instance."""
+    return connection.execute(_READ_PHASES, [ids]).fetchall()
+
+
 def list_instances(
     connection: Connection,
     keep: InstanceFilter,
@@ -213,6 +229,8 @@ def list_instances(
     listing, conditions, label = _INSTANCES, _INSTANCE_FILTERS, None
     if keep.short_id:
         listing = _WITH_SHORT_ID
+    elif keep.ids is not None or keep.idempotency_key:
+        pass  # The primary key finds them.
     elif keep.parent_id:
         listing = _CHILDREN
     elif keep.labels and (label := _label_to_walk(connection, keep, request)):

@@ -48,7 +48,7 @@ def badges_by_task(counts: TaskCounts, process: str, version: int) -> dict[str, 
     found = defaultdict(list)
     for task, number in waiting.counts.items():
         words = f"{number:,}{'' if waiting.is_whole else '+'} waiting"
-        found[task].append(Badge("waiting", words, link(task, settled="false")))
+        found[task].append(Badge("waiting", words, link(task, settled="false", children="true")))
     for task, number in failed.counts.items():
         words = f"{number:,}{'' if failed.is_whole else '+'} failed"
         found[task].append(Badge("failed", words, link(task, needs_attention="true")))

@@ -64,7 +64,9 @@ function removeUpTo(end, node) {
 }
 
 async function refresh() {
-  const response = await fetch(location.href, { signal: AbortSignal.timeout(15000) });
+  // A list names its rows, so that it gets the same ones again and none moves under the pointer.
+  const headers = { "Stepwell-Shown": document.querySelector("[data-shown]")?.dataset.shown ?? "" };
+  const response = await fetch(location.href, { headers, signal: AbortSignal.timeout(15000) });
   if (response.status >= 500) throw new Error(response.statusText);
   // Signed out, or the thing is gone: the page itself will say so.
   if (response.redirected || !response.ok) return location.assign(location.pathname + location.search);

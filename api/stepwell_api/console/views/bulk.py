@@ -21,8 +21,6 @@ from stepwell_api.console.pages import PREFIX, Pages, go_to
 from stepwell_api.console.views import upgrades
 from stepwell_api.console.views.repairs import Page
 from stepwell_api.errors import STATUS_BY_CODE
-from stepwell_api.fields import take_page
-from stepwell_api.routing import read_query
 from stepwell_api.services import services
 from stepwell_engine.errors import Invalid, NotFound, Unavailable
 from stepwell_engine.operations.reading import InstanceFilter
@@ -105,9 +103,7 @@ def _require_read() -> None:
 
 
 def _filter() -> InstanceFilter:
-    query = read_query(instance_filters.ListQuery())
-    take_page(query)
-    return InstanceFilter(**query)
+    return instance_filters.read_filter()[0]
 
 
 def _select(command: Command) -> Selection:

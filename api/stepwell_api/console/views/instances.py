@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import partial
 from io import BytesIO
 from typing import Any
@@ -14,12 +15,12 @@ from msgspec import UNSET
 from werkzeug import Response
 
 from stepwell_api.authentication import principal
-from stepwell_api.console import drawing, instance_filters, timeline
+from stepwell_api.console import drawing, instance_filters, instance_rows, timeline
 from stepwell_api.console.access import visitor
 from stepwell_api.console.formatting import json_text
 from stepwell_api.console.pages import PREFIX, Pages, go_to
 from stepwell_api.console.views import repairs, upgrades
-from stepwell_api.fields import QueryInteger, one_of, take_page
+from stepwell_api.fields import QueryInteger, one_of
 from stepwell_api.routing import read_query
 from stepwell_api.services import services
 from stepwell_engine.engine import Engine
@@ -29,7 +30,7 @@ from stepwell_engine.machine.state import SETTLED, STATUSES, UNSETTLED
 from stepwell_engine.operations import commands, exports, history, progress, reading, why
 from stepwell_engine.operations.diagnosis import Diagnosis, diagnose, find_top_above
 from stepwell_engine.operations.offers import Offers
-from stepwell_engine.operations.reading import Context, Instance, InstanceFilter, LogFilter
+from stepwell_engine.operations.reading import Context, Instance, LogFilter
 from stepwell_engine.operations.standing import get_standing
 from stepwell_engine.pages import ORDERS, PageOf, PageRequest
 from stepwell_schema.definition import Definition
@@ -73,18 +74,27 @@ def index() -> tuple[str, int]:
         typed=instance_filters.as_typed(),
         field_time=instance_filters.field_time,
         statuses=STATUSES,
+        now=f"{datetime.now(UTC):%Y-%m-%d %H:%M}",
     )
     try:
-        query = read_query(instance_filters.ListQuery())
-        paging = take_page(query)
+        keep, paging = instance_filters.read_filter()
         paging = replace(paging, limit=paging.limit or PAGE_SIZE)
-        listed = reading.list_instances(
-            services().engine, InstanceFilter(**query), paging, caller=principal()
-        )
+        listed = reading.list_instances(services().engine, keep, paging, caller=principal())
     except Invalid as fault:
         return render(fault=str(fault)), 400
-    has_cursor = bool(paging.after or paging.before)
-    return render(fault=None, listed=listed, has_cursor=has_cursor), 200
+    rows = instance_rows.kept_in_place(listed.items)
+    page = render(
+        fault=None,
+        listed=listed,
+        rows=rows,
+        waits=instance_rows.waits_of(rows),
+        new_rows=len({it.id for it in listed.items} - {it.id for it in rows}),
+        has_changed=[it.id for it in rows] != [it.id for it in listed.items],
+        is_live=not listed.page.before and len(rows) <= instance_rows.MAX_LIVE_ROWS,
+        only_roots=keep.is_root,
+        has_cursor=bool(paging.after or paging.before),
+    )
+    return page, 200
 
 
 @pages.route("GET", f"{PREFIX}/instances/<id>/export", permission="read", scope="instance")
