@@ -140,5 +140,11 @@ def test_failures_are_seen_and_retried_alone_and_together(client, remote, page, 
     page.click(f"//main//a[contains(@href, '{first}')]")
     page.click(named("button", "Retry"))
     page.find(status("completed"))
-    for other in others:
-        client.abandon(other)
+
+    page.driver.navigate(f"{client.url}/console/instances?needs_attention=true")
+    page.click(named("label", "Select all 2 that match"))
+    assert fits(page)
+    page.click(named("button", "Retry…"))
+    page.click(named("button", "Retry 2 instances"))
+    page.find(named("h1", "Retried 2 of 2 instances"))
+    assert [client.wait(other).status for other in others] == ["completed"] * 2

@@ -128,7 +128,7 @@ class Batch:
             return f"it has changed, and is {instance.status} {'again' if was_so_before else 'now'}"
         if self._keep:
             # A running instance has one state at every task, yet it may have been chosen for one.
-            keep = replace(self._keep, short_id=instance.id)
+            keep = replace(self._keep, ids=[target.id])
             if not reading.list_instances(self._engine, keep, PageRequest(limit=1)).items:
                 return "it no longer matches the filters"
         return None
