@@ -120,6 +120,8 @@ TABLE = [
     ("- - 303 403", "GET /console/start?name=$process"),
     ("- - 303 403", "POST /console/start?name=$process", {"nonce": "$key", "input": "x"}),
     ("- - 200 200", "GET /console/instances"),
+    ("- - 303 200", "GET /console/search?find=$id"),
+    ("- - 303 200", "GET /console/search?find=$process"),
     ("- - 200 404", "GET /console/instances/$id"),
     ("- - 409 404", "GET /console/instances/$id/export"),
     ("- - 200 404", "GET /console/instances/$id/value?part=input"),

@@ -25,6 +25,7 @@ PUBLIC = ["GET /api/docs", f"GET {SIGN_IN}", f"POST {SIGN_IN}", "POST /console/s
 PUBLIC += ["GET /console/answer/<key>", "POST /console/answer/<key>"]
 NEEDS = {
     "GET /": "read",
+    "GET /console/search": "read",
     "GET /console/processes": "read",
     "GET /console/process": "read",
     "GET /console/start": "operate",

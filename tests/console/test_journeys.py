@@ -78,14 +78,14 @@ def test_a_refresh_keeps_the_focus_and_what_is_typed(client, page):
     page.goto(f"{client.url}/console/inbox?process=asks")
     links = page.locator("a.open")
     expect(links).to_have_count(2)
-    page.get_by_role("searchbox").fill("half")
+    page.get_by_role("main").get_by_role("searchbox").fill("half")
     if second not in links.last.get_attribute("href"):
         first, second = second, first
     links.last.focus()
     client.cancel(first)
     expect(links).to_have_count(1)
     expect(links).to_be_focused()
-    expect(page.get_by_role("searchbox")).to_have_value("half")
+    expect(page.get_by_role("main").get_by_role("searchbox")).to_have_value("half")
 
     # The notice of why it waits goes, from above everything else.
     page.goto(f"{client.url}/console/instances/{second}")

@@ -27,6 +27,7 @@ from stepwell_api.console.views import (
     repairs,
     rulesets,
     schedules,
+    search,
     sign_in,
     starting,
     upgrades,
@@ -46,6 +47,7 @@ logger = logging.getLogger("stepwell.api")
 _VIEWS = (
     sign_in,
     overview,
+    search,
     processes,
     starting,
     instances,

@@ -1,14 +1,14 @@
 """The filters of the list of instances: the API's and a few more, as a form sends them."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
 from flask import request
-from marshmallow import ValidationError, pre_load
+from marshmallow import ValidationError
 from werkzeug.datastructures import MultiDict
 
+from stepwell_api.console.trimming import TrimmedQuery
 from stepwell_api.fields import Name, QueryInteger, query_boolean, take_page
 from stepwell_api.routes.instances import InstancesQuery
 from stepwell_api.routing import read_query
@@ -42,7 +42,7 @@ class Moment(QueryInteger):
         return max(to_unix_ms(moment.replace(tzinfo=moment.tzinfo or UTC)), 1)
 
 
-class ListQuery(InstancesQuery):
+class ListQuery(TrimmedQuery, InstancesQuery):
     children = query_boolean("Lists children too, or only roots.")
     task = Name()
     settled = query_boolean("Keeps those that have settled, or those that have not.")
@@ -50,17 +50,6 @@ class ListQuery(InstancesQuery):
     created_before_ms = Moment(key="created_before")
     updated_after_ms = Moment(key="updated_after")
     updated_before_ms = Moment(key="updated_before")
-
-    @pre_load
-    def trim(self, given: Mapping[str, Any], **_: Any) -> dict[str, Any]:
-        """Drop the spaces around each value, which pasting often brings along."""
-        trimmed = {
-            name: [text.strip() for text in value if text.strip()]
-            if isinstance(value, list)
-            else value.strip()
-            for name, value in given.items()
-        }
-        return {name: value for name, value in trimmed.items() if value}
 
 
 _FILTERS = {it.data_key or name for name, it in ListQuery().fields.items()} - {"after", "before"}
