@@ -52,7 +52,9 @@ def test_every_example_is_valid_and_has_its_children():
 
 @pytest.mark.parametrize("page", [*filter(definitions_on, PAGES)], ids=lambda page: page.name)
 def test_the_definitions_of_a_page_are_valid_together(page):
-    result = CliRunner().invoke(main, ["validate", "-"], input="---\n".join(definitions_on(page)))
+    # The tutorial shows one process twice, and its own test runs both.
+    by_name = {re.search(r"(?m)^name:.*", block)[0]: block for block in definitions_on(page)}
+    result = CliRunner().invoke(main, ["validate", "-"], input="---\n".join(by_name.values()))
     assert result.exit_code == 0, result.output
 
 

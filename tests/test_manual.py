@@ -94,9 +94,12 @@ def shop_url(running_stack):
 
 
 def test_the_tutorial_prints_what_it_shows(running_stack, shop_url, tmp_path):
-    # The fixtures stand in for the section before this one.
-    _, lessons = read(DOCS / "tutorial.md").split("## Call a service")
-    script, shown = [], []
+    set_up, lessons = read(DOCS / "tutorial.md").split("## Call a service")
+    # The fixtures stand in for the two that run until they are stopped.
+    first, *servers = re.findall(COMMAND, set_up)
+    assert servers == ["stepwell dev", "python examples/shop.py &"]
+    script, shown = [first, "test -f examples/shop.py || exit"], []
+    [outcome] = re.findall(r"Add `(reserve.undo: .*?)` to its", lessons)
     for language, block in FENCE.findall(lessons.replace(DEFAULT_SHOP, shop_url)):
         if language == "console":
             script += re.findall(COMMAND, block)
@@ -105,9 +108,20 @@ def test_the_tutorial_prints_what_it_shows(running_stack, shop_url, tmp_path):
             script.append(
                 f"sed -i.old '$d' purchase.yaml; cat >> purchase.yaml <<'END'\n{block}END"
             )
+        elif name := re.match(r"# (\S+)\n", block):
+            script.append(f"cat > {name[1]} <<'END'\n{block}END")
+            if "undo:" in block:
+                script.append(f"sed -i.old '/after: 4d/a\\\n      {outcome}' purchase.test.yaml")
         else:
-            name = "purchase.yaml" if block.startswith("name:") else "purchase.test.yaml"
-            script.append(f"cat > {name} <<'END'\n{block}END")
+            script.append(f"cat >> purchase.test.yaml <<'END'\n{block}END")
+    assert_prints(script, shown, running_stack.url, tmp_path)
+
+
+def test_the_readme_s_first_sample_runs(running_stack, tmp_path):
+    _, sample = read(ROOT / "README.md").split("Save this as `reminder.yaml`")
+    (_, definition), (_, session), *_ = FENCE.findall(sample)
+    (tmp_path / "reminder.yaml").write_text(definition)
+    script, shown = re.findall(COMMAND, session), re.findall(PRINTED, session)
     assert_prints(script, shown, running_stack.url, tmp_path)
 
 

@@ -2,6 +2,9 @@
 
 import os
 import shlex
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -33,28 +36,32 @@ And then, in another terminal:
 @click.argument(
     "folder", metavar="[DIR]", type=click.Path(file_okay=False, path_type=Path), default="."
 )
-def init(folder: Path) -> None:
+@click.option(
+    "--examples", is_flag=True, help="Copy the manual's examples to DIR/examples instead."
+)
+def init(folder: Path, examples: bool) -> None:
     """Write a small project to start from: a process, its Python step and a test.
 
     DIR is the current folder by default, and is made if need be. No file is ever replaced.
     """
     from stepwell.editor import file_schema
 
-    if taken := [name for name in _STARTER_FILES if os.path.lexists(folder / name)]:
+    names = ["examples"] if examples else _STARTER_FILES
+    if taken := [name for name in names if os.path.lexists(folder / name)]:
         message = "is there already, so nothing was written; name another folder"
         raise DocumentError(*(Fault(str(folder / name), None, message) for name in taken))
+    if examples:
+        _copy_examples(folder / "examples")
+        return
     contents = {name: (_STARTER / name).read_bytes() for name in _STARTER_FILES}
     for name, kind in _SCHEMA_FILES.items():
         if not os.path.lexists(folder / name):
             contents[name] = f"{terminal.json_text(file_schema(kind))}\n".encode()
-    try:
+    with _writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
         for name, content in contents.items():
             with (folder / name).open("xb") as stream:
                 stream.write(content)
-    except OSError as error:
-        place = str(error.filename or folder)
-        raise DocumentError(Fault(place, None, f"cannot be written: {error.strerror}")) from None
 
     click.echo("Wrote:")
     for name in contents:
@@ -63,6 +70,26 @@ def init(folder: Path) -> None:
     place = f"./{folder}" if str(folder).startswith("-") else str(folder)
     cd = "" if folder == Path() else f"  cd {terminal.plain(shlex.quote(place))}\n"
     click.echo(_NEXT_STEPS.format(cd=cd))
+
+
+def _copy_examples(target: Path) -> None:
+    from stepwell.local.examples import FOLDER
+
+    with _writing_to(target):
+        for file in [*FOLDER.glob("*.*"), *FOLDER.glob("rules/*")]:
+            copy = target / file.relative_to(FOLDER)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
+    click.echo(f"Wrote {terminal.plain(str(target))}. Its README.md describes each example.")
+
+
+@contextmanager
+def _writing_to(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        place = str(error.filename or folder)
+        raise DocumentError(Fault(place, None, f"cannot be written: {error.strerror}")) from None
 
 
 @main.command()

@@ -67,3 +67,13 @@ def test_a_folder_that_cannot_be_made_is_reported(cli):
     Path("file").touch()
     assert "is a file" in cli("init", "file", status=2).stderr
     assert "cannot be written: Not a directory" in cli("init", "file/below", status=1).stderr
+
+
+def test_the_examples_are_copied_whole_and_never_over_others(cli):
+    cli("init", "new", "--examples")
+    assert [one.name for one in Path("new").iterdir()] == ["examples"]
+    assert cli("test", "new/examples/screening.test.yaml").stdout.endswith(" 0 failed.\n")
+
+    Path("new/examples/shop.py").write_text("mine")
+    assert "is there already" in cli("init", "new", "--examples", status=1).stderr
+    assert Path("new/examples/shop.py").read_text() == "mine"
