@@ -92,6 +92,18 @@ def test_an_only_once_task_is_never_repeated_and_each_refusal_is_told(client, vi
     assert (client.wait(in_doubt).abandoned, len(remote.calls("/unreserve"))) == (True, 1)
 
 
+def test_abandoning_does_not_claim_to_pass_over_a_failed_undo(client, visit, remote):
+    book = call(remote, "book", undo=[Reply(status=400), Reply()])
+    id = start(client, "bulk-undo-failed", book, ASK)
+    page_with(visit, id, "Waits for an answer")
+    client.cancel(id)
+    assert client.wait(id).error_code == "undo.failed"
+    question = ask(visit, "abandon", [id])
+    assert "That task is not undone" not in question
+    choose(visit, question, "Abandon 1 and undo")
+    assert (client.wait(id).abandoned, len(remote.calls("/unbook"))) == (True, 2)
+
+
 @pytest.mark.parametrize(("way", "undone"), [("and undo", 1), ("without undoing", 0)])
 def test_a_cancel_spares_one_that_no_longer_matches(client, visit, remote, way, undone):
     name = f"bulk-cancel-{undone}"
