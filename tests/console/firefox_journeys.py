@@ -103,8 +103,9 @@ def test_an_expense_is_started_approved_found_and_read(client, page):
     page.find(saying("Nothing is waiting for you"))
     assert client.wait(instance).output == {"approved": True, "escalated": False}
 
-    page.driver.navigate(f"{client.url}/console/instances/{instance}")
+    page.type("//header//input[@type = 'search']", f" {instance[-8:]} " + Keys.ENTER)
     page.find(status("completed"))
+    assert open_instance(page) == instance
     timeline = page.find("//*[@id = 'timeline']").text
     assert "approval" in timeline
     assert "operator" in timeline
