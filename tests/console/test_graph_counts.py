@@ -25,6 +25,10 @@ _INSERT = """
         FROM generate_series(1, %s)
     ) AS made
 """
+_ROWS_READ = """
+    SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
+    WHERE relnamespace = 'stepwell'::regnamespace AND relname LIKE 'instances%'
+"""
 
 
 def store(rig, count, status, task="a", *, process="p", version=1, under=None, abandoned=False):
@@ -79,19 +83,31 @@ def test_the_list_of_what_waits_is_paged_in_order_and_reads_no_settled_row(rig):
         ORDER BY created_at DESC, id DESC
     """)
     keep = InstanceFilter(process="p", version=1, task="a", settled=False)
-    rows_read = """
-        SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
-        WHERE relnamespace = 'stepwell'::regnamespace AND relname LIKE 'instances%'
-    """
     with rig.engine.database.connection() as connection, connection.transaction():
-        (before,) = connection.execute(rows_read).fetchone()
+        (before,) = connection.execute(_ROWS_READ).fetchone()
         first = list_instances(connection, keep, PageRequest(limit=5))
         rest = list_instances(connection, keep, PageRequest(after=first.position.after), ["p"])
-        (after,) = connection.execute(rows_read).fetchone()
+        (after,) = connection.execute(_ROWS_READ).fetchone()
         connection.execute("DELETE FROM stepwell.instances")
     assert [(row["id"],) for row in first.rows + rest.rows] == wanted
     assert (first.position.items_after, rest.position.items_before) == (3, 5)
     assert after - before < 200
+
+
+def test_the_list_of_a_few_roots_does_not_read_through_their_children(rig):
+    rig.sql("TRUNCATE stepwell.instances")
+    for status in ("completed", "paused", "failed"):
+        store(rig, 2, status)
+    store(rig, 5000, "completed", process="item", under="p")
+    rig.sql("ANALYZE stepwell.instances")
+    with rig.engine.database.connection() as connection, connection.transaction():
+        for sort, reach in [("created", None), ("updated", None), ("created", ["p"])]:
+            (before,) = connection.execute(_ROWS_READ).fetchone()
+            keep, paging = InstanceFilter(is_root=True), PageRequest(sort=sort)
+            assert len(list_instances(connection, keep, paging, reach).rows) == 6
+            (after,) = connection.execute(_ROWS_READ).fetchone()
+            assert after - before < 200, (sort, reach)
+        connection.execute("DELETE FROM stepwell.instances")
 
 
 def listed_on(page):

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
 from psycopg.rows import dict_row
 
 from stepwell_engine.machine import slots
-from stepwell_engine.machine.state import UNSETTLED
+from stepwell_engine.machine.state import SETTLED, UNSETTLED
 from stepwell_engine.store import reach
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.paging import (
@@ -109,7 +109,10 @@ _INSTANCE_FILTERS = {
     "idempotency_key": """
         id = (SELECT instance_id FROM stepwell.idempotency_keys WHERE key = %(idempotency_key)s)
     """,
-    "is_root": "(parent_id IS NULL) = %(is_root)s",
+    # All but the first part is always true of a root. It lets the planner find a few roots among
+    # many children by `instances_settled_roots` and `instances_by_status`.
+    "is_root": f"""parent_id IS NULL AND root_process IS NULL
+        AND (status IN {tuple(sorted(SETTLED))} OR status IN {UNSETTLED})""",
     "parent_id": "parent_id = %(parent_id)s",
     "status": "status = %(status)s",
     "settled": f"(status NOT IN {UNSETTLED}) = %(settled)s",
@@ -179,7 +182,7 @@ class InstanceFilter:
     """The end of an id."""
     ids: list[UUID] | None = None
     idempotency_key: str | None = None
-    is_root: bool | None = None
+    is_root: Literal[True] | None = None
     status: str | None = None
     settled: bool | None = None
     task: str | None = None
