@@ -21,7 +21,7 @@ def test_one_match_is_opened_however_it_is_named(client, visit):
     labels = {"order": "A:17", "order-line": "L-1", "order_note": NASTY}
     id = client.start("sought", labels=labels, idempotency_key="L-1").id
     other = client.start("sought", idempotency_key="once").id
-    for text in [id, id.upper(), id[-8:], "order:A:17", "A:17", "L-1", NASTY]:
+    for text in [id, id.upper(), id[-8:], "order:A:17", "order: A:17", "A:17", "L-1", NASTY]:
         assert found_at(visit, f" {text}\t") == f"/console/instances/{id}", text
     assert found_at(visit, "once") == f"/console/instances/{other}"
     assert found_at(visit, " sought ") == "/console/process?name=sought"

@@ -56,7 +56,9 @@ def _ways(engine: Engine, text: str) -> list[tuple[Kind, str, InstanceFilter]]:
     with engine.database.connection() as connection:
         labels = search.labels_with_value(connection, text)
     if ":" in text:
-        labels.insert(0, text)
+        # The start form drops spaces around the colon, and the API keeps them.
+        tight = ":".join(part.strip() for part in text.split(":", 1))
+        labels = [*dict.fromkeys([text, tight]), *labels]
     return ways + [("label", label, InstanceFilter(labels=[label])) for label in labels]
 
 
