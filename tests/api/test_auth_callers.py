@@ -37,6 +37,7 @@ WEBHOOK = {
 }
 CHANNEL = {"name": "$process", "channel": "a"}
 SUPPLY = {"task": "approve", "reason": "by phone"}
+BULK_CANCEL = json.dumps({"command": "cancel", "pending": [["$id", "$state", 1]]})
 SEEN = {"state": "$state"}
 SUPPLIED = {"outcome": "result", "result": "1", "why-result": "by phone"}
 
@@ -120,6 +121,10 @@ TABLE = [
     ("- - 303 403", "GET /console/start?name=$process"),
     ("- - 303 403", "POST /console/start?name=$process", {"nonce": "$key", "input": "x"}),
     ("- - 200 200", "GET /console/instances"),
+    ("- - 303 303", "GET /console/instances/bulk"),
+    ("- - 200 404", "POST /console/instances/bulk", {"command": "cancel", "instance": "$id"}),
+    ("- - 200 200", "POST /console/instances/bulk", {"command": "cancel", "all": "1"}),
+    ("- - 200 200", "POST /console/instances/bulk/run", {"job": BULK_CANCEL}),
     ("- - 303 200", "GET /console/search?find=$id"),
     ("- - 303 200", "GET /console/search?find=$process"),
     ("- - 200 404", "GET /console/instances/$id"),
@@ -299,7 +304,7 @@ def test_each_caller_gets_only_what_is_theirs(world, row):
     text = world.outsider.send(*fill(template, names | absent)).text
     for name, other in absent.items():
         text = text.replace(other, names[name])
-    assert steady(text) == steady(reply.text)
+    assert steady(text.replace(nobody[-8:], names["id"][-8:])) == steady(reply.text)
 
     if is_about_tasks or for_excluded == 403:
         assert_tells_nothing(world.excluded.send(*request), for_excluded)
