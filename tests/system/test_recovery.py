@@ -221,6 +221,21 @@ def test_sigterm_lets_a_call_finish_and_begins_no_other(stack, client, remote):
     assert len(remote.calls("/pay")) == 1
 
 
+def test_sigquit_stops_a_worker_without_waiting_for_its_call(stack, client, remote):
+    worker = stack.start_worker(SHORT_LEASE)
+    answer = threading.Event()
+    once = payment(client, remote.script("/pay", Reply(hold=answer)), only_once=True)
+    wait_until(lambda: remote.calls("/pay"))
+    os.kill(worker.pid, signal.SIGQUIT)
+    worker.wait(timeout=20)
+    answer.set()
+    assert "Traceback" not in worker.output()
+
+    stack.start_worker(SHORT_LEASE)
+    assert output(client, once) == "only_once.interrupted"
+    assert len(remote.calls("/pay")) == 1
+
+
 def test_a_step_that_keeps_lapsing_ends_as_a_panic_and_harms_no_other(stack, client, remote):
     url = remote.script("/pay")
     started = [payment(client, url, only_once=False), client.start("p").id]

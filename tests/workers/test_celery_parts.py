@@ -41,6 +41,7 @@ def test_every_override_has_an_original(subclass):
     [
         "celery.app.events:Events.dispatcher_cls",
         "celery.apps.worker:safe_say",
+        "celery.concurrency.gevent:TaskPool._make_killable_target",
         "celery.worker.control:conf",
         "celery.worker.control:report",
         "celery.worker.control:revoke",

@@ -1,5 +1,7 @@
 """The pool in which Celery runs a worker's steps."""
 
+import signal
+
 import gevent
 from gevent.event import Event
 
@@ -52,3 +54,30 @@ def test_a_task_that_raises_frees_its_slot(capsys):
     assert start(pool, lambda: 1 / 0).wait(30)
     assert start(pool, int).wait(30)
     assert "ZeroDivisionError" in capsys.readouterr().err
+
+
+def test_terminating_a_task_frees_its_slot_and_spares_the_next_in_its_greenlet():
+    pool, release, results = GreenletPool(1), Event(), []
+    first = start(pool, Event().wait)
+    gevent.idle()
+    first.terminate(signal.SIGTERM)
+    assert first.wait(30)
+
+    second = start(pool, release.wait, results.append)
+    gevent.idle()
+    first.terminate(signal.SIGTERM)
+    gevent.idle()
+    release.set()
+    assert second.wait(30)
+    assert results == [True]
+
+
+def test_stopping_from_a_signal_handler_in_the_hub_does_not_block():
+    pool, release = GreenletPool(1), Event()
+    pool.start()
+    running = start(pool, release.wait)
+    gevent.get_hub().loop.run_callback(pool.stop)
+    gevent.idle()
+    assert not pool.active
+    release.set()
+    assert running.wait(30)

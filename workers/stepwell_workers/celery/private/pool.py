@@ -17,6 +17,21 @@ from gevent.hub import Waiter
 MAX_IDLE_GREENLETS = 256
 
 
+class _Job(Event):
+    """Is set when its task ends."""
+
+    greenlet: gevent.Greenlet | None = None
+
+    def terminate(self, _signal: int) -> None:
+        """Kill the task. Celery calls this on SIGQUIT, or on a second Ctrl-C."""
+        gevent.get_hub().loop.run_callback(self._kill)
+
+    def _kill(self) -> None:
+        # Once the task has ended, its greenlet may be running another.
+        if self.greenlet and not self.is_set():
+            self.greenlet.throw()
+
+
 class GreenletPool(TaskPool):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -53,14 +68,16 @@ class GreenletPool(TaskPool):
         """Start a task once a slot is free. Return an event that is set when the task ends."""
         while not self.free_slots:
             self.wait_for_slot()
-        self._running.add(ended := Event())
+        self._running.add(ended := _Job())
+        target = self._make_killable_target(target)
         task = partial(apply_target, target, args, kwargs, callback, accept_callback)
         waiter = self._idle.pop() if self._idle else self._add_greenlet()
         gevent.get_hub().loop.run_callback(waiter.switch, (task, ended))
         return ended
 
     def on_stop(self) -> None:
-        while self._running:
+        # Celery's handler of SIGQUIT calls this too, usually in the hub, which cannot wait.
+        while self._running and gevent.getcurrent() is not gevent.get_hub():
             next(iter(self._running)).wait()
 
     def _add_greenlet(self) -> Waiter:
@@ -74,7 +91,8 @@ class GreenletPool(TaskPool):
                 return
             self._idle.append(waiter := Waiter())
 
-    def _run(self, task: Callable[[], None], ended: Event) -> None:
+    def _run(self, task: Callable[[], None], ended: _Job) -> None:
+        ended.greenlet = gevent.getcurrent()
         try:
             task()
         finally:
