@@ -78,3 +78,14 @@ def test_the_connection_that_was_given_back_last_is_lent_first(database):
     for _ in range(3):
         with database.connection() as connection:
             assert connection is outer
+
+
+def test_a_connection_is_not_left_idle_for_a_proxy_to_cut(database):
+    with database.connection() as warm, database.connection() as cold:
+        pass
+    cold.idle_since -= 11
+
+    with database.connection() as connection:
+        assert connection is cold
+    with database.connection() as first, database.connection() as second:
+        assert (first, second) == (cold, warm)

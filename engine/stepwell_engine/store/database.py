@@ -23,6 +23,7 @@ T = TypeVar("T")
 _DEADLOCK_TRIES = 5
 _PATIENCE_WHILE_DOWN_S = 1
 _RECONNECT_EVERY_S = 1
+_LEND_AGAIN_AFTER_S = 10
 
 
 def connect(url: str) -> Connection:
@@ -41,6 +42,8 @@ def _configure(probe: SessionProbe, connection: WatchedConnection) -> None:
 class _PoolConnection(WatchedConnection):
     """Reports how each attempt to connect went, which the pool keeps to itself."""
 
+    idle_since: float
+
     @classmethod
     def connect(cls, conninfo: str = "", **options: Any) -> Self:
         report = options.pop("report")
@@ -53,13 +56,23 @@ class _PoolConnection(WatchedConnection):
         return connection
 
 
-class _Stack(deque[T]):
+class _Stack(deque[_PoolConnection]):
     """Takes the place of the pool's queue, so that the connection used last is lent first.
 
     Its server process has the statements prepared and the caches warm. The pool has no such option.
+
+    A connection that has been idle for a while goes first, though. Left at the bottom, it would
+    be cut by a proxy's idle timeout, and then fail a caller in the next burst. It would also
+    outlive the pool's limit on age, which is checked only when a connection is given back.
     """
 
-    def popleft(self) -> T:
+    def append(self, connection: _PoolConnection) -> None:
+        connection.idle_since = time.monotonic()
+        super().append(connection)
+
+    def popleft(self) -> _PoolConnection:
+        if time.monotonic() - self[0].idle_since >= _LEND_AGAIN_AFTER_S:
+            return super().popleft()
         return self.pop()
 
 
