@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import click
+from figures import Figures, report, rounds_option
 
 from stepwell_schema.checker import check_types
 from stepwell_schema.definition import read_definition
@@ -94,13 +95,20 @@ def seconds_to_check(shape: Callable[[int, int], Task], count: int) -> float:
     return seconds
 
 
-@click.command()
-@click.option("--tasks", default=500, show_default=True, help="Also measures ten times as many.")
-def main(tasks: int) -> None:
-    click.echo(f"{'shape':30}{tasks:>8,} tasks{tasks * 10:>8,} tasks   ratio")
+def one_round(tasks: int) -> Figures:
+    figures = {}
     for name, shape in SHAPES.items():
         small, large = (seconds_to_check(shape, count) for count in (tasks, tasks * 10))
-        click.echo(f"{name:30}{small:12.2f} s{large:12.2f} s{large / small:8.1f}")
+        figures[f"{name}: {tasks:,} tasks, s"] = small
+        figures[f"{name}: {tasks * 10:,} tasks, as a multiple"] = large / small
+    return figures
+
+
+@click.command()
+@click.option("--tasks", default=500, show_default=True, help="Also measures ten times as many.")
+@rounds_option
+def main(tasks: int, rounds: int) -> None:
+    report(one_round(tasks) for _ in range(rounds))
 
 
 if __name__ == "__main__":

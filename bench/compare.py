@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import statistics
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,14 +11,13 @@ from pathlib import Path
 import aiohttp
 import click
 import workloads
+from figures import Figures, rounds_option, with_spread
 from lab import Lab, open_lab
 
 from stepwell.local.ports import HOST, reserve_port
 from stepwell.local.processes import Process, Supervisor, stop_together
 
 IDLE_INSTANCES = 200
-
-Figures = dict[str, float]
 
 
 @contextmanager
@@ -81,12 +79,8 @@ def one_round(lab: Lab) -> dict[str, Figures]:
     return figures
 
 
-def with_spread(values: list[float], style: str) -> str:
-    return f"{statistics.median(values):{style}} ({min(values):{style}} to {max(values):{style}})"
-
-
 @click.command()
-@click.option("--rounds", type=click.IntRange(1), default=3, show_default=True)
+@rounds_option
 def main(rounds: int) -> None:
     samples: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     with open_lab() as lab:
@@ -99,11 +93,11 @@ def main(rounds: int) -> None:
     print(f"{'median (least to most)':28}{'':12}{'figure':>26}{'as a ratio to DBOS':>26}")
     for name, by_engine in sorted(samples.items()):
         base = by_engine.pop("DBOS")
-        print(f"{name:28}{'DBOS':12}{with_spread(base, '.4g'):>26}")
+        print(f"{name:28}{'DBOS':12}{with_spread(base):>26}")
         for engine, values in by_engine.items():
             ratios = [value / peers for value, peers in zip(values, base, strict=True)]
-            print(f"{'':28}{engine:12}{with_spread(values, '.4g'):>26}", end="")
-            print(f"{with_spread(ratios, '.2f'):>26}")
+            print(f"{'':28}{engine:12}{with_spread(values):>26}", end="")
+            print(f"{with_spread(ratios):>26}")
 
 
 if __name__ == "__main__":

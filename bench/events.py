@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from itertools import count
 
 import click
+from figures import Figures, report, rounds_option
 from lab import Installation, open_lab
 
 from stepwell import Client
@@ -135,24 +136,26 @@ def require(condition: bool, fault: str) -> None:
         raise click.ClickException(fault)
 
 
-def compare(title: str, sites: Sequence[Site], samples: int) -> None:
+def compare(sites: Sequence[Site], samples: int) -> Figures:
     few, many = sites
-    print(f"{title:<32} {few.size:>10,} {many.size:>10,}   ratio")
+    figures = {}
     probe: Callable[[Site], dict[str, float]]
     for probe in (Site.event_after_wait, Site.event_before_wait):
-        rounds = [(probe(few), probe(many)) for _ in range(WARM_UPS + samples)][WARM_UPS:]
-        for name in rounds[0][0]:
-            small, large = (statistics.median(one[n][name] for one in rounds) for n in (0, 1))
-            print(
-                f"  {name:<30} {small * 1e3:7.2f} ms {large * 1e3:7.2f} ms   {large / small:5.2f}"
-            )
+        pairs = [(probe(few), probe(many)) for _ in range(WARM_UPS + samples)][WARM_UPS:]
+        for name in pairs[0][0]:
+            small, large = (statistics.median(pair[n][name] for pair in pairs) for n in (0, 1))
+            figures[f"{name}: among {few.size:,}, ms"] = small * 1000
+            figures[f"{name}: among {many.size:,}, ms"] = large * 1000
+            figures[f"{name}: ratio"] = large / small
+    return figures
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})
 @click.option("--few", type=click.IntRange(1), default=1000, help="The size of the small one.")
 @click.option("--many", type=click.IntRange(1), default=1_000_000, help="That of the large one.")
-@click.option("--samples", type=click.IntRange(1), default=300, help="Timings behind a median.")
-def main(few: int, many: int, samples: int) -> None:
+@click.option("--samples", type=click.IntRange(1), default=50, help="Timings behind a median.")
+@rounds_option
+def main(few: int, many: int, samples: int, rounds: int) -> None:
     with open_lab() as lab:
         for title, fill in (("Waits", Site.add_waits), ("Unread events", Site.add_unread)):
             with ExitStack() as stack:
@@ -162,7 +165,8 @@ def main(few: int, many: int, samples: int) -> None:
                     client = stack.enter_context(Client(installation.url, token=""))
                     sites.append(Site(installation, client, size))
                     fill(sites[-1])
-                compare(title, sites, samples)
+                print(title)
+                report(compare(sites, samples) for _ in range(rounds))
 
 
 if __name__ == "__main__":

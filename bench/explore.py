@@ -13,6 +13,7 @@ from time import perf_counter
 from typing import Any
 
 import click
+from figures import Figures, report, rounds_option
 
 Task = dict[str, Any]
 
@@ -80,37 +81,41 @@ def generated(tasks: int) -> list[Task]:
     ]
 
 
-def measure(name: str, file: Path, max_states: int | None) -> None:
-    """Run the command, with its start, and print its times and its peak memory."""
+def measure(file: Path, max_states: int | None) -> Figures:
+    """Run the command once. Its start counts towards the times."""
     budget = ["--max-states", str(max_states)] if max_states else []
     command = [sys.executable, "-m", "stepwell", "explore", str(file), "--json", *budget]
     began = perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
         assert child.stdout
-        report = json.load(child.stdout)
+        found = json.load(child.stdout)
         _, _, usage = os.wait4(child.pid, 0)
     seconds, cpu = perf_counter() - began, usage.ru_utime + usage.ru_stime
     mib = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    click.echo(
-        f"{name:<24}{report['states']:>8,}{'yes' if report['complete'] else 'no':>10}"
-        f"{len(report['findings']):>10}{len(report['untaken']):>9}{seconds:>8.1f}{cpu:>7.1f}{mib:>6.0f}"
-    )
+    return {
+        "  states" if found["complete"] else "  states, of a search cut short": found["states"],
+        "  findings": len(found["findings"]),
+        "  time, s": seconds,
+        "  CPU time, s": cpu,
+        "  peak memory, MiB": mib,
+    }
 
 
 @click.command()
 @click.argument("sizes", metavar="[TASKS]...", nargs=-1, type=click.IntRange(5))
 @click.option("--max-states", type=int, help="The budget, if not the command's default.")
 @click.option("--examples", is_flag=True, help="Also explore each example with its tests.")
-def main(sizes: tuple[int, ...], max_states: int | None, examples: bool) -> None:
-    click.echo(f"{'states':>32}  complete  findings  untaken  wall s  CPU s   MiB")
+@rounds_option
+def main(sizes: tuple[int, ...], max_states: int | None, examples: bool, rounds: int) -> None:
     tested = sorted(EXAMPLES.glob("*.test.yaml")) if examples else []
-    for file in (EXAMPLES / "order.yaml", *tested):
-        measure(file.name, file, max_states)
+    files = [EXAMPLES / "order.yaml", *tested]
     with tempfile.TemporaryDirectory() as folder:
-        for tasks in sizes or (5, 10, 25, 50, 100):
-            file = Path(folder, "generated.json")
-            file.write_text(json.dumps(generated(tasks)))
-            measure(f"{tasks} tasks", file, max_states)
+        for tasks in sizes or (10, 25, 50, 100):
+            files.append(Path(folder, f"{tasks}-tasks.json"))
+            files[-1].write_text(json.dumps(generated(tasks)))
+        for file in files:
+            print(file.name)
+            report(measure(file, max_states) for _ in range(rounds))
 
 
 if __name__ == "__main__":

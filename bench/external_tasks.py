@@ -1,19 +1,17 @@
 """Measures external tasks over HTTP, on a private stack: python bench/external_tasks.py"""
 
-import math
-import os
 import random
 import statistics
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any
 
 import click
+from figures import Figures, report, rounds_option
+from lab import Lab, open_lab
+from workloads import p99
 
 from stepwell import Client
-from stepwell.local.stack import local_stack
 from stepwell_engine.engine import Connection, connect
 
 WARM_UPS = 10
@@ -89,7 +87,7 @@ def wait_until_completed(database: Connection, process: str) -> None:
         time.sleep(0.05)
 
 
-def measure_long_poll(client: Client, database: Connection, *, samples: int) -> None:
+def measure_long_poll(client: Client, database: Connection, *, samples: int) -> Figures:
     def poll() -> tuple[str, float]:
         (task,) = client.claim("poller", process="poll", wait_ms=30_000)
         return task.token, time.time()
@@ -110,16 +108,16 @@ def measure_long_poll(client: Client, database: Connection, *, samples: int) -> 
                 delays.append((received_at - moment) * 1000)
             client.resolve(token, {"approved": True})
     wait_until_completed(database, "poll")
-    print(f"\nAn idle long poll receives a task ({samples} samples)")
+    figures = {}
     for name, delays in delays_ms.items():
-        ranked = sorted(delays[WARM_UPS:])
-        p99 = ranked[math.ceil(0.99 * len(ranked)) - 1]
-        print(f"  {name:<30} median {statistics.median(ranked):6.1f} ms   p99 {p99:6.1f} ms")
+        figures[f"long poll, {name}: median, ms"] = statistics.median(delays[WARM_UPS:])
+        figures[f"long poll, {name}: p99, ms"] = p99(delays[WARM_UPS:])
+    return figures
 
 
 def measure_throughput(
     client: Client, database: Connection, *, tasks: int, workers: int, limit: int
-) -> None:
+) -> Figures:
     def work(number: int) -> tuple[int, list[str]]:
         claims, resolved = 0, []
         while claimed := client.claim(f"worker-{number}", process="drain", limit=limit):
@@ -139,10 +137,11 @@ def measure_throughput(
     resolved = [instance_id for _, share in shares for instance_id in share]
     if not len(resolved) == len(set(resolved)) == tasks:
         raise click.ClickException(f"{tasks} tasks were parked, but {len(resolved)} were resolved")
-    print(
-        f"  limit {limit:<3} {sum(claims for claims, _ in shares) / elapsed_s:6.0f} claims/s"
-        f"   {tasks / elapsed_s:6.0f} resolves/s   {tasks / completed_s:6.0f} completions/s"
-    )
+    return {
+        f"{limit} to a claim: claims/s": sum(claims for claims, _ in shares) / elapsed_s,
+        f"{limit} to a claim: resolves/s": tasks / elapsed_s,
+        f"{limit} to a claim: completions/s": tasks / completed_s,
+    }
 
 
 def median_claim_ms(client: Client, filters: dict[str, Any], *, samples: int) -> float:
@@ -157,7 +156,7 @@ def median_claim_ms(client: Client, filters: dict[str, Any], *, samples: int) ->
 
 def measure_claim_cost(
     client: Client, database: Connection, *, few: int, many: int, samples: int
-) -> None:
+) -> Figures:
     model_id = park(client, "crowd")
     park(client, "rare")
     park(client, "crowd", "second")
@@ -169,10 +168,27 @@ def measure_claim_cost(
         medians.append(
             [median_claim_ms(client, it, samples=samples) for it in CLAIM_FILTERS.values()]
         )
-    print(f"\nThe median claim ({samples} samples)")
-    print(f"  {'parked tasks':<30} {few:>10,} {many:>10,}   ratio")
+    figures = {}
     for name, small_ms, large_ms in zip(CLAIM_FILTERS, *medians, strict=True):
-        print(f"  {name:<30} {small_ms:7.2f} ms {large_ms:7.2f} ms   {large_ms / small_ms:5.2f}")
+        figures[f"claim, {name}: among {few:,}, ms"] = small_ms
+        figures[f"claim, {name}: among {many:,}, ms"] = large_ms
+        figures[f"claim, {name}: ratio"] = large_ms / small_ms
+    return figures
+
+
+def one_round(lab: Lab, *, workers: int, tasks: int, few: int, many: int, samples: int) -> Figures:
+    with (
+        lab.installation() as installation,
+        Client(installation.url, token="") as client,
+        connect(installation.database_url) as database,
+    ):
+        client.apply_definitions(map(definition, ("poll", "drain", "crowd", "rare")))
+        figures = measure_long_poll(client, database, samples=samples)
+        for limit in (1, 10):
+            figures |= measure_throughput(
+                client, database, tasks=tasks, workers=workers, limit=limit
+            )
+        return figures | measure_claim_cost(client, database, few=few, many=many, samples=samples)
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})
@@ -180,25 +196,13 @@ def measure_claim_cost(
 @click.option("--tasks", type=click.IntRange(1), default=2000, help="Tasks in a throughput run.")
 @click.option("--few", type=click.IntRange(1), default=1000, help="Tasks in the short queue.")
 @click.option("--many", type=click.IntRange(1), default=100_000, help="Tasks in the long queue.")
-@click.option("--samples", type=click.IntRange(1), default=200, help="Timings behind a median.")
-def main(workers: int, tasks: int, few: int, many: int, samples: int) -> None:
-    if many < few:
+@click.option("--samples", type=click.IntRange(2), default=200, help="Timings behind a median.")
+@rounds_option
+def main(rounds: int, **sizes: int) -> None:
+    if sizes["many"] < sizes["few"]:
         raise click.UsageError("--many must be at least --few")
-    # With the caller's settings, the copies could land in a real database.
-    environ = {name: text for name, text in os.environ.items() if not name.startswith("STEPWELL_")}
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        local_stack(Path(folder), environ=environ) as stack,
-        Client(stack.url, token="") as client,
-        connect(stack.database_url) as database,
-    ):
-        print(f"{os.cpu_count()} cores, {len(stack.workers)} engine workers")
-        client.apply_definitions(map(definition, ("poll", "drain", "crowd", "rare")))
-        measure_long_poll(client, database, samples=samples)
-        print(f"\n{workers} threads claim and resolve {tasks:,} tasks")
-        for limit in (1, 10):
-            measure_throughput(client, database, tasks=tasks, workers=workers, limit=limit)
-        measure_claim_cost(client, database, few=few, many=many, samples=samples)
+    with open_lab() as lab:
+        report(one_round(lab, **sizes) for _ in range(rounds))
 
 
 if __name__ == "__main__":

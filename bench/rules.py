@@ -12,7 +12,6 @@ and against the bare loop.
 """
 
 import json
-import statistics
 import time
 from collections.abc import Callable
 from typing import Any, TextIO
@@ -20,6 +19,7 @@ from typing import Any, TextIO
 import click
 import msgspec
 from datalogic_py import Engine
+from figures import Figures, report
 
 from stepwell.rules import Ruleset
 
@@ -27,6 +27,8 @@ Json = dict[str, Any]
 Runner = Callable[[bytes], bytes]
 
 ROUNDS = 21
+RATE = "the library's rate, to the bare loop's (goal: at least 0.5)"
+GROWTH = "cost of 100 KB unread, to that with one expression (goal: at most 2)"
 ROUND_SECONDS = 0.04
 UNREAD = {"history": [{"id": n, "note": f"entry number {n:07}", "ok": True} for n in range(2000)]}
 
@@ -163,6 +165,19 @@ def seconds_per_run(runner: Runner, text: bytes) -> float:
     return spent / runs
 
 
+def one_round(contenders: dict[str, tuple[Runner, bytes]]) -> Figures:
+    us = {name: seconds_per_run(*each) * 1e6 for name, each in contenders.items()}
+    unread, decimals = us["library, 100 KB unread"], us["library, sum in decimals"]
+    return {
+        **{f"{name}, µs": value for name, value in us.items()},
+        RATE: us["bare loop"] / us["library"],
+        "the same, with 100 KB unread": us["bare loop, 100 KB unread"] / unread,
+        "the same, for the sum": us["bare loop, sum in floats"] / decimals,
+        GROWTH: (unread - us["library"]) / us["library, 100 KB, one expression"],
+        "a sum in decimals, to one in cents": decimals / us["library, sum in cents"],
+    }
+
+
 @click.command()
 @click.argument("ruleset_file", type=click.File(encoding="utf-8-sig"), required=False)
 def main(ruleset_file: TextIO | None) -> None:
@@ -188,21 +203,8 @@ def main(ruleset_file: TextIO | None) -> None:
     contenders["library, sum in cents"] = (library(adding), sum_of_prices(int)[1])
     contenders["bare loop, sum in floats"] = (bare_loop(adding), in_decimals)
 
-    rounds = [[seconds_per_run(*each) for each in contenders.values()] for _ in range(ROUNDS)]
-    for name, times in zip(contenders, zip(*rounds, strict=True), strict=True):
-        seconds = statistics.median(times)
-        click.echo(f"{name:33} {seconds * 1e6:8.0f} µs {1 / seconds:8.0f} runs/s")
-    rate = statistics.median(times[0] / times[1] for times in rounds)
-    growth = statistics.median((times[3] - times[1]) / times[4] for times in rounds)
-    click.echo(f"The library runs at {rate:.2f} of the bare loop's rate (goal: at least 0.5).")
-    click.echo(f"100 KB unread costs {growth:.2f} times what it does with one expression.")
-    over_cents = statistics.median(times[5] / times[6] for times in rounds)
-    over_floats = statistics.median(times[5] / times[7] for times in rounds)
-    click.echo(
-        f"A sum in decimals costs {over_cents:.2f} times one in cents, "
-        f"and {over_floats:.2f} times the bare loop's in floats."
-    )
-    if rate < 0.5 or growth > 2:
+    medians = report(one_round(contenders) for _ in range(ROUNDS))
+    if medians[RATE] < 0.5 or medians[GROWTH] > 2:
         raise click.ClickException("a goal was missed")
 
 

@@ -12,6 +12,7 @@ from itertools import pairwise
 import click
 import psutil
 import workloads
+from figures import Figures, report, rounds_option
 from lab import Installation, Lab, open_lab
 from workloads import INTEGER, TEXT, Api, by_clients, call, chain_of, serving, shape
 
@@ -69,7 +70,7 @@ async def ready(installation: Installation) -> AsyncIterator[Api]:
         yield api
 
 
-async def history(lab: Lab) -> None:
+async def history(lab: Lab) -> Figures:
     """A million settled instances and 100,000 sleeping ones."""
     with lab.installation() as empty, lab.installation() as full:
         async with ready(empty) as on_empty, ready(full) as on_full, serving() as service:
@@ -86,21 +87,17 @@ async def history(lab: Lab) -> None:
 
             for api in (on_empty, on_full):
                 await workloads.chain(api, count=50)
-            rates: dict[Api, list[float]] = {on_empty: [], on_full: []}
-            for api in (on_empty, on_full) * 3:
-                rates[api].append((await workloads.chain(api)).steps_per_s)
-            before, after = map(statistics.median, rates.values())
-            print(
-                f"chain: {before:.0f} steps/s empty, {after:.0f} full, ratio {after / before:.2f}"
-            )
+            before = (await workloads.chain(on_empty)).steps_per_s
+            after = (await workloads.chain(on_full)).steps_per_s
+            figures = {"empty, steps/s": before, "full, steps/s": after, "ratio": after / before}
 
             old = "00000000-0000-0000-0000-000000001000"
             filters = ("", "sort=updated", "status=running", "status=failed", "process=single")
             reads = [f"/instances?{query}" for query in (*filters, "process=nap&status=running")]
             for path in (*reads, f"/instances/{old}", f"/instances/{old}/logs"):
                 timings = [await _time_ms(on_full, path) for _ in range(21)]
-                median, most = statistics.median(timings), max(timings)
-                print(f"GET {path}: median {median:.1f} ms, most {most:.1f}")
+                figures[f"GET {path}, ms"] = statistics.median(timings)
+    return figures
 
 
 async def _time_ms(api: Api, path: str) -> float:
@@ -109,12 +106,16 @@ async def _time_ms(api: Api, path: str) -> float:
     return (time.perf_counter() - began) * 1000
 
 
-async def backlog(lab: Lab) -> None:
+async def backlog(lab: Lab) -> Figures:
     """100,000 steps that are queued before any worker starts, against 5,000."""
     usual, _ = await _drain(lab, 5000)
     rate, messages = await _drain(lab, 100_000)
-    print(f"{usual:.0f} steps/s of 5,000, {rate:.0f} of 100,000, ratio {rate / usual:.2f}")
-    print(f"{messages / 100_000:.3f} messages a step")
+    return {
+        "of 5,000, steps/s": usual,
+        "of 100,000, steps/s": rate,
+        "ratio": rate / usual,
+        "messages for 100,000 steps": messages,
+    }
 
 
 async def _drain(lab: Lab, count: int) -> tuple[float, int]:
@@ -127,8 +128,7 @@ async def _drain(lab: Lab, count: int) -> tuple[float, int]:
             broker = _broker(installation)
             while lanes.backlog(broker.client, broker.queue_name("default")).depth:
                 await asyncio.sleep(0.05)
-        urls = {"database_url": installation.database_url, "redis_url": installation.redis_url}
-        stats = celery_app(urls["redis_url"]).control.inspect(timeout=2).stats()
+        stats = celery_app(installation.redis_url).control.inspect(timeout=2).stats()
         assert len(stats) == psutil.cpu_count(), "a worker did not report"
         times = service.arrivals.values()
         messages = sum(sum(worker["total"].values()) for worker in stats.values())
@@ -151,7 +151,7 @@ def _queue(installation: Installation, url: str, count: int) -> None:
             start_instances(engine, starts)
 
 
-async def loop(lab: Lab) -> None:
+async def loop(lab: Lab) -> Figures:
     """One instance that makes 10,000 calls in a loop."""
     with lab.installation() as installation:
         async with ready(installation) as api, serving() as service:
@@ -160,15 +160,14 @@ async def loop(lab: Lab) -> None:
             await api.finish(instance_id)
     times = list(service.arrivals.values())
     first, last = _step_ms(times[:1000]), _step_ms(times[-1000:])
-    print(f"a step: {first:.2f} ms in the first 1,000 passes, {last:.2f} in the last")
-    print(f"ratio {last / first:.2f}")
+    return {"first 1,000 steps, ms": first, "last 1,000 steps, ms": last, "ratio": last / first}
 
 
 def _step_ms(times: Sequence[float]) -> float:
     return statistics.median(later - earlier for earlier, later in pairwise(times)) * 1000
 
 
-async def large_values(lab: Lab) -> None:
+async def large_values(lab: Lab) -> Figures:
     """20 steps after an input or an output of 1 MB, which they do not read."""
     noise = b64encode(random.Random(1).randbytes(750_000)).decode()
     padded = chain_of("padded", 21)
@@ -176,6 +175,7 @@ async def large_values(lab: Lab) -> None:
     padded["tasks"][0]["action"]["result_schema"] = shape(padding=TEXT)
     padded["tasks"][0]["output"] = "$: self.result"
     position = "SELECT pg_current_wal_insert_lsn() - '0/0'"
+    figures = {}
     with lab.installation() as installation:
         async with ready(installation) as api:
             await api.apply(padded)
@@ -192,12 +192,12 @@ async def large_values(lab: Lab) -> None:
                         await service.until(21 * (order + 1))
                     await api.finish(instance_id)
                     ((after,),) = installation.sql(position)
-                step_ms = _step_ms(list(service.arrivals.values()))
-                written = (after - before) / 20 / 1_000_000
-                print(f"{name}: {step_ms:.2f} ms a step, {written:.2f} MB written an instance")
+                figures[f"{name}: a step, ms"] = _step_ms(list(service.arrivals.values()))
+                figures[f"{name}: written an instance, MB"] = float(after - before) / 20 / 1e6
+    return figures
 
 
-async def timers(lab: Lab) -> None:
+async def timers(lab: Lab) -> Figures:
     """From a delay's instant to the call after it, with nothing else to do."""
     with lab.installation() as installation:
         async with ready(installation) as api, serving() as service:
@@ -215,12 +215,15 @@ async def timers(lab: Lab) -> None:
         "to the step": [float(at) - until for (at,), until in zip(woken, instants, strict=True)],
         "to the call": [service.arrivals[n, 0] * 1000 - until for n, until in enumerate(instants)],
     }
-    for name, samples in late.items():
-        least, median, p99 = min(samples), statistics.median(samples), workloads.p99(samples)
-        print(f"late {name}: least {least:.1f} ms, median {median:.1f}, p99 {p99:.1f}")
+    summaries = {"least": min, "median": statistics.median, "p99": workloads.p99}
+    return {
+        f"late {name}: {title}, ms": summary(samples)
+        for name, samples in late.items()
+        for title, summary in summaries.items()
+    }
 
 
-async def two_workers(lab: Lab) -> None:
+async def two_workers(lab: Lab) -> Figures:
     """Workers of 20 slots, and calls of 100 ms."""
     rates = []
     for count in (1, 2):
@@ -230,11 +233,12 @@ async def two_workers(lab: Lab) -> None:
                 await workloads.chain(api, count=20)
                 rates.append((await workloads.chain(api, count=400, delay_s=0.1)).steps_per_s)
     one, two = rates
-    print(f"{one:.0f} steps/s with one, {two:.0f} with two, ratio {two / one:.2f}")
+    return {"one, steps/s": one, "two, steps/s": two, "ratio": two / one}
 
 
-async def soak(lab: Lab) -> None:
+async def soak(lab: Lab) -> Figures:
     """One worker with 1,000 calls of two seconds in flight, for ten minutes."""
+    figures = {}
     with lab.installation(workers=0) as installation:
         (worker,) = installation.add_workers(1)
         async with ready(installation) as api, serving(delay_s=2) as service:
@@ -247,10 +251,10 @@ async def soak(lab: Lab) -> None:
                 for _ in range(600):
                     await asyncio.sleep(0.1)
                     most = max(most, service.in_flight)
-                megabytes = psutil.Process(worker.pid).memory_info().rss / 1_000_000
-                calls = len(service.arrivals)
-                print(f"minute {minute}: {megabytes:.1f} MB, {most} in flight, {calls} calls")
+                figures[f"minute {minute}: MB"] = psutil.Process(worker.pid).memory_info().rss / 1e6
+                figures[f"minute {minute}: most calls in flight"] = most
             worker.kill()
+    return figures
 
 
 MEASUREMENTS = {
@@ -261,11 +265,14 @@ MEASUREMENTS = {
 
 @click.command()
 @click.argument("names", metavar="[MEASUREMENT]...", nargs=-1, type=click.Choice(MEASUREMENTS))
-def main(names: Sequence[str]) -> None:
+@rounds_option
+def main(names: Sequence[str], rounds: int) -> None:
     with open_lab() as lab:
         for name in names or MEASUREMENTS:
             print(f"{name}: {MEASUREMENTS[name].__doc__}", flush=True)
-            asyncio.run(MEASUREMENTS[name](lab))
+            # The soak's ten readings are its spread.
+            repeats = 1 if name == "soak" else rounds
+            report(asyncio.run(MEASUREMENTS[name](lab)) for _ in range(repeats))
             print(flush=True)
 
 

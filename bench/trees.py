@@ -1,14 +1,12 @@
-"""Measures commands on large trees, and windows, on a private stack: python bench/trees.py"""
+"""Measures commands on large trees, and windows: python bench/trees.py"""
 
-import os
-import statistics
-import tempfile
 import time
-from pathlib import Path
+
+import click
+from figures import Figures, report, rounds_option
+from lab import Installation, Lab, open_lab
 
 from stepwell import Client
-from stepwell.local.stack import local_stack
-from stepwell_engine.engine import Connection, connect
 
 DEEP = {
     "name": "deep",
@@ -67,20 +65,20 @@ WATCH_WINDOWS = """
 """
 
 
-def count(database: Connection, root: str, condition: str) -> int:
+def count(installation: Installation, root: str, condition: str) -> int:
     query = f"SELECT count(*) FROM stepwell.instances WHERE root_id = %s AND {condition}"
-    return int(database.execute(query, [root]).fetchall()[0][0])
+    return int(installation.sql(query, [root])[0][0])
 
 
-def measure_commands(client: Client, database: Connection) -> None:
+def measure_commands(client: Client, installation: Installation) -> Figures:
+    figures = {}
     for title, process, value, size in (
         ("1,500 deep", "deep", 1500, 1500),
         ("10,000 wide", "wide", [1] * 10_000, 10_001),
     ):
         root = client.start(process, input=value).id
-        while count(database, root, "due_at IS NULL") < size:
+        while count(installation, root, "due_at IS NULL") < size:
             time.sleep(0.2)
-        timings = []
         for command, status in (
             (client.pause, "paused"),
             (client.resume, "running"),
@@ -88,42 +86,43 @@ def measure_commands(client: Client, database: Connection) -> None:
         ):
             began = time.perf_counter()
             command(root)
-            timings.append(f"{command.__name__} {time.perf_counter() - began:.2f} s")
-            assert count(database, root, f"status = '{status}'") == size
-        print(f"{title}: {', '.join(timings)}")
+            figures[f"{title}: {command.__name__}, s"] = time.perf_counter() - began
+            assert count(installation, root, f"status = '{status}'") == size
+    return figures
 
 
-def measure_windows(client: Client, database: Connection) -> None:
-    def seconds_per_child(size: int) -> float:
+def measure_windows(client: Client, installation: Installation) -> Figures:
+    def ms_per_child(size: int) -> float:
         began = time.perf_counter()
         ended = client.wait(client.start("windowed", input=[1] * size).id)
         assert ended.status == "completed", ended.error
-        return (time.perf_counter() - began) / size
+        return (time.perf_counter() - began) * 1000 / size
 
-    seconds_per_child(200)
-    rounds = [(seconds_per_child(1000), seconds_per_child(10_000)) for _ in range(3)]
-    small, large = map(statistics.median, zip(*rounds, strict=True))
-    print(
-        f"a window of {WINDOW}, per child: {small * 1000:.2f} ms of 1,000, "
-        f"{large * 1000:.2f} ms of 10,000, ratio {large / small:.2f}"
-    )
-    database.execute(WATCH_WINDOWS, prepare=False)
-    seconds_per_child(10_000)
-    ((most, commits),) = database.execute("SELECT max(width), count(*) FROM widths").fetchall()
-    print(f"at most {most} of 10,000 were under way, over {commits} changes of their parent")
+    ms_per_child(200)
+    small, large = ms_per_child(1000), ms_per_child(10_000)
+    installation.sql(WATCH_WINDOWS)
+    ms_per_child(10_000)
+    installation.sql("DROP TRIGGER note_width ON stepwell.instances")
+    ((most,),) = installation.sql("SELECT max(width) FROM widths")
+    return {
+        f"window of {WINDOW}: a child of 1,000, ms": small,
+        f"window of {WINDOW}: a child of 10,000, ms": large,
+        f"window of {WINDOW}: ratio": large / small,
+        f"window of {WINDOW}: most children under way": most,
+    }
 
 
-def main() -> None:
-    environ = {name: text for name, text in os.environ.items() if not name.startswith("STEPWELL_")}
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        local_stack(Path(folder), environ=environ) as stack,
-        Client(stack.url, token="") as client,
-        connect(stack.database_url) as database,
-    ):
+def one_round(lab: Lab) -> Figures:
+    with lab.installation() as installation, Client(installation.url, token="") as client:
         client.apply_definitions([DEEP, WIDE, QUICK, WINDOWED])
-        measure_windows(client, database)
-        measure_commands(client, database)
+        return measure_windows(client, installation) | measure_commands(client, installation)
+
+
+@click.command()
+@rounds_option
+def main(rounds: int) -> None:
+    with open_lab() as lab:
+        report(one_round(lab) for _ in range(rounds))
 
 
 if __name__ == "__main__":

@@ -1,18 +1,15 @@
 """Compares undoing a wide tree with running it, on real workers: python bench/undo.py [CHILDREN]"""
 
 import asyncio
-import statistics
-import sys
 import time
 from typing import NamedTuple
 
+import click
+from figures import Figures, report, rounds_option
 from lab import Installation, open_lab, servers_cpu_s
 from workloads import INTEGER, PATIENCE_S, TEXT, Service, serving, shape
 
 from stepwell import Client
-
-CHILDREN = 10_000
-ROUNDS = 3
 
 
 def fetch(call: int) -> dict[str, object]:
@@ -63,7 +60,7 @@ async def cost_until(
     return Cost(time.perf_counter() - began, servers_cpu_s() - cpu_s)
 
 
-async def run_and_undo(installation: Installation, client: Client, size: int) -> tuple[Cost, Cost]:
+async def run_and_undo(installation: Installation, client: Client, size: int) -> Figures:
     async with serving() as service:
         value = {"url": service.url, "orders": list(range(size))}
         at_rest = "status = 'cancelled' OR phase = 'external'"
@@ -75,26 +72,29 @@ async def run_and_undo(installation: Installation, client: Client, size: int) ->
             cost_until(installation, service, 2 * size, "status = 'cancelled'"),
             asyncio.to_thread(client.cancel, root.id),
         )
-    return running, undoing
+    return {
+        "run, s": running.seconds,
+        "undo, s": undoing.seconds,
+        "ratio in time": undoing.seconds / running.seconds,
+        "run, CPU s": running.cpu_s,
+        "undo, CPU s": undoing.cpu_s,
+        "ratio in CPU time": undoing.cpu_s / running.cpu_s,
+    }
 
 
-async def main(size: int) -> None:
+@click.command()
+@click.argument("children", type=click.IntRange(1), default=10_000)
+@rounds_option
+def main(children: int, rounds: int) -> None:
     with (
         open_lab() as lab,
         lab.installation() as installation,
         Client(installation.url, token="") as client,
     ):
         client.apply_definitions(DEFINITIONS)
-        await run_and_undo(installation, client, 200)
-        rounds = [await run_and_undo(installation, client, size) for _ in range(ROUNDS)]
-    for title, field in (("time", "seconds"), ("CPU time", "cpu_s")):
-        pairs = [(getattr(run, field), getattr(undo, field)) for run, undo in rounds]
-        run_s, undo_s = map(statistics.median, zip(*pairs, strict=True))
-        ratio = statistics.median(undo / run for run, undo in pairs)
-        print(
-            f"{size:,} children, {title}: run {run_s:.2f} s, undo {undo_s:.2f} s, ratio {ratio:.2f}"
-        )
+        asyncio.run(run_and_undo(installation, client, 200))
+        report(asyncio.run(run_and_undo(installation, client, children)) for _ in range(rounds))
 
 
 if __name__ == "__main__":
-    asyncio.run(main(int(sys.argv[1]) if sys.argv[1:] else CHILDREN))
+    main()
