@@ -16,6 +16,7 @@ from tornado import web
 from tornado.ioloop import PeriodicCallback
 
 from stepwell_workers.celery.app import celery_app
+from stepwell_workers.flower.search import LazyIndex
 from stepwell_workers.shared.lanes import backlog
 from stepwell_workers.shared.redis_connections import connection_pool
 from stepwell_workers.shared.redis_url import RedisUrl, parse_redis_url
@@ -78,6 +79,7 @@ class Dashboard(Flower):
         # With a login the API still asks for it.
         os.environ["FLOWER_UNAUTHENTICATED_API"] = "true"
         super().__init__(options=options, capp=celery_app(redis_url), **settings)
+        self.events.state.search_engine = LazyIndex()
         queues = [("/broker", _BrokerPage), ("/api/queues/length", _QueueLengths)]
         self.add_handlers(".*", [("/metrics", _MetricsWithLogin), *queues])
         url = parse_redis_url(redis_url)
