@@ -39,7 +39,7 @@ def test_file_schema() -> Schema:
         "tests": list_of("The tests. Each runs one process on a virtual clock.", _test()),
         "always": _texts(
             "Expressions that `stepwell explore` checks at every ending. They read `status`, "
-            "`error_code`, `output`, `input` and `effects.TASK`."
+            "`error_code`, `held`, `output`, `input` and `effects.TASK`."
         ),
         "accept": list_of(
             "Findings that `stepwell explore` is to pass over.",

@@ -308,6 +308,17 @@ def test_an_accepted_finding_is_listed_apart_with_its_reason(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("undo", "excuse", "found"),
+    [("UNDO,", "", ["broken"]), ("UNDO,", "held ||", []), ("", "held ||", ["broken"])],
+)
+def test_always_can_allow_for_a_run_that_is_held(tmp_path, undo, excuse, found):
+    book = f"{{id: book, CALL, {undo} switch: next}}"
+    text = f"tasks: [{book}, {{id: ship, CALL, UNDO, switch: end}}]"
+    always = f'status == "completed" || {excuse} error_code == "undo.failed" || effects.book == 0'
+    assert named(explore(write(tmp_path, text, always=always)).findings) == found
+
+
+@pytest.mark.parametrize(
     ("keys", "message"),
     [
         ({"always": "effects.chrage == 0"}, 'there is no task "chrage".*"charge"'),

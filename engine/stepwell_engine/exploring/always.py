@@ -10,7 +10,7 @@ from stepwell_schema.fields import hint, read_text
 from stepwell_schema.problems import Problems
 from stepwell_schema.values import Json, dumps
 
-ROOTS = ("status", "error_code", "output", "input", "effects")
+ROOTS = ("status", "error_code", "held", "output", "input", "effects")
 
 Effects: TypeAlias = Counter[tuple[str, str]]
 """Successes less undos, by process and task."""

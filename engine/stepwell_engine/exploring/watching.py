@@ -127,6 +127,7 @@ class Watched(Simulation):
             ending: dict[str, Json] = {
                 "status": root.status,
                 "error_code": root.error_code,
+                "held": self.is_held,
                 "output": loads(values.get(slots.OUTPUT) or "null") if has_output else None,
                 "input": loads(values.get(slots.INPUT) or "null"),
             }

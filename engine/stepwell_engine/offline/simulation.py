@@ -95,6 +95,12 @@ class Simulation:
             )
         return self.result()
 
+    @property
+    def is_held(self) -> bool:
+        """Whether a failure waits for a person, at the root or at a child that is set apart."""
+        nodes = self._memory.nodes.values()
+        return any(_is_held(one.instance) for one in nodes if one.instance.is_top)
+
     def result(self) -> Result:
         root, nodes = self._root, self._memory.nodes.values()
         variables: Any = loads(root.values.get(slots.VARS) or "{}")
@@ -108,7 +114,7 @@ class Simulation:
             path=root.path,
             undone=self._undone,
             pending_undos=sum(one.instance.undos.pending for one in nodes if one.instance.undos),
-            held=any(_is_held(one.instance) for one in nodes if one.instance.is_top),
+            held=self.is_held,
             elapsed=self._changed_at - self._scenario.now,
             requests=self._requests,
         )
