@@ -4,6 +4,7 @@ from uuid import UUID
 
 import pytest
 
+from stepwell_engine.errors import Conflict
 from stepwell_engine.operations import commands, history, lifecycle, reading, repairs
 from stepwell_engine.operations.overview import read_overview
 from stepwell_engine.operations.upgrade_preview import live_versions
@@ -56,6 +57,22 @@ def test_a_failed_tree_counts_once_until_it_is_abandoned(rig):
     assert counted(rig) == ([], 0)
     assert advice(rig, root) == ("It was abandoned, and that is final.", [])
     assert advice(rig, child) == ("Its tree was abandoned, and that is final.", [])
+
+
+def test_an_undone_failure_says_how_to_try_again_and_why_to_abandon_it(rig):
+    rig.define("{name: back, tasks: [{id: a, switch: end}]}")
+    first = "{id: a, undo: {action: {type: child, name: back}}, switch: next}"
+    rig.define(f"{{name: p, tasks: [{first}, {{id: b, switch: [{PANIC}]}}]}}")
+    root = UUID(rig.start()[0].instance_id)
+    rig.settle()
+    detail, offered = advice(rig, root)
+    assert "start a new instance" in detail
+    assert "needing attention until it is abandoned" in detail
+    assert (offered, counted(rig)[0]) == (["abandon"], ["p"])
+    with pytest.raises(Conflict, match="was undone, and that is final; to try again, start a new"):
+        repairs.retry(rig.engine, root, force=False)
+    repairs.abandon(rig.engine, root)
+    assert counted(rig)[0] == []
 
 
 def test_the_failed_children_of_a_cancelled_tree_need_nothing(rig):

@@ -225,6 +225,11 @@ class _Plan:
 
     def _require_open(self, member: Instance) -> None:
         if member.closed and not member.ending:
+            if member.undos and member.undos.done and not member.abandoned:
+                raise Conflict(
+                    f"instance {member.id} was undone, and that is final; to try again, start a"
+                    " new instance"
+                )
             state = "abandoned" if member.abandoned else "cancelled or undone, or is being deleted"
             raise Conflict(f"instance {member.id} was {state}, and that is final")
 

@@ -79,7 +79,10 @@ def _detail(instance: Instance, top: Instance, is_held: bool) -> str:
     if top.abandoned:
         return f"{'It' if top.id == instance.id else 'Its tree'} was abandoned, and that is final."
     if top.closed:
-        return "Its work was undone or stopped, so it cannot go on."
+        return (
+            "Its work was undone or stopped, so it cannot go on. To try again, start a new"
+            " instance. This one is listed as needing attention until it is abandoned."
+        )
     return "It stays as it is until it is repaired or abandoned."
 
 
