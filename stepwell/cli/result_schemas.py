@@ -35,7 +35,8 @@ def _from_listing(client: Client, instance_id: str, task: str | None) -> Schema 
             problems = Problems()
             return compile_schema(waiting.result_schema, compile_defs({}, problems), problems)
     raise Forbidden(
-        "--set needs the task's result_schema, but the task is not waiting now (or is not among"
-        f" the {MAX_TASKS_SEARCHED:,} oldest that are). Give the whole result with --result, or"
-        ' use an API token that also has the "read" permission. Nothing was sent.'
+        "--set needs the task's result_schema, but the task is not in your `stepwell tasks`."
+        " Either you may not answer it, or it is not waiting now, or it is not among the"
+        f" {MAX_TASKS_SEARCHED:,} oldest that are. If you may answer it, give the whole result with"
+        ' --result, or use an API token that also has the "read" permission. Nothing was sent.'
     )

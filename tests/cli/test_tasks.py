@@ -192,6 +192,12 @@ def test_with_only_the_worker_permission_set_is_typed_from_the_list(cli, stack, 
         done = cli("signal", early, "weigh", "--result", '{"zip": "3"}', "--json")
         assert loads(done.stdout) == {"delivered": False, "buffered": True}
 
+        person = cli("token", "create", "--perms", "worker", "--subject", "bob").stdout.strip()
+        monkeypatch.setenv("STEPWELL_TOKEN", person)
+        not_his = park(client, "parcel").instance_id
+        refused = cli("signal", not_his, "weigh", "--set", "zip=4", status=1)
+        assert "you may not answer it" in refused.stderr
+
 
 @pytest.mark.parametrize(
     ("arguments", "advice"),
