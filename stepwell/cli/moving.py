@@ -24,6 +24,14 @@ class Target(TypedDict, total=False):
     tasks: dict[str, str] | None
 
 
+class _Version(click.IntRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if isinstance(value, str) and value[:1].isalpha():
+            advice = "for the version on a channel, such as latest, use --channel"
+            self.fail(f"{value!r} is not a version number; {advice}", param, ctx)
+        return super().convert(value, param, ctx)
+
+
 def _renames(ctx: click.Context, param: click.Parameter, texts: Sequence[str]) -> dict[str, str]:
     renames: dict[str, str] = {}
     for text in texts:
@@ -44,7 +52,7 @@ task_option = click.option(
     help="A task's old and new id, if it was renamed. Repeatable.",
 )
 target_options = options.together(
-    click.option("--to", type=click.IntRange(min=1), metavar="N", help="Move to this version."),
+    click.option("--to", type=_Version(min=1), metavar="N", help="Move to this version."),
     click.option("--channel", metavar="NAME", help="Move to the version on this channel."),
     task_option,
 )

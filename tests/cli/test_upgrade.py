@@ -80,6 +80,8 @@ def test_a_version_of_a_child_is_never_taken_for_one_of_its_root(cli, api):
         (["upgrade", "id"], "either --to or --channel"),
         (["upgrade", "id", "--to", "2", "--channel", "x"], "either --to or --channel"),
         (["retry", "id", "--task", "a=b"], "either --to or --channel"),
+        (["retry", "id", "--to", "latest"], "such as latest, use --channel"),
+        (["upgrade", "id", "--to", "0"], "not in the range"),
         (["upgrade", "--label", "a:b", "--to", "2"], "give --process"),
         (["upgrade", "id", "--to", "2", "--task", "a"], "is not OLD=NEW"),
         (["upgrade", "id", "--to", "2", "--task", "a=b", "--task", "a=c"], "two new ids"),
