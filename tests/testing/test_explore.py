@@ -314,7 +314,7 @@ def test_an_accepted_finding_is_listed_apart_with_its_reason(tmp_path):
 def test_always_can_allow_for_a_run_that_is_held(tmp_path, undo, excuse, found):
     book = f"{{id: book, CALL, {undo} switch: next}}"
     text = f"tasks: [{book}, {{id: ship, CALL, UNDO, switch: end}}]"
-    always = f'status == "completed" || {excuse} error_code == "undo.failed" || effects.book == 0'
+    always = f'status == "completed" || {excuse} effects.book == 0'
     assert named(explore(write(tmp_path, text, always=always)).findings) == found
 
 

@@ -27,7 +27,7 @@ def test_a_result_lists_the_undos_of_the_whole_tree_in_order(load):
     assert run({"c": LOST}) == ([], 4, True)
     assert run({"c": LOST}, at(1, "abandon", undo=False)) == ([], 0, False)
     stuck = {"c": REFUSED, "a.undo": REFUSED}
-    assert run(stuck) == (["b", "kid.k", "kid.k"], 1, False)
+    assert run(stuck) == (["b", "kid.k", "kid.k"], 1, True)
     assert run(stuck, at(1, "supply", task="a.undo")) == (["b", "kid.k", "kid.k", "a"], 0, False)
 
 

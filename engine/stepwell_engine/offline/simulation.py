@@ -11,7 +11,7 @@ from typing import Any, TypeVarTuple
 from msgspec.structs import replace
 
 from stepwell_engine.errors import Conflict, Forbidden
-from stepwell_engine.machine import http, links, people, repair, side_runs, slots
+from stepwell_engine.machine import holds, http, links, people, repair, side_runs, slots
 from stepwell_engine.machine.advance import advance
 from stepwell_engine.machine.events import Signalled, StepEvent, Woken
 from stepwell_engine.machine.outcomes import Observed
@@ -437,4 +437,4 @@ class Simulation:
 
 
 def _is_held(top: Instance) -> bool:
-    return top.status == "failed" and top.hold is not None and not top.is_undoing
+    return top.status == "failed" and holds.is_held(top, by_cancel=False)

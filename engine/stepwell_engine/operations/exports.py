@@ -186,7 +186,7 @@ def _instances(
                 status=row["status"],
                 error_code=row["error_code"],
                 pending_undos=(row["undos"] or {}).get("pending", 0),
-                is_held=(row is rows[0] or row["apart"]) and _is_held(row),
+                is_held=(row is rows[0] or row["apart"]) and row["held"],
                 values=values,
             )
         )
@@ -202,11 +202,6 @@ def _secrets_of(
 
 def _is_used(slot: str) -> bool:
     return slot in (slots.INPUT, slots.VARS, *slots.ERRORS) or slots.is_output(slot)
-
-
-def _is_held(row: _Row) -> bool:
-    is_undoing = row["ending"] is not None and row["ending"].get("stopped_at") is not None
-    return row["status"] == "failed" and row["hold"] is not None and not is_undoing
 
 
 def _without_copies(value: Json, scrubber: Scrubber) -> Json:

@@ -6,9 +6,10 @@ from uuid import UUID
 from psycopg.rows import dict_row
 
 from stepwell_engine.store.database import Connection
+from stepwell_engine.store.reading import IS_HELD
 
 # The walk stops at the limit. OFFSET 0 makes each join a look-up by index.
-_READ_TREE = """
+_READ_TREE = f"""
     WITH RECURSIVE tree (member) AS (
         SELECT %(id)s::uuid
         UNION ALL
@@ -18,7 +19,7 @@ _READ_TREE = """
     )
     SELECT one.* FROM (SELECT member FROM tree LIMIT %(limit)s) AS members, LATERAL (
         SELECT id, parent_id, position, process, version, created_at, scheduled_at, status, task,
-            error_code, undos, hold, ending, apart, side IS NOT NULL AS is_side_run
+            error_code, undos, {IS_HELD} AS held, apart, side IS NOT NULL AS is_side_run
         FROM stepwell.instances WHERE id = member OFFSET 0
     ) AS one
     ORDER BY id <> %(id)s, created_at, parent_id, position
