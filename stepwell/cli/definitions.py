@@ -14,7 +14,7 @@ from stepwell.cli import options, terminal
 from stepwell.cli.inputs import file_documents, source_name
 from stepwell.cli.root import main
 from stepwell.documents import Document, DocumentError, Fault, find_files
-from stepwell.documents.kinds import is_trigger, other_kind
+from stepwell.documents.kinds import has_test_name, is_trigger, other_kind
 from stepwell_client.client import Client
 from stepwell_client.errors import Invalid
 from stepwell_client.records import AppliedDefinition
@@ -227,7 +227,9 @@ def _read_documents(paths: Sequence[Path]) -> tuple[list[Document], list[Documen
             if not (other := other_kind(parts)):
                 documents += parts
             elif path.is_dir() or len(paths) > 1:
-                terminal.tell(f"{file}: passed over, since it {other}")
+                # Tests belong beside their definitions, so one that is named as such is no news.
+                if not has_test_name(file.name):
+                    terminal.tell(f"{file}: passed over, since it {other}")
                 passed_over += 1
             else:
                 faults.append(Fault(parts[0].source, None, other))

@@ -49,6 +49,14 @@ def test_a_ruleset_is_passed_over_in_a_folder_and_refused_by_itself(cli, ruleset
     assert "is a ruleset" in cli("validate", "fees.yaml", status=1).stdout
 
 
+def test_a_test_file_beside_its_definition_is_mentioned_only_if_it_is_not_named_as_one(cli):
+    write("p.yaml", "{name: p, tasks: [{id: t, switch: end}]}")
+    for name in ("p.test.yaml", "checks.yaml"):
+        write(name, "{definitions: [p.yaml], tests: [{name: ends, process: p}]}")
+    (said,) = cli("validate", ".").stderr.splitlines()
+    assert "checks.yaml: passed over" in said
+
+
 def test_a_folder_and_a_file_in_it_are_read_once(cli):
     write("my flows/parent.yml", PARENT)
     child = write("my flows/child.yaml", CHILD)
