@@ -4,7 +4,8 @@ from itertools import islice
 
 from stepwell_client.client import Client
 from stepwell_client.errors import Forbidden
-from stepwell_schema.definition import External, load_definition
+from stepwell_engine.machine.supplied import result_schema
+from stepwell_schema.definition import load_definition
 from stepwell_schema.problems import Problems
 from stepwell_schema.schemas import Schema, compile_defs, compile_schema
 
@@ -23,8 +24,7 @@ def _from_definition(client: Client, instance_id: str, task: str | None) -> Sche
     instance = client.get_instance(instance_id)
     stored = client.get_definition(instance.process, version=instance.version)
     found = load_definition(stored.definition).all_tasks.get(task or instance.task or "")
-    # The server refuses an outcome for any other task, and says why.
-    return found.action.result_schema if found and isinstance(found.action, External) else None
+    return result_schema(found) if found else None
 
 
 def _from_listing(client: Client, instance_id: str, task: str | None) -> Schema | None:

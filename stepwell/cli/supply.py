@@ -1,7 +1,7 @@
 """`stepwell supply`, by id or by filter."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -32,6 +32,7 @@ _ENDED = ("completed", "raised", "cancelled")
     metavar="JSON",
     help="The result: JSON, @FILE (YAML or JSON), or - for standard input. [default: null]",
 )
+@options.set_option(help="One field of the result, typed by the task's schema. Repeatable.")
 @click.option("--error", "code", metavar="CODE", help="An error, in place of a result.")
 @click.option("--message", metavar="TEXT", help="The error's message. [default: the reason]")
 @click.option("--data", "data_text", metavar="JSON", help="The data of an external task's error.")
@@ -44,6 +45,7 @@ def supply(
     ids: tuple[str, ...],
     task: str,
     result_text: str | None,
+    settings: Sequence[tuple[str, str]],
     code: str | None,
     message: str | None,
     data_text: str | None,
@@ -58,7 +60,17 @@ def supply(
     if not ids and not any(filters.values()):
         raise click.UsageError("Give an id and a task, or a task and a filter such as --process.")
     check_selection(ids, filters)
+    if code is not None and (result_text is not None or settings):
+        raise click.UsageError("give a result (--result, --set) or an --error, not both")
     result, error = _outcome(result_text, code, message, data_text, reason)
+    targets = whole_ids(client, ids) if ids else _at_task(client, task, filters)
+    if settings and targets:
+        from stepwell.cli.fields import set_fields
+        from stepwell.cli.result_schemas import find_result_schema
+
+        # All get the same result, and the server checks it against the schema of each.
+        schema = find_result_schema(client, targets[0], task=task)
+        result = set_fields(result, settings, schema, noun="result")
 
     def supply_one(instance_id: str) -> Result:
         client.supply(
@@ -67,7 +79,6 @@ def supply(
         return Result("done")
 
     act: Callable[[str], Result] = supply_one
-    targets = whole_ids(client, ids) if ids else _at_task(client, task, filters)
     if targets and not ids and not yes:
         found = terminal.count(len(targets), "instance")
         terminal.tell(f"Found {found} at that task.")
@@ -88,8 +99,6 @@ def _outcome(
         if message is not None or data_text is not None:
             raise click.UsageError("--message and --data belong to an error; add --error CODE")
         return None if result_text is None else read_value(result_text, option="--result"), None
-    if result_text is not None:
-        raise click.UsageError("give a --result or an --error, not both")
     data = None if data_text is None else read_value(data_text, option="--data")
     return None, TaskError(code, message or reason, data)
 

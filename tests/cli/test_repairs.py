@@ -44,6 +44,17 @@ def test_a_held_instance_is_shown_and_mended_with_the_command_that_why_gives(cli
     assert "reason=Confirmed" in cli("logs", id).stdout
 
 
+def test_set_is_typed_by_the_schema_of_the_call(cli, sagas):
+    pay = sagas.call("pay", LOST, only_once=True, output="$: self.result")
+    fields = {"charge": {"type": "string"}, "cents": {"type": "integer"}}
+    pay["action"]["result_schema"] = {"properties": fields}
+    [id] = failed(sagas, sagas.define(sagas.call("a"), pay))
+    command = "supply", id, "pay", "--reason", "On the statement", "--set", "charge=42", "--set"
+    assert "a whole number" in cli(*command, "cents=many", status=2).stderr
+    cli(*command, "cents=42")
+    assert sagas.ended(id).outputs["pay"] == {"charge": "42", "cents": 42}
+
+
 def test_filters_supply_each_instance_that_is_at_the_task(cli, sagas):
     child = sagas.define(sagas.call("a"), sagas.call("pay", OK, LOST, only_once=True))
     action = {"type": "child_list", "name": child, "over": [1, 2, 3], "join": "settled"}
@@ -67,6 +78,7 @@ def test_filters_supply_each_instance_that_is_at_the_task(cli, sagas):
         (["id", "pay"], "Missing option '--reason'"),
         (["id", "pay", "--reason", "r", "--process", "p"], "ids or filters, not both"),
         (["id", "pay", "--reason", "r", "--result", "1", "--error", "no"], "not both"),
+        (["id", "pay", "--reason", "r", "--set", "a=1", "--error", "no"], "not both"),
         (["id", "pay", "--reason", "r", "--message", "m"], "add --error CODE"),
         (["id", "pay", "--reason", "r", "--result", "{"], "--result"),
     ],
