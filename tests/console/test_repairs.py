@@ -126,7 +126,8 @@ def test_cancelling_asks_first(client, visit, remote, label, undone):
 
 def test_with_nothing_to_undo_there_is_one_way_to_cancel(client, visit):
     question = visit.page(f"{LIST}/{start(client, 'plain', ASK)}/cancel")
-    assert re.findall("<button.*>(.*)</button>", question) == ["Cancel the instance"]
+    buttons = re.findall("<button.*>(.*)</button>", question.partition("<main")[2])
+    assert buttons == ["Cancel the instance"]
 
 
 def test_an_undo_under_way_is_drawn_and_can_be_dropped(client, visit):
