@@ -28,7 +28,7 @@ help:
 	@echo "make lint         check style, types and imports"
 	@echo "make install      only create .venv, which then holds the stepwell command"
 	@echo "make bench        measure Stepwell against DBOS on one Postgres, in about six minutes"
-	@echo "make chaos        strike a working stack with 200 faults, in about half an hour"
+	@echo "make chaos        strike a working stack with 200 faults, in 30 to 45 minutes"
 	@echo "make fuzz         feed each parser random text, in about six minutes"
 	@echo "make conformance  play the HTTP conformance cases, where they are at hand"
 
