@@ -13,6 +13,7 @@ from msgspec.json import Decoder
 from stepwell_engine.machine import slots
 from stepwell_engine.machine.creation import Placed
 from stepwell_engine.machine.state import Instance
+from stepwell_engine.store import plans
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.logs import ENTRY_COLUMNS, ENTRY_RECORD
 from stepwell_engine.store.starts import insert_labels
@@ -75,14 +76,17 @@ def insert(connection: Connection, placed: Sequence[Placed]) -> list[WakeUp]:
     return [wake_up for row in rows if (wake_up := WakeUp(*row)).due_at]
 
 
-_LOCK = """
-SELECT FROM stepwell.instances WHERE id = ANY(%s::uuid[]) ORDER BY depth, id FOR NO KEY UPDATE
-"""
+_BY_IDS = f"stepwell.instances i WHERE id = ANY({plans.array('ids')}) ORDER BY depth, id"
+
+
+def _array_text(ids: Collection[str]) -> str:
+    """Write the ids as an array's text, which is far quicker to build than a list is to adapt."""
+    return f"{{{','.join(ids)}}}"
 
 
 def lock(connection: Connection, ids: Collection[str]) -> None:
     """Lock the rows. Read them afterwards, so that their waits and the time are current too."""
-    connection.execute(_LOCK, [list(ids)])
+    connection.execute(f"SELECT FROM {_BY_IDS} FOR NO KEY UPDATE", {"ids": _array_text(ids)})
 
 
 class Found(NamedTuple):
@@ -105,9 +109,7 @@ def select(connection: Connection, source: str, params: dict[str, object]) -> Fo
 
 def read(connection: Connection, ids: Collection[str]) -> Found:
     """Read those of the instances that exist, parents before their children."""
-    source = "stepwell.instances i WHERE id = ANY(%(ids)s::text::uuid[]) ORDER BY depth, id"
-    # As an array's text, which is far quicker to build than a list is to adapt.
-    return select(connection, source, {"ids": f"{{{','.join(ids)}}}"})
+    return select(connection, _BY_IDS, {"ids": _array_text(ids)})
 
 
 def read_slots(connection: Connection, instance_id: str) -> list[str]:

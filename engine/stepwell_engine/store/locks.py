@@ -14,7 +14,7 @@ from msgspec.json import Decoder
 
 from stepwell_engine.machine.lock_queue import HandOver, Queue
 from stepwell_engine.machine.state import Instance
-from stepwell_engine.store import trees
+from stepwell_engine.store import plans, trees
 from stepwell_engine.store.database import Connection
 from stepwell_schema.definition import PRIORITIES
 from stepwell_schema.values import dumps
@@ -82,7 +82,7 @@ _LINE = """
 _READ = f"""
 SELECT coalesce(json_agg(json_build_array(digest, holders, lowest, passes, ARRAY(
     SELECT json_build_array(instance_id, priority, max_holders)
-    FROM unnest(%(levels)s::text[]) level,
+    FROM unnest({plans.array("levels", "text")}) level,
         LATERAL (SELECT max_holders - holders AS room FROM {_LINE} LIMIT 1) head,
         LATERAL (SELECT * FROM {_LINE} LIMIT greatest(head.room, 0) + 1) waiter
     ORDER BY number
@@ -91,7 +91,7 @@ FROM stepwell.locks l, LATERAL (
     SELECT count(*) AS holders, min(max_holders) AS lowest FROM stepwell.lock_entries
     WHERE digest = l.digest AND state = 'held'
 ) held
-WHERE digest = ANY(%(digests)s::text[])
+WHERE digest = ANY({plans.array("digests", "text")})
 """
 _queues = Decoder(list[Queue])
 

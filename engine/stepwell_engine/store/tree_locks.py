@@ -9,6 +9,7 @@
 from collections.abc import Collection, Sequence
 
 from stepwell_engine.machine.state import STATUSES, UNSETTLED, Instance, Transition
+from stepwell_engine.store import plans
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.trees import IS_DECIDED, WALK_FROM, deciding
 
@@ -124,7 +125,8 @@ def sort_out(connection: Connection, steps: Sequence[Transition]) -> tuple[set[s
 IS_BUSY = """CASE WHEN parent_id IS NULL AND spawn_step IS NULL THEN false
     ELSE NOT pg_try_advisory_xact_lock_shared(hashtextextended(root_id::text, 1)) END"""
 _IN_BUSY_TREES = f"""
-SELECT id::text FROM (SELECT * FROM stepwell.instances WHERE id = ANY(%(ids)s::uuid[]) OFFSET 0) i
+SELECT id::text
+FROM (SELECT * FROM stepwell.instances WHERE id = ANY({plans.array("ids")}) OFFSET 0) i
 WHERE {IS_BUSY}
 """
 
@@ -137,7 +139,7 @@ def in_busy_trees(connection: Connection, ids: Collection[str]) -> set[str]:
 _LOCK_UNLESS_BUSY = f"""
 SELECT CASE WHEN NOT EXISTS ({_IN_BUSY_TREES}) THEN (
     SELECT count(*) FROM (
-        SELECT FROM stepwell.instances WHERE id = ANY(%(ids)s::uuid[])
+        SELECT FROM stepwell.instances WHERE id = ANY({plans.array("ids")})
         ORDER BY depth, id FOR NO KEY UPDATE
     ) locked
 ) END

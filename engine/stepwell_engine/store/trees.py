@@ -6,17 +6,18 @@ from functools import partial
 from stepwell_engine.machine import slots
 from stepwell_engine.machine.actions.joins import MAX_REPORTED_ERROR
 from stepwell_engine.machine.state import ChildResult, Instance
-from stepwell_engine.store import instances
+from stepwell_engine.store import instances, plans
 from stepwell_engine.store.database import Connection
 from stepwell_engine.store.hold import NOT_ON_HOLD
 from stepwell_engine.store.undos import HAS_UNDOS
 
 # An earlier spawn has settled whole, so nothing is missed, and finished work is never read.
-# OFFSET 0 makes each level a look-up in the parent's index.
+# OFFSET 0 makes each level a look-up in the parent's index. Appending to the status keeps the
+# planner from the status index, which holds all trees.
 WALK_FROM = """
     WITH RECURSIVE tree AS (
         SELECT id, spawn_step FROM stepwell.instances
-        WHERE {tops} AND status = ANY(%(statuses)s::text[])
+        WHERE {tops} AND status || '' = ANY(%(statuses)s::text[])
         UNION ALL
         SELECT child.id, child.spawn_step FROM tree, LATERAL (
             SELECT id, spawn_step, status, apart FROM stepwell.instances
@@ -30,7 +31,6 @@ WALK_FROM = """
 WALK = WALK_FROM.format(tops="id = %(root)s")
 """The ids from `root` down that have one of `statuses`, through current spawns only."""
 
-# Appending to the status keeps the planner from the status index, which holds all trees.
 _MEMBERS = f"""
 SELECT id::text FROM stepwell.instances i
 WHERE id = ANY(ARRAY({WALK})) AND status || '' = ANY(%(statuses)s::text[]) ORDER BY depth, i.id
@@ -112,8 +112,8 @@ class LockedRelatives:
         return sorted(children, key=lambda child: child.position or 0)
 
 
-IS_DECIDED = """
-    id = ANY(%(won)s::uuid[] || %(lost)s::uuid[]) AND NOT joining ? 'decided_by'
+IS_DECIDED = f"""
+    id = ANY({plans.array("won")} || %(lost)s::uuid[]) AND NOT joining ? 'decided_by'
     AND CASE joining ->> 'kind'
         WHEN 'first' THEN id = ANY(%(won)s::uuid[])
         WHEN 'fail_fast' THEN id = ANY(%(lost)s::uuid[]) END
